@@ -1,0 +1,30 @@
+# Each folder is one library, and may use only those above it.
+function(sluice_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${name}/*.cc")
+  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  add_library(sluice_${name} STATIC ${sources})
+  target_include_directories(sluice_${name} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+  target_link_libraries(sluice_${name} PUBLIC ${ARGN})
+endfunction()
+
+sluice_layer(base sluice_messages Threads::Threads absl::cleanup absl::flat_hash_map
+             absl::flat_hash_set absl::statusor absl::strings absl::time)
+sluice_layer(record sluice_base simdjson::simdjson ICU::uc ICU::i18n "${DECIMAL_LIBRARY}")
+sluice_layer(expr sluice_record PkgConfig::regex "${PHONE_LIBRARY}")
+sluice_layer(store sluice_expr)
+sluice_layer(steps sluice_store)
+sluice_layer(pipeline sluice_record yaml-cpp)
+sluice_layer(engine sluice_steps sluice_pipeline)
+sluice_layer(rpc sluice_engine sluice_service)
+sluice_layer(cli sluice_rpc sluice_client CLI11::CLI11)
+
+# gRPC's reflection service registers itself, so nothing refers to its library.
+target_link_libraries(sluice_rpc PUBLIC -Wl,--push-state,--no-as-needed gRPC::grpc++_reflection
+                                        -Wl,--pop-state)
+# Nor does anything refer to the service's descriptor, which reflection looks up by name.
+target_link_options(sluice_rpc PUBLIC -Wl,--undefined=descriptor_table_sluice_2fv1_2fservice_2eproto)
+
+add_executable(sluice cli/main.cc)
+target_link_libraries(sluice PRIVATE sluice_cli)
+target_compile_definitions(sluice PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
+install(TARGETS sluice)
