@@ -1,0 +1,52 @@
+#include "base/budget.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "base/limits.h"
+#include "base/problem.h"
+
+namespace sluice {
+
+bool Quota::TryTake(size_t amount) {
+  size_t before = used();
+  do {
+    if (before + amount > limit_) return false;
+  } while (!used_.compare_exchange_weak(before, before + amount, std::memory_order_relaxed));
+  return true;
+}
+
+absl::Status OutOfMemory(const Quota& memory) {
+  return Failure(ProblemKind::kLimit, absl::StrCat("the server has used all of --memory (",
+                                                   FormatSize(memory.limit()), ")"));
+}
+
+bool Budget::ShouldSpill(size_t bytes) const {
+  // A small holder would write many small pieces, and free next to nothing.
+  const size_t worthwhile = allowance_ / 16;
+  if (UsedByCall() > allowance_ && bytes >= worthwhile) return true;
+  return memory_.used() > memory_.limit() / 2 && bytes >= std::min(worthwhile, 256 * kKiB);
+}
+
+bool Budget::HasRoomToPin() const {
+  return UsedByCall() <= allowance_ / 2 && memory_.used() <= memory_.limit() / 2;
+}
+
+absl::Status Budget::Check() const {
+  return memory_.used() > memory_.limit() ? OutOfMemory(memory_) : absl::OkStatus();
+}
+
+void Charge::Change(size_t bytes) {
+  for (Budget* budget = &budget_; budget != nullptr; budget = budget->parent_) {
+    budget->used_ = budget->used_ - bytes_ + bytes;
+    budget->peak_ = std::max(budget->peak_, budget->used_);
+  }
+  if (bytes > bytes_) {
+    budget_.memory_.Take(bytes - bytes_);
+  } else {
+    budget_.memory_.Release(bytes_ - bytes);
+  }
+  bytes_ = bytes;
+}
+
+}  // namespace sluice

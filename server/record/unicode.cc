@@ -1,0 +1,122 @@
+#include "record/unicode.h"
+
+#include <unicode/bytestream.h>
+#include <unicode/casemap.h>
+#include <unicode/coll.h>
+#include <unicode/normalizer2.h>
+#include <unicode/sortkey.h>
+#include <unicode/uchar.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
+#include "base/utf8.h"
+
+namespace sluice {
+namespace {
+
+icu::StringPiece Piece(absl::string_view text) {
+  return {text.data(), static_cast<int32_t>(text.size())};
+}
+
+bool AllBytesBelow(absl::string_view text, uint8_t bound) {
+  return std::all_of(text.begin(), text.end(),
+                     [&](char c) { return static_cast<uint8_t>(c) < bound; });
+}
+
+bool IsKnownLanguage(absl::string_view language) {
+  int32_t count = 0;
+  const icu::Locale* locales = icu::Locale::getAvailableLocales(count);
+  return std::any_of(locales, locales + count,
+                     [&](const icu::Locale& locale) { return language == locale.getLanguage(); });
+}
+
+class IcuCollation final : public Collation {
+ public:
+  explicit IcuCollation(std::unique_ptr<icu::Collator> collator) : collator_(std::move(collator)) {}
+
+  void AppendKey(absl::string_view text, std::string& key) const override {
+    UErrorCode status = U_ZERO_ERROR;
+    icu::CollationKey result;
+    collator_->getCollationKey(icu::UnicodeString::fromUTF8(Piece(text)), result, status);
+    int32_t size = 0;
+    const uint8_t* bytes = result.getByteArray(size);
+    key.append(reinterpret_cast<const char*>(bytes), size);
+  }
+
+ private:
+  std::unique_ptr<icu::Collator> collator_;
+};
+
+}  // namespace
+
+absl::string_view ToNfc(absl::string_view text, std::string& storage) {
+  // Nothing below U+0300, whose first byte is 0xCC, combines or decomposes under NFC.
+  if (AllBytesBelow(text, 0xCC)) return text;
+  UErrorCode status = U_ZERO_ERROR;
+  storage.clear();
+  icu::StringByteSink sink(&storage);
+  icu::Normalizer2::getNFCInstance(status)->normalizeUTF8(0, Piece(text), sink, nullptr, status);
+  return storage;
+}
+
+std::string ToLower(absl::string_view text) {
+  if (AllBytesBelow(text, 0x80)) return absl::AsciiStrToLower(text);
+  UErrorCode status = U_ZERO_ERROR;
+  std::string result;
+  icu::StringByteSink sink(&result);
+  icu::CaseMap::utf8ToLower("", 0, Piece(text), sink, nullptr, status);
+  return result;
+}
+
+std::string ToUpper(absl::string_view text) {
+  if (AllBytesBelow(text, 0x80)) return absl::AsciiStrToUpper(text);
+  UErrorCode status = U_ZERO_ERROR;
+  std::string result;
+  icu::StringByteSink sink(&result);
+  icu::CaseMap::utf8ToUpper("", 0, Piece(text), sink, nullptr, status);
+  return result;
+}
+
+absl::string_view Trim(absl::string_view text) {
+  // Moves `at` past the character there.
+  const auto is_space = [&](size_t& at) {
+    const int32_t c = NextCodePoint(text, at);
+    return c < 0x80 ? c > 0 && absl::ascii_isspace(c) : u_isUWhiteSpace(c) != 0;
+  };
+  for (size_t next = 0; !text.empty() && is_space(next); next = 0) text.remove_prefix(next);
+  while (!text.empty()) {
+    size_t last = text.size() - 1;
+    while (last > 0 && IsUtf8Continuation(text[last])) --last;
+    if (size_t at = last; !is_space(at)) break;
+    text = text.substr(0, last);
+  }
+  return text;
+}
+
+size_t DisplayWidth(absl::string_view text) {
+  size_t width = 0;
+  for (size_t at = 0; at < text.size();) {
+    const int32_t c = NextCodePoint(text, at);
+    if ((U_GET_GC_MASK(c) & (U_GC_MN_MASK | U_GC_ME_MASK | U_GC_CF_MASK)) != 0) continue;
+    const int32_t east_asian = u_getIntPropertyValue(c, UCHAR_EAST_ASIAN_WIDTH);
+    width += east_asian == U_EA_WIDE || east_asian == U_EA_FULLWIDTH ? 2 : 1;
+  }
+  return width;
+}
+
+std::unique_ptr<const Collation> Collation::For(const std::string& locale, bool natural) {
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::Locale parsed =
+      icu::Locale::forLanguageTag(absl::StrReplaceAll(locale, {{"_", "-"}}), status);
+  if (U_FAILURE(status) != 0 || !IsKnownLanguage(parsed.getLanguage())) return nullptr;
+  std::unique_ptr<icu::Collator> collator(icu::Collator::createInstance(parsed, status));
+  if (U_FAILURE(status) != 0) return nullptr;
+  collator->setAttribute(UCOL_NORMALIZATION_MODE, UCOL_ON, status);
+  if (natural) collator->setAttribute(UCOL_NUMERIC_COLLATION, UCOL_ON, status);
+  return std::make_unique<IcuCollation>(std::move(collator));
+}
+
+}  // namespace sluice

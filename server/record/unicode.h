@@ -1,0 +1,36 @@
+// What text needs from ICU.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "absl/strings/string_view.h"
+
+namespace sluice {
+
+// `text` in Normalization Form C: itself, or a view of `storage`.
+absl::string_view ToNfc(absl::string_view text, std::string& storage);
+
+// Independent of any locale.
+std::string ToLower(absl::string_view text);
+std::string ToUpper(absl::string_view text);
+
+// `text` without the Unicode white space at its ends.
+absl::string_view Trim(absl::string_view text);
+
+// The columns that printable text takes on a terminal.
+size_t DisplayWidth(absl::string_view text);
+
+// A language's order of text. Thread-safe.
+class Collation {
+ public:
+  // Null if `locale` (`de`, `sv-SE`) names no known language. `natural` orders digits as numbers.
+  static std::unique_ptr<const Collation> For(const std::string& locale, bool natural);
+
+  virtual ~Collation() = default;
+
+  // Appends bytes that sort as `text` does. Only the last of them is zero.
+  virtual void AppendKey(absl::string_view text, std::string& key) const = 0;
+};
+
+}  // namespace sluice
