@@ -1,0 +1,110 @@
+#include "expr/call.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "base/wording.h"
+#include "record/decimal.h"
+
+namespace sluice {
+namespace {
+
+template <auto Run>
+Value WithLocal(const Expr& body, Value local, Value record, Evaluator& evaluator) {
+  if (!evaluator.Proceed()) return Value::Error();
+  evaluator.locals().push_back(local);
+  const Value result = (body.*Run)(record, evaluator);
+  evaluator.locals().pop_back();
+  return result;
+}
+
+}  // namespace
+
+class CallExpr final : public Expr {
+ public:
+  CallExpr(absl::string_view code, const Signature& signature, ExprList arguments,
+           std::unique_ptr<const Prepared> prepared)
+      : Expr(code),
+        signature_(signature),
+        arguments_(std::move(arguments)),
+        prepared_(std::move(prepared)) {}
+
+  Value Eval(Value record, Evaluator& evaluator) const override {
+    Call call(code(), arguments_, record, evaluator);
+    for (size_t i = 0; i < arguments_.size(); ++i) {
+      const Signature::Parameter& parameter = signature_.parameters[i];
+      if (parameter.deferred) continue;
+      const Value value = arguments_[i]->Eval(record, evaluator);
+      if (value.failed()) return value;
+      if (value.is_nullish() && parameter.optional) continue;
+      call.values_[i] = value;
+      if (parameter.Accepts(value)) continue;
+      return i == 0 && value.is_nullish() ? Value::Null()
+                                          : call.Wrong(i, TypePhrase(parameter.type));
+    }
+    const Function& function = *signature_.function;
+    call.prepared_ = prepared_.get();
+    std::shared_ptr<const Prepared> computed;
+    if (function.prepare != nullptr && prepared_ == nullptr && call.has(function.prepared)) {
+      computed = evaluator.Prepare(function.prepare, call.text(function.prepared));
+      call.prepared_ = computed.get();
+      if (call.prepared_ == nullptr) return call.Fail(absl::StrCat("failed: ", evaluator.cause()));
+    }
+    return function.run(call);
+  }
+
+ private:
+  const Signature& signature_;
+  ExprList arguments_;
+  std::unique_ptr<const Prepared> prepared_;
+};
+
+int64_t Call::integer(size_t index, int64_t if_left_out) const {
+  return has(index) ? ToInteger(text(index)).value_or(0) : if_left_out;
+}
+
+Value Call::Apply(Value item) const {
+  if (arguments_.size() < 2) return item;
+  return WithLocal<&Expr::Eval>(*arguments_[1], item, record_, evaluator_);
+}
+
+Value Call::Holds(Value item) const {
+  if (arguments_.size() >= 2)
+    return WithLocal<&Expr::Test>(*arguments_[1], item, record_, evaluator_);
+  if (item.is_bool() || item.is_null()) return Value::Bool(item.is_true());
+  return Fail(absl::StrCat("needs a function, or elements that are true or false, but met ",
+                           Describe(item)));
+}
+
+Value Call::Text(absl::string_view text) const {
+  return Fits(text.size()) ? Checked(Value::CopyText(text, arena())) : Value::Error();
+}
+
+Value Call::Fail(absl::string_view predicate) const {
+  return evaluator_.Fail(absl::StrCat(Code(code_), " ", predicate));
+}
+
+Value Call::Wrong(size_t index, absl::string_view wanted) const {
+  const Expr& argument = *arguments_[index];
+  std::string hint = has(index) ? "" : argument.HintForMissing(record_, evaluator_);
+  if (wanted == "text" && values_[index].is_number()) hint = "; convert it with `text(…)`";
+  if (wanted == "a number" && values_[index].is_text()) hint = "; convert it with `number(…)`";
+  return Fail(absl::StrCat("needs ", wanted, ", but ", argument.Is(values_[index]), hint));
+}
+
+ExprPtr MakeCall(absl::string_view code, const Signature& signature, ExprList arguments,
+                 std::unique_ptr<const Prepared> prepared) {
+  return std::make_unique<CallExpr>(code, signature, std::move(arguments), std::move(prepared));
+}
+
+std::string TypePhrase(absl::string_view type) {
+  return absl::StrReplaceAll(type, {{"|", " or "},
+                                    {"number", "a number"},
+                                    {"integer", "a whole number"},
+                                    {"array", "an array"},
+                                    {"object", "an object"},
+                                    {"value", "a value"}});
+}
+
+}  // namespace sluice

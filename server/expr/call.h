@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "expr/evaluator.h"
+#include "expr/expr.h"
+#include "expr/function.h"
+#include "record/value.h"
+
+namespace sluice {
+
+// One call of a function, as the function sees it. The arguments fit its signature.
+class Call {
+ public:
+  // Missing if the argument was left out.
+  Value operator[](size_t index) const { return values_[index]; }
+  bool has(size_t index) const { return !values_[index].is_missing(); }
+  absl::string_view text(size_t index) const { return values_[index].text(); }
+  int64_t integer(size_t index, int64_t if_left_out = 0) const;
+
+  // Runs the lambda that is the second argument on `item`. Without a lambda, gives `item`.
+  Value Apply(Value item) const;
+  // The same, as a condition.
+  Value Holds(Value item) const;
+  // Evaluates an argument of the type `expression`.
+  Value Eval(size_t index) const { return arguments_[index]->Eval(record_, evaluator_); }
+
+  // Null if that argument was left out.
+  template <typename T>
+  const T* prepared() const {
+    return static_cast<const T*>(prepared_);
+  }
+
+  Evaluator& evaluator() const { return evaluator_; }
+  Arena& arena() const { return evaluator_.arena(); }
+
+  // Results. Each aborts if it is past the limits.
+  bool Fits(size_t bytes) const { return evaluator_.Fits(bytes, code_); }
+  Value Checked(Value value) const { return evaluator_.Checked(value, code_); }
+  Value Text(absl::string_view text) const;
+  Value Array(std::span<const Value> items) const { return Checked(Value::Array(items, arena())); }
+
+  // A record error: the call's code, then `predicate`.
+  Value Fail(absl::string_view predicate) const;
+  // The same, because the argument at `index` is not `wanted`.
+  Value Wrong(size_t index, absl::string_view wanted) const;
+
+ private:
+  friend class CallExpr;
+
+  Call(absl::string_view code, const ExprList& arguments, Value record, Evaluator& evaluator)
+      : code_(code), arguments_(arguments), record_(record), evaluator_(evaluator) {}
+
+  absl::string_view code_;
+  const ExprList& arguments_;
+  Value record_;
+  Evaluator& evaluator_;
+  std::array<Value, 3> values_;
+  const Prepared* prepared_ = nullptr;
+};
+
+// A lambda's argument is its body. `prepared` is null unless that argument is a constant.
+ExprPtr MakeCall(absl::string_view code, const Signature& signature, ExprList arguments,
+                 std::unique_ptr<const Prepared> prepared);
+
+// "text or an array", for a type in a signature.
+std::string TypePhrase(absl::string_view type);
+
+}  // namespace sluice

@@ -1,0 +1,340 @@
+#include "expr/compiler.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "base/wording.h"
+#include "expr/call.h"
+#include "expr/fault.h"
+#include "expr/function.h"
+#include "expr/nodes.h"
+#include "expr/parser.h"
+#include "record/decimal.h"
+#include "record/json_text.h"
+
+namespace sluice {
+namespace {
+
+using Type = Syntax::Type;
+
+// In the order of TotalCall::Type.
+constexpr auto kTotals = std::to_array<absl::string_view>(
+    {"count", "count_distinct", "sum", "avg", "min", "max", "first", "last", "list", "join"});
+
+// What surrounds a part of an expression.
+struct Setting {
+  bool expects_missing = false;
+  bool is_compared = false;  // With `==`, where a bare name may be text without its quotes.
+};
+
+// What a name that no record has may have been meant as.
+std::string HintForName(const std::string& name, Setting setting) {
+  const std::string lower = absl::AsciiStrToLower(name);
+  if (lower == "true" || lower == "false" || lower == "null") {
+    return absl::StrCat("; did you mean ", Code(lower), "?");
+  }
+  if (name == "None" || name == "undefined" || name == "nil") return "; did you mean `null`?";
+  return setting.is_compared ? absl::StrCat("; did you mean the text ", QuoteJson(name), "?") : "";
+}
+
+class Compiler {
+ public:
+  Compiler(absl::string_view source, const CompileContext& context)
+      : source_(source), context_(context) {}
+
+  absl::StatusOr<ExprPtr> Compile(const Syntax& node, Setting setting = {}) {
+    const absl::string_view code = CodeOf(node);
+    switch (node.type) {
+      case Type::kKeyword:
+        return MakeConstant(code,
+                            node.text == "null" ? Value::Null() : Value::Bool(node.text == "true"));
+      case Type::kNumber:
+        return MakeConstant(code, Value::Number(context_.arena.Copy(node.text)));
+      case Type::kText:
+        return MakeConstant(code, Value::CopyText(node.text, context_.arena));
+      case Type::kParam:
+        return Param(node);
+      case Type::kRecord:
+      case Type::kName:
+      case Type::kIndex:
+        return PathFrom(node, setting);
+      case Type::kUnary: {
+        ASSIGN_OR_RETURN(ExprPtr operand, Compile(node.parts[0], {setting.expects_missing}));
+        return MakeUnary(code, node.text, std::move(operand));
+      }
+      case Type::kBinary:
+        return Binary(node, setting);
+      case Type::kConditional: {
+        ASSIGN_OR_RETURN(ExprList parts, CompileParts(node, setting));
+        return MakeConditional(code, std::move(parts));
+      }
+      case Type::kCall:
+        return Call(node, setting);
+      case Type::kArray:
+        return Array(node, setting);
+      case Type::kObject:
+        return Object(node, setting);
+      case Type::kLambda:
+        break;
+    }
+    return FaultAt(node.begin, "a function can't stand here");
+  }
+
+ private:
+  absl::string_view CodeOf(const Syntax& node) const {
+    return source_.substr(node.begin, node.end - node.begin);
+  }
+
+  std::optional<size_t> AddProbe(Probe probe) const {
+    if (context_.probes == nullptr) return std::nullopt;
+    context_.probes->push_back(std::move(probe));
+    return context_.probes->size() - 1;
+  }
+
+  absl::StatusOr<ExprList> CompileParts(const Syntax& node, Setting setting) {
+    ExprList parts;
+    for (const Syntax& part : node.parts) {
+      ASSIGN_OR_RETURN(parts.emplace_back(), Compile(part, {setting.expects_missing}));
+    }
+    return parts;
+  }
+
+  absl::StatusOr<ExprPtr> Param(const Syntax& node) const {
+    const std::vector<std::string>& names = context_.params;
+    const auto found = std::find(names.begin(), names.end(), node.text);
+    if (found != names.end()) return MakeParam(CodeOf(node), found - names.begin());
+    std::string hint = DidYouMean(node.text, names);
+    if (hint.empty())
+      hint = absl::StrCat("; a field is written ", Code(node.text), ", without `$`");
+    return FaultAt(node.begin, absl::StrCat("the parameter ", Code(CodeOf(node)),
+                                            " is not declared under `params`", hint));
+  }
+
+  absl::StatusOr<Path::Segment> Segment(const Syntax& node) {
+    ASSIGN_OR_RETURN(ExprPtr key, Compile(node));
+    const Value fixed = key->constant();
+    if (fixed.is_missing()) return Path::Segment{.computed = std::move(key)};
+    if (fixed.is_text() || (fixed.is_number() && ToInteger(fixed.text())))
+      return Path::Segment{fixed};
+    return FaultAt(node.begin, "an index must be text or a whole number");
+  }
+
+  absl::StatusOr<ExprPtr> PathFrom(const Syntax& whole, Setting setting) {
+    std::vector<Path::Segment> segments;
+    const Syntax* base = &whole;
+    for (; base->type == Type::kIndex; base = base->parts.data()) {
+      ASSIGN_OR_RETURN(*segments.emplace(segments.begin()), Segment(base->parts[1]));
+    }
+    ExprPtr start;
+    if (base->type == Type::kName) {
+      const auto local = std::find(locals_.rbegin(), locals_.rend(), base->text);
+      if (local != locals_.rend()) {
+        start = MakeLocal(CodeOf(*base), locals_.rend() - local - 1);
+        if (segments.empty()) return start;
+      } else {
+        segments.insert(segments.begin(), {Value::CopyText(base->text, context_.arena)});
+      }
+    } else if (base->type != Type::kRecord) {
+      ASSIGN_OR_RETURN(start, Compile(*base, {setting.expects_missing}));
+    }
+
+    std::optional<size_t> probe;
+    if (start == nullptr && context_.fields != nullptr) {
+      RETURN_IF_ERROR(CheckField(whole, segments));
+    } else if (!segments.empty() && segments.back().key.is_text()) {
+      probe = AddProbe({.before = absl::StrCat(Code(CodeOf(whole)), " is in none of "),
+                        .noun = std::string(start == nullptr ? context_.noun : "value"),
+                        .needs_hint = setting.expects_missing});
+    }
+    return MakePath(std::move(start), Path(CodeOf(whole), std::move(segments)), probe,
+                    whole.type == Type::kName ? HintForName(whole.text, setting) : "");
+  }
+
+  absl::Status CheckField(const Syntax& node, const std::vector<Path::Segment>& segments) const {
+    if (segments.empty() || !segments[0].key.is_text()) return absl::OkStatus();
+    const absl::string_view name = segments[0].key.text();
+    const std::vector<std::string>& fields = *context_.fields;
+    if (std::find(fields.begin(), fields.end(), name) != fields.end()) return absl::OkStatus();
+    if (context_.totals == nullptr) {
+      return FaultAt(node.begin,
+                     absl::StrCat(Code(name), " is no total", Alternatives(name, fields)));
+    }
+    std::string hint = DidYouMean(name, fields);
+    if (hint.empty()) {
+      hint = absl::StrCat("; to read it from the records, write ",
+                          Code(absl::StrCat("sum(", CodeOf(node), ")")), ", ",
+                          Code(absl::StrCat("first(", CodeOf(node), ")")), " or the like");
+    }
+    return FaultAt(node.begin, absl::StrCat(Code(name), " is no key and no earlier total", hint));
+  }
+
+  absl::StatusOr<ExprPtr> Binary(const Syntax& node, Setting setting) {
+    const bool is_equality = node.text == "==" || node.text == "!=";
+    const auto is_null = [](const Syntax& part) {
+      return part.type == Type::kKeyword && part.text == "null";
+    };
+    setting.expects_missing = setting.expects_missing || node.text == "??" ||
+                              (is_equality && std::ranges::any_of(node.parts, is_null));
+    ExprList operands;
+    for (const Syntax& part : node.parts) {
+      setting.is_compared = (is_equality || node.text == "in") && !operands.empty();
+      ASSIGN_OR_RETURN(operands.emplace_back(), Compile(part, setting));
+    }
+    std::optional<size_t> probe;
+    if (is_equality || node.text == "in") {
+      probe = AddProbe({.before = absl::StrCat(Code(CodeOf(node)), " was ",
+                                               node.text == "!=" ? "always" : "never",
+                                               " true, because the types differed in "),
+                        .noun = "comparison",
+                        .after = ": "});
+    }
+    return MakeBinary(CodeOf(node), node.text, std::move(operands), probe);
+  }
+
+  absl::StatusOr<ExprPtr> Array(const Syntax& node, Setting setting) {
+    ExprList items;
+    std::vector<Value> constants;
+    for (const Syntax& part : node.parts) {
+      ASSIGN_OR_RETURN(items.emplace_back(), Compile(part, setting));
+      if (const Value fixed = items.back()->constant(); !fixed.is_missing())
+        constants.push_back(fixed);
+    }
+    if (constants.size() < items.size()) return MakeArray(CodeOf(node), std::move(items));
+    return MakeConstant(CodeOf(node), Value::Array(constants, context_.arena));
+  }
+
+  absl::StatusOr<ExprPtr> Object(const Syntax& node, Setting setting) {
+    absl::flat_hash_set<absl::string_view> seen;
+    std::vector<Value> names;
+    ExprList values;
+    for (size_t i = 0; i < node.parts.size(); i += 2) {
+      const Syntax& name = node.parts[i];
+      if (!seen.insert(name.text).second) {
+        return FaultAt(name.begin, absl::StrCat(Code(name.text), " is repeated"));
+      }
+      names.push_back(Value::CopyText(name.text, context_.arena));
+      ASSIGN_OR_RETURN(values.emplace_back(),
+                       Compile(node.parts[i + 1], {setting.expects_missing}));
+    }
+    return MakeObject(CodeOf(node), std::move(names), std::move(values));
+  }
+
+  absl::StatusOr<ExprPtr> Call(const Syntax& node, Setting setting) {
+    const auto* total = std::find(kTotals.begin(), kTotals.end(), node.text);
+    if (total != kTotals.end() && context_.totals != nullptr && locals_.empty()) {
+      return Total(node, static_cast<TotalCall::Type>(total - kTotals.begin()));
+    }
+    const Signature* signature = FindFunction(node.text);
+    if (signature == nullptr) return UnknownFunction(node, total != kTotals.end());
+    const Function& function = *signature->function;
+    const std::vector<Signature::Parameter>& parameters = signature->parameters;
+    const size_t count = node.parts.size();
+    if (count > parameters.size() || (count < parameters.size() && !parameters[count].optional)) {
+      return FaultAt(node.begin, absl::StrCat(Code(node.text), " got ", Counted(count, "argument"),
+                                              ", but is written ", Code(function.signature)));
+    }
+    setting = {.expects_missing = setting.expects_missing || function.expects_missing};
+    ExprList arguments;
+    for (size_t i = 0; i < count; ++i) {
+      ASSIGN_OR_RETURN(arguments.emplace_back(), Argument(node.parts[i], parameters[i], setting));
+    }
+    std::unique_ptr<const Prepared> prepared;
+    if (function.prepare != nullptr && function.prepared < count) {
+      if (const Value text = arguments[function.prepared]->constant(); text.is_text()) {
+        auto result = function.prepare(text.text(), context_.limits);
+        if (!result.ok()) {
+          return FaultAt(node.parts[function.prepared].begin + 1 + OffsetOfFault(result.status()),
+                         std::string(result.status().message()));
+        }
+        prepared = *std::move(result);
+      }
+    }
+    return MakeCall(CodeOf(node), *signature, std::move(arguments), std::move(prepared));
+  }
+
+  absl::Status UnknownFunction(const Syntax& node, bool is_total) const {
+    if (is_total) {
+      return FaultAt(node.begin, absl::StrCat(Code(node.text),
+                                              " works only as the outermost call of a total; for "
+                                              "an array, use `length`, `distinct` or `map`"));
+    }
+    std::string hint;
+    if (context_.totals != nullptr) hint = DidYouMean(node.text, {kTotals.begin(), kTotals.end()});
+    if (hint.empty()) hint = AdviseOnFunction(node.text);
+    return FaultAt(node.begin, absl::StrCat("unknown function ", Code(node.text), hint));
+  }
+
+  absl::StatusOr<ExprPtr> Argument(const Syntax& node, const Signature::Parameter& parameter,
+                                   Setting setting) {
+    if (parameter.type == "function") {
+      if (node.type != Type::kLambda) {
+        return FaultAt(node.begin, "expected a function, such as `line => line.qty`");
+      }
+      locals_.push_back(node.text);
+      absl::StatusOr<ExprPtr> body = Compile(node.parts[0], setting);
+      locals_.pop_back();
+      return body;
+    }
+    ASSIGN_OR_RETURN(ExprPtr argument, Compile(node, setting));
+    const Value fixed = argument->constant();
+    if (fixed.is_nullish() || parameter.Accepts(fixed)) return argument;
+    return FaultAt(node.begin, absl::StrCat("expected ", TypePhrase(parameter.type), " for ",
+                                            Code(parameter.name), ", found ", Describe(fixed)));
+  }
+
+  absl::StatusOr<ExprPtr> Total(const Syntax& node, TotalCall::Type type) {
+    const bool is_join = type == TotalCall::Type::kJoin;
+    const size_t count = node.parts.size();
+    if (count != (is_join ? 2 : 1) && !(count == 0 && type == TotalCall::Type::kCount)) {
+      return FaultAt(node.begin,
+                     absl::StrCat("over a group, ", Code(node.text), " is written ",
+                                  Code(absl::StrCat(node.text, is_join ? "(x, separator)" : "(x)")),
+                                  "; calls inside that run over arrays"));
+    }
+    TotalCall call{type, CodeOf(node)};
+    CompileContext inner = context_;
+    inner.totals = nullptr;
+    inner.fields = nullptr;
+    if (count > 0) {
+      const Setting setting{.expects_missing = type == TotalCall::Type::kCount};
+      ASSIGN_OR_RETURN(call.input, Compiler(source_, inner).Compile(node.parts[0], setting));
+    }
+    if (is_join) {
+      const Syntax& separator = node.parts[1];
+      if (separator.type != Type::kText && separator.type != Type::kParam) {
+        return FaultAt(separator.begin, "the separator must be quoted text or a parameter");
+      }
+      ASSIGN_OR_RETURN(call.separator, Compile(separator));
+    }
+    context_.totals->push_back(std::move(call));
+    return MakeTotal(CodeOf(node), context_.totals->size() - 1);
+  }
+
+  absl::string_view source_;
+  const CompileContext& context_;
+  std::vector<std::string> locals_;
+};
+
+}  // namespace
+
+absl::StatusOr<ExprPtr> CompileExpression(absl::string_view source, const CompileContext& context) {
+  ASSIGN_OR_RETURN(const Syntax syntax,
+                   ParseExpression(source, context.limits.max_expression_depth));
+  return Compiler(source, context).Compile(syntax);
+}
+
+absl::StatusOr<Path> CompilePath(absl::string_view source, const CompileContext& context) {
+  const CompileContext plain{context.limits, context.arena, context.params};
+  const absl::StatusOr<ExprPtr> expr = CompileExpression(source, plain);
+  if (expr.ok() && (*expr)->path() != nullptr) return *(*expr)->path();
+  if (!expr.ok() && source.find_first_of("[$") != absl::string_view::npos) return expr.status();
+  return FaultAt(0, absl::StrCat(Code(source), " is not a path; a field of that name is written ",
+                                 Code(absl::StrCat("$[", QuoteJson(source), "]"))));
+}
+
+}  // namespace sluice

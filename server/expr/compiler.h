@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "base/limits.h"
+#include "expr/expr.h"
+#include "expr/observations.h"
+#include "expr/path.h"
+#include "record/arena.h"
+
+namespace sluice {
+
+// A call that runs over a group of records. Its result is read from Evaluator::totals().
+struct TotalCall {
+  enum class Type : uint8_t {
+    kCount,
+    kCountDistinct,
+    kSum,
+    kAvg,
+    kMin,
+    kMax,
+    kFirst,
+    kLast,
+    kList,
+    kJoin
+  };
+
+  Type type;
+  absl::string_view code;
+  ExprPtr input;      // On each record. Null for `count()`.
+  ExprPtr separator;  // For `join`. It reads no record.
+};
+
+// What an expression is compiled for. The text, and all this refers to, must outlive the result.
+struct CompileContext {
+  const Limits& limits;
+  Arena& arena;  // For constants.
+  const std::vector<std::string>& params;
+  // If set, gets probes for likely mistakes. `noun` is what the expression is evaluated on.
+  std::vector<Probe>* probes = nullptr;
+  absl::string_view noun = "record";
+  // If set, the expression is a total, and this gets its calls over the group.
+  std::vector<TotalCall>* totals = nullptr;
+  // If set, the only fields there are, outside calls over the group.
+  const std::vector<std::string>* fields = nullptr;
+};
+
+// Errors are a FaultAt().
+absl::StatusOr<ExprPtr> CompileExpression(absl::string_view source, const CompileContext& context);
+absl::StatusOr<Path> CompilePath(absl::string_view source, const CompileContext& context);
+
+}  // namespace sluice

@@ -1,0 +1,48 @@
+#include "expr/evaluator.h"
+
+#include "absl/strings/str_cat.h"
+#include "base/wording.h"
+
+namespace sluice {
+
+Value Evaluator::Reparse(absl::string_view json) {
+  const Value value = parser_.Parse(json, arena_);
+  if (!value.failed()) return value;
+  return Abort(parser_.error().too_deep ? TooDeep("the record", limits_)
+                                        : absl::DataLossError("a stored record is damaged"));
+}
+
+Value Evaluator::Fail(std::string cause) {
+  cause_ = std::move(cause);
+  return Value::Error();
+}
+
+Value Evaluator::Abort(absl::Status status) {
+  aborted_.Update(std::move(status));
+  return Value::Error();
+}
+
+void Evaluator::AbortTooLarge(absl::string_view code) {
+  Abort(TooLarge(absl::StrCat("what ", Code(code), " computes"), limits_));
+}
+
+Value Evaluator::Checked(Value value, absl::string_view code) {
+  if (!Fits(value.json_size(), code)) return Value::Error();
+  if (value.depth() <= limits_.max_depth) return value;
+  return Abort(TooDeep(absl::StrCat("what ", Code(code), " computes"), limits_));
+}
+
+std::shared_ptr<const Prepared> Evaluator::Prepare(Preparer preparer, absl::string_view text) {
+  constexpr size_t kMaxKept = 32;
+  std::pair key(reinterpret_cast<uintptr_t>(preparer), std::string(text));
+  if (const auto found = prepared_.find(key); found != prepared_.end()) return found->second;
+  absl::StatusOr<std::unique_ptr<const Prepared>> prepared = preparer(text, limits_);
+  if (!prepared.ok()) {
+    Fail(std::string(prepared.status().message()));
+    return nullptr;
+  }
+  if (prepared_.size() == kMaxKept) prepared_.clear();
+  return prepared_.emplace(std::move(key), *std::move(prepared)).first->second;
+}
+
+}  // namespace sluice

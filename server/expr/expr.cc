@@ -1,0 +1,19 @@
+#include "expr/expr.h"
+
+#include "absl/strings/str_cat.h"
+#include "base/wording.h"
+
+namespace sluice {
+
+std::string Expr::Is(Value value) const {
+  return absl::StrCat(Code(code_), " is ",
+                      constant().is_missing() ? Describe(value) : KindPhrase(value.kind()));
+}
+
+Value Expr::ToCondition(Value value, Evaluator& evaluator) const {
+  if (value.is_nullish()) return Value::Bool(false);
+  return evaluator.Fail(absl::StrCat("a condition must be true or false, but ", Is(value),
+                                     "; compare it with something, or use `is_blank`"));
+}
+
+}  // namespace sluice

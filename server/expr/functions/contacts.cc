@@ -1,0 +1,67 @@
+#include <phonenumbers/phonenumber.pb.h>
+#include <phonenumbers/phonenumberutil.h>
+
+#include <string>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "base/wording.h"
+#include "expr/call.h"
+#include "expr/fault.h"
+#include "expr/function.h"
+
+namespace sluice {
+namespace {
+
+using i18n::phonenumbers::PhoneNumber;
+using i18n::phonenumbers::PhoneNumberUtil;
+
+struct Region final : Prepared {
+  std::string code;
+};
+
+// The library loads its tables at the first GetInstance(), which is here.
+absl::StatusOr<std::unique_ptr<const Prepared>> LoadRegion(absl::string_view text,
+                                                           const Limits& /*limits*/) {
+  auto region = std::make_unique<Region>();
+  region->code = absl::AsciiStrToUpper(text);
+  if (PhoneNumberUtil::GetInstance()->GetCountryCodeForRegion(region->code) != 0) return region;
+  return FaultAt(0, absl::StrCat("unknown region ", Code(text),
+                                 "; write a country's ISO code, such as `IN` or `GB`"));
+}
+
+Value Phone(Call& call) {
+  // No number is this long, and the library's patterns backtrack.
+  constexpr size_t kMaxBytes = 250;
+  const PhoneNumberUtil& util = *PhoneNumberUtil::GetInstance();
+  PhoneNumber number;
+  if (call.text(0).size() > kMaxBytes ||
+      util.Parse(std::string(call.text(0)), call.prepared<Region>()->code, &number) !=
+          PhoneNumberUtil::NO_PARSING_ERROR ||
+      !util.IsValidNumber(number)) {
+    return Value::Null();
+  }
+  std::string text;
+  util.Format(number, PhoneNumberUtil::E164, &text);
+  if (number.has_extension()) absl::StrAppend(&text, ";ext=", number.extension());
+  return call.Text(text);
+}
+
+}  // namespace
+
+FunctionFamily ContactFunctions() {
+  return {"Contacts",
+          {
+              {"phone(s: text|number, region: text)",
+               "The phone number in E.164 form, with `;ext=` for an extension, or null if it isn't "
+               "valid. `region` is the country of numbers written without their prefix.",
+               {{R"(phone("098765 43210", "IN"))", R"("+919876543210")"},
+                {R"(phone("(201) 555-0123 x12", "US"))", R"("+12015550123;ext=12")"},
+                {R"(phone("12345", "IN"))", "null"}},
+               Phone,
+               LoadRegion,
+               1},
+          }};
+}
+
+}  // namespace sluice

@@ -1,0 +1,154 @@
+#include <algorithm>
+#include <cstring>
+#include <string>
+
+#include "absl/strings/match.h"
+#include "base/utf8.h"
+#include "expr/call.h"
+#include "expr/function.h"
+#include "record/fields.h"
+#include "record/key.h"
+#include "record/unicode.h"
+
+namespace sluice {
+namespace {
+
+constexpr size_t kNone = absl::string_view::npos;
+
+// Unlike find(), memmem takes linear time whatever the texts.
+size_t Search(absl::string_view text, absl::string_view part) {
+  if (part.empty()) return 0;
+  const void* found = memmem(text.data(), text.size(), part.data(), part.size());
+  return found == nullptr ? kNone : static_cast<const char*>(found) - text.data();
+}
+
+// The byte offset of a character, counted from the end if negative.
+size_t OffsetOf(absl::string_view text, int64_t index) {
+  if (index < 0) index += static_cast<int64_t>(CountCodePoints(text));
+  size_t at = 0;
+  for (; at < text.size(); ++at) {
+    if (!IsUtf8Continuation(text[at]) && index-- <= 0) break;
+  }
+  return at;
+}
+
+Value Length(Call& call) {
+  const size_t length = call[0].is_text() ? CountCodePoints(call.text(0))
+                                          : call[0].items().size() + call[0].fields().size();
+  return Value::Integer(static_cast<int64_t>(length), call.arena());
+}
+
+Value Contains(Call& call) {
+  if (call[0].is_array()) {
+    return Value::Bool(
+        std::ranges::any_of(call[0].items(), [&](Value item) { return Equal(item, call[1]); }));
+  }
+  if (!call[1].is_text()) return call.Wrong(1, "text");
+  return Value::Bool(Search(call.text(0), call.text(1)) != kNone);
+}
+
+Value IndexOf(Call& call) {
+  const size_t at = Search(call.text(0), call.text(1));
+  return Value::Integer(
+      at == kNone ? -1 : static_cast<int64_t>(CountCodePoints(call.text(0).substr(0, at))),
+      call.arena());
+}
+
+Value Substring(Call& call) {
+  const absl::string_view text = call.text(0);
+  const size_t begin = OffsetOf(text, call.integer(1));
+  const size_t end = call.has(2) ? OffsetOf(text, call.integer(2)) : text.size();
+  return Value::Text(text.substr(begin, std::max(begin, end) - begin), call.arena());
+}
+
+Value Split(Call& call) {
+  absl::string_view text = call.text(0);
+  const absl::string_view separator = call.text(1);
+  ValueList parts;
+  for (bool more = !separator.empty() || !text.empty(); more;) {
+    const size_t end = separator.empty() ? OffsetOf(text, 1) : Search(text, separator);
+    parts.push_back(Value::Text(text.substr(0, end), call.arena()));
+    if (!call.Fits(parts.size() * 3)) return Value::Error();
+    more = end < text.size();
+    if (more) text.remove_prefix(end + separator.size());
+  }
+  return call.Array(parts);
+}
+
+Value Replace(Call& call) {
+  absl::string_view text = call.text(0);
+  const absl::string_view part = call.text(1);
+  if (part.empty()) return call[0];
+  std::string result;
+  for (size_t at = Search(text, part); at != kNone; at = Search(text, part)) {
+    result.append(text.data(), at).append(call.text(2).data(), call.text(2).size());
+    if (!call.Fits(result.size())) return Value::Error();
+    text.remove_prefix(at + part.size());
+  }
+  return call.Text(result.append(text.data(), text.size()));
+}
+
+Value ToText(Call& call) {
+  if (call[0].is_text()) return call[0];
+  return call.Checked(Value::Text(call[0].Json(call.arena()), call.arena()));
+}
+
+}  // namespace
+
+FunctionFamily TextFunctions() {
+  return {
+      "Text",
+      {
+          {"lower(s: text)",
+           "`s` in lower case, in any script.",
+           {{R"(lower("ÉMILE"))", R"("émile")"}},
+           [](Call& call) { return call.Text(ToLower(call.text(0))); }},
+          {"upper(s: text)",
+           "`s` in upper case.",
+           {{R"(upper("straße"))", R"("STRASSE")"}},
+           [](Call& call) { return call.Text(ToUpper(call.text(0))); }},
+          {"trim(s: text)",
+           "`s` without the white space at its ends.",
+           {{R"(trim(" a b\n"))", R"("a b")"}},
+           [](Call& call) { return Value::Text(Trim(call.text(0)), call.arena()); }},
+          {"length(x: text|array|object)",
+           "The number of code points, elements or fields.",
+           {{R"(length("né"))", "2"}, {"length([4, 5, 6])", "3"}},
+           Length},
+          {"contains(x: text|array, part: any)",
+           "Whether the text holds `part`, or the array an element equal to it.",
+           {{R"(contains("north", "or"))", "true"}, {R"(contains([7], "7"))", "false"}},
+           Contains},
+          {"starts_with(s: text, part: text)",
+           "Whether `s` starts with `part`.",
+           {{R"(starts_with("AB-1", "AB"))", "true"}},
+           [](Call& call) { return Value::Bool(absl::StartsWith(call.text(0), call.text(1))); }},
+          {"ends_with(s: text, part: text)",
+           "Whether `s` ends with `part`.",
+           {{R"(ends_with("a.json", ".csv"))", "false"}},
+           [](Call& call) { return Value::Bool(absl::EndsWith(call.text(0), call.text(1))); }},
+          {"index_of(s: text, part: text)",
+           "Where `part` first starts, from 0, or -1.",
+           {{R"(index_of("née@x", "@"))", "3"}},
+           IndexOf},
+          {"substring(s: text, start: integer, end?: integer)",
+           "The code points from `start` up to `end`. Negative places count from the end.",
+           {{R"(substring("2026-03-09", 0, 7))", R"("2026-03")"},
+            {R"(substring("abc", -2))", R"("bc")"}},
+           Substring},
+          {"split(s: text, separator: text)",
+           "The parts between separators. An empty separator gives the code points.",
+           {{R"(split("a,,b", ","))", R"(["a", "", "b"])"}},
+           Split},
+          {"replace(s: text, part: text, with: text)",
+           "`s` with every `part` replaced.",
+           {{R"(replace("1 2 3", " ", ""))", R"("123")"}},
+           Replace},
+          {"text(x: value)",
+           "`x` as text. A number keeps its spelling, and an array or object gives its JSON.",
+           {{"text(19.90)", R"("19.90")"}, {"text(null)", "null"}},
+           ToText},
+      }};
+}
+
+}  // namespace sluice

@@ -1,0 +1,235 @@
+#include "expr/json_path.h"
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "base/utf8.h"
+#include "base/wording.h"
+#include "expr/json_path_syntax.h"
+#include "expr/path.h"
+#include "expr/regex.h"
+#include "record/decimal.h"
+
+namespace sluice {
+namespace {
+
+using jsonpath::Query;
+using jsonpath::Segment;
+using jsonpath::Selector;
+using jsonpath::Term;
+
+// The RFC's equality, which doesn't normalise text, and in which two missing values are equal.
+bool Same(Value a, Value b) {
+  if (a.kind() != b.kind()) return false;
+  if (a.is_number()) return CompareNumbers(a.text(), b.text()) == 0;
+  if (a.is_array()) return std::ranges::equal(a.items(), b.items(), Same);
+  if (!a.is_object()) return a.text() == b.text();
+  return a.fields().size() == b.fields().size() &&
+         std::ranges::all_of(a.fields(), [&](const Field& field) {
+           return Same(field.value, b.Find(field.name.text()));
+         });
+}
+
+bool Less(Value a, Value b) {
+  if (a.is_number() && b.is_number()) return CompareNumbers(a.text(), b.text()) < 0;
+  return a.is_text() && b.is_text() && a.text() < b.text();
+}
+
+size_t CountChildren(Value value) { return value.items().size() + value.fields().size(); }
+
+Value ChildAt(Value value, size_t index) {
+  return value.is_array() ? value.items()[index] : value.fields()[index].value;
+}
+
+Value Pick(const Selector& selector, Value value) {
+  return selector.type == Selector::Type::kName ? value.Find(selector.name)
+                                                : value.At(selector.start.value_or(0));
+}
+
+void Slice(const Selector& slice, std::span<const Value> items, ValueList& out) {
+  const auto size = static_cast<int64_t>(items.size());
+  if (slice.step == 0) return;
+  const bool forward = slice.step > 0;
+  const int64_t low = forward ? 0 : -1;
+  const int64_t high = size + low;
+  const auto bound = [&](std::optional<int64_t> index, int64_t otherwise) {
+    return index ? std::clamp(*index < 0 ? *index + size : *index, low, high) : otherwise;
+  };
+  const int64_t end = bound(slice.end, forward ? high : low);
+  for (int64_t i = bound(slice.start, forward ? low : high); forward ? i < end : i > end;
+       i += slice.step) {
+    out.push_back(items[i]);
+  }
+}
+
+// One run of a query. Once the evaluator has aborted, results mean nothing.
+class Walk {
+ public:
+  Walk(absl::string_view code, Value root, Evaluator& evaluator)
+      : code_(code), root_(root), evaluator_(evaluator) {}
+
+  void Follow(std::span<const Segment> segments, ValueList& nodes) const {
+    for (const Segment& segment : segments) {
+      ValueList next;
+      ValueList stack(nodes.rbegin(), nodes.rend());
+      while (!stack.empty()) {
+        const Value node = stack.back();
+        stack.pop_back();
+        for (const Selector& selector : segment.selectors) {
+          if (!evaluator_.Proceed() || !evaluator_.Fits(next.size() * 4, code_))
+            return nodes.clear();
+          Select(selector, node, next);
+        }
+        for (size_t i = segment.descends ? CountChildren(node) : 0; i-- > 0;) {
+          if (const Value child = ChildAt(node, i); child.is_container()) stack.push_back(child);
+        }
+      }
+      nodes = std::move(next);
+    }
+  }
+
+  Value Single(const Query& query, Value current) const {
+    Value value = query.from_root ? root_ : current;
+    for (const Segment& segment : query.segments) value = Pick(segment.selectors[0], value);
+    return value;
+  }
+
+ private:
+  void Select(const Selector& selector, Value node, ValueList& out) const {
+    switch (selector.type) {
+      case Selector::Type::kName:
+      case Selector::Type::kIndex:
+        if (const Value child = Pick(selector, node); !child.is_missing()) out.push_back(child);
+        break;
+      case Selector::Type::kSlice:
+        Slice(selector, node.items(), out);
+        break;
+      case Selector::Type::kWildcard:
+      case Selector::Type::kFilter:
+        for (size_t i = 0; i < CountChildren(node) && evaluator_.Proceed(); ++i) {
+          const Arena::Scope scope(evaluator_.arena());
+          const Value child = ChildAt(node, i);
+          if (selector.filter == nullptr || Holds(*selector.filter, child)) out.push_back(child);
+        }
+    }
+  }
+
+  ValueList All(const Query& query, Value current) const {
+    ValueList nodes = {query.from_root ? root_ : current};
+    Follow(query.segments, nodes);
+    return nodes;
+  }
+
+  Value Count(size_t count) const {
+    return Value::Integer(static_cast<int64_t>(count), evaluator_.arena());
+  }
+
+  Value ValueOf(const Term& term, Value current) const {
+    switch (term.type) {
+      case Term::Type::kQuery:
+        return Single(term.query, current);
+      case Term::Type::kLength: {
+        const Value value = ValueOf(term.operands[0], current);
+        if (value.is_text()) return Count(CountCodePoints(value.text()));
+        return value.is_container() ? Count(CountChildren(value)) : Value();
+      }
+      case Term::Type::kCount:
+        return Count(All(term.operands[0].query, current).size());
+      case Term::Type::kValue: {
+        const ValueList nodes = All(term.operands[0].query, current);
+        return nodes.size() == 1 ? nodes[0] : Value();
+      }
+      default:
+        return term.literal;
+    }
+  }
+
+  bool Holds(const Term& term, Value current) const {
+    const auto holds = [&](const Term& operand) { return Holds(operand, current); };
+    switch (term.type) {
+      case Term::Type::kQuery:
+        return !All(term.query, current).empty();
+      case Term::Type::kNot:
+        return !holds(term.operands[0]);
+      case Term::Type::kAnd:
+        return std::ranges::all_of(term.operands, holds);
+      case Term::Type::kOr:
+        return std::ranges::any_of(term.operands, holds);
+      default:
+        break;
+    }
+    const Value a = ValueOf(term.operands[0], current);
+    const Value b = ValueOf(term.operands[1], current);
+    if (term.type == Term::Type::kEqual) return Same(a, b);
+    if (term.type == Term::Type::kLess) return Less(a, b);
+    if (term.type == Term::Type::kLessOrEqual) return Less(a, b) || Same(a, b);
+    if (!a.is_text() || !b.is_text()) return false;
+    const auto computed =
+        term.regex ? nullptr : evaluator_.Prepare(jsonpath::CompilePattern, b.text());
+    const Prepared* regex = term.regex ? term.regex.get() : computed.get();
+    return static_cast<const Regex*>(regex)->re().Match(
+        Regex::Piece(a.text()), 0, a.text().size(),
+        term.type == Term::Type::kMatch ? RE2::ANCHOR_BOTH : RE2::UNANCHORED, nullptr, 0);
+  }
+
+  absl::string_view code_;
+  Value root_;
+  Evaluator& evaluator_;
+};
+
+class CompiledPath final : public JsonPath {
+ public:
+  absl::Status Parse(absl::string_view text, const Limits& limits) {
+    code_ = arena_.Copy(text);
+    ASSIGN_OR_RETURN(query_, jsonpath::Parse(text, limits, arena_));
+    is_singular_ = query_.is_singular();
+    return absl::OkStatus();
+  }
+
+  absl::string_view code() const override { return code_; }
+
+  bool Select(Value root, Evaluator& evaluator, ValueList& matches) const override {
+    const Walk walk(code_, root, evaluator);
+    matches = {is_singular_ ? walk.Single(query_, root) : root};
+    if (!is_singular_) {
+      walk.Follow(query_.segments, matches);
+    } else if (matches[0].is_missing()) {
+      matches.clear();
+    }
+    return evaluator.aborted().ok();
+  }
+
+  std::string ExplainMiss(Value root, Evaluator& evaluator) const override {
+    ValueList nodes = {root};
+    for (const Segment& segment : query_.segments) {
+      const Value last = nodes[0];
+      Walk(code_, root, evaluator).Follow({&segment, 1}, nodes);
+      if (!nodes.empty()) continue;
+      const std::vector<std::string> names = SomeNames(last);
+      if (names.empty()) return absl::StrCat("; it stopped at ", KindPhrase(last.kind()));
+      return absl::StrCat("; where it stopped, the fields are ", CodeList(names),
+                          DidYouMean(segment.selectors[0].name, names));
+    }
+    return "";
+  }
+
+ private:
+  Arena arena_;
+  absl::string_view code_;
+  Query query_;
+  bool is_singular_ = false;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<const JsonPath>> JsonPath::Compile(absl::string_view text,
+                                                                  const Limits& limits) {
+  auto path = std::make_unique<CompiledPath>();
+  RETURN_IF_ERROR(path->Parse(text, limits));
+  return path;
+}
+
+}  // namespace sluice

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "base/limits.h"
+#include "expr/evaluator.h"
+#include "record/fields.h"
+#include "record/value.h"
+
+namespace sluice {
+
+// A JSONPath query (RFC 9535), in which `a.b` is short for `$.a.b`. Immutable.
+class JsonPath : public Prepared {
+ public:
+  // An error is a FaultAt().
+  static absl::StatusOr<std::unique_ptr<const JsonPath>> Compile(absl::string_view text,
+                                                                 const Limits& limits);
+
+  virtual absl::string_view code() const = 0;
+
+  // Replaces `matches` with those in `root`. False if the evaluator aborted.
+  virtual bool Select(Value root, Evaluator& evaluator, ValueList& matches) const = 0;
+
+  // Says where the query stopped matching in `root`, and what is there. It follows a sentence.
+  virtual std::string ExplainMiss(Value root, Evaluator& evaluator) const = 0;
+};
+
+}  // namespace sluice

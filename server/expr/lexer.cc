@@ -1,0 +1,150 @@
+#include "expr/lexer.h"
+
+#include <unicode/uchar.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "base/utf8.h"
+#include "base/wording.h"
+#include "expr/fault.h"
+#include "record/json_text.h"
+
+namespace sluice {
+namespace {
+
+// Longer ones first.
+constexpr auto kSymbols = std::to_array<absl::string_view>(
+    {"===", "!==", "==", "!=", "<=", ">=", "&&", "||", "??", "=>", "<", ">", "!", "+", "-",
+     "*",   "/",   "%",  "?",  ":",  ".",  ",",  "(",  ")",  "[",  "]", "{", "}", "$"});
+
+struct Habit {
+  absl::string_view written;
+  absl::string_view advice;
+};
+
+constexpr absl::string_view kCurly = "text needs straight quotes (\" or '), not curly ones";
+
+// What other languages and web pages bring. Those that start like a symbol are checked before it.
+constexpr auto kMisleadingHabits = std::to_array<Habit>({
+    {"<>", "write `!=` for `<>`"},
+    {"?.", "write `.` for `?.`: a path through null already gives missing"},
+    {"**", "there is no `**`; multiply instead"},
+    {"//", "expressions have no comments; use YAML's `#` outside the expression"},
+});
+constexpr auto kHabits = std::to_array<Habit>({
+    {"=", "write `==` to compare"},
+    {"&", "write `&&` or `and`"},
+    {"|", "write `||` or `or`"},
+    {"`", "text needs \" or ' quotes, and is joined with `+`; a field is written `$[\"a name\"]`"},
+    {"“", kCurly},
+    {"”", kCurly},
+    {"„", kCurly},
+    {"‘", kCurly},
+    {"’", kCurly},
+    {"\u00A0", "this is a no-break space; write an ordinary space"},
+    {"\u202F", "this is a no-break space; write an ordinary space"},
+    {"\u200B", "this is an invisible zero-width space; delete it"},
+    {"–", "this is a dash; write `-`"},
+    {"−", "this is a typographic minus; write `-`"},
+    {"≥", "write `>=`"},
+    {"≤", "write `<=`"},
+    {"≠", "write `!=`"},
+    {"@", "a field with `@` in its name is written `$[\"@name\"]`"},
+});
+
+template <size_t N>
+const Habit* FindHabit(const std::array<Habit, N>& habits, absl::string_view rest) {
+  const auto* found = std::find_if(habits.begin(), habits.end(), [&](const Habit& habit) {
+    return absl::StartsWith(rest, habit.written);
+  });
+  return found == habits.end() ? nullptr : found;
+}
+
+size_t NameLength(absl::string_view text) {
+  size_t length = 0;
+  for (size_t at = 0; at < text.size(); length = at) {
+    const int32_t c = NextCodePoint(text, at);
+    const UProperty property = length == 0 ? UCHAR_XID_START : UCHAR_XID_CONTINUE;
+    if (c != '_' && (c < 0 || u_hasBinaryProperty(c, property) == 0)) break;
+  }
+  return length;
+}
+
+absl::StatusOr<Token> ReadText(absl::string_view source, size_t begin) {
+  std::string text;
+  size_t at = begin + 1;
+  while (at < source.size() && source[at] != source[begin]) {
+    if (source[at] != '\\') {
+      text += source[at++];
+    } else if (source.substr(at, 2) == "\\'") {
+      text += '\'';
+      at += 2;
+    } else if (const size_t length = ReadEscape(source.substr(at), text); length > 0) {
+      at += length;
+    } else {
+      return FaultAt(at, absl::StrCat(Code(source.substr(at, 2)),
+                                      " is no escape; a backslash is written `\\\\`, in a regular "
+                                      "expression too"));
+    }
+  }
+  if (at == source.size()) return FaultAt(begin, "this text has no closing quote");
+  return Token{Token::Type::kText, begin, at + 1, std::move(text)};
+}
+
+absl::StatusOr<Token> ReadNumber(absl::string_view source, size_t begin) {
+  const size_t end = begin + JsonNumberLength(source.substr(begin));
+  size_t word_end = end;
+  while (word_end < source.size() && IsDigit(source[word_end])) ++word_end;
+  word_end += NameLength(source.substr(word_end));
+  const absl::string_view word = source.substr(begin, word_end - begin);
+  if (word_end == end) return Token{Token::Type::kNumber, begin, end, std::string(word)};
+  return FaultAt(
+      begin, absl::StrCat(Code(word), " is not a number; text is written ", Code(QuoteJson(word)),
+                          ", and a field ", Code(absl::StrCat("$[", QuoteJson(word), "]"))));
+}
+
+absl::StatusOr<Token> ReadToken(absl::string_view source, size_t at) {
+  const absl::string_view rest = source.substr(at);
+  if (rest.front() == '"' || rest.front() == '\'') return ReadText(source, at);
+  if (IsDigit(rest.front())) return ReadNumber(source, at);
+  const size_t sigil = rest.front() == '$' ? 1 : 0;
+  if (const size_t length = NameLength(rest.substr(sigil)); length > 0) {
+    return Token{sigil == 0 ? Token::Type::kName : Token::Type::kParam, at, at + sigil + length,
+                 std::string(rest.substr(sigil, length))};
+  }
+  if (const Habit* habit = FindHabit(kMisleadingHabits, rest)) {
+    return FaultAt(at, std::string(habit->advice));
+  }
+  for (const absl::string_view symbol : kSymbols) {
+    if (absl::StartsWith(rest, symbol)) {
+      return Token{Token::Type::kSymbol, at, at + symbol.size(), std::string(symbol)};
+    }
+  }
+  if (const Habit* habit = FindHabit(kHabits, rest)) return FaultAt(at, std::string(habit->advice));
+  size_t length = 0;
+  NextCodePoint(rest, length);
+  return FaultAt(at, absl::StrCat("unexpected ", Code(rest.substr(0, length))));
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<Token>> Tokenize(absl::string_view source) {
+  std::vector<Token> tokens;
+  for (size_t at = 0;; at = tokens.back().end) {
+    while (at < source.size() && IsJsonSpace(source[at])) ++at;
+    if (at == source.size()) break;
+    ASSIGN_OR_RETURN(tokens.emplace_back(), ReadToken(source, at));
+  }
+  const size_t end = tokens.empty() ? 0 : tokens.back().end;
+  tokens.push_back({Token::Type::kEnd, end, end, ""});
+  return tokens;
+}
+
+bool IsName(absl::string_view text) { return !text.empty() && NameLength(text) == text.size(); }
+
+}  // namespace sluice

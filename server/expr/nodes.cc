@@ -1,0 +1,144 @@
+#include "expr/nodes.h"
+
+#include <utility>
+
+#include "record/fields.h"
+
+namespace sluice {
+namespace {
+
+class Constant final : public Expr {
+ public:
+  Constant(absl::string_view code, Value value) : Expr(code), value_(value) {}
+
+  Value Eval(Value /*record*/, Evaluator& /*evaluator*/) const override { return value_; }
+  Value constant() const override { return value_; }
+
+ private:
+  Value value_;
+};
+
+// An element of one of the evaluator's lists.
+template <auto List>
+class Slot final : public Expr {
+ public:
+  Slot(absl::string_view code, size_t index) : Expr(code), index_(index) {}
+
+  Value Eval(Value /*record*/, Evaluator& evaluator) const override {
+    return (evaluator.*List)()[index_];
+  }
+
+ private:
+  size_t index_;
+};
+
+class PathExpr final : public Expr {
+ public:
+  PathExpr(ExprPtr start, Path path, std::optional<size_t> probe, std::string fallback_hint)
+      : Expr(path.code()),
+        start_(std::move(start)),
+        path_(std::move(path)),
+        probe_(probe),
+        fallback_hint_(std::move(fallback_hint)) {}
+
+  Value Eval(Value record, Evaluator& evaluator) const override {
+    const Value start = start_ == nullptr ? record : start_->Eval(record, evaluator);
+    if (start.failed()) return start;
+    const Value value = path_.Read(start, record, evaluator);
+    if (!probe_) return value;
+    if (!value.is_missing()) {
+      evaluator.observations().SawUsual(*probe_);
+    } else {
+      evaluator.observations().SawSuspect(*probe_, evaluator.position(),
+                                          [&] { return Hint(start); });
+    }
+    return value;
+  }
+
+  std::string HintForMissing(Value record, Evaluator& evaluator) const override {
+    return Hint(start_ == nullptr ? record : start_->Eval(record, evaluator));
+  }
+
+  const Path* path() const override { return start_ == nullptr ? &path_ : nullptr; }
+
+ private:
+  std::string Hint(Value start) const {
+    const std::string hint = path_.HintForMissing(start, start_ == nullptr ? "" : start_->code());
+    return hint.empty() ? fallback_hint_ : hint;
+  }
+
+  ExprPtr start_;
+  Path path_;
+  std::optional<size_t> probe_;
+  std::string fallback_hint_;
+};
+
+class ArrayExpr final : public Expr {
+ public:
+  ArrayExpr(absl::string_view code, ExprList items) : Expr(code), items_(std::move(items)) {}
+
+  Value Eval(Value record, Evaluator& evaluator) const override {
+    ValueList items;
+    for (const ExprPtr& item : items_) {
+      items.push_back(item->Eval(record, evaluator).OrNull());
+      if (items.back().failed()) return Value::Error();
+    }
+    return evaluator.Checked(Value::Array(items, evaluator.arena()), code());
+  }
+
+ private:
+  ExprList items_;
+};
+
+class ObjectExpr final : public Expr {
+ public:
+  ObjectExpr(absl::string_view code, std::vector<Value> names, ExprList values)
+      : Expr(code), names_(std::move(names)), values_(std::move(values)) {}
+
+  Value Eval(Value record, Evaluator& evaluator) const override {
+    FieldList fields;
+    for (size_t i = 0; i < names_.size(); ++i) {
+      const Value value = values_[i]->Eval(record, evaluator);
+      if (value.failed()) return value;
+      if (!value.is_missing()) fields.push_back({names_[i], value});
+    }
+    return evaluator.Checked(Value::Object(fields, evaluator.arena()), code());
+  }
+
+ private:
+  std::vector<Value> names_;
+  ExprList values_;
+};
+
+}  // namespace
+
+ExprPtr MakeConstant(absl::string_view code, Value value) {
+  return std::make_unique<Constant>(code, value);
+}
+
+ExprPtr MakeParam(absl::string_view code, size_t index) {
+  return std::make_unique<Slot<&Evaluator::params>>(code, index);
+}
+
+ExprPtr MakeLocal(absl::string_view code, size_t index) {
+  return std::make_unique<Slot<&Evaluator::locals>>(code, index);
+}
+
+ExprPtr MakeTotal(absl::string_view code, size_t index) {
+  return std::make_unique<Slot<&Evaluator::totals>>(code, index);
+}
+
+ExprPtr MakePath(ExprPtr start, Path path, std::optional<size_t> probe, std::string fallback_hint) {
+  return std::make_unique<PathExpr>(std::move(start), std::move(path), probe,
+                                    std::move(fallback_hint));
+}
+
+ExprPtr MakeArray(absl::string_view code, ExprList items) {
+  return std::make_unique<ArrayExpr>(code, std::move(items));
+}
+
+ExprPtr MakeObject(absl::string_view code, std::vector<Value> names, ExprList values) {
+  return std::make_unique<ObjectExpr>(code, std::move(names), std::move(values));
+}
+
+}  // namespace sluice

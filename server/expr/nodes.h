@@ -1,0 +1,36 @@
+// The kinds of expression, other than calls. `code` is each one's source text.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "expr/expr.h"
+#include "expr/path.h"
+#include "record/value.h"
+
+namespace sluice {
+
+// In nodes.cc: values and their parts.
+
+ExprPtr MakeConstant(absl::string_view code, Value value);
+ExprPtr MakeParam(absl::string_view code, size_t index);
+ExprPtr MakeLocal(absl::string_view code, size_t index);
+ExprPtr MakeTotal(absl::string_view code, size_t index);
+// `path` from what `start` gives, or from the record if that is null. `probe` watches for it always
+// being missing, and has `fallback_hint` if the record suggests nothing.
+ExprPtr MakePath(ExprPtr start, Path path, std::optional<size_t> probe, std::string fallback_hint);
+ExprPtr MakeArray(absl::string_view code, ExprList items);
+ExprPtr MakeObject(absl::string_view code, std::vector<Value> names, ExprList values);
+
+// In operators.cc.
+
+// `op` is `!` or `-`.
+ExprPtr MakeUnary(absl::string_view code, absl::string_view op, ExprPtr operand);
+// `op` is as in Syntax. For `==`, `!=` and `in`, `probe` watches for the types never being alike.
+ExprPtr MakeBinary(absl::string_view code, absl::string_view op, ExprList operands,
+                   std::optional<size_t> probe);
+ExprPtr MakeConditional(absl::string_view code, ExprList parts);
+
+}  // namespace sluice

@@ -1,0 +1,254 @@
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/wording.h"
+#include "expr/nodes.h"
+#include "record/decimal.h"
+#include "record/digits.h"
+#include "record/key.h"
+
+namespace sluice {
+namespace {
+
+// Fails because `operand` of `whole` gave `value`, which is no number.
+Value NeedsNumber(const Expr& whole, const Expr& operand, Value value, Value record,
+                  Evaluator& evaluator) {
+  std::string hint = value.is_missing() ? operand.HintForMissing(record, evaluator) : "";
+  if (hint.empty() && value.is_nullish()) {
+    hint = absl::StrCat("; to count that as zero, write ",
+                        Code(absl::StrCat("(", operand.code(), " ?? 0)")));
+  } else if (value.is_text()) {
+    hint = "; convert with `number(…)` or `text(…)`";
+  }
+  return evaluator.Fail(
+      absl::StrCat(Code(whole.code()), " needs a number, but ", operand.Is(value), hint));
+}
+
+class Not final : public Expr {
+ public:
+  Not(absl::string_view code, ExprPtr operand) : Expr(code), operand_(std::move(operand)) {}
+
+  Value Eval(Value record, Evaluator& evaluator) const override {
+    const Value value = operand_->Test(record, evaluator);
+    return value.failed() ? value : Value::Bool(!value.is_true());
+  }
+
+ private:
+  ExprPtr operand_;
+};
+
+class Negation final : public Expr {
+ public:
+  Negation(absl::string_view code, ExprPtr operand) : Expr(code), operand_(std::move(operand)) {}
+
+  Value Eval(Value record, Evaluator& evaluator) const override {
+    const Value value = operand_->Eval(record, evaluator);
+    if (value.failed()) return value;
+    if (!value.is_number()) return NeedsNumber(*this, *operand_, value, record, evaluator);
+    Digits number = Digits::Parse(value.text());
+    number.negative = !number.negative;
+    return number.ToValue(evaluator.arena());
+  }
+
+ private:
+  ExprPtr operand_;
+};
+
+// `&&` stops at false, and `||` at true.
+class Logic final : public Expr {
+ public:
+  Logic(absl::string_view code, ExprList operands, bool stop_at)
+      : Expr(code), operands_(std::move(operands)), stop_at_(stop_at) {}
+
+  Value Eval(Value record, Evaluator& evaluator) const override {
+    for (const ExprPtr& operand : operands_) {
+      const Value value = operand->Test(record, evaluator);
+      if (value.failed() || value.is_true() == stop_at_) return value;
+    }
+    return Value::Bool(!stop_at_);
+  }
+
+ private:
+  ExprList operands_;
+  bool stop_at_;
+};
+
+class Coalesce final : public Expr {
+ public:
+  Coalesce(absl::string_view code, ExprList operands)
+      : Expr(code), operands_(std::move(operands)) {}
+
+  Value Eval(Value record, Evaluator& evaluator) const override {
+    Value value;
+    for (const ExprPtr& operand : operands_) {
+      value = operand->Eval(record, evaluator);
+      if (!value.is_nullish()) break;
+    }
+    return value;
+  }
+
+ private:
+  ExprList operands_;
+};
+
+class Conditional final : public Expr {
+ public:
+  Conditional(absl::string_view code, ExprList parts) : Expr(code), parts_(std::move(parts)) {}
+
+  Value Eval(Value record, Evaluator& evaluator) const override {
+    const Value condition = parts_[0]->Test(record, evaluator);
+    if (condition.failed()) return condition;
+    return parts_[condition.is_true() ? 1 : 2]->Eval(record, evaluator);
+  }
+
+ private:
+  ExprList parts_;
+};
+
+// An operator that needs both its sides. `Derived` has Apply(a, b, record, evaluator).
+template <typename Derived>
+class Binary : public Expr {
+ public:
+  Binary(absl::string_view code, ExprList operands, std::optional<size_t> probe)
+      : Expr(code), left_(std::move(operands[0])), right_(std::move(operands[1])), probe_(probe) {}
+
+  Value Eval(Value record, Evaluator& evaluator) const final {
+    const Value a = left_->Eval(record, evaluator);
+    if (a.failed()) return a;
+    const Value b = right_->Eval(record, evaluator);
+    if (b.failed()) return b;
+    return static_cast<const Derived*>(this)->Apply(a, b, record, evaluator);
+  }
+
+ protected:
+  const Expr& left() const { return *left_; }
+  const Expr& right() const { return *right_; }
+
+  template <typename MakeHint>
+  void Observe(Value a, Value b, Evaluator& evaluator, MakeHint make_hint) const {
+    if (!probe_ || a.is_nullish() || b.is_nullish()) return;
+    if (a.kind() == b.kind()) return evaluator.observations().SawUsual(*probe_);
+    evaluator.observations().SawSuspect(*probe_, evaluator.position(), make_hint);
+  }
+
+ private:
+  ExprPtr left_;
+  ExprPtr right_;
+  std::optional<size_t> probe_;
+};
+
+template <bool Wanted>
+class Equality final : public Binary<Equality<Wanted>> {
+ public:
+  using Binary<Equality>::Binary;
+
+  Value Apply(Value a, Value b, Value /*record*/, Evaluator& evaluator) const {
+    this->Observe(a, b, evaluator,
+                  [&] { return absl::StrCat(this->left().Is(a), ", and ", this->right().Is(b)); });
+    return Value::Bool((!(a.is_missing() && b.is_missing()) && Equal(a, b)) == Wanted);
+  }
+};
+
+template <typename Holds>
+class Ordering final : public Binary<Ordering<Holds>> {
+ public:
+  using Binary<Ordering>::Binary;
+
+  Value Apply(Value a, Value b, Value /*record*/, Evaluator& evaluator) const {
+    if (a.is_nullish() || b.is_nullish()) return Value::Bool(false);
+    if (a.kind() == b.kind()) return Value::Bool(Holds()(Compare(a, b), 0));
+    const bool convertible = (a.is_text() && b.is_number()) || (a.is_number() && b.is_text());
+    return evaluator.Fail(absl::StrCat(
+        Code(this->code()), " compares unlike types: ", this->left().Is(a), ", and ",
+        this->right().Is(b), convertible ? "; convert the text with `number(…)`" : ""));
+  }
+};
+
+class Membership final : public Binary<Membership> {
+ public:
+  using Binary::Binary;
+
+  Value Apply(Value a, Value b, Value /*record*/, Evaluator& evaluator) const {
+    if (!b.is_array() && !b.is_nullish()) {
+      return evaluator.Fail(absl::StrCat("`in` needs an array, but ", right().Is(b),
+                                         "; for text use `contains`, and for a field `has`"));
+    }
+    for (const Value item : b.items()) {
+      Observe(a, item, evaluator,
+              [&] { return absl::StrCat(left().Is(a), ", and the array holds ", Describe(item)); });
+      if (Equal(a, item)) return Value::Bool(true);
+    }
+    return Value::Bool(false);
+  }
+};
+
+template <typename Operation>
+class Arithmetic final : public Binary<Arithmetic<Operation>> {
+ public:
+  using Binary<Arithmetic>::Binary;
+
+  Value Apply(Value a, Value b, Value record, Evaluator& evaluator) const {
+    if (a.is_number() && b.is_number()) {
+      const Decimal result = Operation()(Decimal::Parse(a.text()), Decimal::Parse(b.text()));
+      if (result.ok()) return result.ToValue(evaluator.arena());
+      return evaluator.Fail(absl::StrCat(Code(this->code()), " ", result.fault()));
+    }
+    if (std::is_same_v<Operation, std::plus<>> && (a.is_text() || b.is_text())) {
+      return Concatenate(a, b, record, evaluator);
+    }
+    return a.is_number() ? NeedsNumber(*this, this->right(), b, record, evaluator)
+                         : NeedsNumber(*this, this->left(), a, record, evaluator);
+  }
+
+ private:
+  Value Concatenate(Value a, Value b, Value record, Evaluator& evaluator) const {
+    if (a.is_text() && b.is_text()) {
+      if (!evaluator.Fits(a.json_size() + b.json_size() - 2, this->code())) return Value::Error();
+      return Value::CopyText(absl::StrCat(a.text(), b.text()), evaluator.arena());
+    }
+    std::string hint = "; convert with `number(…)` or `text(…)`";
+    if (a.is_nullish() || b.is_nullish()) {
+      hint = (a.is_text() ? this->right() : this->left()).HintForMissing(record, evaluator);
+      if (hint.empty()) hint = "; `(… ?? \"\")` gives empty text in its place";
+    }
+    return evaluator.Fail(absl::StrCat(Code(this->code()), " needs two numbers or two texts, but ",
+                                       this->left().Is(a), ", and ", this->right().Is(b), hint));
+  }
+};
+
+}  // namespace
+
+ExprPtr MakeUnary(absl::string_view code, absl::string_view op, ExprPtr operand) {
+  if (op == "!") return std::make_unique<Not>(code, std::move(operand));
+  return std::make_unique<Negation>(code, std::move(operand));
+}
+
+ExprPtr MakeBinary(absl::string_view code, absl::string_view op, ExprList operands,
+                   std::optional<size_t> probe) {
+  const auto make = [&]<typename Node>() -> ExprPtr {
+    return std::make_unique<Node>(code, std::move(operands), probe);
+  };
+  if (op == "&&" || op == "||")
+    return std::make_unique<Logic>(code, std::move(operands), op == "||");
+  if (op == "??") return std::make_unique<Coalesce>(code, std::move(operands));
+  if (op == "==") return make.operator()<Equality<true>>();
+  if (op == "!=") return make.operator()<Equality<false>>();
+  if (op == "<") return make.operator()<Ordering<std::less<>>>();
+  if (op == "<=") return make.operator()<Ordering<std::less_equal<>>>();
+  if (op == ">") return make.operator()<Ordering<std::greater<>>>();
+  if (op == ">=") return make.operator()<Ordering<std::greater_equal<>>>();
+  if (op == "in") return make.operator()<Membership>();
+  if (op == "+") return make.operator()<Arithmetic<std::plus<>>>();
+  if (op == "-") return make.operator()<Arithmetic<std::minus<>>>();
+  if (op == "*") return make.operator()<Arithmetic<std::multiplies<>>>();
+  if (op == "/") return make.operator()<Arithmetic<std::divides<>>>();
+  return make.operator()<Arithmetic<std::modulus<>>>();
+}
+
+ExprPtr MakeConditional(absl::string_view code, ExprList parts) {
+  return std::make_unique<Conditional>(code, std::move(parts));
+}
+
+}  // namespace sluice

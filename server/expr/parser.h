@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace sluice {
+
+// An expression as it was written.
+struct Syntax {
+  enum class Type : uint8_t {
+    kKeyword,      // `text` is true, false or null.
+    kNumber,       // `text` is its spelling.
+    kText,         // `text` is its characters.
+    kRecord,       // `$`
+    kName,         // A field of the record, or a lambda's argument.
+    kParam,        // `$text`
+    kIndex,        // parts[0][parts[1]]. `a.b` is `a["b"]`.
+    kUnary,        // `text` is `!` or `-`.
+    kBinary,       // `text` is the operator. `&&`, `||` and `??` have two parts or more.
+    kConditional,  // parts[0] ? parts[1] : parts[2]
+    kCall,         // text(parts…)
+    kLambda,       // text => parts[0]
+    kArray,
+    kObject,  // Names (kText) and values in turn.
+  };
+
+  Type type;
+  // The offsets of its text.
+  size_t begin = 0;
+  size_t end = 0;
+  std::string text;
+  std::vector<Syntax> parts;
+  size_t depth = 1;
+};
+
+// An error is a FaultAt().
+absl::StatusOr<Syntax> ParseExpression(absl::string_view source, size_t max_depth);
+
+}  // namespace sluice

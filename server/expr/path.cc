@@ -1,0 +1,224 @@
+#include "expr/path.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "absl/strings/str_cat.h"
+#include "base/wording.h"
+#include "expr/lexer.h"
+#include "record/decimal.h"
+#include "record/fields.h"
+#include "record/json_text.h"
+
+namespace sluice {
+namespace {
+
+using Segments = std::span<const Path::Segment>;
+
+// A name or a whole number. Missing if it was computed to be null or missing.
+Value KeyOf(const Path::Segment& segment, Value record, Evaluator& evaluator) {
+  if (segment.computed == nullptr) return segment.key;
+  const Value key = segment.computed->Eval(record, evaluator);
+  if (key.is_nullish()) return {};
+  if (key.failed() || key.is_text() || (key.is_number() && ToInteger(key.text()))) return key;
+  return evaluator.Fail(
+      absl::StrCat("an index must be text or a whole number, but ", segment.computed->Is(key)));
+}
+
+int64_t IndexOf(Value key) { return ToInteger(key.text()).value_or(0); }
+
+Value Child(Value container, Value key) {
+  if (key.is_text()) return container.Find(key.text());
+  return key.is_number() ? container.At(IndexOf(key)) : key;
+}
+
+bool SameKey(const Path::Segment& a, const Path::Segment& b) {
+  return a.computed == nullptr && a.key.kind() == b.key.kind() && a.key.text() == b.key.text();
+}
+
+std::string SpellKey(absl::string_view parent, Value key) {
+  if (key.is_text()) return SpellField(parent, key.text());
+  return absl::StrCat(parent.empty() ? "$" : parent, "[", key.text(), "]");
+}
+
+// Rebuilds a record around one change.
+struct Editor {
+  enum class Removal : uint8_t { kLeaveNull, kCloseGap, kPrune };
+
+  Value Edit(Value container, Segments rest) const {
+    if (rest.empty()) return value;
+    const Value key = KeyOf(rest.front(), record, evaluator);
+    if (key.failed()) return key;
+    const Value old_child = Child(container, key);
+    if (value.is_missing() && old_child.is_missing()) return container;
+    if (key.is_missing()) return Refuse(rest.front().computed->Is(key));
+    if (!container.is_nullish() &&
+        !(key.is_text() ? container.is_object() : container.is_array())) {
+      return Refuse(
+          absl::StrCat("what should hold ", Code(key.text()), " is ", Describe(container)));
+    }
+    Value child = Edit(old_child, rest.subspan(1));
+    if (child.failed()) return child;
+    const auto is_empty = [](Value object) {
+      return object.is_object() && object.fields().empty();
+    };
+    if (removal == Removal::kPrune && key.is_text() && is_empty(child) && !is_empty(old_child)) {
+      child = {};
+    }
+    if (key.is_text()) return WithField(container, key, child, evaluator.arena());
+    return WithElement(container, IndexOf(key), child);
+  }
+
+  Value WithElement(Value array, int64_t index, Value element) const {
+    ValueList items(array.items().begin(), array.items().end());
+    const auto size = static_cast<int64_t>(items.size());
+    if (index < -size || index > size) {
+      return Refuse(absl::StrCat("the array has ", Counted(size, "element")));
+    }
+    if (index < 0) index += size;
+    if (index == size) {
+      items.push_back(element);
+    } else if (element.is_missing() && removal == Removal::kCloseGap) {
+      items.erase(items.begin() + index);
+    } else {
+      items[index] = element.OrNull();
+    }
+    return Value::Array(items, evaluator.arena());
+  }
+
+  Value Refuse(absl::string_view reason) const {
+    return evaluator.Fail(absl::StrCat(Code(code), " can't be written: ", reason));
+  }
+
+  absl::string_view code;
+  Value record;
+  Value value;
+  Removal removal;
+  Evaluator& evaluator;
+};
+
+}  // namespace
+
+Value Path::only_name() const {
+  return segments_.size() == 1 && segments_[0].key.is_text() ? segments_[0].key : Value();
+}
+
+bool Path::is_buildable() const {
+  return !is_root() && segments_[0].key.is_text() &&
+         std::all_of(segments_.begin(), segments_.end(), [](const Segment& segment) {
+           return segment.key.is_text() || segment.key.text() == "0";
+         });
+}
+
+bool Path::Overlaps(const Path& other) const {
+  const auto [mine, theirs] = std::mismatch(
+      segments_.begin(), segments_.end(), other.segments_.begin(), other.segments_.end(), SameKey);
+  return mine == segments_.end() || theirs == other.segments_.end();
+}
+
+Value Path::ReadOther(Value container, const Segment& segment, Value record, Evaluator& evaluator) {
+  return Child(container, KeyOf(segment, record, evaluator));
+}
+
+Value Path::Write(Value record, Value value, Evaluator& evaluator) const {
+  const Editor editor{code_, record, value, Editor::Removal::kLeaveNull, evaluator};
+  return evaluator.Checked(editor.Edit(record, segments_), code_);
+}
+
+Value Path::Remove(Value record, Evaluator& evaluator) const {
+  return Editor{code_, record, {}, Editor::Removal::kCloseGap, evaluator}.Edit(record, segments_);
+}
+
+Value Path::Prune(Value record, Evaluator& evaluator) const {
+  return Editor{code_, record, {}, Editor::Removal::kPrune, evaluator}.Edit(record, segments_);
+}
+
+Value Path::Move(Value record, const Path& to, Evaluator& evaluator) const {
+  const Value value = Read(record, evaluator);
+  if (value.failed()) return value;
+  if (value.is_missing()) return record;
+  const Value occupant = to.Read(record, evaluator);
+  if (occupant.failed()) return occupant;
+  if (!occupant.is_missing()) {
+    return evaluator.Fail(absl::StrCat(Code(code_), " can't be renamed to ", Code(to.code_),
+                                       ", which exists; use `set` to overwrite it"));
+  }
+  const Segments parent = segments().first(segments_.size() - 1);
+  const Value old_name = segments_.back().key;
+  const Value new_name = to.segments_.back().key;
+  if (!old_name.is_text() || !new_name.is_text() ||
+      !std::equal(parent.begin(), parent.end(), to.segments_.begin(), to.segments_.end() - 1,
+                  SameKey)) {
+    const Value without = Remove(record, evaluator);
+    return without.failed() ? without : to.Write(without, value, evaluator);
+  }
+  Value object = record;
+  for (const Segment& segment : parent) object = Child(object, segment.key);
+  FieldList fields(object.fields().begin(), object.fields().end());
+  fields[object.FindField(old_name.text()) - object.fields().data()].name = new_name;
+  const Value renamed = Value::Object(fields, evaluator.arena());
+  return Editor{code_, record, renamed, Editor::Removal::kLeaveNull, evaluator}.Edit(record,
+                                                                                     parent);
+}
+
+std::string Path::HintForMissing(Value start, absl::string_view prefix) const {
+  const auto suggest = [](absl::string_view code) {
+    return absl::StrCat("; did you mean ", Code(code), "?");
+  };
+  // The code for the segments from `first` on, after `code`.
+  const auto with_rest = [&](std::string code, size_t first) {
+    for (const Segment& segment : segments().subspan(first)) code = SpellKey(code, segment.key);
+    return code;
+  };
+  if (std::any_of(segments_.begin(), segments_.end(),
+                  [](auto& s) { return s.computed != nullptr; })) {
+    return "";
+  }
+  std::string walked(prefix);
+  for (size_t i = 0; i < segments_.size(); ++i) {
+    const Value key = segments_[i].key;
+    if (const Value child = Child(start, key); !child.is_missing()) {
+      walked = SpellKey(walked, key);
+      start = child;
+      continue;
+    }
+    if (!key.is_text()) break;
+    if (key.text() == "length" && (start.is_array() || start.is_text())) {
+      return suggest(absl::StrCat("length(", walked, ")"));
+    }
+    if (start.is_array()) {
+      return absl::StrCat("; ", Code(walked), " is an array, so write ",
+                          Code(with_rest(walked + "[0]", i)), " or use `map`");
+    }
+    if (const std::string flat = with_rest("", i); !start.Find(flat).is_missing()) {
+      return suggest(SpellField(walked, flat));
+    }
+    // `item.total`, as in a script.
+    if (walked.empty() && i + 1 < segments_.size() &&
+        !Child(start, segments_[i + 1].key).is_missing()) {
+      return suggest(with_rest("", i + 1));
+    }
+    const std::vector<std::string> names = SomeNames(start);
+    if (const std::string* name = Nearest(key.text(), names)) {
+      return suggest(with_rest(SpellField(walked, *name), i + 1));
+    }
+    break;
+  }
+  return "";
+}
+
+std::string SpellField(absl::string_view parent, absl::string_view name) {
+  if (IsName(name)) return absl::StrCat(parent, parent.empty() ? "" : ".", name);
+  return absl::StrCat(parent.empty() ? "$" : parent, "[", QuoteJson(name), "]");
+}
+
+std::vector<std::string> SomeNames(Value object) {
+  constexpr size_t kMaxNames = 200;
+  std::vector<std::string> names;
+  for (const Field& field : object.fields().first(std::min(object.fields().size(), kMaxNames))) {
+    names.push_back(Shorten(field.name.text(), 200));
+  }
+  return names;
+}
+
+}  // namespace sluice

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "expr/evaluator.h"
+#include "expr/expr.h"
+#include "record/value.h"
+
+namespace sluice {
+
+// A way into a value, such as `a.b[0]`: what expressions read and steps write. Immutable.
+class Path {
+ public:
+  struct Segment {
+    // A field's name or an element's number, unless that is `computed` from the record.
+    Value key;
+    std::shared_ptr<const Expr> computed;
+  };
+
+  // `$`.
+  Path() = default;
+  // `code` is its source text, and must outlive it.
+  Path(absl::string_view code, std::vector<Segment> segments)
+      : code_(code), segments_(std::move(segments)) {}
+
+  absl::string_view code() const { return code_; }
+  std::span<const Segment> segments() const { return segments_; }
+  bool is_root() const { return segments_.empty(); }
+  // The name, if the path is just one. Else missing.
+  Value only_name() const;
+  // Whether writing it into an empty record always works: it has only names, and `[0]`.
+  bool is_buildable() const;
+  // Whether one of the two lies inside the other, or they are the same.
+  bool Overlaps(const Path& other) const;
+
+  // What lies at this path from `start`. Computed segments read `record`.
+  Value Read(Value start, Value record, Evaluator& evaluator) const {
+    for (const Segment& segment : segments_) {
+      start = segment.key.is_text() ? start.Find(segment.key.text())
+                                    : ReadOther(start, segment, record, evaluator);
+      if (start.failed()) break;
+    }
+    return start;
+  }
+  Value Read(Value record, Evaluator& evaluator) const { return Read(record, record, evaluator); }
+
+  // Each of these returns the changed record, or fails.
+
+  // Creates parents as needed. A missing `value` removes a field, and makes an element null.
+  Value Write(Value record, Value value, Evaluator& evaluator) const;
+  // Removes a field or an element.
+  Value Remove(Value record, Evaluator& evaluator) const;
+  // As Remove(), and also removes the parents that this leaves empty.
+  Value Prune(Value record, Evaluator& evaluator) const;
+  // Moves what is here, if anything, to `to`, which must be free. A field that stays in its object
+  // keeps its place.
+  Value Move(Value record, const Path& to, Evaluator& evaluator) const;
+
+  // If nothing lies at this path from `start`, a guess at what was meant. `prefix` is the code that
+  // gave `start`, unless that is the record.
+  std::string HintForMissing(Value start, absl::string_view prefix = "") const;
+
+ private:
+  static Value ReadOther(Value container, const Segment& segment, Value record,
+                         Evaluator& evaluator);
+
+  absl::string_view code_ = "$";
+  std::vector<Segment> segments_;
+};
+
+// The code for the field `name` of what `parent` gives, or of the record if `parent` is empty.
+std::string SpellField(absl::string_view parent, absl::string_view name);
+
+// The first of an object's names, for suggestions.
+std::vector<std::string> SomeNames(Value object);
+
+}  // namespace sluice

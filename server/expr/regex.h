@@ -1,0 +1,26 @@
+#pragma once
+
+#include <re2/re2.h>
+
+#include <memory>
+
+#include "absl/strings/string_view.h"
+#include "expr/evaluator.h"
+
+namespace sluice {
+
+// A compiled regular expression. RE2 takes linear time whatever the pattern.
+class Regex final : public Prepared {
+ public:
+  explicit Regex(absl::string_view pattern) : re_(Piece(pattern), RE2::Quiet) {}
+
+  static re2::StringPiece Piece(absl::string_view text) { return {text.data(), text.size()}; }
+
+  // Check its ok().
+  const RE2& re() const { return re_; }
+
+ private:
+  RE2 re_;
+};
+
+}  // namespace sluice
