@@ -1,0 +1,71 @@
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "steps/step_builder.h"
+
+namespace sluice {
+namespace {
+
+struct Settings {
+  ExprPtr array;  // A path.
+  std::optional<Path> into;
+  bool keep_empty;
+};
+
+class Explode final : public Step {
+ public:
+  explicit Explode(const Settings& settings)
+      : settings_(settings), path_(*settings.array->path()) {}
+
+  absl::Status Push(Row row, Output& out) const override {
+    Evaluator& evaluator = out.evaluator();
+    const Value array = settings_.array->Eval(row.record, evaluator);
+    if (!array.is_array() && !array.is_nullish()) {
+      if (!array.failed())
+        evaluator.Fail(absl::StrCat("`array` must be an array, but ", settings_.array->Is(array)));
+      return out.Reject(row);
+    }
+    if (array.items().empty()) {
+      if (settings_.keep_empty) {
+        return out.Replace(row, array.is_array() || settings_.into
+                                    ? path_.Remove(row.record, evaluator)
+                                    : row.record);
+      }
+      out.Count(Fate::kFiltered);
+      return absl::OkStatus();
+    }
+    // Without the array, so that each copy costs no more than its own size.
+    const Value rest = settings_.into ? path_.Remove(row.record, evaluator)
+                                      : path_.Write(row.record, Value::Null(), evaluator);
+    for (const Value element : array.items()) {
+      const Arena::Scope scope(out.arena());
+      // The write doesn't depend on the element, so if it fails, it does for the first.
+      const Value copy =
+          rest.failed()
+              ? rest
+              : (settings_.into ? *settings_.into : path_).Write(rest, element, evaluator);
+      if (copy.failed()) return out.Reject(row);
+      RETURN_IF_ERROR(out.Emit({copy, row.position}));
+    }
+    out.Count(Fate::kUsed);
+    return absl::OkStatus();
+  }
+
+ private:
+  const Settings& settings_;
+  const Path& path_;
+};
+
+}  // namespace
+
+std::unique_ptr<StepPlan> BuildExplode(const v1::ExplodeStep& step, StepBuilder& builder) {
+  Settings settings{nullptr, builder.OptionalField(step.into()), step.keep_empty()};
+  if (builder.Require(!step.array().empty(), "array") && !builder.Field(step.array()).is_root()) {
+    settings.array = builder.Expression(step.array(), "array");
+  }
+  if (step.into() == step.array()) settings.into.reset();
+  return PlanOf<Explode>(std::move(settings));
+}
+
+}  // namespace sluice

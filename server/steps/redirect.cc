@@ -1,0 +1,56 @@
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "base/wording.h"
+#include "steps/step_builder.h"
+
+namespace sluice {
+namespace {
+
+struct Settings {
+  std::unique_ptr<const JsonPath> to;
+  size_t probe;
+};
+
+class Redirect final : public Step {
+ public:
+  explicit Redirect(const Settings& settings) : settings_(settings) {}
+
+  absl::Status Push(Row row, Output& out) const override {
+    Evaluator& evaluator = out.evaluator();
+    ValueList matches;
+    if (!settings_.to->Select(row.record, evaluator, matches)) return out.Reject(row);
+    if (matches.empty()) {
+      evaluator.observations().SawSuspect(settings_.probe, row.position, [&] {
+        return settings_.to->ExplainMiss(row.record, evaluator);
+      });
+    } else {
+      evaluator.observations().SawUsual(settings_.probe);
+    }
+    bool used = false;
+    for (const Value& match : matches) {
+      if (match.is_null()) continue;
+      for (const Value value : match.is_array() ? match.items() : std::span(&match, 1)) {
+        const Arena::Scope scope(out.arena());
+        const Field wrapped{Value::PlainText("value"), value};
+        RETURN_IF_ERROR(out.Emit(
+            {value.is_object() ? value : Value::Object({&wrapped, 1}, out.arena()), row.position}));
+        used = true;
+      }
+    }
+    out.Count(used ? Fate::kUsed : Fate::kFiltered);
+    return absl::OkStatus();
+  }
+
+ private:
+  const Settings& settings_;
+};
+
+}  // namespace
+
+std::unique_ptr<StepPlan> BuildRedirect(const v1::RedirectStep& step, StepBuilder& builder) {
+  return PlanOf<Redirect>(Settings{
+      builder.Query(step.to(), "to"),
+      builder.AddProbe({absl::StrCat(Code(step.to()), " matched nothing in "), "record"})});
+}
+
+}  // namespace sluice

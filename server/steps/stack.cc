@@ -1,0 +1,65 @@
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "base/wording.h"
+#include "steps/step_builder.h"
+#include "steps/support/row_merger.h"
+
+namespace sluice {
+namespace {
+
+struct Settings {
+  std::string table;
+  RowMerger merger;
+};
+
+class Stack final : public Step {
+ public:
+  Stack(const Settings& settings, const StepContext& context)
+      : merger_(settings.merger), table_(*context.tables.find(settings.table)->second) {}
+
+  absl::Status Push(Row row, Output& out) const override {
+    return out.Hold({.json = row.record.Json(out.arena()), .position = row.position});
+  }
+
+  absl::Status Gather(const Entry& entry, Output& out) override {
+    const Value record = out.evaluator().Reparse(entry.json);
+    const size_t number = records_++;
+    return out.Replace({record, entry.position},
+                       number < table_.size() ? Pair(record, number, out) : record);
+  }
+
+  absl::Status Finish(Output& out) override {
+    if (records_ != table_.size()) {
+      out.Warn(absl::StrCat("the sides differ in length: ", Counted(records_, "record"), ", but ",
+                            Counted(table_.size(), "row"), " in the table ", Code(table_.name())),
+               0);
+    }
+    for (size_t number = records_; number < table_.size(); ++number) {
+      const Arena::Scope scope(out.arena());
+      const Value alone = Pair(Value::Object({}, out.arena()), number, out);
+      if (alone.failed()) return table_.FailureOnRow(number, out.evaluator());
+      RETURN_IF_ERROR(out.Emit({alone, -static_cast<int64_t>(number + 1)}));
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  Value Pair(Value record, size_t number, Output& out) const {
+    const Value row = record.failed() ? record : table_.Row(number, out.evaluator());
+    return row.failed() ? row : merger_.Merge(record, row, out.evaluator());
+  }
+
+  const RowMerger& merger_;
+  const Table& table_;
+  size_t records_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<StepPlan> BuildStack(const v1::StackStep& step, StepBuilder& builder) {
+  builder.Sequential({}, /*gathers=*/false);
+  return PlanOf<Stack>(
+      Settings{builder.Table(step.table()), {step.table(), step.into(), step.on_clash(), builder}});
+}
+
+}  // namespace sluice

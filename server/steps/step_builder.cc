@@ -1,0 +1,139 @@
+#include "steps/step_builder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/wording.h"
+#include "expr/fault.h"
+#include "expr/lexer.h"
+#include "expr/nodes.h"
+#include "record/typed.h"
+
+namespace sluice {
+
+void StepBuilder::Sequential(const std::vector<absl::string_view>& keys, bool gathers) {
+  traits_.scope = keys.empty() ? StepTraits::Scope::kGlobal : StepTraits::Scope::kKeyed;
+  for (const absl::string_view key : keys) traits_.keys.emplace_back(key);
+  traits_.sequential = true;
+  traits_.gathers = gathers;
+}
+
+void StepBuilder::Refuse(const void* where, std::string message, size_t offset) {
+  parts_.mistakes.push_back({where, offset, std::move(message)});
+}
+
+bool StepBuilder::Require(bool present, absl::string_view field) {
+  if (!present) Refuse(absl::StrCat(Code(field), " is required"));
+  return present;
+}
+
+CompileContext StepBuilder::Context() {
+  return {parts_.limits, parts_.arena, parts_.params, &parts_.probes};
+}
+
+ExprPtr StepBuilder::Compile(const std::string& source, const CompileContext& context) {
+  absl::StatusOr<ExprPtr> expr = CompileExpression(source, context);
+  if (expr.ok()) return *std::move(expr);
+  Refuse(&source, std::string(expr.status().message()), OffsetOfFault(expr.status()));
+  return MakeConstant("", Value::Null());
+}
+
+ExprPtr StepBuilder::Expression(const std::string& source, absl::string_view field) {
+  return Require(!source.empty(), field) ? Compile(source, Context())
+                                         : MakeConstant("", Value::Null());
+}
+
+std::unique_ptr<const JsonPath> StepBuilder::Query(const std::string& source,
+                                                   absl::string_view field) {
+  if (!Require(!source.empty(), field)) return nullptr;
+  absl::StatusOr<std::unique_ptr<const JsonPath>> path = JsonPath::Compile(source, parts_.limits);
+  if (path.ok()) return *std::move(path);
+  Refuse(&source, std::string(path.status().message()), OffsetOfFault(path.status()));
+  return nullptr;
+}
+
+const std::string& StepBuilder::Table(const std::string& name) {
+  if (Require(!name.empty(), "table")) traits_.tables.push_back(&name);
+  return name;
+}
+
+ExprList StepBuilder::Expressions(const Strings& sources) {
+  ExprList expressions;
+  for (const std::string& source : sources) expressions.push_back(Compile(source, Context()));
+  return expressions;
+}
+
+Path StepBuilder::Field(const std::string& source) {
+  absl::StatusOr<Path> path = CompilePath(source, Context());
+  if (!path.ok()) {
+    Refuse(&source, std::string(path.status().message()), OffsetOfFault(path.status()));
+  } else if (path->is_root()) {
+    Refuse(&source, "`$` is the whole record, but a field is needed here");
+  }
+  return path.value_or(Path());
+}
+
+std::optional<Path> StepBuilder::OptionalField(const std::string& source) {
+  return source.empty() ? std::nullopt : std::optional(Field(source));
+}
+
+void StepBuilder::CheckFits(const Path& path, const std::vector<Path>& others, const void* where) {
+  // Past this many, looking for overlaps would cost more than it is worth.
+  constexpr size_t kMaxFields = 10'000;
+  if (path.is_root()) return;
+  if (others.size() == kMaxFields)
+    Refuse(where, absl::StrCat("a step can list at most ", kMaxFields, " fields"));
+  if (others.size() >= kMaxFields) return;
+  if (!path.is_buildable()) {
+    return Refuse(where, absl::StrCat(Code(path.code()),
+                                      " can't be written into a new record, because "
+                                      "of its index; give the value a name of its own"));
+  }
+  const auto other =
+      std::ranges::find_if(others, [&](const Path& p) { return !p.is_root() && p.Overlaps(path); });
+  if (other == others.end()) return;
+  Refuse(where, other->code() == path.code()
+                    ? absl::StrCat(Code(path.code()), " is repeated")
+                    : absl::StrCat(Code(path.code()), " overlaps ", Code(other->code())));
+}
+
+Value StepBuilder::Constant(const v1::Value& message) {
+  const absl::StatusOr<Value> value = FromProto(message, parts_.arena);
+  if (!value.ok()) Refuse(&message, std::string(value.status().message()));
+  return value.value_or(Value::Null());
+}
+
+OutputId StepBuilder::NamedOutput(const std::string& name) {
+  if (name.empty()) return OutputId::kNone;
+  if (name == "rejects")
+    Refuse(&name, "the output `rejects` is for record errors; choose another name");
+  std::vector<std::string>& names = parts_.outputs;
+  const auto id =
+      static_cast<OutputId>(std::find(names.begin(), names.end(), name) - names.begin());
+  if (static_cast<size_t>(id) == names.size()) names.push_back(name);
+  traits_.outputs.push_back(id);
+  return id;
+}
+
+void StepBuilder::DeclareTotal(const std::string& name) {
+  if (!IsName(name))
+    Refuse(&name, absl::StrCat(Code(name), " is not a plain name, such as `before`"));
+  if (std::ranges::count(parts_.totals, name) > 0) {
+    Refuse(&name, absl::StrCat("another total is already called ", Code(name)));
+  }
+  parts_.totals.push_back(name);
+}
+
+size_t StepBuilder::AddProbe(Probe probe) {
+  parts_.probes.push_back(std::move(probe));
+  return parts_.probes.size() - 1;
+}
+
+std::vector<absl::string_view> CodesOf(const ExprList& expressions) {
+  std::vector<absl::string_view> codes;
+  for (const ExprPtr& expression : expressions) codes.push_back(expression->code());
+  return codes;
+}
+
+}  // namespace sluice

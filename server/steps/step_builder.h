@@ -1,0 +1,105 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "expr/compiler.h"
+#include "expr/json_path.h"
+#include "sluice/v1/steps.pb.h"
+#include "steps/step.h"
+
+namespace sluice {
+
+using Strings = google::protobuf::RepeatedPtrField<std::string>;
+
+// Something wrong with a pipeline.
+struct Mistake {
+  // The string or the message at fault, in the Pipeline, and for a string a byte in it.
+  const void* where;
+  size_t offset;
+  std::string message;
+};
+
+// What the steps of one pipeline share while they are compiled.
+struct PipelineParts {
+  const Limits& limits;
+  Arena& arena;
+  std::vector<std::string> params;
+  // By OutputId. The first, which is kNone, has no name.
+  std::vector<std::string> outputs = {""};
+  std::vector<std::string> totals;
+  std::vector<Probe> probes;
+  std::vector<Mistake> mistakes;
+};
+
+// What the engine needs to know of a step. It knows no step by name.
+struct StepTraits {
+  enum class Scope : uint8_t { kRecord, kKeyed, kGlobal };
+
+  // Which records it must see together.
+  Scope scope = Scope::kRecord;
+  std::vector<std::string> keys;
+  // It works in Gather().
+  bool sequential = false;
+  // It holds its results until Finish().
+  bool gathers = false;
+  std::vector<const std::string*> tables;
+  std::vector<OutputId> outputs;
+};
+
+// Compiles the fields of a step's message. Arguments must be that message's own strings, not
+// copies: their addresses place the mistakes. After a mistake, results are stand-ins that are safe
+// to look at, so a factory goes on without checking; its plan is never run.
+class StepBuilder {
+ public:
+  StepBuilder(PipelineParts& parts, const void* message) : parts_(parts), message_(message) {}
+
+  StepTraits& traits() { return traits_; }
+  // Declares that the step works in Gather(), on the records with equal `keys`, or else on all.
+  void Sequential(const std::vector<absl::string_view>& keys, bool gathers);
+
+  // About the step as a whole, or one of its strings.
+  void Refuse(std::string message) { Refuse(message_, std::move(message)); }
+  void Refuse(const void* where, std::string message, size_t offset = 0);
+  // Returns `present`.
+  bool Require(bool present, absl::string_view field);
+
+  CompileContext Context();
+  ExprPtr Compile(const std::string& source, const CompileContext& context);
+  // These require the `field`.
+  ExprPtr Expression(const std::string& source, absl::string_view field);
+  std::unique_ptr<const JsonPath> Query(const std::string& source, absl::string_view field);
+  const std::string& Table(const std::string& name);
+  ExprList Expressions(const Strings& sources);
+
+  // A path that is not `$`.
+  Path Field(const std::string& source);
+  // Nothing if `source` is empty.
+  std::optional<Path> OptionalField(const std::string& source);
+  // Refuses `path` unless it can be written into a new record that has `others`.
+  void CheckFits(const Path& path, const std::vector<Path>& others, const void* where);
+
+  Value Constant(const v1::Value& message);
+  // kNone if `name` is empty.
+  OutputId NamedOutput(const std::string& name);
+  // Makes a total known to the pipeline's checks.
+  void DeclareTotal(const std::string& name);
+  size_t AddProbe(Probe probe);
+
+ private:
+  PipelineParts& parts_;
+  const void* message_;
+  StepTraits traits_;
+};
+
+std::vector<absl::string_view> CodesOf(const ExprList& expressions);
+
+// Calls the factory of the step's operation. Null if it has none.
+std::unique_ptr<StepPlan> BuildStep(const v1::Step& step, StepBuilder& builder);
+
+}  // namespace sluice

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "record/value.h"
+
+namespace sluice {
+
+// A value whose blanks are filled from one record after another, each in time that depends on that
+// record alone.
+class BlankFiller {
+ public:
+  // Takes `value` if this is blank and that is not, or is the first. Of two objects, it does so for
+  // each field. Returns about how much JSON that added.
+  size_t Fill(Value value, bool is_first);
+
+  void AppendJson(std::string& out) const;
+
+ private:
+  std::string name_;  // As JSON, if this is a field.
+  bool blank_ = true;
+  // The JSON of anything but an object.
+  std::string json_;
+  std::vector<BlankFiller> fields_;
+  absl::flat_hash_map<std::string, size_t> places_;
+};
+
+}  // namespace sluice

@@ -1,0 +1,139 @@
+#include "steps/support/matcher.h"
+
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "base/status_macros.h"
+#include "base/wording.h"
+#include "record/key.h"
+#include "record/unicode.h"
+
+namespace sluice {
+namespace {
+
+// Near misses are looked for among this many rows, so that a large table is indexed only once.
+constexpr size_t kLooseRows = 4096;
+
+KeyState AppendLooseKeys(const ExprList& parts, Value record, Evaluator& evaluator,
+                         std::string& key) {
+  for (const ExprPtr& part : parts) {
+    const Value value = part->Eval(record, evaluator);
+    if (value.failed()) return KeyState::kFailed;
+    if (IsBlank(value) || value.is_container()) return KeyState::kBlank;
+    if (value.is_text()) {
+      PutPart(ToLower(Trim(value.text())), key);
+    } else {
+      PutPart(value.text(), key);
+    }
+  }
+  return KeyState::kFilled;
+}
+
+std::string Listed(const ExprList& parts) { return Code(absl::StrJoin(CodesOf(parts), ", ")); }
+
+}  // namespace
+
+MatchSettings::MatchSettings(const std::string& table, const Strings& key, const Strings& table_key,
+                             StepBuilder& builder)
+    : table(builder.Table(table)), key(builder.Expressions(key)) {
+  builder.Require(!key.empty(), "key");
+  if (!key.empty() && !table_key.empty() && table_key.size() != key.size()) {
+    builder.Refuse(&table_key[0], absl::StrCat("`key` has ", Counted(key.size(), "part"),
+                                               ", but `table_key` has ", table_key.size()));
+  }
+  // An index may have been built for an earlier call, so probes would not always see the rows.
+  CompileContext context = builder.Context();
+  context.probes = nullptr;
+  for (int i = 0; i < key.size() && table_key.empty(); ++i) {
+    if (!this->key[i]->code().empty()) this->table_key.push_back(builder.Compile(key[i], context));
+  }
+  for (const std::string& source : table_key)
+    this->table_key.push_back(builder.Compile(source, context));
+}
+
+absl::Status Matcher::Start(Output& out, absl::string_view code,
+                            std::function<absl::Status(const TableIndex&)> validate) {
+  Evaluator& evaluator = out.evaluator();
+  const ExprList& parts = settings_.table_key;
+  std::string identity;
+  PutPart(code, identity);
+  for (const ExprPtr& part : parts) PutPart(part->code(), identity);
+  if (absl::StrContains(identity, '$')) {
+    for (const Value param : evaluator.params()) PutPart(param.ToJson(), identity);
+  }
+  const auto exact = [&](Value row, std::string& key) {
+    return AppendKeys(parts, row, evaluator, key);
+  };
+  const auto loose = [&](Value row, std::string& key) {
+    return AppendLooseKeys(parts, row, evaluator, key);
+  };
+  ASSIGN_OR_RETURN(index_,
+                   table_.Index({"exact" + identity, exact, std::move(validate)}, evaluator));
+  ASSIGN_OR_RETURN(loose_,
+                   table_.Index({"loose" + identity, loose, nullptr, kLooseRows}, evaluator));
+
+  if (table_.size() == 0 || index_->size() > 0) return absl::OkStatus();
+  const Arena::Scope scope(out.arena());
+  const Value first = table_.Row(0, evaluator);
+  std::string hint;
+  for (const ExprPtr& part : parts) {
+    if (hint.empty()) hint = part->HintForMissing(first, evaluator);
+  }
+  if (hint.empty())
+    hint = absl::StrCat("; set `table_key`: its fields are ", CodeList(SomeNames(first)));
+  out.Warn(absl::StrCat("no row of the table ", Code(table_.name()), " has the key ", Listed(parts),
+                        hint),
+           0);
+  return evaluator.aborted();
+}
+
+std::optional<std::span<const uint32_t>> Matcher::Match(Row row, Output& out) const {
+  std::string& key = out.NewKey();
+  // A blank key is in no index.
+  if (AppendKeys(settings_.key, row.record, out.evaluator(), key) == KeyState::kFailed)
+    return std::nullopt;
+  return index_->Find(key);
+}
+
+std::string Matcher::NearMiss(Row row, Output& out) const {
+  Evaluator& evaluator = out.evaluator();
+  std::string& key = out.NewKey();
+  const Observations::Pause pause(evaluator.observations());
+  if (AppendLooseKeys(settings_.key, row.record, evaluator, key) != KeyState::kFilled) return "";
+  const std::span<const uint32_t> rows = loose_->Find(key);
+  if (rows.empty()) return "";
+  const Value other = table_.Row(rows[0], evaluator);
+  for (size_t i = 0; i < settings_.key.size(); ++i) {
+    const Value mine = settings_.key[i]->Eval(row.record, evaluator);
+    const Value theirs = settings_.table_key[i]->Eval(other, evaluator);
+    if (mine.kind() != theirs.kind()) {
+      return absl::StrCat("type (", KindPhrase(mine.kind()), " here, ", KindPhrase(theirs.kind()),
+                          " there); use `text(…)` or `number(…)` on one side");
+    }
+    if (Equal(mine, theirs)) continue;
+    if (Trim(mine.text()) == Trim(theirs.text()))
+      return "surrounding space; use `trim(…)` on both sides";
+    if (ToLower(mine.text()) == ToLower(theirs.text())) return "case; use `lower(…)` on both sides";
+    return "case and surrounding space; use `lower(trim(…))` on both sides";
+  }
+  return "";
+}
+
+void Matcher::WarnOfNearMiss(Row row, Output& out) const {
+  const std::string difference = NearMiss(row, out);
+  if (difference.empty()) return;
+  out.Warn(absl::StrCat(Listed(settings_.key), " would have matched a row of ", Code(table_.name()),
+                        " but for ", difference),
+           row.position);
+}
+
+std::string DescribeKey(const ExprList& parts, Value record, Evaluator& evaluator) {
+  const Observations::Pause pause(evaluator.observations());
+  return absl::StrJoin(parts, " and ", [&](std::string* out, const ExprPtr& part) {
+    absl::StrAppend(out, part->Is(part->Eval(record, evaluator)));
+  });
+}
+
+}  // namespace sluice

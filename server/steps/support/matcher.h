@@ -1,0 +1,54 @@
+// Finding a record's rows in a table, for `join` and `lookup`.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "absl/status/status.h"
+#include "steps/step_builder.h"
+
+namespace sluice {
+
+struct MatchSettings {
+  MatchSettings(const std::string& table, const Strings& key, const Strings& table_key,
+                StepBuilder& builder);
+
+  std::string table;
+  ExprList key;
+  ExprList table_key;
+};
+
+class Matcher {
+ public:
+  Matcher(const MatchSettings& settings, const StepContext& context)
+      : settings_(settings), table_(*context.tables.find(settings.table)->second) {}
+
+  const Table& table() const { return table_; }
+
+  // Indexes the table. `validate` may refuse that index, judging by the expression `code`.
+  absl::Status Start(Output& out, absl::string_view code = "",
+                     std::function<absl::Status(const TableIndex&)> validate = nullptr);
+
+  // The numbers of the rows with the record's key. Nothing if the evaluator failed. Thread-safe.
+  std::optional<std::span<const uint32_t>> Match(Row row, Output& out) const;
+
+  // For a record without a match: what a row's key differs from its own in, such as "case", or "".
+  std::string NearMiss(Row row, Output& out) const;
+  void WarnOfNearMiss(Row row, Output& out) const;
+
+ private:
+  const MatchSettings& settings_;
+  const Table& table_;
+  std::shared_ptr<const TableIndex> index_;
+  // Some of the rows, by their keys without regard to type, case and surrounding space.
+  std::shared_ptr<const TableIndex> loose_;
+};
+
+// The key that `parts` give for `record`, for a message.
+std::string DescribeKey(const ExprList& parts, Value record, Evaluator& evaluator);
+
+}  // namespace sluice

@@ -1,0 +1,42 @@
+#include "steps/support/row_merger.h"
+
+#include "absl/strings/str_cat.h"
+#include "base/wording.h"
+#include "record/fields.h"
+#include "record/key.h"
+
+namespace sluice {
+
+RowMerger::RowMerger(const std::string& table, const std::string& into, v1::OnClash on_clash,
+                     StepBuilder& builder)
+    : table_(table), into_(builder.OptionalField(into)), on_clash_(on_clash) {
+  if (into_ && on_clash != v1::ON_CLASH_UNSPECIFIED) {
+    builder.Refuse("with `into` nothing clashes, so `on_clash` has no effect; leave one out");
+  }
+}
+
+Value RowMerger::Merge(Value record, Value row, Evaluator& evaluator) const {
+  if (into_) return into_->Write(record, row, evaluator);
+  FieldList fields(record.fields().begin(), record.fields().end());
+  for (Field field : row.fields()) {
+    if (on_clash_ == v1::ON_CLASH_PREFIX) {
+      field.name = Value::CopyText(absl::StrCat(table_, "_", field.name.text()), evaluator.arena());
+    }
+    const Field* mine = record.FindField(field.name.text());
+    if (mine == nullptr) {
+      fields.push_back(field);
+    } else if (on_clash_ == v1::ON_CLASH_TABLE) {
+      fields[mine - record.fields().data()].value = field.value;
+    } else if (on_clash_ != v1::ON_CLASH_RECORD && !Equal(mine->value, field.value)) {
+      return evaluator.Fail(
+          absl::StrCat(Code(field.name.text()), " is ", Excerpt(mine->value), " in the record but ",
+                       Excerpt(field.value), " in the table ", Code(table_),
+                       "; put the row under a field with `into`, or set `on_clash` to "
+                       "`record`, `table`",
+                       on_clash_ == v1::ON_CLASH_PREFIX ? "" : " or `prefix`"));
+    }
+  }
+  return Value::Object(fields, evaluator.arena());
+}
+
+}  // namespace sluice

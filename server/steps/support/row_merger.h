@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "steps/step_builder.h"
+
+namespace sluice {
+
+// Puts a table's row into a record, for `join` and `stack`. Immutable.
+class RowMerger {
+ public:
+  RowMerger(const std::string& table, const std::string& into, v1::OnClash on_clash,
+            StepBuilder& builder);
+
+  const std::optional<Path>& into() const { return into_; }
+
+  // Fails on a clash.
+  Value Merge(Value record, Value row, Evaluator& evaluator) const;
+
+ private:
+  std::string table_;
+  std::optional<Path> into_;
+  v1::OnClash on_clash_;
+};
+
+}  // namespace sluice
