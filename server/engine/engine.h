@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+#include "base/budget.h"
+#include "base/limits.h"
+#include "base/thread_pool.h"
+#include "engine/plan_cache.h"
+
+namespace sluice {
+
+// What all the calls of one server share. Thread-safe.
+class Engine {
+ public:
+  // A large call uses up to `threads`, its own among them.
+  Engine(Limits limits, size_t threads)
+      : limits_(std::move(limits)),
+        memory_(limits_.memory),
+        disk_(limits_.spill_limit),
+        plans_(limits_, memory_),
+        helpers_(threads - 1) {}
+
+  const Limits& limits() const { return limits_; }
+  Quota& memory() { return memory_; }
+  Quota& disk() { return disk_; }
+  PlanCache& plans() { return plans_; }
+  ThreadPool& helpers() { return helpers_; }
+
+ private:
+  const Limits limits_;
+  Quota memory_;
+  Quota disk_;
+  PlanCache plans_;
+  ThreadPool helpers_;
+};
+
+}  // namespace sluice

@@ -1,0 +1,95 @@
+#include "engine/job.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/wording.h"
+#include "record/json_parser.h"
+#include "record/typed.h"
+
+namespace sluice {
+namespace {
+
+Compiled CompileJob(Engine& engine, const v1::Job& job) {
+  switch (job.pipeline_case()) {
+    case v1::Job::kDefinition:
+      return engine.plans().FromDefinition(job.definition());
+    case v1::Job::kSource:
+      return engine.plans().FromSource(job.source(), job.origin());
+    case v1::Job::PIPELINE_NOT_SET:
+      break;
+  }
+  return {nullptr, {{ProblemKind::kPipeline, "the job has no pipeline"}}};
+}
+
+v1::Scope ToProto(StepTraits::Scope scope) {
+  if (scope == StepTraits::Scope::kRecord) return v1::SCOPE_RECORD;
+  return scope == StepTraits::Scope::kKeyed ? v1::SCOPE_KEYED : v1::SCOPE_GLOBAL;
+}
+
+}  // namespace
+
+BoundJob::BoundJob(Engine& engine, const v1::Job& job) {
+  Compiled compiled = CompileJob(engine, job);
+  plan_ = std::move(compiled.plan);
+  problems_ = std::move(compiled.problems);
+  if (!problems_.empty()) return;
+  if (const absl::Status bound = Bind(job, engine.limits()); !bound.ok())
+    problems_.push_back(ProblemOf(bound));
+}
+
+absl::Status BoundJob::Bind(const v1::Job& job, const Limits& limits) {
+  const auto refuse = [](auto... parts) {
+    return Failure(ProblemKind::kPipeline, absl::StrCat(parts...));
+  };
+  if (!v1::Encoding_IsValid(job.encoding())) return refuse("the job's `encoding` is unknown");
+  params_ = plan_->defaults;
+  Value given;
+  if (job.has_params()) {
+    const absl::StatusOr<Value> record = FromProto(job.params(), arena_);
+    if (!record.ok()) return refuse("the job's `params` are wrong: ", record.status().message());
+    given = *record;
+  } else if (!job.params_json().empty()) {
+    JsonParser parser(limits.max_depth);
+    given = parser.Parse(job.params_json(), arena_);
+    if (!given.is_object()) {
+      return refuse(
+          "`params_json` must be a JSON object: ",
+          given.failed() ? parser.error().cause : absl::StrCat("it is ", KindPhrase(given.kind())));
+    }
+  }
+  const std::vector<std::string>& names = plan_->params;
+  for (const Field& field : given.fields()) {
+    const absl::string_view name = field.name.text();
+    const auto declared = std::find(names.begin(), names.end(), name);
+    if (declared == names.end()) {
+      return refuse("the parameter ", Code(name), " is not declared under `params`",
+                    Alternatives(name, names));
+    }
+    params_[declared - names.begin()] = field.value;
+  }
+  return absl::OkStatus();
+}
+
+v1::CheckResponse Check(Engine& engine, const v1::CheckRequest& request) {
+  const BoundJob job(engine, request.job());
+  v1::CheckResponse response;
+  for (const Problem& problem : job.problems()) *response.add_problems() = ToProto(problem);
+  if (!job.problems().empty()) return response;
+
+  const Plan& plan = job.plan();
+  response.mutable_tables()->Assign(plan.outside_tables.begin(), plan.outside_tables.end());
+  response.mutable_outputs()->Assign(plan.outputs.begin() + 1, plan.outputs.end());
+  *response.mutable_params() = plan.pipeline.params();
+  for (const PlannedStep& step : plan.steps) {
+    v1::StepSummary& summary = *response.add_steps();
+    summary.set_step(step.label);
+    summary.set_scope(ToProto(step.traits.scope));
+    summary.mutable_keys()->Assign(step.traits.keys.begin(), step.traits.keys.end());
+    summary.set_gathers(step.traits.gathers);
+  }
+  return response;
+}
+
+}  // namespace sluice

@@ -1,0 +1,164 @@
+#include "engine/plan.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/wording.h"
+#include "expr/lexer.h"
+#include "pipeline/loader.h"
+#include "record/typed.h"
+
+namespace sluice {
+namespace {
+
+using StepMessages = google::protobuf::RepeatedPtrField<v1::Step>;
+
+class Planner {
+ public:
+  Planner(Plan& plan, const Source* source, const Limits& limits)
+      : plan_(plan), pipeline_(plan.pipeline), source_(source), parts_{limits, plan.arena} {}
+
+  std::vector<Problem> Run() {
+    size_t steps = pipeline_.steps_size();
+    for (const v1::NamedTable& table : pipeline_.tables()) steps += table.table().steps_size() + 1;
+    if (steps > parts_.limits.max_steps) {
+      return {{ProblemKind::kLimit,
+               absl::StrCat("the pipeline has more steps and tables than --max-steps (",
+                            parts_.limits.max_steps, ")")}};
+    }
+    StepBuilder builder(parts_, &pipeline_);
+    AddParams(builder);
+    for (const v1::NamedTable& table : pipeline_.tables()) {
+      if (table.name().empty() || !defined_.emplace(table.name(), &table).second) {
+        builder.Refuse(&table, "each table needs a name of its own");
+      }
+    }
+    if (pipeline_.steps().empty())
+      builder.Refuse("the pipeline has no `steps`; to pass records on, write `steps: [none]`");
+    Collect(&pipeline_);
+    for (const v1::NamedTable& table : pipeline_.tables()) NeedTable(table.name());
+    plan_.steps = Steps(pipeline_.steps(), "");
+
+    CompileContext context = builder.Context();
+    context.fields = &parts_.totals;
+    for (const std::string& check : pipeline_.checks())
+      plan_.checks.push_back(builder.Compile(check, context));
+    Collect(&pipeline_, "checks");
+
+    if (pipeline_.on_error() == v1::ON_ERROR_REJECT) {
+      plan_.rejects = static_cast<OutputId>(parts_.outputs.size());
+      parts_.outputs.emplace_back("rejects");
+    }
+    plan_.params = std::move(parts_.params);
+    plan_.outputs = std::move(parts_.outputs);
+    plan_.probes = std::move(parts_.probes);
+    return std::move(problems_);
+  }
+
+ private:
+  // Turns the mistakes so far into problems. `around` places those that have no place of their own.
+  void Collect(const void* around, absl::string_view phrase = "", absl::string_view label = "") {
+    constexpr size_t kMaxProblems = 20;
+    for (const Mistake& mistake : std::exchange(parts_.mistakes, {})) {
+      if (problems_.size() == kMaxProblems) return;
+      Problem problem{ProblemKind::kPipeline,
+                      absl::StrCat(phrase, phrase.empty() ? "" : ": ", mistake.message)};
+      if (source_ != nullptr) {
+        const size_t fallback = source_->Find(around, 0).value_or(0);
+        problem = source_->ProblemAt(
+            source_->Find(mistake.where, mistake.offset).value_or(fallback), problem.message);
+      }
+      problem.step = std::string(label);
+      problems_.push_back(std::move(problem));
+    }
+  }
+
+  void AddParams(StepBuilder& builder) {
+    std::set<absl::string_view> seen;
+    for (const v1::NamedValue& param : pipeline_.params()) {
+      if (!IsName(param.name()) || !seen.insert(param.name()).second) {
+        builder.Refuse(&param,
+                       absl::StrCat("a parameter needs a plain name of its own, without `$`, not ",
+                                    Code(param.name())));
+      }
+      parts_.params.push_back(param.name());
+      plan_.defaults.push_back(builder.Constant(param.value()));
+    }
+  }
+
+  std::vector<PlannedStep> Steps(const StepMessages& messages, absl::string_view table) {
+    std::vector<PlannedStep> steps;
+    for (const v1::Step& message : messages) {
+      const auto* operation = v1::Step::descriptor()->FindFieldByNumber(message.operation_case());
+      const std::string name =
+          !message.name().empty() || operation == nullptr ? message.name() : operation->name();
+      PlannedStep& step = steps.emplace_back();
+      step.label =
+          Shorten(absl::StrCat(table, table.empty() ? "" : "/", steps.size(), ":", name), 100);
+      step.phrase = absl::StrCat(table.empty() ? "" : absl::StrCat("table ", Code(table), ", "),
+                                 StepPhrase(steps.size(), name));
+      step.first_probe = parts_.probes.size();
+      StepBuilder builder(parts_, operation == nullptr
+                                      ? &message
+                                      : &v1::Step::GetReflection()->GetMessage(message, operation));
+      step.plan = BuildStep(message, builder);
+      if (step.plan == nullptr) builder.Refuse("the step has no operation");
+      step.end_probe = parts_.probes.size();
+      step.traits = std::move(builder.traits());
+      Collect(&message, step.phrase, step.label);
+      for (const std::string* needed : step.traits.tables) NeedTable(*needed);
+    }
+    return steps;
+  }
+
+  // Plans the table, after those that it needs.
+  void NeedTable(const std::string& name) {
+    const auto found = defined_.find(name);
+    if (found == defined_.end()) {
+      if (std::ranges::count(plan_.outside_tables, name) == 0) plan_.outside_tables.push_back(name);
+      return;
+    }
+    const v1::Table& table = found->second->table();
+    StepBuilder builder(parts_, found->second);
+    const std::string phrase = absl::StrCat("table ", Code(name));
+    const auto [state, is_new] = planned_.emplace(name, false);
+    if (!is_new) {
+      if (!state->second) builder.Refuse(&name, "it is derived from itself");
+      return Collect(found->second, phrase);
+    }
+    PlannedTable planned{.name = name, .from = table.from()};
+    if (!table.from().empty() && !table.rows().empty())
+      builder.Refuse("give `rows` or `from`, not both");
+    for (const v1::Record& message : table.rows()) {
+      Arena arena;
+      const absl::StatusOr<Value> row = FromProto(message, arena);
+      if (!row.ok()) builder.Refuse(&message, std::string(row.status().message()));
+      if (row.ok()) planned.rows.push_back(row->ToJson());
+    }
+    Collect(found->second, phrase);
+    if (!table.from().empty()) NeedTable(table.from());
+    planned.steps = Steps(table.steps(), name);
+    plan_.tables.push_back(std::move(planned));
+    state->second = true;
+  }
+
+  Plan& plan_;
+  const v1::Pipeline& pipeline_;
+  const Source* source_;
+  PipelineParts parts_;
+  std::map<std::string, const v1::NamedTable*> defined_;
+  // False while a table's own needs are being planned.
+  std::map<std::string, bool> planned_;
+  std::vector<Problem> problems_;
+};
+
+}  // namespace
+
+std::vector<Problem> CompilePlan(Plan& plan, const Source* source, const Limits& limits) {
+  return Planner(plan, source, limits).Run();
+}
+
+}  // namespace sluice

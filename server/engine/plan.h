@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/limits.h"
+#include "base/problem.h"
+#include "expr/expr.h"
+#include "expr/observations.h"
+#include "pipeline/source.h"
+#include "record/arena.h"
+#include "sluice/v1/pipeline.pb.h"
+#include "steps/step_builder.h"
+
+namespace sluice {
+
+struct PlannedStep {
+  std::string label;   // "2:map", for programs.
+  std::string phrase;  // "step 2 (map)", for people.
+  StepTraits traits;
+  std::unique_ptr<const StepPlan> plan;
+  // Its share of Plan::probes.
+  size_t first_probe = 0;
+  size_t end_probe = 0;
+};
+
+struct PlannedTable {
+  std::string name;
+  // The rows are those written in the pipeline, as JSON, unless they come `from` another table.
+  std::vector<std::string> rows;
+  std::string from;
+  std::vector<PlannedStep> steps;
+};
+
+// A compiled pipeline. Immutable, so calls share it.
+struct Plan {
+  // The rest points into these two.
+  v1::Pipeline pipeline;
+  Arena arena;
+
+  std::vector<std::string> params;
+  std::vector<Value> defaults;
+  std::vector<PlannedStep> steps;
+  // Each after those that it needs.
+  std::vector<PlannedTable> tables;
+  // The tables that it needs and doesn't define.
+  std::vector<std::string> outside_tables;
+  // By OutputId. The first is the main output.
+  std::vector<std::string> outputs;
+  // kNone unless record errors are set aside.
+  OutputId rejects = OutputId::kNone;
+  std::vector<Probe> probes;
+  ExprList checks;
+};
+
+// Compiles `plan.pipeline` into the rest of `plan`, and returns what is wrong with it. `source` is
+// what it was loaded from, or null.
+std::vector<Problem> CompilePlan(Plan& plan, const Source* source, const Limits& limits);
+
+}  // namespace sluice

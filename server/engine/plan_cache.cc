@@ -1,0 +1,68 @@
+#include "engine/plan_cache.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "pipeline/loader.h"
+
+namespace sluice {
+namespace {
+
+// About how much memory the plan for a text of that size takes.
+size_t Footprint(size_t text_bytes) { return 16 * kKiB + 32 * text_bytes; }
+
+Compiled Failed(const absl::Status& status) { return {nullptr, {ProblemOf(status)}}; }
+
+}  // namespace
+
+// `compile` fills in a plan, and returns its problems.
+template <typename Compile>
+Compiled PlanCache::FindOr(std::string key, Compile compile) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto found = index_.find(key); found != index_.end()) {
+      slots_.splice(slots_.begin(), slots_, found->second);
+      return {found->second->plan};
+    }
+  }
+  const size_t bytes = Footprint(std::min(key.size(), limits_.max_pipeline));
+  if (!memory_.TryTake(bytes)) return Failed(OutOfMemory(memory_));
+  const std::shared_ptr<Plan> plan(new Plan, [&memory = memory_, bytes](const Plan* done) {
+    delete done;
+    memory.Release(bytes);
+  });
+  if (std::vector<Problem> problems = compile(*plan); !problems.empty())
+    return {nullptr, std::move(problems)};
+
+  const std::lock_guard lock(mutex_);
+  if (index_.contains(key)) return {plan};
+  slots_.push_front({std::move(key), plan});
+  index_.emplace(slots_.front().key, slots_.begin());
+  bytes_ += Footprint(slots_.front().key.size());
+  while (bytes_ > std::min(64 * kMiB, memory_.limit() / 16)) {
+    bytes_ -= Footprint(slots_.back().key.size());
+    index_.erase(slots_.back().key);
+    slots_.pop_back();
+  }
+  return {plan};
+}
+
+Compiled PlanCache::FromSource(absl::string_view text, absl::string_view origin) {
+  return FindOr(absl::StrCat("s", text), [&](Plan& plan) {
+    Source source(origin.empty() ? "pipeline" : origin, text);
+    const absl::Status loaded = LoadPipeline(source, limits_, plan.pipeline);
+    return loaded.ok() ? CompilePlan(plan, &source, limits_) : Failed(loaded).problems;
+  });
+}
+
+Compiled PlanCache::FromDefinition(const v1::Pipeline& definition) {
+  if (definition.ByteSizeLong() > limits_.max_pipeline) return Failed(PipelineTooLarge(limits_));
+  return FindOr(absl::StrCat("d", definition.SerializeAsString()), [&](Plan& plan) {
+    plan.pipeline = definition;
+    const absl::Status known = RefuseUnknownFields(definition);
+    return known.ok() ? CompilePlan(plan, nullptr, limits_) : Failed(known).problems;
+  });
+}
+
+}  // namespace sluice

@@ -1,0 +1,98 @@
+#include "engine/report.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "base/wording.h"
+#include "record/fields.h"
+
+namespace sluice {
+namespace {
+
+void AddWarning(const PlannedStep& step, const std::string& message, uint64_t count,
+                int64_t position, v1::Report& report) {
+  constexpr int kMaxWarnings = 200;
+  if (report.warnings_size() == kMaxWarnings) return;
+  const auto same = [&](const v1::Warning& other) {
+    return other.step() == step.label && other.message() == message;
+  };
+  if (std::ranges::any_of(report.warnings(), same)) return;
+  v1::Warning& warning = *report.add_warnings();
+  warning.set_message(message);
+  warning.set_step(step.label);
+  warning.set_count(count);
+  warning.set_position(std::max<int64_t>(position, 0));
+}
+
+}  // namespace
+
+absl::Status ReportStep(const PlannedStep& step, const StepCounts& counts, const Budget& budget,
+                        v1::StepReport& report) {
+  if (std::accumulate(counts.fates.begin(), counts.fates.end(), uint64_t{0}) != counts.in) {
+    return absl::InternalError(
+        absl::StrCat(step.phrase, ": the ledger doesn't balance, which is a fault in Sluice"));
+  }
+  const auto fate = [&](Fate which) { return counts.fates[static_cast<size_t>(which)]; };
+  report.set_step(step.label);
+  report.set_records_in(counts.in);
+  report.set_records_out(counts.out);
+  report.set_used(fate(Fate::kUsed));
+  report.set_filtered(fate(Fate::kFiltered));
+  report.set_unmatched(fate(Fate::kUnmatched));
+  report.set_duplicates(fate(Fate::kDuplicate));
+  report.set_rejected(fate(Fate::kRejected));
+  const timespec time = absl::ToTimespec(absl::FromChrono(counts.time));
+  report.mutable_time()->set_seconds(time.tv_sec);
+  report.mutable_time()->set_nanos(static_cast<int32_t>(time.tv_nsec));
+  report.set_peak_memory_bytes(budget.peak());
+  report.set_spilled_bytes(budget.spilled());
+  return absl::OkStatus();
+}
+
+void ReportWarnings(const Plan& plan, const PlannedStep& step, const Warnings& warnings,
+                    const Observations& observations, v1::Report& report) {
+  for (size_t i = step.first_probe; i < step.end_probe; ++i) {
+    const Probe& probe = plan.probes[i];
+    const Observations::Entry& seen = observations.entries()[i];
+    if (seen.saw_usual || seen.count == 0 || (probe.needs_hint && seen.hint.empty())) continue;
+    AddWarning(step,
+               absl::StrCat(probe.before, Counted(seen.count, probe.noun), probe.after, seen.hint),
+               seen.count, seen.position, report);
+  }
+  for (const auto& [message, entry] : warnings.entries())
+    AddWarning(step, message, entry.count, entry.position, report);
+}
+
+absl::Status ReportTotals(const Plan& plan, const Findings& findings, Evaluator& evaluator,
+                          v1::Report& report) {
+  const Arena::Scope scope(evaluator.arena());
+  FieldList fields;
+  for (const auto& [name, json] : findings.totals) {
+    v1::Total& total = *report.add_totals();
+    total.set_name(name);
+    total.set_json(json);
+    fields.push_back({Value::PlainText(name), evaluator.Reparse(json)});
+  }
+  RETURN_IF_ERROR(evaluator.aborted());
+  const Value totals = Value::Object(fields, evaluator.arena());
+  for (const ExprPtr& check : plan.checks) {
+    const Value holds = check->Test(totals, evaluator);
+    RETURN_IF_ERROR(evaluator.aborted());
+    if (holds.is_true()) continue;
+    std::string message =
+        absl::StrCat("the check ", Code(check->code()),
+                     holds.failed() ? " failed: " + evaluator.cause() : " is false");
+    for (const Field& total : fields) {
+      if (absl::StrContains(check->code(), total.name.text())) {
+        absl::StrAppend(&message, "; ", Code(total.name.text()), " is ", Excerpt(total.value));
+      }
+    }
+    return Failure(ProblemKind::kCheck, message);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace sluice

@@ -1,0 +1,112 @@
+#include "engine/run.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "engine/report.h"
+
+namespace sluice {
+
+Run::Run(const RunContext& context, std::span<const PlannedStep> planned, Table* table)
+    : context_(context),
+      planned_(planned),
+      table_(table),
+      steps_(NewSteps()),
+      lane_(course()),
+      queue_(course(), context.engine.helpers(), context.engine.memory()) {
+  lane_.set_outlet(*this);
+}
+
+std::vector<std::unique_ptr<Step>> Run::NewSteps() {
+  Engine& engine = context_.engine;
+  std::vector<std::unique_ptr<Step>> steps;
+  for (const PlannedStep& planned : planned_) {
+    const Resources resources{engine.limits(), context_.cancellation,
+                              budgets_.emplace_back(&context_.budget), engine.disk()};
+    steps.push_back(planned.plan->NewStep({resources, context_.tables, context_.findings}));
+  }
+  return steps;
+}
+
+Course Run::course() const {
+  return {context_.plan,         planned_,       steps_, context_.engine.limits(),
+          context_.cancellation, context_.params};
+}
+
+absl::Status Run::Start() {
+  for (size_t step = 0; step < steps_.size(); ++step) RETURN_IF_ERROR(Explained(lane_.Start(step)));
+  return absl::OkStatus();
+}
+
+absl::Status Run::Finish(StepReports& steps, v1::Report& report) {
+  while (!queue_.empty()) RETURN_IF_ERROR(Advance());
+  for (size_t step = 0; step < steps_.size(); ++step) {
+    RETURN_IF_ERROR(Explained(lane_.CatchUp(step)));
+    RETURN_IF_ERROR(Explained(lane_.Finish(step)));
+    // Later steps can use its memory.
+    steps_[step].reset();
+  }
+  const Counts counts = lane_.TakeCounts();
+  records_ = counts.records;
+  for (size_t step = 0; step < steps_.size(); ++step) {
+    RETURN_IF_ERROR(ReportStep(planned_[step], counts.steps[step], budgets_[step], *steps.Add()));
+    ReportWarnings(context_.plan, planned_[step], counts.steps[step].warnings, counts.observations,
+                   report);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Run::OnResult(Row row) {
+  Arena& arena = evaluator().arena();
+  return table_ != nullptr ? table_->Add(row.record.Json(arena))
+                           : context_.results.Add(OutputId::kNone, row, arena);
+}
+
+absl::Status Run::OnResultJson(absl::string_view json, int64_t position) {
+  return table_ != nullptr ? table_->Add(json)
+                           : context_.results.AddJson(json, position, evaluator());
+}
+
+// Later steps may still hold earlier records. Whatever those add to an output, or whatever error
+// they meet, must come first.
+
+absl::Status Run::OnNamed(size_t step, OutputId output, Row row) {
+  const auto shares = [&](const PlannedStep& later) {
+    return std::ranges::count(later.traits.outputs, output) > 0;
+  };
+  if (std::ranges::any_of(planned_.subspan(step + 1), shares))
+    RETURN_IF_ERROR(CatchUpFrom(step + 1));
+  return context_.results.Add(output, row, evaluator().arena());
+}
+
+absl::Status Run::OnRejected(size_t step, Row row, absl::string_view cause) {
+  RETURN_IF_ERROR(CatchUpFrom(step + 1));
+  return context_.results.Reject(planned_[step].label, row, cause, evaluator().arena());
+}
+
+absl::Status Run::OnBadRecord(const BadRecord& bad, int64_t position) {
+  RETURN_IF_ERROR(CatchUpFrom(0));
+  return context_.results.Reject(bad, position, evaluator().arena());
+}
+
+absl::Status Run::CatchUpFrom(size_t step) {
+  for (; step < steps_.size(); ++step) {
+    if (planned_[step].traits.sequential) RETURN_IF_ERROR(lane_.CatchUp(step));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Run::Explained(absl::Status status) {
+  if (status.ok()) return status;
+  Problem problem = ProblemOf(status);
+  if (problem.kind == ProblemKind::kNone || problem.step.empty()) return status;
+  const auto step = std::ranges::find(planned_, problem.step, &PlannedStep::label);
+  std::string place = step == planned_.end() ? problem.step : step->phrase;
+  if (problem.position > 0) absl::StrAppend(&place, ", position ", problem.position);
+  if (problem.position < 0) absl::StrAppend(&place, ", table row ", -problem.position);
+  problem.message = absl::StrCat(place, ": ", problem.message);
+  return Failure(problem);
+}
+
+}  // namespace sluice

@@ -1,0 +1,180 @@
+#include "engine/session.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "base/wording.h"
+#include "engine/report.h"
+#include "engine/run.h"
+
+namespace sluice {
+
+struct Session::DataSet {
+  explicit DataSet(Session& session)
+      : results(session.job_->plan(), session.encoding_, session.send_),
+        reader(session.engine_.limits()) {}
+
+  RunContext Context(Session& session, Findings& into) {
+    return {session.engine_,
+            session.job_->plan(),
+            session.cancellation_,
+            session.job_->params(),
+            session.budget_,
+            session.tables_,
+            results,
+            into};
+  }
+
+  Results results;
+  BatchReader reader;
+  Findings findings;
+  v1::Report report;
+  std::optional<Run> run;
+};
+
+Session::Session(Engine& engine, const Cancellation& cancellation, Results::Sender send)
+    : engine_(engine),
+      cancellation_(cancellation),
+      send_(std::move(send)),
+      budget_(engine.memory(), engine.limits().call_memory) {}
+
+Session::~Session() = default;
+
+Resources Session::resources() {
+  return {engine_.limits(), cancellation_, budget_, engine_.disk()};
+}
+
+absl::Status Session::Start(v1::Job job) {
+  request_ = std::move(job);
+  encoding_ = request_.encoding();
+  job_.emplace(engine_, request_);
+  return job_->problems().empty() ? absl::OkStatus() : Failure(job_->problems().front());
+}
+
+absl::Status Session::Add(v1::Batch batch) {
+  if (encoding_ == v1::ENCODING_UNSPECIFIED) encoding_ = EncodingOf(batch);
+  if (!batch.name().empty()) return AddToTable(std::move(batch));
+  // It holds nothing, and doesn't tell the encoding of the results yet.
+  if (data_set_ == nullptr && EncodingOf(batch) == v1::ENCODING_UNSPECIFIED)
+    return absl::OkStatus();
+  RETURN_IF_ERROR(OpenDataSet());
+  Chunks chunks;
+  RETURN_IF_ERROR(data_set_->reader.Read(std::move(batch), chunks));
+  return data_set_->run->Add(std::move(chunks));
+}
+
+absl::Status Session::AddToTable(v1::Batch batch) {
+  const Plan& plan = job_->plan();
+  const std::string name = batch.name();
+  if (data_set_ != nullptr) {
+    return Failure(ProblemKind::kOrder, absl::StrCat("the table ", Code(name),
+                                                     " came after the main input began; send "
+                                                     "tables first, or after a flush"));
+  }
+  if (std::ranges::count(plan.tables, name, &PlannedTable::name) > 0) {
+    return Failure(ProblemKind::kInput,
+                   absl::StrCat("the table ", Code(name),
+                                " is defined in the pipeline, so a call can't send it"));
+  }
+  if (std::ranges::count(plan.outside_tables, name) == 0) {
+    constexpr size_t kMaxListed = 32;
+    if (unused_.size() < kMaxListed) unused_.insert(Shorten(name, 100));
+    return absl::OkStatus();
+  }
+  tables_.erase(name);
+  return incoming_.try_emplace(name, name, resources()).first->second.Add(std::move(batch));
+}
+
+absl::Status Session::SealTables() {
+  for (auto& [name, loader] : incoming_) {
+    ASSIGN_OR_RETURN(tables_[name], loader.Finish());
+  }
+  incoming_.clear();
+  for (const std::string& name : job_->plan().outside_tables) {
+    if (tables_.contains(name)) continue;
+    const std::vector<std::string> sent(unused_.begin(), unused_.end());
+    return Failure(ProblemKind::kNotFound,
+                   absl::StrCat("the pipeline needs the table ", Code(name), ", which was not sent",
+                                sent.empty() ? "" : "; the call sent " + CodeList(sent)));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Session::OpenDataSet() {
+  if (data_set_ != nullptr) return absl::OkStatus();
+  const Plan& plan = job_->plan();
+  const bool changed = !incoming_.empty() || tables_.empty();
+  RETURN_IF_ERROR(SealTables());
+  data_set_ = std::make_unique<DataSet>(*this);
+  v1::Report& report = data_set_->report;
+  for (const std::string& name : std::exchange(unused_, {})) {
+    v1::Warning& warning = *report.add_warnings();
+    warning.set_message(
+        absl::StrCat("the table ", Code(name), " was sent, but the pipeline doesn't use it"));
+    warning.set_count(1);
+  }
+  for (const std::string& name : plan.outside_tables) report.add_tables()->set_name(name);
+  if (changed) table_findings_ = {};
+  for (const PlannedTable& table : plan.tables) {
+    v1::TableReport& entry = *report.add_tables();
+    entry.set_name(table.name);
+    if (changed) RETURN_IF_ERROR(Derive(table, entry));
+  }
+  for (v1::TableReport& entry : *report.mutable_tables())
+    entry.set_rows(tables_.at(entry.name())->size());
+  data_set_->findings = table_findings_;
+  return data_set_->run.emplace(data_set_->Context(*this, data_set_->findings), plan.steps).Start();
+}
+
+absl::Status Session::Derive(const PlannedTable& planned, v1::TableReport& report) {
+  tables_.erase(planned.name);
+  const auto table = std::make_shared<Table>(planned.name, resources());
+  Run run(data_set_->Context(*this, table_findings_), planned.steps, table.get());
+  RETURN_IF_ERROR(run.Start());
+  for (const std::string& row : planned.rows) RETURN_IF_ERROR(run.AddJson(row));
+  const Table* from = planned.from.empty() ? nullptr : tables_.at(planned.from).get();
+  for (size_t i = 0; from != nullptr && i < from->size(); ++i) {
+    const Arena::Scope scope(run.evaluator().arena());
+    ASSIGN_OR_RETURN(const absl::string_view row, from->RowJson(i, run.evaluator().arena()));
+    RETURN_IF_ERROR(run.AddJson(row));
+  }
+  RETURN_IF_ERROR(run.Finish(*report.mutable_steps(), data_set_->report));
+  tables_[planned.name] = table;
+  return table->Seal();
+}
+
+bool Session::has_work() const { return data_set_ != nullptr && !data_set_->run->queue().empty(); }
+
+bool Session::has_enough_work() const { return has_work() && data_set_->run->queue().full(); }
+
+absl::Status Session::Advance() { return data_set_->run->Advance(); }
+
+absl::Status Session::Settle() {
+  if (data_set_ == nullptr) return absl::OkStatus();
+  while (has_work()) RETURN_IF_ERROR(Advance());
+  RETURN_IF_ERROR(data_set_->run->CatchUp());
+  return SendAll();
+}
+
+absl::Status Session::SendAll() {
+  return data_set_ == nullptr ? absl::OkStatus() : data_set_->results.SendAll();
+}
+
+absl::StatusOr<v1::Report> Session::Flush() {
+  RETURN_IF_ERROR(OpenDataSet());
+  Run& run = *data_set_->run;
+  v1::Report& report = data_set_->report;
+  Chunks chunks;
+  data_set_->reader.End(chunks);
+  RETURN_IF_ERROR(run.Add(std::move(chunks)));
+  RETURN_IF_ERROR(run.Finish(*report.mutable_steps(), report));
+  RETURN_IF_ERROR(ReportTotals(job_->plan(), data_set_->findings, run.evaluator(), report));
+  RETURN_IF_ERROR(SendAll());
+  report.set_records_in(run.records());
+  data_set_->results.FillIn(report);
+  return std::move(std::exchange(data_set_, nullptr)->report);
+}
+
+}  // namespace sluice

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "base/cancellation.h"
+#include "engine/engine.h"
+#include "engine/job.h"
+#include "engine/results.h"
+#include "engine/table_loader.h"
+#include "sluice/v1/call.pb.h"
+
+namespace sluice {
+
+// One call: a job, its tables, and its data sets one after another. It knows no gRPC. Used by one
+// thread; after a failure it can only be asked to SendAll() and destroyed.
+class Session {
+ public:
+  Session(Engine& engine, const Cancellation& cancellation, Results::Sender send);
+  ~Session();
+
+  // Must come first.
+  absl::Status Start(v1::Job job);
+
+  // Takes part of a table, or queues part of the main input.
+  absl::Status Add(v1::Batch batch);
+
+  // Whether any input is queued, and whether so much that no more should be added.
+  bool has_work() const;
+  bool has_enough_work() const;
+  // Runs some of it.
+  absl::Status Advance();
+  // Runs all of it, and sends every result that it has.
+  absl::Status Settle();
+  // Sends the results that are ready.
+  absl::Status SendAll();
+
+  // Ends the data set, and sends its results.
+  absl::StatusOr<v1::Report> Flush();
+
+ private:
+  struct DataSet;
+
+  Resources resources();
+  absl::Status AddToTable(v1::Batch batch);
+  absl::Status OpenDataSet();
+  absl::Status SealTables();
+  absl::Status Derive(const PlannedTable& planned, v1::TableReport& report);
+
+  Engine& engine_;
+  const Cancellation& cancellation_;
+  Results::Sender send_;
+  Budget budget_;
+  v1::Job request_;
+  std::optional<BoundJob> job_;
+  v1::Encoding encoding_ = v1::ENCODING_UNSPECIFIED;
+
+  std::map<std::string, TableLoader> incoming_;
+  std::set<std::string> unused_;
+  Tables tables_;
+  // What the steps that derived the tables found.
+  Findings table_findings_;
+  std::unique_ptr<DataSet> data_set_;
+};
+
+}  // namespace sluice

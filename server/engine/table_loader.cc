@@ -1,0 +1,40 @@
+#include "engine/table_loader.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "base/wording.h"
+#include "engine/results.h"
+
+namespace sluice {
+
+absl::Status TableLoader::Add(v1::Batch batch) {
+  Chunks chunks;
+  RETURN_IF_ERROR(reader_.Read(std::move(batch), chunks));
+  return Decode(chunks);
+}
+
+absl::StatusOr<std::shared_ptr<const Table>> TableLoader::Finish() {
+  Chunks chunks;
+  reader_.End(chunks);
+  RETURN_IF_ERROR(Decode(chunks));
+  RETURN_IF_ERROR(table_->Seal());
+  return table_;
+}
+
+absl::Status TableLoader::Decode(const Chunks& chunks) {
+  for (const auto& chunk : chunks)
+    RETURN_IF_ERROR(chunk->Decode({limits_, parser_, arena_}, *this));
+  return absl::OkStatus();
+}
+
+absl::Status TableLoader::OnBadRecord(const BadRecord& bad) {
+  Problem problem = DescribeBadRecord(bad, 0);
+  problem.step.clear();
+  problem.message = absl::StrCat("table ", Code(table_->name()), ", row ", table_->size() + 1, ": ",
+                                 problem.message);
+  return Failure(problem);
+}
+
+}  // namespace sluice

@@ -1,0 +1,309 @@
+#include "pipeline/loader.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "base/wording.h"
+#include "pipeline/names.h"
+#include "pipeline/octomesh.h"
+#include "pipeline/yaml.h"
+
+namespace sluice {
+namespace {
+
+namespace pb = google::protobuf;
+using FieldType = pb::FieldDescriptor;
+
+// A node, or one of the comma-separated parts of a scalar.
+struct Piece {
+  Piece(YamlPtr whole)
+      : node(std::move(whole)), text(node->text) {}  // NOLINT(google-explicit-constructor)
+  Piece(YamlPtr scalar, absl::string_view part) : node(std::move(scalar)), text(part) {}
+
+  const Yaml* operator->() const { return node.get(); }
+
+  YamlPtr node;
+  absl::string_view text;
+};
+
+// Splits at the commas that are outside brackets and quotes.
+std::vector<Piece> SplitAtCommas(const Piece& scalar) {
+  const absl::string_view text = scalar.text;
+  std::vector<Piece> parts;
+  size_t begin = 0;
+  int depth = 0;
+  char quote = '\0';
+  for (size_t at = 0; at <= text.size(); ++at) {
+    const char c = at < text.size() ? text[at] : '\0';
+    if (at == text.size() || (c == ',' && quote == '\0' && depth == 0)) {
+      const absl::string_view part = absl::StripAsciiWhitespace(text.substr(begin, at - begin));
+      if (!part.empty()) parts.emplace_back(scalar.node, part);
+      begin = at + 1;
+    } else if (quote != '\0') {
+      if (c == '\\' && at + 1 < text.size()) ++at;
+      if (c == quote) quote = '\0';
+    } else if (c == '"' || c == '\'') {
+      quote = c;
+    } else {
+      depth += static_cast<int>(c == '(' || c == '[' || c == '{') -
+               static_cast<int>(c == ')' || c == ']' || c == '}');
+    }
+  }
+  return parts;
+}
+
+// Whether `mapping` is protobuf's own JSON for `type`, where it could also be data or names.
+bool IsCanonical(const Yaml& mapping, const pb::Descriptor& type) {
+  const auto field_of = [&](const auto& entry) { return FindField(type, entry.first->text); };
+  if (!mapping.is_map() || !std::ranges::all_of(mapping.entries, field_of)) return false;
+  if (type.oneof_decl_count() > 0) return mapping.entries.size() == 1;
+  return std::ranges::count(mapping.entries, type.field(0), field_of) > 0;
+}
+
+class Loader {
+ public:
+  explicit Loader(Source& source) : source_(source) {}
+
+  absl::Status Message(const Piece& piece, pb::Message& message) {
+    const pb::Descriptor& type = *message.GetDescriptor();
+    source_.Remember(&message, {piece->offset});
+    const bool is_value = &type == v1::Value::descriptor();
+    if ((is_value || &type == v1::Record::descriptor()) &&
+        (in_data_ || !IsCanonical(*piece.node, type))) {
+      if (is_value) {
+        Data(*piece.node, static_cast<v1::Value&>(message));
+      } else if (piece->is_map()) {
+        Data(*piece.node, static_cast<v1::Record&>(message));
+      } else {
+        return Refuse(piece, "a table's row must be an object, such as `{sku: A7, price: 4}`");
+      }
+      return absl::OkStatus();
+    }
+    if (piece->is_map()) return Fields(*piece.node, message);
+    if (piece->is_null()) return absl::OkStatus();
+    if (&type == v1::Step::descriptor()) return OperationAlone(piece, message);
+    if (type.field_count() == 0) return Refuse(piece, "this takes no settings");
+    return Field(piece, message, *type.field(0));
+  }
+
+ private:
+  absl::Status Refuse(const Piece& piece, absl::string_view message) const {
+    return source_.FailureAt(piece->offset,
+                             absl::StrCat(step_, step_.empty() ? "" : ": ", message));
+  }
+
+  static void Data(const Yaml& node, v1::Record& record) {
+    for (const auto& [key, value] : node.entries) {
+      v1::NamedValue& field = *record.add_fields();
+      field.set_name(key->text);
+      Data(*value, *field.mutable_value());
+    }
+  }
+
+  static void Data(const Yaml& node, v1::Value& value) {
+    if (node.is_map()) {
+      Data(node, *value.mutable_record_value());
+    } else if (node.is_list()) {
+      v1::ValueList& list = *value.mutable_list_value();
+      for (const YamlPtr& item : node.items) Data(*item, *list.add_values());
+    } else if (node.is_text()) {
+      value.set_string_value(node.text);
+    } else if (node.is_null()) {
+      value.set_null_value(pb::NULL_VALUE);
+    } else if (node.text == "true" || node.text == "false") {
+      value.set_bool_value(node.text == "true");
+    } else {
+      value.set_decimal_value(node.text);
+    }
+  }
+
+  absl::Status OperationAlone(const Piece& piece, pb::Message& step) {
+    if (!piece->is_scalar()) return Refuse(piece, "a step can't be a list");
+    const FieldType* field = FindField(*step.GetDescriptor(), piece.text);
+    if (field == nullptr || field->message_type() == nullptr) {
+      return Refuse(piece, ExplainUnknownField(*step.GetDescriptor(), piece.text, nullptr));
+    }
+    source_.Remember(step.GetReflection()->MutableMessage(&step, field), {piece->offset});
+    return absl::OkStatus();
+  }
+
+  absl::Status Fields(const Yaml& mapping, pb::Message& message) {
+    const pb::Descriptor& type = *message.GetDescriptor();
+    absl::flat_hash_set<const FieldType*> seen;
+    for (const auto& [key, value] : mapping.entries) {
+      const FieldType* field = FindField(type, key->text);
+      if (field == nullptr) return Refuse(key, ExplainUnknownField(type, key->text, &mapping));
+      if (!seen.insert(field).second)
+        return Refuse(key, absl::StrCat(Code(field->name()), " is repeated"));
+      const pb::OneofDescriptor* oneof = field->real_containing_oneof();
+      if (oneof != nullptr && message.GetReflection()->HasOneof(message, oneof)) {
+        return Refuse(key, absl::StrCat("a step has one operation; start a new step with `- ",
+                                        field->name(), ":`"));
+      }
+      // Null leaves a field out, as in protobuf's JSON, but a message is then there with its
+      // defaults.
+      if (value->is_null() && (field->is_repeated() || field->message_type() == nullptr) &&
+          oneof == nullptr)
+        continue;
+      RETURN_IF_ERROR(Field(value, message, *field));
+      if (oneof != nullptr && field->message_type() != nullptr) {
+        source_.Remember(&message.GetReflection()->GetMessage(message, field), {key->offset});
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Field(const Piece& piece, pb::Message& message, const FieldType& field) {
+    if (!field.is_repeated()) return Item(piece, message, field);
+    if (piece->is_map()) return Element(piece, message, field, /*in_list=*/false);
+    for (const YamlPtr& item : piece->items)
+      RETURN_IF_ERROR(Element(item, message, field, /*in_list=*/true));
+    for (const Piece& part : SplitAtCommas(piece))
+      RETURN_IF_ERROR(Element(part, message, field, /*in_list=*/true));
+    return absl::OkStatus();
+  }
+
+  absl::Status Element(const Piece& piece, pb::Message& message, const FieldType& field,
+                       bool in_list) {
+    const pb::Descriptor* type = field.message_type();
+    if (type == v1::Step::descriptor()) {
+      const auto is_operation = [&](const auto& entry) {
+        const FieldType* operation = FindField(*type, entry.first->text);
+        return operation != nullptr && operation->message_type() != nullptr;
+      };
+      const auto operation = std::ranges::find_if(piece->entries, is_operation);
+      const size_t number = message.GetReflection()->FieldSize(message, &field) + 1;
+      step_ = StepPhrase(number, operation == piece->entries.end() ? "" : operation->first->text);
+      RETURN_IF_ERROR(Item(piece, message, field));
+      step_.clear();
+      return absl::OkStatus();
+    }
+    if (type == nullptr || !IsNamed(*type) || !piece->is_map() ||
+        (in_list && IsCanonical(*piece.node, *type))) {
+      return Item(piece, message, field);
+    }
+    const bool was_in_data = std::exchange(in_data_, true);
+    for (const auto& [key, value] : piece->entries) {
+      pb::Message& named = *message.GetReflection()->AddMessage(&message, &field);
+      source_.Remember(&named, {key->offset});
+      RETURN_IF_ERROR(Item(key, named, *type->FindFieldByName("name")));
+      RETURN_IF_ERROR(Item(value, named, *type->field(0)));
+    }
+    in_data_ = was_in_data;
+    return absl::OkStatus();
+  }
+
+  // Sets a singular field, or adds to a repeated one.
+  absl::Status Item(const Piece& piece, pb::Message& message, const FieldType& field) {
+    const pb::Reflection& reflection = *message.GetReflection();
+    if (field.message_type() != nullptr) {
+      return Message(piece, *(field.is_repeated() ? reflection.AddMessage(&message, &field)
+                                                  : reflection.MutableMessage(&message, &field)));
+    }
+    if (!piece->is_scalar()) {
+      return Refuse(
+          piece,
+          absl::StrCat(
+              Code(field.name()), " takes one value, not a ", piece->is_list() ? "list" : "mapping",
+              "; put an expression that starts with a bracket or has `: ` in 'single quotes'"));
+    }
+    if (field.cpp_type() != FieldType::CPPTYPE_STRING) return Scalar(piece, message, field);
+    const std::string* stored = nullptr;
+    if (field.is_repeated()) {
+      reflection.AddString(&message, &field, std::string(piece.text));
+      stored = &reflection.GetRepeatedStringReference(
+          message, &field, reflection.FieldSize(message, &field) - 1, nullptr);
+    } else {
+      reflection.SetString(&message, &field, std::string(piece.text));
+      stored = &reflection.GetStringReference(message, &field, nullptr);
+    }
+    source_.Remember(stored, {piece->offset,
+                              {piece.node, &piece->text},
+                              static_cast<size_t>(piece.text.data() - piece->text.data())});
+    return absl::OkStatus();
+  }
+
+  absl::Status Scalar(const Piece& piece, pb::Message& message, const FieldType& field) const {
+    const pb::Reflection& reflection = *message.GetReflection();
+    const std::string word = absl::AsciiStrToLower(piece.text);
+    const auto wrong = [&](absl::string_view wanted) {
+      return Refuse(
+          piece, absl::StrCat(Code(field.name()), " must be ", wanted, ", not ", Code(piece.text)));
+    };
+    if (field.cpp_type() == FieldType::CPPTYPE_BOOL) {
+      if (word != "true" && word != "false") return wrong("true or false");
+      reflection.SetBool(&message, &field, word == "true");
+    } else if (field.cpp_type() == FieldType::CPPTYPE_ENUM) {
+      const pb::EnumValueDescriptor* value =
+          piece->is_null() ? field.enum_type()->value(0) : FindEnumValue(*field.enum_type(), word);
+      if (value == nullptr) return Refuse(piece, ExplainUnknownValue(field, piece.text));
+      reflection.SetEnum(&message, &field, value);
+    } else if (uint64_t count = 0; field.cpp_type() == FieldType::CPPTYPE_UINT64) {
+      if (!absl::SimpleAtoi(word, &count)) return wrong("a whole number, 0 or more");
+      reflection.SetUInt64(&message, &field, count);
+    } else if (int64_t whole = 0; field.cpp_type() == FieldType::CPPTYPE_INT64) {
+      if (!absl::SimpleAtoi(word, &whole)) return wrong("a whole number");
+      reflection.SetInt64(&message, &field, whole);
+    } else {
+      double number = 0;
+      if (!absl::SimpleAtod(word, &number)) return wrong("a number");
+      reflection.SetDouble(&message, &field, number);
+    }
+    return absl::OkStatus();
+  }
+
+  Source& source_;
+  std::string step_;
+  // Under a name in a mapping, where protobuf's own JSON never stands.
+  bool in_data_ = false;
+};
+
+}  // namespace
+
+absl::Status LoadPipeline(Source& source, const Limits& limits, v1::Pipeline& pipeline) {
+  ASSIGN_OR_RETURN(YamlPtr root, ParseYaml(source, limits));
+  ASSIGN_OR_RETURN(root, TranslateOctoMesh(root, source));
+  return Loader(source).Message(root, pipeline);
+}
+
+absl::Status RefuseUnknownFields(const pb::Message& message) {
+  const pb::Reflection& reflection = *message.GetReflection();
+  const auto refuse = [&](absl::string_view what) {
+    return Failure(ProblemKind::kPipeline,
+                   absl::StrCat("the pipeline's ", Code(message.GetDescriptor()->name()), " has ",
+                                what, ", which this version of Sluice doesn't know"));
+  };
+  if (const pb::UnknownFieldSet& unknown = reflection.GetUnknownFields(message); !unknown.empty()) {
+    return refuse(absl::StrCat("field number ", unknown.field(0).number()));
+  }
+  std::vector<const FieldType*> fields;
+  reflection.ListFields(message, &fields);
+  for (const FieldType* field : fields) {
+    if (field->enum_type() != nullptr) {
+      const int number = reflection.GetEnumValue(message, field);
+      if (field->enum_type()->FindValueByNumber(number) == nullptr)
+        return refuse(absl::StrCat(Code(field->name()), " = ", number));
+    }
+    if (field->message_type() == nullptr) continue;
+    if (!field->is_repeated())
+      RETURN_IF_ERROR(RefuseUnknownFields(reflection.GetMessage(message, field)));
+    for (int i = 0; field->is_repeated() && i < reflection.FieldSize(message, field); ++i) {
+      RETURN_IF_ERROR(RefuseUnknownFields(reflection.GetRepeatedMessage(message, field, i)));
+    }
+  }
+  return absl::OkStatus();
+}
+
+std::string StepPhrase(size_t number, absl::string_view name) {
+  return absl::StrCat("step ", number,
+                      name.empty() ? "" : absl::StrCat(" (", Printable(Shorten(name, 60)), ")"));
+}
+
+}  // namespace sluice

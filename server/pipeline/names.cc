@@ -1,0 +1,122 @@
+#include "pipeline/names.h"
+
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "base/wording.h"
+#include "sluice/v1/steps.pb.h"
+
+namespace sluice {
+namespace {
+
+namespace pb = google::protobuf;
+
+// What other tools call our steps, as Plain() spells it, and the form that works.
+constexpr auto kForeignSteps = std::to_array<std::pair<absl::string_view, absl::string_view>>({
+    {"innerjoinaonb", "join: {table: b, key: id, table_key: user_id}"},
+    {"replaceinelementsabyb", "replace: {mapping: labels, fields: status}"},
+    {"groupby", "group: {by: city, count_into: count}"},
+    {"filterby", "filter: total > 100"},
+    {"where", "filter: total > 100"},
+    {"joinarraytostring", "join_array: {value: name, separator: \", \"}"},
+    {"stackabprops", "stack: b"},
+    {"redirectto", "redirect: order.customer"},
+    {"filterbyjs", "filter_js: item => item.total > 100"},
+    {"map@1", "pivot: {path: data, select_paths: [a, b]}"},
+    {"orderby", "sort: total"},
+    {"select", "map: {keep: [a, b]}"},
+    {"set", "map: {set: {net: price * qty}}"},
+    {"distinct", "dedupe: email"},
+    {"unique", "dedupe: email"},
+    {"unwind", "explode: lines"},
+    {"total", "aggregate: {totals: {spent: sum(total)}}"},
+    {"sum", "aggregate: {totals: {spent: sum(total)}}"},
+});
+
+std::string Plain(absl::string_view name) {
+  return absl::StrReplaceAll(absl::AsciiStrToLower(name), {{"_", ""}, {"-", ""}});
+}
+
+// `left`, for JOIN_KIND_LEFT.
+std::string ShortName(const pb::EnumValueDescriptor& value) {
+  const size_t prefix = value.type()->value(0)->name().rfind('_') + 1;
+  return absl::AsciiStrToLower(value.name().substr(prefix));
+}
+
+// Whether `name` is a field of `field`'s message.
+bool Holds(const pb::FieldDescriptor* field, absl::string_view name) {
+  return field != nullptr && field->message_type() != nullptr &&
+         FindField(*field->message_type(), name) != nullptr;
+}
+
+}  // namespace
+
+const pb::FieldDescriptor* FindField(const pb::Descriptor& type, absl::string_view name) {
+  const pb::FieldDescriptor* field = type.FindFieldByName(std::string(name));
+  return field != nullptr ? field : type.FindFieldByCamelcaseName(std::string(name));
+}
+
+const pb::EnumValueDescriptor* FindEnumValue(const pb::EnumDescriptor& type,
+                                             absl::string_view name) {
+  if (int number = 0; absl::SimpleAtoi(name, &number)) return type.FindValueByNumber(number);
+  const std::string wanted = Plain(name);
+  for (int i = 0; i < type.value_count(); ++i) {
+    const pb::EnumValueDescriptor& value = *type.value(i);
+    if (Plain(value.name()) == wanted || Plain(ShortName(value)) == wanted) return &value;
+  }
+  return nullptr;
+}
+
+bool IsNamed(const pb::Descriptor& type) { return absl::StartsWith(type.name(), "Named"); }
+
+std::string ExplainUnknownField(const pb::Descriptor& type, absl::string_view name,
+                                const Yaml* mapping) {
+  const bool is_step = &type == v1::Step::descriptor();
+  const std::string unknown = absl::StrCat("unknown ", is_step ? "step " : "field ", Code(name));
+  if (absl::StrContains(name, "\u00A0"))
+    return unknown + "; it has a no-break space, where YAML needs an ordinary one";
+  for (const auto& [sibling, value] :
+       mapping == nullptr ? decltype(mapping->entries)() : mapping->entries) {
+    if (Holds(FindField(type, sibling->text), name)) {
+      return absl::StrCat(Code(name), " belongs inside ", Code(sibling->text),
+                          "; indent it further");
+    }
+  }
+  for (const auto& [foreign, form] : kForeignSteps) {
+    if (is_step && Plain(name) == foreign)
+      return absl::StrCat(unknown, "; write ", Code(form), " or the like");
+  }
+  if (const size_t colon = name.find(':');
+      colon != absl::string_view::npos && FindField(type, name.substr(0, colon))) {
+    return unknown + "; YAML needs a space after the colon";
+  }
+  std::vector<std::string> names;
+  for (int i = 0; i < type.field_count(); ++i) {
+    if (mapping != nullptr || !is_step || type.field(i)->containing_oneof() != nullptr)
+      names.push_back(type.field(i)->name());
+  }
+  if (const std::string nearest = DidYouMean(name, names); !nearest.empty())
+    return unknown + nearest;
+  const pb::FieldDescriptor* first = is_step || names.empty() ? nullptr : type.field(0);
+  if (first != nullptr && first->message_type() != nullptr &&
+      (IsNamed(*first->message_type()) || Holds(first, name))) {
+    return absl::StrCat(unknown, "; did you mean ",
+                        Code(absl::StrCat(first->name(), ": {", name, ": …}")), "?");
+  }
+  return unknown + Alternatives(name, names);
+}
+
+std::string ExplainUnknownValue(const pb::FieldDescriptor& field, absl::string_view name) {
+  std::vector<std::string> names;
+  for (int i = 1; i < field.enum_type()->value_count(); ++i)
+    names.push_back(ShortName(*field.enum_type()->value(i)));
+  return absl::StrCat(Code(field.name()), " can't be ", Code(name), Alternatives(name, names));
+}
+
+}  // namespace sluice

@@ -1,0 +1,29 @@
+// The names in a pipeline file, and what to say about wrong ones.
+#pragma once
+
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "google/protobuf/descriptor.h"
+#include "pipeline/yaml.h"
+
+namespace sluice {
+
+// By its own name or its JSON name. Null if there is none.
+const google::protobuf::FieldDescriptor* FindField(const google::protobuf::Descriptor& type,
+                                                   absl::string_view name);
+
+// By its full or its short name in any case, or its number. Null if there is none.
+const google::protobuf::EnumValueDescriptor* FindEnumValue(
+    const google::protobuf::EnumDescriptor& type, absl::string_view name);
+
+// Whether `type` is a value and its `name`, so that a list of them may be written as a mapping.
+bool IsNamed(const google::protobuf::Descriptor& type);
+
+// `mapping` is where the name stands, if it is a key.
+std::string ExplainUnknownField(const google::protobuf::Descriptor& type, absl::string_view name,
+                                const Yaml* mapping);
+std::string ExplainUnknownValue(const google::protobuf::FieldDescriptor& field,
+                                absl::string_view name);
+
+}  // namespace sluice
