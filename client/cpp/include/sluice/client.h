@@ -1,0 +1,109 @@
+// The C++ client of Sluice. It moves bytes; the server does the rest.
+//
+//     sluice::client::Client client;
+//     auto result = client.Transform("steps: [filter: total > 100]", R"({"total": 250})");
+//     if (result.ok()) std::cout << sluice::client::JsonOf(*result);
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+#include "sluice/v1/call.pb.h"
+
+namespace grpc {
+class Channel;
+}
+
+namespace sluice::client {
+
+struct Options {
+  // `host:port` or `unix:PATH`. Default: $SLUICE_ADDRESS, or else 127.0.0.1:50051.
+  std::string address;
+  // How long a call waits for a server that is still starting.
+  absl::Duration connect_timeout = absl::Seconds(2);
+};
+
+struct CallOptions {
+  // For the whole call. Past it, the status is kDeadlineExceeded.
+  absl::Duration timeout = absl::InfiniteDuration();
+  // A stop cancels the call, from any thread.
+  std::stop_token stop;
+};
+
+// What a stream does with its results. They run on the stream's own thread, one at a time and in
+// order. An error that one returns cancels the call and becomes its status. They must not call the
+// stream, other than Cancel().
+struct Handlers {
+  // Whole records of the main output, or of the one that the batch names.
+  std::function<absl::Status(v1::Batch)> on_batch;
+  // A data set's results are complete once its report arrives.
+  std::function<absl::Status(v1::Report)> on_report;
+};
+
+// A streaming call. A thread of its own reads while the caller writes, so no amount of input can
+// deadlock it. Only Cancel() and ended() may be called from several threads.
+//
+// Once the call has failed, every method returns its status.
+class Stream {
+ public:
+  // Cancels the call unless it has finished, so that a half-sent input never looks complete.
+  virtual ~Stream() = default;
+
+  // Sends part of the main input or of a table. Blocks while the server is behind.
+  virtual absl::Status Send(v1::Batch batch) = 0;
+  // Sends a whole JSON text of any size, as the main input or as a table.
+  absl::Status SendJson(absl::string_view json, const std::string& table = "");
+
+  // Ends a data set. Its report echoes `id`.
+  virtual absl::Status Flush(const std::string& id) = 0;
+
+  // Ends the last data set and the call, and waits for the handlers.
+  virtual absl::Status Finish() = 0;
+
+  virtual void Cancel() = 0;
+  // Whether the server has ended the call. Finish() then tells how.
+  virtual bool ended() const = 0;
+};
+
+// A connection to one server. It is thread-safe, reconnects by itself, and is cheap to copy.
+class Client {
+ public:
+  explicit Client(const Options& options = {});
+  // For a channel with settings of your own.
+  explicit Client(std::shared_ptr<grpc::Channel> channel);
+
+  // Transforms one small data set.
+  absl::StatusOr<v1::TransformResponse> Transform(const v1::TransformRequest& request,
+                                                  const CallOptions& options = {}) const;
+  // The same for the text of a pipeline file and records as JSON text.
+  absl::StatusOr<v1::TransformResponse> Transform(absl::string_view pipeline,
+                                                  absl::string_view json,
+                                                  const CallOptions& options = {}) const;
+
+  // Starts a call for any number of data sets of any size.
+  std::unique_ptr<Stream> Open(v1::Job job, Handlers handlers,
+                               const CallOptions& options = {}) const;
+
+  // Validates a job. A wrong one gives a response that lists its problems.
+  absl::StatusOr<v1::CheckResponse> Check(v1::Job job, const CallOptions& options = {}) const;
+
+  struct Connection;
+
+ private:
+  std::shared_ptr<const Connection> connection_;
+};
+
+// The records of one output, as JSON Lines, for a response in the JSON encoding.
+std::string JsonOf(const v1::TransformResponse& response, absl::string_view output = "");
+
+// The kind, step, position, line and column of a failure that the server explained.
+std::optional<v1::Problem> ProblemOf(const absl::Status& status);
+
+}  // namespace sluice::client

@@ -1,0 +1,95 @@
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "connection.h"
+
+namespace sluice::client {
+namespace {
+
+std::shared_ptr<grpc::Channel> NewChannel(const Options& options) {
+  std::string address = options.address;
+  if (const char* variable = secure_getenv("SLUICE_ADDRESS");
+      address.empty() && variable != nullptr)
+    address = variable;
+  if (address.empty()) address = "127.0.0.1:50051";
+  grpc::ChannelArguments arguments;
+  // One record may be as large as the server allows.
+  arguments.SetMaxReceiveMessageSize(-1);
+  // A sidecar is never behind the proxy that the service uses for the outside.
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  // Retrying would keep a copy of what a stream has sent.
+  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 500);
+  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+}
+
+template <typename Request, typename Response>
+absl::StatusOr<Response> Call(const Client::Connection& connection,
+                              grpc::Status (v1::TransformService::Stub::*method)(
+                                  grpc::ClientContext*, const Request&, Response*),
+                              const Request& request, const CallOptions& options) {
+  grpc::ClientContext context;
+  const std::stop_callback on_stop(options.stop, [&] { context.TryCancel(); });
+  connection.Prepare(options, context);
+  Response response;
+  if (const grpc::Status status = (*connection.stub.*method)(&context, request, &response);
+      !status.ok())
+    return FromGrpc(status);
+  return response;
+}
+
+}  // namespace
+
+void Client::Connection::Prepare(const CallOptions& options, grpc::ClientContext& context) const {
+  const absl::Time now = absl::Now();
+  if (options.timeout != absl::InfiniteDuration())
+    context.set_deadline(absl::ToChronoTime(now + options.timeout));
+  if (connect_timeout > absl::ZeroDuration() &&
+      channel->GetState(/*try_to_connect=*/false) != GRPC_CHANNEL_READY) {
+    channel->WaitForConnected(absl::ToChronoTime(now + std::min(connect_timeout, options.timeout)));
+  }
+}
+
+Client::Client(const Options& options) {
+  const std::shared_ptr<grpc::Channel> channel = NewChannel(options);
+  connection_ = std::make_shared<Connection>(
+      Connection{channel, v1::TransformService::NewStub(channel), options.connect_timeout});
+}
+
+Client::Client(std::shared_ptr<grpc::Channel> channel) {
+  auto stub = v1::TransformService::NewStub(channel);
+  connection_ = std::make_shared<Connection>(
+      Connection{std::move(channel), std::move(stub), absl::ZeroDuration()});
+}
+
+absl::StatusOr<v1::TransformResponse> Client::Transform(const v1::TransformRequest& request,
+                                                        const CallOptions& options) const {
+  return Call(*connection_, &v1::TransformService::Stub::Transform, request, options);
+}
+
+absl::StatusOr<v1::TransformResponse> Client::Transform(absl::string_view pipeline,
+                                                        absl::string_view json,
+                                                        const CallOptions& options) const {
+  v1::TransformRequest request;
+  request.mutable_job()->set_source(std::string(pipeline));
+  request.add_inputs()->set_json(std::string(json));
+  return Transform(request, options);
+}
+
+absl::StatusOr<v1::CheckResponse> Client::Check(v1::Job job, const CallOptions& options) const {
+  v1::CheckRequest request;
+  *request.mutable_job() = std::move(job);
+  return Call(*connection_, &v1::TransformService::Stub::Check, request, options);
+}
+
+std::string JsonOf(const v1::TransformResponse& response, absl::string_view output) {
+  std::string json;
+  for (const v1::Batch& batch : response.outputs()) {
+    if (batch.name() == output) json += batch.json();
+  }
+  return json;
+}
+
+}  // namespace sluice::client

@@ -1,0 +1,112 @@
+#include <atomic>
+#include <thread>
+#include <utility>
+
+#include "connection.h"
+
+namespace sluice::client {
+namespace {
+
+class GrpcStream final : public Stream {
+ public:
+  GrpcStream(std::shared_ptr<const Client::Connection> connection, v1::Job job, Handlers handlers,
+             const CallOptions& options)
+      : connection_(std::move(connection)),
+        handlers_(std::move(handlers)),
+        on_stop_(options.stop, [this] { Cancel(); }) {
+    connection_->Prepare(options, context_);
+    call_ = connection_->stub->Stream(&context_);
+    reader_ = std::thread([this] { Read(); });
+    v1::StreamRequest request;
+    *request.mutable_job() = std::move(job);
+    // The next method returns a failure.
+    Write(request).IgnoreError();
+  }
+
+  ~GrpcStream() override {
+    if (status_) return;
+    Cancel();
+    End().IgnoreError();
+  }
+
+  absl::Status Send(v1::Batch batch) override {
+    v1::StreamRequest request;
+    *request.mutable_batch() = std::move(batch);
+    return Write(request);
+  }
+
+  absl::Status Flush(const std::string& id) override {
+    v1::StreamRequest request;
+    request.mutable_flush()->set_id(id);
+    return Write(request);
+  }
+
+  absl::Status Finish() override {
+    if (!status_) call_->WritesDone();
+    return End();
+  }
+
+  void Cancel() override { context_.TryCancel(); }
+  bool ended() const override { return ended_; }
+
+ private:
+  absl::Status Write(const v1::StreamRequest& request) {
+    if (!status_ && call_->Write(request)) return absl::OkStatus();
+    const absl::Status status = End();
+    return status.ok() ? absl::FailedPreconditionError("the stream has finished") : status;
+  }
+
+  void Read() {
+    for (v1::StreamResponse response; call_->Read(&response);) {
+      if (!handler_status_.ok()) continue;
+      if (response.has_batch() && handlers_.on_batch)
+        handler_status_ = handlers_.on_batch(std::move(*response.mutable_batch()));
+      if (response.has_report() && handlers_.on_report)
+        handler_status_ = handlers_.on_report(std::move(*response.mutable_report()));
+      if (!handler_status_.ok()) Cancel();
+    }
+    ended_ = true;
+  }
+
+  absl::Status End() {
+    if (!status_) {
+      reader_.join();
+      const grpc::Status status = call_->Finish();
+      status_ = handler_status_.ok() ? FromGrpc(status) : handler_status_;
+    }
+    return *status_;
+  }
+
+  std::shared_ptr<const Client::Connection> connection_;
+  Handlers handlers_;
+  grpc::ClientContext context_;
+  std::stop_callback<std::function<void()>> on_stop_;
+  std::unique_ptr<grpc::ClientReaderWriter<v1::StreamRequest, v1::StreamResponse>> call_;
+  std::thread reader_;
+  absl::Status handler_status_;  // The reader's, until it is joined.
+  std::atomic<bool> ended_ = false;
+  std::optional<absl::Status> status_;
+};
+
+}  // namespace
+
+absl::Status Stream::SendJson(absl::string_view json, const std::string& table) {
+  constexpr size_t kBatchBytes = size_t{512} * 1024;
+  absl::Status status;
+  do {
+    v1::Batch batch;
+    batch.set_name(table);
+    batch.set_json(std::string(json.substr(0, kBatchBytes)));
+    json.remove_prefix(batch.json().size());
+    batch.set_continues(!json.empty());
+    status = Send(std::move(batch));
+  } while (status.ok() && !json.empty());
+  return status;
+}
+
+std::unique_ptr<Stream> Client::Open(v1::Job job, Handlers handlers,
+                                     const CallOptions& options) const {
+  return std::make_unique<GrpcStream>(connection_, std::move(job), std::move(handlers), options);
+}
+
+}  // namespace sluice::client

@@ -1,0 +1,32 @@
+// The files of `sluice test`.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "base/limits.h"
+#include "sluice/v1/call.pb.h"
+
+namespace sluice {
+
+// Records, each as JSON.
+using Records = std::vector<std::string>;
+
+struct Case {
+  std::string name;
+  v1::Job job;
+  // By table. The main input's name is empty.
+  std::map<std::string, Records> inputs;
+  // What is expected. The main output's name is empty.
+  std::map<std::string, Records> outputs;
+  // Fragments that the messages must hold. An empty list of warnings means that there are none.
+  std::optional<std::vector<std::string>> error;
+  std::optional<std::vector<std::string>> warning;
+};
+
+absl::StatusOr<std::vector<Case>> LoadCases(const std::string& path, const Limits& limits);
+
+}  // namespace sluice

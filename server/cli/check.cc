@@ -1,0 +1,67 @@
+#include <algorithm>
+#include <iostream>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "base/wording.h"
+#include "cli/commands.h"
+#include "cli/connect.h"
+#include "cli/text_table.h"
+#include "record/typed.h"
+
+namespace sluice {
+namespace {
+
+std::string DescribeScope(const v1::StepSummary& step) {
+  if (step.scope() == v1::SCOPE_RECORD) return "each record";
+  return step.scope() == v1::SCOPE_GLOBAL
+             ? "all records"
+             : Printable("records by " + absl::StrJoin(step.keys(), ", "));
+}
+
+std::string DescribePlan(const v1::CheckResponse& plan) {
+  std::vector<std::vector<Cell>> rows = {{{"step"}, {"runs"}, {"works on"}}};
+  for (const v1::StepSummary& step : plan.steps()) {
+    rows.push_back({{Printable(step.step())},
+                    {step.gathers() ? "gathers" : "streams"},
+                    {DescribeScope(step)}});
+  }
+  std::string text = FormatTable(rows);
+  std::vector<std::string> params;
+  for (const v1::NamedValue& param : plan.params()) {
+    Arena arena;
+    params.push_back(absl::StrCat(param.name(), " = ",
+                                  Excerpt(FromProto(param.value(), arena).value_or(Value()))));
+  }
+  const auto add_list = [&](absl::string_view title, const auto& names) {
+    if (!names.empty())
+      absl::StrAppend(&text, title, ": ", Printable(absl::StrJoin(names, ", ")), "\n");
+  };
+  add_list("tables to send", plan.tables());
+  add_list("parameters", params);
+  add_list("named outputs", plan.outputs());
+  return text;
+}
+
+int CheckFile(const std::string& path, const CheckOptions& options, const client::Client& client) {
+  const absl::StatusOr<v1::Job> job = JobFromFile(path, options.target.embedded.limits);
+  const absl::StatusOr<v1::CheckResponse> plan = job.ok() ? client.Check(*job) : job.status();
+  if (!plan.ok()) return Conclude(plan.status());
+  if (!plan->problems().empty()) return Conclude(*plan);
+  std::cout << Printable(path) << " is valid\n"
+            << DescribePlan(*plan) << (&path == &options.pipelines.back() ? "" : "\n");
+  return 0;
+}
+
+}  // namespace
+
+int CheckCommand(const CheckOptions& options) {
+  const absl::StatusOr<Connected> connected = Connect(options.target);
+  if (!connected.ok()) return Conclude(connected.status());
+  int code = 0;
+  for (const std::string& path : options.pipelines)
+    code = std::max(code, CheckFile(path, options, connected->client));
+  return code;
+}
+
+}  // namespace sluice

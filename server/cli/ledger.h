@@ -1,0 +1,16 @@
+// A report, for people.
+#pragma once
+
+#include <string>
+
+#include "sluice/v1/report.pb.h"
+
+namespace sluice {
+
+// Where the records went, step by step.
+std::string FormatLedger(const v1::Report& report);
+
+// The warnings and the count of rejects, a line each.
+std::string FormatWarnings(const v1::Report& report);
+
+}  // namespace sluice

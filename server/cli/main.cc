@@ -1,0 +1,192 @@
+// The command line: every flag, and nothing else.
+
+#include <google/protobuf/stubs/logging.h>
+#include <grpc/support/log.h>
+
+#include <CLI/CLI.hpp>
+#include <cstdlib>
+#include <string>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
+#include "base/machine.h"
+#include "cli/commands.h"
+
+namespace sluice {
+namespace {
+
+// Adds flags, each with a variable such as SLUICE_MAX_RECORD.
+class Flags {
+ public:
+  Flags(CLI::App& app, std::string group) : app_(app), group_(std::move(group)) {}
+
+  template <typename T>
+  CLI::Option* Add(const std::string& name, T& value, const std::string& help) {
+    return Finish(app_.add_option(name, value, help));
+  }
+
+  CLI::Option* Switch(const std::string& name, bool& value, const std::string& help) {
+    return Finish(app_.add_flag(name, value, help));
+  }
+
+  void Count(const std::string& name, size_t& value, size_t most, const std::string& help) {
+    Add(name, value, help)
+        ->check(CLI::Range(size_t{1}, most).description(""))
+        ->type_name("N")
+        ->capture_default_str();
+  }
+
+  void Size(const std::string& name, size_t& value, size_t most, const std::string& help) {
+    Add(name, value, help)
+        ->check(CLI::Range(size_t{1}, most).description(""))
+        ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
+        ->type_name("SIZE")
+        ->default_str(FormatSize(value));
+  }
+
+  void Time(const std::string& name, absl::Duration& value, const std::string& help) {
+    const auto parse = [&value, name](const std::string& text) {
+      if (!absl::ParseDuration(text, &value) || value < absl::ZeroDuration()) {
+        throw CLI::ValidationError(name, "write a time such as 500ms or 60s");
+      }
+    };
+    Finish(app_.add_option_function<std::string>(name, parse, help))
+        ->type_name("TIME")
+        ->default_str(absl::FormatDuration(value));
+  }
+
+ private:
+  CLI::Option* Finish(CLI::Option* option) {
+    const std::string variable =
+        "SLUICE_" +
+        absl::StrReplaceAll(absl::AsciiStrToUpper(option->get_lnames().front()), {{"-", "_"}});
+    return option->envname(variable)->group(group_);
+  }
+
+  CLI::App& app_;
+  std::string group_;
+};
+
+void AddLimits(CLI::App& app, ServerOptions& server, const std::string& group) {
+  Limits& limits = server.limits;
+  limits.memory = AvailableMemory() / 4 * 3 / kMiB * kMiB;
+  server.threads = AvailableCores();
+  Flags flags(app, group);
+  flags.Size("--max-record", limits.max_record, 512 * kMiB,
+             "The size of a record, a message or a computed value");
+  flags.Count("--max-depth", limits.max_depth, 1024, "How deep they may nest");
+  flags.Size("--max-pipeline", limits.max_pipeline, 256 * kMiB, "The size of a pipeline's text");
+  flags.Count("--max-steps", limits.max_steps, 1024, "The steps and tables of a pipeline");
+  flags.Count("--max-expression-depth", limits.max_expression_depth, 1024,
+              "How deep an expression may nest");
+  flags.Size("--call-memory", limits.call_memory, SIZE_MAX / 2,
+             "What a call holds before it spills to disk");
+  flags.Size("--memory", limits.memory, SIZE_MAX / 2, "What the server holds in all");
+  flags.Add("--spill-dir", limits.spill_dir, "Where to spill (default: the temporary folder)")
+      ->type_name("DIR");
+  flags.Size("--spill-limit", limits.spill_limit, SIZE_MAX / 2, "What all calls may have on disk");
+  flags.Count("--threads", server.threads, 1024, "The threads that one large call may use");
+}
+
+void AddTarget(CLI::App& app, Target& target) {
+  app.add_option("--server", target.client.address,
+                 "Call the server there, instead of an embedded one")
+      ->type_name("ADDR");
+  AddLimits(app, target.embedded, "Limits of the embedded server");
+}
+
+CLI::App* AddServe(CLI::App& parent, ServeOptions& options) {
+  CLI::App& app = *parent.add_subcommand("serve", "Run the gRPC server");
+  ServerOptions& server = options.server;
+  server.listen = {"127.0.0.1:50051"};
+  Flags flags(app, "Options");
+  flags.Add("--listen", server.listen, "host:port or unix:PATH; repeatable")
+      ->type_name("ADDR")
+      ->delimiter(',')
+      ->default_str(server.listen[0]);
+  flags.Switch("--insecure", server.insecure, "Allow an address that other machines can reach");
+  flags.Time("--grace", options.grace, "How long calls may take to finish after SIGTERM");
+  AddLimits(app, server, "Limits");
+  Flags limits(app, "Limits");
+  limits.Count("--max-calls", server.limits.max_calls, 1'000'000, "Calls at once");
+  limits.Time("--stall-timeout", server.limits.stall_timeout,
+              "How long a caller may leave results unread");
+  return &app;
+}
+
+CLI::App* AddRun(CLI::App& parent, RunOptions& options) {
+  CLI::App& app = *parent.add_subcommand("run", "Run a pipeline over files or standard input");
+  app.add_option("PIPELINE", options.pipeline, "The pipeline's file")->required()->type_name("");
+  app.add_option("INPUT", options.inputs, "Files of JSON (default: standard input)")->type_name("");
+  const auto add_repeated = [&](const std::string& name, std::vector<std::string>& values,
+                                const std::string& form, const std::string& help) {
+    app.add_option(name, values, help)->type_name(form)->allow_extra_args(false);
+  };
+  add_repeated("--table", options.tables, "NAME=FILE", "A table that the pipeline needs");
+  add_repeated("--param", options.params, "NAME=VALUE", "A parameter, of the type of its default");
+  app.add_option("-o", options.main_output, "Write the results there (default: standard output)")
+      ->type_name("FILE");
+  add_repeated("--output", options.outputs, "NAME=FILE", "Where a named output goes");
+  app.add_option("--format", options.format, "The format of all outputs")
+      ->check(CLI::IsMember({"jsonl", "json", "table"}))
+      ->type_name("")
+      ->capture_default_str();
+  app.add_option("--report", options.report, "Write the report there, as JSON")->type_name("FILE");
+  app.add_flag("--ledger", options.ledger, "Show the ledger even if standard error is no terminal");
+  AddTarget(app, options.target);
+  return &app;
+}
+
+CLI::App* AddCheck(CLI::App& parent, CheckOptions& options) {
+  CLI::App& app = *parent.add_subcommand("check", "Validate pipelines, and show their plans");
+  app.add_option("PIPELINE", options.pipelines, "Pipelines' files")->required()->type_name("");
+  AddTarget(app, options.target);
+  return &app;
+}
+
+CLI::App* AddTest(CLI::App& parent, TestOptions& options) {
+  CLI::App& app = *parent.add_subcommand("test", "Run files of cases");
+  app.add_option("FILE", options.files, "Files of cases")->required()->type_name("");
+  app.add_option("--batch-size", options.batch_size, "Records in each batch (default: all)")
+      ->type_name("N");
+  app.add_option("--encoding", options.encoding, "How records travel")
+      ->check(CLI::IsMember({"json", "documents", "records", "structs"}))
+      ->type_name("")
+      ->capture_default_str();
+  AddTarget(app, options.target);
+  return &app;
+}
+
+int Main(int argc, char** argv) {
+  // Their complaints reach the user as statuses, and may quote what a caller sent.
+  google::protobuf::SetLogHandler(nullptr);
+  if (secure_getenv("GRPC_VERBOSITY") == nullptr)
+    gpr_set_log_function([](gpr_log_func_args* /*entry*/) {});
+
+  CLI::App app("Sluice runs JSON records through pipelines: fast, exact, and accounted for.",
+               "sluice");
+  app.set_version_flag("--version", "sluice " SLUICE_VERSION);
+  app.require_subcommand(1);
+  ServeOptions serve;
+  RunOptions run;
+  CheckOptions check;
+  TestOptions test;
+  int code = 0;
+  AddServe(app, serve)->callback([&] { code = ServeCommand(serve); });
+  AddRun(app, run)->callback([&] { code = RunCommand(run); });
+  AddCheck(app, check)->callback([&] { code = CheckCommand(check); });
+  AddTest(app, test)->callback([&] { code = TestCommand(test); });
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kExitUsage;
+  }
+  return code;
+}
+
+}  // namespace
+}  // namespace sluice
+
+// NOLINTNEXTLINE(bugprone-exception-escape): CLI11 throws otherwise only for a wrongly declared
+// flag.
+int main(int argc, char** argv) { return sluice::Main(argc, argv); }

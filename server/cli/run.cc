@@ -1,0 +1,187 @@
+#include <google/protobuf/util/json_util.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <iostream>
+#include <map>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "base/wording.h"
+#include "cli/arguments.h"
+#include "cli/commands.h"
+#include "cli/connect.h"
+#include "cli/files.h"
+#include "cli/formats.h"
+#include "cli/ledger.h"
+
+namespace sluice {
+namespace {
+
+// How much has been read, on a terminal that the results don't go to.
+class Progress {
+ public:
+  explicit Progress(bool shown) : shown_(shown) {}
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress() {
+    if (drawn_) std::cerr << "\r\033[K";
+  }
+
+  void Add(size_t bytes) {
+    bytes_ += bytes;
+    if (!shown_ || absl::Now() - last_ < absl::Milliseconds(200)) return;
+    last_ = absl::Now();
+    drawn_ = true;
+    std::cerr << "\r" << bytes_ / kMiB << " MiB read" << std::flush;
+  }
+
+ private:
+  bool shown_;
+  bool drawn_ = false;
+  size_t bytes_ = 0;
+  absl::Time last_ = absl::Now();
+};
+
+class Runner {
+ public:
+  Runner(const RunOptions& options, const client::Client& client)
+      : options_(options), client_(client) {}
+
+  absl::Status Run(v1::Job job, const v1::CheckResponse& plan) {
+    ASSIGN_OR_RETURN(*job.mutable_params_json(), ParamsToJson(options_.params, plan));
+    job.set_encoding(v1::ENCODING_JSON);
+    RETURN_IF_ERROR(ListInputs(plan));
+    RETURN_IF_ERROR(OpenOutputs(plan));
+    RETURN_IF_ERROR(Call(std::move(job)));
+
+    for (auto& [name, formatter] : formatters_) RETURN_IF_ERROR(formatter->End());
+    if (report_file_ != nullptr) {
+      google::protobuf::util::JsonPrintOptions style;
+      style.add_whitespace = style.always_print_primitive_fields =
+          style.preserve_proto_field_names = true;
+      std::string json;
+      if (!google::protobuf::util::MessageToJsonString(report_, &json, style).ok())
+        return absl::InternalError("the report can't be written as JSON");
+      RETURN_IF_ERROR(report_file_->Write(json));
+    }
+    for (const auto& file : files_) RETURN_IF_ERROR(file->Commit());
+    if (options_.ledger || isatty(STDERR_FILENO) != 0) std::cerr << "\n" << FormatLedger(report_);
+    std::cerr << FormatWarnings(report_);
+    return absl::OkStatus();
+  }
+
+ private:
+  // The tables, then the main input, whose name is empty.
+  absl::Status ListInputs(const v1::CheckResponse& plan) {
+    ASSIGN_OR_RETURN(inputs_, ParseAssignments("--table", options_.tables,
+                                               {plan.tables().begin(), plan.tables().end()}));
+    for (const std::string& table : plan.tables()) {
+      if (std::ranges::count(inputs_, table, &Assignment::name) > 0) continue;
+      return UsageError(absl::StrCat("the pipeline needs the table ", Code(table), "; add ",
+                                     Code(absl::StrCat("--table ", table, "=FILE"))));
+    }
+    for (const std::string& path : options_.inputs) inputs_.push_back({"", path});
+    if (options_.inputs.empty()) inputs_.push_back({"", "-"});
+    if (std::ranges::count(inputs_, "-", &Assignment::value) + (options_.pipeline == "-" ? 1 : 0) >
+        1) {
+      return UsageError("standard input can be read only once; name the other inputs' files");
+    }
+    for (const Assignment& input : inputs_) RETURN_IF_ERROR(InputFile::Check(input.value));
+    return absl::OkStatus();
+  }
+
+  absl::Status OpenOutputs(const v1::CheckResponse& plan) {
+    ASSIGN_OR_RETURN(std::vector<Assignment> outputs,
+                     ParseAssignments("--output", options_.outputs,
+                                      {plan.outputs().begin(), plan.outputs().end()}));
+    for (const std::string& name : plan.outputs()) {
+      if (std::ranges::count(outputs, name, &Assignment::name) > 0) continue;
+      return UsageError(
+          absl::StrCat("the records of the output ", Code(name), " would be lost; add ",
+                       Code(absl::StrCat("--output ", name, "=FILE")), ", which may be /dev/null"));
+    }
+    outputs.push_back({"", options_.main_output});
+    for (const auto& [name, path] : outputs) {
+      ASSIGN_OR_RETURN(OutputFile* const file, OpenFile(path));
+      formatters_[name] = Formatter::For(options_.format, *file);
+    }
+    if (!options_.report.empty()) {
+      ASSIGN_OR_RETURN(report_file_, OpenFile(options_.report));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<OutputFile*> OpenFile(const std::string& path) {
+    ASSIGN_OR_RETURN(std::unique_ptr<OutputFile> file, OutputFile::Open(path));
+    if (!file->target().empty() &&
+        std::ranges::count(files_, file->target(), &OutputFile::target) > 0) {
+      return UsageError(absl::StrCat("two outputs would be written to ", Printable(path)));
+    }
+    return files_.emplace_back(std::move(file)).get();
+  }
+
+  absl::Status Call(v1::Job job) {
+    const client::Handlers handlers{
+        .on_batch =
+            [this](const v1::Batch& batch) {
+              const auto formatter = formatters_.find(batch.name());
+              if (formatter != formatters_.end()) return formatter->second->Add(batch.json());
+              return absl::AbortedError(absl::StrCat("the pipeline gained the output ",
+                                                     Code(batch.name()), " while it ran"));
+            },
+        .on_report =
+            [this](v1::Report report) {
+              report_ = std::move(report);
+              return absl::OkStatus();
+            }};
+    const std::unique_ptr<client::Stream> stream = client_.Open(std::move(job), handlers);
+    Progress progress(isatty(STDERR_FILENO) != 0 &&
+                      (options_.main_output != "-" || isatty(STDOUT_FILENO) == 0));
+    for (const Assignment& input : inputs_) RETURN_IF_ERROR(Send(input, *stream, progress));
+    return stream->Finish();
+  }
+
+  static absl::Status Send(const Assignment& input, client::Stream& stream, Progress& progress) {
+    constexpr size_t kBatchBytes = 512 * kKiB;
+    ASSIGN_OR_RETURN(const std::unique_ptr<InputFile> file, InputFile::Open(input.value));
+    for (bool more = true; more;) {
+      while (!file->Ready()) {
+        if (stream.ended()) return stream.Finish();
+      }
+      v1::Batch batch;
+      batch.set_name(input.name);
+      batch.set_origin(input.value == "-" ? "standard input" : Printable(input.value));
+      ASSIGN_OR_RETURN(*batch.mutable_json(), file->Read(kBatchBytes));
+      more = !batch.json().empty();
+      batch.set_continues(more);
+      progress.Add(batch.json().size());
+      RETURN_IF_ERROR(stream.Send(std::move(batch)));
+    }
+    return absl::OkStatus();
+  }
+
+  const RunOptions& options_;
+  const client::Client& client_;
+  std::vector<Assignment> inputs_;
+  std::vector<std::unique_ptr<OutputFile>> files_;
+  std::map<std::string, std::unique_ptr<Formatter>> formatters_;
+  OutputFile* report_file_ = nullptr;
+  v1::Report report_;
+};
+
+}  // namespace
+
+int RunCommand(const RunOptions& options) {
+  const absl::StatusOr<v1::Job> job = JobFromFile(options.pipeline, options.target.embedded.limits);
+  if (!job.ok()) return Conclude(job.status());
+  const absl::StatusOr<Connected> connected = Connect(options.target);
+  if (!connected.ok()) return Conclude(connected.status());
+  const absl::StatusOr<v1::CheckResponse> plan = connected->client.Check(*job);
+  if (!plan.ok()) return Conclude(plan.status());
+  if (!plan->problems().empty()) return Conclude(*plan);
+  return Conclude(Runner(options, connected->client).Run(*job, *plan));
+}
+
+}  // namespace sluice

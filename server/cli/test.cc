@@ -1,0 +1,201 @@
+#include <algorithm>
+#include <iostream>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "base/wording.h"
+#include "cli/cases.h"
+#include "cli/commands.h"
+#include "cli/connect.h"
+#include "record/batch_reader.h"
+#include "record/batch_writer.h"
+#include "record/decimal.h"
+
+namespace sluice {
+namespace {
+
+// Numbers by value, text by code point, and fields in order unless the encoding has none.
+bool Same(Value a, Value b, bool ordered) {
+  if (a.kind() != b.kind()) return false;
+  if (a.is_number()) return CompareNumbers(a.text(), b.text()) == 0;
+  if (a.is_array())
+    return std::ranges::equal(a.items(), b.items(),
+                              [&](Value x, Value y) { return Same(x, y, ordered); });
+  if (!a.is_object()) return a.text() == b.text();
+  return std::ranges::equal(a.fields(), b.fields(), [&](const Field& x, const Field& y) {
+    return (!ordered || x.name.text() == y.name.text()) &&
+           Same(x.value, b.Find(x.name.text()), ordered);
+  });
+}
+
+std::string MissingFragment(const std::vector<std::string>& fragments, absl::string_view what,
+                            absl::string_view message) {
+  for (const std::string& fragment : fragments) {
+    if (absl::StrContains(message, fragment)) continue;
+    return absl::StrCat("the ", what, " lacks ", Code(fragment),
+                        message.empty() ? "; there is none" : ": ", message);
+  }
+  return "";
+}
+
+// One run of one case.
+class Trial final : private RecordVisitor {
+ public:
+  Trial(const Case& test, v1::Encoding encoding, const TestOptions& options)
+      : test_(test),
+        encoding_(encoding),
+        batch_size_(options.batch_size),
+        parser_(limits_.max_depth) {}
+
+  // Whether the encoding can hold the case's values.
+  bool IsPossible() {
+    for (const auto* lists : {&test_.inputs, &test_.outputs}) {
+      for (const auto& [name, records] : *lists) {
+        if (!Encode(name, records).ok()) return false;
+      }
+    }
+    return true;
+  }
+
+  // Why the case failed, or "".
+  std::string Run(const client::Client& client) {
+    const absl::Status status = Call(client);
+    if (!status.ok() && (!test_.error || !client::ProblemOf(status)))
+      return absl::StrCat("unexpected error: ", status.message());
+    if (status.ok() && test_.error) return "expected an error, but there was none";
+    std::string fault = test_.error ? MissingFragment(*test_.error, "error", status.message()) : "";
+    for (const auto& [name, expected] : test_.outputs) {
+      if (fault.empty()) fault = Compare(name, expected);
+    }
+    if (!fault.empty() || !test_.warning) return fault;
+    if (test_.warning->empty() && !warnings_.empty()) return "unexpected warning: " + warnings_;
+    return MissingFragment(*test_.warning, "warning", warnings_);
+  }
+
+ private:
+  absl::StatusOr<std::vector<v1::Batch>> Encode(const std::string& name, const Records& records) {
+    BatchWriter writer(name, encoding_);
+    for (size_t i = 0; i < records.size(); ++i) {
+      const Arena::Scope scope(arena_);
+      const Value record = parser_.Parse(records[i], arena_);
+      if (!record.is_object() && !writer.takes_json())
+        return absl::InvalidArgumentError("it is no record");
+      RETURN_IF_ERROR(writer.Add(record));
+      if (batch_size_ > 0 && (i + 1) % batch_size_ == 0) writer.Close();
+    }
+    writer.Close();
+    if (records.empty()) writer.closed().emplace_back().set_name(name);
+    return std::move(writer.closed());
+  }
+
+  absl::Status Call(const client::Client& client) {
+    v1::Job job = test_.job;
+    job.set_encoding(encoding_);
+    std::vector<v1::Batch> received;
+    const auto on_batch = [&](v1::Batch batch) {
+      received.push_back(std::move(batch));
+      return absl::OkStatus();
+    };
+    const auto on_report = [this](const v1::Report& report) {
+      for (const v1::Warning& warning : report.warnings())
+        absl::StrAppend(&warnings_, warnings_.empty() ? "" : "\n", warning.message());
+      for (const v1::OutputReport& output : report.outputs()) outputs_[output.name()];
+      return absl::OkStatus();
+    };
+    const std::unique_ptr<client::Stream> stream =
+        client.Open(std::move(job), {on_batch, on_report});
+    // The main input's name sorts first, and it must go last. Finish() returns any failure.
+    for (auto input = test_.inputs.rbegin(); input != test_.inputs.rend(); ++input) {
+      ASSIGN_OR_RETURN(std::vector<v1::Batch> batches, Encode(input->first, input->second));
+      for (v1::Batch& batch : batches) stream->Send(std::move(batch)).IgnoreError();
+    }
+    absl::Status status = stream->Finish();
+    for (v1::Batch& batch : received) RETURN_IF_ERROR(Decode(std::move(batch)));
+    return status;
+  }
+
+  absl::Status Decode(v1::Batch batch) {
+    current_ = &outputs_[batch.name()];
+    Chunks chunks;
+    RETURN_IF_ERROR(BatchReader(limits_).Read(std::move(batch), chunks));
+    for (const auto& chunk : chunks)
+      RETURN_IF_ERROR(chunk->Decode({limits_, parser_, arena_}, *this));
+    return absl::OkStatus();
+  }
+
+  absl::Status OnRecord(Value record) override {
+    current_->push_back(record.ToJson());
+    return absl::OkStatus();
+  }
+  absl::Status OnBadRecord(const BadRecord& bad) override {
+    return absl::DataLossError("a result is malformed: " + bad.cause);
+  }
+
+  std::string Compare(const std::string& name, const Records& expected) {
+    if (!outputs_.contains(name) && !test_.error)
+      return absl::StrCat("the pipeline has no output ", Code(name));
+    const Records& actual = outputs_[name];
+    for (size_t i = 0; i < std::max(actual.size(), expected.size()); ++i) {
+      const Arena::Scope scope(arena_);
+      const Value wanted = i < expected.size() ? parser_.Parse(expected[i], arena_) : Value();
+      const Value got = i < actual.size() ? parser_.Parse(actual[i], arena_) : Value();
+      if (Same(wanted, got, encoding_ != v1::ENCODING_STRUCTS)) continue;
+      const auto show = [](Value record) {
+        return record.is_missing() ? "nothing" : Printable(Shorten(record.ToJson(), 1000));
+      };
+      return absl::StrCat("record ", i + 1, " of ", name.empty() ? "the output" : Code(name),
+                          " differs\n  expected ", show(wanted), "\n       got ", show(got));
+    }
+    return "";
+  }
+
+  // The server's limits are what is being tested.
+  const Limits limits_{.max_record = kGiB, .max_depth = 2048};
+  const Case& test_;
+  v1::Encoding encoding_;
+  size_t batch_size_;
+  JsonParser parser_;
+  Arena arena_;
+  std::map<std::string, Records> outputs_ = {{"", {}}};
+  Records* current_ = nullptr;
+  std::string warnings_;
+};
+
+}  // namespace
+
+int TestCommand(const TestOptions& options) {
+  v1::Encoding encoding = v1::ENCODING_JSON;
+  v1::Encoding_Parse("ENCODING_" + absl::AsciiStrToUpper(options.encoding), &encoding);
+  const absl::StatusOr<Connected> connected = Connect(options.target);
+  if (!connected.ok()) return Conclude(connected.status());
+  size_t passed = 0;
+  size_t failed = 0;
+  size_t skipped = 0;
+  for (const std::string& path : options.files) {
+    const absl::StatusOr<std::vector<Case>> cases = LoadCases(path, options.target.embedded.limits);
+    if (!cases.ok()) return Conclude(cases.status());
+    for (const Case& test : *cases) {
+      Trial trial(test, encoding, options);
+      if (!trial.IsPossible()) {
+        ++skipped;
+      } else if (const std::string fault = trial.Run(connected->client); fault.empty()) {
+        ++passed;
+      } else {
+        ++failed;
+        std::cout << "FAILED " << Printable(path) << ": " << Printable(test.name) << "\n  " << fault
+                  << "\n";
+      }
+    }
+  }
+  std::cout << passed << " passed, " << failed << " failed";
+  if (skipped > 0)
+    std::cout << ", " << skipped << " skipped because " << options.encoding
+              << " can't hold their values";
+  std::cout << "\n";
+  return failed == 0 ? 0 : kExitFailure;
+}
+
+}  // namespace sluice
