@@ -14,3 +14,5 @@ pkg_check_modules(regex REQUIRED IMPORTED_TARGET re2)
 # Intel's decimal library, in the build that takes values, the rounding mode and flags as arguments.
 find_library(DECIMAL_LIBRARY bidgcc000 REQUIRED)
 find_library(PHONE_LIBRARY phonenumber REQUIRED)
+pkg_check_modules(javascript REQUIRED IMPORTED_TARGET javascriptcoregtk-4.1)
+pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)

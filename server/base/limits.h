@@ -37,6 +37,11 @@ struct Limits {
   size_t max_calls = 1024;
   // How long a result may wait for a remote caller to read it.
   absl::Duration stall_timeout = absl::Seconds(60);
+  // A script's time for one record, its worker's memory, and the workers at once.
+  absl::Duration script_timeout = absl::Seconds(5);
+  size_t script_memory = 256 * kMiB;
+  size_t script_workers = 32;
+  bool no_scripts = false;
 
   // The size of a gRPC message: a record of `max_record` with room for its envelope, and never less
   // than clients expect of any gRPC server.

@@ -53,6 +53,10 @@ std::string FormatLedger(const v1::Report& report) {
 
 std::string FormatWarnings(const v1::Report& report) {
   std::string text;
+  for (const v1::LogLine& line : report.logs()) {
+    absl::StrAppend(&text, "log: ", Printable(line.step()), ", position ", line.position(), ": ",
+                    Printable(line.text()), "\n");
+  }
   for (const v1::Warning& warning : report.warnings()) {
     absl::StrAppend(&text, "warning: ", Printable(warning.step()),
                     warning.step().empty() ? "" : ": ", Printable(warning.message()));

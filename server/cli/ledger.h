@@ -10,7 +10,7 @@ namespace sluice {
 // Where the records went, step by step.
 std::string FormatLedger(const v1::Report& report);
 
-// The warnings and the count of rejects, a line each.
+// What scripts logged, the warnings and the count of rejects, a line each.
 std::string FormatWarnings(const v1::Report& report);
 
 }  // namespace sluice

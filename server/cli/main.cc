@@ -85,6 +85,10 @@ void AddLimits(CLI::App& app, ServerOptions& server, const std::string& group) {
   flags.Add("--spill-dir", limits.spill_dir, "Where to spill (default: the temporary folder)")
       ->type_name("DIR");
   flags.Size("--spill-limit", limits.spill_limit, SIZE_MAX / 2, "What all calls may have on disk");
+  flags.Time("--script-timeout", limits.script_timeout, "A script's time for one record");
+  flags.Size("--script-memory", limits.script_memory, SIZE_MAX / 2, "A script worker's memory");
+  flags.Count("--script-workers", limits.script_workers, 4096, "Script workers at once");
+  flags.Switch("--no-scripts", limits.no_scripts, "Refuse pipelines with JavaScript");
   flags.Count("--threads", server.threads, 1024, "The threads that one large call may use");
 }
 

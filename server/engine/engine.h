@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "base/thread_pool.h"
 #include "engine/plan_cache.h"
+#include "script/pool.h"
 
 namespace sluice {
 
@@ -18,12 +19,14 @@ class Engine {
       : limits_(std::move(limits)),
         memory_(limits_.memory),
         disk_(limits_.spill_limit),
-        plans_(limits_, memory_),
+        scripts_(limits_, memory_),
+        plans_(limits_, memory_, scripts_),
         helpers_(threads - 1) {}
 
   const Limits& limits() const { return limits_; }
   Quota& memory() { return memory_; }
   Quota& disk() { return disk_; }
+  script::Pool& scripts() { return scripts_; }
   PlanCache& plans() { return plans_; }
   ThreadPool& helpers() { return helpers_; }
 
@@ -31,6 +34,7 @@ class Engine {
   const Limits limits_;
   Quota memory_;
   Quota disk_;
+  script::Pool scripts_;
   PlanCache plans_;
   ThreadPool helpers_;
 };

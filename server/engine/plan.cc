@@ -18,8 +18,11 @@ using StepMessages = google::protobuf::RepeatedPtrField<v1::Step>;
 
 class Planner {
  public:
-  Planner(Plan& plan, const Source* source, const Limits& limits)
-      : plan_(plan), pipeline_(plan.pipeline), source_(source), parts_{limits, plan.arena} {}
+  Planner(Plan& plan, const Source* source, const Limits& limits, script::Pool& scripts)
+      : plan_(plan),
+        pipeline_(plan.pipeline),
+        source_(source),
+        parts_{limits, plan.arena, scripts} {}
 
   std::vector<Problem> Run() {
     size_t steps = pipeline_.steps_size();
@@ -64,12 +67,13 @@ class Planner {
     constexpr size_t kMaxProblems = 20;
     for (const Mistake& mistake : std::exchange(parts_.mistakes, {})) {
       if (problems_.size() == kMaxProblems) return;
-      Problem problem{ProblemKind::kPipeline,
+      Problem problem{mistake.kind,
                       absl::StrCat(phrase, phrase.empty() ? "" : ": ", mistake.message)};
       if (source_ != nullptr) {
         const size_t fallback = source_->Find(around, 0).value_or(0);
-        problem = source_->ProblemAt(
-            source_->Find(mistake.where, mistake.offset).value_or(fallback), problem.message);
+        problem =
+            source_->ProblemAt(source_->Find(mistake.where, mistake.offset).value_or(fallback),
+                               problem.message, mistake.kind);
       }
       problem.step = std::string(label);
       problems_.push_back(std::move(problem));
@@ -157,8 +161,9 @@ class Planner {
 
 }  // namespace
 
-std::vector<Problem> CompilePlan(Plan& plan, const Source* source, const Limits& limits) {
-  return Planner(plan, source, limits).Run();
+std::vector<Problem> CompilePlan(Plan& plan, const Source* source, const Limits& limits,
+                                 script::Pool& scripts) {
+  return Planner(plan, source, limits, scripts).Run();
 }
 
 }  // namespace sluice

@@ -57,6 +57,7 @@ struct Plan {
 
 // Compiles `plan.pipeline` into the rest of `plan`, and returns what is wrong with it. `source` is
 // what it was loaded from, or null.
-std::vector<Problem> CompilePlan(Plan& plan, const Source* source, const Limits& limits);
+std::vector<Problem> CompilePlan(Plan& plan, const Source* source, const Limits& limits,
+                                 script::Pool& scripts);
 
 }  // namespace sluice

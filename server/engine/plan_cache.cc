@@ -52,7 +52,7 @@ Compiled PlanCache::FromSource(absl::string_view text, absl::string_view origin)
   return FindOr(absl::StrCat("s", text), [&](Plan& plan) {
     Source source(origin.empty() ? "pipeline" : origin, text);
     const absl::Status loaded = LoadPipeline(source, limits_, plan.pipeline);
-    return loaded.ok() ? CompilePlan(plan, &source, limits_) : Failed(loaded).problems;
+    return loaded.ok() ? CompilePlan(plan, &source, limits_, scripts_) : Failed(loaded).problems;
   });
 }
 
@@ -61,7 +61,7 @@ Compiled PlanCache::FromDefinition(const v1::Pipeline& definition) {
   return FindOr(absl::StrCat("d", definition.SerializeAsString()), [&](Plan& plan) {
     plan.pipeline = definition;
     const absl::Status known = RefuseUnknownFields(definition);
-    return known.ok() ? CompilePlan(plan, nullptr, limits_) : Failed(known).problems;
+    return known.ok() ? CompilePlan(plan, nullptr, limits_, scripts_) : Failed(known).problems;
   });
 }
 

@@ -23,7 +23,8 @@ struct Compiled {
 // Compiles pipelines, and keeps the plans that were used last. Thread-safe.
 class PlanCache {
  public:
-  PlanCache(const Limits& limits, Quota& memory) : limits_(limits), memory_(memory) {}
+  PlanCache(const Limits& limits, Quota& memory, script::Pool& scripts)
+      : limits_(limits), memory_(memory), scripts_(scripts) {}
 
   // `origin` is what messages call the text.
   Compiled FromSource(absl::string_view text, absl::string_view origin);
@@ -40,6 +41,7 @@ class PlanCache {
 
   const Limits& limits_;
   Quota& memory_;
+  script::Pool& scripts_;
   std::mutex mutex_;
   std::list<Slot> slots_;  // The most recently used first.
   absl::flat_hash_map<absl::string_view, std::list<Slot>::iterator> index_;

@@ -66,6 +66,17 @@ void ReportWarnings(const Plan& plan, const PlannedStep& step, const Warnings& w
     AddWarning(step, message, entry.count, entry.position, report);
 }
 
+void ReportLogs(const PlannedStep& step, const std::vector<Findings::Log>& logs,
+                v1::Report& report) {
+  for (const Findings::Log& log : logs) {
+    if (report.logs_size() == Findings::kMaxLogs) return;
+    v1::LogLine& line = *report.add_logs();
+    line.set_step(step.label);
+    line.set_position(std::max<int64_t>(log.position, 0));
+    line.set_text(log.text);
+  }
+}
+
 absl::Status ReportTotals(const Plan& plan, const Findings& findings, Evaluator& evaluator,
                           v1::Report& report) {
   const Arena::Scope scope(evaluator.arena());

@@ -16,6 +16,9 @@ absl::Status ReportStep(const PlannedStep& step, const StepCounts& counts, const
 void ReportWarnings(const Plan& plan, const PlannedStep& step, const Warnings& warnings,
                     const Observations& observations, v1::Report& report);
 
+void ReportLogs(const PlannedStep& step, const std::vector<Findings::Log>& logs,
+                v1::Report& report);
+
 // Reports the totals, and fails unless the plan's checks hold for them.
 absl::Status ReportTotals(const Plan& plan, const Findings& findings, Evaluator& evaluator,
                           v1::Report& report);

@@ -24,7 +24,8 @@ std::vector<std::unique_ptr<Step>> Run::NewSteps() {
   for (const PlannedStep& planned : planned_) {
     const Resources resources{engine.limits(), context_.cancellation,
                               budgets_.emplace_back(&context_.budget), engine.disk()};
-    steps.push_back(planned.plan->NewStep({resources, context_.tables, context_.findings}));
+    steps.push_back(
+        planned.plan->NewStep({resources, context_.tables, context_.findings, engine.scripts()}));
   }
   return steps;
 }
@@ -35,6 +36,9 @@ Course Run::course() const {
 }
 
 absl::Status Run::Start() {
+  const size_t scripts = std::ranges::count_if(
+      planned_, [](const PlannedStep& step) { return step.traits.has_script; });
+  ASSIGN_OR_RETURN(workers_, context_.engine.scripts().Reserve(scripts, context_.cancellation));
   for (size_t step = 0; step < steps_.size(); ++step) RETURN_IF_ERROR(Explained(lane_.Start(step)));
   return absl::OkStatus();
 }
@@ -44,9 +48,11 @@ absl::Status Run::Finish(StepReports& steps, v1::Report& report) {
   for (size_t step = 0; step < steps_.size(); ++step) {
     RETURN_IF_ERROR(Explained(lane_.CatchUp(step)));
     RETURN_IF_ERROR(Explained(lane_.Finish(step)));
+    ReportLogs(planned_[step], std::exchange(context_.findings.logs, {}), report);
     // Later steps can use its memory.
     steps_[step].reset();
   }
+  workers_ = nullptr;
   const Counts counts = lane_.TakeCounts();
   records_ = counts.records;
   for (size_t step = 0; step < steps_.size(); ++step) {

@@ -72,6 +72,7 @@ class Run final : private Outlet {
   RunContext context_;
   std::span<const PlannedStep> planned_;
   Table* table_;
+  script::Pool::Reservation workers_;
   std::deque<Budget> budgets_;
   std::vector<std::unique_ptr<Step>> steps_;
   Lane lane_;

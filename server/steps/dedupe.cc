@@ -63,7 +63,7 @@ class Dedupe final : public Step {
     }
     if (parts.empty()) parts.push_back(row.record);
     const Value list = evaluator.Checked(Value::Array(parts, out.arena()), "by");
-    const Value rank = list.failed() ? list : RankOf(row.record, evaluator);
+    const Value rank = list.failed() ? list : RankOf(row.record, list, evaluator);
     if (rank.failed()) return out.Reject(row);
 
     std::string& key = out.NewKey();
@@ -114,7 +114,7 @@ class Dedupe final : public Step {
   }
 
  private:
-  Value RankOf(Value record, Evaluator& evaluator) const {
+  Value RankOf(Value record, Value key, Evaluator& evaluator) const {
     if (settings_.keep == v1::KEEP_RULE_MOST_COMPLETE) {
       return Value::Integer(
           std::ranges::count_if(record.fields(),
@@ -128,7 +128,7 @@ class Dedupe final : public Step {
       return iso->ToSeconds(evaluator.arena());
     if (IsBlank(time)) return {};
     return evaluator.Fail(absl::StrCat("`time` must be a number or an ISO 8601 time, but ",
-                                       settings_.time->Is(time),
+                                       settings_.time->Is(time), ", for the key ", Excerpt(key),
                                        "; read another spelling with `time(text, format)`"));
   }
 

@@ -21,6 +21,10 @@
 
 namespace sluice {
 
+namespace script {
+class Pool;
+}
+
 // A record on its way through the steps. It lives until the call that was given it returns.
 struct Row {
   Value record;
@@ -110,8 +114,16 @@ class Step {
 
 using Tables = std::map<std::string, std::shared_ptr<const Table>, std::less<>>;
 
-// What steps put in the report, besides their ledgers.
+// What a step puts in the report when it finishes, besides its ledger.
 struct Findings {
+  static constexpr size_t kMaxLogs = 100;
+
+  struct Log {
+    int64_t position;
+    std::string text;
+  };
+
+  std::vector<Log> logs;
   // Names and JSON.
   std::vector<std::pair<std::string, std::string>> totals;
 };
@@ -122,6 +134,7 @@ struct StepContext {
   // Has each that StepBuilder::Table() was given.
   const Tables& tables;
   Findings& findings;
+  script::Pool& scripts;
 };
 
 // A compiled step. Immutable, so calls share it.

@@ -9,6 +9,7 @@
 #include "expr/lexer.h"
 #include "expr/nodes.h"
 #include "record/typed.h"
+#include "script/pool.h"
 
 namespace sluice {
 
@@ -56,6 +57,17 @@ std::unique_ptr<const JsonPath> StepBuilder::Query(const std::string& source,
 const std::string& StepBuilder::Table(const std::string& name) {
   if (Require(!name.empty(), "table")) traits_.tables.push_back(&name);
   return name;
+}
+
+void StepBuilder::Script(const std::string& code) {
+  traits_.has_script = true;
+  if (!Require(!code.empty(), "code")) return;
+  const absl::Status status = parts_.scripts.CheckSyntax(code);
+  if (status.ok()) return;
+  const Problem problem = ProblemOf(status);
+  parts_.mistakes.push_back(
+      {&code, problem.column, problem.message,
+       problem.kind == ProblemKind::kLimit ? problem.kind : ProblemKind::kPipeline});
 }
 
 ExprList StepBuilder::Expressions(const Strings& sources) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "base/problem.h"
 #include "expr/compiler.h"
 #include "expr/json_path.h"
 #include "sluice/v1/steps.pb.h"
@@ -23,12 +24,14 @@ struct Mistake {
   const void* where;
   size_t offset;
   std::string message;
+  ProblemKind kind = ProblemKind::kPipeline;
 };
 
 // What the steps of one pipeline share while they are compiled.
 struct PipelineParts {
   const Limits& limits;
   Arena& arena;
+  script::Pool& scripts;
   std::vector<std::string> params;
   // By OutputId. The first, which is kNone, has no name.
   std::vector<std::string> outputs = {""};
@@ -48,6 +51,8 @@ struct StepTraits {
   bool sequential = false;
   // It holds its results until Finish().
   bool gathers = false;
+  // It takes a script worker.
+  bool has_script = false;
   std::vector<const std::string*> tables;
   std::vector<OutputId> outputs;
 };
@@ -75,6 +80,8 @@ class StepBuilder {
   ExprPtr Expression(const std::string& source, absl::string_view field);
   std::unique_ptr<const JsonPath> Query(const std::string& source, absl::string_view field);
   const std::string& Table(const std::string& name);
+  void Script(const std::string& code);
+
   ExprList Expressions(const Strings& sources);
 
   // A path that is not `$`.

@@ -29,6 +29,8 @@ std::unique_ptr<StepPlan> BuildStep(const v1::Step& step, StepBuilder& builder) 
     STEP(pivot, Pivot)
     STEP(flatten, Flatten)
     STEP(tally, Tally)
+    STEP(filter_js, FilterJs)
+    STEP(foreach_js, ForeachJs)
     case v1::Step::OPERATION_NOT_SET:
       break;
   }

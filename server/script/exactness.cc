@@ -1,0 +1,191 @@
+#include "script/exactness.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "base/wording.h"
+#include "expr/path.h"
+#include "record/decimal.h"
+#include "record/fields.h"
+#include "record/json_text.h"
+#include "store/entry.h"
+
+namespace sluice::script {
+namespace {
+
+bool IsLongInteger(Value value) {
+  constexpr absl::string_view kLargestSafe = "9007199254740991";
+  if (!value.is_number() || value.text().size() < kLargestSafe.size()) return false;
+  const absl::string_view digits = absl::StripPrefix(value.text(), "-");
+  return std::ranges::all_of(digits, IsDigit) &&
+         (digits.size() > kLargestSafe.size() ||
+          (digits.size() == kLargestSafe.size() && digits > kLargestSafe));
+}
+
+bool HasLongInteger(Value value) {
+  return IsLongInteger(value) || std::ranges::any_of(value.items(), HasLongInteger) ||
+         std::ranges::any_of(value.fields(), HasLongInteger, &Field::value);
+}
+
+bool List(Value value, std::string& path, Evaluator& evaluator, std::string& parts) {
+  if (IsLongInteger(value)) PutPart(absl::StrCat(path, "\"", value.text(), "\""), parts);
+  const size_t length = path.size();
+  for (size_t i = 0; i < value.items().size() + value.fields().size(); ++i) {
+    path.resize(length);
+    absl::StrAppend(&path, value.is_array() ? absl::StrCat(i) : value.fields()[i].name.ToJson(),
+                    ",");
+    if (!List(value.is_array() ? value.items()[i] : value.fields()[i].value, path, evaluator,
+              parts))
+      return false;
+  }
+  return evaluator.Fits(parts.size() / 4, "the list of long integers");
+}
+
+// Whether the number `original`, which JavaScript read as a double, would be written as `result`.
+bool ComesBackAs(absl::string_view original, absl::string_view result) {
+  double number = 0;
+  if (!absl::SimpleAtod(original, &number)) return false;
+  if (std::isinf(number)) return result == (number > 0 ? "1e999" : "-1e999");
+  std::array<char, 32> text{};
+  const char* end =
+      std::to_chars(text.begin(), text.end(), number, std::chars_format::scientific).ptr;
+  return CompareNumbers({text.data(), static_cast<size_t>(end - text.data())}, result) == 0;
+}
+
+// JavaScript lists these first.
+bool IsIndex(const Field& field) {
+  const absl::string_view name = field.name.text();
+  uint32_t index = 0;
+  return !name.empty() && std::ranges::all_of(name, IsDigit) &&
+         (name.size() == 1 || name[0] != '0') && absl::SimpleAtoi(name, &index) &&
+         index != UINT32_MAX;
+}
+
+// Puts each index back after the field that it followed in `original`, and new ones last.
+void RestoreOrder(FieldList& fields, Value result, Value original) {
+  // Sorted by the place in `result` of the field to follow, and then by the place in `original`.
+  std::vector<std::pair<std::pair<int64_t, int64_t>, Field>> placed;
+  int64_t anchor = -1;
+  std::vector<std::pair<int64_t, int64_t>> ranks(fields.size(), {INT64_MAX, 0});
+  for (size_t i = 0; i < original.fields().size(); ++i) {
+    const Field* kept = result.FindField(original.fields()[i].name.text());
+    if (kept == nullptr) continue;
+    if (IsIndex(*kept)) {
+      ranks[kept - result.fields().data()] = {anchor, i + 1};
+    } else {
+      anchor = kept - result.fields().data();
+    }
+  }
+  for (size_t i = 0; i < fields.size(); ++i) {
+    placed.emplace_back(IsIndex(fields[i]) ? ranks[i] : std::pair<int64_t, int64_t>(i, 0),
+                        fields[i]);
+  }
+  std::ranges::stable_sort(placed, {}, [](const auto& entry) { return entry.first; });
+  std::ranges::transform(placed, fields.begin(), [](const auto& entry) { return entry.second; });
+}
+
+class Restorer {
+ public:
+  explicit Restorer(Arena& arena) : arena_(arena) {}
+
+  // After a failure, the way to the infinity, from the inside out.
+  const std::vector<Value>& trail() const { return trail_; }
+
+  Value Run(Value result, Value original) {
+    if (result.is_number()) return Number(result, original);
+    if (!result.is_container())
+      return result.kind() == original.kind() && result.text() == original.text() ? original
+                                                                                  : result;
+    if (original.is_container() && !result.source().empty() && result.source() == original.source())
+      return original;
+    return result.is_array() ? Array(result, original) : Object(result, original);
+  }
+
+ private:
+  Value Number(Value result, Value original) {
+    const absl::string_view text = result.text();
+    if (original.is_number() && (text == original.text() || (!IsLongInteger(original) &&
+                                                             ComesBackAs(original.text(), text)))) {
+      return original;
+    }
+    if (absl::EndsWith(text, "1e999")) return Value::Error();
+    return absl::StrContains(text, 'e') ? Digits::Parse(text).ToValue(arena_) : result;
+  }
+
+  Value Array(Value result, Value original) {
+    ValueList items;
+    for (const Value item : result.items()) {
+      const auto index = static_cast<int64_t>(items.size());
+      if (items.emplace_back(Run(item, original.At(index))).failed())
+        return Fail(Value::Integer(index, arena_));
+    }
+    return Value::Array(items, arena_);
+  }
+
+  Value Object(Value result, Value original) {
+    FieldList fields;
+    const std::span<const Field> before = original.fields();
+    for (const Field& field : result.fields()) {
+      const bool in_place =
+          fields.size() < before.size() && before[fields.size()].name.text() == field.name.text();
+      const Field* old = in_place ? &before[fields.size()] : original.FindField(field.name.text());
+      fields.push_back({old == nullptr ? field.name : old->name,
+                        Run(field.value, old == nullptr ? Value() : old->value)});
+      if (fields.back().value.failed()) return Fail(field.name);
+    }
+    if (!fields.empty() && IsIndex(fields.front())) RestoreOrder(fields, result, original);
+    return Value::Object(fields, arena_);
+  }
+
+  Value Fail(Value key) {
+    trail_.push_back(key);
+    return Value::Error();
+  }
+
+  Arena& arena_;
+  std::vector<Value> trail_;
+};
+
+}  // namespace
+
+bool ListLongIntegers(Value record, Evaluator& evaluator, std::string& parts) {
+  std::string path;
+  return !HasLongInteger(record) || List(record, path, evaluator, parts);
+}
+
+void BatchText::Add(absl::string_view json, absl::string_view long_integers) {
+  absl::StrAppend(&text_, records_ == 0 ? "" : ",", json);
+  while (!long_integers.empty())
+    absl::StrAppend(&patches_, patches_.empty() ? "[" : ",[", records_, ",",
+                    TakePart(long_integers), "]");
+  ++records_;
+}
+
+std::string BatchText::Finish() && {
+  absl::StrAppend(&text_, "],[", patches_, "]]");
+  return std::move(text_);
+}
+
+Value Restore(Value result, Value original, Evaluator& evaluator) {
+  Restorer restorer(evaluator.arena());
+  const Value restored = restorer.Run(result, original);
+  if (!restored.failed()) return restored;
+  std::string path;
+  for (auto key = restorer.trail().rbegin(); key != restorer.trail().rend(); ++key) {
+    path =
+        key->is_text() ? SpellField(path, key->text()) : absl::StrCat(path, "[", key->text(), "]");
+  }
+  return evaluator.Fail(
+      absl::StrCat(Code(path), " in the result is Infinity, which JSON can't hold"));
+}
+
+}  // namespace sluice::script

@@ -1,0 +1,33 @@
+// What keeps values exact on their way through JavaScript, whose numbers are doubles and whose
+// objects put names like "10" first.
+#pragma once
+
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "expr/evaluator.h"
+#include "record/value.h"
+
+namespace sluice::script {
+
+// Appends a part (see PutPart) for each integer beyond 2^53 in `record`: the inside of a JSON array
+// with its path and then its digits, as harness.js reads it. False if the evaluator aborted.
+bool ListLongIntegers(Value record, Evaluator& evaluator, std::string& parts);
+
+// Records for the worker.
+class BatchText {
+ public:
+  void Add(absl::string_view json, absl::string_view long_integers);
+  std::string Finish() &&;
+
+ private:
+  size_t records_ = 0;
+  std::string text_ = "[[";
+  std::string patches_;
+};
+
+// `result`, with the spelling and order that `original` has for whatever came back equal at the
+// same path. It fails on an infinity that the script made.
+Value Restore(Value result, Value original, Evaluator& evaluator);
+
+}  // namespace sluice::script

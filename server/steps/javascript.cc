@@ -1,0 +1,202 @@
+// `filter_js` and `foreach_js`.
+
+#include <algorithm>
+#include <deque>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "base/problem.h"
+#include "base/status_macros.h"
+#include "base/wording.h"
+#include "record/fields.h"
+#include "script/exactness.h"
+#include "script/pool.h"
+#include "steps/step_builder.h"
+
+namespace sluice {
+namespace {
+
+using script::Type;
+
+struct Settings {
+  std::string code;
+  Type request;
+  std::vector<std::string> param_names;
+};
+
+// Records that go to the worker together.
+struct Batch {
+  uint64_t first_idx = 0;
+  Arena arena;
+  std::vector<Entry> entries;
+  size_t bytes = 0;
+  size_t answered = 0;
+};
+
+// While the worker runs one batch, the step takes in the next and passes on the last.
+class JavaScript final : public Step {
+ public:
+  JavaScript(const Settings& settings, const StepContext& context)
+      : settings_(settings),
+        pool_(context.scripts),
+        cancellation_(context.resources.cancellation),
+        findings_(context.findings) {}
+
+  // A worker that is still busy is of no use to the next call.
+  ~JavaScript() override {
+    if (worker_ != nullptr && !sent_.empty()) worker_->Kill("was abandoned");
+  }
+
+  absl::Status Start(Output& out) override {
+    Evaluator& evaluator = out.evaluator();
+    const Arena::Scope scope(out.arena());
+    FieldList fields;
+    for (const std::string& name : settings_.param_names)
+      fields.push_back({Value::PlainText(name), evaluator.params()[fields.size()]});
+    const Value params = Value::Object(fields, out.arena());
+    std::string long_integers;
+    if (!script::ListLongIntegers(params, evaluator, long_integers)) return evaluator.aborted();
+    script::BatchText text;
+    text.Add(params.Json(out.arena()), long_integers);
+
+    worker_ = nullptr;
+    ASSIGN_OR_RETURN(worker_, pool_.Take(cancellation_));
+    worker_->Send(Type::kOpen, evaluator.limits().max_depth, settings_.code);
+    worker_->Send(Type::kParams, 0, std::move(text).Finish());
+    const std::optional<script::Answer> answer = NextAnswer(0);
+    if (answer && answer->type == Type::kReady) return absl::OkStatus();
+    RETURN_IF_ERROR(cancellation_.Check());
+    return Failure(
+        ProblemKind::kPipeline,
+        absl::StrCat("`code` must be a function, such as `item => item.total > 100`, but ",
+                     answer ? Quoted(answer->text) : "the script " + worker_->CauseOfDeath()));
+  }
+
+  absl::Status Push(Row row, Output& out) const override {
+    std::string& note = out.NewNote();
+    if (!script::ListLongIntegers(row.record, out.evaluator(), note)) return out.Reject(row);
+    return out.Hold({"", note, row.record.Json(out.arena()), row.position});
+  }
+
+  absl::Status Gather(const Entry& entry, Output& out) override {
+    constexpr size_t kBatchBytes = 48 * kKiB;
+    // A large record goes alone, so that the cost of reading it falls on no other.
+    if (open_ != nullptr && open_->bytes + entry.json.size() > kBatchBytes) {
+      SendOpenBatch();
+      while (sent_.size() > 2) RETURN_IF_ERROR(AnswerFirstBatch(out));
+    }
+    if (open_ == nullptr) {
+      open_ = std::make_unique<Batch>();
+      open_->first_idx = records_;
+    }
+    ++records_;
+    open_->bytes += entry.json.size();
+    open_->entries.push_back(
+        {"", open_->arena.Copy(entry.note), open_->arena.Copy(entry.json), entry.position});
+    return absl::OkStatus();
+  }
+
+  absl::Status CatchUp(Output& out) override {
+    if (open_ != nullptr) SendOpenBatch();
+    while (!sent_.empty()) RETURN_IF_ERROR(AnswerFirstBatch(out));
+    return absl::OkStatus();
+  }
+
+  absl::Status Finish(Output& /*out*/) override {
+    findings_.logs = std::move(logs_);
+    return absl::OkStatus();
+  }
+
+ private:
+  static std::string Quoted(absl::string_view text) { return Printable(Shorten(text, 500)); }
+
+  void SendOpenBatch() { Send(*sent_.emplace_back(std::move(open_))); }
+
+  // Sends the records that have no answer yet.
+  void Send(const Batch& batch) {
+    script::BatchText text;
+    for (const Entry& entry : std::span(batch.entries).subspan(batch.answered))
+      text.Add(entry.json, entry.note);
+    worker_->Send(settings_.request, batch.first_idx + batch.answered, std::move(text).Finish());
+  }
+
+  std::optional<script::Answer> NextAnswer(int64_t position) {
+    while (true) {
+      const std::optional<script::Answer> answer = worker_->Receive();
+      if (!answer || answer->type != Type::kLog) return answer;
+      if (logs_.size() < Findings::kMaxLogs) logs_.push_back({position, Quoted(answer->text)});
+    }
+  }
+
+  absl::Status AnswerFirstBatch(Output& out) {
+    for (Batch& batch = *sent_.front(); batch.answered < batch.entries.size();) {
+      const Arena::Scope scope(out.arena());
+      const Entry& entry = batch.entries[batch.answered++];
+      if (const std::optional<script::Answer> answer = NextAnswer(entry.position)) {
+        RETURN_IF_ERROR(Apply(*answer, entry, out));
+        continue;
+      }
+      RETURN_IF_ERROR(cancellation_.Check());
+      RETURN_IF_ERROR(Reject(entry, "the script " + worker_->CauseOfDeath(), out));
+      RETURN_IF_ERROR(Start(out));
+      for (const auto& unanswered : sent_) Send(*unanswered);
+    }
+    sent_.pop_front();
+    return absl::OkStatus();
+  }
+
+  static absl::Status Reject(const Entry& entry, std::string cause, Output& out) {
+    const Value record = out.evaluator().Reparse(entry.json);
+    out.evaluator().Fail(std::move(cause));
+    return out.Reject({record, entry.position});
+  }
+
+  static absl::Status Apply(const script::Answer& answer, const Entry& entry, Output& out) {
+    if (answer.type == Type::kDrop) {
+      out.Count(Fate::kFiltered);
+      return absl::OkStatus();
+    }
+    if (answer.type == Type::kKeep) {
+      out.Count(Fate::kUsed);
+      return out.EmitJson(entry.json, entry.position);
+    }
+    if (answer.type != Type::kResult) return Reject(entry, Quoted(answer.text), out);
+    Evaluator& evaluator = out.evaluator();
+    const Value result = evaluator.parser().Parse(answer.text, out.arena());
+    if (!result.is_object())
+      return Reject(entry, "the script's result is not a JSON object; did it change `toJSON`?",
+                    out);
+    const Value original = evaluator.Reparse(entry.json);
+    return out.Replace({original, entry.position},
+                       original.failed() ? original : script::Restore(result, original, evaluator));
+  }
+
+  const Settings& settings_;
+  script::Pool& pool_;
+  const Cancellation& cancellation_;
+  Findings& findings_;
+  script::Pool::Lease worker_;
+  std::unique_ptr<Batch> open_;
+  std::deque<std::unique_ptr<Batch>> sent_;
+  uint64_t records_ = 0;
+  std::vector<Findings::Log> logs_;
+};
+
+std::unique_ptr<StepPlan> Build(const std::string& code, Type request, StepBuilder& builder) {
+  builder.Script(code);
+  builder.Sequential({}, /*gathers=*/false);
+  return PlanOf<JavaScript>(Settings{code, request, builder.Context().params});
+}
+
+}  // namespace
+
+std::unique_ptr<StepPlan> BuildFilterJs(const v1::FilterJsStep& step, StepBuilder& builder) {
+  return Build(step.code(), Type::kFilter, builder);
+}
+
+std::unique_ptr<StepPlan> BuildForeachJs(const v1::ForeachJsStep& step, StepBuilder& builder) {
+  return Build(step.code(), Type::kEach, builder);
+}
+
+}  // namespace sluice

@@ -1,0 +1,33 @@
+- name: a new field goes last, an overwritten or renamed one stays, and missing removes
+  pipeline: {steps: [map: {set: {b: b + 1, z: b, c: absent}, rename: {a: first}}]}
+  input: [{"a": 1, "b": 2, "c": 3, "d": 4}]
+  output: [{"first": 1, "b": 3, "d": 4, "z": 3}]
+- name: writes create parents and reach into arrays
+  pipeline: {steps: [map: {set: {to.city: '"Lyon"', "tags[0]": '"new"', "n[-1]": 9, "by[key]": 1}}]}
+  input: [{"key": "k", "n": [1, 2], "to": null}]
+  output: [{"key": "k", "n": [1, 9], "to": {"city": "Lyon"}, "tags": ["new"], "by": {"k": 1}}]
+- name: writing through a scalar is an error
+  pipeline: {steps: [map: {constants: {to.city: Lyon}}]}
+  input: [{"to": "home"}]
+  error: ["`to.city` can't be written", home]
+- name: a rename never overwrites
+  pipeline: {steps: [map: {rename: {a: b}}]}
+  input: [{"a": 1}, {"a": 1, "b": null}]
+  output: [{"b": 1}]
+  error: [exists, position 2]
+- name: a rename may move a field into another object
+  pipeline: {steps: [map: {rename: {zip: to.zip, to.c: to.city}}]}
+  input: [{"to": {"c": "Lyon"}, "zip": "0451"}]
+  output: [{"to": {"city": "Lyon", "zip": "0451"}}]
+- name: keep orders fields, and adds none
+  pipeline: {steps: [map: {keep: [c, a.y, absent]}]}
+  input: [{"a": {"x": 1, "y": 2}, "b": 3, "c": null}]
+  output: [{"c": null, "a": {"y": 2}}]
+- name: remove takes fields and elements
+  pipeline: {steps: [map: {remove: ["a.x", "n[0]", absent.deep]}]}
+  input: [{"a": {"x": 1}, "n": [1, 2]}]
+  output: [{"a": {}, "n": [2]}]
+- name: a bare constant has a type only if JSON gives it one
+  pipeline: {steps: [map: {constants: {a: no, b: 0451, c: 4.5, d: null, e: "7", f: ~, g: True, h: [1, x]}}]}
+  input: [{}]
+  output: [{"a": "no", "b": "0451", "c": 4.5, "d": null, "e": "7", "f": "~", "g": "True", "h": [1, "x"]}]

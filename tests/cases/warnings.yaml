@@ -1,0 +1,58 @@
+- name: a field that some record has is no puzzle
+  pipeline: {steps: [filter: 'status == "a" || (note ?? "") == "x"']}
+  input: [{}, {}, {}, {}, {"status": "a"}]
+  warning: []
+- name: text without its quotes
+  pipeline: {steps: [filter: status == active]}
+  input: [{"status": "active"}, {"status": "off"}]
+  warning: ['`active` is in none of 2 records; did you mean the text "active"?']
+- name: a misspelled nested field
+  pipeline: {steps: [sort: to.cty]}
+  input: [{"to": {"city": 1}}]
+  warning: ["did you mean `to.city`"]
+- name: a script's habit of naming the record
+  pipeline: {steps: [filter: item.total > 1]}
+  input: [{"total": 2}]
+  warning: ["did you mean `total`"]
+- name: a script's habit of length
+  pipeline: {steps: [filter: tags.length > 1]}
+  input: [{"tags": [1, 2]}]
+  warning: ["did you mean `length(tags)`"]
+- name: a flat name with a dot
+  pipeline: {steps: [filter: a.b > 1]}
+  input: [{"a.b": 2}]
+  warning: ['$["a.b"]']
+- name: a guarded field warns only of a near name
+  pipeline: {steps: [filter: '!is_blank(emial)']}
+  input: [{"email": "x"}]
+  warning: ["did you mean `email`"]
+- name: types that never met
+  pipeline: {steps: [filter: 'zip in [451, 452]']}
+  input: [{"zip": "451"}]
+  warning: [never true, the text "451"]
+- name: types that met once are no puzzle
+  pipeline: {steps: [filter: n == 1]}
+  input: [{"n": "1"}, {"n": 2}]
+  warning: []
+- name: near misses on the table's side
+  pipeline: {steps: [join: {table: t, key: k}]}
+  tables: {t: [{"k": "7"}, {"k": "Ab"}, {"k": " cd"}]}
+  input: [{"k": 7}, {"k": "ab"}, {"k": "cd"}]
+  warning: [but for type, but for case, but for surrounding space]
+- name: a key that the table lacks
+  pipeline: {steps: [join: {table: t, key: customer}]}
+  tables: {t: [{"id": 7}]}
+  input: [{"customer": 7}]
+  warning: [no row of the table, table_key, "`id`"]
+- name: a table that nothing uses
+  pipeline: {steps: [none]}
+  tables: {spare: []}
+  warning: ["`spare`"]
+- name: a kept field that is never there
+  pipeline: {steps: [map: {keep: Name}]}
+  input: [{"name": 1}]
+  warning: ["did you mean `name`"]
+- name: a redirect says what it found instead
+  pipeline: {steps: [redirect: a.items]}
+  input: [{"a": {"count": 0, "rows": []}}]
+  warning: ["`count` and `rows`"]
