@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
 project(sluice VERSION 0.1.0 LANGUAGES C CXX)
 
-option(SLUICE_TESTS "Build the tests" ON)
+option(SLUICE_TESTS "Build the tests and the benchmarks" ON)
+option(SLUICE_FUZZ "Build the fuzzers, which need Clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -29,5 +30,7 @@ add_subdirectory(server)
 
 if(SLUICE_TESTS)
   enable_testing()
+  add_subdirectory(bench)
+  add_subdirectory(tools)
   add_subdirectory(tests)
 endif()

@@ -34,6 +34,16 @@ class Server:
     def peak_mib(self) -> float:
         return self.status("VmHWM") / 1024
 
+    def is_busy(self) -> bool:
+        """Whether it uses any processor time in the next moment."""
+
+        def ticks() -> list[str]:
+            return Path(f"/proc/{self.pid}/stat").read_text(encoding="utf-8").split()[13:15]
+
+        before = ticks()
+        time.sleep(0.05)
+        return ticks() != before
+
     def run(self, folder: Path, steps: str, *arguments: str) -> Timing:
         """The whole of `sluice run --server`, with the server's peak memory."""
         (folder / "pipeline.yaml").write_text(steps, encoding="utf-8")

@@ -28,6 +28,7 @@ target_include_directories(sluice_messages SYSTEM PUBLIC "$<BUILD_INTERFACE:${ou
 target_link_libraries(sluice_messages PUBLIC protobuf::libprotobuf)
 
 add_library(sluice_service STATIC ${stubs})
+target_include_directories(sluice_service PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>")
 target_link_libraries(sluice_service PUBLIC sluice_messages gRPC::grpc++)
 
 set_target_properties(sluice_messages sluice_service PROPERTIES POSITION_INDEPENDENT_CODE ON)

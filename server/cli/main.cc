@@ -9,6 +9,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
+#include "base/allocator.h"
 #include "base/machine.h"
 #include "cli/commands.h"
 
@@ -162,6 +163,7 @@ CLI::App* AddTest(CLI::App& parent, TestOptions& options) {
 }
 
 int Main(int argc, char** argv) {
+  TuneAllocator();
   // Their complaints reach the user as statuses, and may quote what a caller sent.
   google::protobuf::SetLogHandler(nullptr);
   if (secure_getenv("GRPC_VERBOSITY") == nullptr)

@@ -40,11 +40,11 @@ struct ChunkQueue::Work {
 
 // It outlives the queue while a helper's task waits for a thread.
 struct ChunkQueue::Shared {
-  // Runs a waiting chunk other than the first. False if there is none.
-  bool Help(std::unique_lock<std::mutex>& lock) {
-    const auto found =
-        std::find_if(works.begin() + (works.empty() ? 0 : 1), works.end(),
-                     [](const auto& work) { return work->state == Work::State::kWaiting; });
+  // Runs a waiting chunk, other than the first `skipped`. False if there is none.
+  bool Help(std::unique_lock<std::mutex>& lock, size_t skipped = 1) {
+    const auto found = std::find_if(
+        works.begin() + static_cast<ptrdiff_t>(std::min(skipped, works.size())), works.end(),
+        [](const auto& work) { return work->state == Work::State::kWaiting; });
     if (closed || found == works.end()) return false;
     Work& work = **found;
     work.state = Work::State::kRunning;
@@ -77,7 +77,11 @@ struct ChunkQueue::Shared {
 };
 
 ChunkQueue::ChunkQueue(const Course& course, ThreadPool& helpers, Quota& memory)
-    : helpers_(helpers), budget_(memory, SIZE_MAX), charge_(budget_), shared_(new Shared{course}) {}
+    : helpers_(helpers), budget_(memory, SIZE_MAX), charge_(budget_), shared_(new Shared{course}) {
+  const auto first = std::ranges::find_if(
+      course.planned, [](const PlannedStep& step) { return step.traits.sequential; });
+  is_keyed_ = first != course.planned.end() && first->traits.scope == StepTraits::Scope::kKeyed;
+}
 
 ChunkQueue::~ChunkQueue() {
   std::unique_lock lock(shared_->mutex);
@@ -118,6 +122,9 @@ absl::Status ChunkQueue::Add(Chunks chunks) {
 
 absl::Status ChunkQueue::RunFirst(Lane& lane, Outlet& outlet) {
   std::unique_lock lock(shared_->mutex);
+  // A keyed step is faster from a journal, where it can see its keys coming.
+  if (is_keyed_ && size_ > 1 && shared_->works.front()->state == Work::State::kWaiting)
+    shared_->Help(lock, 0);
   while (shared_->works.front()->state == Work::State::kRunning) {
     if (!shared_->Help(lock)) shared_->done.wait(lock);
   }

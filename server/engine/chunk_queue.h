@@ -37,6 +37,7 @@ class ChunkQueue {
   Budget budget_;
   Charge charge_;
   std::shared_ptr<Shared> shared_;
+  bool is_keyed_;
   size_t size_ = 0;
   size_t bytes_ = 0;
 };

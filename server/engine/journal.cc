@@ -28,8 +28,13 @@ bool Journal::Record(const Chunk& chunk, Lane& lane, bool stops_at_errors) {
 absl::Status Journal::Replay(Lane& lane, Outlet& outlet) const {
   const int64_t before = lane.records();
   lane.AddCounts(counts_);
-  for (const Event& event : events_)
-    RETURN_IF_ERROR(Send(event, before + event.entry.position, lane, outlet));
+  constexpr size_t kLookAhead = 16;
+  for (size_t i = 0; i < events_.size(); ++i) {
+    if (i + kLookAhead < events_.size() && events_[i + kLookAhead].type == Event::Type::kHeld) {
+      lane.Foresee(events_[i + kLookAhead].step, events_[i + kLookAhead].entry.key);
+    }
+    RETURN_IF_ERROR(Send(events_[i], before + events_[i].entry.position, lane, outlet));
+  }
   if (end_.ok()) return end_;
   Problem problem = ProblemOf(end_);
   problem.position += before;

@@ -84,6 +84,7 @@ class Lane {
   // These call the step's method of the same name.
   absl::Status Start(size_t step);
   absl::Status Gather(size_t step, const Entry& entry);
+  void Foresee(size_t step, absl::string_view key) const { course_.steps[step]->Foresee(key); }
   absl::Status CatchUp(size_t step);
   absl::Status Finish(size_t step);
 

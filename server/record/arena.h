@@ -7,8 +7,31 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "base/allocator.h"
 
 namespace sluice {
+
+// Copies `text` to `out`, and returns the end. Most texts here are so short that a call of memcpy
+// would cost more than the copying.
+inline char* CopyBytes(absl::string_view text, char* out) {
+  const size_t size = text.size();
+  const auto copy_ends = [&](size_t width) {
+    std::memcpy(out, text.data(), width);
+    std::memcpy(out + size - width, text.data() + size - width, width);
+  };
+  if (size > 16) {
+    std::memcpy(out, text.data(), size);
+  } else if (size >= 8) {
+    copy_ends(8);
+  } else if (size >= 4) {
+    copy_ends(4);
+  } else if (size >= 2) {
+    copy_ends(2);
+  } else if (size == 1) {
+    *out = text[0];
+  }
+  return out + size;
+}
 
 // Memory for values: taken by moving a pointer, and given back a scope at a time. Used by one
 // thread at a time.
@@ -46,7 +69,7 @@ class Arena {
 
   absl::string_view Copy(absl::string_view text) {
     char* copy = Allocate(text.size());
-    text.copy(copy, text.size());
+    CopyBytes(text, copy);
     return {copy, text.size()};
   }
 
@@ -57,13 +80,9 @@ class Arena {
   size_t bytes() const { return bytes_; }
 
  private:
-  struct Block {
-    std::unique_ptr<char[]> data;
-    size_t size;
-  };
-
   void Grow(size_t bytes);
   void DropBlocksAfter(size_t count);
+  void KeepBlocks(size_t count);
 
   char* next_ = nullptr;
   char* end_ = nullptr;

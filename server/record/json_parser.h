@@ -2,8 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <span>
 #include <string>
-#include <vector>
 
 #include "absl/strings/string_view.h"
 #include "record/arena.h"
@@ -50,14 +51,27 @@ class JsonParser {
     kLess
   };
 
-  char Peek() const { return *token_ < text_.size() ? text_[*token_] : '\0'; }
-  absl::string_view Token() const;
-  bool ParseValue(size_t depth, Value& out);
-  bool ParseObject(size_t depth, Value& out);
-  bool ParseArray(size_t depth, Value& out);
-  bool ParseString(Value& out);
-  bool ParseEscapedString(absl::string_view token, Value& out);
-  bool Fail(Expected expected);
+  using Token = const uint32_t*;
+
+  // Of the parts of an array or object.
+  struct Measure {
+    size_t size = 0;
+    size_t depth = 0;
+  };
+
+  static char Peek(absl::string_view text, Token token);
+  static absl::string_view Spelling(absl::string_view text, Token token);
+  // Each puts a value in `slot`, using those after it for its parts, and returns the next token, or
+  // null after Fail().
+  Token ParseValue(absl::string_view text, Token token, Value* slot, size_t depth,
+                   Measure& measure);
+  Token ParseObject(Token token, Value* slot, size_t depth);
+  Token ParseArray(Token token, Value* slot, size_t depth);
+  Token ParseString(absl::string_view text, Token token, Value* slot, size_t& size);
+  Token ParseEscapedString(absl::string_view spelling, Token token, Value* slot);
+  // For one with many fields, or repeated names.
+  Value UnusualObject(std::span<const Value> parts, absl::string_view source);
+  Token Fail(Expected expected, Token token);
 
   // In json_diagnosis.cc: the slow path, which words the error.
   void ExplainGrammar();
@@ -66,13 +80,12 @@ class JsonParser {
   const size_t max_depth_;
   JsonTokens tokens_;
   absl::string_view text_;
-  const uint32_t* token_ = nullptr;
+  Token token_ = nullptr;
   size_t next_backslash_ = 0;
   Arena* arena_ = nullptr;
   // The parts of the arrays and objects that are open.
-  std::vector<Value> items_;
-  std::vector<Field> fields_;
-  std::string unescaped_;
+  std::unique_ptr<char[]> stack_;
+  size_t stack_bytes_ = 0;
   Expected expected_ = Expected::kValue;
   bool failed_ = false;
   JsonError error_;

@@ -13,8 +13,6 @@
 namespace sluice {
 namespace {
 
-constexpr absl::string_view kEscapeLetters = "\"\\bfnrt/";
-constexpr absl::string_view kEscaped = "\"\\\b\f\n\r\t/";
 constexpr size_t kUnitLength = 6;  // \uXXXX
 
 bool IsSpecial(char c) { return static_cast<uint8_t>(c) < 0x20 || c == '"' || c == '\\'; }
@@ -41,8 +39,9 @@ bool NeedsEscapes(absl::string_view text) {
 }
 
 std::string QuoteJson(absl::string_view text) {
-  std::string out = "\"";
+  std::string out;
   out.reserve(text.size() + 8);
+  out += '"';
   for (size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
     if (IsSurrogateAt(text, at)) {
@@ -63,8 +62,8 @@ std::string QuoteJson(absl::string_view text) {
 
 size_t ReadEscape(absl::string_view text, std::string& out) {
   if (text.size() < 2) return 0;
-  if (const size_t which = kEscapeLetters.find(text[1]); which != absl::string_view::npos) {
-    out += kEscaped[which];
+  if (const char plain = Unescaped(text[1]); plain != '\0') {
+    out += plain;
     return 2;
   }
   const std::optional<uint32_t> unit = ReadUnit(text);

@@ -1,12 +1,17 @@
 // JSON's spelling of strings and numbers.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 #include "absl/strings/string_view.h"
 
 namespace sluice {
+
+inline constexpr absl::string_view kEscapeLetters = "\"\\bfnrt/";
+inline constexpr absl::string_view kEscaped = "\"\\\b\f\n\r\t/";
 
 inline bool IsJsonSpace(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
 
@@ -37,7 +42,16 @@ inline size_t JsonNumberLength(absl::string_view text) {
   return skip_digits() ? at : length;
 }
 
-inline bool IsJsonNumber(absl::string_view text) {
+[[gnu::always_inline]] inline bool IsJsonNumber(absl::string_view text) {
+  // Most are a few digits, perhaps with a point.
+  size_t at = 0;
+  while (at < text.size() && IsDigit(text[at])) ++at;
+  if (at == 1 || (at > 1 && text[0] != '0')) {
+    if (at + 1 < text.size() && text[at] == '.') {
+      for (++at; at < text.size() && IsDigit(text[at]);) ++at;
+    }
+    if (at == text.size()) return true;
+  }
   return !text.empty() && JsonNumberLength(text) == text.size();
 }
 
@@ -46,6 +60,16 @@ bool NeedsEscapes(absl::string_view text);
 
 // `text` as a JSON string, quotes included.
 std::string QuoteJson(absl::string_view text);
+
+// What a backslash and `letter` stand for, or zero for `u` and for what is no escape.
+inline char Unescaped(char letter) {
+  static constexpr auto kTable = [] {
+    std::array<char, 256> table{};
+    for (size_t i = 0; i < kEscaped.size(); ++i) table[kEscapeLetters[i]] = kEscaped[i];
+    return table;
+  }();
+  return kTable[static_cast<uint8_t>(letter)];
+}
 
 // Reads the escape whose backslash starts `text`, and appends its character to `out`. A surrogate
 // pair is one escape. Returns its length, or 0 if JSON has no such escape.

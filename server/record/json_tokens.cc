@@ -13,7 +13,7 @@ namespace sluice {
 JsonTokens::JsonTokens() = default;
 JsonTokens::~JsonTokens() = default;
 
-const uint32_t* JsonTokens::Find(absl::string_view text) {
+std::span<const uint32_t> JsonTokens::Find(absl::string_view text) {
   const size_t needed = std::bit_ceil(std::max(text.size(), 4 * kKiB));
   const size_t capacity = scanner_ == nullptr ? 0 : scanner_->capacity();
   // One huge record must not leave its index behind.
@@ -26,9 +26,9 @@ const uint32_t* JsonTokens::Find(absl::string_view text) {
   // Unlike the later stages, this one needs no padding after the text.
   if (scanner_->stage1(reinterpret_cast<const uint8_t*>(text.data()), text.size(),
                        simdjson::stage1_mode::regular) != simdjson::SUCCESS) {
-    return nullptr;
+    return {};
   }
-  return scanner_->structural_indexes.get();
+  return {scanner_->structural_indexes.get(), scanner_->n_structural_indexes};
 }
 
 bool IsValidUtf8(absl::string_view text) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 
 #include "absl/strings/string_view.h"
 
@@ -20,9 +21,9 @@ class JsonTokens {
   ~JsonTokens();
 
   // The offset of each token in `text`, followed by text.size() twice. Valid until the next call.
-  // Null if `text` is blank, is not UTF-8, or has a string that is open or holds a control
+  // Empty if `text` is blank, is not UTF-8, or has a string that is open or holds a control
   // character.
-  const uint32_t* Find(absl::string_view text);
+  std::span<const uint32_t> Find(absl::string_view text);
 
  private:
   std::unique_ptr<simdjson::internal::dom_parser_implementation> scanner_;

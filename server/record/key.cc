@@ -45,13 +45,29 @@ void AppendWhole(absl::string_view digits, std::string& key) {
   key.append(digits.data(), digits.size());
 }
 
+// Two digits a byte.
+void AppendDigits(absl::string_view digits, std::string& key) {
+  for (size_t at = 0; at < digits.size(); at += 2) {
+    Put(1 + (digits[at] & 0xF) * 10 + (at + 1 < digits.size() ? digits[at + 1] & 0xF : 0), key);
+  }
+  Put(kEnd, key);
+}
+
 void AppendNumber(absl::string_view spelling, std::string& key) {
+  constexpr int64_t kNearPoint = 0x7F;
+  // Most keys are ids, whose spelling is their digits.
+  if (spelling[0] > '0' && spelling.size() < kNearPoint && std::ranges::all_of(spelling, IsDigit)) {
+    Put(kPositive, key);
+    Put(0x80 + spelling.size(), key);
+    while (spelling.back() == '0') spelling.remove_suffix(1);
+    return AppendDigits(spelling, key);
+  }
   const Digits number = Digits::Parse(spelling);
   if (number.is_zero()) return Put(kZero, key);
   Put(number.negative ? kNegative : kPositive, key);
   const size_t magnitude = key.size();
 
-  if (std::abs(number.point) < 0x7F) {
+  if (std::abs(number.point) < kNearPoint) {
     Put(0x80 + number.point, key);
   } else {
     const size_t point = key.size();
@@ -59,11 +75,7 @@ void AppendNumber(absl::string_view spelling, std::string& key) {
     AppendWhole(number.is_huge() ? number.huge_point : absl::StrCat(std::abs(number.point)), key);
     if (number.point < 0) InvertFrom(point, key);
   }
-  // Two digits a byte. The string's terminator stands in for an odd one's partner.
-  for (size_t at = 0; at < number.digits.size(); at += 2) {
-    Put(1 + (number.digits[at] & 0xF) * 10 + (number.digits[at + 1] & 0xF), key);
-  }
-  Put(kEnd, key);
+  AppendDigits(number.digits, key);
   if (number.negative) InvertFrom(magnitude, key);
 }
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <charconv>
-#include <new>
 #include <numeric>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
@@ -12,20 +12,10 @@
 namespace sluice {
 namespace {
 
-char* Write(absl::string_view text, char* out) { return out + text.copy(out, text.size()); }
-
 // Two brackets, and a comma between parts.
 size_t PunctuationSize(size_t parts) { return parts == 0 ? 2 : parts + 1; }
 
 }  // namespace
-
-Value Value::WithHeader(Kind kind, Header header, size_t size, size_t bytes, Arena& arena) {
-  char* memory = arena.Allocate(sizeof(Header) + bytes);
-  new (memory) Header(header);
-  Value value(kind, {memory + sizeof(Header), size});
-  value.has_header_ = true;
-  return value;
-}
 
 Value Value::Integer(int64_t value, Arena& arena) {
   constexpr size_t kMaxSize = 20;
@@ -37,7 +27,7 @@ Value Value::Integer(int64_t value, Arena& arena) {
 Value Value::SpelledText(absl::string_view text, absl::string_view spelling, Arena& arena) {
   const Value value =
       WithHeader(Kind::kText, {spelling.data(), spelling.size()}, text.size(), text.size(), arena);
-  Write(text, const_cast<char*>(value.data_));
+  CopyBytes(text, const_cast<char*>(value.data_));
   return value;
 }
 
@@ -83,6 +73,30 @@ Value Value::Object(std::span<const Field> fields, Arena& arena, absl::string_vi
   return object;
 }
 
+Value Value::Extended(std::span<const Field> more, Arena& arena) const {
+  const std::span<const Field> own = fields();
+  if (own.empty() || own.size() + more.size() > kMaxUnindexed) {
+    std::vector<Field> all(own.begin(), own.end());
+    all.insert(all.end(), more.begin(), more.end());
+    return Object(all, arena);
+  }
+  Header longer = header();
+  if (!source().empty())
+    longer = {longer.json, longer.json_size, size_, static_cast<uint32_t>(longer.json_size - 1)};
+  uint16_t depth = depth_;
+  for (const Field& field : more) {
+    longer.json_size += field.name.json_size() + field.value.json_size() + 2;
+    depth = std::max<uint16_t>(depth, field.value.depth_ + 1);
+  }
+  Value object = WithHeader(Kind::kObject, longer, own.size() + more.size(),
+                            own.size_bytes() + more.size_bytes(), arena);
+  std::uninitialized_copy(
+      more.begin(), more.end(),
+      std::uninitialized_copy(own.begin(), own.end(), const_cast<Field*>(object.fields().data())));
+  object.depth_ = depth;
+  return object;
+}
+
 const Field* Value::FindIndexed(absl::string_view name) const {
   const std::span<const Field> all = fields();
   const std::span index(reinterpret_cast<const uint32_t*>(all.data() + all.size()), all.size());
@@ -99,20 +113,27 @@ Value Value::At(int64_t index) const {
 
 char* Value::WriteJson(char* out) const {
   if (!has_header_) {
-    if (!is_text()) return Write(text(), out);
+    if (!is_text()) return CopyBytes(text(), out);
     *out++ = '"';
-    out = Write(text(), out);
+    out = CopyBytes(text(), out);
     *out++ = '"';
     return out;
   }
-  if (header().json != nullptr) return Write({header().json, header().json_size}, out);
+  const Header& known = header();
+  if (known.json != nullptr && known.start_fields == 0)
+    return CopyBytes({known.json, known.json_size}, out);
 
-  *out++ = is_array() ? '[' : '{';
+  if (known.start_fields == 0) {
+    *out++ = is_array() ? '[' : '{';
+  } else {
+    out = CopyBytes({known.json, known.start_size}, out);
+    *out++ = ',';
+  }
   for (const Value& item : items()) {
     out = item.WriteJson(out);
     *out++ = ',';
   }
-  for (const Field& field : fields()) {
+  for (const Field& field : fields().subspan(known.start_fields)) {
     out = field.name.WriteJson(out);
     *out++ = ':';
     out = field.value.WriteJson(out);
@@ -124,8 +145,8 @@ char* Value::WriteJson(char* out) const {
 }
 
 void Value::AppendJson(std::string& out) const {
-  if (has_header_ && header().json != nullptr) {
-    out.append(header().json, header().json_size);
+  if (const absl::string_view json = source(); !json.empty()) {
+    out.append(json.data(), json.size());
     return;
   }
   const size_t before = out.size();
@@ -140,7 +161,8 @@ std::string Value::ToJson() const {
 }
 
 absl::string_view Value::Json(Arena& arena) const {
-  if (has_header_ && header().json != nullptr) return {header().json, header().json_size};
+  if (!has_header_ && !is_text()) return text();
+  if (!source().empty()) return source();
   char* json = arena.Allocate(json_size());
   WriteJson(json);
   return {json, json_size()};

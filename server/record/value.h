@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <new>
 #include <span>
 #include <string>
 
@@ -45,6 +47,18 @@ class Value {
   static Value PlainText(absl::string_view text) { return {Kind::kText, text}; }
   // Text that JSON writes as `spelling`, quotes included. Only `text` is copied.
   static Value SpelledText(absl::string_view text, absl::string_view spelling, Arena& arena);
+  // The same in two steps, for the parser: room for as many characters as `spelling` has bytes, and
+  // then the value for those that were written there.
+  static char* RoomForText(absl::string_view spelling, Arena& arena) {
+    return const_cast<char*>(
+        WithHeader(Kind::kText, {spelling.data(), spelling.size()}, 0, spelling.size(), arena)
+            .data_);
+  }
+  static Value TextInRoom(absl::string_view text) {
+    Value value(Kind::kText, text);
+    value.has_header_ = true;
+    return value;
+  }
   // Any text. It must outlive the value.
   static Value Text(absl::string_view text, Arena& arena);
   static Value CopyText(absl::string_view text, Arena& arena) {
@@ -55,6 +69,22 @@ class Value {
   // the value was parsed from, if any; it is remembered unless it has anything to leave out.
   static Value Array(std::span<const Value> items, Arena& arena, absl::string_view source = {});
   static Value Object(std::span<const Field> fields, Arena& arena, absl::string_view source = {});
+
+  // This object with `more` fields at its end. What it remembers of its source still counts.
+  Value Extended(std::span<const Field> more, Arena& arena) const;
+
+  // As Array() and Object() for the parser, which knows the parts' total JSON size and greatest
+  // depth. An object's parts are its names and values in turn, and are few.
+  static Value Parsed(Kind kind, std::span<const Value> parts, size_t size, size_t depth,
+                      absl::string_view source, Arena& arena) {
+    size += std::max<size_t>(parts.size() + 1, 2);
+    Value value = WithHeader(kind, {source.size() == size ? source.data() : nullptr, size},
+                             kind == Kind::kObject ? parts.size() / 2 : parts.size(),
+                             parts.size_bytes(), arena);
+    std::memcpy(const_cast<char*>(value.data_), parts.data(), parts.size_bytes());
+    value.depth_ = depth + 1;
+    return value;
+  }
 
   Kind kind() const { return kind_; }
   bool is_missing() const { return kind_ == Kind::kMissing; }
@@ -99,11 +129,11 @@ class Value {
   std::string ToJson() const;
   // The JSON of an array or object that remembers it. Else empty.
   absl::string_view source() const {
-    return has_header_ && header().json != nullptr
+    return has_header_ && header().json != nullptr && header().start_fields == 0
                ? absl::string_view(header().json, header().json_size)
                : "";
   }
-  // The same as ToJson(), without a copy if the value remembers its source.
+  // The same as ToJson(), without a copy for a number, or if the value remembers its source.
   absl::string_view Json(Arena& arena) const;
 
  private:
@@ -111,6 +141,9 @@ class Value {
   struct Header {
     const char* json;  // Null if the value has to be written part by part.
     size_t json_size;
+    // If not 0, `json` is only the start of an object: that many fields, in that many bytes.
+    uint32_t start_fields = 0;
+    uint32_t start_size = 0;
   };
 
   // An object with more fields than this is followed by their numbers in order of name.
@@ -119,7 +152,13 @@ class Value {
   constexpr Value(Kind kind, absl::string_view text)
       : data_(text.data()), size_(static_cast<uint32_t>(text.size())), kind_(kind) {}
 
-  static Value WithHeader(Kind kind, Header header, size_t size, size_t bytes, Arena& arena);
+  static Value WithHeader(Kind kind, Header header, size_t size, size_t bytes, Arena& arena) {
+    char* memory = arena.Allocate(sizeof(Header) + bytes);
+    new (memory) Header(header);
+    Value value(kind, {memory + sizeof(Header), size});
+    value.has_header_ = true;
+    return value;
+  }
   const Header& header() const { return reinterpret_cast<const Header*>(data_)[-1]; }
   const Field* FindIndexed(absl::string_view name) const;
 

@@ -11,6 +11,7 @@
 #include "base/status_macros.h"
 #include "engine/calls.h"
 #include "engine/job.h"
+#include "wire/batch_bytes.h"
 
 namespace sluice {
 namespace {
@@ -53,7 +54,7 @@ class CallConversation final : public Conversation {
     return Receive<v1::StreamRequest>(call_);
   }
   absl::Status Write(v1::StreamResponse response) override {
-    return call_.Write(Serialize(response));
+    return call_.Write(wire::Serialize(std::move(response)));
   }
 
  private:

@@ -47,6 +47,13 @@ class Aggregate final : public Step {
     return number ? Fold(*number, entry, out) : grouper_.Add(entry);
   }
 
+  void Foresee(absl::string_view key) override {
+    const std::optional<size_t> number = grouper_.Foresee(key);
+    if (!number || *number >= groups_.size()) return;
+    __builtin_prefetch(&groups_[*number]);
+    accumulators_.Foresee(*number);
+  }
+
   absl::Status Finish(Output& out) override {
     if (groups_.empty() && settings_.keys.parts().empty()) AddGroup("", 0);
     RETURN_IF_ERROR(EmitGroups(out));

@@ -1,6 +1,7 @@
 #include <endian.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
 
@@ -87,6 +88,14 @@ class Dedupe final : public Step {
     // Without a key, so that the sorter keeps the order.
     return unlinked_.Add(
         {"", absl::StrCat(entry.note, BytesOf(first)), entry.json, entry.position});
+  }
+
+  void Foresee(absl::string_view key) override {
+    // A winner leads to its text, which can be fetched once the winner itself has come.
+    const size_t number = grouper_.Foresee(key).value_or(SIZE_MAX);
+    if (number < winners_.size()) __builtin_prefetch(&winners_[number]);
+    const size_t earlier = std::exchange(foreseen_[turn_++ % foreseen_.size()], number);
+    if (earlier < winners_.size()) __builtin_prefetch(winners_[earlier].text.data());
   }
 
   absl::Status Finish(Output& out) override {
@@ -255,6 +264,8 @@ class Dedupe final : public Step {
   // By group number, if it folds.
   std::vector<Winner> winners_;
   size_t winner_bytes_ = 0;
+  std::array<size_t, 4> foreseen_{};
+  size_t turn_ = 0;
   // Under `match: any`, a record's group is known only at the end. Until then it waits here, with
   // the number of one of its parts after its note.
   KeyLinker linker_;

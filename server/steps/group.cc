@@ -51,6 +51,8 @@ class Group final : public Step {
     return grouper_.Add(entry);
   }
 
+  void Foresee(absl::string_view key) override { grouper_.Foresee(key); }
+
   absl::Status Finish(Output& out) override {
     size_t number = 0;
     RETURN_IF_ERROR(grouper_.Drain([&](const Entry& entry, bool starts_group) {

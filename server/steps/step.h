@@ -106,6 +106,9 @@ class Step {
   virtual absl::Status Push(Row row, Output& out) const = 0;
   // Gets what Push() held, in the order of the input.
   virtual absl::Status Gather(const Entry& /*entry*/, Output& /*out*/) { return absl::OkStatus(); }
+  // A hint that Gather() will soon get this key, so that the step can prefetch what it keeps for
+  // it.
+  virtual void Foresee(absl::string_view /*key*/) {}
   // Emits what it put off only to work in bulk.
   virtual absl::Status CatchUp(Output& /*out*/) { return absl::OkStatus(); }
   // After the last record.

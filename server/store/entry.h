@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
+#include "record/arena.h"
 
 namespace sluice {
 
@@ -38,7 +39,7 @@ struct Entry {
                         static_cast<uint32_t>(json.size()), position};
     std::memcpy(out, &header, sizeof header);
     out += sizeof header;
-    for (const absl::string_view text : {key, note, json}) out += text.copy(out, text.size());
+    for (const absl::string_view text : {key, note, json}) out = CopyBytes(text, out);
   }
 
   absl::string_view key;

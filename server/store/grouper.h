@@ -29,6 +29,9 @@ class Grouper {
   // that can fold a group as it goes does so for the numbered ones, and Add()s only the rest.
   std::optional<size_t> Number(absl::string_view key);
 
+  // As in KeyNumbers.
+  std::optional<size_t> Foresee(absl::string_view key) { return numbers_.Foresee(key); }
+
   absl::Status Add(const Entry& entry);
 
   // Visits what was added, without the keys. `starts_group` is true for each group's first member.

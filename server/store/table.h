@@ -39,6 +39,7 @@ class TableIndex {
   // The number of distinct keys, and the rows of each.
   size_t size() const { return keys_.size(); }
   std::span<const uint32_t> RowsOf(size_t number) const {
+    if (rows_.size() == size()) return {&rows_[number], 1};
     return {rows_.data() + starts_[number], rows_.data() + starts_[number + 1]};
   }
 

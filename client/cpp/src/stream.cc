@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "connection.h"
+#include "wire/batch_bytes.h"
 
 namespace sluice::client {
 namespace {
@@ -15,12 +16,17 @@ class GrpcStream final : public Stream {
         handlers_(std::move(handlers)),
         on_stop_(options.stop, [this] { Cancel(); }) {
     connection_->Prepare(options, context_);
-    call_ = connection_->stub->Stream(&context_);
+    // As the stub does, but for requests that are serialised already.
+    const grpc::internal::RpcMethod method("/sluice.v1.TransformService/Stream",
+                                           grpc::internal::RpcMethod::BIDI_STREAMING);
+    call_.reset(
+        grpc::internal::ClientReaderWriterFactory<grpc::ByteBuffer, v1::StreamResponse>::Create(
+            connection_->channel.get(), method, &context_));
     reader_ = std::thread([this] { Read(); });
     v1::StreamRequest request;
     *request.mutable_job() = std::move(job);
     // The next method returns a failure.
-    Write(request).IgnoreError();
+    Write(std::move(request)).IgnoreError();
   }
 
   ~GrpcStream() override {
@@ -32,13 +38,13 @@ class GrpcStream final : public Stream {
   absl::Status Send(v1::Batch batch) override {
     v1::StreamRequest request;
     *request.mutable_batch() = std::move(batch);
-    return Write(request);
+    return Write(std::move(request));
   }
 
   absl::Status Flush(const std::string& id) override {
     v1::StreamRequest request;
     request.mutable_flush()->set_id(id);
-    return Write(request);
+    return Write(std::move(request));
   }
 
   absl::Status Finish() override {
@@ -50,8 +56,8 @@ class GrpcStream final : public Stream {
   bool ended() const override { return ended_; }
 
  private:
-  absl::Status Write(const v1::StreamRequest& request) {
-    if (!status_ && call_->Write(request)) return absl::OkStatus();
+  absl::Status Write(v1::StreamRequest request) {
+    if (!status_ && call_->Write(wire::Serialize(std::move(request)))) return absl::OkStatus();
     const absl::Status status = End();
     return status.ok() ? absl::FailedPreconditionError("the stream has finished") : status;
   }
@@ -81,7 +87,7 @@ class GrpcStream final : public Stream {
   Handlers handlers_;
   grpc::ClientContext context_;
   std::stop_callback<std::function<void()>> on_stop_;
-  std::unique_ptr<grpc::ClientReaderWriter<v1::StreamRequest, v1::StreamResponse>> call_;
+  std::unique_ptr<grpc::ClientReaderWriter<grpc::ByteBuffer, v1::StreamResponse>> call_;
   std::thread reader_;
   absl::Status handler_status_;  // The reader's, until it is joined.
   std::atomic<bool> ended_ = false;

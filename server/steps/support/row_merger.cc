@@ -17,16 +17,18 @@ RowMerger::RowMerger(const std::string& table, const std::string& into, v1::OnCl
 
 Value RowMerger::Merge(Value record, Value row, Evaluator& evaluator) const {
   if (into_) return into_->Write(record, row, evaluator);
-  FieldList fields(record.fields().begin(), record.fields().end());
+  FieldList added;
+  FieldList overwritten;
   for (Field field : row.fields()) {
     if (on_clash_ == v1::ON_CLASH_PREFIX) {
       field.name = Value::CopyText(absl::StrCat(table_, "_", field.name.text()), evaluator.arena());
     }
     const Field* mine = record.FindField(field.name.text());
     if (mine == nullptr) {
-      fields.push_back(field);
+      added.push_back(field);
     } else if (on_clash_ == v1::ON_CLASH_TABLE) {
-      fields[mine - record.fields().data()].value = field.value;
+      if (overwritten.empty()) overwritten.assign(record.fields().begin(), record.fields().end());
+      overwritten[mine - record.fields().data()].value = field.value;
     } else if (on_clash_ != v1::ON_CLASH_RECORD && !Equal(mine->value, field.value)) {
       return evaluator.Fail(
           absl::StrCat(Code(field.name.text()), " is ", Excerpt(mine->value), " in the record but ",
@@ -36,7 +38,8 @@ Value RowMerger::Merge(Value record, Value row, Evaluator& evaluator) const {
                        on_clash_ == v1::ON_CLASH_PREFIX ? "" : " or `prefix`"));
     }
   }
-  return Value::Object(fields, evaluator.arena());
+  if (!overwritten.empty()) record = Value::Object(overwritten, evaluator.arena());
+  return record.Extended(added, evaluator.arena());
 }
 
 }  // namespace sluice

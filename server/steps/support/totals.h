@@ -56,6 +56,15 @@ class Accumulators {
   void AddGroup();
   void Clear();
 
+  // Prefetches the group's totals.
+  void Foresee(size_t group) const {
+    const size_t calls = totals_.calls_.size();
+    for (const State& state : std::span(states_).subspan(group * calls, calls)) {
+      __builtin_prefetch(&state.count);
+      __builtin_prefetch(&state.memory);
+    }
+  }
+
   // Adds what Totals::Digest() wrote.
   absl::Status Add(size_t group, absl::string_view note, Evaluator& evaluator);
 

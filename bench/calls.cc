@@ -1,0 +1,151 @@
+// Times small calls beside a bare gRPC echo, and a stream in each encoding. calls.py runs it:
+//
+//     bench_calls echo ADDRESS                  serves the echo
+//     bench_calls latency SLUICE ECHO ORDERS    prints a row for each kind of small call
+//     bench_calls encodings SLUICE ORDERS       prints a row for each encoding
+
+#include <grpcpp/grpcpp.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+#include <iostream>
+#include <string>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "record/batch_writer.h"
+#include "record/json_parser.h"
+#include "sluice/client.h"
+#include "sluice/v1/service.grpc.pb.h"
+
+namespace sluice {
+namespace {
+
+constexpr const char* kFilter = R"(- filter: status == "active" && total > 100)";
+
+void Require(const absl::Status& status) {
+  if (status.ok()) return;
+  std::cerr << status << "\n";
+  std::abort();
+}
+
+class Echo final : public v1::TransformService::Service {
+  grpc::Status Transform(grpc::ServerContext* /*context*/, const v1::TransformRequest* request,
+                         v1::TransformResponse* response) override {
+    *response->mutable_outputs() = request->inputs();
+    return grpc::Status::OK;
+  }
+};
+
+void ServeEcho(const std::string& address) {
+  Echo echo;
+  grpc::ServerBuilder()
+      .AddListeningPort(address, grpc::InsecureServerCredentials())
+      .RegisterService(&echo)
+      .BuildAndStart()
+      ->Wait();
+}
+
+std::vector<std::string> FirstLines(const std::string& path, size_t count) {
+  std::vector<std::string> lines;
+  std::ifstream file(path);
+  for (std::string line; lines.size() < count && std::getline(file, line);)
+    lines.push_back(line + "\n");
+  return lines;
+}
+
+double Quantile(std::vector<double>& samples, double share) {
+  std::ranges::sort(samples);
+  return samples[static_cast<size_t>(share * static_cast<double>(samples.size() - 1))];
+}
+
+void Latency(const client::Client& sluice, const client::Client& echo, const char* name,
+             const char* pipeline, const std::string& json, int calls) {
+  constexpr int kWarmUp = 50;
+  v1::TransformRequest request;
+  request.mutable_job()->set_source(pipeline);
+  request.add_inputs()->set_json(json);
+  std::vector<double> ours;
+  std::vector<double> bare;
+  for (int i = 0; i < kWarmUp + calls; ++i) {
+    for (const client::Client* client : {&sluice, &echo}) {
+      const absl::Time start = absl::Now();
+      Require(client->Transform(request).status());
+      if (i >= kWarmUp)
+        (client == &sluice ? ours : bare)
+            .push_back(absl::ToDoubleMilliseconds(absl::Now() - start));
+    }
+  }
+  std::cout << "| " << name;
+  for (const double share : {0.5, 0.99}) {
+    const double a = Quantile(ours, share);
+    const double b = Quantile(bare, share);
+    std::cout << absl::StrFormat(" | %.2f ms | %.2f ms | %.2f", a, b, a / b);
+  }
+  std::cout << " |\n";
+}
+
+// The batches are encoded beforehand, as a service would hold them.
+double StreamSeconds(const client::Client& sluice, const std::vector<std::string>& lines,
+                     v1::Encoding encoding, uint64_t& kept) {
+  BatchWriter writer("", encoding);
+  JsonParser parser(8);
+  Arena arena;
+  for (const std::string& line : lines) {
+    const Arena::Scope scope(arena);
+    Require(writer.Add(parser.Parse(line, arena)));
+  }
+  writer.Close();
+  v1::Job job;
+  job.set_source(kFilter);
+  const absl::Time start = absl::Now();
+  const auto stream = sluice.Open(job, {.on_report = [&](const v1::Report& report) {
+                                    kept = report.records_out();
+                                    return absl::OkStatus();
+                                  }});
+  for (v1::Batch& batch : writer.closed()) Require(stream->Send(std::move(batch)));
+  Require(stream->Finish());
+  return absl::ToDoubleSeconds(absl::Now() - start);
+}
+
+void Encodings(const client::Client& sluice, const std::vector<std::string>& lines) {
+  double json_seconds = 0;
+  for (const v1::Encoding encoding :
+       {v1::ENCODING_JSON, v1::ENCODING_DOCUMENTS, v1::ENCODING_RECORDS, v1::ENCODING_STRUCTS}) {
+    uint64_t kept = 0;
+    std::vector<double> samples(3);
+    for (double& sample : samples) sample = StreamSeconds(sluice, lines, encoding, kept);
+    const double seconds = Quantile(samples, 0.5);
+    if (encoding == v1::ENCODING_JSON) json_seconds = seconds;
+    std::cout << absl::StrFormat("| `%s` | %d | %.2f µs | %.1f |\n",
+                                 absl::AsciiStrToLower(v1::Encoding_Name(encoding).substr(9)), kept,
+                                 seconds * 1e6 / static_cast<double>(lines.size()),
+                                 seconds / json_seconds);
+  }
+}
+
+int Main(const std::vector<std::string>& words) {
+  if (words.size() == 2 && words[0] == "echo") {
+    ServeEcho(words[1]);
+  } else if (words.size() == 4 && words[0] == "latency") {
+    const client::Client sluice({words[1]});
+    const client::Client echo({words[2]});
+    Latency(sluice, echo, "filter, 100 records", kFilter,
+            absl::StrJoin(FirstLines(words[3], 100), ""), 3000);
+    Latency(sluice, echo, "script, 10 records", "- foreach_js: 'r => ({...r, net: r.total * 0.9})'",
+            absl::StrJoin(FirstLines(words[3], 10), ""), 1000);
+  } else if (words.size() == 3 && words[0] == "encodings") {
+    Encodings(client::Client({words[1]}), FirstLines(words[2], 100'000));
+  } else {
+    return 2;
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace sluice
+
+int main(int argc, char** argv) { return sluice::Main({argv + 1, argv + argc}); }

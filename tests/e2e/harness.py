@@ -1,0 +1,115 @@
+"""Drives the real binary."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+import unittest
+from decimal import Decimal
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("SLUICE_BUILD", ROOT / "build"))
+SLUICE = BUILD / "bin/sluice"
+# Public test data and cases that are kept outside the project.
+SHARED = Path(os.environ.get("SLUICE_SHARED", ROOT.parent / "shared"))
+SANITIZED = "-fsanitize" in (BUILD / "CMakeCache.txt").read_text()
+
+
+def tool(name):
+    """A program that `./dev tools` installs. Skips the test if it is absent."""
+    found = shutil.which(name, path=f"{ROOT}/.tools/bin:{os.environ['PATH']}:/usr/sbin")
+    if not found:
+        raise unittest.SkipTest(f"{name} is not installed")
+    return found
+
+
+def parse(text):
+    return json.loads(text, parse_float=Decimal)
+
+
+def records(text):
+    return [parse(line) for line in text.split("\n") if line]
+
+
+def wait_for(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            raise AssertionError("waited in vain")
+        time.sleep(0.01)
+    return result
+
+
+class Server:
+    def __init__(self, folder, flags, listen, **options):
+        self.log = Path(tempfile.mkdtemp(dir=folder)) / "log"
+        command = [SLUICE, "serve", "--listen", listen or f"unix:{self.log.parent}/s", *flags]
+        with open(self.log, "wb") as log:
+            self.process = subprocess.Popen(command, stderr=log, cwd=folder, **options)
+        self.address = wait_for(self.announced)
+
+    def announced(self):
+        assert self.process.poll() is None, self.log.read_text()
+        found = re.search(r'listening on ([^\s"]+)[\s"]', self.log.read_text())
+        return found and found[1]
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+    def peak_mib(self):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024
+
+    def workers(self):
+        tasks = Path(f"/proc/{self.process.pid}/task")
+        return [int(pid) for task in tasks.iterdir() for pid in read_if_there(task / "children").split()]
+
+
+def read_if_there(path):
+    try:
+        return Path(path).read_text()
+    except OSError:
+        return ""
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def serve(self, *flags, listen="", **options):
+        server = Server(self.folder, flags, listen, **options)
+        self.addCleanup(server.stop)
+        return server
+
+    def sluice(self, *arguments, stdin="", code=0, **options):
+        result = subprocess.run(
+            [SLUICE, *arguments], input=stdin, capture_output=True, cwd=self.folder, encoding="utf-8", timeout=300, **options
+        )
+        self.assertEqual(result.returncode, code, result.stdout[-2000:] + result.stderr)
+        return result
+
+    def pipeline(self, text):
+        return self.write(f"{abs(hash(text))}.yaml", text)
+
+    def run_pipeline(self, text, *arguments, **options):
+        return self.sluice("run", self.pipeline(text), *arguments, **options)
+
+    def start_pipeline(self, text, *arguments):
+        """A `sluice run` whose standard input stays open."""
+        pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        command = [SLUICE, "run", self.pipeline(text), *arguments]
+        process = subprocess.Popen(command, cwd=self.folder, encoding="utf-8", bufsize=1, **pipes)
+        self.enterContext(process)
+        self.addCleanup(process.kill)
+        return process

@@ -1,0 +1,113 @@
+// Runs a pipeline through the engine, without gRPC.
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "engine/calls.h"
+
+namespace sluice {
+
+// All that must not depend on batches, threads or memory.
+struct Outcome {
+  bool operator==(const Outcome& other) const {
+    return outputs == other.outputs && status == other.status &&
+           report.SerializeAsString() == other.report.SerializeAsString();
+  }
+
+  friend std::ostream& operator<<(std::ostream& out, const Outcome& outcome) {
+    for (const auto& [name, text] : outcome.outputs) out << name << ":\n" << text.substr(0, 2000);
+    return out << outcome.status.message() << "\n" << outcome.report.DebugString();
+  }
+
+  std::string error() const { return std::string(status.message()); }
+  std::string main() const { return outputs.contains("") ? outputs.at("") : ""; }
+
+  std::map<std::string, std::string> outputs;
+  absl::Status status;
+  v1::Report report;  // Without its measurements.
+  uint64_t spilled = 0;
+};
+
+struct Conditions {
+  Limits limits;
+  size_t threads = 1;
+  // The main input is cut into batches of these sizes, over and over.
+  std::vector<size_t> cuts = {SIZE_MAX};
+  // Whether the next message is always at hand.
+  bool eager = true;
+  std::map<std::string, std::string> tables;
+};
+
+class ScriptedCaller final : public Conversation {
+ public:
+  ScriptedCaller(const std::string& pipeline, absl::string_view input, const Conditions& conditions)
+      : eager_(conditions.eager) {
+    requests_.emplace_back().mutable_job()->set_source(pipeline);
+    for (const auto& [name, json] : conditions.tables) {
+      v1::Batch& batch = *requests_.emplace_back().mutable_batch();
+      batch.set_name(name);
+      batch.set_json(json);
+    }
+    for (size_t i = 0; !input.empty(); ++i) {
+      v1::Batch& batch = *requests_.emplace_back().mutable_batch();
+      batch.set_json(std::string(input.substr(0, conditions.cuts[i % conditions.cuts.size()])));
+      input.remove_prefix(batch.json().size());
+      batch.set_continues(!input.empty());
+    }
+  }
+
+  bool CanRead() override { return eager_; }
+
+  absl::StatusOr<std::optional<v1::StreamRequest>> Read() override {
+    if (next_ == requests_.size()) return std::nullopt;
+    return std::move(requests_[next_++]);
+  }
+
+  absl::Status Write(v1::StreamResponse response) override {
+    if (response.has_batch()) outcome.outputs[response.batch().name()] += response.batch().json();
+    if (response.has_report()) outcome.report = response.report();
+    for (v1::StepReport& step : *outcome.report.mutable_steps()) {
+      outcome.spilled += step.spilled_bytes();
+      step.clear_time();
+      step.clear_peak_memory_bytes();
+      step.clear_spilled_bytes();
+    }
+    return absl::OkStatus();
+  }
+
+  Outcome outcome;
+
+ private:
+  bool eager_;
+  std::vector<v1::StreamRequest> requests_;
+  size_t next_ = 0;
+};
+
+inline Outcome RunOn(Engine& engine, const std::string& pipeline, absl::string_view input,
+                     const Conditions& conditions = {}) {
+  ScriptedCaller caller(pipeline, input, conditions);
+  Cancellation cancellation;
+  caller.outcome.status = Stream(engine, caller, cancellation);
+  return caller.outcome;
+}
+
+inline Outcome RunPipeline(const std::string& pipeline, absl::string_view input,
+                           const Conditions& conditions = {}) {
+  Engine engine(conditions.limits, conditions.threads);
+  return RunOn(engine, pipeline, input, conditions);
+}
+
+inline std::string Repeat(absl::string_view text, size_t times) {
+  std::string result;
+  for (size_t i = 0; i < times; ++i) absl::StrAppend(&result, text);
+  return result;
+}
+
+}  // namespace sluice

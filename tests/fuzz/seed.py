@@ -1,0 +1,25 @@
+"""Writes first inputs for each fuzzer, from the cases and the reference, under a folder."""
+
+import re
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+CASES = "".join(path.read_text() for path in sorted(ROOT.glob("tests/cases/*.yaml")))
+FUNCTIONS = (ROOT / "docs/functions.md").read_text()
+
+SEEDS = {
+    "json": ["\3" + text for text in re.findall(r"input: (?:&\w+ )?(\[.*)", CASES)]
+    + ['\0{"a":1}\r\n{"a":\n{"b":"\\u00e9"}\n', '\5{\n  "a": [\n    1\n  ]\n}\n'],
+    "expression": re.findall(r"`(.*?)`", FUNCTIONS) + ["a > 1 && !(b in l) ? o.l[-1] ?? 2 : a % 2"],
+    "json_path": ["$..l[?@.a >= 1 && !match(@.b, 'x.')][::-1]", "o['l', \"a\"][*]"]
+    + ["$[?length(@) == count($.*) || value(@..a) != null || search(@, $.b)]"],
+    "pipeline": re.findall(r"pipeline: (\{.*)", CASES)
+    + [path.read_text() for path in ROOT.glob("examples/*/pipeline.yaml")],
+}
+
+for name, seeds in SEEDS.items():
+    folder = Path(sys.argv[1]) / name
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(seeds):
+        (folder / f"seed{number}").write_text(seed)

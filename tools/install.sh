@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# What ./dev installs, and how.
+
+# debian GROUP …: installs the missing packages of those groups in tools/packages.txt.
+debian() {
+  local missing=() group package sudo=()
+  for group in "$@"; do
+    while read -r package; do
+      [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+        missing+=("$package")
+    done < <(sed -n "s/^$group: //p" tools/packages.txt | tr ' ' '\n')
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || sudo=(sudo)
+  "${sudo[@]}" apt-get update -qq
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# conda_forge FOLDER PACKAGE …: installs programs that Debian lacks, or has too old.
+conda_forge() {
+  local folder=$1
+  shift
+  [[ $(cat "$folder/wanted" 2>/dev/null) != "$*" ]] || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "This needs micromamba, to install $* into $folder." >&2
+    exit 1
+  fi
+  rm -rf "$folder"
+  micromamba create --quiet --yes --prefix "$PWD/$folder" --override-channels -c conda-forge "$@"
+  echo "$*" >"$folder/wanted"
+}
+
+tools() {
+  conda_forge .tools python=3.11 buf=1.66 grpcurl=1.9 ruff=0.16 mypy=2.3 python-duckdb=1.5 polars=1.44 jq=1.8
+  command -v npm >/dev/null || debian node
+  [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --silent
+}

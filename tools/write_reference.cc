@@ -1,0 +1,122 @@
+// Prints docs/steps.md from the comments in steps.proto, or docs/functions.md from the functions.
+
+#include <google/protobuf/descriptor.h>
+#include <google/protobuf/descriptor.pb.h>
+
+#include <fstream>
+#include <iostream>
+#include <string>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "expr/function.h"
+
+namespace sluice {
+namespace {
+
+namespace pb = google::protobuf;
+
+template <typename Descriptor>
+std::string CommentOf(const Descriptor& descriptor) {
+  pb::SourceLocation location;
+  descriptor.GetSourceLocation(&location);
+  return location.leading_comments;
+}
+
+std::string Cell(absl::string_view text) {
+  return absl::StrReplaceAll(absl::StripAsciiWhitespace(text), {{"\n ", " "}, {"|", "\\|"}});
+}
+
+// The comment's prose, and its indented example as a block of code.
+void PrintDescription(const pb::Descriptor& message) {
+  bool in_example = false;
+  const std::string comment = CommentOf(message);
+  for (absl::string_view line : absl::StrSplit(absl::StripTrailingAsciiWhitespace(comment), '\n')) {
+    const bool is_example = absl::ConsumePrefix(&line, "     ");
+    if (is_example && !std::exchange(in_example, true)) std::cout << "```yaml\n";
+    std::cout << (is_example ? line : absl::StripPrefix(line, " ")) << "\n";
+  }
+  if (in_example) std::cout << "```\n";
+}
+
+void PrintValues(const pb::FieldDescriptor& field) {
+  const pb::EnumDescriptor& type = *field.enum_type();
+  std::cout << "\n| `" << field.name() << "` | |\n|---|---|\n";
+  for (int i = 1; i < type.value_count(); ++i) {
+    const std::string name =
+        absl::AsciiStrToLower(type.value(i)->name().substr(type.value(0)->name().rfind('_') + 1));
+    std::cout << "| `" << name << "` | " << Cell(CommentOf(*type.value(i))) << " |\n";
+  }
+}
+
+void PrintFields(const pb::Descriptor& message, const std::string& heading) {
+  if (message.field_count() > 0) std::cout << "\n| " << heading << " | |\n|---|---|\n";
+  for (int i = 0; i < message.field_count(); ++i) {
+    std::cout << "| `" << message.field(i)->name() << "` | " << Cell(CommentOf(*message.field(i)))
+              << " |\n";
+  }
+  for (int i = 0; i < message.field_count(); ++i) {
+    const pb::FieldDescriptor& field = *message.field(i);
+    const pb::Descriptor* type = field.message_type();
+    if (field.enum_type() != nullptr) PrintValues(field);
+    if (type != nullptr && type->file() == message.file() && !type->name().starts_with("Named")) {
+      PrintFields(*type, "each of `" + field.name() + "`");
+    }
+  }
+}
+
+bool PrintSteps() {
+  pb::FileDescriptorSet files;
+  if (std::ifstream in(DESCRIPTORS); !files.ParseFromIstream(&in)) return false;
+  pb::DescriptorPool pool;
+  for (const pb::FileDescriptorProto& file : files.file()) pool.BuildFile(file);
+  const pb::OneofDescriptor& operations = *pool.FindOneofByName("sluice.v1.Step.operation");
+
+  std::cout << "# Steps\n\n<!-- Written by `./dev docs` from proto/sluice/v1/steps.proto. -->\n\n"
+               "A step's first field is the one that its short form fills: `- filter: paid` is "
+               "`- filter: {where: paid}`.\nEach example is a "
+               "[case](command-line.md#sluice-test).\n\n| step | |\n|---|---|\n";
+  for (int i = 0; i < operations.field_count(); ++i) {
+    const std::string& name = operations.field(i)->name();
+    std::cout << "| [`" << name << "`](#" << name << ") | " << Cell(CommentOf(*operations.field(i)))
+              << " |\n";
+  }
+  for (int i = 0; i < operations.field_count(); ++i) {
+    std::cout << "\n## " << operations.field(i)->name() << "\n\n";
+    PrintDescription(*operations.field(i)->message_type());
+    PrintFields(*operations.field(i)->message_type(), "field");
+  }
+  return true;
+}
+
+void PrintFunctions() {
+  std::cout << "# Functions\n\n<!-- Written by `./dev docs` from server/expr/functions/. -->\n\n"
+               "A function gives null when its first argument is null or missing, unless that is "
+               "of the type `any`.\n"
+               "An argument marked `?` may be left out, or null. A `function` is a lambda, such as "
+               "`x => x.qty`.\n";
+  for (const FunctionFamily& family : FunctionFamilies()) {
+    std::cout << "\n## " << family.title << "\n\n| function | gives | example |\n|---|---|---|\n";
+    for (const Function& function : family.functions) {
+      std::cout << "| `" << Cell(function.signature) << "` | " << Cell(function.description)
+                << " | ";
+      for (const Function::Example& example : function.examples) {
+        std::cout << (&example == function.examples.data() ? "`" : "<br>`")
+                  << Cell(example.expression) << "` is `" << Cell(example.json) << "`";
+      }
+      std::cout << " |\n";
+    }
+  }
+}
+
+}  // namespace
+}  // namespace sluice
+
+int main(int argc, char** argv) {
+  const std::string page = argc == 2 ? argv[1] : "";
+  if (page == "functions") sluice::PrintFunctions();
+  return page == "functions" || (page == "steps" && sluice::PrintSteps()) ? 0 : 2;
+}
