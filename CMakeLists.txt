@@ -34,3 +34,5 @@ if(SLUICE_TESTS)
   add_subdirectory(tools)
   add_subdirectory(tests)
 endif()
+
+include(cmake/package.cmake)

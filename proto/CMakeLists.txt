@@ -37,3 +37,14 @@ set_target_properties(sluice_service PROPERTIES EXPORT_NAME service)
 install(TARGETS sluice_messages sluice_service EXPORT sluice INCLUDES DESTINATION include)
 install(DIRECTORY "${out}/sluice" TYPE INCLUDE FILES_MATCHING PATTERN "*.h")
 install(DIRECTORY sluice TYPE INCLUDE)
+
+# The standard health service, which is the server's alone.
+set(health_folder "${PROJECT_SOURCE_DIR}/server/rpc")
+set(health health.pb.cc health.pb.h health.grpc.pb.cc health.grpc.pb.h)
+add_custom_command(
+  OUTPUT ${health}
+  COMMAND protobuf::protoc -I "${health_folder}" --cpp_out "${out}" --grpc_out "${out}"
+          "--plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>" health.proto
+  DEPENDS "${health_folder}/health.proto")
+add_library(sluice_health STATIC ${health})
+target_link_libraries(sluice_health PUBLIC sluice_service)

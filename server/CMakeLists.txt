@@ -15,8 +15,9 @@ sluice_layer(store sluice_expr)
 sluice_layer(script sluice_store)
 sluice_layer(steps sluice_script)
 sluice_layer(pipeline sluice_record yaml-cpp)
-sluice_layer(engine sluice_steps sluice_pipeline)
-sluice_layer(rpc sluice_engine sluice_service)
+sluice_layer(engine sluice_steps sluice_pipeline OpenSSL::Crypto)
+sluice_layer(rpc sluice_engine sluice_service sluice_health OpenSSL::SSL prometheus-cpp::core
+             PkgConfig::http)
 sluice_layer(cli sluice_rpc sluice_client CLI11::CLI11)
 
 # gRPC's reflection service registers itself, so nothing refers to its library.
@@ -25,10 +26,18 @@ target_link_libraries(sluice_rpc PUBLIC -Wl,--push-state,--no-as-needed gRPC::gr
 # Nor does anything refer to the service's descriptor, which reflection looks up by name.
 target_link_options(sluice_rpc PUBLIC -Wl,--undefined=descriptor_table_sluice_2fv1_2fservice_2eproto)
 
+foreach(file index.html page.css page.js)
+  sluice_embed(sluice_cli "${CMAKE_CURRENT_SOURCE_DIR}/cli/playground/${file}" ${file})
+endforeach()
+foreach(file orders/pipeline.yaml orders/orders.jsonl orders/customers.jsonl crm/pipeline.yaml
+             crm/contacts.jsonl forecast/pipeline.yaml forecast/response.json)
+  sluice_embed(sluice_cli "${PROJECT_SOURCE_DIR}/examples/${file}" ${file})
+endforeach()
+
 add_executable(sluice cli/main.cc)
 target_link_libraries(sluice PRIVATE sluice_cli)
 target_compile_definitions(sluice PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
-install(TARGETS sluice)
+install(TARGETS sluice COMPONENT server)
 
 # The only program that links JavaScriptCore. The server finds it at this place beside itself.
 set(worker_dir libexec/sluice)
@@ -37,8 +46,8 @@ target_include_directories(sluice_confinement PUBLIC "${CMAKE_CURRENT_SOURCE_DIR
 target_link_libraries(sluice_confinement PRIVATE PkgConfig::seccomp)
 add_executable(sluice-script script/worker/main.cc script/worker/scope.cc)
 target_link_libraries(sluice-script PRIVATE sluice_confinement PkgConfig::javascript Threads::Threads)
-sluice_embed(sluice-script "${CMAKE_CURRENT_SOURCE_DIR}/script/worker/harness.js")
+sluice_embed(sluice-script "${CMAKE_CURRENT_SOURCE_DIR}/script/worker/harness.js" harness.js)
 set_target_properties(sluice-script PROPERTIES RUNTIME_OUTPUT_DIRECTORY
                                                "${PROJECT_BINARY_DIR}/${worker_dir}")
 add_dependencies(sluice sluice-script)
-install(TARGETS sluice-script DESTINATION ${worker_dir})
+install(TARGETS sluice-script DESTINATION ${worker_dir} COMPONENT server)

@@ -1,9 +1,5 @@
 // Prints docs/steps.md from the comments in steps.proto, or docs/functions.md from the functions.
 
-#include <google/protobuf/descriptor.h>
-#include <google/protobuf/descriptor.pb.h>
-
-#include <fstream>
 #include <iostream>
 #include <string>
 #include <utility>
@@ -13,18 +9,13 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "expr/function.h"
+#include "pipeline/names.h"
+#include "tools/descriptors.h"
 
 namespace sluice {
 namespace {
 
 namespace pb = google::protobuf;
-
-template <typename Descriptor>
-std::string CommentOf(const Descriptor& descriptor) {
-  pb::SourceLocation location;
-  descriptor.GetSourceLocation(&location);
-  return location.leading_comments;
-}
 
 std::string Cell(absl::string_view text) {
   return absl::StrReplaceAll(absl::StripAsciiWhitespace(text), {{"\n ", " "}, {"|", "\\|"}});
@@ -47,7 +38,7 @@ void PrintValues(const pb::FieldDescriptor& field) {
   std::cout << "\n| `" << field.name() << "` | |\n|---|---|\n";
   for (int i = 1; i < type.value_count(); ++i) {
     const std::string name =
-        absl::AsciiStrToLower(type.value(i)->name().substr(type.value(0)->name().rfind('_') + 1));
+        ShortName(*type.value(i));
     std::cout << "| `" << name << "` | " << Cell(CommentOf(*type.value(i))) << " |\n";
   }
 }
@@ -62,18 +53,15 @@ void PrintFields(const pb::Descriptor& message, const std::string& heading) {
     const pb::FieldDescriptor& field = *message.field(i);
     const pb::Descriptor* type = field.message_type();
     if (field.enum_type() != nullptr) PrintValues(field);
-    if (type != nullptr && type->file() == message.file() && !type->name().starts_with("Named")) {
+    if (type != nullptr && type->file() == message.file() && !IsNamed(*type)) {
       PrintFields(*type, "each of `" + field.name() + "`");
     }
   }
 }
 
-bool PrintSteps() {
-  pb::FileDescriptorSet files;
-  if (std::ifstream in(DESCRIPTORS); !files.ParseFromIstream(&in)) return false;
-  pb::DescriptorPool pool;
-  for (const pb::FileDescriptorProto& file : files.file()) pool.BuildFile(file);
-  const pb::OneofDescriptor& operations = *pool.FindOneofByName("sluice.v1.Step.operation");
+void PrintSteps() {
+  const pb::OneofDescriptor& operations =
+      *DescriptorsWithComments().FindOneofByName("sluice.v1.Step.operation");
 
   std::cout << "# Steps\n\n<!-- Written by `./dev docs` from proto/sluice/v1/steps.proto. -->\n\n"
                "A step's first field is the one that its short form fills: `- filter: paid` is "
@@ -89,7 +77,6 @@ bool PrintSteps() {
     PrintDescription(*operations.field(i)->message_type());
     PrintFields(*operations.field(i)->message_type(), "field");
   }
-  return true;
 }
 
 void PrintFunctions() {
@@ -118,5 +105,6 @@ void PrintFunctions() {
 int main(int argc, char** argv) {
   const std::string page = argc == 2 ? argv[1] : "";
   if (page == "functions") sluice::PrintFunctions();
-  return page == "functions" || (page == "steps" && sluice::PrintSteps()) ? 0 : 2;
+  if (page == "steps") sluice::PrintSteps();
+return page == "functions" || page == "steps" ? 0 : 2;
 }

@@ -42,6 +42,8 @@ struct Limits {
   size_t script_memory = 256 * kMiB;
   size_t script_workers = 32;
   bool no_scripts = false;
+  // Jobs must name one of the server's pipelines.
+  bool named_only = false;
 
   // The size of a gRPC message: a record of `max_record` with room for its envelope, and never less
   // than clients expect of any gRPC server.

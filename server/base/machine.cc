@@ -46,6 +46,13 @@ size_t AvailableMemory(const fs::path& root) {
   return least;
 }
 
+size_t ResidentMemory() {
+  size_t size = 0;
+  size_t resident = 0;
+  std::ifstream("/proc/self/statm") >> size >> resident;
+  return resident * sysconf(_SC_PAGESIZE);
+}
+
 size_t AvailableCores(const fs::path& root) {
   cpu_set_t cores;
   int64_t least = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores)

@@ -10,4 +10,7 @@ namespace sluice {
 size_t AvailableMemory(const std::filesystem::path& root = "/");
 size_t AvailableCores(const std::filesystem::path& root = "/");
 
+// What it has in use now.
+size_t ResidentMemory();
+
 }  // namespace sluice

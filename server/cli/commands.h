@@ -5,19 +5,26 @@
 #include <string>
 #include <vector>
 
-#include "absl/status/status.h"
 #include "absl/time/time.h"
 #include "rpc/server.h"
-#include "sluice/client.h"
 
 namespace sluice {
+
+inline constexpr const char* kDefaultAddress = "127.0.0.1:50051";
 
 inline constexpr int kExitFailure = 1;  // A record error, a failed check or case, or a limit.
 inline constexpr int kExitUsage = 2;    // A wrong command or pipeline.
 
-// Which server a command calls: the one at `client.address`, or else one inside this process.
+// Which server a command calls: the one at `address`, or else one inside this process.
 struct Target {
-  client::Options client;
+  std::string address;
+  // Paths.
+  std::string token_file;
+  std::string tls_ca;
+  std::string tls_cert;
+  std::string tls_key;
+  bool tls = false;
+
   ServerOptions embedded;
 };
 
@@ -38,6 +45,9 @@ struct RunOptions {
   std::string format = "jsonl";
   std::string report;
   bool ledger = false;
+  // `pipeline` is the name of one of the server's.
+  bool named = false;
+  uint32_t trace = 0;
 };
 
 struct CheckOptions {
@@ -52,6 +62,13 @@ struct TestOptions {
   std::string encoding = "json";
 };
 
+struct PlaygroundOptions {
+  std::string listen = "127.0.0.1:8733";
+  ServerOptions embedded;
+};
+
+int HealthCommand(Target target);
+int PlaygroundCommand(const PlaygroundOptions& options);
 int ServeCommand(const ServeOptions& options);
 int RunCommand(const RunOptions& options);
 int CheckCommand(const CheckOptions& options);

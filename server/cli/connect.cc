@@ -3,6 +3,8 @@
 #include <iostream>
 #include <utility>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
 #include "base/problem.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
@@ -13,7 +15,25 @@
 namespace sluice {
 
 absl::StatusOr<Connected> Connect(const Target& target) {
-  if (!target.client.address.empty()) return Connected{nullptr, client::Client(target.client)};
+  if (!target.address.empty()) {
+    const auto read = [](const std::string& path) {
+      return path.empty() ? std::string() : ReadFile(path);
+    };
+    client::Options options{target.address};
+    ASSIGN_OR_RETURN(const std::string tokens, read(target.token_file));
+    const absl::string_view first =
+        absl::StripAsciiWhitespace(absl::StripPrefix(tokens, kByteOrderMark));
+    options.token =
+        std::string(absl::StripAsciiWhitespace(first.substr(0, first.find_first_of("\r\n"))));
+    if (target.tls_cert.empty() != target.tls_key.empty())
+      return UsageError("--tls-client-cert and --tls-client-key go together");
+    if (target.tls || !(target.tls_ca + target.tls_cert).empty()) {
+      ASSIGN_OR_RETURN(options.tls.emplace().ca, read(target.tls_ca));
+      ASSIGN_OR_RETURN(options.tls->cert, read(target.tls_cert));
+      ASSIGN_OR_RETURN(options.tls->key, read(target.tls_key));
+    }
+    return Connected{nullptr, client::Client(options)};
+  }
   ServerOptions options = target.embedded;
   // Its reader is a pager or a pipe, which may take its time.
   options.limits.stall_timeout = absl::InfiniteDuration();
@@ -37,6 +57,18 @@ absl::StatusOr<v1::Job> JobFromFile(const std::string& path, const Limits& limit
   return job;
 }
 
+StopSignals::StopSignals() {
+  sigemptyset(&signals_);
+  sigaddset(&signals_, SIGINT);
+  sigaddset(&signals_, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+}
+
+void StopSignals::Await() const {
+  int signal = 0;
+  sigwait(&signals_, &signal);
+}
+
 absl::Status UsageError(std::string message) {
   return Failure(ProblemKind::kPipeline, std::move(message));
 }
@@ -51,8 +83,11 @@ int Conclude(const absl::Status& status) {
   std::cerr << (starts_with_place ? "" : "sluice: ")
             << (status.code() == absl::StatusCode::kUnavailable && !remote ? "unavailable: " : "")
             << status.message() << "\n";
-  return kind == ProblemKind::kPipeline || kind == ProblemKind::kNotFound ? kExitUsage
-                                                                          : kExitFailure;
+  return kind == ProblemKind::kPipeline ||
+                 (kind == ProblemKind::kNone && absl::IsInvalidArgument(status)) ||
+                 kind == ProblemKind::kNotFound
+             ? kExitUsage
+             : kExitFailure;
 }
 
 int Conclude(const v1::CheckResponse& checked) {

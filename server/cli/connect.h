@@ -1,6 +1,7 @@
-// What the subcommands that make calls share.
+// What the subcommands share.
 #pragma once
 
+#include <csignal>
 #include <memory>
 #include <string>
 
@@ -21,6 +22,16 @@ absl::StatusOr<Connected> Connect(const Target& target);
 
 // A job whose pipeline is the file at `path`.
 absl::StatusOr<v1::Job> JobFromFile(const std::string& path, const Limits& limits);
+
+// Has SIGINT and SIGTERM wait for Await(). It must be made before any thread starts.
+class StopSignals {
+ public:
+  StopSignals();
+  void Await() const;
+
+ private:
+  sigset_t signals_{};
+};
 
 // A wrong command, which exits with kExitUsage.
 absl::Status UsageError(std::string message);

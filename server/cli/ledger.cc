@@ -11,6 +11,15 @@
 namespace sluice {
 namespace {
 
+// Those of derived tables, then the pipeline's own.
+std::vector<const v1::StepReport*> AllSteps(const v1::Report& report) {
+  std::vector<const v1::StepReport*> steps;
+  for (const v1::TableReport& table : report.tables())
+    steps.insert(steps.end(), table.steps().pointer_begin(), table.steps().pointer_end());
+  steps.insert(steps.end(), report.steps().pointer_begin(), report.steps().pointer_end());
+  return steps;
+}
+
 std::vector<Cell> RowOf(const v1::StepReport& step) {
   std::vector<Cell> row = {{Printable(step.step())}};
   for (const uint64_t count : {step.records_in(), step.used(), step.filtered(), step.unmatched(),
@@ -33,10 +42,7 @@ std::string FormatLedger(const v1::Report& report) {
        {"in", "used", "filtered", "unmatched", "duplicates", "rejected", "out", "time"}) {
     rows[0].push_back({heading, true});
   }
-  for (const v1::TableReport& table : report.tables()) {
-    for (const v1::StepReport& step : table.steps()) rows.push_back(RowOf(step));
-  }
-  for (const v1::StepReport& step : report.steps()) rows.push_back(RowOf(step));
+  for (const v1::StepReport* step : AllSteps(report)) rows.push_back(RowOf(*step));
   std::string text = absl::StrCat(FormatTable(rows), Counted(report.records_in(), "record"), " in");
   if (report.rejected_input() > 0)
     absl::StrAppend(&text, " (", report.rejected_input(), " malformed)");
@@ -47,6 +53,17 @@ std::string FormatLedger(const v1::Report& report) {
   for (const v1::Total& total : report.totals()) {
     absl::StrAppend(&text, Printable(total.name()), " = ", Printable(Shorten(total.json(), 200)),
                     "\n");
+  }
+  return text;
+}
+
+std::string FormatTrace(const v1::Report& report) {
+  std::string text;
+  for (const v1::StepReport* step : AllSteps(report)) {
+    absl::StrAppend(&text, "after ", Printable(step->step()), ", ", step->trace_size(), " of ",
+                    Counted(step->records_out(), "record"), ":\n");
+    for (const std::string& json : step->trace())
+      absl::StrAppend(&text, "  ", Printable(json), "\n");
   }
   return text;
 }

@@ -10,6 +10,9 @@ namespace sluice {
 // Where the records went, step by step.
 std::string FormatLedger(const v1::Report& report);
 
+// The first results of each step.
+std::string FormatTrace(const v1::Report& report);
+
 // What scripts logged, the warnings and the count of rejects, a line each.
 std::string FormatWarnings(const v1::Report& report);
 

@@ -4,6 +4,7 @@
 #include <grpc/support/log.h>
 
 #include <CLI/CLI.hpp>
+#include <charconv>
 #include <cstdlib>
 #include <string>
 
@@ -28,6 +29,23 @@ class Flags {
 
   CLI::Option* Switch(const std::string& name, bool& value, const std::string& help) {
     return Finish(app_.add_flag(name, value, help));
+  }
+
+  void File(const std::string& name, std::string& path, const std::string& help) {
+    Add(name, path, help)->type_name("FILE");
+  }
+
+  void Mode(const std::string& name, unsigned& mode, const std::string& help) {
+    const auto parse = [&mode, name](const std::string& text) {
+      const char* end = text.data() + text.size();
+      if (text.empty() || text.size() > 4 ||
+          std::from_chars(text.data(), end, mode, 8).ptr != end) {
+        throw CLI::ValidationError(name, "write an octal mode such as 660");
+      }
+    };
+    Finish(app_.add_option_function<std::string>(name, parse, help))
+        ->type_name("MODE")
+        ->default_str("600");
   }
 
   void Count(const std::string& name, size_t& value, size_t most, const std::string& help) {
@@ -93,29 +111,74 @@ void AddLimits(CLI::App& app, ServerOptions& server, const std::string& group) {
   flags.Count("--threads", server.threads, 1024, "The threads that one large call may use");
 }
 
+void AddConnection(CLI::App& app, Target& target, const std::string& help) {
+  const std::string group = "Calling a server";
+  app.add_option("--server", target.address, help)->type_name("ADDR")->group(group);
+  Flags flags(app, group);
+  flags.File("--token-file", target.token_file, "The token to send");
+  flags.Switch("--tls", target.tls, "Use TLS, trusting the system's authorities");
+  flags.File("--tls-ca", target.tls_ca, "Use TLS, trusting this authority");
+  flags.File("--tls-client-cert", target.tls_cert, "The certificate to show");
+  flags.File("--tls-client-key", target.tls_key, "Its key");
+}
+
 void AddTarget(CLI::App& app, Target& target) {
-  app.add_option("--server", target.client.address,
-                 "Call the server there, instead of an embedded one")
-      ->type_name("ADDR");
-  AddLimits(app, target.embedded, "Limits of the embedded server");
+  AddConnection(app, target, "Call the server there, instead of an embedded one");
+  const std::string group = "The embedded server";
+  app.add_option("--config", target.embedded.config, "A folder with pipelines/ and tables/")
+      ->type_name("DIR")
+      ->group(group);
+  AddLimits(app, target.embedded, group);
 }
 
 CLI::App* AddServe(CLI::App& parent, ServeOptions& options) {
   CLI::App& app = *parent.add_subcommand("serve", "Run the gRPC server");
   ServerOptions& server = options.server;
-  server.listen = {"127.0.0.1:50051"};
+  server.listen = {kDefaultAddress};
+  server.logs = true;
   Flags flags(app, "Options");
   flags.Add("--listen", server.listen, "host:port or unix:PATH; repeatable")
       ->type_name("ADDR")
       ->delimiter(',')
-      ->default_str(server.listen[0]);
-  flags.Switch("--insecure", server.insecure, "Allow an address that other machines can reach");
-  flags.Time("--grace", options.grace, "How long calls may take to finish after SIGTERM");
+      ->default_str(kDefaultAddress);
+  flags.Add("--config", server.config, "A folder with pipelines/ and tables/, to load and follow")
+      ->type_name("DIR");
+  flags.Add("--metrics", server.metrics, "Serve Prometheus metrics there")->type_name("ADDR");
+  flags.Time("--grace", options.grace, "How long data sets may take to finish after SIGTERM");
+
+  Flags security(app, "Security");
+  security.File("--tls-cert", server.tls.cert, "The server's certificate");
+  security.File("--tls-key", server.tls.key, "Its key");
+  security.File("--tls-client-ca", server.tls.client_ca,
+                "Require callers' certificates from this authority");
+  security.File("--token-file", server.token_file, "Require one of the tokens in it");
+  security.Switch("--insecure", server.insecure,
+                  "Allow an address that other machines can reach, without those");
+  security.Mode("--socket-mode", server.socket_mode, "Who may use a Unix socket, such as 660");
+  security.Switch("--named-only", server.limits.named_only,
+                  "Run only the pipelines under --config");
+
   AddLimits(app, server, "Limits");
   Flags limits(app, "Limits");
   limits.Count("--max-calls", server.limits.max_calls, 1'000'000, "Calls at once");
   limits.Time("--stall-timeout", server.limits.stall_timeout,
               "How long a caller may leave results unread");
+  return &app;
+}
+
+CLI::App* AddHealth(CLI::App& parent, Target& target) {
+  CLI::App& app = *parent.add_subcommand("health", "Exit with 0 if a server is serving");
+  AddConnection(app, target, "Default: $SLUICE_ADDRESS, $SLUICE_LISTEN, or the server's default");
+  return &app;
+}
+
+CLI::App* AddPlayground(CLI::App& parent, PlaygroundOptions& options) {
+  CLI::App& app =
+      *parent.add_subcommand("playground", "Serve a local web page for trying pipelines");
+  app.add_option("--listen", options.listen, "A loopback address")
+      ->type_name("ADDR")
+      ->capture_default_str();
+  AddLimits(app, options.embedded, "Limits");
   return &app;
 }
 
@@ -137,6 +200,9 @@ CLI::App* AddRun(CLI::App& parent, RunOptions& options) {
       ->type_name("")
       ->capture_default_str();
   app.add_option("--report", options.report, "Write the report there, as JSON")->type_name("FILE");
+  app.add_flag("--named", options.named, "PIPELINE is the name of one that the server has loaded");
+  app.add_option("--trace", options.trace, "Show the first records after each step")
+      ->type_name("N");
   app.add_flag("--ledger", options.ledger, "Show the ledger even if standard error is no terminal");
   AddTarget(app, options.target);
   return &app;
@@ -177,11 +243,15 @@ int Main(int argc, char** argv) {
   RunOptions run;
   CheckOptions check;
   TestOptions test;
+  Target health;
+  PlaygroundOptions playground;
   int code = 0;
   AddServe(app, serve)->callback([&] { code = ServeCommand(serve); });
   AddRun(app, run)->callback([&] { code = RunCommand(run); });
   AddCheck(app, check)->callback([&] { code = CheckCommand(check); });
   AddTest(app, test)->callback([&] { code = TestCommand(test); });
+  AddHealth(app, health)->callback([&] { code = HealthCommand(health); });
+  AddPlayground(app, playground)->callback([&] { code = PlaygroundCommand(playground); });
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -52,6 +52,7 @@ class Runner {
   absl::Status Run(v1::Job job, const v1::CheckResponse& plan) {
     ASSIGN_OR_RETURN(*job.mutable_params_json(), ParamsToJson(options_.params, plan));
     job.set_encoding(v1::ENCODING_JSON);
+    job.set_trace(options_.trace);
     RETURN_IF_ERROR(ListInputs(plan));
     RETURN_IF_ERROR(OpenOutputs(plan));
     RETURN_IF_ERROR(Call(std::move(job)));
@@ -67,6 +68,7 @@ class Runner {
       RETURN_IF_ERROR(report_file_->Write(json));
     }
     for (const auto& file : files_) RETURN_IF_ERROR(file->Commit());
+    if (options_.trace > 0) std::cerr << FormatTrace(report_);
     if (options_.ledger || isatty(STDERR_FILENO) != 0) std::cerr << "\n" << FormatLedger(report_);
     std::cerr << FormatWarnings(report_);
     return absl::OkStatus();
@@ -174,7 +176,10 @@ class Runner {
 }  // namespace
 
 int RunCommand(const RunOptions& options) {
-  const absl::StatusOr<v1::Job> job = JobFromFile(options.pipeline, options.target.embedded.limits);
+  v1::Job named;
+  named.set_name(Printable(options.pipeline));
+  const absl::StatusOr<v1::Job> job =
+      options.named ? named : JobFromFile(options.pipeline, options.target.embedded.limits);
   if (!job.ok()) return Conclude(job.status());
   const absl::StatusOr<Connected> connected = Connect(options.target);
   if (!connected.ok()) return Conclude(connected.status());

@@ -1,28 +1,15 @@
-#include <csignal>
-#include <iostream>
-
-#include "base/wording.h"
 #include "cli/commands.h"
+#include "cli/connect.h"
 
 namespace sluice {
 
 int ServeCommand(const ServeOptions& options) {
-  // Blocked before any thread starts, so that only this one gets them.
-  sigset_t stop_signals;
-  sigemptyset(&stop_signals);
-  sigaddset(&stop_signals, SIGINT);
-  sigaddset(&stop_signals, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
-
+  const StopSignals stop;
+  // A log's reader that goes away must not take the server with it.
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   const absl::StatusOr<std::unique_ptr<Server>> server = Server::Start(options.server);
-  if (!server.ok()) {
-    std::cerr << "sluice: " << server.status().message() << "\n";
-    return absl::IsInvalidArgument(server.status()) ? kExitUsage : kExitFailure;
-  }
-  for (const std::string& address : (*server)->addresses())
-    std::cerr << "listening on " + Printable(address) + "\n";
-  int signal = 0;
-  sigwait(&stop_signals, &signal);
+  if (!server.ok()) return Conclude(server.status());
+  stop.Await();
   (*server)->Stop(options.grace);
   return 0;
 }

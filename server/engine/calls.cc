@@ -18,20 +18,22 @@ absl::Status Flush(Session& session, std::string id, Conversation& conversation)
 
 // Reads ahead while there is little to do, but never waits for input with a result in hand.
 absl::StatusOr<std::optional<v1::StreamRequest>> WorkAndRead(Session& session,
-                                                             Conversation& conversation) {
+                                                             Conversation& conversation,
+                                                             bool may_end) {
   while (session.has_enough_work() || (session.has_work() && !conversation.CanRead()))
     RETURN_IF_ERROR(session.Advance());
   if (!conversation.CanRead()) RETURN_IF_ERROR(session.Settle());
-  return conversation.Read();
+  return conversation.Read(may_end);
 }
 
 absl::Status Converse(Session& session, Conversation& conversation) {
-  ASSIGN_OR_RETURN(std::optional<v1::StreamRequest> request, conversation.Read());
+  ASSIGN_OR_RETURN(std::optional<v1::StreamRequest> request, conversation.Read(/*may_end=*/false));
   if (!request || !request->has_job())
     return Failure(ProblemKind::kOrder, "a stream must start with a `job`");
   RETURN_IF_ERROR(session.Start(std::move(*request->mutable_job())));
-  for (bool flushed = false;;) {
-    ASSIGN_OR_RETURN(request, WorkAndRead(session, conversation));
+  for (bool flushed = false, first = true;; first = false) {
+    ASSIGN_OR_RETURN(
+        request, WorkAndRead(session, conversation, flushed || (first && !conversation.CanRead())));
     if (!request) return flushed ? absl::OkStatus() : Flush(session, "", conversation);
     flushed = request->has_flush();
     if (flushed) {

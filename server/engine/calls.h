@@ -18,8 +18,10 @@ class Conversation {
 
   // Whether Read() would return at once.
   virtual bool CanRead() = 0;
-  // Nothing once the caller has half-closed.
-  virtual absl::StatusOr<std::optional<v1::StreamRequest>> Read() = 0;
+  // Nothing once the caller has half-closed. `may_end` says that no data set is under way, so that
+  // a
+  // server that is shutting down can fail it.
+  virtual absl::StatusOr<std::optional<v1::StreamRequest>> Read(bool may_end) = 0;
   // Blocks while the caller isn't reading.
   virtual absl::Status Write(v1::StreamResponse response) = 0;
 };

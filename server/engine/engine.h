@@ -6,6 +6,7 @@
 #include "base/budget.h"
 #include "base/limits.h"
 #include "base/thread_pool.h"
+#include "engine/catalogue.h"
 #include "engine/plan_cache.h"
 #include "script/pool.h"
 
@@ -28,6 +29,7 @@ class Engine {
   Quota& disk() { return disk_; }
   script::Pool& scripts() { return scripts_; }
   PlanCache& plans() { return plans_; }
+  Catalogue& catalogue() { return catalogue_; }
   ThreadPool& helpers() { return helpers_; }
 
  private:
@@ -36,6 +38,7 @@ class Engine {
   Quota disk_;
   script::Pool scripts_;
   PlanCache plans_;
+  Catalogue catalogue_;
   ThreadPool helpers_;
 };
 

@@ -11,27 +11,57 @@
 namespace sluice {
 namespace {
 
-Compiled CompileJob(Engine& engine, const v1::Job& job) {
-  switch (job.pipeline_case()) {
-    case v1::Job::kDefinition:
-      return engine.plans().FromDefinition(job.definition());
-    case v1::Job::kSource:
-      return engine.plans().FromSource(job.source(), job.origin());
-    case v1::Job::PIPELINE_NOT_SET:
-      break;
-  }
-  return {nullptr, {{ProblemKind::kPipeline, "the job has no pipeline"}}};
-}
-
 v1::Scope ToProto(StepTraits::Scope scope) {
   if (scope == StepTraits::Scope::kRecord) return v1::SCOPE_RECORD;
   return scope == StepTraits::Scope::kKeyed ? v1::SCOPE_KEYED : v1::SCOPE_GLOBAL;
 }
 
+v1::CheckResponse Describe(const Plan& plan, const Edition& edition) {
+  v1::CheckResponse response;
+  for (const std::string& table : plan.outside_tables) {
+    if (!edition.tables.contains(table)) response.add_tables(table);
+  }
+  response.mutable_outputs()->Assign(plan.outputs.begin() + 1, plan.outputs.end());
+  *response.mutable_params() = plan.pipeline.params();
+  for (const PlannedStep& step : plan.steps) {
+    v1::StepSummary& summary = *response.add_steps();
+    summary.set_step(step.label);
+    summary.set_scope(ToProto(step.traits.scope));
+    summary.mutable_keys()->Assign(step.traits.keys.begin(), step.traits.keys.end());
+    summary.set_gathers(step.traits.gathers);
+  }
+  return response;
+}
+
 }  // namespace
 
-BoundJob::BoundJob(Engine& engine, const v1::Job& job) {
-  Compiled compiled = CompileJob(engine, job);
+Compiled BoundJob::Compile(Engine& engine, const v1::Job& job) {
+  const auto refuse = [](ProblemKind kind, std::string message) {
+    return Compiled{nullptr, {{kind, std::move(message)}}};
+  };
+  if (job.pipeline_case() == v1::Job::PIPELINE_NOT_SET)
+    return refuse(ProblemKind::kPipeline, "the job has no pipeline");
+  if (job.has_name()) {
+    std::vector<std::string> names;
+    if (const auto found = edition_->pipelines.find(job.name());
+        found != edition_->pipelines.end()) {
+      version_ = found->second.version;
+      return {found->second.value};
+    }
+    for (const auto& [name, plan] : edition_->pipelines) names.push_back(name);
+    return refuse(ProblemKind::kNotFound,
+                  absl::StrCat("the server has no pipeline ", Code(job.name()),
+                               Alternatives(job.name(), names)));
+  }
+  if (engine.limits().named_only)
+    return refuse(ProblemKind::kPipeline,
+                  "this server runs with --named-only, so a job must name one of its pipelines");
+  return job.has_source() ? engine.plans().FromSource(job.source(), job.origin())
+                          : engine.plans().FromDefinition(job.definition());
+}
+
+BoundJob::BoundJob(Engine& engine, const v1::Job& job) : edition_(engine.catalogue().Current()) {
+  Compiled compiled = Compile(engine, job);
   plan_ = std::move(compiled.plan);
   problems_ = std::move(compiled.problems);
   if (!problems_.empty()) return;
@@ -76,18 +106,23 @@ v1::CheckResponse Check(Engine& engine, const v1::CheckRequest& request) {
   const BoundJob job(engine, request.job());
   v1::CheckResponse response;
   for (const Problem& problem : job.problems()) *response.add_problems() = ToProto(problem);
-  if (!job.problems().empty()) return response;
+  return job.problems().empty() ? Describe(job.plan(), job.edition()) : response;
+}
 
-  const Plan& plan = job.plan();
-  response.mutable_tables()->Assign(plan.outside_tables.begin(), plan.outside_tables.end());
-  response.mutable_outputs()->Assign(plan.outputs.begin() + 1, plan.outputs.end());
-  *response.mutable_params() = plan.pipeline.params();
-  for (const PlannedStep& step : plan.steps) {
-    v1::StepSummary& summary = *response.add_steps();
-    summary.set_step(step.label);
-    summary.set_scope(ToProto(step.traits.scope));
-    summary.mutable_keys()->Assign(step.traits.keys.begin(), step.traits.keys.end());
-    summary.set_gathers(step.traits.gathers);
+v1::ListPipelinesResponse ListPipelines(Engine& engine) {
+  const std::shared_ptr<const Edition> edition = engine.catalogue().Current();
+  v1::ListPipelinesResponse response;
+  for (const auto& [name, plan] : edition->pipelines) {
+    v1::PipelineSummary& summary = *response.add_pipelines();
+    summary.set_name(name);
+    summary.set_version(plan.version);
+    *summary.mutable_plan() = Describe(*plan.value, *edition);
+  }
+  for (const auto& [name, table] : edition->tables) {
+    v1::TableReport& summary = *response.add_tables();
+    summary.set_name(name);
+    summary.set_version(table.version);
+    summary.set_rows(table.value->size());
   }
   return response;
 }

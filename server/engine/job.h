@@ -1,8 +1,10 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <vector>
 
+#include "engine/catalogue.h"
 #include "engine/engine.h"
 #include "engine/plan.h"
 #include "record/arena.h"
@@ -10,7 +12,7 @@
 
 namespace sluice {
 
-// A job's plan, and the values of that plan's parameters.
+// A job as it stands in one edition of the catalogue: its plan, and that plan's parameters.
 class BoundJob {
  public:
   // `job` must outlive this.
@@ -19,19 +21,26 @@ class BoundJob {
   // If there are any, nothing else may be used.
   const std::vector<Problem>& problems() const { return problems_; }
 
+  const Edition& edition() const { return *edition_; }
   const Plan& plan() const { return *plan_; }
+  // Empty unless the job names its pipeline.
+  const std::string& version() const { return version_; }
   const std::vector<Value>& params() const { return params_; }
 
  private:
+  Compiled Compile(Engine& engine, const v1::Job& job);
   absl::Status Bind(const v1::Job& job, const Limits& limits);
 
+  std::shared_ptr<const Edition> edition_;
   std::shared_ptr<const Plan> plan_;
+  std::string version_;
   std::vector<Problem> problems_;
   Arena arena_;
   std::vector<Value> params_;
 };
 
-// The answer to the RPC of that name.
+// The answers to the RPCs of these names.
 v1::CheckResponse Check(Engine& engine, const v1::CheckRequest& request);
+v1::ListPipelinesResponse ListPipelines(Engine& engine);
 
 }  // namespace sluice

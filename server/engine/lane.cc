@@ -4,6 +4,7 @@
 
 #include "base/problem.h"
 #include "base/status_macros.h"
+#include "base/wording.h"
 
 namespace sluice {
 namespace {
@@ -18,7 +19,7 @@ absl::Status Blame(const absl::Status& status, const std::string& label, int64_t
 
 }  // namespace
 
-void Counts::Merge(const Counts& later) {
+void Counts::Merge(const Counts& later, size_t max_trace) {
   for (size_t i = 0; i < steps.size(); ++i) {
     const StepCounts& more = later.steps[i];
     steps[i].in += more.in;
@@ -26,6 +27,9 @@ void Counts::Merge(const Counts& later) {
     for (size_t fate = 0; fate < more.fates.size(); ++fate)
       steps[i].fates[fate] += more.fates[fate];
     steps[i].time += more.time;
+    for (const std::string& json : more.trace) {
+      if (steps[i].trace.size() < max_trace) steps[i].trace.push_back(json);
+    }
     steps[i].warnings.Merge(more.warnings, records);
   }
   observations.Merge(later.observations, records);
@@ -65,11 +69,13 @@ class Lane::Link final : public Output {
 
   absl::Status Emit(Row row) override {
     RETURN_IF_ERROR(Admit(row.record.json_size(), row.record.depth(), row.position));
+    if (is_traced()) Trace(row.record.Json(arena()));
     return lane_.Enter(step_ + 1, row);
   }
 
   absl::Status EmitJson(absl::string_view json, int64_t position) override {
     RETURN_IF_ERROR(Admit(json.size(), 0, position));
+    if (is_traced()) Trace(json);
     return lane_.EnterJson(step_ + 1, json, position);
   }
 
@@ -94,6 +100,11 @@ class Lane::Link final : public Output {
 
  private:
   const std::string& label() const { return lane_.course_.planned[step_].label; }
+
+  bool is_traced() const { return lane_.counts_.steps[step_].out <= lane_.course_.trace; }
+  void Trace(absl::string_view json) {
+    lane_.counts_.steps[step_].trace.push_back(Shorten(json, 4 * kKiB));
+  }
 
   absl::Status Admit(size_t size, size_t depth, int64_t position) {
     const Limits& limits = lane_.course_.limits;
@@ -147,7 +158,7 @@ Counts Lane::TakeCounts() {
 
 void Lane::AddCounts(const Counts& later) {
   std::swap(counts_.observations, evaluator_.observations());
-  counts_.Merge(later);
+  counts_.Merge(later, course_.trace);
   std::swap(counts_.observations, evaluator_.observations());
 }
 

@@ -24,12 +24,13 @@ struct StepCounts {
   std::array<uint64_t, static_cast<size_t>(Fate::kRejected) + 1> fates{};
   Stopwatch::Clock::duration time{};
   Warnings warnings;
+  std::vector<std::string> trace;
 };
 
 // What a lane did to some records.
 struct Counts {
   // Adds the counts for the records that came next.
-  void Merge(const Counts& later);
+  void Merge(const Counts& later, size_t max_trace);
 
   int64_t records = 0;
   std::vector<StepCounts> steps;
@@ -57,6 +58,8 @@ struct Course {
   const Limits& limits;
   const Cancellation& cancellation;
   std::span<const Value> params;
+  // How many of each step's results to keep.
+  size_t trace;
 };
 
 // One thread's way through the steps. It takes each record as far as it goes before the next.

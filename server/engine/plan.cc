@@ -104,6 +104,7 @@ class Planner {
           Shorten(absl::StrCat(table, table.empty() ? "" : "/", steps.size(), ":", name), 100);
       step.phrase = absl::StrCat(table.empty() ? "" : absl::StrCat("table ", Code(table), ", "),
                                  StepPhrase(steps.size(), name));
+      if (operation != nullptr) step.operation = operation->name();
       step.first_probe = parts_.probes.size();
       StepBuilder builder(parts_, operation == nullptr
                                       ? &message

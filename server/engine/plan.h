@@ -19,6 +19,7 @@ namespace sluice {
 struct PlannedStep {
   std::string label;   // "2:map", for programs.
   std::string phrase;  // "step 2 (map)", for people.
+  std::string operation;
   StepTraits traits;
   std::unique_ptr<const StepPlan> plan;
   // Its share of Plan::probes.

@@ -37,6 +37,8 @@ absl::Status ReportStep(const PlannedStep& step, const StepCounts& counts, const
   }
   const auto fate = [&](Fate which) { return counts.fates[static_cast<size_t>(which)]; };
   report.set_step(step.label);
+  report.set_operation(step.operation);
+  report.mutable_trace()->Assign(counts.trace.begin(), counts.trace.end());
   report.set_records_in(counts.in);
   report.set_records_out(counts.out);
   report.set_used(fate(Fate::kUsed));

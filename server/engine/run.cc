@@ -31,8 +31,8 @@ std::vector<std::unique_ptr<Step>> Run::NewSteps() {
 }
 
 Course Run::course() const {
-  return {context_.plan,         planned_,       steps_, context_.engine.limits(),
-          context_.cancellation, context_.params};
+  return {context_.plan,         planned_,        steps_,        context_.engine.limits(),
+          context_.cancellation, context_.params, context_.trace};
 }
 
 absl::Status Run::Start() {

@@ -26,6 +26,7 @@ struct RunContext {
   const Tables& tables;
   Results& results;
   Findings& findings;
+  size_t trace;
 };
 
 // One input going through one list of steps: the main input, or a table that is being derived.

@@ -17,14 +17,20 @@ struct Session::DataSet {
         reader(session.engine_.limits()) {}
 
   RunContext Context(Session& session, Findings& into) {
+    constexpr size_t kMaxTraced = 1000;
+    const Plan& plan = session.job_->plan();
+    size_t steps = plan.steps.size();
+    for (const PlannedTable& table : plan.tables) steps += table.steps.size();
+    const size_t trace = std::min<size_t>(session.request_.trace(), kMaxTraced / steps);
     return {session.engine_,
-            session.job_->plan(),
+            plan,
             session.cancellation_,
             session.job_->params(),
             session.budget_,
             session.tables_,
             results,
-            into};
+            into,
+            trace};
   }
 
   Results results;
@@ -38,7 +44,8 @@ Session::Session(Engine& engine, const Cancellation& cancellation, Results::Send
     : engine_(engine),
       cancellation_(cancellation),
       send_(std::move(send)),
-      budget_(engine.memory(), engine.limits().call_memory) {}
+      budget_(engine.memory(), engine.limits().call_memory),
+      sent_(resources()) {}
 
 Session::~Session() = default;
 
@@ -49,13 +56,32 @@ Resources Session::resources() {
 absl::Status Session::Start(v1::Job job) {
   request_ = std::move(job);
   encoding_ = request_.encoding();
+  return Bind();
+}
+
+absl::Status Session::Bind() {
+  if (begun_ || (job_ && &job_->edition() == engine_.catalogue().Current().get()))
+    return absl::OkStatus();
+  tables_.clear();
+  derived_ = false;
   job_.emplace(engine_, request_);
   return job_->problems().empty() ? absl::OkStatus() : Failure(job_->problems().front());
 }
 
 absl::Status Session::Add(v1::Batch batch) {
+  RETURN_IF_ERROR(Bind());
+  begun_ = true;
   if (encoding_ == v1::ENCODING_UNSPECIFIED) encoding_ = EncodingOf(batch);
-  if (!batch.name().empty()) return AddToTable(std::move(batch));
+  if (!batch.name().empty()) {
+    if (data_set_ != nullptr) {
+      return Failure(ProblemKind::kOrder, absl::StrCat("the table ", Code(batch.name()),
+                                                       " came after the main input began; send "
+                                                       "tables first, or after a flush"));
+    }
+    tables_.clear();
+    derived_ = false;
+    return sent_.Add(std::move(batch), *job_);
+  }
   // It holds nothing, and doesn't tell the encoding of the results yet.
   if (data_set_ == nullptr && EncodingOf(batch) == v1::ENCODING_UNSPECIFIED)
     return absl::OkStatus();
@@ -65,63 +91,20 @@ absl::Status Session::Add(v1::Batch batch) {
   return data_set_->run->Add(std::move(chunks));
 }
 
-absl::Status Session::AddToTable(v1::Batch batch) {
-  const Plan& plan = job_->plan();
-  const std::string name = batch.name();
-  if (data_set_ != nullptr) {
-    return Failure(ProblemKind::kOrder, absl::StrCat("the table ", Code(name),
-                                                     " came after the main input began; send "
-                                                     "tables first, or after a flush"));
-  }
-  if (std::ranges::count(plan.tables, name, &PlannedTable::name) > 0) {
-    return Failure(ProblemKind::kInput,
-                   absl::StrCat("the table ", Code(name),
-                                " is defined in the pipeline, so a call can't send it"));
-  }
-  if (std::ranges::count(plan.outside_tables, name) == 0) {
-    constexpr size_t kMaxListed = 32;
-    if (unused_.size() < kMaxListed) unused_.insert(Shorten(name, 100));
-    return absl::OkStatus();
-  }
-  tables_.erase(name);
-  return incoming_.try_emplace(name, name, resources()).first->second.Add(std::move(batch));
-}
-
-absl::Status Session::SealTables() {
-  for (auto& [name, loader] : incoming_) {
-    ASSIGN_OR_RETURN(tables_[name], loader.Finish());
-  }
-  incoming_.clear();
-  for (const std::string& name : job_->plan().outside_tables) {
-    if (tables_.contains(name)) continue;
-    const std::vector<std::string> sent(unused_.begin(), unused_.end());
-    return Failure(ProblemKind::kNotFound,
-                   absl::StrCat("the pipeline needs the table ", Code(name), ", which was not sent",
-                                sent.empty() ? "" : "; the call sent " + CodeList(sent)));
-  }
-  return absl::OkStatus();
-}
-
 absl::Status Session::OpenDataSet() {
   if (data_set_ != nullptr) return absl::OkStatus();
   const Plan& plan = job_->plan();
-  const bool changed = !incoming_.empty() || tables_.empty();
-  RETURN_IF_ERROR(SealTables());
   data_set_ = std::make_unique<DataSet>(*this);
   v1::Report& report = data_set_->report;
-  for (const std::string& name : std::exchange(unused_, {})) {
-    v1::Warning& warning = *report.add_warnings();
-    warning.set_message(
-        absl::StrCat("the table ", Code(name), " was sent, but the pipeline doesn't use it"));
-    warning.set_count(1);
-  }
-  for (const std::string& name : plan.outside_tables) report.add_tables()->set_name(name);
-  if (changed) table_findings_ = {};
+  report.set_version(job_->version());
+  RETURN_IF_ERROR(sent_.Seal(*job_, tables_, report));
+  if (!derived_) table_findings_ = {};
   for (const PlannedTable& table : plan.tables) {
     v1::TableReport& entry = *report.add_tables();
     entry.set_name(table.name);
-    if (changed) RETURN_IF_ERROR(Derive(table, entry));
+    if (!derived_) RETURN_IF_ERROR(Derive(table, entry));
   }
+  derived_ = true;
   for (v1::TableReport& entry : *report.mutable_tables())
     entry.set_rows(tables_.at(entry.name())->size());
   data_set_->findings = table_findings_;
@@ -129,7 +112,6 @@ absl::Status Session::OpenDataSet() {
 }
 
 absl::Status Session::Derive(const PlannedTable& planned, v1::TableReport& report) {
-  tables_.erase(planned.name);
   const auto table = std::make_shared<Table>(planned.name, resources());
   Run run(data_set_->Context(*this, table_findings_), planned.steps, table.get());
   RETURN_IF_ERROR(run.Start());
@@ -163,6 +145,8 @@ absl::Status Session::SendAll() {
 }
 
 absl::StatusOr<v1::Report> Session::Flush() {
+  RETURN_IF_ERROR(Bind());
+  begun_ = false;
   RETURN_IF_ERROR(OpenDataSet());
   Run& run = *data_set_->run;
   v1::Report& report = data_set_->report;

@@ -1,19 +1,16 @@
 #pragma once
 
-#include <functional>
-#include <map>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "base/cancellation.h"
+#include "engine/call_tables.h"
 #include "engine/engine.h"
 #include "engine/job.h"
 #include "engine/results.h"
-#include "engine/table_loader.h"
 #include "sluice/v1/call.pb.h"
 
 namespace sluice {
@@ -48,9 +45,9 @@ class Session {
   struct DataSet;
 
   Resources resources();
-  absl::Status AddToTable(v1::Batch batch);
+  // Binds the job to the catalogue as it is now, unless the data set has begun.
+  absl::Status Bind();
   absl::Status OpenDataSet();
-  absl::Status SealTables();
   absl::Status Derive(const PlannedTable& planned, v1::TableReport& report);
 
   Engine& engine_;
@@ -61,9 +58,12 @@ class Session {
   std::optional<BoundJob> job_;
   v1::Encoding encoding_ = v1::ENCODING_UNSPECIFIED;
 
-  std::map<std::string, TableLoader> incoming_;
-  std::set<std::string> unused_;
+  bool begun_ = false;
+
+  CallTables sent_;
+  // Those that the steps use. They are out of date unless the pipeline's own have been derived.
   Tables tables_;
+  bool derived_ = false;
   // What the steps that derived the tables found.
   Findings table_findings_;
   std::unique_ptr<DataSet> data_set_;

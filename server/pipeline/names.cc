@@ -43,12 +43,6 @@ std::string Plain(absl::string_view name) {
   return absl::StrReplaceAll(absl::AsciiStrToLower(name), {{"_", ""}, {"-", ""}});
 }
 
-// `left`, for JOIN_KIND_LEFT.
-std::string ShortName(const pb::EnumValueDescriptor& value) {
-  const size_t prefix = value.type()->value(0)->name().rfind('_') + 1;
-  return absl::AsciiStrToLower(value.name().substr(prefix));
-}
-
 // Whether `name` is a field of `field`'s message.
 bool Holds(const pb::FieldDescriptor* field, absl::string_view name) {
   return field != nullptr && field->message_type() != nullptr &&
@@ -71,6 +65,11 @@ const pb::EnumValueDescriptor* FindEnumValue(const pb::EnumDescriptor& type,
     if (Plain(value.name()) == wanted || Plain(ShortName(value)) == wanted) return &value;
   }
   return nullptr;
+}
+
+std::string ShortName(const pb::EnumValueDescriptor& value) {
+  const size_t prefix = value.type()->value(0)->name().rfind('_') + 1;
+  return absl::AsciiStrToLower(value.name().substr(prefix));
 }
 
 bool IsNamed(const pb::Descriptor& type) { return absl::StartsWith(type.name(), "Named"); }
@@ -101,7 +100,9 @@ std::string ExplainUnknownField(const pb::Descriptor& type, absl::string_view na
     if (mapping != nullptr || !is_step || type.field(i)->containing_oneof() != nullptr)
       names.push_back(type.field(i)->name());
   }
-  if (const std::string nearest = DidYouMean(name, names); !nearest.empty())
+  // Most short names are near some field.
+  if (const std::string nearest = DidYouMean(name, names);
+      !nearest.empty() && (name.size() > 3 || is_step))
     return unknown + nearest;
   const pb::FieldDescriptor* first = is_step || names.empty() ? nullptr : type.field(0);
   if (first != nullptr && first->message_type() != nullptr &&

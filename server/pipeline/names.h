@@ -17,6 +17,9 @@ const google::protobuf::FieldDescriptor* FindField(const google::protobuf::Descr
 const google::protobuf::EnumValueDescriptor* FindEnumValue(
     const google::protobuf::EnumDescriptor& type, absl::string_view name);
 
+// `left`, for JOIN_KIND_LEFT.
+std::string ShortName(const google::protobuf::EnumValueDescriptor& value);
+
 // Whether `type` is a value and its `name`, so that a list of them may be written as a mapping.
 bool IsNamed(const google::protobuf::Descriptor& type);
 

@@ -1,33 +1,40 @@
 #include "rpc/server.h"
 
 #include <grpcpp/grpcpp.h>
-#include <grpcpp/health_check_service_interface.h>
-#include <grpcpp/resource_quota.h>
 #include <sys/stat.h>
 
+#include <optional>
 #include <thread>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/allocator.h"
+#include "base/log.h"
+#include "base/machine.h"
+#include "base/periodic.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
+#include "engine/config_folder.h"
 #include "engine/engine.h"
 #include "rpc/address.h"
+#include "rpc/health.h"
 #include "rpc/service.h"
 
 namespace sluice {
 namespace {
 
 absl::StatusOr<std::vector<Address>> CheckAddresses(const ServerOptions& options) {
+  const bool is_guarded =
+      !options.tls.cert.empty() && (!options.token_file.empty() || !options.tls.client_ca.empty());
   std::vector<Address> addresses;
   for (const std::string& text : options.listen) {
     ASSIGN_OR_RETURN(const Address address, Address::Parse(text));
-    if (!address.is_local() && !options.insecure) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("other machines could reach ", Printable(text),
-                       " without encryption or a "
-                       "password; listen on loopback, or pass --insecure"));
+    if (!address.is_local() && !is_guarded && !options.insecure) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "other machines can reach ", Printable(text),
+          ", so it needs --tls-cert and --tls-key, with --token-file or "
+          "--tls-client-ca; if a mesh provides both encryption and identity, pass --insecure"));
     }
     RETURN_IF_ERROR(address.CheckFree());
     addresses.push_back(address);
@@ -35,44 +42,47 @@ absl::StatusOr<std::vector<Address>> CheckAddresses(const ServerOptions& options
   return addresses;
 }
 
+void Tune(grpc::ServerBuilder& builder, const Limits& limits) {
+  // Or a second server could share the port, and each get some of the calls.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  builder.SetMaxReceiveMessageSize(static_cast<int>(limits.MaxMessage()));
+  // gRPC would let its window for each stream grow to many megabytes, which no budget sees.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, static_cast<int>(kWindowBytes));
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, static_cast<int>(kWindowBytes));
+  // Finds callers that vanished, and lets callers ping as often as gRPC's clients ever do.
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 600'000);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0);
+}
+
 class GrpcServer final : public Server {
  public:
   explicit GrpcServer(const ServerOptions& options)
-      : engine_(options.limits, options.threads), service_(engine_) {}
+      : options_(options), engine_(options.limits, options.threads), tokens_(options.token_file) {}
   ~GrpcServer() override { Stop(absl::ZeroDuration()); }
 
-  absl::Status Start(std::vector<Address> addresses) {
-    grpc::EnableDefaultHealthCheckService(true);
-    grpc::ServerBuilder builder;
-    for (Address& address : addresses)
-      builder.AddListeningPort(address.ToString(), grpc::InsecureServerCredentials(),
-                               &address.port);
-    const std::string wanted = absl::StrJoin(
-        addresses, ", ", [](std::string* out, const Address& a) { *out += a.ToString(); });
-    // Or a second server could share the port, and each get some of the calls.
-    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-    builder.SetMaxReceiveMessageSize(static_cast<int>(engine_.limits().MaxMessage()));
-    builder.RegisterService(&service_);
-    queue_ = builder.AddCompletionQueue();
-
-    // A Unix socket is for this user alone, from its first moment.
-    const mode_t mask = umask(0177);
-    server_ = builder.BuildAndStart();
-    umask(mask);
-    if (server_ == nullptr) {
-      return absl::UnavailableError(
-          absl::StrCat("can't listen on ", Printable(wanted),
-                       "; the address is in use, or is not this "
-                       "machine's, or the socket's folder can't be written"));
+  absl::Status Start() {
+    ASSIGN_OR_RETURN(std::vector<Address> addresses, CheckAddresses(options_));
+    RETURN_IF_ERROR(tokens_.Load());
+    if (!options_.config.empty()) {
+      for (const ConfigFolder::Change& change :
+           config_.emplace(options_.config, engine_).Refresh()) {
+        if (!change.status.ok()) return absl::InvalidArgumentError(change.status.message());
+      }
     }
-    for (const Address& address : addresses) addresses_.push_back(address.ToString());
-    server_->GetHealthCheckService()->SetServingStatus("sluice.v1.TransformService", true);
-    service_.Listen(*queue_);
-    poller_ = std::thread([this] { Poll(); });
+    if (!options_.metrics.empty()) {
+      ASSIGN_OR_RETURN(Address address, Address::Parse(options_.metrics));
+      ASSIGN_OR_RETURN(metrics_, Metrics::Serve(address, engine_));
+      Note("info", absl::StrCat("metrics at http://", address.ToString(), "/metrics"));
+    }
+    RETURN_IF_ERROR(Listen(addresses));
+    for (const Address& address : addresses) Note("info", "listening on " + address.ToString());
+    housekeeper_ = RunPeriodically(std::chrono::milliseconds(500), [this] { KeepHouse(); });
     return absl::OkStatus();
   }
-
-  const std::vector<std::string>& addresses() const override { return addresses_; }
 
   std::shared_ptr<grpc::Channel> InProcessChannel() override {
     grpc::ChannelArguments arguments;
@@ -82,34 +92,107 @@ class GrpcServer final : public Server {
 
   void Stop(absl::Duration grace) override {
     if (!poller_.joinable()) return;
-    server_->GetHealthCheckService()->Shutdown();
-    server_->Shutdown(absl::ToChronoTime(absl::Now() + grace));
-    service_.AwaitIdle();
+    Note("info", "shutting down");
+    health_.StopServing();
+    service_->Drain();
+    service_->AwaitIdle(absl::Now() + grace);
+    // A moment for the last statuses to leave.
+    server_->Shutdown(absl::ToChronoTime(absl::Now() + std::min(grace, absl::Milliseconds(200))));
+    service_->AwaitIdle(absl::InfiniteFuture());
     queue_->Shutdown();
     poller_.join();
   }
 
  private:
-  void Poll() {
-    void* tag = nullptr;
-    for (bool ok = false; queue_->Next(&tag, &ok);)
-      (*std::unique_ptr<Completion>(static_cast<Completion*>(tag)))(ok);
+  absl::Status Listen(std::vector<Address>& addresses) {
+    std::shared_ptr<grpc::ServerCredentials> network = grpc::InsecureServerCredentials();
+    if (!(options_.tls.cert + options_.tls.key + options_.tls.client_ca).empty()) {
+      ASSIGN_OR_RETURN(network, TlsCredentials(options_.tls));
+    }
+    grpc::ServerBuilder builder;
+    for (Address& address : addresses) {
+      builder.AddListeningPort(address.ToString(),
+                               address.is_unix() ? grpc::InsecureServerCredentials() : network,
+                               &address.port);
+    }
+    Tune(builder, engine_.limits());
+    builder.RegisterService(&service_.emplace(engine_, tokens_, metrics_.get(), options_.logs))
+        .RegisterService(&health_);
+    queue_ = builder.AddCompletionQueue();
+
+    // So that a Unix socket has its mode from its first moment.
+    const mode_t mask = umask(0777 & ~options_.socket_mode);
+    server_ = builder.BuildAndStart();
+    umask(mask);
+    if (server_ == nullptr) {
+      return absl::UnavailableError(
+          absl::StrCat("can't listen on ", Printable(absl::StrJoin(options_.listen, ", ")),
+                       "; the address is in use, or is not this machine's, or the socket's folder "
+                       "can't be written"));
+    }
+    service_->Listen(*queue_);
+    poller_ = std::thread([this] {
+      void* tag = nullptr;
+      for (bool ok = false; queue_->Next(&tag, &ok);)
+        (*std::unique_ptr<Completion>(static_cast<Completion*>(tag)))(ok);
+    });
+    return absl::OkStatus();
   }
 
+  void Note(absl::string_view level, absl::string_view message,
+            const LogFields& fields = {}) const {
+    if (options_.logs) Log(level, message, fields);
+  }
+
+  void KeepHouse() {
+    for (const ConfigFolder::Change& change :
+         config_ ? config_->Refresh() : std::vector<ConfigFolder::Change>()) {
+      if (metrics_ != nullptr) metrics_->CountReload(change.status.ok());
+      const absl::string_view error = change.status.message();
+      Note(change.status.ok() ? "info" : "error",
+           !change.status.ok() ? "a file is wrong, so its last good version stays"
+                               : (change.version.empty() ? "removed" : "loaded"),
+           {{"file", change.path},
+            {"version", change.version},
+            {"error", std::string(error.substr(0, error.find('\n')))}});
+    }
+    const absl::Status tokens = tokens_.Load();
+    if (std::exchange(tokens_ok_, tokens.ok()) && !tokens.ok())
+      Note("error", absl::StrCat(tokens.message(), "; the last tokens stay"));
+
+    // Memory that is resident but on no account is free, as a rule.
+    constexpr size_t kSlack = 8 * kMiB;
+    const auto unaccounted = [this] {
+      return static_cast<int64_t>(ResidentMemory() - engine_.memory().used());
+    };
+    if (unaccounted() > unaccounted_ + static_cast<int64_t>(kSlack)) {
+      TrimHeap();
+      unaccounted_ = unaccounted();
+    }
+    unaccounted_ = std::min(unaccounted_, unaccounted());
+  }
+
+  const ServerOptions options_;
   Engine engine_;
-  Service service_;
+  Tokens tokens_;
+  bool tokens_ok_ = true;
+  // The least since the heap was last trimmed.
+  int64_t unaccounted_ = 0;
+  std::optional<ConfigFolder> config_;
+  std::unique_ptr<Metrics> metrics_;
+  Health health_;
+  std::optional<Service> service_;
   std::unique_ptr<grpc::ServerCompletionQueue> queue_;
   std::unique_ptr<grpc::Server> server_;
-  std::vector<std::string> addresses_;
   std::thread poller_;
+  std::jthread housekeeper_;
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
-  ASSIGN_OR_RETURN(std::vector<Address> addresses, CheckAddresses(options));
   auto server = std::make_unique<GrpcServer>(options);
-  RETURN_IF_ERROR(server->Start(std::move(addresses)));
+  RETURN_IF_ERROR(server->Start());
   return server;
 }
 

@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "base/limits.h"
+#include "rpc/security.h"
 
 namespace grpc {
 class Channel;
@@ -18,11 +19,19 @@ namespace sluice {
 struct ServerOptions {
   // With none, only InProcessChannel() reaches the server.
   std::vector<std::string> listen;
-  // Allows an address that other machines can reach.
+  // For the addresses other than Unix sockets.
+  TlsFiles tls;
+  std::string token_file;
+  // Allows an address that other machines can reach, without those.
   bool insecure = false;
+  unsigned socket_mode = 0600;
+  // The folder of named pipelines and tables, and the address for metrics. Either may be empty.
+  std::string config;
+  std::string metrics;
   Limits limits;
   // For one large call.
   size_t threads = 1;
+  bool logs = false;
 };
 
 // The gRPC server, with health and reflection.
@@ -34,11 +43,10 @@ class Server {
   // Cancels the calls that are left.
   virtual ~Server() = default;
 
-  // With the ports that were chosen for port 0.
-  virtual const std::vector<std::string>& addresses() const = 0;
   virtual std::shared_ptr<grpc::Channel> InProcessChannel() = 0;
 
-  // Takes no more calls, and gives those in flight `grace` to finish.
+  // Turns health to not serving, takes no more calls, and gives data sets in flight `grace` to
+  // finish.
   virtual void Stop(absl::Duration grace) = 0;
 };
 

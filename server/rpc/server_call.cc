@@ -89,13 +89,16 @@ bool ServerCall::CanRead() {
   return !inbox_.empty() || input_ended_;
 }
 
-absl::StatusOr<std::optional<grpc::ByteBuffer>> ServerCall::Read() {
+absl::StatusOr<std::optional<grpc::ByteBuffer>> ServerCall::Read(bool may_end) {
   std::unique_lock lock(mutex_);
   memory_.Release(std::exchange(current_bytes_, 0));
   if (inbox_.empty()) ReadAhead();
-  changed_.wait(lock, [this] { return !inbox_.empty() || input_ended_ || !broken_.ok(); });
+  changed_.wait(lock, [&] {
+    return !inbox_.empty() || input_ended_ || !broken_.ok() || (may_end && draining_);
+  });
   RETURN_IF_ERROR(broken_);
-  if (inbox_.empty()) return std::nullopt;
+  if (inbox_.empty() && input_ended_) return std::nullopt;
+  if (may_end && draining_) return ShuttingDown();
   if (memory_.used() > memory_.limit()) return OutOfMemory(memory_);
   std::optional<grpc::ByteBuffer> message(std::in_place);
   message->Swap(&inbox_.front());
@@ -120,7 +123,7 @@ absl::Status ServerCall::AwaitReader(std::unique_lock<std::mutex>& lock, Conditi
     grpc_call_cancel_with_status(context_.c_call(), GRPC_STATUS_RESOURCE_EXHAUSTED,
                                  std::string(broken_.message()).c_str(), nullptr);
   }
-  return condition() && broken_.ok() ? absl::OkStatus() : broken_;
+  return broken_;
 }
 
 absl::Status ServerCall::Write(const grpc::ByteBuffer& message) {
@@ -164,12 +167,27 @@ absl::Status ServerCall::Finish(const absl::Status& status, const grpc::ByteBuff
     stream_.WriteAndFinish(*last, {}, ToGrpc(status), Tag(&ServerCall::OnWritten));
   }
   const absl::Status sent = AwaitReader(lock, all_sent);
-  return status.ok() ? sent : status;
+  return status.ok() && !outbox_.empty() ? sent : status;
 }
 
 void ServerCall::Refuse(const absl::Status& status) {
   stream_.Finish(ToGrpc(status), new Completion([self = shared_from_this()](bool /*ok*/) {}));
 }
+
+void ServerCall::Drain() {
+  const std::lock_guard lock(mutex_);
+  draining_ = true;
+  changed_.notify_one();
+}
+
+absl::string_view ServerCall::Header(const char* name) const {
+  const auto found = context_.client_metadata().find(name);
+  return found == context_.client_metadata().end()
+             ? ""
+             : absl::string_view(found->second.data(), found->second.size());
+}
+
+absl::Status ShuttingDown() { return absl::UnavailableError("the server is shutting down"); }
 
 absl::Status ServerCall::Gone() const {
   return context_.deadline() <= std::chrono::system_clock::now()

@@ -20,6 +20,9 @@
 
 namespace sluice {
 
+// How much a caller may send on one stream before the server has read it.
+inline constexpr size_t kWindowBytes = size_t{512} * 1024;
+
 // What a completion queue's tags point to. Whoever polls the queue runs it and deletes it.
 using Completion = std::function<void(bool ok)>;
 
@@ -41,20 +44,24 @@ class ServerCall : public std::enable_shared_from_this<ServerCall> {
   void Await(const std::function<void(grpc::ServerContext&, Stream&, void* tag)>& request,
              std::function<void()> on_start);
 
-  const grpc::ServerContext& context() const { return context_; }
+  // Empty if the caller sent none.
+  absl::string_view Header(const char* name) const;
   Cancellation& cancellation() { return cancellation_; }
 
   // Reads the first message ahead. `on_ready` runs on a queue's thread once Read() won't block.
   void ReadFirst(std::function<void()> on_ready);
   bool CanRead();
-  // Nothing once the caller has half-closed.
-  absl::StatusOr<std::optional<grpc::ByteBuffer>> Read();
+  // As in Conversation.
+  absl::StatusOr<std::optional<grpc::ByteBuffer>> Read(bool may_end);
   absl::Status Write(const grpc::ByteBuffer& message);
   // Sends what is left, then `last` if there is one, then the status. Waits until that is done.
   // Returns the status that the call ended with, which is another if the caller left or stalled.
   absl::Status Finish(const absl::Status& status, const grpc::ByteBuffer* last = nullptr);
   // Ends a call that has sent nothing, without waiting.
   void Refuse(const absl::Status& status);
+
+  // Says that the server is shutting down. Any thread may call it.
+  void Drain();
 
  private:
   void* Tag(void (ServerCall::*handler)(bool));
@@ -87,11 +94,14 @@ class ServerCall : public std::enable_shared_from_this<ServerCall> {
   bool reading_ = false;
   bool input_ended_ = false;
   bool reads_ahead_ = false;
+  bool draining_ = false;
   std::deque<grpc::ByteBuffer> outbox_;  // The first is being written.
   size_t outbox_bytes_ = 0;
   uint64_t written_ = 0;
   // Why nothing more can be sent.
   absl::Status broken_;
 };
+
+absl::Status ShuttingDown();
 
 }  // namespace sluice

@@ -4,11 +4,15 @@
 #include <grpcpp/impl/rpc_service_method.h>
 
 #include <array>
+#include <cstring>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "base/log.h"
 #include "base/problem.h"
 #include "base/status_macros.h"
+#include "base/wording.h"
 #include "engine/calls.h"
 #include "engine/job.h"
 #include "wire/batch_bytes.h"
@@ -16,17 +20,17 @@
 namespace sluice {
 namespace {
 
-enum Method : uint8_t { kTransform, kStream, kCheck };
-constexpr std::array kMethods = {"/sluice.v1.TransformService/Transform",
-                                 "/sluice.v1.TransformService/Stream",
-                                 "/sluice.v1.TransformService/Check"};
+enum Method : uint8_t { kTransform, kStream, kCheck, kListPipelines };
+constexpr std::array kMethods = {
+    "/sluice.v1.TransformService/Transform", "/sluice.v1.TransformService/Stream",
+    "/sluice.v1.TransformService/Check", "/sluice.v1.TransformService/ListPipelines"};
 
 // What a call takes before it holds any record: its thread, its lanes and gRPC's buffers.
 constexpr size_t kCallBytes = 256 * kKiB;
 
 template <typename Message>
-absl::StatusOr<std::optional<Message>> Receive(ServerCall& call) {
-  ASSIGN_OR_RETURN(std::optional<grpc::ByteBuffer> bytes, call.Read());
+absl::StatusOr<std::optional<Message>> Receive(ServerCall& call, bool may_end = false) {
+  ASSIGN_OR_RETURN(std::optional<grpc::ByteBuffer> bytes, call.Read(may_end));
   if (!bytes) return std::nullopt;
   Message message;
   if (grpc::SerializationTraits<Message>::Deserialize(&*bytes, &message).ok()) return message;
@@ -47,18 +51,21 @@ grpc::ByteBuffer Serialize(const Message& message) {
 
 class CallConversation final : public Conversation {
  public:
-  explicit CallConversation(ServerCall& call) : call_(call) {}
+  CallConversation(ServerCall& call, Metrics* metrics) : call_(call), metrics_(metrics) {}
 
   bool CanRead() override { return call_.CanRead(); }
-  absl::StatusOr<std::optional<v1::StreamRequest>> Read() override {
-    return Receive<v1::StreamRequest>(call_);
+  absl::StatusOr<std::optional<v1::StreamRequest>> Read(bool may_end) override {
+    return Receive<v1::StreamRequest>(call_, may_end);
   }
+
   absl::Status Write(v1::StreamResponse response) override {
+    if (metrics_ != nullptr && response.has_report()) metrics_->CountDataSet(response.report());
     return call_.Write(wire::Serialize(std::move(response)));
   }
 
  private:
   ServerCall& call_;
+  Metrics* metrics_;
 };
 
 template <typename Request, typename Answer>
@@ -76,7 +83,12 @@ absl::Status ServeUnary(ServerCall& call, Answer answer) {
 }  // namespace
 
 // A unary call is a stream of one message each way. Taking it as such lets it be refused unread.
-Service::Service(Engine& engine) : engine_(engine), threads_(engine.limits().max_calls) {
+Service::Service(Engine& engine, const Tokens& tokens, Metrics* metrics, bool logs_failures)
+    : engine_(engine),
+      tokens_(tokens),
+      metrics_(metrics),
+      logs_failures_(logs_failures),
+      threads_(engine.limits().max_calls) {
   for (int method = 0; method < static_cast<int>(kMethods.size()); ++method) {
     AddMethod(new grpc::internal::RpcServiceMethod(
         kMethods[method], grpc::internal::RpcMethod::BIDI_STREAMING, nullptr));
@@ -89,9 +101,16 @@ void Service::Listen(grpc::ServerCompletionQueue& queue) {
     AwaitCall(method, queue);
 }
 
-void Service::AwaitIdle() {
+void Service::Drain() {
+  const std::lock_guard lock(mutex_);
+  draining_ = true;
+  for (ServerCall* call : calls_) call->Drain();
+}
+
+void Service::AwaitIdle(absl::Time deadline) {
   std::unique_lock lock(mutex_);
-  idle_.wait(lock, [this] { return calls_ == 0; });
+  while (!calls_.empty() && absl::Now() < deadline)
+    idle_.wait_for(lock, std::chrono::milliseconds(50));
 }
 
 void Service::AwaitCall(int method, grpc::ServerCompletionQueue& queue) {
@@ -101,44 +120,91 @@ void Service::AwaitCall(int method, grpc::ServerCompletionQueue& queue) {
         RequestAsyncBidiStreaming(method, &context, &stream, &queue, &queue, tag);
       },
       [this, method, call, &queue] {
-        Admit(method, call);
+        Begin(method, call);
         AwaitCall(method, queue);
       });
 }
 
-void Service::Admit(int method, const std::shared_ptr<ServerCall>& call) {
-  const std::lock_guard lock(mutex_);
-  const size_t max_calls = engine_.limits().max_calls;
-  if (calls_ == max_calls) {
-    return call->Refuse(
-        Failure(ProblemKind::kLimit,
-                absl::StrCat("the server already has --max-calls (", max_calls, ") calls")));
+absl::Status Service::Admit(ServerCall& call) {
+  if (!tokens_.Admit(call.Header("authorization"))) {
+    return absl::UnauthenticatedError(
+        "the call needs the server's token, as `authorization: Bearer TOKEN`");
   }
-  if (!engine_.memory().TryTake(kCallBytes)) return call->Refuse(OutOfMemory(engine_.memory()));
-  ++calls_;
-  call->ReadFirst([this, method, call] {
-    threads_.Run([this, method, call] {
-      Serve(method, *call).IgnoreError();
+  const std::lock_guard lock(mutex_);
+  if (draining_) return ShuttingDown();
+  if (const size_t most = engine_.limits().max_calls; calls_.size() == most) {
+    return Failure(ProblemKind::kLimit,
+                   absl::StrCat("the server already has --max-calls (", most, ") calls"));
+  }
+  if (!engine_.memory().TryTake(kCallBytes)) return OutOfMemory(engine_.memory());
+  calls_.insert(&call);
+  return absl::OkStatus();
+}
+
+void Service::Begin(int method, const std::shared_ptr<ServerCall>& call) {
+  const absl::Time start = absl::Now();
+  if (metrics_ != nullptr) metrics_->StartCall();
+  if (const absl::Status refusal = Admit(*call); !refusal.ok()) {
+    Conclude(method, *call, refusal, start);
+    return call->Refuse(refusal);
+  }
+  call->ReadFirst([this, method, call, start] {
+    threads_.Run([this, method, call, start] {
+      Conclude(method, *call, Serve(method, *call), start);
       engine_.memory().Release(kCallBytes);
-      const std::lock_guard done_lock(mutex_);
-      if (--calls_ == 0) idle_.notify_all();
+      const std::lock_guard lock(mutex_);
+      calls_.erase(call.get());
+      if (calls_.empty()) idle_.notify_all();
     });
   });
 }
 
 absl::Status Service::Serve(int method, ServerCall& call) {
-  if (method == kStream) {
-    CallConversation conversation(call);
-    return call.Finish(Stream(engine_, conversation, call.cancellation()));
+  switch (method) {
+    case kStream: {
+      CallConversation conversation(call, metrics_);
+      return call.Finish(Stream(engine_, conversation, call.cancellation()));
+    }
+    case kTransform:
+      return ServeUnary<v1::TransformRequest>(call, [&](v1::TransformRequest request) {
+        absl::StatusOr<v1::TransformResponse> response =
+            Transform(engine_, std::move(request), call.cancellation());
+        if (metrics_ != nullptr && response.ok()) metrics_->CountDataSet(response->report());
+        return response;
+      });
+    case kCheck:
+      return ServeUnary<v1::CheckRequest>(call, [&](const v1::CheckRequest& request) {
+        return absl::StatusOr<v1::CheckResponse>(Check(engine_, request));
+      });
+    default:
+      return ServeUnary<v1::ListPipelinesRequest>(
+          call, [&](const v1::ListPipelinesRequest& /*request*/) {
+            return absl::StatusOr<v1::ListPipelinesResponse>(ListPipelines(engine_));
+          });
   }
-  if (method == kTransform) {
-    return ServeUnary<v1::TransformRequest>(call, [&](v1::TransformRequest request) {
-      return Transform(engine_, std::move(request), call.cancellation());
-    });
-  }
-  return ServeUnary<v1::CheckRequest>(call, [&](const v1::CheckRequest& request) {
-    return absl::StatusOr<v1::CheckResponse>(Check(engine_, request));
-  });
+}
+
+void Service::Conclude(int method, const ServerCall& call, const absl::Status& status,
+                       absl::Time start) const {
+  const std::string name = std::strrchr(kMethods[method], '/') + 1;
+  if (metrics_ != nullptr) metrics_->EndCall(name, status.code(), absl::Now() - start);
+  if (status.ok() || !logs_failures_) return;
+  const Problem problem = ProblemOf(status);
+  // The other kinds' messages may quote a record.
+  const bool is_safe = problem.kind == ProblemKind::kLimit || problem.kind == ProblemKind::kOrder ||
+                       problem.kind == ProblemKind::kNotFound || problem.kind == ProblemKind::kNone;
+  const auto number = [](auto value) { return value > 0 ? absl::StrCat(value) : ""; };
+  Log(absl::IsInternal(status) ? "error" : "warning", "a call failed",
+      {{"method", name},
+       {"code", absl::StatusCodeToString(status.code())},
+       {"kind",
+        problem.kind == ProblemKind::kNone ? "" : v1::ProblemKind_Name(ToProto(problem).kind())},
+       {"step", problem.step},
+       {"position", number(problem.position)},
+       {"line", number(problem.line)},
+       {"error", is_safe ? problem.message : ""},
+       {"traceparent", Shorten(call.Header("traceparent"), 128)},
+       {"request_id", Shorten(call.Header("x-request-id"), 128)}});
 }
 
 }  // namespace sluice

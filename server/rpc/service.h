@@ -4,12 +4,14 @@
 #include <grpcpp/impl/service_type.h>
 
 #include <condition_variable>
-#include <cstddef>
 #include <memory>
 #include <mutex>
 
+#include "absl/container/flat_hash_set.h"
 #include "base/thread_pool.h"
 #include "engine/engine.h"
+#include "rpc/metrics.h"
+#include "rpc/security.h"
 #include "rpc/server_call.h"
 
 namespace sluice {
@@ -18,23 +20,33 @@ namespace sluice {
 // another.
 class Service final : public grpc::Service {
  public:
-  explicit Service(Engine& engine);
+  // `metrics` may be null.
+  Service(Engine& engine, const Tokens& tokens, Metrics* metrics, bool logs_failures);
 
   // Starts taking calls, once the server has started. `queue` must be polled for Completions.
   void Listen(grpc::ServerCompletionQueue& queue);
 
-  // Waits until no call is being served.
-  void AwaitIdle();
+  // Refuses new calls, and ends each stream once it is between data sets.
+  void Drain();
+  // Waits until no call is being served, or until `deadline`.
+  void AwaitIdle(absl::Time deadline);
 
  private:
   void AwaitCall(int method, grpc::ServerCompletionQueue& queue);
-  void Admit(int method, const std::shared_ptr<ServerCall>& call);
+  absl::Status Admit(ServerCall& call);
+  void Begin(int method, const std::shared_ptr<ServerCall>& call);
   absl::Status Serve(int method, ServerCall& call);
+  void Conclude(int method, const ServerCall& call, const absl::Status& status,
+                absl::Time start) const;
 
   Engine& engine_;
+  const Tokens& tokens_;
+  Metrics* metrics_;
+  const bool logs_failures_;
   std::mutex mutex_;
   std::condition_variable idle_;
-  size_t calls_ = 0;
+  absl::flat_hash_set<ServerCall*> calls_;
+  bool draining_ = false;
   ThreadPool threads_;
 };
 

@@ -38,6 +38,12 @@ class Pool {
   // The caller must have reserved it. `cancellation` must outlive the lease.
   absl::StatusOr<Lease> Take(const Cancellation& cancellation);
 
+  // The workers that are running.
+  size_t size() {
+    const std::lock_guard lock(mutex_);
+    return workers_.size();
+  }
+
   // A syntax error is a FaultAt().
   absl::Status CheckSyntax(absl::string_view code);
 

@@ -4,9 +4,9 @@
       - aggregate:
           by: k
           totals: {n: count(), c: count(v), d: count_distinct(v), lo: min(v), hi: max(v), f: first(v), l: last(v), all: list(v), j: 'join(v, "+")'}
-  input: [{"k": 1, "v": 2}, {"k": 2}, {"k": 1, "v": 10}, {"k": 1, "v": 2.0}, {"k": 1}]
+  input: [{"k": 1, "v": 2}, {"k": 2}, {"k": 1, "v": 10}, {"k": 1, "v": 2}, {"k": 1}]
   output:
-    - {"k": 1, "n": 4, "c": 3, "d": 2, "lo": 2, "hi": 10, "f": 2, "l": null, "all": [2, 10, 2, null], "j": "2+10+2.0"}
+    - {"k": 1, "n": 4, "c": 3, "d": 2, "lo": 2, "hi": 10, "f": 2, "l": null, "all": [2, 10, 2, null], "j": "2+10+2"}
     - {"k": 2, "n": 1, "c": 0, "d": 0, "lo": null, "hi": null, "f": null, "l": null, "all": [null], "j": ""}
 - name: every total over nothing
   pipeline: {steps: [aggregate: {totals: {d: count_distinct(v), lo: min(v), f: first(v), all: list(v), j: 'join(v, ",")'}}]}

@@ -1,13 +1,16 @@
 """Drives the real binary."""
 
+import http.client
 import json
 import os
 import re
 import shutil
+import socket
 import subprocess
 import tempfile
 import time
 import unittest
+from contextlib import closing
 from decimal import Decimal
 from pathlib import Path
 
@@ -61,6 +64,20 @@ class Server:
         self.process.kill()
         self.process.wait()
 
+    def grpcurl(self, verb, request=None, flags=(), address=None):
+        data = [] if request is None else ["-d", json.dumps(request)]
+        command = [tool("grpcurl"), "-plaintext", *data, *flags, address or self.address, verb]
+        result = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=60)
+        return result.stdout + result.stderr
+
+    def metrics_address(self):
+        return re.search(r"metrics at http://([^/]+)", self.log.read_text())[1]
+
+    def metrics(self):
+        with closing(http.client.HTTPConnection(self.metrics_address())) as connection:
+            connection.request("GET", "/metrics")
+            return connection.getresponse().read().decode()
+
     def peak_mib(self):
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024
@@ -68,6 +85,11 @@ class Server:
     def workers(self):
         tasks = Path(f"/proc/{self.process.pid}/task")
         return [int(pid) for task in tasks.iterdir() for pid in read_if_there(task / "children").split()]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def read_if_there(path):
@@ -105,10 +127,19 @@ class Case(unittest.TestCase):
     def run_pipeline(self, text, *arguments, **options):
         return self.sluice("run", self.pipeline(text), *arguments, **options)
 
+    def certificate(self, name):
+        """Writes NAME.crt, which signs itself, and NAME.key."""
+        words = f"req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name}"
+        words += f" -addext subjectAltName=IP:127.0.0.1,DNS:localhost -out {name}.crt -keyout {name}.key"
+        subprocess.run(["openssl", *words.split()], cwd=self.folder, check=True, capture_output=True)
+
     def start_pipeline(self, text, *arguments):
-        """A `sluice run` whose standard input stays open."""
+        return self.start("run", self.pipeline(text), *arguments)
+
+    def start(self, *arguments):
+        """A `sluice` whose standard input stays open."""
         pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-        command = [SLUICE, "run", self.pipeline(text), *arguments]
+        command = [SLUICE, *arguments]
         process = subprocess.Popen(command, cwd=self.folder, encoding="utf-8", bufsize=1, **pipes)
         self.enterContext(process)
         self.addCleanup(process.kill)

@@ -82,6 +82,13 @@ class RunTest(Case):
             ["name          n  o", "-----------  --  ---------", "日本         10", 'a\\u001b[2Jb   5  {"k":"7"}', '"7"'],
         )
 
+    def test_trace_shows_the_first_results_of_each_step(self):
+        result = self.run_pipeline("[filter: n > 1, limit: 1]", "--trace", "2", stdin='{"n": 1} {"n": 2} {"n": 3} {"n": 4}')
+        self.assertEqual(
+            result.stderr.splitlines(),
+            ["after 1:filter, 2 of 3 records:", '  {"n":2}', '  {"n":3}', "after 2:limit, 1 of 1 record:", '  {"n":2}'],
+        )
+
     def test_results_and_errors_come_while_the_input_is_open(self):
         process = self.start_pipeline("- filter: n > 1")
         process.stdin.write('{"n": 2}\n')

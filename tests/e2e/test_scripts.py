@@ -79,7 +79,8 @@ class ScriptsTest(Case):
         for task in (worker / "task").iterdir():
             self.assertIn("Seccomp:\t2", (task / "status").read_text())
         opened = sorted(os.readlink(path).split(":")[0] for path in (worker / "fd").iterdir())
-        self.assertEqual([name for name in opened if name != "anon_inode"], ["/dev/null"] * 3 + ["socket"])
+        engines_own = ("anon_inode", "/dev/urandom", f"{worker}/statm")
+        self.assertEqual([name for name in opened if name not in engines_own], ["/dev/null"] * 3 + ["socket"])
 
     def test_calls_share_a_worker_but_nothing_in_it(self):
         server = self.serve()

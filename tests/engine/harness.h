@@ -65,7 +65,7 @@ class ScriptedCaller final : public Conversation {
 
   bool CanRead() override { return eager_; }
 
-  absl::StatusOr<std::optional<v1::StreamRequest>> Read() override {
+  absl::StatusOr<std::optional<v1::StreamRequest>> Read(bool /*may_end*/) override {
     if (next_ == requests_.size()) return std::nullopt;
     return std::move(requests_[next_++]);
   }

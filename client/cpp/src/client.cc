@@ -2,6 +2,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "connection.h"
 
 namespace sluice::client {
@@ -22,7 +23,10 @@ std::shared_ptr<grpc::Channel> NewChannel(const Options& options) {
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 500);
-  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+  const auto credentials =
+      options.tls ? grpc::SslCredentials({options.tls->ca, options.tls->key, options.tls->cert})
+                  : grpc::InsecureChannelCredentials();
+  return grpc::CreateCustomChannel(address, credentials, arguments);
 }
 
 template <typename Request, typename Response>
@@ -43,6 +47,16 @@ absl::StatusOr<Response> Call(const Client::Connection& connection,
 }  // namespace
 
 void Client::Connection::Prepare(const CallOptions& options, grpc::ClientContext& context) const {
+  // gRPC ends the process over a header that HTTP doesn't allow, so those characters are left out.
+  const auto add = [&](std::string name, std::string value) {
+    absl::AsciiStrToLower(&name);
+    std::erase_if(
+        name, [](char c) { return !absl::ascii_isalnum(c) && c != '-' && c != '_' && c != '.'; });
+    std::erase_if(value, [](char c) { return !absl::ascii_isprint(c); });
+    if (!name.empty()) context.AddMetadata(name, value);
+  };
+  if (!token.empty()) add("authorization", "Bearer " + token);
+  for (const auto& [name, value] : options.headers) add(name, value);
   const absl::Time now = absl::Now();
   if (options.timeout != absl::InfiniteDuration())
     context.set_deadline(absl::ToChronoTime(now + options.timeout));
@@ -54,8 +68,8 @@ void Client::Connection::Prepare(const CallOptions& options, grpc::ClientContext
 
 Client::Client(const Options& options) {
   const std::shared_ptr<grpc::Channel> channel = NewChannel(options);
-  connection_ = std::make_shared<Connection>(
-      Connection{channel, v1::TransformService::NewStub(channel), options.connect_timeout});
+  connection_ = std::make_shared<Connection>(Connection{
+      channel, v1::TransformService::NewStub(channel), options.connect_timeout, options.token});
 }
 
 Client::Client(std::shared_ptr<grpc::Channel> channel) {
@@ -83,6 +97,12 @@ absl::StatusOr<v1::CheckResponse> Client::Check(v1::Job job, const CallOptions& 
   *request.mutable_job() = std::move(job);
   return Call(*connection_, &v1::TransformService::Stub::Check, request, options);
 }
+
+absl::StatusOr<v1::ListPipelinesResponse> Client::ListPipelines(const CallOptions& options) const {
+  return Call(*connection_, &v1::TransformService::Stub::ListPipelines, {}, options);
+}
+
+const std::shared_ptr<grpc::Channel>& Client::channel() const { return connection_->channel; }
 
 std::string JsonOf(const v1::TransformResponse& response, absl::string_view output) {
   std::string json;

@@ -16,6 +16,7 @@ struct Client::Connection {
   std::shared_ptr<grpc::Channel> channel;
   std::unique_ptr<v1::TransformService::Stub> stub;
   absl::Duration connect_timeout;
+  std::string token;
 };
 
 // Keeps the Problem in the rich error details, for ProblemOf().

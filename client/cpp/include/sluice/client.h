@@ -6,6 +6,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -23,11 +24,24 @@ class Channel;
 
 namespace sluice::client {
 
+// PEM text.
+struct Tls {
+  // What signed the server's certificate. Default: the system's authorities.
+  std::string ca;
+  // For a server that asks for the caller's certificate.
+  std::string cert;
+  std::string key;
+};
+
 struct Options {
   // `host:port` or `unix:PATH`. Default: $SLUICE_ADDRESS, or else 127.0.0.1:50051.
   std::string address;
   // How long a call waits for a server that is still starting.
   absl::Duration connect_timeout = absl::Seconds(2);
+  // For a server with `--token-file`.
+  std::string token;
+  // Set for a server with TLS.
+  std::optional<Tls> tls;
 };
 
 struct CallOptions {
@@ -35,6 +49,8 @@ struct CallOptions {
   absl::Duration timeout = absl::InfiniteDuration();
   // A stop cancels the call, from any thread.
   std::stop_token stop;
+  // Such as `traceparent` or `x-request-id`, which the server logs if the call fails.
+  std::map<std::string, std::string> headers;
 };
 
 // What a stream does with its results. They run on the stream's own thread, one at a time and in
@@ -93,6 +109,12 @@ class Client {
 
   // Validates a job. A wrong one gives a response that lists its problems.
   absl::StatusOr<v1::CheckResponse> Check(v1::Job job, const CallOptions& options = {}) const;
+
+  // The pipelines and tables that the server has loaded.
+  absl::StatusOr<v1::ListPipelinesResponse> ListPipelines(const CallOptions& options = {}) const;
+
+  // For the server's other services, such as health.
+  const std::shared_ptr<grpc::Channel>& channel() const;
 
   struct Connection;
 

@@ -1,0 +1,224 @@
+import { create, type MessageInitShape } from "@bufbuild/protobuf";
+import type { StatusObject } from "@grpc/grpc-js";
+import { type ClientOptions, Connection, type Control, type Duplex, fromGrpc } from "./connection.js";
+import { SluiceError } from "./errors.js";
+import {
+  type CheckResponse,
+  type Job,
+  type ListPipelinesResponse,
+  StreamRequestSchema,
+  type StreamResponse,
+} from "./generated/sluice/v1/call_pb.js";
+import type { Batch } from "./generated/sluice/v1/record_pb.js";
+import type { Report } from "./generated/sluice/v1/report_pb.js";
+import { TransformService } from "./generated/sluice/v1/service_pb.js";
+import { BATCH_BYTES, batchesOf, jobOf, Receiver, sizeOf } from "./messages.js";
+import type { JsonRecord, Pipeline, Records, Result, Tables } from "./messages.js";
+
+export interface CallOptions extends Control {
+  tables?: Tables;
+  params?: object;
+}
+
+export interface StreamOptions extends CallOptions {
+  /** Takes the records of named outputs, which are otherwise kept. The stream awaits it. */
+  onOutput?: (name: string, record: JsonRecord) => unknown;
+}
+
+type Batches = Iterable<Batch> | AsyncIterable<Batch>;
+
+function reportOf({ report }: Receiver): Report {
+  if (!report) throw new SluiceError("the data set has no report: its call has not ended well");
+  return report;
+}
+
+async function collect<T>(parts: AsyncIterable<JsonRecord[]>, receiver: Receiver): Promise<Result<T>> {
+  const records: JsonRecord[][] = [];
+  for await (const part of parts) records.push(part);
+  return { records: records.flat() as T[], outputs: receiver.outputs, report: reportOf(receiver) };
+}
+
+/** One Stream call, which starts with its first data set. */
+class Conversation {
+  #call?: Duplex;
+  #responses?: AsyncIterator<StreamResponse, undefined>;
+  #failure?: { reason: unknown };
+  #busy = false;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly job: Job,
+    private readonly control: Control,
+  ) {}
+
+  /** Sends a data set while it yields the main output, up to the report. */
+  async *exchange(batches: Batches, receiver: Receiver, id = ""): AsyncGenerator<JsonRecord[]> {
+    if (this.#failure) throw this.#failure.reason;
+    const isFirst = !this.#call;
+    const call = (this.#call ??= await this.connection.openStream(this.control));
+    if (isFirst) call.on("error", (error: StatusObject) => this.#fail(this.control.signal?.aborted ? this.control.signal.reason : fromGrpc(error)));
+    const responses = (this.#responses ??= call[Symbol.asyncIterator]());
+    this.#busy = true;
+    // Cancelling, so that the server never sees a broken input end.
+    this.#write(call, isFirst, batches, id).catch((reason: unknown) => this.#fail(reason));
+    try {
+      while (!receiver.report) {
+        const { value } = await responses.next().catch(() => ({ value: undefined }));
+        if (!value) throw this.#fail(new SluiceError("the call ended before the data set's report"));
+        if (value.message.case === "report") receiver.takeReport(value.message.value);
+        if (value.message.case === "batch") yield await receiver.takeBatch(value.message.value);
+      }
+      this.#busy = false;
+    } finally {
+      if (this.#busy) this.close();
+    }
+  }
+
+  close(): void {
+    if (this.#busy) this.#call?.cancel();
+    else this.#call?.end();
+    this.#failure ??= { reason: new SluiceError("the stream is closed") };
+    // The call ends only once it has been read to its end.
+    void this.#responses?.next().catch(() => undefined);
+  }
+
+  /** Returns the first reason. */
+  #fail(reason: unknown): unknown {
+    this.#failure ??= { reason };
+    this.#call?.cancel();
+    return this.#failure.reason;
+  }
+
+  async #write(call: Duplex, isFirst: boolean, batches: Batches, id: string): Promise<void> {
+    const send = (message: MessageInitShape<typeof StreamRequestSchema>["message"]) =>
+      new Promise<void>((resolve) => {
+        const done = () => {
+          call.off("error", done);
+          resolve();
+        };
+        call.on("error", done).write(create(StreamRequestSchema, { message }), done);
+      });
+    if (isFirst) await send({ case: "job", value: this.job });
+    for await (const value of batches) {
+      if (!this.#failure) await send({ case: "batch", value });
+      if (this.#failure) return;
+    }
+    await send({ case: "flush", value: { id } });
+  }
+}
+
+/** The main output as it comes. It is complete only if iterating ends without an error; leaving the loop cancels the call. */
+export class Results<T = JsonRecord> implements AsyncIterable<T> {
+  /** @internal */
+  constructor(
+    private readonly records: AsyncGenerator<JsonRecord>,
+    private readonly receiver: Receiver,
+  ) {}
+
+  [Symbol.asyncIterator](): AsyncIterator<T> {
+    return this.records as AsyncIterator<T>;
+  }
+
+  /** The named outputs so far, unless `onOutput` takes them. */
+  get outputs(): Record<string, JsonRecord[]> {
+    return this.receiver.outputs;
+  }
+
+  /** There is one once iterating has ended. */
+  get report(): Report {
+    return reportOf(this.receiver);
+  }
+}
+
+/** One stream, for data sets one after another. After an error it is closed; open another. */
+export class Session {
+  readonly #conversation: Conversation;
+  #tables?: Tables;
+  #turn: Promise<unknown> = Promise.resolve();
+
+  /** @internal */
+  constructor(
+    private readonly connection: Connection,
+    job: Job,
+    options: CallOptions,
+  ) {
+    this.#conversation = new Conversation(connection, job, options);
+    this.#tables = options.tables;
+  }
+
+  /** Resolves once the server has acknowledged the data set. A table stays until it is sent again. */
+  transform<T = JsonRecord>(records: Records, { tables, id }: { tables?: Tables; id?: string } = {}): Promise<Result<T>> {
+    const batches = batchesOf(records, { ...this.#tables, ...tables });
+    this.#tables = undefined;
+    const receiver = new Receiver(this.connection.options.parseNumber);
+    const result = this.#turn.then(() => collect<T>(this.#conversation.exchange(batches, receiver, id), receiver));
+    this.#turn = result.catch(() => undefined);
+    return result;
+  }
+
+  close(): void {
+    this.#conversation.close();
+  }
+}
+
+/** A connection to one server. It reconnects by itself. */
+export class Client {
+  readonly #connection: Connection;
+
+  constructor(options: ClientOptions = {}) {
+    this.#connection = new Connection(options);
+  }
+
+  /** Transforms one data set that fits in memory. */
+  async transform<T = JsonRecord>(pipeline: Pipeline, records: Records, options: CallOptions = {}): Promise<Result<T>> {
+    const job = jobOf(pipeline, options.params);
+    const inputs: Batch[] = [];
+    for await (const batch of batchesOf(records, options.tables)) inputs.push(batch);
+    const receiver = new Receiver(this.#connection.options.parseNumber);
+    const isSmall = inputs.reduce((sum, batch) => sum + sizeOf(batch), 0) < BATCH_BYTES;
+    return collect(isSmall ? this.#unary(job, inputs, receiver, options) : this.#once(job, inputs, receiver, options), receiver);
+  }
+
+  /** Transforms one data set of any size, taking `records` only as fast as the results. */
+  stream<T = JsonRecord>(pipeline: Pipeline, records: Records, options: StreamOptions = {}): Results<T> {
+    const receiver = new Receiver(this.#connection.options.parseNumber, options.onOutput);
+    const parts = this.#once(jobOf(pipeline, options.params), batchesOf(records, options.tables), receiver, options);
+    async function* each() {
+      for await (const part of parts) for (const record of part) yield record;
+    }
+    return new Results(each(), receiver);
+  }
+
+  /** Keeps one stream open for many data sets, so that tables are sent and indexed once. */
+  open(pipeline: Pipeline, options: CallOptions = {}): Session {
+    return new Session(this.#connection, jobOf(pipeline, options.params), options);
+  }
+
+  /** The pipeline's problems, or else its plan. */
+  check(pipeline: Pipeline, options: CallOptions = {}): Promise<CheckResponse> {
+    return this.#connection.call(TransformService.method.check, { job: jobOf(pipeline, options.params) }, options);
+  }
+
+  listPipelines(options: Control = {}): Promise<ListPipelinesResponse> {
+    return this.#connection.call(TransformService.method.listPipelines, {}, options);
+  }
+
+  close(): void {
+    this.#connection.close();
+  }
+
+  async *#unary(job: Job, inputs: Batch[], receiver: Receiver, control: Control): AsyncGenerator<JsonRecord[]> {
+    const { outputs, report } = await this.#connection.call(TransformService.method.transform, { job, inputs }, control);
+    for (const batch of outputs) yield await receiver.takeBatch(batch);
+    receiver.takeReport(report);
+  }
+
+  async *#once(job: Job, batches: Batches, receiver: Receiver, control: Control): AsyncGenerator<JsonRecord[]> {
+    const conversation = new Conversation(this.#connection, job, control);
+    try {
+      yield* conversation.exchange(batches, receiver);
+    } finally {
+      conversation.close();
+    }
+  }
+}

@@ -1,0 +1,117 @@
+// JavaScript's values to the protocol's messages, and back.
+import { create, isMessage } from "@bufbuild/protobuf";
+import { type Job, JobSchema } from "./generated/sluice/v1/call_pb.js";
+import { type Pipeline as PipelineMessage, PipelineSchema } from "./generated/sluice/v1/pipeline_pb.js";
+import { type Batch, BatchSchema, Encoding } from "./generated/sluice/v1/record_pb.js";
+import type { Report } from "./generated/sluice/v1/report_pb.js";
+import { parse, stringify } from "./json.js";
+
+export type JsonRecord = Record<string, unknown>;
+/** Objects, or a JSON text for each record, or JSON text of any number of records. */
+export type Records = Iterable<object> | AsyncIterable<object> | Uint8Array;
+export type Tables = Record<string, Records>;
+/** The name of one of the server's, a file's text, what the file would parse to, or typed. */
+export type Pipeline = string | object | PipelineMessage;
+
+/** A data set's results: the main output, the named ones, and the account of every record. */
+export interface Result<T = JsonRecord> {
+  records: T[];
+  outputs: Record<string, JsonRecord[]>;
+  report: Report;
+}
+
+export const BATCH_BYTES = 256 * 1024;
+/** A source that is slower than this doesn't wait for its batch to fill. */
+const BATCH_MILLISECONDS = 20;
+
+export function jobOf(pipeline: Pipeline, params: object = {}): Job {
+  const job = create(JobSchema, { parameters: { case: "paramsJson", value: stringify(params) }, encoding: Encoding.JSON });
+  if (isMessage(pipeline, PipelineSchema)) job.pipeline = { case: "definition", value: pipeline };
+  else if (typeof pipeline !== "string") job.pipeline = { case: "source", value: stringify(pipeline) };
+  else job.pipeline = { case: /^[\p{L}\d_][\p{L}\d_ .-]*$/u.test(pipeline) ? "name" : "source", value: pipeline };
+  return job;
+}
+
+/** Gathers the records of one input into batches. Each takes one position, even if malformed. */
+class Batcher {
+  #documents: Uint8Array[] = [];
+  #bytes = 0;
+  #count = 0;
+  #due = Date.now() + BATCH_MILLISECONDS;
+
+  constructor(readonly name: string) {}
+
+  /** Returns whether it is time to take() a batch. */
+  add(record: object): boolean {
+    this.#count++;
+    try {
+      const document = record instanceof Uint8Array ? record : Buffer.from(stringify(record));
+      this.#documents.push(document);
+      this.#bytes += document.length;
+    } catch (cause) {
+      throw new TypeError(`in record ${this.#count} of ${this.name || "the input"}: ${(cause as Error).message}`, { cause });
+    }
+    return this.#bytes >= BATCH_BYTES || Date.now() >= this.#due;
+  }
+
+  take(): Batch {
+    const documents = this.#documents.splice(0);
+    this.#bytes = 0;
+    this.#due = Date.now() + BATCH_MILLISECONDS;
+    return create(BatchSchema, { name: this.name, content: { case: "documents", value: { documents } } });
+  }
+}
+
+export async function* batchesOf(records: Records, tables: Tables = {}): AsyncGenerator<Batch> {
+  for (const [name, input] of [...Object.entries(tables), ["", records] as const]) {
+    if (input instanceof Uint8Array) {
+      for (let start = 0; start <= input.length; start += BATCH_BYTES) {
+        const value = input.subarray(start, start + BATCH_BYTES);
+        yield create(BatchSchema, { name, content: { case: "json", value }, continues: start + BATCH_BYTES <= input.length });
+      }
+      continue;
+    }
+    if (typeof input !== "object") throw new TypeError("records must be an iterable of objects, or JSON text as a Buffer");
+    const batcher = new Batcher(name);
+    if (Symbol.asyncIterator in input) {
+      for await (const record of input) if (batcher.add(record)) yield batcher.take();
+    } else {
+      for (const record of input) if (batcher.add(record)) yield batcher.take();
+    }
+    yield batcher.take();
+  }
+}
+
+export function sizeOf({ content }: Batch): number {
+  if (content.case === "json") return content.value.length;
+  return content.case === "documents" ? content.value.documents.reduce((sum, document) => sum + document.length, 0) : 0;
+}
+
+/** Decodes the responses for one data set. */
+export class Receiver {
+  readonly outputs: Record<string, JsonRecord[]> = Object.create(null) as Record<string, JsonRecord[]>;
+  report?: Report;
+
+  constructor(
+    private readonly parseNumber?: (text: string) => unknown,
+    private readonly onOutput?: (name: string, record: JsonRecord) => unknown,
+  ) {}
+
+  /** Returns the records that are the main output's. */
+  async takeBatch({ name, content }: Batch): Promise<JsonRecord[]> {
+    if (content.case !== "json") return [];
+    const lines = Buffer.from(content.value.buffer, content.value.byteOffset, content.value.length - 1).toString();
+    const records = parse(`[${lines.replaceAll("\n", ",")}]`, this.parseNumber) as JsonRecord[];
+    if (!name) return records;
+    for (const record of records) {
+      if (this.onOutput) await this.onOutput(name, record);
+      else (this.outputs[name] ??= []).push(record);
+    }
+    return [];
+  }
+
+  takeReport(report: Report | undefined): void {
+    this.report = report;
+    for (const { name } of report?.outputs ?? []) this.outputs[name] ??= [];
+  }
+}

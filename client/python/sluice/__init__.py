@@ -1,0 +1,44 @@
+"""The Python client of Sluice.
+
+>>> sluice.Client().transform("- filter: total > 100", [{"total": 250}, {"total": 40}]).records
+[{'total': 250}]
+"""
+
+from sluice._async_client import AsyncClient, AsyncResults, AsyncSession
+from sluice._client import Client, Results, Session
+from sluice._connection import Tls
+from sluice._errors import (
+    CheckError,
+    DeadlineError,
+    InputError,
+    LimitError,
+    NotFoundError,
+    PipelineError,
+    RecordError,
+    SluiceError,
+    UnavailableError,
+)
+from sluice._messages import Pipeline, Record, Records, Result
+
+__all__ = [
+    "AsyncClient",
+    "AsyncResults",
+    "AsyncSession",
+    "CheckError",
+    "Client",
+    "DeadlineError",
+    "InputError",
+    "LimitError",
+    "NotFoundError",
+    "Pipeline",
+    "PipelineError",
+    "Record",
+    "RecordError",
+    "Records",
+    "Result",
+    "Results",
+    "Session",
+    "SluiceError",
+    "Tls",
+    "UnavailableError",
+]

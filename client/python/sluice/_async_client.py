@@ -1,0 +1,224 @@
+"""The asyncio client. Its methods are those of the blocking one, and also take async iterables."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Mapping
+from contextlib import AbstractAsyncContextManager, aclosing, suppress
+from typing import Any
+
+import grpc
+
+from sluice import _messages
+from sluice._connection import Connection, Headers, deadline_after
+from sluice._errors import from_grpc, unfinished
+from sluice._messages import OnOutput, Pipeline, Receiver, Record, Records, Result
+from sluice.v1 import call_pb2, record_pb2, report_pb2
+from sluice.v1.call_pb2 import StreamRequest
+
+AsyncRecords = Records | AsyncIterable[Mapping[str, Any] | bytes]
+AsyncTables = Mapping[str, AsyncRecords]
+
+
+async def _batches(inputs: AsyncTables) -> AsyncGenerator[record_pb2.Batch, None]:
+    for name, records in inputs.items():
+        if not isinstance(records, AsyncIterable):
+            for batch in _messages.batches(name, records):
+                yield batch
+            continue
+        batcher = _messages.Batcher(name)
+        async for record in records:
+            if batcher.add(record):
+                yield batcher.take()
+        yield batcher.take()
+
+
+class AsyncResults(AsyncIterator[Record], AbstractAsyncContextManager["AsyncResults"]):
+    """As Results."""
+
+    def __init__(self, records: AsyncGenerator[Record, None], receiver: Receiver) -> None:
+        self._records = records
+        self._receiver = receiver
+
+    async def __anext__(self) -> Record:
+        return await anext(self._records)
+
+    @property
+    def outputs(self) -> dict[str, list[Record]]:
+        return self._receiver.outputs
+
+    @property
+    def report(self) -> report_pb2.Report:
+        return self._receiver.result([]).report
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._records.aclose()
+
+
+class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
+    """As Session."""
+
+    def __init__(self, client: "AsyncClient", job: call_pb2.Job, tables: AsyncTables, timeout: float | None, headers: Headers | None) -> None:
+        self._client = client
+        self._job: call_pb2.Job | None = job
+        self._tables = tables
+        self._deadline = deadline_after(timeout)
+        self._headers = headers
+        self._call: Any = None
+        self._turn = asyncio.Lock()
+
+    async def transform(self, records: AsyncRecords, *, tables: AsyncTables | None = None, id: str = "") -> Result:
+        receiver = Receiver(self._client._parse_float)
+        async with self._turn:
+            inputs = {**self._tables, **(tables or {}), "": records}
+            self._tables = {}
+            return receiver.result([record async for record in self._run(_batches(inputs), receiver, id)])
+
+    async def _write(self, batches: AsyncIterable[record_pb2.Batch], id: str) -> None:
+        async def send(request: StreamRequest) -> bool:
+            """False if the call is over. Reading it then tells why."""
+            with suppress(grpc.RpcError, asyncio.InvalidStateError):
+                await self._call.write(request)
+                return True
+            return False
+
+        job, self._job = self._job, None
+        if job is not None:
+            await send(StreamRequest(job=job))
+        try:
+            async for batch in batches:
+                if not await send(StreamRequest(batch=batch)):
+                    return
+        except Exception:
+            # So that the server never sees a broken input end.
+            self._call.cancel()
+            raise
+        await send(StreamRequest(flush=call_pb2.Flush(id=id)))
+
+    async def _run(self, batches: AsyncIterable[record_pb2.Batch], receiver: Receiver, id: str = "") -> AsyncGenerator[Record, None]:
+        if self._call is None:
+            await self._client._wait_for_server(self._deadline)
+            self._call = self._client._method("Stream")(**self._client._settings(self._deadline, self._headers))
+        if self._call.cancelled():
+            raise unfinished()
+        writer = asyncio.create_task(self._write(batches, id))
+        try:
+            while receiver.report is None:
+                response = await self._call.read()
+                if response is grpc.aio.EOF:
+                    raise unfinished()
+                for record in receiver.take(response):
+                    yield record
+            await writer
+        except grpc.RpcError as failure:
+            raise from_grpc(failure) from None
+        except asyncio.CancelledError:
+            if writer.done() and not writer.cancelled():
+                writer.result()
+            raise
+        finally:
+            if receiver.report is None:
+                self._call.cancel()
+                writer.cancel()
+
+    async def close(self) -> None:
+        if self._call is not None and not self._call.done() and not self._turn.locked():
+            with suppress(grpc.RpcError, asyncio.InvalidStateError):
+                await self._call.done_writing()
+                await self._call.code()
+        if self._call is not None:
+            self._call.cancel()
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+
+class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
+    """As Client, for one event loop. Cancelling a task cancels its call."""
+
+    _grpc = grpc.aio
+
+    async def transform(
+        self,
+        pipeline: Pipeline,
+        records: AsyncRecords,
+        *,
+        tables: AsyncTables | None = None,
+        params: Mapping[str, Any] | None = None,
+        timeout: float | None = None,
+        headers: Headers | None = None,
+    ) -> Result:
+        job = _messages.job(pipeline, params)
+        inputs = [batch async for batch in _batches({**(tables or {}), "": records})]
+        receiver = Receiver(self._parse_float)
+        if _messages.is_small(inputs):
+            request = call_pb2.TransformRequest(job=job, inputs=inputs)
+            return receiver.take_whole(await self._call("Transform", request, timeout, headers))
+
+        async def again() -> AsyncIterator[record_pb2.Batch]:
+            for batch in inputs:
+                yield batch
+
+        async with AsyncSession(self, job, {}, timeout, headers) as session:
+            return receiver.result([record async for record in session._run(again(), receiver)])
+
+    def stream(
+        self,
+        pipeline: Pipeline,
+        records: AsyncRecords,
+        *,
+        tables: AsyncTables | None = None,
+        params: Mapping[str, Any] | None = None,
+        on_output: OnOutput | None = None,
+        timeout: float | None = None,
+        headers: Headers | None = None,
+    ) -> AsyncResults:
+        session = AsyncSession(self, _messages.job(pipeline, params), {}, timeout, headers)
+        receiver = Receiver(self._parse_float, on_output)
+
+        async def results() -> AsyncGenerator[Record, None]:
+            batches = _batches({**(tables or {}), "": records})
+            async with session, aclosing(session._run(batches, receiver)) as main:
+                async for record in main:
+                    yield record
+
+        return AsyncResults(results(), receiver)
+
+    def open(
+        self,
+        pipeline: Pipeline,
+        *,
+        tables: AsyncTables | None = None,
+        params: Mapping[str, Any] | None = None,
+        headers: Headers | None = None,
+    ) -> AsyncSession:
+        return AsyncSession(self, _messages.job(pipeline, params), tables or {}, None, headers)
+
+    async def check(self, pipeline: Pipeline, *, params: Mapping[str, Any] | None = None) -> call_pb2.CheckResponse:
+        response: call_pb2.CheckResponse = await self._call("Check", call_pb2.CheckRequest(job=_messages.job(pipeline, params)))
+        return response
+
+    async def list_pipelines(self) -> call_pb2.ListPipelinesResponse:
+        response: call_pb2.ListPipelinesResponse = await self._call("ListPipelines", call_pb2.ListPipelinesRequest())
+        return response
+
+    async def close(self) -> None:
+        await self._channel.close()
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def _wait_for_server(self, deadline: float | None) -> None:
+        with suppress(grpc.RpcError):
+            await self._probe(deadline)
+
+    async def _call(self, name: str, request: object, timeout: float | None = None, headers: Headers | None = None) -> Any:
+        deadline = deadline_after(timeout)
+        try:
+            try:
+                return await self._method(name)(request, **self._settings(deadline, headers))
+            except grpc.RpcError as failure:
+                if failure.code() != grpc.StatusCode.UNAVAILABLE:
+                    raise
+            await self._wait_for_server(deadline)
+            return await self._method(name)(request, **self._settings(deadline, headers))
+        except grpc.RpcError as failure:
+            raise from_grpc(failure) from None

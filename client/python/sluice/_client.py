@@ -1,0 +1,189 @@
+"""The blocking client."""
+
+import threading
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, suppress
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import grpc
+
+from sluice import _messages
+from sluice._connection import Connection, Headers, deadline_after
+from sluice._duplex import Duplex
+from sluice._errors import from_grpc
+from sluice._messages import OnOutput, Pipeline, Receiver, Record, Records, Result, Tables
+from sluice.v1 import call_pb2, record_pb2, report_pb2
+from sluice.v1.call_pb2 import StreamRequest
+
+
+class Results(Iterator[Record], AbstractContextManager["Results"]):
+    """The main output as it comes. It is complete only if iterating ends without an error.
+
+    Closing it, or dropping it, before that cancels the call.
+    """
+
+    def __init__(self, records: Generator[Record, None, None], receiver: Receiver) -> None:
+        self._records = records
+        self._receiver = receiver
+
+    def __next__(self) -> Record:
+        return next(self._records)
+
+    @property
+    def outputs(self) -> dict[str, list[Record]]:
+        """The named outputs so far, unless `on_output` takes them."""
+        return self._receiver.outputs
+
+    @property
+    def report(self) -> report_pb2.Report:
+        """There is one once iterating has ended."""
+        return self._receiver.result([]).report
+
+    def close(self) -> None:
+        self._records.close()
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Session(AbstractContextManager["Session"]):
+    """One stream, for data sets one after another. After an error it is closed; open another."""
+
+    def __init__(self, client: "Client", job: call_pb2.Job, tables: Tables, timeout: float | None, headers: Headers | None) -> None:
+        self._client = client
+        self._job = job
+        self._tables = tables
+        self._deadline = deadline_after(timeout)
+        self._headers = headers
+        self._duplex: Duplex | None = None
+        self._is_clean = False
+        self._turn = threading.Lock()
+
+    def transform(self, records: Records, *, tables: Tables | None = None, id: str = "") -> Result:
+        """Returns once the server has acknowledged the data set. A table stays until sent again."""
+        receiver = Receiver(self._client._parse_float)
+        with self._turn:
+            batches = _messages.data_set(records, {**self._tables, **(tables or {})})
+            self._tables = {}
+            return receiver.result(list(self._run(batches, receiver, id)))
+
+    def _run(self, batches: Iterable[record_pb2.Batch], receiver: Receiver, id: str = "") -> Iterator[Record]:
+        first = []
+        if self._duplex is None:
+            self._client._wait_for_server(self._deadline)
+            settings = self._client._settings(self._deadline, self._headers)
+            self._duplex = Duplex(partial(self._client._method("Stream"), **settings))
+            first.append(StreamRequest(job=self._job))
+        flush = StreamRequest(flush=call_pb2.Flush(id=id))
+        self._is_clean = False
+        try:
+            for response in self._duplex.exchange(chain(first, (StreamRequest(batch=b) for b in batches), [flush])):
+                yield from receiver.take(response)
+            self._is_clean = True
+        finally:
+            if not self._is_clean:
+                self.close()
+
+    def close(self) -> None:
+        if self._duplex is not None:
+            self._duplex.close(cancel=not self._is_clean)
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Client(Connection, AbstractContextManager["Client"]):
+    """A connection to one server. It is thread-safe, and reconnects by itself.
+
+    A `timeout` is in seconds, for the whole call. `headers` such as `traceparent` reach the
+    server's log if the call fails.
+    """
+
+    _grpc = grpc
+
+    def transform(
+        self,
+        pipeline: Pipeline,
+        records: Records,
+        *,
+        tables: Tables | None = None,
+        params: Mapping[str, Any] | None = None,
+        timeout: float | None = None,
+        headers: Headers | None = None,
+    ) -> Result:
+        """Transforms one data set that fits in memory."""
+        job = _messages.job(pipeline, params)
+        inputs = list(_messages.data_set(records, tables))
+        receiver = Receiver(self._parse_float)
+        if _messages.is_small(inputs):
+            request = call_pb2.TransformRequest(job=job, inputs=inputs)
+            return receiver.take_whole(self._call("Transform", request, timeout, headers))
+        with Session(self, job, {}, timeout, headers) as session:
+            return receiver.result(list(session._run(inputs, receiver)))
+
+    def stream(
+        self,
+        pipeline: Pipeline,
+        records: Records,
+        *,
+        tables: Tables | None = None,
+        params: Mapping[str, Any] | None = None,
+        on_output: OnOutput | None = None,
+        timeout: float | None = None,
+        headers: Headers | None = None,
+    ) -> Results:
+        """Transforms one data set of any size, taking `records` only as fast as the results."""
+        job = _messages.job(pipeline, params)
+        receiver = Receiver(self._parse_float, on_output)
+
+        def results() -> Generator[Record, None, None]:
+            with Session(self, job, {}, timeout, headers) as session:
+                yield from session._run(_messages.data_set(records, tables), receiver)
+
+        return Results(results(), receiver)
+
+    def open(
+        self,
+        pipeline: Pipeline,
+        *,
+        tables: Tables | None = None,
+        params: Mapping[str, Any] | None = None,
+        headers: Headers | None = None,
+    ) -> Session:
+        """Keeps one stream open for many data sets, so that tables are sent and indexed once."""
+        return Session(self, _messages.job(pipeline, params), tables or {}, None, headers)
+
+    def check(self, pipeline: Pipeline, *, params: Mapping[str, Any] | None = None) -> call_pb2.CheckResponse:
+        """The pipeline's problems, or else its plan."""
+        response: call_pb2.CheckResponse = self._call("Check", call_pb2.CheckRequest(job=_messages.job(pipeline, params)))
+        return response
+
+    def list_pipelines(self) -> call_pb2.ListPipelinesResponse:
+        response: call_pb2.ListPipelinesResponse = self._call("ListPipelines", call_pb2.ListPipelinesRequest())
+        return response
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _wait_for_server(self, deadline: float | None) -> None:
+        with suppress(grpc.RpcError):
+            self._probe(deadline)
+
+    def _call(self, name: str, request: object, timeout: float | None = None, headers: Headers | None = None) -> Any:
+        deadline = deadline_after(timeout)
+        try:
+            try:
+                return self._method(name)(request, **self._settings(deadline, headers))
+            except grpc.RpcError as failure:
+                if failure.code() != grpc.StatusCode.UNAVAILABLE:
+                    raise
+            # No call changes anything on the server, so it is safe to try again.
+            self._wait_for_server(deadline)
+            return self._method(name)(request, **self._settings(deadline, headers))
+        except grpc.RpcError as failure:
+            raise from_grpc(failure) from None

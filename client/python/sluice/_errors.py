@@ -1,0 +1,84 @@
+"""Why a call failed."""
+
+from typing import Any
+
+from sluice.v1 import problem_pb2
+
+
+class SluiceError(Exception):
+    """A failed call. `code` is its gRPC status, such as "INVALID_ARGUMENT".
+
+    `step` is as in the report. `position` is the record's place in the input, and `line` and
+    `column` are a place in the pipeline or in JSON text. They count from 1, and are 0 if unknown.
+    """
+
+    code = "UNKNOWN"
+    step = ""
+    position = 0
+    line = 0
+    column = 0
+
+
+class PipelineError(SluiceError):
+    """The pipeline or its parameters are wrong."""
+
+
+class InputError(SluiceError):
+    """An input or a table is malformed."""
+
+
+class RecordError(SluiceError):
+    """A step could not process a record."""
+
+
+class NotFoundError(SluiceError):
+    """The pipeline's name is unknown, or a table was not sent."""
+
+
+class CheckError(SluiceError):
+    """One of the pipeline's checks is false."""
+
+
+class LimitError(SluiceError):
+    """Something is past one of the server's limits."""
+
+
+class UnavailableError(SluiceError):
+    """The server can't be reached, or is shutting down. The same call may work later."""
+
+
+class DeadlineError(SluiceError):
+    """The call's timeout passed."""
+
+
+_BY_KIND: dict[int, type[SluiceError]] = {
+    problem_pb2.PROBLEM_KIND_PIPELINE: PipelineError,
+    problem_pb2.PROBLEM_KIND_INPUT: InputError,
+    problem_pb2.PROBLEM_KIND_RECORD: RecordError,
+    problem_pb2.PROBLEM_KIND_NOT_FOUND: NotFoundError,
+    problem_pb2.PROBLEM_KIND_CHECK: CheckError,
+}
+_BY_CODE: dict[str, type[SluiceError]] = {
+    "RESOURCE_EXHAUSTED": LimitError,
+    "UNAVAILABLE": UnavailableError,
+    "DEADLINE_EXCEEDED": DeadlineError,
+}
+
+
+def from_grpc(failure: Any) -> SluiceError:
+    """The error for a grpc.RpcError."""
+    problem = problem_pb2.Problem()
+    for name, value in failure.trailing_metadata() or ():
+        if name == "grpc-status-details-bin":
+            for detail in problem_pb2.RichStatus.FromString(value).details:
+                detail.Unpack(problem)
+    code: str = failure.code().name
+    error = _BY_KIND.get(problem.kind, _BY_CODE.get(code, SluiceError))(failure.details())
+    error.code = code
+    error.step, error.position = problem.step, problem.position
+    error.line, error.column = problem.line, problem.column
+    return error
+
+
+def unfinished() -> SluiceError:
+    return SluiceError("the call ended before the data set's report")

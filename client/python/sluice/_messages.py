@@ -1,0 +1,170 @@
+"""Python's values to the protocol's messages, and back."""
+
+import json
+import os
+import re
+import secrets
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from sluice._errors import unfinished
+from sluice.v1 import call_pb2, pipeline_pb2, record_pb2, report_pb2
+
+Record = dict[str, Any]
+# Dicts, or a JSON text for each record, or JSON text of any number of records.
+Records = Iterable[Mapping[str, Any] | bytes] | bytes
+Tables = Mapping[str, Records]
+# The name of one of the server's, a file's text or path, what the file would parse to, or typed.
+Pipeline = str | os.PathLike[str] | Mapping[str, Any] | Sequence[Any] | pipeline_pb2.Pipeline
+
+BATCH_BYTES = 256 * 1024
+# A source that is slower than this doesn't wait for its batch to fill.
+BATCH_SECONDS = 0.02
+
+# The json module can't write a number as given, so a Decimal goes out as marked text first.
+_MARK = secrets.token_hex(12)
+_MARKED = re.compile(f'"{_MARK}([^"]*)"')
+
+
+def _stand_in(value: object) -> object:
+    if isinstance(value, Mapping):
+        return dict(value)
+    if not isinstance(value, Decimal):
+        raise TypeError(f"a {type(value).__name__} is not a JSON value")
+    if not value.is_finite():
+        raise ValueError(f"{value} is not a JSON number")
+    return f"{_MARK}{value}"
+
+
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_stand_in).encode
+
+
+def dumps(value: object) -> bytes:
+    text = _encode(value)
+    return (_MARKED.sub(r"\1", text) if _MARK in text else text).encode("utf-8", "backslashreplace")
+
+
+def job(pipeline: Pipeline, params: Mapping[str, Any] | None) -> call_pb2.Job:
+    result = call_pb2.Job(params_json=dumps(params or {}).decode(), encoding=record_pb2.ENCODING_JSON)
+    if isinstance(pipeline, pipeline_pb2.Pipeline):
+        result.definition.CopyFrom(pipeline)
+    elif isinstance(pipeline, os.PathLike):
+        result.source, result.origin = Path(pipeline).read_text(encoding="utf-8"), str(pipeline)
+    elif not isinstance(pipeline, str):
+        result.source = dumps(pipeline).decode()
+    elif re.fullmatch(r"\w[\w .-]*", pipeline):
+        result.name = pipeline
+    else:
+        result.source = pipeline
+    return result
+
+
+class Batcher:
+    """Gathers the records of one input into batches. Each takes one position, even if malformed."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._documents: list[bytes] = []
+        self._bytes = 0
+        self._count = 0
+        self._due = time.monotonic() + BATCH_SECONDS
+
+    def add(self, record: Mapping[str, Any] | bytes) -> bool:
+        """Returns whether it is time to take() a batch."""
+        self._count += 1
+        try:
+            document = record if isinstance(record, bytes) else dumps(record)
+        except (TypeError, ValueError) as error:
+            error.add_note(f"in record {self._count} of {self._name or 'the input'}")
+            raise
+        self._documents.append(document)
+        self._bytes += len(document)
+        return self._bytes >= BATCH_BYTES or time.monotonic() >= self._due
+
+    def take(self) -> record_pb2.Batch:
+        documents = record_pb2.DocumentList(documents=self._documents)
+        self._documents, self._bytes = [], 0
+        self._due = time.monotonic() + BATCH_SECONDS
+        return record_pb2.Batch(name=self._name, documents=documents)
+
+
+def batches(name: str, records: Records) -> Iterator[record_pb2.Batch]:
+    if isinstance(records, str | Mapping):
+        raise TypeError("records must be an iterable of dicts, or JSON text as bytes")
+    if isinstance(records, bytes):
+        for start in range(0, len(records) + 1, BATCH_BYTES):
+            end = start + BATCH_BYTES
+            yield record_pb2.Batch(name=name, json=records[start:end], continues=end <= len(records))
+        return
+    batcher = Batcher(name)
+    yield from (batcher.take() for record in records if batcher.add(record))
+    yield batcher.take()
+
+
+def data_set(records: Records, tables: Tables | None) -> Iterator[record_pb2.Batch]:
+    for name, rows in (tables or {}).items():
+        yield from batches(name, rows)
+    yield from batches("", records)
+
+
+def is_small(inputs: list[record_pb2.Batch]) -> bool:
+    return sum(batch.ByteSize() for batch in inputs) < BATCH_BYTES
+
+
+@dataclass
+class Result:
+    """A data set's results: the main output, the named ones, and the account of every record."""
+
+    records: list[Record] = field(default_factory=list)
+    outputs: dict[str, list[Record]] = field(default_factory=dict)
+    report: report_pb2.Report = field(default_factory=report_pb2.Report)
+
+
+OnOutput = Callable[[str, Record], None]
+
+
+class Receiver:
+    """Decodes the responses for one data set."""
+
+    def __init__(self, parse_float: Callable[[str], object], on_output: OnOutput | None = None) -> None:
+        self._parse_float = parse_float
+        self._on_output = on_output
+        self.outputs: dict[str, list[Record]] = {}
+        self.report: report_pb2.Report | None = None
+
+    def take_batch(self, batch: record_pb2.Batch) -> list[Record]:
+        """Returns the records that are the main output's."""
+        array = b"[" + batch.json[:-1].replace(b"\n", b",") + b"]"
+        records: list[Record] = json.loads(array, parse_float=self._parse_float)
+        if not batch.name:
+            return records
+        if self._on_output is None:
+            self.outputs.setdefault(batch.name, []).extend(records)
+        else:
+            for record in records:
+                self._on_output(batch.name, record)
+        return []
+
+    def take_report(self, report: report_pb2.Report) -> None:
+        self.report = report
+        for output in report.outputs:
+            self.outputs.setdefault(output.name, [])
+
+    def take(self, response: call_pb2.StreamResponse) -> list[Record]:
+        if response.HasField("report"):
+            self.take_report(response.report)
+        return self.take_batch(response.batch)
+
+    def take_whole(self, response: call_pb2.TransformResponse) -> Result:
+        records = [record for batch in response.outputs for record in self.take_batch(batch)]
+        self.take_report(response.report)
+        return self.result(records)
+
+    def result(self, records: list[Record]) -> Result:
+        if self.report is None:
+            raise unfinished()
+        return Result(records, self.outputs, self.report)

@@ -1,0 +1,1 @@
+"""The protocol's messages, which `./dev docs` generates from proto/."""

@@ -1,0 +1,132 @@
+from sluice.v1 import pipeline_pb2 as _pipeline_pb2
+from sluice.v1 import problem_pb2 as _problem_pb2
+from sluice.v1 import record_pb2 as _record_pb2
+from sluice.v1 import report_pb2 as _report_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+SCOPE_GLOBAL: Scope
+SCOPE_KEYED: Scope
+SCOPE_RECORD: Scope
+SCOPE_UNSPECIFIED: Scope
+
+class CheckRequest(_message.Message):
+    __slots__ = ["job"]
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    job: Job
+    def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ...) -> None: ...
+
+class CheckResponse(_message.Message):
+    __slots__ = ["outputs", "params", "problems", "steps", "tables"]
+    OUTPUTS_FIELD_NUMBER: _ClassVar[int]
+    PARAMS_FIELD_NUMBER: _ClassVar[int]
+    PROBLEMS_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    TABLES_FIELD_NUMBER: _ClassVar[int]
+    outputs: _containers.RepeatedScalarFieldContainer[str]
+    params: _containers.RepeatedCompositeFieldContainer[_record_pb2.NamedValue]
+    problems: _containers.RepeatedCompositeFieldContainer[_problem_pb2.Problem]
+    steps: _containers.RepeatedCompositeFieldContainer[StepSummary]
+    tables: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, problems: _Optional[_Iterable[_Union[_problem_pb2.Problem, _Mapping]]] = ..., tables: _Optional[_Iterable[str]] = ..., params: _Optional[_Iterable[_Union[_record_pb2.NamedValue, _Mapping]]] = ..., outputs: _Optional[_Iterable[str]] = ..., steps: _Optional[_Iterable[_Union[StepSummary, _Mapping]]] = ...) -> None: ...
+
+class Flush(_message.Message):
+    __slots__ = ["id"]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    def __init__(self, id: _Optional[str] = ...) -> None: ...
+
+class Job(_message.Message):
+    __slots__ = ["definition", "encoding", "name", "origin", "params", "params_json", "source", "trace"]
+    DEFINITION_FIELD_NUMBER: _ClassVar[int]
+    ENCODING_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    ORIGIN_FIELD_NUMBER: _ClassVar[int]
+    PARAMS_FIELD_NUMBER: _ClassVar[int]
+    PARAMS_JSON_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    TRACE_FIELD_NUMBER: _ClassVar[int]
+    definition: _pipeline_pb2.Pipeline
+    encoding: _record_pb2.Encoding
+    name: str
+    origin: str
+    params: _record_pb2.Record
+    params_json: str
+    source: str
+    trace: int
+    def __init__(self, definition: _Optional[_Union[_pipeline_pb2.Pipeline, _Mapping]] = ..., source: _Optional[str] = ..., name: _Optional[str] = ..., params: _Optional[_Union[_record_pb2.Record, _Mapping]] = ..., params_json: _Optional[str] = ..., encoding: _Optional[_Union[_record_pb2.Encoding, str]] = ..., trace: _Optional[int] = ..., origin: _Optional[str] = ...) -> None: ...
+
+class ListPipelinesRequest(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...
+
+class ListPipelinesResponse(_message.Message):
+    __slots__ = ["pipelines", "tables"]
+    PIPELINES_FIELD_NUMBER: _ClassVar[int]
+    TABLES_FIELD_NUMBER: _ClassVar[int]
+    pipelines: _containers.RepeatedCompositeFieldContainer[PipelineSummary]
+    tables: _containers.RepeatedCompositeFieldContainer[_report_pb2.TableReport]
+    def __init__(self, pipelines: _Optional[_Iterable[_Union[PipelineSummary, _Mapping]]] = ..., tables: _Optional[_Iterable[_Union[_report_pb2.TableReport, _Mapping]]] = ...) -> None: ...
+
+class PipelineSummary(_message.Message):
+    __slots__ = ["name", "plan", "version"]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    PLAN_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    plan: CheckResponse
+    version: str
+    def __init__(self, name: _Optional[str] = ..., version: _Optional[str] = ..., plan: _Optional[_Union[CheckResponse, _Mapping]] = ...) -> None: ...
+
+class StepSummary(_message.Message):
+    __slots__ = ["gathers", "keys", "scope", "step"]
+    GATHERS_FIELD_NUMBER: _ClassVar[int]
+    KEYS_FIELD_NUMBER: _ClassVar[int]
+    SCOPE_FIELD_NUMBER: _ClassVar[int]
+    STEP_FIELD_NUMBER: _ClassVar[int]
+    gathers: bool
+    keys: _containers.RepeatedScalarFieldContainer[str]
+    scope: Scope
+    step: str
+    def __init__(self, step: _Optional[str] = ..., scope: _Optional[_Union[Scope, str]] = ..., keys: _Optional[_Iterable[str]] = ..., gathers: bool = ...) -> None: ...
+
+class StreamRequest(_message.Message):
+    __slots__ = ["batch", "flush", "job"]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    FLUSH_FIELD_NUMBER: _ClassVar[int]
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    batch: _record_pb2.Batch
+    flush: Flush
+    job: Job
+    def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ..., batch: _Optional[_Union[_record_pb2.Batch, _Mapping]] = ..., flush: _Optional[_Union[Flush, _Mapping]] = ...) -> None: ...
+
+class StreamResponse(_message.Message):
+    __slots__ = ["batch", "report"]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    REPORT_FIELD_NUMBER: _ClassVar[int]
+    batch: _record_pb2.Batch
+    report: _report_pb2.Report
+    def __init__(self, batch: _Optional[_Union[_record_pb2.Batch, _Mapping]] = ..., report: _Optional[_Union[_report_pb2.Report, _Mapping]] = ...) -> None: ...
+
+class TransformRequest(_message.Message):
+    __slots__ = ["inputs", "job"]
+    INPUTS_FIELD_NUMBER: _ClassVar[int]
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    inputs: _containers.RepeatedCompositeFieldContainer[_record_pb2.Batch]
+    job: Job
+    def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ..., inputs: _Optional[_Iterable[_Union[_record_pb2.Batch, _Mapping]]] = ...) -> None: ...
+
+class TransformResponse(_message.Message):
+    __slots__ = ["outputs", "report"]
+    OUTPUTS_FIELD_NUMBER: _ClassVar[int]
+    REPORT_FIELD_NUMBER: _ClassVar[int]
+    outputs: _containers.RepeatedCompositeFieldContainer[_record_pb2.Batch]
+    report: _report_pb2.Report
+    def __init__(self, outputs: _Optional[_Iterable[_Union[_record_pb2.Batch, _Mapping]]] = ..., report: _Optional[_Union[_report_pb2.Report, _Mapping]] = ...) -> None: ...
+
+class Scope(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []

@@ -1,0 +1,46 @@
+from sluice.v1 import record_pb2 as _record_pb2
+from sluice.v1 import steps_pb2 as _steps_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+ON_ERROR_FAIL: OnError
+ON_ERROR_REJECT: OnError
+ON_ERROR_UNSPECIFIED: OnError
+
+class NamedTable(_message.Message):
+    __slots__ = ["name", "table"]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    TABLE_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    table: Table
+    def __init__(self, table: _Optional[_Union[Table, _Mapping]] = ..., name: _Optional[str] = ...) -> None: ...
+
+class Pipeline(_message.Message):
+    __slots__ = ["checks", "on_error", "params", "steps", "tables"]
+    CHECKS_FIELD_NUMBER: _ClassVar[int]
+    ON_ERROR_FIELD_NUMBER: _ClassVar[int]
+    PARAMS_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    TABLES_FIELD_NUMBER: _ClassVar[int]
+    checks: _containers.RepeatedScalarFieldContainer[str]
+    on_error: OnError
+    params: _containers.RepeatedCompositeFieldContainer[_record_pb2.NamedValue]
+    steps: _containers.RepeatedCompositeFieldContainer[_steps_pb2.Step]
+    tables: _containers.RepeatedCompositeFieldContainer[NamedTable]
+    def __init__(self, steps: _Optional[_Iterable[_Union[_steps_pb2.Step, _Mapping]]] = ..., on_error: _Optional[_Union[OnError, str]] = ..., params: _Optional[_Iterable[_Union[_record_pb2.NamedValue, _Mapping]]] = ..., tables: _Optional[_Iterable[_Union[NamedTable, _Mapping]]] = ..., checks: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Table(_message.Message):
+    __slots__ = ["rows", "steps"]
+    FROM_FIELD_NUMBER: _ClassVar[int]
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    rows: _containers.RepeatedCompositeFieldContainer[_record_pb2.Record]
+    steps: _containers.RepeatedCompositeFieldContainer[_steps_pb2.Step]
+    def __init__(self, rows: _Optional[_Iterable[_Union[_record_pb2.Record, _Mapping]]] = ..., steps: _Optional[_Iterable[_Union[_steps_pb2.Step, _Mapping]]] = ..., **kwargs) -> None: ...
+
+class OnError(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []

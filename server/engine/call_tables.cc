@@ -1,0 +1,62 @@
+#include "engine/call_tables.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "base/wording.h"
+
+namespace sluice {
+
+absl::Status CallTables::Add(v1::Batch batch, const BoundJob& job) {
+  const std::string name = batch.name();
+  const bool in_pipeline = std::ranges::count(job.plan().tables, name, &PlannedTable::name) > 0;
+  if (in_pipeline || job.edition().tables.contains(name)) {
+    return Failure(ProblemKind::kInput,
+                   absl::StrCat("the table ", Code(name), " is defined ",
+                                in_pipeline ? "in the pipeline" : "by the server",
+                                ", so a call can't send it"));
+  }
+  sent_.erase(name);
+  TableLoader& loader = incoming_.try_emplace(name, name, resources_).first->second;
+  if (sent_.size() + incoming_.size() > resources_.limits.max_steps) {
+    return Failure(ProblemKind::kLimit, absl::StrCat("the call has more tables than --max-steps (",
+                                                     resources_.limits.max_steps, ")"));
+  }
+  return loader.Add(std::move(batch));
+}
+
+absl::Status CallTables::Seal(const BoundJob& job, Tables& tables, v1::Report& report) {
+  const std::vector<std::string>& needed = job.plan().outside_tables;
+  std::vector<std::string> unused;
+  for (auto& [name, loader] : incoming_) {
+    ASSIGN_OR_RETURN(sent_[name], loader.Finish());
+    if (std::ranges::count(needed, name) > 0) continue;
+    unused.push_back(name);
+    v1::Warning& warning = *report.add_warnings();
+    warning.set_message(
+        absl::StrCat("the table ", Code(name), " was sent, but the pipeline doesn't use it"));
+    warning.set_count(1);
+  }
+  incoming_.clear();
+  for (const std::string& name : needed) {
+    v1::TableReport& entry = *report.add_tables();
+    entry.set_name(name);
+    if (const auto own = job.edition().tables.find(name); own != job.edition().tables.end()) {
+      tables[name] = own->second.value;
+      entry.set_version(own->second.version);
+    } else if (const auto sent = sent_.find(name); sent != sent_.end()) {
+      tables[name] = sent->second;
+    } else {
+      return Failure(
+          ProblemKind::kNotFound,
+          absl::StrCat("the pipeline needs the table ", Code(name), ", which was not sent",
+                       unused.empty() ? "" : "; the call sent " + CodeList(unused)));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace sluice

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "engine/plan.h"
+#include "store/table.h"
+
+namespace sluice {
+
+template <typename T>
+struct Versioned {
+  std::shared_ptr<const T> value;
+  std::string version;
+};
+
+// The pipelines and tables that a server has by name, at one moment. Immutable once published.
+struct Edition {
+  std::map<std::string, Versioned<Plan>> pipelines;
+  std::map<std::string, Versioned<Table>> tables;
+};
+
+// Thread-safe.
+class Catalogue {
+ public:
+  std::shared_ptr<const Edition> Current() const {
+    const std::lock_guard lock(mutex_);
+    return current_;
+  }
+
+  void Publish(Edition edition) {
+    auto next = std::make_shared<const Edition>(std::move(edition));
+    const std::lock_guard lock(mutex_);
+    current_.swap(next);
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Edition> current_ = std::make_shared<const Edition>();
+};
+
+}  // namespace sluice

@@ -1,0 +1,178 @@
+#include "engine/config_folder.h"
+
+#include <openssl/evp.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <utility>
+
+#include "absl/functional/function_ref.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "base/wording.h"
+#include "engine/table_loader.h"
+
+namespace sluice {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool IsTable(const fs::path& path) { return path.parent_path().filename() == "tables"; }
+
+bool IsWanted(const fs::path& path) {
+  const std::string type = path.extension();
+  // Editors' drafts and a ConfigMap's own folders start with a dot.
+  return !path.filename().string().starts_with('.') &&
+         (type == ".json" || (IsTable(path) ? type == ".jsonl" || type == ".ndjson"
+                                            : type == ".yaml" || type == ".yml"));
+}
+
+std::string NameOf(const fs::path& path) { return Printable(path.stem().string()); }
+
+// Passes the file to `take` piece by piece, and returns the start of its SHA-256.
+absl::StatusOr<std::string> ReadPieces(const fs::path& path,
+                                       absl::FunctionRef<absl::Status(std::string)> take) {
+  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> hash(EVP_MD_CTX_new(),
+                                                                     EVP_MD_CTX_free);
+  EVP_DigestInit(hash.get(), EVP_sha256());
+  std::ifstream file(path, std::ios::binary);
+  while (file) {
+    std::string piece(256 * kKiB, '\0');
+    piece.resize(file.read(piece.data(), static_cast<std::streamsize>(piece.size())).gcount());
+    EVP_DigestUpdate(hash.get(), piece.data(), piece.size());
+    RETURN_IF_ERROR(take(std::move(piece)));
+  }
+  if (!file.eof() || file.bad())
+    return Failure(ProblemKind::kInput, absl::StrCat("can't read ", Printable(path.string())));
+  std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
+  EVP_DigestFinal(hash.get(), digest.data(), nullptr);
+  return absl::BytesToHexString({reinterpret_cast<const char*>(digest.data()), 6});
+}
+
+absl::StatusOr<Versioned<Plan>> LoadPlan(const fs::path& path, Engine& engine) {
+  std::string text;
+  ASSIGN_OR_RETURN(std::string version, ReadPieces(path, [&](const std::string& piece) {
+                     text += piece;
+                     return text.size() > engine.limits().max_pipeline
+                                ? PipelineTooLarge(engine.limits())
+                                : absl::OkStatus();
+                   }));
+  const Compiled compiled = engine.plans().FromSource(text, path.string());
+  if (compiled.plan == nullptr) return Failure(compiled.problems.front());
+  return Versioned<Plan>{compiled.plan, std::move(version)};
+}
+
+absl::StatusOr<Versioned<Table>> LoadTable(const fs::path& path, Engine& engine) {
+  // What a call's table gets from its call.
+  struct Home {
+    Budget budget;
+    Cancellation never;
+    std::shared_ptr<const Table> table;
+  };
+  const std::shared_ptr<Home> home(new Home{{engine.memory(), engine.limits().call_memory}});
+  TableLoader loader(NameOf(path), {engine.limits(), home->never, home->budget, engine.disk()},
+                     TableLoader::Errors::kQuoteNothing);
+  ASSIGN_OR_RETURN(std::string version, ReadPieces(path, [&](std::string piece) {
+                     v1::Batch batch;
+                     batch.set_json(std::move(piece));
+                     batch.set_origin(path.string());
+                     batch.set_continues(true);
+                     return loader.Add(std::move(batch));
+                   }));
+  ASSIGN_OR_RETURN(home->table, loader.Finish());
+  return Versioned<Table>{{home, home->table.get()}, std::move(version)};
+}
+
+}  // namespace
+
+ConfigFolder::Stamp ConfigFolder::StampOf(const fs::path& path) {
+  struct stat status{};
+  stat(path.c_str(), &status);
+  return {status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+}
+
+absl::StatusOr<ConfigFolder::Listing> ConfigFolder::List() const {
+  Listing listing;
+  bool found = false;
+  for (const char* part : {"pipelines", "tables"}) {
+    std::error_code error;
+    fs::directory_iterator file(folder_ / part, error);
+    if (error == std::errc::no_such_file_or_directory) continue;
+    for (found = true; !error && file != fs::directory_iterator(); file.increment(error)) {
+      if (IsWanted(file->path())) listing[file->path()] = StampOf(file->path());
+    }
+    if (error)
+      return Failure(
+          ProblemKind::kInput,
+          absl::StrCat("can't read ", Printable((folder_ / part).string()), ": ", error.message()));
+  }
+  if (!found)
+    return Failure(ProblemKind::kInput, absl::StrCat(Printable(folder_.string()),
+                                                     " has neither pipelines/ nor tables/"));
+  return listing;
+}
+
+absl::StatusOr<std::string> ConfigFolder::Load(const fs::path& path, const Listing& listing,
+                                               Edition& edition) const {
+  for (const auto& [other, stamp] : listing) {
+    if (other != path && other.stem() == path.stem() && IsTable(other) == IsTable(path)) {
+      return Failure(ProblemKind::kInput,
+                     absl::StrCat(Printable(path.string()), " and ", Printable(other.string()),
+                                  " have one name"));
+    }
+  }
+  if (IsTable(path)) {
+    ASSIGN_OR_RETURN(const Versioned<Table> table, LoadTable(path, engine_));
+    return (edition.tables[NameOf(path)] = table).version;
+  }
+  ASSIGN_OR_RETURN(const Versioned<Plan> plan, LoadPlan(path, engine_));
+  return (edition.pipelines[NameOf(path)] = plan).version;
+}
+
+std::vector<ConfigFolder::Change> ConfigFolder::Refresh() {
+  const absl::StatusOr<Listing> listing = List();
+  const bool was_readable = std::exchange(readable_, listing.ok());
+  if (!listing.ok())
+    return was_readable ? std::vector<Change>{{folder_, "", listing.status()}}
+                        : std::vector<Change>();
+  // If they differ, a swap of many files may have come in the middle.
+  if (!first_ && listing != List()) return {};
+  const Listing previous = std::exchange(previous_, *listing);
+
+  Edition edition = *engine_.catalogue().Current();
+  Listing tried = tried_;
+  std::vector<Change> changes;
+  for (const auto& [path, stamp] : tried_) {
+    if (listing->contains(path) || previous.contains(path)) continue;
+    changes.push_back({path});
+    tried.erase(path);
+    const auto same_name = [&path = path](const auto& other) {
+      return other.first.stem() == path.stem() && IsTable(other.first) == IsTable(path);
+    };
+    std::erase_if(tried, same_name);
+    if (std::ranges::any_of(*listing, same_name)) continue;
+    IsTable(path) ? edition.tables.erase(NameOf(path)) : edition.pipelines.erase(NameOf(path));
+  }
+  for (const auto& [path, stamp] : *listing) {
+    const auto has = [&path = path, &stamp = stamp](const Listing& some) {
+      return some.contains(path) && some.at(path) == stamp;
+    };
+    if (has(tried) || !(first_ || has(previous))) continue;
+    const absl::StatusOr<std::string> version = Load(path, *listing, edition);
+    if (!first_ && StampOf(path) != stamp) return {};
+    // A limit may have been passed only for a moment, so that file is tried again later.
+    if (first_ || ProblemOf(version.status()).kind != ProblemKind::kLimit ||
+        ++retries_ % kRetries == 0)
+      tried[path] = stamp;
+    changes.push_back({path, version.value_or(""), version.status()});
+  }
+  first_ = false;
+  tried_ = std::move(tried);
+  if (!changes.empty()) engine_.catalogue().Publish(std::move(edition));
+  return changes;
+}
+
+}  // namespace sluice

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "engine/engine.h"
+
+namespace sluice {
+
+// Keeps an engine's catalogue in step with the files in a folder's pipelines/ and tables/.
+class ConfigFolder {
+ public:
+  struct Change {
+    std::string path;
+    // Empty if the file is gone or wrong.
+    std::string version;
+    // Its message quotes nothing from a table.
+    absl::Status status;
+  };
+
+  ConfigFolder(std::filesystem::path folder, Engine& engine)
+      : folder_(std::move(folder)), engine_(engine) {}
+
+  // Loads the files that have changed, and publishes them together. A file that is wrong leaves its
+  // last good version in place. Except at first, a file must look as it did at the previous call,
+  // so that one that is being written is left alone.
+  std::vector<Change> Refresh();
+
+ private:
+  // A file's inode, size and time of change.
+  using Stamp = std::tuple<uint64_t, int64_t, int64_t, int64_t>;
+  using Listing = std::map<std::filesystem::path, Stamp>;
+
+  static Stamp StampOf(const std::filesystem::path& path);
+  absl::StatusOr<Listing> List() const;
+  // Returns the version.
+  absl::StatusOr<std::string> Load(const std::filesystem::path& path, const Listing& listing,
+                                   Edition& edition) const;
+
+  std::filesystem::path folder_;
+  Engine& engine_;
+  static constexpr int kRetries = 10;
+  int retries_ = 0;
+  bool first_ = true;
+  bool readable_ = true;
+  Listing previous_;
+  // What was last loaded, or found to be wrong.
+  Listing tried_;
+};
+
+}  // namespace sluice
