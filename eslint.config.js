@@ -1,9 +1,12 @@
 import js from "@eslint/js";
 import globals from "globals";
+import typescript from "typescript-eslint";
 
-export default [
-  { ignores: ["build/", ".tools/"] },
+export default typescript.config(
+  { ignores: ["build/", ".tools/", "client/node/dist/", "client/node/src/generated/"] },
   js.configs.recommended,
+  { files: ["**/*.ts"], extends: [typescript.configs.strict] },
   { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
+  { files: ["server/cli/playground/**"], languageOptions: { globals: globals.browser } },
   { files: ["server/script/**"], languageOptions: { sourceType: "script" } },
-];
+);

@@ -35,7 +35,9 @@ def main() -> None:
                 done.set()
                 echo.terminate()
         sorter.join()
-        print_heading("filter of 100,000 orders", "records kept", "time a record", "ratio to `json`")
+        print_heading(
+            "filter of 100,000 orders", "records kept", "time a record", "ratio to `json`"
+        )
         subprocess.run([PROGRAM, "encodings", server.address, orders], check=True)
 
 

@@ -33,7 +33,9 @@ class Shop:
 
     def moment(self) -> str:
         ranges = ((1, 12), (1, 28), (0, 23), (0, 59), (0, 59))
-        return "2026-{:02}-{:02}T{:02}:{:02}:{:02}Z".format(*(self.dice.randint(*r) for r in ranges))
+        return "2026-{:02}-{:02}T{:02}:{:02}:{:02}Z".format(
+            *(self.dice.randint(*r) for r in ranges)
+        )
 
     def order(self, number: int) -> Record:
         dice = self.dice

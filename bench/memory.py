@@ -35,7 +35,9 @@ def spilling(folder: Path) -> None:
         for flags, copies in ((["2GiB"], 1), (["16MiB"], 1), ([], 1), ([], 10)):
             (folder / "results.ndjson").unlink(missing_ok=True)
             with serving(*(f"--call-memory={size}" for size in flags)) as server:
-                timing = server.run(folder, steps, *["orders.ndjson"] * copies, "-o", "results.ndjson")
+                timing = server.run(
+                    folder, steps, *["orders.ndjson"] * copies, "-o", "results.ndjson"
+                )
             cells.append(f"{timing.seconds:.1f} s, {timing.peak_mib:.0f} MiB")
             if copies == 1:
                 digests.add(digest(folder / "results.ndjson"))
@@ -67,7 +69,10 @@ def crowd(folder: Path, seconds: float) -> None:
         (folder / f"{name}.yaml").write_text(steps, encoding="utf-8")
 
     with serving("--memory", "512MiB", "--stall-timeout", "20s") as server:
-        right = {n: start(server, folder, f"{n}.yaml", "sample.ndjson").communicate()[0] for n in pipelines}
+        right = {
+            n: start(server, folder, f"{n}.yaml", "sample.ndjson").communicate()[0]
+            for n in pipelines
+        }
         time.sleep(10)
         before = holdings(server)
         end = time.monotonic() + seconds
@@ -77,10 +82,18 @@ def crowd(folder: Path, seconds: float) -> None:
             if caller >= STREAMS // 10:
                 with start(server, folder, f"{name}.yaml", "sample.ndjson") as process:
                     output, error = process.communicate()
-                return "right" if (output, process.returncode) == (right[name], 0) else f"WRONG {error!r}"
+                return (
+                    "right"
+                    if (output, process.returncode) == (right[name], 0)
+                    else f"WRONG {error!r}"
+                )
             if caller % 3 == 0:
                 with start(server, folder, f"{name}.yaml", "malformed.ndjson") as process:
-                    return "malformed" if b"position 30001" in process.communicate()[1] else "WRONG error"
+                    return (
+                        "malformed"
+                        if b"position 30001" in process.communicate()[1]
+                        else "WRONG error"
+                    )
             with start(server, folder, "none.yaml", "orders.ndjson") as process:
                 time.sleep(2 if caller % 3 == 1 else max(end - time.monotonic(), 0))
                 process.kill()
@@ -133,7 +146,12 @@ def extremes(folder: Path) -> None:
                 time.sleep(0.01)
             flag = next((word for word in error.split() if word.startswith("--")), "")
             outcome = {0: "done", -9: "stopped"}.get(process.returncode, f"refused: `{flag}`")
-            print_row(name, outcome, f"{time.perf_counter() - began:.1f} s", f"{server.peak_mib():.0f} MiB")
+            print_row(
+                name,
+                outcome,
+                f"{time.perf_counter() - began:.1f} s",
+                f"{server.peak_mib():.0f} MiB",
+            )
 
 
 def main() -> None:

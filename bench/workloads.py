@@ -19,7 +19,9 @@ class Workload:
 
     def fingerprint(self, results: Path) -> int:
         with open(results, encoding="utf-8") as file:
-            rows = [tuple(comparable(f, r[f]) for f in self.compared) for r in map(json.loads, file)]
+            rows = [
+                tuple(comparable(f, r[f]) for f in self.compared) for r in map(json.loads, file)
+            ]
         if not rows:
             raise ValueError(f"{self.name} gave no results")
         return hash(tuple(rows if self.ordered else sorted(rows)))

@@ -34,7 +34,7 @@ conda_forge() {
 
 tools() {
   conda_forge .tools python=3.11 buf=1.66 grpcurl=1.9 ruff=0.16 mypy=2.3 python-duckdb=1.5 polars=1.44 jq=1.8 \
-    types-protobuf docker-compose
+    types-protobuf docker-compose nginx prometheus
   debian build tools
   command -v npm >/dev/null || debian node
   [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --silent

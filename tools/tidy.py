@@ -18,7 +18,8 @@ WORK = ROOT / "build/tidy"
 
 # What a file declares outside any class or function, other than as a member.
 DECLARATION = re.compile(
-    r"^(?:(?:class|struct|enum class|enum|using) (\w+)[ ;]|[a-zA-Z][^(=\n]*[ *&](\w+)(?:\(| =))", re.M
+    r"^(?:(?:class|struct|enum class|enum|using) (\w+)[ ;]|[a-zA-Z][^(=\n]*[ *&](\w+)(?:\(| =))",
+    re.M,
 )
 
 
@@ -38,7 +39,14 @@ def bundles(files: list[Path]) -> list[list[Path]]:
 def check(number: int, flags: tuple[str, ...], files: list[Path]) -> bool:
     bundle = WORK / f"{number}.cc"
     bundle.write_text("".join(f'#include "{file}"  // NOLINT\n' for file in files))
-    command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT}/.clang-tidy", str(bundle), "--", *flags]
+    command = [
+        "clang-tidy-19",
+        "--quiet",
+        f"--config-file={ROOT}/.clang-tidy",
+        str(bundle),
+        "--",
+        *flags,
+    ]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)
@@ -51,7 +59,9 @@ def main() -> None:
         file = Path(entry["file"])
         if not file.is_relative_to(ROOT / "build"):
             words = shlex.split(entry["command"])
-            by_flags[tuple(w for w in words[1 : words.index("-o")] if w != "-Wno-restrict")].append(file)
+            by_flags[tuple(w for w in words[1 : words.index("-o")] if w != "-Wno-restrict")].append(
+                file
+            )
     jobs = [(flags, bundle) for flags, files in by_flags.items() for bundle in bundles(files)]
     WORK.mkdir(exist_ok=True)
     with ThreadPoolExecutor(os.cpu_count()) as pool:

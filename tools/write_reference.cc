@@ -37,8 +37,7 @@ void PrintValues(const pb::FieldDescriptor& field) {
   const pb::EnumDescriptor& type = *field.enum_type();
   std::cout << "\n| `" << field.name() << "` | |\n|---|---|\n";
   for (int i = 1; i < type.value_count(); ++i) {
-    const std::string name =
-        ShortName(*type.value(i));
+    const std::string name = ShortName(*type.value(i));
     std::cout << "| `" << name << "` | " << Cell(CommentOf(*type.value(i))) << " |\n";
   }
 }
@@ -106,5 +105,5 @@ int main(int argc, char** argv) {
   const std::string page = argc == 2 ? argv[1] : "";
   if (page == "functions") sluice::PrintFunctions();
   if (page == "steps") sluice::PrintSteps();
-return page == "functions" || page == "steps" ? 0 : 2;
+  return page == "functions" || page == "steps" ? 0 : 2;
 }

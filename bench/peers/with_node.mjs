@@ -41,12 +41,19 @@ const workloads = {
   async join() {
     const customers = new Map();
     await each("customers.ndjson", ({ user_id, ...rest }) => customers.set(user_id, rest));
-    await each(source, (r) => customers.has(r.customer_id) && emit(Object.assign(r, customers.get(r.customer_id))));
+    await each(
+      source,
+      (r) => customers.has(r.customer_id) && emit(Object.assign(r, customers.get(r.customer_id))),
+    );
   },
   total: () =>
     fold(
       (r) => r.customer_id,
-      (sum, r) => ({ customer_id: r.customer_id, orders: (sum?.orders ?? 0) + 1, spent: (sum?.spent ?? 0) + r.total }),
+      (sum, r) => ({
+        customer_id: r.customer_id,
+        orders: (sum?.orders ?? 0) + 1,
+        spent: (sum?.spent ?? 0) + r.total,
+      }),
     ),
   dedupe: () =>
     fold(
@@ -56,14 +63,21 @@ const workloads = {
   async sort() {
     const records = [];
     await each(source, (r) => records.push(r));
-    records.sort((a, b) => (a.updated_at < b.updated_at ? -1 : a.updated_at > b.updated_at ? 1 : 0));
+    records.sort((a, b) =>
+      a.updated_at < b.updated_at ? -1 : a.updated_at > b.updated_at ? 1 : 0,
+    );
     records.forEach(emit);
   },
-  mixed_filter: () => each(source, (r) => r.hours > 20 && r.body.includes("late refund") && emit(r)),
+  mixed_filter: () =>
+    each(source, (r) => r.hours > 20 && r.body.includes("late refund") && emit(r)),
   mixed_total: () =>
     fold(
       (r) => r.team,
-      (sum, r) => ({ team: r.team, tickets: (sum?.tickets ?? 0) + 1, hours: (sum?.hours ?? 0) + r.hours }),
+      (sum, r) => ({
+        team: r.team,
+        tickets: (sum?.tickets ?? 0) + 1,
+        hours: (sum?.hours ?? 0) + r.hours,
+      }),
     ),
 };
 

@@ -24,7 +24,7 @@ inline size_t CountCodePoints(absl::string_view text) {
 inline int32_t NextCodePoint(absl::string_view text, size_t& at) {
   const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
   int32_t c = 0;
-  U8_NEXT(bytes, at, text.size(), c);
+  U8_NEXT(bytes, at, text.size(), c);  // NOLINT(bugprone-inc-dec-in-conditions): ICU's macro.
   return c;
 }
 

@@ -263,6 +263,6 @@ int Main(int argc, char** argv) {
 }  // namespace
 }  // namespace sluice
 
-// NOLINTNEXTLINE(bugprone-exception-escape): CLI11 throws otherwise only for a wrongly declared
-// flag.
+// CLI11 throws anything else only for a wrongly declared flag.
+// NOLINTNEXTLINE(bugprone-exception-escape)
 int main(int argc, char** argv) { return sluice::Main(argc, argv); }

@@ -70,7 +70,7 @@ BoundJob::BoundJob(Engine& engine, const v1::Job& job) : edition_(engine.catalog
 }
 
 absl::Status BoundJob::Bind(const v1::Job& job, const Limits& limits) {
-  const auto refuse = [](auto... parts) {
+  const auto refuse = [](const auto&... parts) {
     return Failure(ProblemKind::kPipeline, absl::StrCat(parts...));
   };
   if (!v1::Encoding_IsValid(job.encoding())) return refuse("the job's `encoding` is unknown");

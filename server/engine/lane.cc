@@ -86,7 +86,7 @@ class Lane::Link final : public Output {
 
   absl::Status Hold(const Entry& entry) override { return lane_.outlet_->OnHeld(step_, entry); }
 
-  absl::Status Reject(Row row, uint64_t inputs) override {
+  absl::Status RejectAll(Row row, uint64_t inputs) override {
     if (!evaluator().aborted().ok()) return Blame(evaluator().aborted(), label(), row.position);
     Count(Fate::kRejected, inputs);
     // The outlet may run later steps, which use the same evaluator.

@@ -290,7 +290,7 @@ class Compiler {
   absl::StatusOr<ExprPtr> Total(const Syntax& node, TotalCall::Type type) {
     const bool is_join = type == TotalCall::Type::kJoin;
     const size_t count = node.parts.size();
-    if (count != (is_join ? 2 : 1) && !(count == 0 && type == TotalCall::Type::kCount)) {
+    if (count != (is_join ? 2 : 1) && (count > 0 || type != TotalCall::Type::kCount)) {
       return FaultAt(node.begin,
                      absl::StrCat("over a group, ", Code(node.text), " is written ",
                                   Code(absl::StrCat(node.text, is_join ? "(x, separator)" : "(x)")),

@@ -20,8 +20,8 @@ struct IsoTime {
   Value ToSeconds(Arena& arena) const;
 
   int64_t seconds = 0;
-  absl::string_view fraction;      // The digits after the point.
-  std::optional<int> offset = {};  // As written, in seconds.
+  absl::string_view fraction;  // The digits after the point.
+  std::optional<int> offset;   // As written, in seconds.
 };
 
 }  // namespace sluice

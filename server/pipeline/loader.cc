@@ -23,8 +23,8 @@ using FieldType = pb::FieldDescriptor;
 
 // A node, or one of the comma-separated parts of a scalar.
 struct Piece {
-  Piece(YamlPtr whole)
-      : node(std::move(whole)), text(node->text) {}  // NOLINT(google-explicit-constructor)
+  // NOLINTNEXTLINE(google-explicit-constructor): a whole node is the usual piece.
+  Piece(YamlPtr whole) : node(std::move(whole)), text(node->text) {}
   Piece(YamlPtr scalar, absl::string_view part) : node(std::move(scalar)), text(part) {}
 
   const Yaml* operator->() const { return node.get(); }

@@ -50,6 +50,7 @@ absl::StatusOr<YamlPtr> TranslateNode(const Yaml& node, const Source& source) {
         std::ranges::find(kFields, key->text, [](const auto& pair) { return pair.first; });
     if (field == kFields.end()) {
       std::vector<std::string> names;
+      names.reserve(kFields.size());
       for (const auto& [name, ours] : kFields) names.emplace_back(name);
       return source.FailureAt(key->offset, absl::StrCat("`Map@1` has no field ", Code(key->text),
                                                         Alternatives(key->text, names)));

@@ -259,6 +259,7 @@ YamlPtr Yaml::Find(absl::string_view key) const {
 std::string Yaml::ToJson() const {
   if (is_scalar()) return is_text() ? QuoteJson(text) : (is_null() ? "null" : text);
   std::vector<std::string> parts;
+  parts.reserve(items.size() + entries.size());
   for (const YamlPtr& item : items) parts.push_back(item->ToJson());
   for (const auto& [key, value] : entries)
     parts.push_back(absl::StrCat(QuoteJson(key->text), ": ", value->ToJson()));

@@ -92,7 +92,8 @@ class WideDecimal {
     return From(quotient);
   }
 
-  static BID_UINT128 Remainder(BID_UINT128 a, BID_UINT128 b, _IDEC_round, _IDEC_flags* flags) {
+  static BID_UINT128 Remainder(BID_UINT128 a, BID_UINT128 b, _IDEC_round /*mode*/,
+                               _IDEC_flags* flags) {
     return bid128_fmod(a, b, flags);
   }
 

@@ -27,10 +27,10 @@ bool AllBytesBelow(absl::string_view text, uint8_t bound) {
 }
 
 bool IsKnownLanguage(absl::string_view language) {
-  int32_t count = 0;
-  const icu::Locale* locales = icu::Locale::getAvailableLocales(count);
-  return std::any_of(locales, locales + count,
-                     [&](const icu::Locale& locale) { return language == locale.getLanguage(); });
+  for (int32_t i = 0; i < uloc_countAvailable(); ++i) {
+    if (language == uloc_getAvailable(i)) return true;
+  }
+  return false;
 }
 
 class IcuCollation final : public Collation {

@@ -75,7 +75,10 @@ void RestoreOrder(FieldList& fields, Value result, Value original) {
   // Sorted by the place in `result` of the field to follow, and then by the place in `original`.
   std::vector<std::pair<std::pair<int64_t, int64_t>, Field>> placed;
   int64_t anchor = -1;
-  std::vector<std::pair<int64_t, int64_t>> ranks(fields.size(), {INT64_MAX, 0});
+  std::vector<std::pair<int64_t, int64_t>> ranks;
+  ranks.reserve(fields.size());
+  for (size_t i = 0; i < fields.size(); ++i)
+    ranks.emplace_back(IsIndex(fields[i]) ? INT64_MAX : i, IsIndex(fields[i]) ? i : 0);
   for (size_t i = 0; i < original.fields().size(); ++i) {
     const Field* kept = result.FindField(original.fields()[i].name.text());
     if (kept == nullptr) continue;
@@ -85,11 +88,10 @@ void RestoreOrder(FieldList& fields, Value result, Value original) {
       anchor = kept - result.fields().data();
     }
   }
-  for (size_t i = 0; i < fields.size(); ++i) {
-    placed.emplace_back(IsIndex(fields[i]) ? ranks[i] : std::pair<int64_t, int64_t>(i, 0),
-                        fields[i]);
-  }
-  std::ranges::stable_sort(placed, {}, [](const auto& entry) { return entry.first; });
+  placed.reserve(fields.size());
+  for (const Field& field : fields) placed.emplace_back(ranks[placed.size()], field);
+  std::sort(placed.begin(), placed.end(),
+            [](const auto& a, const auto& b) { return a.first < b.first; });
   std::ranges::transform(placed, fields.begin(), [](const auto& entry) { return entry.second; });
 }
 
@@ -97,7 +99,7 @@ class Restorer {
  public:
   explicit Restorer(Arena& arena) : arena_(arena) {}
 
-  // After a failure, the way to the infinity, from the inside out.
+  // After a failure, the way to the infinity.
   const std::vector<Value>& trail() const { return trail_; }
 
   Value Run(Value result, Value original) {
@@ -147,7 +149,7 @@ class Restorer {
   }
 
   Value Fail(Value key) {
-    trail_.push_back(key);
+    trail_.insert(trail_.begin(), key);
     return Value::Error();
   }
 
@@ -180,9 +182,8 @@ Value Restore(Value result, Value original, Evaluator& evaluator) {
   const Value restored = restorer.Run(result, original);
   if (!restored.failed()) return restored;
   std::string path;
-  for (auto key = restorer.trail().rbegin(); key != restorer.trail().rend(); ++key) {
-    path =
-        key->is_text() ? SpellField(path, key->text()) : absl::StrCat(path, "[", key->text(), "]");
+  for (const Value key : restorer.trail()) {
+    path = key.is_text() ? SpellField(path, key.text()) : absl::StrCat(path, "[", key.text(), "]");
   }
   return evaluator.Fail(
       absl::StrCat(Code(path), " in the result is Infinity, which JSON can't hold"));

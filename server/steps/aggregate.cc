@@ -98,7 +98,7 @@ class Aggregate final : public Step {
       const Value keys = settings_.keys.Build(group.spelling, out.evaluator());
       const Value result = accumulators_.Result(number, keys, out.evaluator());
       if (result.failed()) {
-        RETURN_IF_ERROR(out.Reject({keys, group.position}, group.members));
+        RETURN_IF_ERROR(out.RejectAll({keys, group.position}, group.members));
         continue;
       }
       out.Count(Fate::kUsed, group.members);

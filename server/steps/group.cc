@@ -93,7 +93,7 @@ class Group final : public Step {
               ? plain
               : settings_.count_into->Write(
                     plain, Value::Integer(static_cast<int64_t>(members), out.arena()), evaluator);
-      if (counted.failed()) return out.Reject({plain, position_}, members);
+      if (counted.failed()) return out.RejectAll({plain, position_}, members);
     }
     out.Count(Fate::kUsed, settings_.top_one ? 1 : members);
     if (settings_.top_one) {

@@ -58,7 +58,7 @@ class JoinArray final : public Step {
     const Value empty = Value::Object({}, out.arena());
     const Value result =
         settings_.into.Write(empty, Value::Text(whole_.text(), out.arena()), out.evaluator());
-    return result.failed() ? out.Reject({empty, position_}, 0) : out.Emit({result, position_});
+    return result.failed() ? out.RejectAll({empty, position_}, 0) : out.Emit({result, position_});
   }
 
  private:

@@ -59,8 +59,9 @@ class Output {
   std::string& NewKey() { return Cleared(key_); }
   std::string& NewNote() { return Cleared(note_); }
 
-  // Reports the evaluator's failure on `row`, which stands for that many inputs, and counts them.
-  virtual absl::Status Reject(Row row, uint64_t inputs = 1) = 0;
+  // Reports the evaluator's failure on `row`, and counts it, or the `inputs` that it stands for.
+  absl::Status Reject(Row row) { return RejectAll(row, 1); }
+  virtual absl::Status RejectAll(Row row, uint64_t inputs) = 0;
 
   void Count(Fate fate, uint64_t inputs = 1) { fates_[static_cast<size_t>(fate)] += inputs; }
 

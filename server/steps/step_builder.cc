@@ -54,7 +54,7 @@ std::unique_ptr<const JsonPath> StepBuilder::Query(const std::string& source,
   return nullptr;
 }
 
-const std::string& StepBuilder::Table(const std::string& name) {
+std::string StepBuilder::Table(const std::string& name) {
   if (Require(!name.empty(), "table")) traits_.tables.push_back(&name);
   return name;
 }

@@ -79,7 +79,7 @@ class StepBuilder {
   // These require the `field`.
   ExprPtr Expression(const std::string& source, absl::string_view field);
   std::unique_ptr<const JsonPath> Query(const std::string& source, absl::string_view field);
-  const std::string& Table(const std::string& name);
+  std::string Table(const std::string& name);
   void Script(const std::string& code);
 
   ExprList Expressions(const Strings& sources);

@@ -39,7 +39,7 @@ absl::StatusOr<std::shared_ptr<const TableIndex>> Table::Index(const IndexRecipe
     indexes_.splice(indexes_.begin(), indexes_, found);
     return found->second;
   }
-  const auto index = std::make_shared<TableIndex>();
+  auto index = std::make_shared<TableIndex>();
   absl::Status status = Build(recipe, evaluator, *index);
   if (status.ok() && recipe.validate) status = recipe.validate(*index);
   if (status.ok()) indexes_.emplace_front(recipe.identity, index);

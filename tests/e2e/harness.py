@@ -20,6 +20,13 @@ SLUICE = BUILD / "bin/sluice"
 # Public test data and cases that are kept outside the project.
 SHARED = Path(os.environ.get("SLUICE_SHARED", ROOT.parent / "shared"))
 SANITIZED = "-fsanitize" in (BUILD / "CMakeCache.txt").read_text()
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(language):
+    for page in PAGES:
+        for block in re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S):
+            yield page.name, block
 
 
 def tool(name):
@@ -84,7 +91,9 @@ class Server:
 
     def workers(self):
         tasks = Path(f"/proc/{self.process.pid}/task")
-        return [int(pid) for task in tasks.iterdir() for pid in read_if_there(task / "children").split()]
+        return [
+            int(pid) for task in tasks.iterdir() for pid in read_if_there(task / "children").split()
+        ]
 
 
 def free_port():
@@ -116,7 +125,13 @@ class Case(unittest.TestCase):
 
     def sluice(self, *arguments, stdin="", code=0, **options):
         result = subprocess.run(
-            [SLUICE, *arguments], input=stdin, capture_output=True, cwd=self.folder, encoding="utf-8", timeout=300, **options
+            [SLUICE, *arguments],
+            input=stdin,
+            capture_output=True,
+            cwd=self.folder,
+            encoding="utf-8",
+            timeout=300,
+            **options,
         )
         self.assertEqual(result.returncode, code, result.stdout[-2000:] + result.stderr)
         return result
@@ -130,8 +145,12 @@ class Case(unittest.TestCase):
     def certificate(self, name):
         """Writes NAME.crt, which signs itself, and NAME.key."""
         words = f"req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name}"
-        words += f" -addext subjectAltName=IP:127.0.0.1,DNS:localhost -out {name}.crt -keyout {name}.key"
-        subprocess.run(["openssl", *words.split()], cwd=self.folder, check=True, capture_output=True)
+        words += (
+            f" -addext subjectAltName=IP:127.0.0.1,DNS:localhost -out {name}.crt -keyout {name}.key"
+        )
+        subprocess.run(
+            ["openssl", *words.split()], cwd=self.folder, check=True, capture_output=True
+        )
 
     def start_pipeline(self, text, *arguments):
         return self.start("run", self.pipeline(text), *arguments)

@@ -6,12 +6,16 @@ import { chromium } from "playwright-core";
 const [url, executablePath, screenshots] = process.argv.slice(2);
 const browser = await chromium.launch({ executablePath });
 try {
-  const page = await browser.newPage({ viewport: { width: 1360, height: 720 }, permissions: ["clipboard-read", "clipboard-write"] });
+  const page = await browser.newPage({
+    viewport: { width: 1360, height: 720 },
+    permissions: ["clipboard-read", "clipboard-write"],
+  });
   const troubles = [];
   page.on("pageerror", (error) => troubles.push(error));
   page.on("request", (request) => request.url().startsWith(url) || troubles.push(request.url()));
   const shows = (id, text) => page.locator(id, { hasText: text }).waitFor();
-  const shoot = (name) => screenshots && page.screenshot({ path: `${screenshots}/${name}.png`, fullPage: true });
+  const shoot = (name) =>
+    screenshots && page.screenshot({ path: `${screenshots}/${name}.png`, fullPage: true });
 
   await page.goto(url);
   await shows("#output", "359.316");
@@ -40,11 +44,14 @@ try {
 
   const markup = "<script>alert(1)</script><img src=x onerror=alert(1)>";
   await page.fill("#pipeline", "- filter: absent != 1");
-  const dataTransfer = await page.evaluateHandle((text) => {
-    const data = new globalThis.DataTransfer();
-    data.items.add(new File([text], "records.json"));
-    return data;
-  }, "\uFEFF" + JSON.stringify({ [markup]: markup }));
+  const dataTransfer = await page.evaluateHandle(
+    (text) => {
+      const data = new globalThis.DataTransfer();
+      data.items.add(new File([text], "records.json"));
+      return data;
+    },
+    "\uFEFF" + JSON.stringify({ [markup]: markup }),
+  );
   await page.dispatchEvent("#input", "drop", { dataTransfer });
   await shows("#output td", markup);
   await shows("#notes", "`absent` is in none of 1 record");

@@ -9,7 +9,14 @@ class CasesTest(Case):
         for encoding in ("json", "documents", "records", "structs"):
             for size in ("1", "3", "0"):
                 with self.subTest(encoding=encoding, size=size):
-                    flags = ["--server", server.address, "--encoding", encoding, "--batch-size", size]
+                    flags = [
+                        "--server",
+                        server.address,
+                        "--encoding",
+                        encoding,
+                        "--batch-size",
+                        size,
+                    ]
                     self.assertIn(" 0 failed", self.sluice("test", *CASES, *flags).stdout)
 
     def test_every_case_when_everything_spills(self):

@@ -15,8 +15,12 @@ class DeploymentTest(Case):
         process.stdout.readline()
         server.process.terminate()
         wait_for(lambda: "shutting down" in server.log.read_text())
-        self.assertIn("shutting down", self.sluice("health", "--server", server.address, code=1).stderr)
-        self.assertIn("shutting down", self.run_pipeline("- none", "--server", server.address, code=1).stderr)
+        self.assertIn(
+            "shutting down", self.sluice("health", "--server", server.address, code=1).stderr
+        )
+        self.assertIn(
+            "shutting down", self.run_pipeline("- none", "--server", server.address, code=1).stderr
+        )
         self.assertEqual(process.communicate('{"n":1}\n')[0], '{"n":1}\n')
         self.assertEqual((process.returncode, server.process.wait(timeout=30)), (0, 0))
 
@@ -32,23 +36,37 @@ class DeploymentTest(Case):
         server = self.serve(listen="127.0.0.1:0")
         request = {"job": {"source": "- filter: a > 1"}, "inputs": [{"structs": [{"a": "secret"}]}]}
         headers = ["-H", 'x-request-id: r"1', "-H", "traceparent: 00-ab-cd-01"]
-        self.assertIn("secret", server.grpcurl("sluice.v1.TransformService/Transform", request, headers))
+        self.assertIn(
+            "secret", server.grpcurl("sluice.v1.TransformService/Transform", request, headers)
+        )
         wait_for(lambda: "a call failed" in server.log.read_text())
         line = records(server.log.read_text())[-1]
-        expected = {"code": "INVALID_ARGUMENT", "step": "1:filter", "request_id": 'r"1', "traceparent": "00-ab-cd-01"}
+        expected = {
+            "code": "INVALID_ARGUMENT",
+            "step": "1:filter",
+            "request_id": 'r"1',
+            "traceparent": "00-ab-cd-01",
+        }
         self.assertEqual({name: line[name] for name in expected}, expected)
         self.assertNotIn("secret", server.log.read_text())
 
     def test_metrics(self):
         server = self.serve("--metrics", "127.0.0.1:0")
-        self.run_pipeline("- {name: mine, filter: n > 1}", "--server", server.address, stdin='{"n": 1} {"n": 2} {}')
+        self.run_pipeline(
+            "- {name: mine, filter: n > 1}",
+            "--server",
+            server.address,
+            stdin='{"n": 1} {"n": 2} {}',
+        )
         wait_for(lambda: 'sluice_calls_total{code="OK",method="Stream"} 1' in server.metrics())
         text = server.metrics()
         self.assertIn('sluice_records_total{outcome="filtered",step="filter"} 2', text)
         self.assertNotIn("mine", text)
         for name in re.findall(r"^# TYPE (\w+)", text, re.M):
             self.assertIn(f"`{name}`", (ROOT / "docs/deployment.md").read_text())
-        self.sluice("serve", "--listen", "127.0.0.1:0", "--metrics", server.metrics_address(), code=1)
+        self.sluice(
+            "serve", "--listen", "127.0.0.1:0", "--metrics", server.metrics_address(), code=1
+        )
         subprocess.run([tool("promtool"), "check", "metrics"], input=text.encode(), check=True)
 
     def test_streams_and_errors_pass_through_a_proxy_to_two_replicas(self):
@@ -57,25 +75,54 @@ class DeploymentTest(Case):
         example = (ROOT / "deploy/nginx.conf").read_text().replace("127.0.0.1:50050", address)
         for number, replica in enumerate(replicas, 1):
             example = example.replace(f"127.0.0.1:5005{number}", replica.address)
-        paths = "".join(f"{kind}_temp_path {self.folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-        self.write("nginx.conf", f"daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {paths} {example} }}")
-        proxy = self.enterContext(subprocess.Popen([tool("nginx"), "-p", self.folder, "-c", "nginx.conf", "-e", "nginx.log"]))
+        paths = "".join(
+            f"{kind}_temp_path {self.folder};"
+            for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        )
+        self.write(
+            "nginx.conf",
+            f"user root root; daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {paths} {example} }}",
+        )
+        proxy = self.enterContext(
+            subprocess.Popen(
+                [tool("nginx"), "-p", self.folder, "-c", "nginx.conf", "-e", "nginx.log"]
+            )
+        )
         self.addCleanup(proxy.kill)
 
         lines = '{"n":1}\n' * 1_000_000
-        self.assertTrue(self.run_pipeline("- none", "--server", address, stdin=lines).stdout == lines)
+        self.assertTrue(
+            self.run_pipeline("- none", "--server", address, stdin=lines).stdout == lines
+        )
         request = {"job": {"source": "- filter: n"}, "inputs": [{"structs": [{"n": 1}]}]}
         for _ in replicas:
-            self.assertIn("PROBLEM_KIND_RECORD", replicas[0].grpcurl("sluice.v1.TransformService/Transform", request, address=address))
-        self.assertIn("position 1000001", self.run_pipeline("- none", "--server", address, stdin=lines + "{", code=1).stderr)
+            self.assertIn(
+                "PROBLEM_KIND_RECORD",
+                replicas[0].grpcurl(
+                    "sluice.v1.TransformService/Transform", request, address=address
+                ),
+            )
+        self.assertIn(
+            "position 1000001",
+            self.run_pipeline("- none", "--server", address, stdin=lines + "{", code=1).stderr,
+        )
         for replica in replicas:
             wait_for(lambda replica=replica: "Transform" in replica.log.read_text())
 
     def test_the_compose_services_work_as_local_processes(self):
-        compose = [tool("docker-compose"), "-f", ROOT / "docker-compose.yml", "config", "--format", "json"]
+        compose = [
+            tool("docker-compose"),
+            "-f",
+            ROOT / "docker-compose.yml",
+            "config",
+            "--format",
+            "json",
+        ]
         services = json.loads(subprocess.check_output(compose))["services"]
         for service in services.values():
-            self.assertEqual({port["host_ip"] for port in service.get("ports", [])} - {"127.0.0.1"}, set())
+            self.assertEqual(
+                {port["host_ip"] for port in service.get("ports", [])} - {"127.0.0.1"}, set()
+            )
 
         def local(service):
             """Its environment, with each volume's source in place of its mount point."""
@@ -83,19 +130,37 @@ class DeploymentTest(Case):
             for name, value in service["environment"].items():
                 for volume in service["volumes"]:
                     source = volume["source"] if volume["type"] == "bind" else str(self.folder)
-                    value = value.replace(volume["target"], source)
+                    if volume["target"] in service["environment"][name]:
+                        value = value.replace(volume["target"], source)
                 environment[name] = value
             return environment
 
         sidecar, shop = services["sluice"], services["shop"]
-        server = self.enterContext(subprocess.Popen(["sluice", *sidecar["command"]], env=local(sidecar), stderr=subprocess.DEVNULL))
+        server = self.enterContext(
+            subprocess.Popen(
+                ["sluice", *sidecar["command"]], env=local(sidecar), stderr=subprocess.DEVNULL
+            )
+        )
         self.addCleanup(server.kill)
-        wait_for(lambda: subprocess.run(sidecar["healthcheck"]["test"][1:], env=local(sidecar), capture_output=True).returncode == 0)
-        printed = subprocess.check_output(shop["command"], env=local(shop), cwd=ROOT / "examples/service", text=True)
+        wait_for(
+            lambda: (
+                subprocess.run(
+                    sidecar["healthcheck"]["test"][1:], env=local(sidecar), capture_output=True
+                ).returncode
+                == 0
+            )
+        )
+        printed = subprocess.check_output(
+            shop["command"], env=local(shop), cwd=ROOT / "examples/service", text=True
+        )
         self.assertIn("Fjord Bikes owes 134.136", printed)
 
     def test_the_kubernetes_sidecar_starts_with_its_own_settings(self):
-        [pod] = (d["spec"]["template"]["spec"] for d in yaml.safe_load_all((ROOT / "deploy/kubernetes.yaml").read_text()) if d["kind"] == "Deployment")
+        [pod] = (
+            d["spec"]["template"]["spec"]
+            for d in yaml.safe_load_all((ROOT / "deploy/kubernetes.yaml").read_text())
+            if d["kind"] == "Deployment"
+        )
         [sidecar] = pod["initContainers"]
         environment = {item["name"]: item["value"] for item in sidecar["env"]}
         environment.update(
@@ -104,8 +169,16 @@ class DeploymentTest(Case):
             SLUICE_METRICS="127.0.0.1:0",
             SLUICE_CONFIG=ROOT / "examples/service/config",
         )
-        server = self.enterContext(subprocess.Popen(["sluice", *sidecar["args"]], env=environment, stderr=subprocess.DEVNULL))
+        server = self.enterContext(
+            subprocess.Popen(
+                ["sluice", *sidecar["args"]], env=environment, stderr=subprocess.DEVNULL
+            )
+        )
         self.addCleanup(server.kill)
         for probe in ("startupProbe", "readinessProbe"):
             command = sidecar[probe]["exec"]["command"]
-            wait_for(lambda command=command: subprocess.run(command, env=environment, capture_output=True).returncode == 0)
+            wait_for(
+                lambda command=command: (
+                    subprocess.run(command, env=environment, capture_output=True).returncode == 0
+                )
+            )

@@ -4,15 +4,7 @@ import os
 import re
 import subprocess
 
-from harness import BUILD, ROOT, Case
-
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-
-
-def blocks(language):
-    for page in PAGES:
-        for block in re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S):
-            yield page.name, block
+from harness import BUILD, PAGES, ROOT, Case, blocks
 
 
 def without_times(text):
@@ -26,23 +18,35 @@ class DocsTest(Case):
                 if re.search(r"^pipeline:", block, re.M):
                     self.sluice("test", self.write("case.yaml", "- " + block.replace("\n", "\n  ")))
                 else:
-                    self.sluice("test" if "pipeline:" in block else "check", self.write("example.yaml", block))
+                    self.sluice(
+                        "test" if "pipeline:" in block else "check",
+                        self.write("example.yaml", block),
+                    )
 
     def test_commands_print_what_is_shown(self):
         (self.folder / "examples").symlink_to(ROOT / "examples")
         environment = {**os.environ, "PATH": f"{BUILD}/bin:{os.environ['PATH']}"}
         for page, block in blocks("console"):
-            for command, shown in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block, re.M):
+            for command, shown in re.findall(
+                r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block, re.M
+            ):
                 with self.subTest(page=page, command=command):
                     result = subprocess.run(
-                        ["sh", "-c", command], cwd=self.folder, env=environment, encoding="utf-8",
-                        stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                        ["sh", "-c", command],
+                        cwd=self.folder,
+                        env=environment,
+                        encoding="utf-8",
+                        stdin=subprocess.DEVNULL,
+                        stdout=subprocess.PIPE,
+                        stderr=subprocess.STDOUT,
                     )
                     self.assertEqual(without_times(result.stdout), without_times(shown))
 
     def test_the_references_are_current(self):
         for name in ("steps", "functions"):
-            generated = subprocess.check_output([BUILD / "bin/write_reference", name], encoding="utf-8")
+            generated = subprocess.check_output(
+                [BUILD / "bin/write_reference", name], encoding="utf-8"
+            )
             self.assertEqual(generated, (ROOT / f"docs/{name}.md").read_text(), "run ./dev docs")
 
     def test_every_flag_is_documented(self):

@@ -20,7 +20,9 @@ class PublicDataTest(Case):
 
     def test_shared_cases(self):
         server = self.serve("--script-timeout", "1s")
-        result = self.sluice("test", *sorted(SHARED.glob("cases/*.yaml")), "--server", server.address)
+        result = self.sluice(
+            "test", *sorted(SHARED.glob("cases/*.yaml")), "--server", server.address
+        )
         self.assertIn(" 0 failed", result.stdout)
 
     def test_json_test_suite(self):
@@ -30,7 +32,9 @@ class PublicDataTest(Case):
             with self.subTest(path.name):
                 record = self.write("record.json", b'{"v":' + path.read_bytes() + b"}")
                 valid = path.name.startswith("y")
-                result = self.run_pipeline("- none", record, "--server", server.address, code=0 if valid else 1)
+                result = self.run_pipeline(
+                    "- none", record, "--server", server.address, code=0 if valid else 1
+                )
                 if valid:
                     self.assertEqual(records(result.stdout), [parse(record.read_text())])
                 seen[valid] += 1
@@ -47,7 +51,9 @@ class PublicDataTest(Case):
         self.assertEqual((len(tests), len(results)), (703, 703))
         for test, result in zip(tests, results, strict=True):
             with self.subTest(test["name"]):
-                self.assertIn(json.loads(result)["out"], test.get("results", [test.get("result", "refused")]))
+                self.assertIn(
+                    json.loads(result)["out"], test.get("results", [test.get("result", "refused")])
+                )
 
     def test_invoice_lines_total_to_each_invoice(self):
         pipeline = """
@@ -84,7 +90,9 @@ class PublicDataTest(Case):
         genres = {track["TrackId"]: names[track["GenreId"]] for track in shop["Track"]}
         expected = Counter()
         for line in shop["InvoiceLine"]:
-            expected[genres[line["TrackId"]], years[line["InvoiceId"]]] += line["UnitPrice"] * line["Quantity"]
+            expected[genres[line["TrackId"]], years[line["InvoiceId"]]] += (
+                line["UnitPrice"] * line["Quantity"]
+            )
         rows = self.results(pipeline, CHINOOK, "--table", f"shop={CHINOOK}")
         self.assertEqual({(row["genre"], row["year"]): row["revenue"] for row in rows}, expected)
 
@@ -92,15 +100,22 @@ class PublicDataTest(Case):
         self.assertEqual(len(self.results("[redirect: Track, dedupe: Name]", CHINOOK)), 3257)
 
     def test_todos_group(self):
-        groups = self.results("[redirect: todos, sort: completed, group: completed]", DATA / "jsonplaceholder/data.json")
-        self.assertEqual([(g["id"]["completed"], len(g["items"])) for g in groups], [(False, 110), (True, 90)])
+        groups = self.results(
+            "[redirect: todos, sort: completed, group: completed]",
+            DATA / "jsonplaceholder/data.json",
+        )
+        self.assertEqual(
+            [(g["id"]["completed"], len(g["items"])) for g in groups], [(False, 110), (True, 90)]
+        )
 
     def test_forecasts_pivot(self):
         sizes = set()
         for path in sorted(DATA.glob("open-meteo/*.json")):
             for part, arrays in parse(path.read_text()).items():
                 if part in ("hourly", "daily"):
-                    rows = self.results(json.dumps([{"pivot": {"path": part, "select_paths": list(arrays)}}]), path)
+                    rows = self.results(
+                        json.dumps([{"pivot": {"path": part, "select_paths": list(arrays)}}]), path
+                    )
                     self.assertEqual({name: [row[name] for row in rows] for name in arrays}, arrays)
                     sizes.add((part, len(rows)))
         self.assertLessEqual({("hourly", 168), ("daily", 7)}, sizes)

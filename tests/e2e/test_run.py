@@ -39,37 +39,58 @@ class RunTest(Case):
         self.assertEqual(stat.S_IMODE(data.stat().st_mode), 0o600)
 
     def test_a_full_disk_is_a_failure(self):
-        self.assertIn("No space", self.run_pipeline("- none", "-o", "/dev/full", stdin="{}", code=1).stderr)
+        self.assertIn(
+            "No space", self.run_pipeline("- none", "-o", "/dev/full", stdin="{}", code=1).stderr
+        )
 
     def test_a_full_spill_folder_is_a_failure(self):
         def limit_files():
             signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
             resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
-        result = self.run_pipeline("- sort: n", "--call-memory", "64KiB", stdin='{"n": 1}\n' * 50_000, code=1, preexec_fn=limit_files)
+        result = self.run_pipeline(
+            "- sort: n",
+            "--call-memory",
+            "64KiB",
+            stdin='{"n": 1}\n' * 50_000,
+            code=1,
+            preexec_fn=limit_files,
+        )
         self.assertEqual(result.stdout, "")
         self.assertIn("can't write to --spill-dir", result.stderr)
 
     def test_no_output_is_dropped_unasked(self):
         pipeline = "{on_error: reject, steps: [filter: n > 1]}"
         self.assertIn("--output rejects=FILE", self.run_pipeline(pipeline, code=2).stderr)
-        self.assertIn("two outputs", self.run_pipeline(pipeline, "--output", "rejects=x", "-o", "./x", code=2).stderr)
-        result = self.run_pipeline(pipeline, "--output", "rejects=bad", "--report", "report", stdin='{"n": "x"}')
+        self.assertIn(
+            "two outputs",
+            self.run_pipeline(pipeline, "--output", "rejects=x", "-o", "./x", code=2).stderr,
+        )
+        result = self.run_pipeline(
+            pipeline, "--output", "rejects=bad", "--report", "report", stdin='{"n": "x"}'
+        )
         self.assertIn("1 record went to `rejects`", result.stderr)
         self.assertEqual(records((self.folder / "bad").read_text())[0]["record"], {"n": "x"})
-        self.assertEqual(json.loads((self.folder / "report").read_text())["steps"][0]["rejected"], "1")
+        self.assertEqual(
+            json.loads((self.folder / "report").read_text())["steps"][0]["rejected"], "1"
+        )
 
     def test_a_parameter_has_the_type_of_its_default(self):
         pipeline = "{params: {zip: '', n: 0}, steps: [map: {set: {zip: $zip, n: $n}}]}"
         result = self.run_pipeline(pipeline, "--param", "zip=451", "--param", "n=1.50", stdin="{}")
         self.assertEqual(result.stdout, '{"zip":"451","n":1.50}\n')
-        self.assertIn("must be a number", self.run_pipeline(pipeline, "--param", 'n=1,"zip":2', code=2).stderr)
+        self.assertIn(
+            "must be a number", self.run_pipeline(pipeline, "--param", 'n=1,"zip":2', code=2).stderr
+        )
 
     def test_wrong_commands_exit_with_2(self):
         self.assertIn("absent.yaml", self.sluice("run", "absent.yaml", code=2).stderr)
         self.assertIn("absent.json", self.run_pipeline("- none", "absent.json", code=2).stderr)
         self.assertIn("--table t=FILE", self.run_pipeline("- stack: t", code=2).stderr)
-        self.assertIn("not UTF-8", self.sluice("check", self.write("p", "- none".encode("utf-16")), code=2).stderr)
+        self.assertIn(
+            "not UTF-8",
+            self.sluice("check", self.write("p", "- none".encode("utf-16")), code=2).stderr,
+        )
         self.run_pipeline("- none", "--max-record", "lots", code=2)
 
     def test_formats(self):
@@ -79,14 +100,28 @@ class RunTest(Case):
         self.assertEqual(self.run_pipeline("- none", "--format", "json").stdout, "[]\n")
         self.assertEqual(
             self.run_pipeline("- none", "--format", "table", stdin=stdin).stdout.splitlines(),
-            ["name          n  o", "-----------  --  ---------", "日本         10", 'a\\u001b[2Jb   5  {"k":"7"}', '"7"'],
+            [
+                "name          n  o",
+                "-----------  --  ---------",
+                "日本         10",
+                'a\\u001b[2Jb   5  {"k":"7"}',
+                '"7"',
+            ],
         )
 
     def test_trace_shows_the_first_results_of_each_step(self):
-        result = self.run_pipeline("[filter: n > 1, limit: 1]", "--trace", "2", stdin='{"n": 1} {"n": 2} {"n": 3} {"n": 4}')
+        result = self.run_pipeline(
+            "[filter: n > 1, limit: 1]", "--trace", "2", stdin='{"n": 1} {"n": 2} {"n": 3} {"n": 4}'
+        )
         self.assertEqual(
             result.stderr.splitlines(),
-            ["after 1:filter, 2 of 3 records:", '  {"n":2}', '  {"n":3}', "after 2:limit, 1 of 1 record:", '  {"n":2}'],
+            [
+                "after 1:filter, 2 of 3 records:",
+                '  {"n":2}',
+                '  {"n":3}',
+                "after 2:limit, 1 of 1 record:",
+                '  {"n":2}',
+            ],
         )
 
     def test_results_and_errors_come_while_the_input_is_open(self):
@@ -109,7 +144,9 @@ class RunTest(Case):
         record = json.dumps({f"f{n}": n for n in range(200_000)}, separators=(",", ":")) + "\n"
         table = self.write("t.json", record)
         pipeline = "[join: {table: t, key: f1}, flatten, dedupe: {by: f2, merge: true}]"
-        self.assertEqual(self.run_pipeline(pipeline, "--table", f"t={table}", stdin=record * 2).stdout, record)
+        self.assertEqual(
+            self.run_pipeline(pipeline, "--table", f"t={table}", stdin=record * 2).stdout, record
+        )
 
     @unittest.skipIf(SANITIZED, "sanitizers keep freed memory")
     def test_memory_does_not_grow_with_the_input(self):

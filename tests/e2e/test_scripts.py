@@ -8,8 +8,9 @@ from harness import SANITIZED, Case, read_if_there, records, wait_for
 ENDLESS = "- filter_js: 'r => { while (r.stuck); return true }'"
 
 
-def is_running(pid):
-    return " R " in read_if_there(f"/proc/{pid}/stat")
+def has_spun(pid):
+    """Whether it has used more processor time than starting takes."""
+    return int(read_if_there(f"/proc/{pid}/stat").split()[13]) > os.sysconf("SC_CLK_TCK") / 2
 
 
 def is_gone(pid):
@@ -23,11 +24,13 @@ class ScriptsTest(Case):
         process.stdin.write("{}\n")
         process.stdout.readline()
         process.stdin.write('{"stuck": true}\n')
-        return process, wait_for(lambda: next(filter(is_running, server.workers()), None))
+        return process, wait_for(lambda: next(filter(has_spun, server.workers()), None))
 
     def test_a_runaway_fails_its_own_record_alone(self):
         server = self.serve("--script-timeout", "2s", "--script-memory", "64MiB")
-        neighbour = self.start_pipeline("- foreach_js: '(r, idx) => ({idx})'", "--server", server.address)
+        neighbour = self.start_pipeline(
+            "- foreach_js: '(r, idx) => ({idx})'", "--server", server.address
+        )
         runaways = {
             "for (;;);": "--script-timeout",
             "(function again() { Promise.resolve().then(again) })()": "--script-",
@@ -53,8 +56,13 @@ class ScriptsTest(Case):
         server = self.serve("--script-timeout", "1h")
         process, worker = self.stick(server)
         os.kill(worker, signal.SIGKILL)
-        self.assertIn("position 2: the script lost its worker process, which was killed by signal 9", process.stderr.read())
-        self.assertEqual(self.run_pipeline(ENDLESS, "--server", server.address, stdin="{}").stdout, "{}\n")
+        self.assertIn(
+            "position 2: the script lost its worker process, which was killed by signal 9",
+            process.stderr.read(),
+        )
+        self.assertEqual(
+            self.run_pipeline(ENDLESS, "--server", server.address, stdin="{}").stdout, "{}\n"
+        )
 
     def test_a_cancelled_call_stops_its_script(self):
         server = self.serve("--script-timeout", "1h")
@@ -80,7 +88,9 @@ class ScriptsTest(Case):
             self.assertIn("Seccomp:\t2", (task / "status").read_text())
         opened = sorted(os.readlink(path).split(":")[0] for path in (worker / "fd").iterdir())
         engines_own = ("anon_inode", "/dev/urandom", f"{worker}/statm")
-        self.assertEqual([name for name in opened if name not in engines_own], ["/dev/null"] * 3 + ["socket"])
+        self.assertEqual(
+            [name for name in opened if name not in engines_own], ["/dev/null"] * 3 + ["socket"]
+        )
 
     def test_calls_share_a_worker_but_nothing_in_it(self):
         server = self.serve()
@@ -98,16 +108,27 @@ class ScriptsTest(Case):
 
     def test_limits_on_workers(self):
         self.assertIn("--no-scripts", self.run_pipeline(ENDLESS, "--no-scripts", code=2).stderr)
-        self.assertIn("--script-workers", self.run_pipeline(f"{ENDLESS}\n{ENDLESS}", "--script-workers", "1", code=1).stderr)
+        self.assertIn(
+            "--script-workers",
+            self.run_pipeline(f"{ENDLESS}\n{ENDLESS}", "--script-workers", "1", code=1).stderr,
+        )
 
     def test_the_first_hundred_log_lines_come_back_as_text(self):
-        result = self.run_pipeline("- filter_js: r => console.log('\\x1b', r)", stdin='{"n": 1}' * 150)
-        self.assertEqual(result.stderr.splitlines()[-1], 'log: 1:filter_js, position 100: \\u001b {"n":1}')
+        result = self.run_pipeline(
+            "- filter_js: r => console.log('\\x1b', r)", stdin='{"n": 1}' * 150
+        )
+        self.assertEqual(
+            result.stderr.splitlines()[-1], 'log: 1:filter_js, position 100: \\u001b {"n":1}'
+        )
 
     @unittest.skipIf(SANITIZED, "sanitizers keep freed memory")
     def test_a_million_records_pass_in_flat_memory(self):
         server = self.serve("--script-memory", "64MiB")
-        pipeline = "- foreach_js: '(r, idx) => ({...r, idx})'\n- aggregate: {totals: {sum: sum(idx)}}"
-        result = self.run_pipeline(pipeline, "--server", server.address, stdin='{"text": "some words"}\n' * 1_000_000)
+        pipeline = (
+            "- foreach_js: '(r, idx) => ({...r, idx})'\n- aggregate: {totals: {sum: sum(idx)}}"
+        )
+        result = self.run_pipeline(
+            pipeline, "--server", server.address, stdin='{"text": "some words"}\n' * 1_000_000
+        )
         self.assertEqual(records(result.stdout), [{"sum": 999_999 * 500_000}])
         self.assertLess(server.peak_mib(), 96)

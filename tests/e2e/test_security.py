@@ -6,17 +6,27 @@ from harness import SLUICE, Case, wait_for
 
 class SecurityTest(Case):
     def call(self, server, *flags, code=0):
-        return self.run_pipeline("- none", "--server", server.address, *flags, stdin="{}", code=code)
+        return self.run_pipeline(
+            "- none", "--server", server.address, *flags, stdin="{}", code=code
+        )
 
     def serve_tls(self, *flags):
         self.certificate("server")
-        return self.serve("--tls-cert", "server.crt", "--tls-key", "server.key", *flags, listen="127.0.0.1:0")
+        return self.serve(
+            "--tls-cert", "server.crt", "--tls-key", "server.key", *flags, listen="127.0.0.1:0"
+        )
 
     def test_an_open_address_needs_encryption_and_identity(self):
         self.certificate("server")
         self.write("token", "t")
-        for flags in ([], ["--token-file", "token"], ["--tls-cert", "server.crt", "--tls-key", "server.key"]):
-            self.assertIn("--insecure", self.sluice("serve", "--listen", "0.0.0.0:0", *flags, code=2).stderr)
+        for flags in (
+            [],
+            ["--token-file", "token"],
+            ["--tls-cert", "server.crt", "--tls-key", "server.key"],
+        ):
+            self.assertIn(
+                "--insecure", self.sluice("serve", "--listen", "0.0.0.0:0", *flags, code=2).stderr
+            )
 
     def test_tls_with_a_token(self):
         self.write("token", "\ufefffirst-secret\r\nsecond-secret\r\n")
@@ -49,7 +59,9 @@ class SecurityTest(Case):
         self.write("token", "new")
         command = [SLUICE, "check", self.pipeline("- none"), "--server", server.address]
         command += ["--tls-ca", "server.crt", "--token-file", "token"]
-        wait_for(lambda: subprocess.run(command, cwd=self.folder, capture_output=True).returncode == 0)
+        wait_for(
+            lambda: subprocess.run(command, cwd=self.folder, capture_output=True).returncode == 0
+        )
         self.call(server, "--tls-ca", "old.crt", "--token-file", "token", code=1)
 
     def test_useless_files_stop_the_start(self):
@@ -62,4 +74,6 @@ class SecurityTest(Case):
             (["--tls-client-ca", "a.crt"], "--tls-cert"),
             (["--token-file", "empty"], "--token-file"),
         ):
-            self.assertIn(blamed, self.sluice("serve", "--listen", "127.0.0.1:0", *flags, code=2).stderr)
+            self.assertIn(
+                blamed, self.sluice("serve", "--listen", "127.0.0.1:0", *flags, code=2).stderr
+            )

@@ -10,10 +10,18 @@ class ServeTest(Case):
         server = self.serve(listen="127.0.0.1:0")
         self.assertIn("sluice.v1.TransformService", server.grpcurl("list"))
         self.assertIn("SERVING", server.grpcurl("grpc.health.v1.Health/Check"))
-        request = {"job": {"source": "- filter: n > 1"}, "inputs": [{"structs": [{"n": 1}, {"n": 2}]}]}
-        response = json.loads(server.grpcurl("sluice.v1.TransformService/Transform", request=request))
+        request = {
+            "job": {"source": "- filter: n > 1"},
+            "inputs": [{"structs": [{"n": 1}, {"n": 2}]}],
+        }
+        response = json.loads(
+            server.grpcurl("sluice.v1.TransformService/Transform", request=request)
+        )
         self.assertEqual(response["outputs"], [{"structs": [{"n": 2}]}])
-        self.assertIn("must start with a `job`", server.grpcurl("sluice.v1.TransformService/Stream", request={"flush": {}}))
+        self.assertIn(
+            "must start with a `job`",
+            server.grpcurl("sluice.v1.TransformService/Stream", request={"flush": {}}),
+        )
 
     def test_a_second_server_on_an_address_fails(self):
         for listen in ("127.0.0.1:0", ""):

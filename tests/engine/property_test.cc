@@ -18,8 +18,8 @@ using Texts = std::vector<std::string>;
 // Seeded, unless RC_PARAMS says otherwise.
 template <typename Property>
 void Check(Property property) {
-  setenv("RC_PARAMS", "seed=1 max_success=100",
-         /*replace=*/0);  // NOLINT(concurrency-mt-unsafe): no thread runs yet.
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no thread runs yet.
+  setenv("RC_PARAMS", "seed=1 max_success=100", /*replace=*/0);
   EXPECT_TRUE(rc::check(property));
 }
 

@@ -1,6 +1,12 @@
 import { create, type MessageInitShape } from "@bufbuild/protobuf";
 import type { StatusObject } from "@grpc/grpc-js";
-import { type ClientOptions, Connection, type Control, type Duplex, fromGrpc } from "./connection.js";
+import {
+  type ClientOptions,
+  Connection,
+  type Control,
+  type Duplex,
+  fromGrpc,
+} from "./connection.js";
 import { SluiceError } from "./errors.js";
 import {
   type CheckResponse,
@@ -32,7 +38,10 @@ function reportOf({ report }: Receiver): Report {
   return report;
 }
 
-async function collect<T>(parts: AsyncIterable<JsonRecord[]>, receiver: Receiver): Promise<Result<T>> {
+async function collect<T>(
+  parts: AsyncIterable<JsonRecord[]>,
+  receiver: Receiver,
+): Promise<Result<T>> {
   const records: JsonRecord[][] = [];
   for await (const part of parts) records.push(part);
   return { records: records.flat() as T[], outputs: receiver.outputs, report: reportOf(receiver) };
@@ -56,7 +65,10 @@ class Conversation {
     if (this.#failure) throw this.#failure.reason;
     const isFirst = !this.#call;
     const call = (this.#call ??= await this.connection.openStream(this.control));
-    if (isFirst) call.on("error", (error: StatusObject) => this.#fail(this.control.signal?.aborted ? this.control.signal.reason : fromGrpc(error)));
+    if (isFirst)
+      call.on("error", (error: StatusObject) =>
+        this.#fail(this.control.signal?.aborted ? this.control.signal.reason : fromGrpc(error)),
+      );
     const responses = (this.#responses ??= call[Symbol.asyncIterator]());
     this.#busy = true;
     // Cancelling, so that the server never sees a broken input end.
@@ -64,7 +76,8 @@ class Conversation {
     try {
       while (!receiver.report) {
         const { value } = await responses.next().catch(() => ({ value: undefined }));
-        if (!value) throw this.#fail(new SluiceError("the call ended before the data set's report"));
+        if (!value)
+          throw this.#fail(new SluiceError("the call ended before the data set's report"));
         if (value.message.case === "report") receiver.takeReport(value.message.value);
         if (value.message.case === "batch") yield await receiver.takeBatch(value.message.value);
       }
@@ -147,11 +160,16 @@ export class Session {
   }
 
   /** Resolves once the server has acknowledged the data set. A table stays until it is sent again. */
-  transform<T = JsonRecord>(records: Records, { tables, id }: { tables?: Tables; id?: string } = {}): Promise<Result<T>> {
+  transform<T = JsonRecord>(
+    records: Records,
+    { tables, id }: { tables?: Tables; id?: string } = {},
+  ): Promise<Result<T>> {
     const batches = batchesOf(records, { ...this.#tables, ...tables });
     this.#tables = undefined;
     const receiver = new Receiver(this.connection.options.parseNumber);
-    const result = this.#turn.then(() => collect<T>(this.#conversation.exchange(batches, receiver, id), receiver));
+    const result = this.#turn.then(() =>
+      collect<T>(this.#conversation.exchange(batches, receiver, id), receiver),
+    );
     this.#turn = result.catch(() => undefined);
     return result;
   }
@@ -170,19 +188,37 @@ export class Client {
   }
 
   /** Transforms one data set that fits in memory. */
-  async transform<T = JsonRecord>(pipeline: Pipeline, records: Records, options: CallOptions = {}): Promise<Result<T>> {
+  async transform<T = JsonRecord>(
+    pipeline: Pipeline,
+    records: Records,
+    options: CallOptions = {},
+  ): Promise<Result<T>> {
     const job = jobOf(pipeline, options.params);
     const inputs: Batch[] = [];
     for await (const batch of batchesOf(records, options.tables)) inputs.push(batch);
     const receiver = new Receiver(this.#connection.options.parseNumber);
     const isSmall = inputs.reduce((sum, batch) => sum + sizeOf(batch), 0) < BATCH_BYTES;
-    return collect(isSmall ? this.#unary(job, inputs, receiver, options) : this.#once(job, inputs, receiver, options), receiver);
+    return collect(
+      isSmall
+        ? this.#unary(job, inputs, receiver, options)
+        : this.#once(job, inputs, receiver, options),
+      receiver,
+    );
   }
 
   /** Transforms one data set of any size, taking `records` only as fast as the results. */
-  stream<T = JsonRecord>(pipeline: Pipeline, records: Records, options: StreamOptions = {}): Results<T> {
+  stream<T = JsonRecord>(
+    pipeline: Pipeline,
+    records: Records,
+    options: StreamOptions = {},
+  ): Results<T> {
     const receiver = new Receiver(this.#connection.options.parseNumber, options.onOutput);
-    const parts = this.#once(jobOf(pipeline, options.params), batchesOf(records, options.tables), receiver, options);
+    const parts = this.#once(
+      jobOf(pipeline, options.params),
+      batchesOf(records, options.tables),
+      receiver,
+      options,
+    );
     async function* each() {
       for await (const part of parts) for (const record of part) yield record;
     }
@@ -196,7 +232,11 @@ export class Client {
 
   /** The pipeline's problems, or else its plan. */
   check(pipeline: Pipeline, options: CallOptions = {}): Promise<CheckResponse> {
-    return this.#connection.call(TransformService.method.check, { job: jobOf(pipeline, options.params) }, options);
+    return this.#connection.call(
+      TransformService.method.check,
+      { job: jobOf(pipeline, options.params) },
+      options,
+    );
   }
 
   listPipelines(options: Control = {}): Promise<ListPipelinesResponse> {
@@ -207,13 +247,27 @@ export class Client {
     this.#connection.close();
   }
 
-  async *#unary(job: Job, inputs: Batch[], receiver: Receiver, control: Control): AsyncGenerator<JsonRecord[]> {
-    const { outputs, report } = await this.#connection.call(TransformService.method.transform, { job, inputs }, control);
+  async *#unary(
+    job: Job,
+    inputs: Batch[],
+    receiver: Receiver,
+    control: Control,
+  ): AsyncGenerator<JsonRecord[]> {
+    const { outputs, report } = await this.#connection.call(
+      TransformService.method.transform,
+      { job, inputs },
+      control,
+    );
     for (const batch of outputs) yield await receiver.takeBatch(batch);
     receiver.takeReport(report);
   }
 
-  async *#once(job: Job, batches: Batches, receiver: Receiver, control: Control): AsyncGenerator<JsonRecord[]> {
+  async *#once(
+    job: Job,
+    batches: Batches,
+    receiver: Receiver,
+    control: Control,
+  ): AsyncGenerator<JsonRecord[]> {
     const conversation = new Conversation(this.#connection, job, control);
     try {
       yield* conversation.exchange(batches, receiver);

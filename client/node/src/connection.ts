@@ -1,5 +1,12 @@
 // The calls themselves, on @grpc/grpc-js.
-import { create, type DescMessage, fromBinary, type MessageInitShape, type MessageShape, toBinary } from "@bufbuild/protobuf";
+import {
+  create,
+  type DescMessage,
+  fromBinary,
+  type MessageInitShape,
+  type MessageShape,
+  toBinary,
+} from "@bufbuild/protobuf";
 import * as grpc from "@grpc/grpc-js";
 import * as errors from "./errors.js";
 import { type StreamRequest, type StreamResponse } from "./generated/sluice/v1/call_pb.js";
@@ -49,9 +56,18 @@ const BY_CODE = new Map([
 
 export function fromGrpc({ code, details, metadata }: grpc.StatusObject): errors.SluiceError {
   const [rich] = metadata.get("grpc-status-details-bin") as Buffer[];
-  const problem = fromBinary(ProblemSchema, (rich && fromBinary(RichStatusSchema, rich).details[0]?.value) ?? new Uint8Array());
-  const error = new (BY_KIND.get(problem.kind) ?? BY_CODE.get(code) ?? errors.SluiceError)(problem.message || details);
-  const place = { position: Number(problem.position), line: Number(problem.line), column: Number(problem.column) };
+  const problem = fromBinary(
+    ProblemSchema,
+    (rich && fromBinary(RichStatusSchema, rich).details[0]?.value) ?? new Uint8Array(),
+  );
+  const error = new (BY_KIND.get(problem.kind) ?? BY_CODE.get(code) ?? errors.SluiceError)(
+    problem.message || details,
+  );
+  const place = {
+    position: Number(problem.position),
+    line: Number(problem.line),
+    column: Number(problem.column),
+  };
   return Object.assign(error, { code: grpc.status[code], step: problem.step, ...place });
 }
 
@@ -60,7 +76,11 @@ function wire<I extends DescMessage, O extends DescMessage>({ name, input, outpu
     const bytes = toBinary(input, message);
     return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   };
-  return [`/${TransformService.typeName}/${name}`, serialize, (bytes: Buffer) => fromBinary(output, bytes)] as const;
+  return [
+    `/${TransformService.typeName}/${name}`,
+    serialize,
+    (bytes: Buffer) => fromBinary(output, bytes),
+  ] as const;
 }
 
 function cancelOnAbort(call: grpc.ClientUnaryCall, signal?: AbortSignal): void {
@@ -74,16 +94,22 @@ export class Connection {
 
   constructor(readonly options: ClientOptions) {
     const { address, tls } = options;
-    const credentials = tls ? grpc.credentials.createSsl(tls.ca, tls.key, tls.cert) : grpc.credentials.createInsecure();
-    this.#client = new grpc.Client(address || process.env.SLUICE_ADDRESS || "127.0.0.1:50051", credentials, {
-      "grpc.max_receive_message_length": -1,
-      // A sidecar is never behind the proxy that the service uses for the outside.
-      "grpc.enable_http_proxy": 0,
-      "grpc.enable_retries": 0,
-      "grpc.initial_reconnect_backoff_ms": 100,
-      "grpc.max_reconnect_backoff_ms": 500,
-      "grpc-node.flow_control_window": 1024 * 1024,
-    });
+    const credentials = tls
+      ? grpc.credentials.createSsl(tls.ca, tls.key, tls.cert)
+      : grpc.credentials.createInsecure();
+    this.#client = new grpc.Client(
+      address || process.env.SLUICE_ADDRESS || "127.0.0.1:50051",
+      credentials,
+      {
+        "grpc.max_receive_message_length": -1,
+        // A sidecar is never behind the proxy that the service uses for the outside.
+        "grpc.enable_http_proxy": 0,
+        "grpc.enable_retries": 0,
+        "grpc.initial_reconnect_backoff_ms": 100,
+        "grpc.max_reconnect_backoff_ms": 500,
+        "grpc-node.flow_control_window": 1024 * 1024,
+      },
+    );
   }
 
   async call<I extends DescMessage, O extends DescMessage>(
@@ -93,16 +119,24 @@ export class Connection {
   ): Promise<MessageShape<O>> {
     const settings = await this.#prepare(control);
     return new Promise((resolve, reject) => {
-      const call = this.#client.makeUnaryRequest(...wire(method), create(method.input, request), ...settings, (error, response) => {
-        if (error) reject(control.signal?.aborted ? control.signal.reason : fromGrpc(error));
-        else resolve(response as MessageShape<O>);
-      });
+      const call = this.#client.makeUnaryRequest(
+        ...wire(method),
+        create(method.input, request),
+        ...settings,
+        (error, response) => {
+          if (error) reject(control.signal?.aborted ? control.signal.reason : fromGrpc(error));
+          else resolve(response as MessageShape<O>);
+        },
+      );
       cancelOnAbort(call, control.signal);
     });
   }
 
   async openStream(control: Control): Promise<Duplex> {
-    const call = this.#client.makeBidiStreamRequest(...wire(TransformService.method.stream), ...(await this.#prepare(control)));
+    const call = this.#client.makeBidiStreamRequest(
+      ...wire(TransformService.method.stream),
+      ...(await this.#prepare(control)),
+    );
     cancelOnAbort(call, control.signal);
     return call;
   }
@@ -112,7 +146,11 @@ export class Connection {
   }
 
   /** Waits a little for the server. If it doesn't come, the call itself says why. */
-  async #prepare({ timeout = Infinity, signal, headers = {} }: Control): Promise<[grpc.Metadata, grpc.CallOptions]> {
+  async #prepare({
+    timeout = Infinity,
+    signal,
+    headers = {},
+  }: Control): Promise<[grpc.Metadata, grpc.CallOptions]> {
     const deadline = Date.now() + timeout;
     signal?.throwIfAborted();
     if (this.#client.getChannel().getConnectivityState(false) !== grpc.connectivityState.READY) {

@@ -4,7 +4,8 @@ import { randomUUID } from "node:crypto";
 /** A number that is sent with exactly this spelling, such as `new JsonNumber("19.90")`. */
 export class JsonNumber {
   constructor(readonly text: string) {
-    if (!/^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/.test(text)) throw new TypeError(`${text} is not a JSON number`);
+    if (!/^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/.test(text))
+      throw new TypeError(`${text} is not a JSON number`);
   }
 
   toString(): string {
@@ -25,7 +26,8 @@ function isSimple(value: unknown, depth: number): boolean {
   if (depth > 100) return false;
   if (Array.isArray(value)) return value.every((item) => isSimple(item, depth + 1));
   if (Object.getPrototypeOf(value) !== Object.prototype) return false;
-  for (const name in value) if (!isSimple((value as Record<string, unknown>)[name], depth + 1)) return false;
+  for (const name in value)
+    if (!isSimple((value as Record<string, unknown>)[name], depth + 1)) return false;
   return true;
 }
 
@@ -33,22 +35,29 @@ function standIn(this: Record<string, unknown>, name: string, value: unknown): u
   if (typeof value === "bigint" || value instanceof JsonNumber) return MARK + value.toString();
   const original = this[name];
   const tag = Object.prototype.toString.call(value).slice(8, -1);
-  if (typeof value === "number" ? !Number.isFinite(value) : original instanceof Date && value === null) {
+  if (
+    typeof value === "number" ? !Number.isFinite(value) : original instanceof Date && value === null
+  ) {
     throw new TypeError(`"${name}" is ${String(original)}, which JSON can't hold`);
   }
-  if (["Object", "Array", "String", "Number", "Boolean", "Null", "Undefined"].includes(tag)) return value;
+  if (["Object", "Array", "String", "Number", "Boolean", "Null", "Undefined"].includes(tag))
+    return value;
   throw new TypeError(`"${name}" is a ${tag}, which JSON can't hold`);
 }
 
 /** As JSON.stringify, but it writes a BigInt or JsonNumber, and throws on what JSON would empty. */
 export function stringify(value: unknown): string {
-  return isSimple(value, 0) ? JSON.stringify(value) : (JSON.stringify(value, standIn) ?? "null").replace(MARKED, "$1");
+  return isSimple(value, 0)
+    ? JSON.stringify(value)
+    : (JSON.stringify(value, standIn) ?? "null").replace(MARKED, "$1");
 }
 
 function nearestNumber(text: string): unknown {
   const number = Number(text);
   if (/^-?\d+$/.test(text)) return Number.isSafeInteger(number) ? number : BigInt(text);
-  return Number.isFinite(number) && (number !== 0 || !/^[^eE]*[1-9]/.test(text)) ? number : new JsonNumber(text);
+  return Number.isFinite(number) && (number !== 0 || !/^[^eE]*[1-9]/.test(text))
+    ? number
+    : new JsonNumber(text);
 }
 
 /**
@@ -59,6 +68,8 @@ export function parse(json: string, parseNumber?: (text: string) => unknown): un
   if (!parseNumber && !/\d{16}|\d[eE][+-]?\d{3}/.test(json)) return JSON.parse(json);
   const marked = json.replace(TOKEN, (token) => (token[0] === '"' ? token : `"${MARK}${token}"`));
   return JSON.parse(marked, (_name, value: unknown) =>
-    typeof value === "string" && value.startsWith(MARK) ? (parseNumber ?? nearestNumber)(value.slice(MARK.length)) : value,
+    typeof value === "string" && value.startsWith(MARK)
+      ? (parseNumber ?? nearestNumber)(value.slice(MARK.length))
+      : value,
   );
 }

@@ -1,7 +1,10 @@
 // JavaScript's values to the protocol's messages, and back.
 import { create, isMessage } from "@bufbuild/protobuf";
 import { type Job, JobSchema } from "./generated/sluice/v1/call_pb.js";
-import { type Pipeline as PipelineMessage, PipelineSchema } from "./generated/sluice/v1/pipeline_pb.js";
+import {
+  type Pipeline as PipelineMessage,
+  PipelineSchema,
+} from "./generated/sluice/v1/pipeline_pb.js";
 import { type Batch, BatchSchema, Encoding } from "./generated/sluice/v1/record_pb.js";
 import type { Report } from "./generated/sluice/v1/report_pb.js";
 import { parse, stringify } from "./json.js";
@@ -25,10 +28,18 @@ export const BATCH_BYTES = 256 * 1024;
 const BATCH_MILLISECONDS = 20;
 
 export function jobOf(pipeline: Pipeline, params: object = {}): Job {
-  const job = create(JobSchema, { parameters: { case: "paramsJson", value: stringify(params) }, encoding: Encoding.JSON });
+  const job = create(JobSchema, {
+    parameters: { case: "paramsJson", value: stringify(params) },
+    encoding: Encoding.JSON,
+  });
   if (isMessage(pipeline, PipelineSchema)) job.pipeline = { case: "definition", value: pipeline };
-  else if (typeof pipeline !== "string") job.pipeline = { case: "source", value: stringify(pipeline) };
-  else job.pipeline = { case: /^[\p{L}\d_][\p{L}\d_ .-]*$/u.test(pipeline) ? "name" : "source", value: pipeline };
+  else if (typeof pipeline !== "string")
+    job.pipeline = { case: "source", value: stringify(pipeline) };
+  else
+    job.pipeline = {
+      case: /^[\p{L}\d_][\p{L}\d_ .-]*$/u.test(pipeline) ? "name" : "source",
+      value: pipeline,
+    };
   return job;
 }
 
@@ -49,7 +60,10 @@ class Batcher {
       this.#documents.push(document);
       this.#bytes += document.length;
     } catch (cause) {
-      throw new TypeError(`in record ${this.#count} of ${this.name || "the input"}: ${(cause as Error).message}`, { cause });
+      throw new TypeError(
+        `in record ${this.#count} of ${this.name || "the input"}: ${(cause as Error).message}`,
+        { cause },
+      );
     }
     return this.#bytes >= BATCH_BYTES || Date.now() >= this.#due;
   }
@@ -58,7 +72,10 @@ class Batcher {
     const documents = this.#documents.splice(0);
     this.#bytes = 0;
     this.#due = Date.now() + BATCH_MILLISECONDS;
-    return create(BatchSchema, { name: this.name, content: { case: "documents", value: { documents } } });
+    return create(BatchSchema, {
+      name: this.name,
+      content: { case: "documents", value: { documents } },
+    });
   }
 }
 
@@ -67,11 +84,16 @@ export async function* batchesOf(records: Records, tables: Tables = {}): AsyncGe
     if (input instanceof Uint8Array) {
       for (let start = 0; start <= input.length; start += BATCH_BYTES) {
         const value = input.subarray(start, start + BATCH_BYTES);
-        yield create(BatchSchema, { name, content: { case: "json", value }, continues: start + BATCH_BYTES <= input.length });
+        yield create(BatchSchema, {
+          name,
+          content: { case: "json", value },
+          continues: start + BATCH_BYTES <= input.length,
+        });
       }
       continue;
     }
-    if (typeof input !== "object") throw new TypeError("records must be an iterable of objects, or JSON text as a Buffer");
+    if (typeof input !== "object")
+      throw new TypeError("records must be an iterable of objects, or JSON text as a Buffer");
     const batcher = new Batcher(name);
     if (Symbol.asyncIterator in input) {
       for await (const record of input) if (batcher.add(record)) yield batcher.take();
@@ -84,12 +106,17 @@ export async function* batchesOf(records: Records, tables: Tables = {}): AsyncGe
 
 export function sizeOf({ content }: Batch): number {
   if (content.case === "json") return content.value.length;
-  return content.case === "documents" ? content.value.documents.reduce((sum, document) => sum + document.length, 0) : 0;
+  return content.case === "documents"
+    ? content.value.documents.reduce((sum, document) => sum + document.length, 0)
+    : 0;
 }
 
 /** Decodes the responses for one data set. */
 export class Receiver {
-  readonly outputs: Record<string, JsonRecord[]> = Object.create(null) as Record<string, JsonRecord[]>;
+  readonly outputs: Record<string, JsonRecord[]> = Object.create(null) as Record<
+    string,
+    JsonRecord[]
+  >;
   report?: Report;
 
   constructor(
@@ -100,7 +127,11 @@ export class Receiver {
   /** Returns the records that are the main output's. */
   async takeBatch({ name, content }: Batch): Promise<JsonRecord[]> {
     if (content.case !== "json") return [];
-    const lines = Buffer.from(content.value.buffer, content.value.byteOffset, content.value.length - 1).toString();
+    const lines = Buffer.from(
+      content.value.buffer,
+      content.value.byteOffset,
+      content.value.length - 1,
+    ).toString();
     const records = parse(`[${lines.replaceAll("\n", ",")}]`, this.parseNumber) as JsonRecord[];
     if (!name) return records;
     for (const record of records) {

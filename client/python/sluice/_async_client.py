@@ -56,7 +56,14 @@ class AsyncResults(AsyncIterator[Record], AbstractAsyncContextManager["AsyncResu
 class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
     """As Session."""
 
-    def __init__(self, client: "AsyncClient", job: call_pb2.Job, tables: AsyncTables, timeout: float | None, headers: Headers | None) -> None:
+    def __init__(
+        self,
+        client: "AsyncClient",
+        job: call_pb2.Job,
+        tables: AsyncTables,
+        timeout: float | None,
+        headers: Headers | None,
+    ) -> None:
         self._client = client
         self._job: call_pb2.Job | None = job
         self._tables = tables
@@ -65,12 +72,16 @@ class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
         self._call: Any = None
         self._turn = asyncio.Lock()
 
-    async def transform(self, records: AsyncRecords, *, tables: AsyncTables | None = None, id: str = "") -> Result:
+    async def transform(
+        self, records: AsyncRecords, *, tables: AsyncTables | None = None, id: str = ""
+    ) -> Result:
         receiver = Receiver(self._client._parse_float)
         async with self._turn:
             inputs = {**self._tables, **(tables or {}), "": records}
             self._tables = {}
-            return receiver.result([record async for record in self._run(_batches(inputs), receiver, id)])
+            return receiver.result(
+                [record async for record in self._run(_batches(inputs), receiver, id)]
+            )
 
     async def _write(self, batches: AsyncIterable[record_pb2.Batch], id: str) -> None:
         async def send(request: StreamRequest) -> bool:
@@ -93,10 +104,14 @@ class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
             raise
         await send(StreamRequest(flush=call_pb2.Flush(id=id)))
 
-    async def _run(self, batches: AsyncIterable[record_pb2.Batch], receiver: Receiver, id: str = "") -> AsyncGenerator[Record, None]:
+    async def _run(
+        self, batches: AsyncIterable[record_pb2.Batch], receiver: Receiver, id: str = ""
+    ) -> AsyncGenerator[Record, None]:
         if self._call is None:
             await self._client._wait_for_server(self._deadline)
-            self._call = self._client._method("Stream")(**self._client._settings(self._deadline, self._headers))
+            self._call = self._client._method("Stream")(
+                **self._client._settings(self._deadline, self._headers)
+            )
         if self._call.cancelled():
             raise unfinished()
         writer = asyncio.create_task(self._write(batches, id))
@@ -192,12 +207,18 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
     ) -> AsyncSession:
         return AsyncSession(self, _messages.job(pipeline, params), tables or {}, None, headers)
 
-    async def check(self, pipeline: Pipeline, *, params: Mapping[str, Any] | None = None) -> call_pb2.CheckResponse:
-        response: call_pb2.CheckResponse = await self._call("Check", call_pb2.CheckRequest(job=_messages.job(pipeline, params)))
+    async def check(
+        self, pipeline: Pipeline, *, params: Mapping[str, Any] | None = None
+    ) -> call_pb2.CheckResponse:
+        response: call_pb2.CheckResponse = await self._call(
+            "Check", call_pb2.CheckRequest(job=_messages.job(pipeline, params))
+        )
         return response
 
     async def list_pipelines(self) -> call_pb2.ListPipelinesResponse:
-        response: call_pb2.ListPipelinesResponse = await self._call("ListPipelines", call_pb2.ListPipelinesRequest())
+        response: call_pb2.ListPipelinesResponse = await self._call(
+            "ListPipelines", call_pb2.ListPipelinesRequest()
+        )
         return response
 
     async def close(self) -> None:
@@ -210,7 +231,13 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
         with suppress(grpc.RpcError):
             await self._probe(deadline)
 
-    async def _call(self, name: str, request: object, timeout: float | None = None, headers: Headers | None = None) -> Any:
+    async def _call(
+        self,
+        name: str,
+        request: object,
+        timeout: float | None = None,
+        headers: Headers | None = None,
+    ) -> Any:
         deadline = deadline_after(timeout)
         try:
             try:

@@ -51,7 +51,14 @@ class Results(Iterator[Record], AbstractContextManager["Results"]):
 class Session(AbstractContextManager["Session"]):
     """One stream, for data sets one after another. After an error it is closed; open another."""
 
-    def __init__(self, client: "Client", job: call_pb2.Job, tables: Tables, timeout: float | None, headers: Headers | None) -> None:
+    def __init__(
+        self,
+        client: "Client",
+        job: call_pb2.Job,
+        tables: Tables,
+        timeout: float | None,
+        headers: Headers | None,
+    ) -> None:
         self._client = client
         self._job = job
         self._tables = tables
@@ -69,7 +76,9 @@ class Session(AbstractContextManager["Session"]):
             self._tables = {}
             return receiver.result(list(self._run(batches, receiver, id)))
 
-    def _run(self, batches: Iterable[record_pb2.Batch], receiver: Receiver, id: str = "") -> Iterator[Record]:
+    def _run(
+        self, batches: Iterable[record_pb2.Batch], receiver: Receiver, id: str = ""
+    ) -> Iterator[Record]:
         first = []
         if self._duplex is None:
             self._client._wait_for_server(self._deadline)
@@ -79,7 +88,9 @@ class Session(AbstractContextManager["Session"]):
         flush = StreamRequest(flush=call_pb2.Flush(id=id))
         self._is_clean = False
         try:
-            for response in self._duplex.exchange(chain(first, (StreamRequest(batch=b) for b in batches), [flush])):
+            for response in self._duplex.exchange(
+                chain(first, (StreamRequest(batch=b) for b in batches), [flush])
+            ):
                 yield from receiver.take(response)
             self._is_clean = True
         finally:
@@ -155,13 +166,19 @@ class Client(Connection, AbstractContextManager["Client"]):
         """Keeps one stream open for many data sets, so that tables are sent and indexed once."""
         return Session(self, _messages.job(pipeline, params), tables or {}, None, headers)
 
-    def check(self, pipeline: Pipeline, *, params: Mapping[str, Any] | None = None) -> call_pb2.CheckResponse:
+    def check(
+        self, pipeline: Pipeline, *, params: Mapping[str, Any] | None = None
+    ) -> call_pb2.CheckResponse:
         """The pipeline's problems, or else its plan."""
-        response: call_pb2.CheckResponse = self._call("Check", call_pb2.CheckRequest(job=_messages.job(pipeline, params)))
+        response: call_pb2.CheckResponse = self._call(
+            "Check", call_pb2.CheckRequest(job=_messages.job(pipeline, params))
+        )
         return response
 
     def list_pipelines(self) -> call_pb2.ListPipelinesResponse:
-        response: call_pb2.ListPipelinesResponse = self._call("ListPipelines", call_pb2.ListPipelinesRequest())
+        response: call_pb2.ListPipelinesResponse = self._call(
+            "ListPipelines", call_pb2.ListPipelinesRequest()
+        )
         return response
 
     def close(self) -> None:
@@ -174,7 +191,13 @@ class Client(Connection, AbstractContextManager["Client"]):
         with suppress(grpc.RpcError):
             self._probe(deadline)
 
-    def _call(self, name: str, request: object, timeout: float | None = None, headers: Headers | None = None) -> Any:
+    def _call(
+        self,
+        name: str,
+        request: object,
+        timeout: float | None = None,
+        headers: Headers | None = None,
+    ) -> Any:
         deadline = deadline_after(timeout)
         try:
             try:

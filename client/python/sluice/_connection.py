@@ -71,7 +71,9 @@ class Connection:
         )
 
     def _settings(self, deadline: float | None, headers: Headers | None) -> dict[str, Any]:
-        metadata = [(name.lower(), value) for name, value in {**self._headers, **(headers or {})}.items()]
+        metadata = [
+            (name.lower(), value) for name, value in {**self._headers, **(headers or {})}.items()
+        ]
         return {"timeout": deadline and max(deadline - time.monotonic(), 0), "metadata": metadata}
 
     def _probe(self, deadline: float | None) -> Any:

@@ -45,7 +45,9 @@ class Duplex:
 
     def _receive_or_send(self, request: StreamRequest | None) -> StreamResponse | None:
         with self._changed:
-            self._changed.wait_for(lambda: self._inbox or self._end or (request and len(self._outbox) < _QUEUE))
+            self._changed.wait_for(
+                lambda: self._inbox or self._end or (request and len(self._outbox) < _QUEUE)
+            )
             self._changed.notify_all()
             if self._inbox:
                 return self._inbox.popleft()

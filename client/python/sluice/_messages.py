@@ -40,7 +40,9 @@ def _stand_in(value: object) -> object:
     return f"{_MARK}{value}"
 
 
-_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_stand_in).encode
+_encode = json.JSONEncoder(
+    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_stand_in
+).encode
 
 
 def dumps(value: object) -> bytes:
@@ -49,7 +51,9 @@ def dumps(value: object) -> bytes:
 
 
 def job(pipeline: Pipeline, params: Mapping[str, Any] | None) -> call_pb2.Job:
-    result = call_pb2.Job(params_json=dumps(params or {}).decode(), encoding=record_pb2.ENCODING_JSON)
+    result = call_pb2.Job(
+        params_json=dumps(params or {}).decode(), encoding=record_pb2.ENCODING_JSON
+    )
     if isinstance(pipeline, pipeline_pb2.Pipeline):
         result.definition.CopyFrom(pipeline)
     elif isinstance(pipeline, os.PathLike):
@@ -98,7 +102,9 @@ def batches(name: str, records: Records) -> Iterator[record_pb2.Batch]:
     if isinstance(records, bytes):
         for start in range(0, len(records) + 1, BATCH_BYTES):
             end = start + BATCH_BYTES
-            yield record_pb2.Batch(name=name, json=records[start:end], continues=end <= len(records))
+            yield record_pb2.Batch(
+                name=name, json=records[start:end], continues=end <= len(records)
+            )
         return
     batcher = Batcher(name)
     yield from (batcher.take() for record in records if batcher.add(record))
@@ -130,7 +136,9 @@ OnOutput = Callable[[str, Record], None]
 class Receiver:
     """Decodes the responses for one data set."""
 
-    def __init__(self, parse_float: Callable[[str], object], on_output: OnOutput | None = None) -> None:
+    def __init__(
+        self, parse_float: Callable[[str], object], on_output: OnOutput | None = None
+    ) -> None:
         self._parse_float = parse_float
         self._on_output = on_output
         self.outputs: dict[str, list[Record]] = {}

@@ -5,7 +5,15 @@ const MAX_ROWS = 200;
 const MAX_LINE_NUMBERS = 5000;
 
 const byId = (id) => document.getElementById(id);
-const state = { inputs: new Map([["", ""]]), tables: [], input: "", views: new Map(), view: "", problem: null, run: 0 };
+const state = {
+  inputs: new Map([["", ""]]),
+  tables: [],
+  input: "",
+  views: new Map(),
+  view: "",
+  problem: null,
+  run: 0,
+};
 
 function element(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -14,10 +22,13 @@ function element(tag, properties, ...children) {
 }
 
 function toBase64(text) {
-  return btoa(Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join(""));
+  return btoa(
+    Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join(""),
+  );
 }
 
-const fromBase64 = (text) => new TextDecoder().decode(Uint8Array.from(atob(text), (c) => c.charCodeAt(0)));
+const fromBase64 = (text) =>
+  new TextDecoder().decode(Uint8Array.from(atob(text), (c) => c.charCodeAt(0)));
 const textOf = (name) => state.inputs.get(name) ?? "";
 
 function request() {
@@ -44,7 +55,11 @@ function fieldsOf(json) {
 
 function showTabs(id, labels, chosen, choose) {
   const tabs = [...labels].map(([key, label]) =>
-    element("button", { role: "tab", ariaSelected: key === chosen, onclick: () => choose(key) }, label),
+    element(
+      "button",
+      { role: "tab", ariaSelected: key === chosen, onclick: () => choose(key) },
+      label,
+    ),
   );
   byId(id).replaceChildren(...tabs);
 }
@@ -52,7 +67,9 @@ function showTabs(id, labels, chosen, choose) {
 function showLineNumbers(id, wrong) {
   const area = byId(id);
   const length = Math.min(area.value.split("\n").length, MAX_LINE_NUMBERS);
-  const numbers = Array.from({ length }, (_, i) => element("div", { className: i + 1 === wrong ? "wrong" : "" }, i + 1));
+  const numbers = Array.from({ length }, (_, i) =>
+    element("div", { className: i + 1 === wrong ? "wrong" : "" }, i + 1),
+  );
   area.previousElementSibling.replaceChildren(...numbers);
   area.previousElementSibling.scrollTop = area.scrollTop;
 }
@@ -76,16 +93,30 @@ function showView(key) {
   state.view = state.views.has(key) ? key : "";
   const { lines, count } = state.views.get(state.view);
   const tabs = [...state.views].filter(([other, view]) => !view.isStep || other === state.view);
-  showTabs("output-tabs", tabs.map(([other, view]) => [other, `${view.label} (${view.count})`]), state.view, showView);
+  showTabs(
+    "output-tabs",
+    tabs.map(([other, view]) => [other, `${view.label} (${view.count})`]),
+    state.view,
+    showView,
+  );
   for (const row of byId("ledger").children) row.ariaPressed = row.dataset.view === state.view;
 
-  const rows = lines.slice(0, MAX_ROWS).map((line) => (line.endsWith("…") ? new Map([["…", line]]) : fieldsOf(line)));
+  const rows = lines
+    .slice(0, MAX_ROWS)
+    .map((line) => (line.endsWith("…") ? new Map([["…", line]]) : fieldsOf(line)));
   const names = [...new Set(rows.flatMap((row) => [...row.keys()]))].slice(0, MAX_ROWS);
   const classOf = (json = "") => (/^[-\d]/.test(json) ? "number" : json.length > 48 ? "long" : "");
-  const heading = names.map((name) => element("th", { className: classOf(rows[0].get(name)) }, name));
-  const cells = (row) => names.map((name) => element("td", { className: classOf(row.get(name)) }, row.get(name) ?? ""));
-  byId("output").replaceChildren(element("tr", {}, ...heading), ...rows.map((row) => element("tr", {}, ...cells(row))));
-  byId("shown").textContent = count === 0 ? "No records" : rows.length < count ? `The first ${rows.length}` : "";
+  const heading = names.map((name) =>
+    element("th", { className: classOf(rows[0].get(name)) }, name),
+  );
+  const cells = (row) =>
+    names.map((name) => element("td", { className: classOf(row.get(name)) }, row.get(name) ?? ""));
+  byId("output").replaceChildren(
+    element("tr", {}, ...heading),
+    ...rows.map((row) => element("tr", {}, ...cells(row))),
+  );
+  byId("shown").textContent =
+    count === 0 ? "No records" : rows.length < count ? `The first ${rows.length}` : "";
 }
 
 function ledgerRow(step, widest) {
@@ -98,28 +129,50 @@ function ledgerRow(step, widest) {
   bar.style.width = `${(100 * step.recordsIn) / widest}%`;
   const counts = element("span", {}, `${step.recordsIn} → ${step.recordsOut}`);
   const view = `step ${step.step}`;
-  const row = element("button", { title: "Show its output", onclick: () => showView(view) }, element("span", {}, step.step), bar, counts);
+  const row = element(
+    "button",
+    { title: "Show its output", onclick: () => showView(view) },
+    element("span", {}, step.step),
+    bar,
+    counts,
+  );
   row.dataset.view = view;
-  state.views.set(view, { label: `After ${step.step}`, lines: step.trace, count: Number(step.recordsOut), isStep: true });
+  state.views.set(view, {
+    label: `After ${step.step}`,
+    lines: step.trace,
+    count: Number(step.recordsOut),
+    isStep: true,
+  });
   return row;
 }
 
 function showResponse({ outputs, report }) {
   state.views = new Map();
   for (const { name, records } of [{ name: "", records: report.recordsOut }, ...report.outputs]) {
-    const text = outputs.filter((batch) => batch.name === name).map((batch) => fromBase64(batch.json)).join("");
-    state.views.set(name && `output ${name}`, { label: name || "Result", lines: text.split("\n").slice(0, -1), count: Number(records) });
+    const text = outputs
+      .filter((batch) => batch.name === name)
+      .map((batch) => fromBase64(batch.json))
+      .join("");
+    state.views.set(name && `output ${name}`, {
+      label: name || "Result",
+      lines: text.split("\n").slice(0, -1),
+      count: Number(records),
+    });
   }
   const steps = [...report.tables.flatMap((table) => table.steps), ...report.steps];
   const widest = Math.max(1, ...steps.map((step) => step.recordsIn));
   byId("ledger").replaceChildren(...steps.map((step) => ledgerRow(step, widest)));
   const notes = [
     ...report.warnings.map((warning) => [warning.step, warning.message]),
-    ...(report.rejectedInput === "0" ? [] : [["input", `malformed lines in rejects: ${report.rejectedInput}`]]),
+    ...(report.rejectedInput === "0"
+      ? []
+      : [["input", `malformed lines in rejects: ${report.rejectedInput}`]]),
     ...report.totals.map((total) => [total.name, total.json]),
     ...report.logs.map((log) => [`${log.step} logged`, log.text]),
   ];
-  byId("notes").replaceChildren(...notes.map(([title, text]) => element("li", {}, element("b", {}, title), text)));
+  byId("notes").replaceChildren(
+    ...notes.map(([title, text]) => element("li", {}, element("b", {}, title), text)),
+  );
   byId("notes").hidden = notes.length === 0;
   showView(state.view);
 }
@@ -128,9 +181,15 @@ async function run() {
   const number = ++state.run;
   const body = request();
   body.job.trace = 50;
-  const answer = await fetch("run", { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) })
+  const answer = await fetch("run", {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+  })
     .then((response) => response.json())
-    .catch(() => ({ problem: { message: "The playground has stopped, or the input is too large for it." } }));
+    .catch(() => ({
+      problem: { message: "The playground has stopped, or the input is too large for it." },
+    }));
   if (number !== state.run) return;
   const tables = answer.plan?.problems.length === 0 ? answer.plan.tables : state.tables;
   if (JSON.stringify(tables) !== JSON.stringify(state.tables)) {
@@ -161,7 +220,8 @@ async function loadExample() {
 
 // JSON's strings are Python's and JavaScript's too.
 const quote = (text) => JSON.stringify(text.toWellFormed());
-const tablesAs = (wrap) => `{${state.tables.map((name) => `${quote(name)}: ${wrap(quote(textOf(name)))}`).join(", ")}}`;
+const tablesAs = (wrap) =>
+  `{${state.tables.map((name) => `${quote(name)}: ${wrap(quote(textOf(name)))}`).join(", ")}}`;
 const SNIPPETS = {
   python: () => `import sluice
 
@@ -181,7 +241,8 @@ const result = await new Client().transform(
 );
 console.log(result.records);
 `,
-  grpcurl: () => `grpcurl -plaintext -d @ 127.0.0.1:50051 sluice.v1.TransformService/Transform <<'REQUEST'
+  grpcurl:
+    () => `grpcurl -plaintext -d @ 127.0.0.1:50051 sluice.v1.TransformService/Transform <<'REQUEST'
 ${JSON.stringify(request())}
 REQUEST
 `,

@@ -55,7 +55,7 @@ absl::StatusOr<std::unique_ptr<const Prepared>> CompileQuery(absl::string_view t
   return JsonPath::Compile(text, limits);
 }
 
-Value Query(Call& call) {
+Value RunQuery(Call& call) {
   ValueList matches;
   if (!call.prepared<JsonPath>()->Select(call[0], call.evaluator(), matches)) return Value::Error();
   return call.Array(matches);
@@ -110,7 +110,7 @@ FunctionFamily ObjectFunctions() {
               {"query(x: value, path: text)",
                "The array of what the JSONPath (RFC 9535) matches in `x`.",
                {{R"(query({a: [{n: 1}, {n: 5}]}, "$.a[?@.n > 2].n"))", "[5]"}},
-               Query,
+               RunQuery,
                CompileQuery,
                1},
           }};

@@ -68,25 +68,33 @@
     if (value === undefined) return "null";
     if (typeof value !== "object" && isSimple(value, 0)) return stringify(value);
     if (value === null) return "null";
-    if (!isArray(value) && tagOf(value) !== "[object Object]") refuse(kindOf(value) + ", which JSON can't hold");
+    if (!isArray(value) && tagOf(value) !== "[object Object]")
+      refuse(kindOf(value) + ", which JSON can't hold");
     if (depth > maxDepth) refuse("circular, or nests deeper than --max-depth");
     let text = "";
     if (isArray(value)) {
-      for (let i = 0; i < value.length; i++) text += (i ? "," : "") + write(value[i], path + "[" + i + "]", depth + 1);
+      for (let i = 0; i < value.length; i++)
+        text += (i ? "," : "") + write(value[i], path + "[" + i + "]", depth + 1);
       return "[" + text + "]";
     }
     const names = keys(value);
     for (let i = 0; i < names.length; i++) {
       const field = value[names[i]];
       if (field === undefined) continue;
-      text += (text ? "," : "") + stringify(names[i]) + ":" + write(field, (path && path + ".") + names[i], depth + 1);
+      text +=
+        (text ? "," : "") +
+        stringify(names[i]) +
+        ":" +
+        write(field, (path && path + ".") + names[i], depth + 1);
     }
     return "{" + text + "}";
   }
 
   function show(value) {
     try {
-      return typeof value === "object" && !(value instanceof Error) ? write(value, "", 1) : String(value);
+      return typeof value === "object" && !(value instanceof Error)
+        ? write(value, "", 1)
+        : String(value);
     } catch {
       return tagOf(value);
     }
@@ -94,13 +102,17 @@
 
   function explain(thrown) {
     if (thrown instanceof Refusal) return thrown.message;
-    const line = thrown instanceof Error && thrown.sourceURL === "code" ? " at line " + thrown.line + " of `code`" : "";
+    const line =
+      thrown instanceof Error && thrown.sourceURL === "code"
+        ? " at line " + thrown.line + " of `code`"
+        : "";
     return "the script threw" + line + ": " + show(thrown);
   }
 
   function callOnNext() {
     const result = run(records[at++], idx++);
-    if (result instanceof Promise) throw new Refusal("the script returned a promise; it can't be `async`");
+    if (result instanceof Promise)
+      throw new Refusal("the script returned a promise; it can't be `async`");
     return result;
   }
 
@@ -129,8 +141,11 @@
     each() {
       const result = callOnNext();
       if (tagOf(result) !== "[object Object]") {
-        const hint = result === undefined ? "; write `item => ({ ...item })`, or add a `return`" : "";
-        throw new Refusal("the script must return a plain object, but returned " + kindOf(result) + hint);
+        const hint =
+          result === undefined ? "; write `item => ({ ...item })`, or add a `return`" : "";
+        throw new Refusal(
+          "the script must return a plain object, but returned " + kindOf(result) + hint,
+        );
       }
       return isSimple(result, 1) ? stringify(result) : write(result, "", 1);
     },

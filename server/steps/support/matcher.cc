@@ -40,8 +40,8 @@ MatchSettings::MatchSettings(const std::string& table, const Strings& key, const
     : table(builder.Table(table)), key(builder.Expressions(key)) {
   builder.Require(!key.empty(), "key");
   if (!key.empty() && !table_key.empty() && table_key.size() != key.size()) {
-    builder.Refuse(&table_key[0], absl::StrCat("`key` has ", Counted(key.size(), "part"),
-                                               ", but `table_key` has ", table_key.size()));
+    builder.Refuse(&table_key.Get(0), absl::StrCat("`key` has ", Counted(key.size(), "part"),
+                                                   ", but `table_key` has ", table_key.size()));
   }
   // An index may have been built for an earlier call, so probes would not always see the rows.
   CompileContext context = builder.Context();

@@ -1,5 +1,7 @@
 #include "steps/support/row_merger.h"
 
+#include <utility>
+
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
 #include "record/fields.h"
@@ -7,9 +9,9 @@
 
 namespace sluice {
 
-RowMerger::RowMerger(const std::string& table, const std::string& into, v1::OnClash on_clash,
+RowMerger::RowMerger(std::string table, const std::string& into, v1::OnClash on_clash,
                      StepBuilder& builder)
-    : table_(table), into_(builder.OptionalField(into)), on_clash_(on_clash) {
+    : table_(std::move(table)), into_(builder.OptionalField(into)), on_clash_(on_clash) {
   if (into_ && on_clash != v1::ON_CLASH_UNSPECIFIED) {
     builder.Refuse("with `into` nothing clashes, so `on_clash` has no effect; leave one out");
   }

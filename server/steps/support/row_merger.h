@@ -10,8 +10,7 @@ namespace sluice {
 // Puts a table's row into a record, for `join` and `stack`. Immutable.
 class RowMerger {
  public:
-  RowMerger(const std::string& table, const std::string& into, v1::OnClash on_clash,
-            StepBuilder& builder);
+  RowMerger(std::string table, const std::string& into, v1::OnClash on_clash, StepBuilder& builder);
 
   const std::optional<Path>& into() const { return into_; }
 

@@ -1,0 +1,149 @@
+// The Node client's own tests. test_clients.py runs them where it is installed.
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { afterEach, beforeEach, test } from "node:test";
+import { setTimeout } from "node:timers/promises";
+import { create } from "@bufbuild/protobuf";
+import * as sluice from "sluice-client";
+
+const COUNT = "- aggregate: {totals: {n: count()}}";
+const ENDLESS = "- filter_js: r => { for (;;); }";
+const LARGE = { keep: true, text: "x".repeat(1000) };
+let server;
+let client;
+
+function serve(...flags) {
+  server = spawn(process.env.SLUICE, ["serve", "--listen", process.env.SLUICE_ADDRESS, ...flags]);
+}
+
+async function stop() {
+  server.kill("SIGKILL");
+  await once(server, "exit");
+}
+
+function* repeat(count, record = LARGE) {
+  while (count-- > 0) yield record;
+}
+
+beforeEach(() => {
+  serve("--config", "config");
+  client = new sluice.Client({ connectTimeout: 20_000 });
+});
+afterEach(async () => {
+  client.close();
+  await stop();
+});
+
+test("values survive", async () => {
+  const record = {
+    id: 2n ** 80n,
+    safe: 2 ** 53 - 1,
+    price: 19.9,
+    text: "12345678901234567890 é\n\ud800",
+    huge: new sluice.JsonNumber("1e400"),
+  };
+  assert.deepEqual((await client.transform("- none", [record])).records, [record]);
+  for (const v of [NaN, Infinity, new Map(), new Date(NaN), () => 1])
+    await assert.rejects(client.transform("- none", [{}, { v }]), /record 2/);
+});
+
+test("every form of pipeline and records", async () => {
+  const typed = create(sluice.PipelineSchema, {
+    steps: [{ operation: { case: "filter", value: { where: "n > 1" } } }],
+  });
+  for (const pipeline of ["large", "- filter: n > 1", { steps: [{ filter: "n > 1" }] }, typed]) {
+    for (const records of [
+      [{ n: 1 }, { n: 2 }],
+      [Buffer.from('{"n": 2}')],
+      Buffer.from('[{"n": 1}, {"n": 2}]'),
+    ]) {
+      assert.deepEqual((await client.transform(pipeline, records)).records, [{ n: 2 }]);
+    }
+  }
+  assert.equal((await client.listPipelines()).pipelines[0].name, "large");
+  assert.deepEqual((await client.check("- stack: t")).tables, ["t"]);
+});
+
+test("errors are typed", async () => {
+  await assert.rejects(client.transform("\n- filtr: a", []), {
+    name: "PipelineError",
+    line: 2,
+    code: "INVALID_ARGUMENT",
+  });
+  await assert.rejects(
+    client.transform("- filter: keep", [...repeat(5000), { keep: 1 }, ...repeat(5000)]),
+    { name: "RecordError", position: 5001 },
+  );
+  await assert.rejects(client.transform(ENDLESS, [{}], { timeout: 500 }), sluice.DeadlineError);
+  await assert.rejects(client.transform(ENDLESS, [{}], { signal: AbortSignal.timeout(300) }), {
+    name: "TimeoutError",
+  });
+  await assert.rejects(client.open(ENDLESS, { signal: AbortSignal.timeout(300) }).transform([{}]), {
+    name: "TimeoutError",
+  });
+});
+
+test("200 megabytes in flat memory", async () => {
+  const before = process.resourceUsage().maxRSS;
+  let count = 0;
+  for await (const record of client.stream("- filter: keep", repeat(200_000))) {
+    if (record.keep && count++ === 0) await setTimeout(1000);
+  }
+  assert.equal(count, 200_000);
+  assert.ok(
+    process.resourceUsage().maxRSS - before < 128 * 1024,
+    `${process.resourceUsage().maxRSS - before} KiB`,
+  );
+});
+
+test("a broken source is not the end of the input, and leaving the loop ends the source", async () => {
+  async function* broken() {
+    yield* repeat(1000);
+    throw new RangeError("mine");
+  }
+  const results = client.stream(COUNT, broken());
+  await assert.rejects(results[Symbol.asyncIterator]().next(), RangeError);
+  assert.throws(() => results.report, sluice.SluiceError);
+
+  const endless = repeat(1e7);
+  for await (const record of client.stream("- none", endless)) if (record) break;
+  await setTimeout(500);
+  assert.ok(endless.next().done);
+});
+
+test("a restart is an error, and the next call works", async () => {
+  const session = client.open(COUNT);
+  const results = await Promise.all(
+    [0, 1, 2].map((n) => session.transform(repeat(n), { id: `${n}` })),
+  );
+  assert.deepEqual(
+    results.map(({ records, report }) => `${records[0].n}${report.id}`),
+    ["00", "11", "22"],
+  );
+  await stop();
+  await assert.rejects(session.transform([{}]), sluice.UnavailableError);
+  serve();
+  assert.deepEqual((await client.transform(COUNT, [{}])).records, [{ n: 1 }]);
+});
+
+test("TLS and a token", async () => {
+  await stop();
+  const address = process.env.TLS_ADDRESS;
+  serve(
+    "--listen",
+    address,
+    ..."--tls-cert s.crt --tls-key s.key --tls-client-ca s.crt --token-file token".split(" "),
+  );
+  const tls = {
+    ca: readFileSync("s.crt"),
+    cert: readFileSync("s.crt"),
+    key: readFileSync("s.key"),
+  };
+  client = new sluice.Client({ address, tls, token: "secret", connectTimeout: 20_000 });
+  assert.deepEqual((await client.transform("- none", [{}])).records, [{}]);
+  await assert.rejects(new sluice.Client({ address, tls }).transform("- none", []), {
+    code: "UNAUTHENTICATED",
+  });
+});

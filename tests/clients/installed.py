@@ -1,0 +1,68 @@
+"""Packages each client and installs it outside the checkout, once for all the tests."""
+
+import atexit
+import functools
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from harness import BUILD, ROOT
+
+HERE = Path(__file__).parent
+HOME = Path(tempfile.mkdtemp())
+atexit.register(shutil.rmtree, HOME)
+PIP = ["-m", "pip", "install", "--quiet", "--no-index", "--no-build-isolation"]
+
+
+def run(*command, cwd=HOME):
+    subprocess.run(command, cwd=cwd, check=True, stdout=subprocess.DEVNULL)
+
+
+def new_python(name):
+    """An environment that has Debian's grpcio and protobuf."""
+    run("/usr/bin/python3", "-m", "venv", "--system-site-packages", "--without-pip", name)
+    return HOME / name / "bin/python"
+
+
+@functools.cache
+def python():
+    source = shutil.copytree(ROOT / "client/python", HOME / "python-source")
+    run("/usr/bin/python3", "-m", "build", "--wheel", "--no-isolation", "-o", HOME, source)
+    program = new_python("python")
+    run(program, *PIP, *HOME.glob("*.whl"))
+    return [program]
+
+
+@functools.cache
+def node():
+    folder = HOME / "node"
+    folder.mkdir()
+    run("npm", "pack", "--silent", "-w", "client/node", "--pack-destination", folder, cwd=ROOT)
+    (folder / "package.json").write_text('{"type": "module"}')
+    run("npm", "install", "--silent", *folder.glob("*.tgz"), cwd=folder)
+    for script in HERE.glob("*.mjs"):
+        shutil.copy(script, folder)
+    return folder
+
+
+@functools.cache
+def cpp(source):
+    """Builds a CMake project against the installed package, and returns its build folder."""
+    run("cmake", "--install", BUILD, "--prefix", HOME / "prefix")
+    folder = tempfile.mkdtemp(dir=HOME)
+    run("cmake", "-S", source, "-B", folder, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={HOME}/prefix")
+    run("cmake", "--build", folder)
+    return Path(folder)
+
+
+def environment(address):
+    """With a proxy that no client may use: nothing listens there."""
+    proxies = dict.fromkeys(("http_proxy", "https_proxy", "grpc_proxy"), "http://127.0.0.1:1")
+    return {
+        "PATH": os.environ["PATH"],
+        "SLUICE_ADDRESS": address,
+        "SLUICE": str(BUILD / "bin/sluice"),
+        **proxies,
+    }
