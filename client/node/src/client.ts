@@ -65,10 +65,7 @@ class Conversation {
     if (this.#failure) throw this.#failure.reason;
     const isFirst = !this.#call;
     const call = (this.#call ??= await this.connection.openStream(this.control));
-    if (isFirst)
-      call.on("error", (error: StatusObject) =>
-        this.#fail(this.control.signal?.aborted ? this.control.signal.reason : fromGrpc(error)),
-      );
+    if (isFirst) call.on("error", () => undefined).on("status", (status) => this.#end(status));
     const responses = (this.#responses ??= call[Symbol.asyncIterator]());
     this.#busy = true;
     // Cancelling, so that the server never sees a broken input end.
@@ -95,6 +92,11 @@ class Conversation {
     void this.#responses?.next().catch(() => undefined);
   }
 
+  #end(status: StatusObject): void {
+    if (this.control.signal?.aborted) this.#fail(this.control.signal.reason);
+    this.#fail(status.code === 0 ? new SluiceError("the stream is closed") : fromGrpc(status));
+  }
+
   /** Returns the first reason. */
   #fail(reason: unknown): unknown {
     this.#failure ??= { reason };
@@ -106,10 +108,10 @@ class Conversation {
     const send = (message: MessageInitShape<typeof StreamRequestSchema>["message"]) =>
       new Promise<void>((resolve) => {
         const done = () => {
-          call.off("error", done);
+          call.off("status", done);
           resolve();
         };
-        call.on("error", done).write(create(StreamRequestSchema, { message }), done);
+        call.on("status", done).write(create(StreamRequestSchema, { message }), done);
       });
     if (isFirst) await send({ case: "job", value: this.job });
     for await (const value of batches) {
