@@ -5,6 +5,7 @@ import statistics
 import sys
 from pathlib import Path
 
+from chart import draw
 from harness import ROOT, Server, Timing, prepared, print_heading, print_row, serving, timed
 from workloads import ALL_PEERS, NATIVE, OTHERS, Workload
 
@@ -51,20 +52,27 @@ def main() -> None:
     parser.add_argument("--orders", type=int, default=500_000)
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--peers", default=",".join(ALL_PEERS))
+    parser.add_argument("--chart", type=Path, help="draw the first six there, as SVG")
     arguments = parser.parse_args()
     folder = prepared(arguments.orders)
 
     print_heading("workload", "Sluice", *ALL_PEERS, "fastest peer / Sluice")
     ratios = {}
+    bars = []
     for workload in NATIVE + OTHERS:
         peers = [peer for peer in workload.peers if peer in arguments.peers.split(",")]
         if not peers or (arguments.workloads and workload.name not in arguments.workloads):
             continue
         results = measure(workload, peers, folder, arguments.runs)
-        ratios[workload] = min(results[peer].seconds for peer in peers) / results["sluice"].seconds
+        theirs, fastest = min((results[peer].seconds, peer) for peer in peers)
+        ratios[workload] = theirs / results["sluice"].seconds
+        if workload in NATIVE:
+            bars.append((workload.name, results["sluice"].seconds, fastest, theirs))
         cells = {name: f"{t.seconds:.2f} s, {t.peak_mib:.0f} MiB" for name, t in results.items()}
         columns = (cells.get(program, "") for program in ("sluice", *ALL_PEERS))
         print_row(workload.name, *columns, f"{ratios[workload]:.2f}")
+    if arguments.chart:
+        arguments.chart.write_text(draw(bars), encoding="utf-8")
     if all(workload in ratios for workload in NATIVE):
         mean = statistics.geometric_mean(ratios[workload] for workload in NATIVE)
         print(f"\nGeometric mean over the first {len(NATIVE)} workloads: {mean:.2f}")

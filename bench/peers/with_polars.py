@@ -17,7 +17,7 @@ QUERIES: dict[str, Callable[[pl.LazyFrame], pl.LazyFrame]] = {
         pl.scan_ndjson("customers.ndjson"), left_on="customer_id", right_on="user_id"
     ),
     "total": lambda f: f.group_by("customer_id").agg(orders=pl.len(), spent=col("total").sum()),
-    "dedupe": lambda f: f.sort("updated_at").unique("email", keep="last"),
+    "dedupe": lambda f: f.filter(col("updated_at") == col("updated_at").max().over("email")),
     "sort": lambda f: f.sort("updated_at"),
     "mixed_filter": lambda f: f.filter(
         col("hours") > 20, col("body").str.contains("late refund", literal=True)

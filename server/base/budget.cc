@@ -33,7 +33,8 @@ bool Budget::HasRoomToPin() const {
 }
 
 absl::Status Budget::Check() const {
-  return memory_.used() > memory_.limit() ? OutOfMemory(memory_) : absl::OkStatus();
+  const bool is_refused = UsedByCall() > kSmallHolding && !memory_.HasRoomForMuch(0);
+  return is_refused ? OutOfMemory(memory_) : absl::OkStatus();
 }
 
 void Charge::Change(size_t bytes) {

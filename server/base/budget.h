@@ -18,6 +18,8 @@ class Quota {
 
   void Take(size_t amount) { used_.fetch_add(amount, std::memory_order_relaxed); }
   void Release(size_t amount) { used_.fetch_sub(amount, std::memory_order_relaxed); }
+  // The last of it is kept for those who ask for little, so that a large call fails alone.
+  bool HasRoomForMuch(size_t amount) const { return used() + amount <= limit_ - limit_ / 16; }
   // Takes nothing if that would pass the limit.
   bool TryTake(size_t amount);
 
@@ -25,6 +27,9 @@ class Quota {
   const size_t limit_;
   std::atomic<size_t> used_ = 0;
 };
+
+// What a call that has been admitted may always hold.
+inline constexpr size_t kSmallHolding = size_t{256} * 1024;
 
 // The refusal for want of `memory`.
 absl::Status OutOfMemory(const Quota& memory);
@@ -45,7 +50,7 @@ class Budget {
   bool ShouldSpill(size_t bytes) const;
   // Whether there is room for more of what can't be moved to disk later.
   bool HasRoomToPin() const;
-  // Refuses once the server is full.
+  // Refuses a call that holds much, once the server is all but full.
   absl::Status Check() const;
 
   void CountSpill(size_t bytes) { spilled_ += bytes; }

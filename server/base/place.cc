@@ -36,6 +36,10 @@ void Place::Advance(absl::string_view text) {
     text.remove_prefix(text.find_last_of("\r\n") + 1);
   }
   column_ += CountCodePoints(text);
+  // A byte order mark takes no column, as in an editor.
+  for (size_t at = text.find(kByteOrderMark); at < text.size();
+       at = text.find(kByteOrderMark, at + 1))
+    --column_;
 }
 
 void Place::EndLine() {

@@ -41,7 +41,7 @@ absl::Status Failure(const Problem& problem) {
   v1::Problem proto = ToProto(problem);
   proto.set_position(problem.position);
   absl::Status status(CodeOf(problem.kind), proto.message());
-  status.SetPayload(kPayload, absl::Cord(proto.SerializeAsString()));
+  status.SetPayload(kPayload, absl::Cord(absl::string_view(proto.SerializeAsString())));
   return status;
 }
 

@@ -55,7 +55,8 @@ std::string Printable(absl::string_view text) {
       for (size_t i = begin; i < at; ++i) {
         absl::StrAppendFormat(&out, "\\x%02x", static_cast<uint8_t>(text[i]));
       }
-    } else if (c < 0x20 || (c >= 0x7F && c < 0xA0)) {
+    } else if (c < 0x20 || (c >= 0x7F && c < 0xA0) || (c >= 0x2028 && c <= 0x202E) ||
+               (c >= 0x2066 && c <= 0x2069)) {
       absl::StrAppendFormat(&out, "\\u%04x", c);
     } else {
       out.append(text.data() + begin, at - begin);

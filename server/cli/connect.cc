@@ -3,8 +3,6 @@
 #include <iostream>
 #include <utility>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/strip.h"
 #include "base/problem.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
@@ -21,10 +19,8 @@ absl::StatusOr<Connected> Connect(const Target& target) {
     };
     client::Options options{target.address};
     ASSIGN_OR_RETURN(const std::string tokens, read(target.token_file));
-    const absl::string_view first =
-        absl::StripAsciiWhitespace(absl::StripPrefix(tokens, kByteOrderMark));
-    options.token =
-        std::string(absl::StripAsciiWhitespace(first.substr(0, first.find_first_of("\r\n"))));
+    if (const std::vector<std::string> listed = TokensIn(tokens); !listed.empty())
+      options.token = listed.front();
     if (target.tls_cert.empty() != target.tls_key.empty())
       return UsageError("--tls-client-cert and --tls-client-key go together");
     if (target.tls || !(target.tls_ca + target.tls_cert).empty()) {

@@ -32,7 +32,10 @@ class Flags {
   }
 
   void File(const std::string& name, std::string& path, const std::string& help) {
-    Add(name, path, help)->type_name("FILE");
+    // An empty one is a shell variable that was not set, and must not turn a guard off.
+    Add(name, path, help)->type_name("FILE")->check([](const std::string& text) {
+      return text.empty() ? "the path is empty" : "";
+    });
   }
 
   void Mode(const std::string& name, unsigned& mode, const std::string& help) {
@@ -55,9 +58,10 @@ class Flags {
         ->capture_default_str();
   }
 
-  void Size(const std::string& name, size_t& value, size_t most, const std::string& help) {
+  void Size(const std::string& name, size_t& value, size_t most, const std::string& help,
+            size_t least = 1) {
     Add(name, value, help)
-        ->check(CLI::Range(size_t{1}, most).description(""))
+        ->check(CLI::Range(least, most).description(""))
         ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
         ->type_name("SIZE")
         ->default_str(FormatSize(value));
@@ -100,7 +104,7 @@ void AddLimits(CLI::App& app, ServerOptions& server, const std::string& group) {
               "How deep an expression may nest");
   flags.Size("--call-memory", limits.call_memory, SIZE_MAX / 2,
              "What a call holds before it spills to disk");
-  flags.Size("--memory", limits.memory, SIZE_MAX / 2, "What the server holds in all");
+  flags.Size("--memory", limits.memory, SIZE_MAX / 2, "What the server holds in all", 4 * kMiB);
   flags.Add("--spill-dir", limits.spill_dir, "Where to spill (default: the temporary folder)")
       ->type_name("DIR");
   flags.Size("--spill-limit", limits.spill_limit, SIZE_MAX / 2, "What all calls may have on disk");
@@ -195,7 +199,7 @@ CLI::App* AddRun(CLI::App& parent, RunOptions& options) {
   app.add_option("-o", options.main_output, "Write the results there (default: standard output)")
       ->type_name("FILE");
   add_repeated("--output", options.outputs, "NAME=FILE", "Where a named output goes");
-  app.add_option("--format", options.format, "The format of all outputs")
+  app.add_option("--format", options.format, "The format of the outputs")
       ->check(CLI::IsMember({"jsonl", "json", "table"}))
       ->type_name("")
       ->capture_default_str();

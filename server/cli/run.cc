@@ -107,7 +107,9 @@ class Runner {
     outputs.push_back({"", options_.main_output});
     for (const auto& [name, path] : outputs) {
       ASSIGN_OR_RETURN(OutputFile* const file, OpenFile(path));
-      formatters_[name] = Formatter::For(options_.format, *file);
+      // A table cuts long values, and records that were set aside must stay whole.
+      formatters_[name] = Formatter::For(
+          name.empty() || options_.format != "table" ? options_.format : "jsonl", *file);
     }
     if (!options_.report.empty()) {
       ASSIGN_OR_RETURN(report_file_, OpenFile(options_.report));

@@ -50,10 +50,10 @@ absl::Status CallTables::Seal(const BoundJob& job, Tables& tables, v1::Report& r
     } else if (const auto sent = sent_.find(name); sent != sent_.end()) {
       tables[name] = sent->second;
     } else {
-      return Failure(
-          ProblemKind::kNotFound,
-          absl::StrCat("the pipeline needs the table ", Code(name), ", which was not sent",
-                       unused.empty() ? "" : "; the call sent " + CodeList(unused)));
+      return Failure(ProblemKind::kNotFound,
+                     absl::StrCat("the pipeline needs the table ", Code(name),
+                                  ", which was not sent and is not the server's",
+                                  unused.empty() ? "" : "; the call sent " + CodeList(unused)));
     }
   }
   return absl::OkStatus();

@@ -27,7 +27,7 @@ absl::StatusOr<std::optional<v1::StreamRequest>> WorkAndRead(Session& session,
 }
 
 absl::Status Converse(Session& session, Conversation& conversation) {
-  ASSIGN_OR_RETURN(std::optional<v1::StreamRequest> request, conversation.Read(/*may_end=*/false));
+  ASSIGN_OR_RETURN(std::optional<v1::StreamRequest> request, conversation.Read(/*may_end=*/true));
   if (!request || !request->has_job())
     return Failure(ProblemKind::kOrder, "a stream must start with a `job`");
   RETURN_IF_ERROR(session.Start(std::move(*request->mutable_job())));

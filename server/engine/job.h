@@ -22,6 +22,12 @@ class BoundJob {
   const std::vector<Problem>& problems() const { return problems_; }
 
   const Edition& edition() const { return *edition_; }
+  // Lets the edition go between data sets, so that an idle stream keeps no old tables but its own.
+  void Rest() { edition_ = nullptr; }
+  // Takes it up again. False if the catalogue has another by now.
+  bool Resume(const Catalogue& catalogue) {
+    return (edition_ = catalogue.Current()) == bound_to_.lock();
+  }
   const Plan& plan() const { return *plan_; }
   // Empty unless the job names its pipeline.
   const std::string& version() const { return version_; }
@@ -32,6 +38,7 @@ class BoundJob {
   absl::Status Bind(const v1::Job& job, const Limits& limits);
 
   std::shared_ptr<const Edition> edition_;
+  std::weak_ptr<const Edition> bound_to_ = edition_;
   std::shared_ptr<const Plan> plan_;
   std::string version_;
   std::vector<Problem> problems_;

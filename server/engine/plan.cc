@@ -55,6 +55,7 @@ class Planner {
       plan_.rejects = static_cast<OutputId>(parts_.outputs.size());
       parts_.outputs.emplace_back("rejects");
     }
+    plan_.footprint += parts_.footprint;
     plan_.params = std::move(parts_.params);
     plan_.outputs = std::move(parts_.outputs);
     plan_.probes = std::move(parts_.probes);

@@ -54,6 +54,8 @@ struct Plan {
   OutputId rejects = OutputId::kNone;
   std::vector<Probe> probes;
   ExprList checks;
+  // About how much memory it takes.
+  size_t footprint = 0;
 };
 
 // Compiles `plan.pipeline` into the rest of `plan`, and returns what is wrong with it. `source` is

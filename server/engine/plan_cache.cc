@@ -28,20 +28,22 @@ Compiled PlanCache::FindOr(std::string key, Compile compile) {
   }
   const size_t bytes = Footprint(std::min(key.size(), limits_.max_pipeline));
   if (!memory_.TryTake(bytes)) return Failed(OutOfMemory(memory_));
-  const std::shared_ptr<Plan> plan(new Plan, [&memory = memory_, bytes](const Plan* done) {
+  const std::shared_ptr<Plan> plan(new Plan, [&memory = memory_](const Plan* done) {
+    memory.Release(done->footprint);
     delete done;
-    memory.Release(bytes);
   });
-  if (std::vector<Problem> problems = compile(*plan); !problems.empty())
-    return {nullptr, std::move(problems)};
+  plan->footprint = bytes;
+  std::vector<Problem> problems = compile(*plan);
+  memory_.Take(plan->footprint - bytes);
+  if (!problems.empty()) return {nullptr, std::move(problems)};
 
   const std::lock_guard lock(mutex_);
   if (index_.contains(key)) return {plan};
   slots_.push_front({std::move(key), plan});
   index_.emplace(slots_.front().key, slots_.begin());
-  bytes_ += Footprint(slots_.front().key.size());
+  bytes_ += plan->footprint;
   while (bytes_ > std::min(64 * kMiB, memory_.limit() / 16)) {
-    bytes_ -= Footprint(slots_.back().key.size());
+    bytes_ -= slots_.back().plan->footprint;
     index_.erase(slots_.back().key);
     slots_.pop_back();
   }

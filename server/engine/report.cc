@@ -58,6 +58,7 @@ void ReportWarnings(const Plan& plan, const PlannedStep& step, const Warnings& w
                     const Observations& observations, v1::Report& report) {
   for (size_t i = step.first_probe; i < step.end_probe; ++i) {
     const Probe& probe = plan.probes[i];
+    if (probe.always) AddWarning(step, probe.before, 1, 0, report);
     const Observations::Entry& seen = observations.entries()[i];
     if (seen.saw_usual || seen.count == 0 || (probe.needs_hint && seen.hint.empty())) continue;
     AddWarning(step,

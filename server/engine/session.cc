@@ -60,8 +60,7 @@ absl::Status Session::Start(v1::Job job) {
 }
 
 absl::Status Session::Bind() {
-  if (begun_ || (job_ && &job_->edition() == engine_.catalogue().Current().get()))
-    return absl::OkStatus();
+  if (begun_ || (job_ && job_->Resume(engine_.catalogue()))) return absl::OkStatus();
   tables_.clear();
   derived_ = false;
   job_.emplace(engine_, request_);
@@ -156,6 +155,7 @@ absl::StatusOr<v1::Report> Session::Flush() {
   RETURN_IF_ERROR(run.Finish(*report.mutable_steps(), report));
   RETURN_IF_ERROR(ReportTotals(job_->plan(), data_set_->findings, run.evaluator(), report));
   RETURN_IF_ERROR(SendAll());
+  job_->Rest();
   report.set_records_in(run.records());
   data_set_->results.FillIn(report);
   return std::move(std::exchange(data_set_, nullptr)->report);

@@ -96,6 +96,8 @@ class Compiler {
     return context_.probes->size() - 1;
   }
 
+  void Warn(std::string message) const { AddProbe({.before = std::move(message), .always = true}); }
+
   absl::StatusOr<ExprList> CompileParts(const Syntax& node, Setting setting) {
     ExprList parts;
     for (const Syntax& part : node.parts) {
@@ -182,6 +184,7 @@ class Compiler {
                               (is_equality && std::ranges::any_of(node.parts, is_null));
     ExprList operands;
     for (const Syntax& part : node.parts) {
+      if (node.text == "??" && !operands.empty()) WarnOfLooseDefault(part);
       setting.is_compared = (is_equality || node.text == "in") && !operands.empty();
       ASSIGN_OR_RETURN(operands.emplace_back(), Compile(part, setting));
     }
@@ -192,8 +195,23 @@ class Compiler {
                                                " true, because the types differed in "),
                         .noun = "comparison",
                         .after = ": "});
+      // MakeBinary() takes the next one for this.
+      AddProbe({.before = absl::StrCat(Code(CodeOf(node)), " found no equal text, but did in "),
+                .noun = "comparison",
+                .after = " apart from case or surrounding space; use `lower(…)` or `trim(…)`"});
     }
     return MakeBinary(CodeOf(node), node.text, std::move(operands), probe);
+  }
+
+  // `price ?? 0 * qty`, in which the default is the whole product.
+  void WarnOfLooseDefault(const Syntax& fallback) const {
+    const Syntax* first = &fallback;
+    while (first->type == Type::kBinary && first->parts[0].begin == first->begin)
+      first = first->parts.data();
+    if (first == &fallback || first->type > Type::kText) return;
+    Warn(absl::StrCat("`??` binds last, so all of ", Code(CodeOf(fallback)),
+                      " is the default; did you mean ",
+                      Code(absl::StrCat("(… ?? ", CodeOf(*first), ")")), "?"));
   }
 
   absl::StatusOr<ExprPtr> Array(const Syntax& node, Setting setting) {
@@ -243,6 +261,10 @@ class Compiler {
     for (size_t i = 0; i < count; ++i) {
       ASSIGN_OR_RETURN(arguments.emplace_back(), Argument(node.parts[i], parameters[i], setting));
     }
+    if (function.expects_missing && count == 1 && node.parts[0].type == Type::kText) {
+      Warn(absl::StrCat(Code(CodeOf(node)), " tests that text itself; for the field, write ",
+                        Code(SpellField("", node.parts[0].text))));
+    }
     std::unique_ptr<const Prepared> prepared;
     if (function.prepare != nullptr && function.prepared < count) {
       if (const Value text = arguments[function.prepared]->constant(); text.is_text()) {
@@ -252,6 +274,11 @@ class Compiler {
                          std::string(result.status().message()));
         }
         prepared = *std::move(result);
+        context_.footprint += prepared->bytes();
+        if (context_.footprint > context_.limits.memory / 4) {
+          return FaultAt(node.begin,
+                         "the pipeline's regular expressions take over a quarter of --memory");
+        }
       }
     }
     return MakeCall(CodeOf(node), *signature, std::move(arguments), std::move(prepared));
@@ -325,11 +352,12 @@ class Compiler {
 absl::StatusOr<ExprPtr> CompileExpression(absl::string_view source, const CompileContext& context) {
   ASSIGN_OR_RETURN(const Syntax syntax,
                    ParseExpression(source, context.limits.max_expression_depth));
-  return Compiler(source, context).Compile(syntax);
+  // A name alone may be text without its quotes.
+  return Compiler(source, context).Compile(syntax, {.is_compared = context.may_be_text});
 }
 
 absl::StatusOr<Path> CompilePath(absl::string_view source, const CompileContext& context) {
-  const CompileContext plain{context.limits, context.arena, context.params};
+  const CompileContext plain{context.limits, context.arena, context.params, context.footprint};
   const absl::StatusOr<ExprPtr> expr = CompileExpression(source, plain);
   if (expr.ok() && (*expr)->path() != nullptr) return *(*expr)->path();
   if (!expr.ok() && source.find_first_of("[$") != absl::string_view::npos) return expr.status();

@@ -42,6 +42,7 @@ struct CompileContext {
   const Limits& limits;
   Arena& arena;  // For constants.
   const std::vector<std::string>& params;
+  size_t& footprint;  // Gets the bytes of what is prepared for it.
   // If set, gets probes for likely mistakes. `noun` is what the expression is evaluated on.
   std::vector<Probe>* probes = nullptr;
   absl::string_view noun = "record";
@@ -49,6 +50,8 @@ struct CompileContext {
   std::vector<TotalCall>* totals = nullptr;
   // If set, the only fields there are, outside calls over the group.
   const std::vector<std::string>* fields = nullptr;
+  // Users may write a text for it, and forget that YAML takes their quotes.
+  bool may_be_text = false;
 };
 
 // Errors are a FaultAt().

@@ -41,7 +41,11 @@ std::shared_ptr<const Prepared> Evaluator::Prepare(Preparer preparer, absl::stri
     Fail(std::string(prepared.status().message()));
     return nullptr;
   }
-  if (prepared_.size() == kMaxKept) prepared_.clear();
+  if (prepared_.size() == kMaxKept || prepared_bytes_ > 8 * kMiB) {
+    prepared_.clear();
+    prepared_bytes_ = 0;
+  }
+  prepared_bytes_ += text.size() + (*prepared)->bytes();
   return prepared_.emplace(std::move(key), *std::move(prepared)).first->second;
 }
 

@@ -26,6 +26,9 @@ namespace sluice {
 class Prepared {
  public:
   virtual ~Prepared() = default;
+
+  // About how much memory it takes, if that is much.
+  virtual size_t bytes() const { return 0; }
 };
 
 // An error is a FaultAt() in `text`.
@@ -107,6 +110,7 @@ class Evaluator {
   std::string cause_;
   absl::Status aborted_;
   std::map<std::pair<uintptr_t, std::string>, std::shared_ptr<const Prepared>> prepared_;
+  size_t prepared_bytes_ = 0;
 };
 
 }  // namespace sluice

@@ -180,6 +180,23 @@ class Walk {
   Evaluator& evaluator_;
 };
 
+size_t RegexBytes(const Query& query);
+
+size_t RegexBytes(const Term& term) {
+  size_t bytes = RegexBytes(term.query) + (term.regex ? term.regex->bytes() : 0);
+  for (const Term& operand : term.operands) bytes += RegexBytes(operand);
+  return bytes;
+}
+
+size_t RegexBytes(const Query& query) {
+  size_t bytes = 0;
+  for (const Segment& segment : query.segments) {
+    for (const Selector& selector : segment.selectors)
+      bytes += selector.filter ? RegexBytes(*selector.filter) : 0;
+  }
+  return bytes;
+}
+
 class CompiledPath final : public JsonPath {
  public:
   absl::Status Parse(absl::string_view text, const Limits& limits) {
@@ -190,6 +207,7 @@ class CompiledPath final : public JsonPath {
   }
 
   absl::string_view code() const override { return code_; }
+  size_t bytes() const override { return RegexBytes(query_); }
 
   bool Select(Value root, Evaluator& evaluator, ValueList& matches) const override {
     const Walk walk(code_, root, evaluator);

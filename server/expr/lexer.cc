@@ -92,7 +92,8 @@ absl::StatusOr<Token> ReadText(absl::string_view source, size_t begin) {
                                       "expression too"));
     }
   }
-  if (at == source.size()) return FaultAt(begin, "this text has no closing quote");
+  if (at == source.size())
+    return FaultAt(begin, "this text has no closing quote; YAML ends a bare line at ` #`");
   return Token{Token::Type::kText, begin, at + 1, std::move(text)};
 }
 
@@ -103,6 +104,9 @@ absl::StatusOr<Token> ReadNumber(absl::string_view source, size_t begin) {
   word_end += NameLength(source.substr(word_end));
   const absl::string_view word = source.substr(begin, word_end - begin);
   if (word_end == end) return Token{Token::Type::kNumber, begin, end, std::string(word)};
+  if (begin >= 2 && source[begin - 1] == '-' && IsDigit(source[begin - 2])) {
+    return FaultAt(begin, "a date is text, so it needs quotes: `\"2026-01-31\"`");
+  }
   return FaultAt(
       begin, absl::StrCat(Code(word), " is not a number; text is written ", Code(QuoteJson(word)),
                           ", and a field ", Code(absl::StrCat("$[", QuoteJson(word), "]"))));

@@ -28,7 +28,8 @@ ExprPtr MakeObject(absl::string_view code, std::vector<Value> names, ExprList va
 
 // `op` is `!` or `-`.
 ExprPtr MakeUnary(absl::string_view code, absl::string_view op, ExprPtr operand);
-// `op` is as in Syntax. For `==`, `!=` and `in`, `probe` watches for the types never being alike.
+// `op` is as in Syntax. For `==`, `!=` and `in`, `probe` watches for the types never being alike,
+// and the one after it for texts that are only nearly equal.
 ExprPtr MakeBinary(absl::string_view code, absl::string_view op, ExprList operands,
                    std::optional<size_t> probe);
 ExprPtr MakeConditional(absl::string_view code, ExprList parts);

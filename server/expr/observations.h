@@ -17,6 +17,8 @@ struct Probe {
   std::string after;
   // The pipeline allows for it, so it is suspect only with a hint.
   bool needs_hint = false;
+  // The pipeline alone is cause enough, and `before` is the whole warning.
+  bool always = false;
 };
 
 // What a plan's probes saw.
@@ -48,6 +50,8 @@ class Observations {
   explicit Observations(size_t probes) : entries_(probes) {}
 
   void SawUsual(size_t probe) { entries_[probe].saw_usual = true; }
+
+  bool saw_usual(size_t probe) const { return entries_[probe].saw_usual; }
 
   // `make_hint` runs at most once.
   template <typename MakeHint>

@@ -2,6 +2,8 @@
 #include <functional>
 #include <utility>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
 #include "expr/nodes.h"
@@ -16,7 +18,9 @@ namespace {
 Value NeedsNumber(const Expr& whole, const Expr& operand, Value value, Value record,
                   Evaluator& evaluator) {
   std::string hint = value.is_missing() ? operand.HintForMissing(record, evaluator) : "";
-  if (hint.empty() && value.is_nullish()) {
+  if (value.is_missing() && record.FindField(whole.code()) != nullptr) {
+    hint = absl::StrCat("; did you mean ", Code(SpellField("", whole.code())), "?");
+  } else if (hint.empty() && value.is_nullish()) {
     hint = absl::StrCat("; to count that as zero, write ",
                         Code(absl::StrCat("(", operand.code(), " ?? 0)")));
   } else if (value.is_text()) {
@@ -129,8 +133,16 @@ class Binary : public Expr {
   template <typename MakeHint>
   void Observe(Value a, Value b, Evaluator& evaluator, MakeHint make_hint) const {
     if (!probe_ || a.is_nullish() || b.is_nullish()) return;
-    if (a.kind() == b.kind()) return evaluator.observations().SawUsual(*probe_);
-    evaluator.observations().SawSuspect(*probe_, evaluator.position(), make_hint);
+    Observations& seen = evaluator.observations();
+    if (a.kind() != b.kind()) return seen.SawSuspect(*probe_, evaluator.position(), make_hint);
+    seen.SawUsual(*probe_);
+    const size_t near_probe = *probe_ + 1;
+    if (!a.is_text() || seen.saw_usual(near_probe)) return;
+    if (Equal(a, b)) return seen.SawUsual(near_probe);
+    if (absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(a.text()),
+                               absl::StripAsciiWhitespace(b.text()))) {
+      seen.SawSuspect(near_probe, evaluator.position(), [] { return ""; });
+    }
   }
 
  private:

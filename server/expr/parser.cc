@@ -92,6 +92,10 @@ class Parser {
   // For a token that follows a complete expression.
   std::string Advice() const {
     const Token& token = Peek();
+    if (Is(token, ",")) return "; a list is written `[a, b]`";
+    if (Is(token, "*") && at_ > 1 && Is(tokens_[at_ - 2], "count")) return "; write `count()`";
+    if (Is(token, "/"))
+      return "; a regular expression is written as text, as in `matches(s, \"^a\")`";
     if (Is(token, "=>")) return "; name fields directly, as in `total > 100`";
     if (at_ == 0 || (token.type != Token::Type::kName && token.type != Token::Type::kNumber)) {
       return "";

@@ -120,6 +120,21 @@ Value Path::ReadOther(Value container, const Segment& segment, Value record, Eva
   return Child(container, KeyOf(segment, record, evaluator));
 }
 
+Path Path::Resolved(Value record, Evaluator& evaluator) const {
+  std::vector<Segment> fixed;
+  Value container = record;
+  for (const Segment& segment : segments_) {
+    Value key = KeyOf(segment, record, evaluator);
+    if (key.is_number() && IndexOf(key) < 0) {
+      key = Value::Integer(IndexOf(key) + static_cast<int64_t>(container.items().size()),
+                           evaluator.arena());
+    }
+    container = Child(container, key);
+    fixed.push_back({key});
+  }
+  return {code_, std::move(fixed)};
+}
+
 Value Path::Write(Value record, Value value, Evaluator& evaluator) const {
   const Editor editor{code_, record, value, Editor::Removal::kLeaveNull, evaluator};
   return evaluator.Checked(editor.Edit(record, segments_), code_);

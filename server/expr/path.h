@@ -49,6 +49,9 @@ class Path {
   }
   Value Read(Value record, Evaluator& evaluator) const { return Read(record, record, evaluator); }
 
+  // The same place with fixed keys, and indexes from the start. Something must lie there.
+  Path Resolved(Value record, Evaluator& evaluator) const;
+
   // Each of these returns the changed record, or fails.
 
   // Creates parents as needed. A missing `value` removes a field, and makes an element null.

@@ -16,6 +16,11 @@ class Regex final : public Prepared {
 
   static re2::StringPiece Piece(absl::string_view text) { return {text.data(), text.size()}; }
 
+  // Its program, and an allowance for the states that matching adds.
+  size_t bytes() const override {
+    return 32 * static_cast<size_t>(re_.ok() ? re_.ProgramSize() : 0) + 64 * kKiB;
+  }
+
   // Check its ok().
   const RE2& re() const { return re_; }
 

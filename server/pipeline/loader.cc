@@ -77,12 +77,15 @@ class Loader {
     const bool is_value = &type == v1::Value::descriptor();
     if ((is_value || &type == v1::Record::descriptor()) &&
         (in_data_ || !IsCanonical(*piece.node, type))) {
+      RETURN_IF_ERROR(RefuseUnwritten(piece.node));
       if (is_value) {
         Data(*piece.node, static_cast<v1::Value&>(message));
       } else if (piece->is_map()) {
         Data(*piece.node, static_cast<v1::Record&>(message));
       } else {
-        return Refuse(piece, "a table's row must be an object, such as `{sku: A7, price: 4}`");
+        return Refuse(piece,
+                      "a table's row must be an object, such as `{sku: A7, price: 4}`; a file is "
+                      "sent with the call, or by --table");
       }
       return absl::OkStatus();
     }
@@ -97,6 +100,16 @@ class Loader {
   absl::Status Refuse(const Piece& piece, absl::string_view message) const {
     return source_.FailureAt(piece->offset,
                              absl::StrCat(step_, step_.empty() ? "" : ": ", message));
+  }
+
+  // YAML reads `{price: 1,50}` as two fields, and `color: #fff` as a comment.
+  absl::Status RefuseUnwritten(const YamlPtr& node) const {
+    if (node->is_null() && node->text.empty()) {
+      return Refuse(node, "a value is missing; write `null`, or quote a text that has `,` or `#`");
+    }
+    for (const YamlPtr& item : node->items) RETURN_IF_ERROR(RefuseUnwritten(item));
+    for (const auto& [key, value] : node->entries) RETURN_IF_ERROR(RefuseUnwritten(value));
+    return absl::OkStatus();
   }
 
   static void Data(const Yaml& node, v1::Record& record) {
@@ -147,11 +160,16 @@ class Loader {
         return Refuse(key, absl::StrCat("a step has one operation; start a new step with `- ",
                                         field->name(), ":`"));
       }
+      // The default might not be what was meant.
+      const bool is_setting = field->is_repeated() || field->message_type() == nullptr;
+      if (is_setting && value->is_null() && value->text.empty() &&
+          &type != v1::Pipeline::descriptor()) {
+        return Refuse(
+            key, absl::StrCat(Code(field->name()), " has no value; give it one, or leave it out"));
+      }
       // Null leaves a field out, as in protobuf's JSON, but a message is then there with its
       // defaults.
-      if (value->is_null() && (field->is_repeated() || field->message_type() == nullptr) &&
-          oneof == nullptr)
-        continue;
+      if (is_setting && value->is_null() && oneof == nullptr) continue;
       RETURN_IF_ERROR(Field(value, message, *field));
       if (oneof != nullptr && field->message_type() != nullptr) {
         source_.Remember(&message.GetReflection()->GetMessage(message, field), {key->offset});

@@ -185,11 +185,9 @@ class TreeBuilder final : public YAML::EventHandler {
     if (open_.empty()) {
       if (node->is_null()) return;
       if (root_ != nullptr) {
-        Refuse(
-            node->offset,
-            absl::StrCat(
-                "unexpected text after the end of the document; if this belongs to an expression, ",
-                kQuoteAdvice));
+        Refuse(node->offset, absl::StrCat("unexpected text after the end of the document; is this "
+                                          "file a pipeline? If this is an expression, ",
+                                          kQuoteAdvice));
       }
       root_ = node;
       return;
@@ -239,6 +237,7 @@ std::string ExplainYamlError(const std::string& error, absl::string_view text, s
         "; check the indentation and brackets, and put an expression in 'single quotes' if it "
         "starts with a "
         "quote or has `: `, or is inside { } or [ ] and has `,`, `?` or brackets";
+    if (absl::StrContains(line, "_js")) advice = "; write the script on the next lines, after `|`";
   }
   return absl::StrCat("not valid YAML (", Printable(error), ")", advice);
 }

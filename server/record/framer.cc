@@ -200,9 +200,12 @@ bool Framer::ScanStrayLine() {
   at_ = std::min(text_.find_first_of("\r\n", at_), text_.size());
   if (at_ == text_.size() && !last_) return false;
   state_ = State::kTop;
+  const absl::string_view line = text_.substr(begin_, at_ - begin_);
+  // The end of a record over several lines, whose inner objects may have passed for records.
+  const bool closes_something =
+      IsOneOf(line.front(), "]}") && line.find_first_not_of("]}, \t") == kNone;
   // UTF-16 has zeros all through it, so none of its lines is any better than this one.
-  const bool hopeless = multi_line_ || absl::StrContains(text_.substr(begin_, 4), '\0') ||
-                        absl::StartsWith(text_.substr(begin_), "\xFF\xFE");
+  const bool hopeless = multi_line_ || LooksLikeUtf16(line) || closes_something;
   Add(hopeless ? Frame::Type::kBlock : Frame::Type::kLine, begin_, at_);
   return true;
 }
@@ -232,6 +235,13 @@ void Framer::Add(Frame::Type type, size_t begin, size_t end) {
   if (end - begin > max_record_) type = Frame::Type::kTooLarge;
   if (type > Frame::Type::kBlock) state_ = State::kFailed;
   frames_->push_back({type, begin, end});
+}
+
+bool LooksLikeUtf16(absl::string_view line) {
+  // A run of zeros is what a crash leaves in a file.
+  const bool has_lone_zero =
+      absl::StrContains(line.substr(0, 4), '\0') && !absl::StartsWith(line, {"\0\0", 2});
+  return has_lone_zero || absl::StartsWith(line, "\xFF\xFE");
 }
 
 size_t FindSeam(absl::string_view text, size_t from) {

@@ -85,6 +85,8 @@ class Framer {
   std::vector<Frame>* frames_ = nullptr;
 };
 
+bool LooksLikeUtf16(absl::string_view line);
+
 // The offset of the `{` of the first seam at or after `from`, or of the last seam. Else npos.
 size_t FindSeam(absl::string_view text, size_t from);
 size_t FindLastSeam(absl::string_view text);

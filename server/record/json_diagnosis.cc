@@ -77,6 +77,8 @@ void JsonParser::ExplainGrammar() {
   if (expected_ == Expected::kArrayEnd) wanted = "`,` or `]`";
   if (expected_ == Expected::kEnd) wanted = "the end of the record";
   error_.cause = absl::StrCat("expected ", wanted, ", found ", Code(word));
+  if (offset() == 0 && absl::StartsWith(text_.substr(word.size()), ","))
+    error_.cause += "; the input must be JSON, not CSV";
   if (expected_ == Expected::kEnd && word == ",") {
     error_.cause = "a trailing comma: records have commas between them only inside an array";
   }

@@ -7,19 +7,12 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "base/status_macros.h"
-#include "base/utf8.h"
 
 namespace sluice {
 namespace {
 
 constexpr size_t kNone = absl::string_view::npos;
-
-// Moves `place` past `text`. A byte order mark takes no column, as in an editor.
-void Advance(Place& place, absl::string_view text) {
-  place.Advance(place.column() == 1 ? absl::StripPrefix(text, kByteOrderMark) : text);
-}
 
 class JsonChunk final : public Chunk {
  public:
@@ -78,7 +71,7 @@ class JsonChunk final : public Chunk {
         continue;
       }
       offset += base + frame.begin;
-      Advance(place, text_.substr(placed, offset - placed));
+      place.Advance(text_.substr(placed, offset - placed));
       placed = offset;
       bad.origin = origin_;
       bad.line = place.line();
@@ -99,7 +92,9 @@ class JsonChunk final : public Chunk {
     }
     if (type == Frame::Type::kBlock) {
       if (text == "]") return fail("JSON allows no trailing comma before `]`");
-      if (absl::StrContains(text.substr(0, 4), '\0') || absl::StartsWith(text, "\xFF\xFE")) {
+      if (absl::StartsWith(text, "\x1F\x8B"))
+        return fail("the text is compressed; pass it through gunzip");
+      if (LooksLikeUtf16(text)) {
         return fail("the text is not UTF-8, and may be UTF-16; save it as UTF-8");
       }
     }
@@ -155,7 +150,7 @@ void JsonReader::Scan(absl::string_view text, bool last, Chunks& chunks) {
     framer_.Scan(pending_, last && text.empty(), frames);
     const size_t done = framer_.Discard();
     const Place begin = place_;
-    Advance(place_, absl::string_view(pending_).substr(0, done));
+    place_.Advance(absl::string_view(pending_).substr(0, done));
     if (frames.empty()) {
       pending_.erase(0, done);
       continue;

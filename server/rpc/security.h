@@ -25,11 +25,33 @@ struct TlsFiles {
   std::string client_ca;
 };
 
-// Credentials that follow the files as they are replaced. It fails if they are of no use now, which
-// gRPC itself would notice only at each handshake.
-absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> TlsCredentials(const TlsFiles& files);
+// The last good version of the TLS files. gRPC would take any, and fail each handshake, so it is
+// given copies in memory that change only once the new files fit together.
+class Certificates {
+ public:
+  explicit Certificates(TlsFiles files) : files_(std::move(files)) {}
+  Certificates(const Certificates&) = delete;
+  Certificates& operator=(const Certificates&) = delete;
+  ~Certificates();
 
-// The tokens in a file, one a line. Thread-safe.
+  bool is_wanted() const { return !(files_.cert + files_.key + files_.client_ca).empty(); }
+
+  // After a failure, the copies stay as they were.
+  absl::Status Load();
+  // They follow later loads.
+  std::shared_ptr<grpc::ServerCredentials> NewCredentials() const;
+
+ private:
+  const TlsFiles files_;
+  // Of the certificate, the key and the authority.
+  std::array<std::string, 3> texts_;
+  std::array<int, 3> copies_ = {-1, -1, -1};
+};
+
+// One a line, other than lines that start with `#`.
+std::vector<std::string> TokensIn(absl::string_view text);
+
+// The tokens in a file. Thread-safe.
 class Tokens {
  public:
   // Without a path, every caller is admitted.

@@ -2,6 +2,7 @@
 
 #include <grpcpp/grpcpp.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <optional>
 #include <thread>
@@ -61,12 +62,21 @@ void Tune(grpc::ServerBuilder& builder, const Limits& limits) {
 class GrpcServer final : public Server {
  public:
   explicit GrpcServer(const ServerOptions& options)
-      : options_(options), engine_(options.limits, options.threads), tokens_(options.token_file) {}
+      : options_(options),
+        engine_(options.limits, options.threads),
+        tokens_(options.token_file),
+        certificates_(options.tls) {}
   ~GrpcServer() override { Stop(absl::ZeroDuration()); }
 
   absl::Status Start() {
     ASSIGN_OR_RETURN(std::vector<Address> addresses, CheckAddresses(options_));
     RETURN_IF_ERROR(tokens_.Load());
+    RETURN_IF_ERROR(certificates_.Load());
+    if (const std::string& folder = options_.limits.spill_dir;
+        !folder.empty() && access(folder.c_str(), W_OK | X_OK) != 0) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("--spill-dir (", Printable(folder), ") is no folder that can be written"));
+    }
     if (!options_.config.empty()) {
       for (const ConfigFolder::Change& change :
            config_.emplace(options_.config, engine_).Refresh()) {
@@ -80,7 +90,10 @@ class GrpcServer final : public Server {
     }
     RETURN_IF_ERROR(Listen(addresses));
     for (const Address& address : addresses) Note("info", "listening on " + address.ToString());
-    housekeeper_ = RunPeriodically(std::chrono::milliseconds(500), [this] { KeepHouse(); });
+    constexpr std::chrono::milliseconds kPause(500);
+    housekeeper_ = RunPeriodically(kPause, [this] { KeepHouse(); });
+    // Apart, so that loading a large table doesn't delay the revoking of a token.
+    if (config_) reloader_ = RunPeriodically(kPause, [this] { Reload(); });
     return absl::OkStatus();
   }
 
@@ -105,10 +118,8 @@ class GrpcServer final : public Server {
 
  private:
   absl::Status Listen(std::vector<Address>& addresses) {
-    std::shared_ptr<grpc::ServerCredentials> network = grpc::InsecureServerCredentials();
-    if (!(options_.tls.cert + options_.tls.key + options_.tls.client_ca).empty()) {
-      ASSIGN_OR_RETURN(network, TlsCredentials(options_.tls));
-    }
+    const auto network = certificates_.is_wanted() ? certificates_.NewCredentials()
+                                                   : grpc::InsecureServerCredentials();
     grpc::ServerBuilder builder;
     for (Address& address : addresses) {
       builder.AddListeningPort(address.ToString(),
@@ -144,21 +155,26 @@ class GrpcServer final : public Server {
     if (options_.logs) Log(level, message, fields);
   }
 
-  void KeepHouse() {
-    for (const ConfigFolder::Change& change :
-         config_ ? config_->Refresh() : std::vector<ConfigFolder::Change>()) {
+  void Reload() {
+    for (const ConfigFolder::Change& change : config_->Refresh()) {
       if (metrics_ != nullptr) metrics_->CountReload(change.status.ok());
       const absl::string_view error = change.status.message();
       Note(change.status.ok() ? "info" : "error",
-           !change.status.ok() ? "a file is wrong, so its last good version stays"
+           !change.status.ok() ? "a file is wrong, so it was not loaded"
                                : (change.version.empty() ? "removed" : "loaded"),
            {{"file", change.path},
             {"version", change.version},
             {"error", std::string(error.substr(0, error.find('\n')))}});
     }
-    const absl::Status tokens = tokens_.Load();
-    if (std::exchange(tokens_ok_, tokens.ok()) && !tokens.ok())
-      Note("error", absl::StrCat(tokens.message(), "; the last tokens stay"));
+  }
+
+  void KeepHouse() {
+    absl::Status secrets = tokens_.Load();
+    secrets.Update(certificates_.Load());
+    if (std::exchange(secrets_, secrets) != secrets && !secrets.ok()) {
+      if (metrics_ != nullptr) metrics_->CountReload(false);
+      Note("error", absl::StrCat(secrets.message(), "; the last good version stays"));
+    }
 
     // Memory that is resident but on no account is free, as a rule.
     constexpr size_t kSlack = 8 * kMiB;
@@ -175,7 +191,9 @@ class GrpcServer final : public Server {
   const ServerOptions options_;
   Engine engine_;
   Tokens tokens_;
-  bool tokens_ok_ = true;
+  Certificates certificates_;
+  // How the last load of those two went.
+  absl::Status secrets_;
   // The least since the heap was last trimmed.
   int64_t unaccounted_ = 0;
   std::optional<ConfigFolder> config_;
@@ -186,6 +204,7 @@ class GrpcServer final : public Server {
   std::unique_ptr<grpc::Server> server_;
   std::thread poller_;
   std::jthread housekeeper_;
+  std::jthread reloader_;
 };
 
 }  // namespace

@@ -70,7 +70,10 @@ void ServerCall::OnRead(bool ok) {
   // A read also fails when the call is cancelled, or a message is too large. gRPC has then ended
   // the call already, so nothing that takes this for the end of the input can reach the caller.
   input_ended_ = input_ended_ || !ok;
-  if (ok) {
+  if (ok && incoming_.Length() > kSmallHolding && !memory_.HasRoomForMuch(incoming_.Length())) {
+    incoming_.Clear();
+    input_ended_ = refused_ = true;
+  } else if (ok) {
     memory_.Take(CostOf(incoming_));
     inbox_bytes_ += CostOf(incoming_);
     inbox_.emplace_back().Swap(&incoming_);
@@ -97,9 +100,13 @@ absl::StatusOr<std::optional<grpc::ByteBuffer>> ServerCall::Read(bool may_end) {
     return !inbox_.empty() || input_ended_ || !broken_.ok() || (may_end && draining_);
   });
   RETURN_IF_ERROR(broken_);
+  // A caller that has just had its report may be about to half-close, or still be reading.
+  if (may_end && draining_)
+    changed_.wait_for(lock, std::chrono::seconds(1),
+                      [this] { return !inbox_.empty() || input_ended_; });
+  if (inbox_.empty() && refused_) return OutOfMemory(memory_);
   if (inbox_.empty() && input_ended_) return std::nullopt;
   if (may_end && draining_) return ShuttingDown();
-  if (memory_.used() > memory_.limit()) return OutOfMemory(memory_);
   std::optional<grpc::ByteBuffer> message(std::in_place);
   message->Swap(&inbox_.front());
   inbox_.pop_front();
@@ -116,9 +123,9 @@ absl::Status ServerCall::AwaitReader(std::unique_lock<std::mutex>& lock, Conditi
     const uint64_t before = written_;
     if (changed_.wait_for(lock, patience, [&] { return written_ != before || !broken_.ok(); }))
       continue;
-    broken_ =
-        Failure(ProblemKind::kLimit, absl::StrCat("the caller read nothing for --stall-timeout (",
-                                                  absl::FormatDuration(stall_timeout_), ")"));
+    broken_ = Failure(ProblemKind::kLimit,
+                      absl::StrCat("the caller took no batch of results for --stall-timeout (",
+                                   absl::FormatDuration(stall_timeout_), ")"));
     // Finish() would wait behind the write that is stuck.
     grpc_call_cancel_with_status(context_.c_call(), GRPC_STATUS_RESOURCE_EXHAUSTED,
                                  std::string(broken_.message()).c_str(), nullptr);
@@ -135,6 +142,14 @@ absl::Status ServerCall::Write(const grpc::ByteBuffer& message) {
   outbox_bytes_ += CostOf(message);
   outbox_.push_back(message);
   if (outbox_.size() == 1) WriteNext();
+  return absl::OkStatus();
+}
+
+absl::Status ServerCall::Reserve(size_t bytes) {
+  if (bytes > kSmallHolding && !memory_.HasRoomForMuch(bytes)) return OutOfMemory(memory_);
+  memory_.Take(bytes);
+  const std::lock_guard lock(mutex_);
+  current_bytes_ += bytes;
   return absl::OkStatus();
 }
 

@@ -53,6 +53,8 @@ class ServerCall : public std::enable_shared_from_this<ServerCall> {
   bool CanRead();
   // As in Conversation.
   absl::StatusOr<std::optional<grpc::ByteBuffer>> Read(bool may_end);
+  // Adds to what the message that was read last is charged.
+  absl::Status Reserve(size_t bytes);
   absl::Status Write(const grpc::ByteBuffer& message);
   // Sends what is left, then `last` if there is one, then the status. Waits until that is done.
   // Returns the status that the call ended with, which is another if the caller left or stalled.
@@ -93,6 +95,8 @@ class ServerCall : public std::enable_shared_from_this<ServerCall> {
   std::function<void()> on_first_;
   bool reading_ = false;
   bool input_ended_ = false;
+  // There was no room for the message after those in the inbox.
+  bool refused_ = false;
   bool reads_ahead_ = false;
   bool draining_ = false;
   std::deque<grpc::ByteBuffer> outbox_;  // The first is being written.

@@ -1,5 +1,6 @@
 #include "rpc/service.h"
 
+#include <google/protobuf/wire_format_lite.h>
 #include <grpcpp/impl/codegen/proto_utils.h>
 #include <grpcpp/impl/rpc_service_method.h>
 
@@ -28,10 +29,43 @@ constexpr std::array kMethods = {
 // What a call takes before it holds any record: its thread, its lanes and gRPC's buffers.
 constexpr size_t kCallBytes = 256 * kKiB;
 
+// About how much memory a request takes once it is parsed. JSON stays as it is, while typed records
+// become a tree of small objects.
+size_t ParsedSize(grpc::ByteBuffer& bytes) {
+  using google::protobuf::internal::WireFormatLite;
+  constexpr size_t kTreeFactor = 16;
+  constexpr int kBatchField = v1::StreamRequest::kBatchFieldNumber;
+  static_assert(kBatchField == v1::TransformRequest::kInputsFieldNumber);
+  if (bytes.Length() < 64 * kKiB) return 0;
+  grpc::ProtoBufferReader reader(&bytes);
+  google::protobuf::io::CodedInputStream input(&reader);
+  size_t total = 0;
+  // A batch is entered, by not skipping it, and lasts until `batch_end`.
+  int batch_end = 0;
+  for (int size = 0; const uint32_t tag = input.ReadTag();) {
+    const bool in_batch = input.CurrentPosition() <= batch_end;
+    const int field = WireFormatLite::GetTagFieldNumber(tag);
+    if (WireFormatLite::GetTagWireType(tag) != WireFormatLite::WIRETYPE_LENGTH_DELIMITED) {
+      if (!WireFormatLite::SkipField(&input, tag)) break;
+    } else if (!input.ReadVarintSizeAsInt(&size) || static_cast<size_t>(size) > bytes.Length()) {
+      break;
+    } else if (!in_batch && field == kBatchField) {
+      batch_end = input.CurrentPosition() + size;
+    } else {
+      const bool is_tree = !in_batch || field == v1::Batch::kRecordsFieldNumber ||
+                           field == v1::Batch::kStructsFieldNumber;
+      total += size * (is_tree ? kTreeFactor : 1);
+      if (!input.Skip(size)) break;
+    }
+  }
+  return total;
+}
+
 template <typename Message>
 absl::StatusOr<std::optional<Message>> Receive(ServerCall& call, bool may_end = false) {
   ASSIGN_OR_RETURN(std::optional<grpc::ByteBuffer> bytes, call.Read(may_end));
   if (!bytes) return std::nullopt;
+  RETURN_IF_ERROR(call.Reserve(ParsedSize(*bytes)));
   Message message;
   if (grpc::SerializationTraits<Message>::Deserialize(&*bytes, &message).ok()) return message;
   return Failure(

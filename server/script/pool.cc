@@ -167,8 +167,9 @@ absl::Status Pool::CheckSyntax(absl::string_view code) {
   const std::pair<absl::string_view, absl::string_view> parts =
       absl::StrSplit(answer->text, absl::MaxSplits(' ', 1));
   size_t offset = 0;
-  return FaultAt(absl::SimpleAtoi(parts.first, &offset) ? offset : 0,
-                 Printable(Shorten(parts.second, 300)));
+  return FaultAt(
+      absl::SimpleAtoi(parts.first, &offset) ? offset : 0,
+      Printable(Shorten(parts.second, 300)) + "; `code` is one expression, such as `item => …`");
 }
 
 }  // namespace sluice::script

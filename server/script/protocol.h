@@ -27,6 +27,7 @@ enum class Type : uint32_t {
   kWrong,
   kKeep,
   kDrop,
+  kUndefined,  // A drop too.
   kResult,
   kError,
   kLog,  // Before the answer for the record that logged it.

@@ -23,6 +23,7 @@ struct Settings {
   std::string code;
   Type request;
   std::vector<std::string> param_names;
+  size_t probe;
 };
 
 // Records that go to the worker together.
@@ -152,8 +153,14 @@ class JavaScript final : public Step {
     return out.Reject({record, entry.position});
   }
 
-  static absl::Status Apply(const script::Answer& answer, const Entry& entry, Output& out) {
-    if (answer.type == Type::kDrop) {
+  absl::Status Apply(const script::Answer& answer, const Entry& entry, Output& out) const {
+    Observations& seen = out.evaluator().observations();
+    if (answer.type == Type::kUndefined) {
+      seen.SawSuspect(settings_.probe, entry.position, [] { return ""; });
+    } else {
+      seen.SawUsual(settings_.probe);
+    }
+    if (answer.type == Type::kDrop || answer.type == Type::kUndefined) {
       out.Count(Fate::kFiltered);
       return absl::OkStatus();
     }
@@ -186,7 +193,10 @@ class JavaScript final : public Step {
 std::unique_ptr<StepPlan> Build(const std::string& code, Type request, StepBuilder& builder) {
   builder.Script(code);
   builder.Sequential({}, /*gathers=*/false);
-  return PlanOf<JavaScript>(Settings{code, request, builder.Context().params});
+  return PlanOf<JavaScript>(
+      Settings{code, request, builder.Context().params,
+               builder.AddProbe({"the script gave `undefined` for all of ", "record",
+                                 "; is a `return` or a field missing?"})});
 }
 
 }  // namespace

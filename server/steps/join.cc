@@ -2,7 +2,9 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "base/wording.h"
 #include "record/fields.h"
 #include "steps/step_builder.h"
 #include "steps/support/matcher.h"
@@ -18,6 +20,7 @@ struct Settings {
   RowMerger merger;
   v1::JoinKind kind;
   OutputId unmatched;
+  std::optional<size_t> probe;
 };
 
 class Join final : public Step {
@@ -33,6 +36,12 @@ class Join final : public Step {
     const std::optional<Matches> matches = matcher_.Match(row, out);
     if (!matches) return out.Reject(row);
     if (matches->empty()) matcher_.WarnOfNearMiss(row, out);
+    if (settings_.probe && !matches->empty())
+      out.evaluator().observations().SawUsual(*settings_.probe);
+    if (settings_.probe && matches->empty()) {
+      out.evaluator().observations().SawSuspect(*settings_.probe, row.position,
+                                                [&] { return matcher_.ShowBothSides(row, out); });
+    }
     switch (settings_.kind) {
       case v1::JOIN_KIND_NEST:
         return out.Replace(row, Nest(row.record, *matches, out.evaluator()));
@@ -124,10 +133,16 @@ std::unique_ptr<StepPlan> BuildJoin(const v1::JoinStep& step, StepBuilder& build
                    "this kind of join drops no record, so `unmatched` would stay empty");
   }
   if (kind == v1::JOIN_KIND_FULL) builder.traits().scope = StepTraits::Scope::kGlobal;
+  std::optional<size_t> probe;
+  if (kind != v1::JOIN_KIND_ANTI && step.unmatched().empty()) {
+    probe = builder.AddProbe(
+        {absl::StrCat("no row of ", Code(step.table()), " matched any of "), "record"});
+  }
   return PlanOf<Join>(Settings{{step.table(), step.key(), step.table_key(), builder},
                                {step.table(), step.into(), step.on_clash(), builder},
                                kind,
-                               builder.NamedOutput(step.unmatched())});
+                               builder.NamedOutput(step.unmatched()),
+                               probe});
 }
 
 }  // namespace sluice

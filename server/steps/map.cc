@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -5,6 +6,7 @@
 #include "base/wording.h"
 #include "expr/nodes.h"
 #include "record/fields.h"
+#include "record/key.h"
 #include "steps/step_builder.h"
 
 namespace sluice {
@@ -58,11 +60,35 @@ class Map final : public Step {
       if (record.failed()) return record;
     }
     if (!settings_.keep.empty()) record = Keep(record, evaluator);
+    return settings_.remove.empty() || record.failed() ? record : Remove(record, evaluator);
+  }
+
+  // Every path means what it did before the first removal, although elements move up.
+  Value Remove(Value record, Evaluator& evaluator) const {
+    absl::InlinedVector<const Path*, 8> names;
+    std::vector<Path> others;
     for (const Expected& field : settings_.remove) {
-      if (record.failed()) break;
-      if (!field.Read(record, evaluator).is_missing())
-        record = field.path.Remove(record, evaluator);
+      const Value value = field.Read(record, evaluator);
+      if (value.failed()) return value;
+      if (value.is_missing()) continue;
+      if (field.path.only_name().is_text()) {
+        names.push_back(&field.path);
+      } else {
+        others.push_back(field.path.Resolved(record, evaluator));
+      }
     }
+    const auto later = [](const Path& a, const Path& b) {
+      return std::ranges::lexicographical_compare(
+          b.segments(), a.segments(), [](const auto& x, const auto& y) {
+            return x.key.is_text() && y.key.is_text() ? x.key.text() < y.key.text()
+                                                      : Compare(x.key, y.key) < 0;
+          });
+    };
+    std::ranges::sort(others, later);
+    for (size_t i = 0; i < others.size(); ++i) {
+      if (i == 0 || later(others[i - 1], others[i])) record = others[i].Remove(record, evaluator);
+    }
+    for (const Path* name : names) record = name->Remove(record, evaluator);
     return record;
   }
 
@@ -84,6 +110,14 @@ class Map final : public Step {
   const Settings& settings_;
 };
 
+ExprPtr CompileValue(const std::string& source, StepBuilder& builder) {
+  CompileContext context = builder.Context();
+  context.may_be_text = true;
+  const bool looks_like_text = source.find_first_of("\"'()[]{}$*/+<>=?") == std::string::npos;
+  return builder.Compile(source, context,
+                         looks_like_text ? "; a fixed text belongs under `constants`" : "");
+}
+
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildMap(const v1::MapStep& step, StepBuilder& builder) {
@@ -103,7 +137,7 @@ std::unique_ptr<StepPlan> BuildMap(const v1::MapStep& step, StepBuilder& builder
                      "this needs the name of a field to write, as in `net: price * qty`");
     } else {
       settings.writes.emplace_back(builder.Field(set.name()),
-                                   builder.Expression(set.expression(), set.name()));
+                                   CompileValue(set.expression(), builder));
     }
   }
   for (const v1::NamedPath& rename : step.rename()) {

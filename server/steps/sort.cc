@@ -107,7 +107,7 @@ std::unique_ptr<StepPlan> BuildSort(const v1::SortStep& step, StepBuilder& build
   builder.Require(!step.by().empty(), "by");
   Settings settings;
   for (const v1::SortKey& key : step.by()) {
-    settings.keys.push_back(builder.Expression(key.key(), "key"));
+    settings.keys.push_back(builder.Key(key.key(), "key"));
     KeyOrder& order =
         settings.orders.emplace_back(KeyOrder{key.descending(), key.nulls_first(), key.natural()});
     if (key.locale().empty()) continue;

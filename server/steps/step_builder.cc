@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "base/wording.h"
 #include "expr/fault.h"
 #include "expr/lexer.h"
@@ -30,13 +31,14 @@ bool StepBuilder::Require(bool present, absl::string_view field) {
 }
 
 CompileContext StepBuilder::Context() {
-  return {parts_.limits, parts_.arena, parts_.params, &parts_.probes};
+  return {parts_.limits, parts_.arena, parts_.params, parts_.footprint, &parts_.probes};
 }
 
-ExprPtr StepBuilder::Compile(const std::string& source, const CompileContext& context) {
+ExprPtr StepBuilder::Compile(const std::string& source, const CompileContext& context,
+                             absl::string_view advice) {
   absl::StatusOr<ExprPtr> expr = CompileExpression(source, context);
   if (expr.ok()) return *std::move(expr);
-  Refuse(&source, std::string(expr.status().message()), OffsetOfFault(expr.status()));
+  Refuse(&source, absl::StrCat(expr.status().message(), advice), OffsetOfFault(expr.status()));
   return MakeConstant("", Value::Null());
 }
 
@@ -49,7 +51,10 @@ std::unique_ptr<const JsonPath> StepBuilder::Query(const std::string& source,
                                                    absl::string_view field) {
   if (!Require(!source.empty(), field)) return nullptr;
   absl::StatusOr<std::unique_ptr<const JsonPath>> path = JsonPath::Compile(source, parts_.limits);
-  if (path.ok()) return *std::move(path);
+  if (path.ok()) {
+    parts_.footprint += (*path)->bytes();
+    return *std::move(path);
+  }
   Refuse(&source, std::string(path.status().message()), OffsetOfFault(path.status()));
   return nullptr;
 }
@@ -72,8 +77,19 @@ void StepBuilder::Script(const std::string& code) {
 
 ExprList StepBuilder::Expressions(const Strings& sources) {
   ExprList expressions;
-  for (const std::string& source : sources) expressions.push_back(Compile(source, Context()));
+  for (const std::string& source : sources) expressions.push_back(Key(source, "key"));
   return expressions;
+}
+
+ExprPtr StepBuilder::Key(const std::string& source, absl::string_view field) {
+  ExprPtr key = Expression(source, field);
+  if (const Value fixed = key->constant(); fixed.is_text()) {
+    AddProbe({.before = absl::StrCat("the key ", Code(source),
+                                     " is the same text for every record; for the field, write ",
+                                     Code(SpellField("", fixed.text()))),
+              .always = true});
+  }
+  return key;
 }
 
 Path StepBuilder::Field(const std::string& source) {
@@ -113,6 +129,13 @@ void StepBuilder::CheckFits(const Path& path, const std::vector<Path>& others, c
 Value StepBuilder::Constant(const v1::Value& message) {
   const absl::StatusOr<Value> value = FromProto(message, parts_.arena);
   if (!value.ok()) Refuse(&message, std::string(value.status().message()));
+  if (absl::string_view name = message.string_value();
+      absl::ConsumePrefix(&name, "$") && std::ranges::count(parts_.params, name) > 0) {
+    AddProbe({.before = absl::StrCat(
+                  Code(message.string_value()),
+                  " is plain text here; only an expression, as in `set`, reads a parameter"),
+              .always = true});
+  }
   return value.value_or(Value::Null());
 }
 

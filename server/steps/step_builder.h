@@ -38,6 +38,8 @@ struct PipelineParts {
   std::vector<std::string> totals;
   std::vector<Probe> probes;
   std::vector<Mistake> mistakes;
+  // The bytes of regular expressions and the like, which their text says little about.
+  size_t footprint = 0;
 };
 
 // What the engine needs to know of a step. It knows no step by name.
@@ -75,14 +77,18 @@ class StepBuilder {
   bool Require(bool present, absl::string_view field);
 
   CompileContext Context();
-  ExprPtr Compile(const std::string& source, const CompileContext& context);
+  // `advice` follows the message of a mistake.
+  ExprPtr Compile(const std::string& source, const CompileContext& context,
+                  absl::string_view advice = "");
   // These require the `field`.
   ExprPtr Expression(const std::string& source, absl::string_view field);
   std::unique_ptr<const JsonPath> Query(const std::string& source, absl::string_view field);
   std::string Table(const std::string& name);
   void Script(const std::string& code);
 
+  // Keys.
   ExprList Expressions(const Strings& sources);
+  ExprPtr Key(const std::string& source, absl::string_view field);
 
   // A path that is not `$`.
   Path Field(const std::string& source);

@@ -88,3 +88,16 @@
   pipeline: {steps: [map: {set: {t: format_time(t)}}]}
   input: [{"t": 1772582400000}]
   error: [milliseconds]
+- name: a format reads compact dates and fractions, and never a short year for a long one
+  pipeline: {steps: [map: {set: {t: 'try(format_time(time(t, f)), "refused")'}, keep: t}]}
+  input:
+    - {"f": "%Y%m%d%H%M%S", "t": "20260304093000"}
+    - {"f": "%F %H:%M:%S.%f", "t": "2026-03-04 09:30:00.25"}
+    - {"f": "%d/%m/%Y", "t": "03/04/26"}
+    - {"f": "%Y-%j", "t": "2026-045"}
+    - {"f": "YYYY", "t": "YYYY"}
+  output: [{"t": "2026-03-04T09:30:00Z"}, {"t": "2026-03-04T09:30:00.25Z"}, {"t": "refused"}, {"t": "refused"}, {"t": "refused"}]
+- name: a phone that is a number counts by its value, and one with a prefix needs no region
+  pipeline: {steps: [map: {set: {p: 'phone(p, r)'}, keep: p}]}
+  input: [{"p": 4.15555267E9, "r": "US"}, {"p": 415555267.1, "r": "US"}, {"p": "+14155552671"}, {"p": "4155552671", "r": ""}]
+  output: [{"p": "+14155552670"}, {"p": null}, {"p": "+14155552671"}, {"p": null}]

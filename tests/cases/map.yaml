@@ -31,3 +31,7 @@
   pipeline: {steps: [map: {constants: {a: no, b: 0451, c: 4.5, d: null, e: "7", f: ~, g: True, h: [1, x]}}]}
   input: [{}]
   output: [{"a": "no", "b": "0451", "c": 4.5, "d": null, "e": "7", "f": "~", "g": "True", "h": [1, "x"]}]
+- name: removed indexes are those of the record as it was
+  pipeline: {steps: [map: {remove: "a[0], a[1], a[-1], a[3], a[2].x, a[i]"}]}
+  input: [{"a": [0, 1, {"x": 1, "y": 2}, 3], "i": 0}]
+  output: [{"a": [{"y": 2}], "i": 0}]

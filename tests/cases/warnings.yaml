@@ -56,3 +56,28 @@
   pipeline: {steps: [redirect: a.items]}
   input: [{"a": {"count": 0, "rows": []}}]
   warning: ["`count` and `rows`"]
+- name: a default that swallows the rest of the expression
+  pipeline: {steps: [map: {set: {cost: "price ?? 0 * qty"}}]}
+  input: [{"price": 5, "qty": 3}]
+  warning: ["`0 * qty` is the default"]
+- name: a default in brackets is no puzzle
+  pipeline: {steps: [map: {set: {a: "(price ?? 0) * qty", b: "price ?? (0 * qty)", c: "price ?? qty * 2"}}]}
+  input: [{"price": 5, "qty": 3}]
+  warning: []
+- name: text where a field or a parameter was meant
+  pipeline: {params: {p: 1}, steps: [filter: has("n"), dedupe: "'n'", map: {constants: {a: $p}, set: {b: EUR}}]}
+  input: [{"n": 1}]
+  warning: [tests that text itself, the same text for every record, is plain text here, the text "EUR"]
+- name: texts that are equal but for case or space
+  pipeline: {steps: [filter: s == "active"]}
+  input: [{"s": "Active"}, {"s": "active "}, {"s": "off"}]
+  warning: [2 comparisons apart from case]
+- name: a join that matches nothing shows both sides
+  pipeline: {steps: [join: {table: t, key: k}]}
+  tables: {t: [{"k": 1}]}
+  input: [{"k": "5000"}]
+  warning: [the text "5000", the number 1]
+- name: a script without its return
+  pipeline: {steps: [filter_js: "r => { r.n > 1 }"]}
+  input: [{"n": 2}]
+  warning: ["`return`"]

@@ -203,6 +203,19 @@ TEST_F(ClientTest, DeadlinesAndCancellationStopTheWork) {
   while (!client_.Transform("- none", "").ok()) std::this_thread::yield();
 }
 
+TEST_F(ClientTest, AMessageWithoutRoomFailsItsOwnCallAlone) {
+  Serve({.memory = 8 * kMiB});
+  const auto small = Open("- none");
+  v1::TransformRequest typed;
+  *typed.mutable_job() = JobOf("- none");
+  auto& values = *typed.add_inputs()->mutable_structs();
+  for (int i = 0; i < 200'000; ++i) values.add_values()->mutable_struct_value();
+  EXPECT_THAT(Message(client_.Transform(typed).status()), HasSubstr("--memory"));
+  EXPECT_THAT(Message(client_.Transform("- none", Records(600'000)).status()),
+              HasSubstr("--memory"));
+  EXPECT_TRUE(small->SendJson("{}").ok() && small->Finish().ok());
+}
+
 TEST_F(ClientTest, CallsPastTheLimitAreRefused) {
   Serve({.max_calls = 1});
   const auto stream = Open("- none");

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { Readable } from "node:stream";
 import { afterEach, beforeEach, test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { create } from "@bufbuild/protobuf";
@@ -126,6 +127,35 @@ test("a restart is an error, and the next call works", async () => {
   await assert.rejects(session.transform([{}]), sluice.UnavailableError);
   serve();
   assert.deepEqual((await client.transform(COUNT, [{}])).records, [{ n: 1 }]);
+});
+
+test("an idle source holds no record back, and a stream of bytes is one text", async () => {
+  async function* source() {
+    yield {};
+    await new Promise(() => {});
+  }
+  for await (const record of client.stream("- none", source())) if (record) break;
+  const bytes = Readable.from([Buffer.from('[{}, {"a"'), Buffer.from(": 1}]")], {
+    objectMode: false,
+  });
+  assert.deepEqual((await client.transform(COUNT, bytes)).records, [{ n: 2 }]);
+});
+
+test("a session that failed is closed", async () => {
+  const session = client.open("- filter: n");
+  await assert.rejects(session.transform([{ n: 1 }]), sluice.RecordError);
+  await assert.rejects(session.transform([{ n: true }]), sluice.UnavailableError);
+});
+
+test("a shutdown lets a slow consumer finish", async () => {
+  let count = 0;
+  const exited = once(server, "exit");
+  for await (const record of client.stream("- sort: keep", repeat(3000))) {
+    if (record && count++ === 0) server.kill("SIGTERM");
+    if (count % 500 === 0) await setTimeout(300);
+  }
+  assert.deepEqual([count, await exited], [3000, [0, null]]);
+  serve();
 });
 
 test("TLS and a token", async () => {

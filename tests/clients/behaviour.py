@@ -1,6 +1,7 @@
 """The Python client's own tests. test_clients.py runs them where it is installed."""
 
 import asyncio
+import io
 import itertools
 import os
 import resource
@@ -40,7 +41,7 @@ class WithServer:
 
 class BlockingTest(WithServer, unittest.TestCase):
     def setUp(self):
-        self.server = self.serve("--config", "config")
+        self.server = self.serve("--config", "config", "--max-calls", "20", "--max-record", "1MiB")
         self.client = self.enterContext(sluice.Client(connect_timeout=20))
 
     def test_values_survive(self):
@@ -110,6 +111,20 @@ class BlockingTest(WithServer, unittest.TestCase):
         self.assertRaises(KeyError, next, results)
         self.assertRaises(sluice.SluiceError, lambda: results.report)
 
+    def test_a_session_that_failed_or_was_dropped_is_closed(self):
+        session = self.client.open("- filter: n")
+        self.assertRaises(sluice.RecordError, session.transform, [{"n": 1}])
+        self.assertRaises(sluice.UnavailableError, session.transform, [{"n": True}])
+        for _ in range(100):
+            self.client.open(COUNT).transform([{}])
+
+    def test_a_file_and_a_small_input_with_a_large_result(self):
+        rows = io.BytesIO(b'[\n{"k": 1}' + b',\n{"k": 1}' * 499 + b"]")
+        result = self.client.transform(
+            "- join: {table: t, key: k, into: row}", [{"k": 1}] * 500, tables={"t": rows}
+        )
+        self.assertEqual(len(result.records), 250_000)
+
     def test_a_restart_is_an_error_and_the_next_call_works(self):
         with self.client.open(COUNT) as session:
             self.assertEqual(session.transform([{}], id="a").report.id, "a")
@@ -147,6 +162,14 @@ class AsyncTest(WithServer, unittest.IsolatedAsyncioTestCase):
         self.assertEqual(sum([1 async for _ in results]), results.report.records_in)
         self.assertEqual(results.report.records_in, 200_000)
         self.assertLess(peak_mib() - before, 64)
+
+    async def test_an_idle_source_holds_no_record_back(self):
+        async def source():
+            yield {}
+            await asyncio.Event().wait()
+
+        async with self.client.stream("- none", source()) as results:
+            self.assertEqual(await anext(results), {})
 
     async def test_errors(self):
         with self.assertRaises(KeyError):

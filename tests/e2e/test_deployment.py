@@ -63,7 +63,7 @@ class DeploymentTest(Case):
         self.assertIn('sluice_records_total{outcome="filtered",step="filter"} 2', text)
         self.assertNotIn("mine", text)
         for name in re.findall(r"^# TYPE (\w+)", text, re.M):
-            self.assertIn(f"`{name}`", (ROOT / "docs/deployment.md").read_text())
+            self.assertIn(f"`{name}`", (ROOT / "docs/operating.md").read_text())
         self.sluice(
             "serve", "--listen", "127.0.0.1:0", "--metrics", server.metrics_address(), code=1
         )

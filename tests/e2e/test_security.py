@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+import time
 
 from harness import SLUICE, Case, wait_for
 
@@ -64,15 +65,25 @@ class SecurityTest(Case):
         )
         self.call(server, "--tls-ca", "old.crt", "--token-file", "token", code=1)
 
+    def test_half_a_rotation_changes_nothing(self):
+        server = self.serve_tls()
+        shutil.copy(self.folder / "server.crt", self.folder / "old.crt")
+        self.certificate("next")
+        shutil.copy(self.folder / "next.crt", self.folder / "server.crt")
+        wait_for(lambda: "the last good version stays" in server.log.read_text())
+        time.sleep(1.5)
+        self.call(server, "--tls-ca", "old.crt")
+
     def test_useless_files_stop_the_start(self):
         self.certificate("a")
         self.certificate("b")
-        self.write("empty", "\n")
+        self.write("empty", "# Only a comment.\n")
         for flags, blamed in (
             (["--tls-cert", "absent", "--tls-key", "a.key"], "--tls-cert"),
             (["--tls-cert", "a.crt", "--tls-key", "b.key"], "--tls-key"),
             (["--tls-client-ca", "a.crt"], "--tls-cert"),
             (["--token-file", "empty"], "--token-file"),
+            (["--token-file", ""], "--token-file"),
         ):
             self.assertIn(
                 blamed, self.sluice("serve", "--listen", "127.0.0.1:0", *flags, code=2).stderr

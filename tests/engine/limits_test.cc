@@ -97,6 +97,12 @@ TEST(LimitsTest, AFullServerSpillsFirstAndRefusesLast) {
   EXPECT_EQ(engine.disk().used(), 0);
 }
 
+TEST(LimitsTest, APlanIsChargedForItsRegularExpressions) {
+  Engine engine({}, 1);
+  EXPECT_TRUE(RunOn(engine, R"(- filter: matches(a, "[\\pL]{100}"))", "").status.ok());
+  EXPECT_GT(engine.memory().used(), kMiB);
+}
+
 TEST(LimitsTest, ManyRunsMergeInSeveralPasses) {
   const std::string input = Numbered(30'000);
   const Outcome spilled =

@@ -86,7 +86,14 @@ TEST(InputTest, ABadLineIsRejectedAlone) {
   EXPECT_THAT(outcome.outputs.at("rejects"), HasSubstr(R"("text":"oops"})"));
 }
 
+TEST(InputTest, AZeroedLineIsRejectedButUtf16IsNot) {
+  const std::string pipeline = "{on_error: reject, steps: [none]}";
+  EXPECT_EQ(Read(std::string("\0\0\0\0{}\n\x85\n\0\0\n{}", 14), pipeline).main(), "{}\n");
+  EXPECT_THAT(Read(std::string("{\0}\0\n\0", 6), pipeline).error(), HasSubstr("UTF-16"));
+}
+
 TEST(InputTest, BadIndentedJsonFailsEvenUnderReject) {
+  EXPECT_FALSE(Read("{\"a\":[\n{}\n{}\n]}\n", "{on_error: reject, steps: [none]}").status.ok());
   EXPECT_THAT(
       Read("{\n  \"a\": oops,\n  \"b\": {\"c\": 1}\n}\n", "{on_error: reject, steps: [none]}")
           .error(),

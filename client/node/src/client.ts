@@ -7,7 +7,7 @@ import {
   type Duplex,
   fromGrpc,
 } from "./connection.js";
-import { SluiceError } from "./errors.js";
+import { LimitError, SluiceError, UnavailableError } from "./errors.js";
 import {
   type CheckResponse,
   type Job,
@@ -33,6 +33,17 @@ export interface StreamOptions extends CallOptions {
 
 type Batches = Iterable<Batch> | AsyncIterable<Batch>;
 
+function closed(): SluiceError {
+  return Object.assign(
+    new UnavailableError("the session is closed, as it is after any error; open another"),
+    { code: "UNAVAILABLE" },
+  );
+}
+
+/** The caller may reuse an array before its turn comes. */
+const snapshot = (records: Records): Records =>
+  Array.isArray(records) ? records.slice() : records;
+
 function reportOf({ report }: Receiver): Report {
   if (!report) throw new SluiceError("the data set has no report: its call has not ended well");
   return report;
@@ -53,6 +64,7 @@ class Conversation {
   #responses?: AsyncIterator<StreamResponse, undefined>;
   #failure?: { reason: unknown };
   #busy = false;
+  #isClosed = false;
 
   constructor(
     private readonly connection: Connection,
@@ -60,9 +72,10 @@ class Conversation {
     private readonly control: Control,
   ) {}
 
-  /** Sends a data set while it yields the main output, up to the report. */
-  async *exchange(batches: Batches, receiver: Receiver, id = ""): AsyncGenerator<JsonRecord[]> {
-    if (this.#failure) throw this.#failure.reason;
+  /** Sends a data set while it yields the main output, up to the report. One without an `id` is the last. */
+  async *exchange(batches: Batches, receiver: Receiver, id?: string): AsyncGenerator<JsonRecord[]> {
+    // Not the error that closed it, which was another data set's.
+    if (this.#failure) throw this.#isClosed ? closed() : this.#failure.reason;
     const isFirst = !this.#call;
     const call = (this.#call ??= await this.connection.openStream(this.control));
     if (isFirst) call.on("error", () => undefined).on("status", (status) => this.#end(status));
@@ -87,14 +100,15 @@ class Conversation {
   close(): void {
     if (this.#busy) this.#call?.cancel();
     else this.#call?.end();
-    this.#failure ??= { reason: new SluiceError("the stream is closed") };
+    this.#isClosed = true;
+    this.#failure ??= { reason: closed() };
     // The call ends only once it has been read to its end.
     void this.#responses?.next().catch(() => undefined);
   }
 
   #end(status: StatusObject): void {
     if (this.control.signal?.aborted) this.#fail(this.control.signal.reason);
-    this.#fail(status.code === 0 ? new SluiceError("the stream is closed") : fromGrpc(status));
+    this.#fail(status.code === 0 ? closed() : fromGrpc(status));
   }
 
   /** Returns the first reason. */
@@ -104,7 +118,7 @@ class Conversation {
     return this.#failure.reason;
   }
 
-  async #write(call: Duplex, isFirst: boolean, batches: Batches, id: string): Promise<void> {
+  async #write(call: Duplex, isFirst: boolean, batches: Batches, id?: string): Promise<void> {
     const send = (message: MessageInitShape<typeof StreamRequestSchema>["message"]) =>
       new Promise<void>((resolve) => {
         const done = () => {
@@ -118,7 +132,10 @@ class Conversation {
       if (!this.#failure) await send({ case: "batch", value });
       if (this.#failure) return;
     }
-    await send({ case: "flush", value: { id } });
+    // The call then ends well, even on a server that is shutting down. grpc-js drops the results
+    // that it holds when a call ends otherwise.
+    if (id === undefined) call.end();
+    else await send({ case: "flush", value: { id } });
   }
 }
 
@@ -164,9 +181,9 @@ export class Session {
   /** Resolves once the server has acknowledged the data set. A table stays until it is sent again. */
   transform<T = JsonRecord>(
     records: Records,
-    { tables, id }: { tables?: Tables; id?: string } = {},
+    { tables, id = "" }: { tables?: Tables; id?: string } = {},
   ): Promise<Result<T>> {
-    const batches = batchesOf(records, { ...this.#tables, ...tables });
+    const batches = batchesOf(snapshot(records), { ...this.#tables, ...tables });
     this.#tables = undefined;
     const receiver = new Receiver(this.connection.options.parseNumber);
     const result = this.#turn.then(() =>
@@ -197,15 +214,19 @@ export class Client {
   ): Promise<Result<T>> {
     const job = jobOf(pipeline, options.params);
     const inputs: Batch[] = [];
-    for await (const batch of batchesOf(records, options.tables)) inputs.push(batch);
+    for await (const batch of batchesOf(snapshot(records), options.tables)) {
+      options.signal?.throwIfAborted();
+      inputs.push(batch);
+    }
     const receiver = new Receiver(this.#connection.options.parseNumber);
-    const isSmall = inputs.reduce((sum, batch) => sum + sizeOf(batch), 0) < BATCH_BYTES;
-    return collect(
-      isSmall
-        ? this.#unary(job, inputs, receiver, options)
-        : this.#once(job, inputs, receiver, options),
-      receiver,
-    );
+    try {
+      if (inputs.reduce((sum, batch) => sum + sizeOf(batch), 0) < BATCH_BYTES)
+        return await collect(this.#unary(job, inputs, receiver, options), receiver);
+    } catch (error) {
+      // Only a stream can carry a response that is too large for one message.
+      if (!(error instanceof LimitError && error.step === "output")) throw error;
+    }
+    return collect(this.#once(job, inputs, receiver, options), receiver);
   }
 
   /** Transforms one data set of any size, taking `records` only as fast as the results. */

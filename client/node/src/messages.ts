@@ -1,4 +1,6 @@
 // JavaScript's values to the protocol's messages, and back.
+import { Readable } from "node:stream";
+import { setTimeout } from "node:timers/promises";
 import { create, isMessage } from "@bufbuild/protobuf";
 import { type Job, JobSchema } from "./generated/sluice/v1/call_pb.js";
 import {
@@ -10,7 +12,7 @@ import type { Report } from "./generated/sluice/v1/report_pb.js";
 import { parse, stringify } from "./json.js";
 
 export type JsonRecord = Record<string, unknown>;
-/** Objects, or a JSON text for each record, or JSON text of any number of records. */
+/** Objects, or a JSON text for each record, or JSON text of any number of records: a Buffer or a stream of bytes. */
 export type Records = Iterable<object> | AsyncIterable<object> | Uint8Array;
 export type Tables = Record<string, Records>;
 /** The name of one of the server's, a file's text, what the file would parse to, or typed. */
@@ -79,28 +81,56 @@ class Batcher {
   }
 }
 
+/** A batch goes once it is due, even if the source is idle. */
+async function* fromAsync(batcher: Batcher, input: AsyncIterable<object>): AsyncGenerator<Batch> {
+  const source = input[Symbol.asyncIterator]();
+  let due: Promise<undefined> | undefined;
+  try {
+    for (let next = source.next(); ;) {
+      const step = await (due ? Promise.race([next, due]) : next);
+      if (step?.done) return;
+      if (!step || batcher.add(step.value)) {
+        due = undefined;
+        yield batcher.take();
+      } else {
+        due ??= setTimeout(BATCH_MILLISECONDS, undefined);
+      }
+      if (step) next = source.next();
+    }
+  } finally {
+    // Not awaited, because an idle source would hold that up.
+    source.return?.().catch(() => undefined);
+  }
+}
+
+async function* fromText(
+  name: string,
+  pieces: Iterable<Uint8Array> | Readable,
+): AsyncGenerator<Batch> {
+  const batch = (value: Uint8Array, continues: boolean) =>
+    create(BatchSchema, { name, content: { case: "json", value }, continues });
+  for await (const piece of pieces as AsyncIterable<Uint8Array | string>) {
+    const bytes = typeof piece === "string" ? Buffer.from(piece) : piece;
+    for (let start = 0; start < bytes.length; start += BATCH_BYTES)
+      yield batch(bytes.subarray(start, start + BATCH_BYTES), true);
+  }
+  yield batch(new Uint8Array(), false);
+}
+
 export async function* batchesOf(records: Records, tables: Tables = {}): AsyncGenerator<Batch> {
   for (const [name, input] of [...Object.entries(tables), ["", records] as const]) {
-    if (input instanceof Uint8Array) {
-      for (let start = 0; start <= input.length; start += BATCH_BYTES) {
-        const value = input.subarray(start, start + BATCH_BYTES);
-        yield create(BatchSchema, {
-          name,
-          content: { case: "json", value },
-          continues: start + BATCH_BYTES <= input.length,
-        });
-      }
-      continue;
-    }
     if (typeof input !== "object")
-      throw new TypeError("records must be an iterable of objects, or JSON text as a Buffer");
-    const batcher = new Batcher(name);
-    if (Symbol.asyncIterator in input) {
-      for await (const record of input) if (batcher.add(record)) yield batcher.take();
+      throw new TypeError("records must be an iterable of objects, or JSON text as bytes");
+    if (input instanceof Uint8Array) {
+      yield* fromText(name, [input]);
+    } else if (input instanceof Readable && !input.readableObjectMode) {
+      yield* fromText(name, input);
     } else {
-      for (const record of input) if (batcher.add(record)) yield batcher.take();
+      const batcher = new Batcher(name);
+      if (Symbol.asyncIterator in input) yield* fromAsync(batcher, input);
+      else for (const record of input) if (batcher.add(record)) yield batcher.take();
+      yield batcher.take();
     }
-    yield batcher.take();
   }
 }
 

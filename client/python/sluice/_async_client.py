@@ -9,7 +9,7 @@ import grpc
 
 from sluice import _messages
 from sluice._connection import Connection, Headers, deadline_after
-from sluice._errors import from_grpc, unfinished
+from sluice._errors import SluiceError, closed, from_grpc, needs_stream, unfinished
 from sluice._messages import OnOutput, Pipeline, Receiver, Record, Records, Result
 from sluice.v1 import call_pb2, record_pb2, report_pb2
 from sluice.v1.call_pb2 import StreamRequest
@@ -18,17 +18,47 @@ AsyncRecords = Records | AsyncIterable[Mapping[str, Any] | bytes]
 AsyncTables = Mapping[str, AsyncRecords]
 
 
+async def _from_async(
+    name: str, records: AsyncIterable[Mapping[str, Any] | bytes]
+) -> AsyncGenerator[record_pb2.Batch, None]:
+    """A task of its own reads the source, so that no record waits for the next one."""
+    batcher = _messages.Batcher(name)
+    full: asyncio.Queue[record_pb2.Batch] = asyncio.Queue(1)
+    news = asyncio.Event()
+
+    async def read() -> None:
+        async for record in records:
+            news.set()
+            if batcher.add(record):
+                await full.put(batcher.take())
+                await full.join()
+
+    reader = asyncio.create_task(read())
+    reader.add_done_callback(lambda _: news.set())
+    try:
+        while not reader.done():
+            await news.wait()
+            news.clear()
+            if not full.empty():
+                yield full.get_nowait()
+                full.task_done()
+            elif batcher:
+                yield batcher.take()
+        reader.result()
+        yield batcher.take()
+    finally:
+        reader.cancel()
+
+
 async def _batches(inputs: AsyncTables) -> AsyncGenerator[record_pb2.Batch, None]:
     for name, records in inputs.items():
-        if not isinstance(records, AsyncIterable):
+        if isinstance(records, AsyncIterable):
+            async with aclosing(_from_async(name, records)) as batches:
+                async for batch in batches:
+                    yield batch
+        else:
             for batch in _messages.batches(name, records):
                 yield batch
-            continue
-        batcher = _messages.Batcher(name)
-        async for record in records:
-            if batcher.add(record):
-                yield batcher.take()
-        yield batcher.take()
 
 
 class AsyncResults(AsyncIterator[Record], AbstractAsyncContextManager["AsyncResults"]):
@@ -70,6 +100,7 @@ class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
         self._deadline = deadline_after(timeout)
         self._headers = headers
         self._call: Any = None
+        self._is_closed = False
         self._turn = asyncio.Lock()
 
     async def transform(
@@ -98,7 +129,7 @@ class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
             async for batch in batches:
                 if not await send(StreamRequest(batch=batch)):
                     return
-        except Exception:
+        except BaseException:
             # So that the server never sees a broken input end.
             self._call.cancel()
             raise
@@ -107,13 +138,14 @@ class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
     async def _run(
         self, batches: AsyncIterable[record_pb2.Batch], receiver: Receiver, id: str = ""
     ) -> AsyncGenerator[Record, None]:
+        if self._is_closed:
+            raise closed()
+        # Until this data set has ended well.
+        self._is_closed = True
         if self._call is None:
             await self._client._wait_for_server(self._deadline)
-            self._call = self._client._method("Stream")(
-                **self._client._settings(self._deadline, self._headers)
-            )
-        if self._call.cancelled():
-            raise unfinished()
+            settings = self._client._settings(self._deadline, self._headers)
+            self._call = self._client._method("Stream")(**settings)
         writer = asyncio.create_task(self._write(batches, id))
         try:
             while receiver.report is None:
@@ -123,6 +155,7 @@ class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
                 for record in receiver.take(response):
                     yield record
             await writer
+            self._is_closed = False
         except grpc.RpcError as failure:
             raise from_grpc(failure) from None
         except asyncio.CancelledError:
@@ -135,6 +168,7 @@ class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
                 writer.cancel()
 
     async def close(self) -> None:
+        self._is_closed = True
         if self._call is not None and not self._call.done() and not self._turn.locked():
             with suppress(grpc.RpcError, asyncio.InvalidStateError):
                 await self._call.done_writing()
@@ -166,7 +200,11 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
         receiver = Receiver(self._parse_float)
         if _messages.is_small(inputs):
             request = call_pb2.TransformRequest(job=job, inputs=inputs)
-            return receiver.take_whole(await self._call("Transform", request, timeout, headers))
+            try:
+                return receiver.take_whole(await self._call("Transform", request, timeout, headers))
+            except SluiceError as error:
+                if not needs_stream(error):
+                    raise
 
         async def again() -> AsyncIterator[record_pb2.Batch]:
             for batch in inputs:

@@ -1,6 +1,7 @@
 """The blocking client."""
 
 import threading
+import weakref
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, suppress
 from functools import partial
@@ -12,7 +13,7 @@ import grpc
 from sluice import _messages
 from sluice._connection import Connection, Headers, deadline_after
 from sluice._duplex import Duplex
-from sluice._errors import from_grpc
+from sluice._errors import SluiceError, closed, from_grpc, needs_stream
 from sluice._messages import OnOutput, Pipeline, Receiver, Record, Records, Result, Tables
 from sluice.v1 import call_pb2, record_pb2, report_pb2
 from sluice.v1.call_pb2 import StreamRequest
@@ -66,6 +67,7 @@ class Session(AbstractContextManager["Session"]):
         self._headers = headers
         self._duplex: Duplex | None = None
         self._is_clean = False
+        self._is_closed = False
         self._turn = threading.Lock()
 
     def transform(self, records: Records, *, tables: Tables | None = None, id: str = "") -> Result:
@@ -79,11 +81,14 @@ class Session(AbstractContextManager["Session"]):
     def _run(
         self, batches: Iterable[record_pb2.Batch], receiver: Receiver, id: str = ""
     ) -> Iterator[Record]:
+        if self._is_closed:
+            raise closed()
         first = []
         if self._duplex is None:
             self._client._wait_for_server(self._deadline)
             settings = self._client._settings(self._deadline, self._headers)
             self._duplex = Duplex(partial(self._client._method("Stream"), **settings))
+            weakref.finalize(self, self._duplex.cancel)
             first.append(StreamRequest(job=self._job))
         flush = StreamRequest(flush=call_pb2.Flush(id=id))
         self._is_clean = False
@@ -98,6 +103,7 @@ class Session(AbstractContextManager["Session"]):
                 self.close()
 
     def close(self) -> None:
+        self._is_closed = True
         if self._duplex is not None:
             self._duplex.close(cancel=not self._is_clean)
 
@@ -130,7 +136,11 @@ class Client(Connection, AbstractContextManager["Client"]):
         receiver = Receiver(self._parse_float)
         if _messages.is_small(inputs):
             request = call_pb2.TransformRequest(job=job, inputs=inputs)
-            return receiver.take_whole(self._call("Transform", request, timeout, headers))
+            try:
+                return receiver.take_whole(self._call("Transform", request, timeout, headers))
+            except SluiceError as error:
+                if not needs_stream(error):
+                    raise
         with Session(self, job, {}, timeout, headers) as session:
             return receiver.result(list(session._run(inputs, receiver)))
 

@@ -33,6 +33,9 @@ class Duplex:
             if response.HasField("report"):
                 return
 
+    def cancel(self) -> None:
+        self._call.cancel()
+
     def close(self, *, cancel: bool) -> None:
         # Cancelling first, so that the server never sees a broken input end.
         if cancel:

@@ -82,3 +82,15 @@ def from_grpc(failure: Any) -> SluiceError:
 
 def unfinished() -> SluiceError:
     return SluiceError("the call ended before the data set's report")
+
+
+def closed() -> SluiceError:
+    """Not the error that closed it, which was another data set's."""
+    error = UnavailableError("the session is closed, as it is after any error; open another")
+    error.code = "UNAVAILABLE"
+    return error
+
+
+def needs_stream(error: SluiceError) -> bool:
+    """Whether a unary call failed only because its response was too large for one message."""
+    return isinstance(error, LimitError) and error.step == "output"

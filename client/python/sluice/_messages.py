@@ -1,5 +1,6 @@
 """Python's values to the protocol's messages, and back."""
 
+import io
 import json
 import os
 import re
@@ -9,20 +10,20 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from sluice._errors import unfinished
 from sluice.v1 import call_pb2, pipeline_pb2, record_pb2, report_pb2
 
 Record = dict[str, Any]
-# Dicts, or a JSON text for each record, or JSON text of any number of records.
-Records = Iterable[Mapping[str, Any] | bytes] | bytes
+# Dicts, or a JSON text for each record, or JSON text of any number of records: bytes or a file.
+Records = Iterable[Mapping[str, Any] | bytes] | bytes | bytearray | BinaryIO
 Tables = Mapping[str, Records]
 # The name of one of the server's, a file's text or path, what the file would parse to, or typed.
 Pipeline = str | os.PathLike[str] | Mapping[str, Any] | Sequence[Any] | pipeline_pb2.Pipeline
 
 BATCH_BYTES = 256 * 1024
-# A source that is slower than this doesn't wait for its batch to fill.
+# A batch that is older than this goes with the next record, although it isn't full.
 BATCH_SECONDS = 0.02
 
 # The json module can't write a number as given, so a Decimal goes out as marked text first.
@@ -89,6 +90,9 @@ class Batcher:
         self._bytes += len(document)
         return self._bytes >= BATCH_BYTES or time.monotonic() >= self._due
 
+    def __len__(self) -> int:
+        return len(self._documents)
+
     def take(self) -> record_pb2.Batch:
         documents = record_pb2.DocumentList(documents=self._documents)
         self._documents, self._bytes = [], 0
@@ -99,12 +103,12 @@ class Batcher:
 def batches(name: str, records: Records) -> Iterator[record_pb2.Batch]:
     if isinstance(records, str | Mapping):
         raise TypeError("records must be an iterable of dicts, or JSON text as bytes")
-    if isinstance(records, bytes):
-        for start in range(0, len(records) + 1, BATCH_BYTES):
-            end = start + BATCH_BYTES
-            yield record_pb2.Batch(
-                name=name, json=records[start:end], continues=end <= len(records)
-            )
+    if isinstance(records, bytes | bytearray):
+        records = io.BytesIO(records)
+    if isinstance(records, io.RawIOBase | io.BufferedIOBase):
+        while piece := records.read(BATCH_BYTES):
+            yield record_pb2.Batch(name=name, json=piece, continues=True)
+        yield record_pb2.Batch(name=name, json=b"")
         return
     batcher = Batcher(name)
     yield from (batcher.take() for record in records if batcher.add(record))

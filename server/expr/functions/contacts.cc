@@ -9,6 +9,7 @@
 #include "expr/call.h"
 #include "expr/fault.h"
 #include "expr/function.h"
+#include "record/decimal.h"
 
 namespace sluice {
 namespace {
@@ -25,7 +26,8 @@ absl::StatusOr<std::unique_ptr<const Prepared>> LoadRegion(absl::string_view tex
                                                            const Limits& /*limits*/) {
   auto region = std::make_unique<Region>();
   region->code = absl::AsciiStrToUpper(text);
-  if (PhoneNumberUtil::GetInstance()->GetCountryCodeForRegion(region->code) != 0) return region;
+  if (text.empty() || PhoneNumberUtil::GetInstance()->GetCountryCodeForRegion(region->code) != 0)
+    return region;
   return FaultAt(0, absl::StrCat("unknown region ", Code(text),
                                  "; write a country's ISO code, such as `IN` or `GB`"));
 }
@@ -35,8 +37,13 @@ Value Phone(Call& call) {
   constexpr size_t kMaxBytes = 250;
   const PhoneNumberUtil& util = *PhoneNumberUtil::GetInstance();
   PhoneNumber number;
-  if (call.text(0).size() > kMaxBytes ||
-      util.Parse(std::string(call.text(0)), call.prepared<Region>()->code, &number) !=
+  // A number counts by its value: 4155552671.0 is a phone, and 1.5 is none.
+  const std::optional<int64_t> whole = call[0].is_number() ? ToInteger(call.text(0)) : std::nullopt;
+  if (call[0].is_number() && whole.value_or(0) <= 0) return Value::Null();
+  const std::string typed =
+      whole ? absl::StrCat(*whole) : std::string(call.text(0).substr(0, kMaxBytes + 1));
+  if (typed.size() > kMaxBytes ||
+      util.Parse(typed, call.has(1) ? call.prepared<Region>()->code : "", &number) !=
           PhoneNumberUtil::NO_PARSING_ERROR ||
       !util.IsValidNumber(number)) {
     return Value::Null();
@@ -52,11 +59,12 @@ Value Phone(Call& call) {
 FunctionFamily ContactFunctions() {
   return {"Contacts",
           {
-              {"phone(s: text|number, region: text)",
+              {"phone(s: text|number, region?: text)",
                "The phone number in E.164 form, with `;ext=` for an extension, or null if it isn't "
                "valid. `region` is the country of numbers written without their prefix.",
                {{R"(phone("098765 43210", "IN"))", R"("+919876543210")"},
                 {R"(phone("(201) 555-0123 x12", "US"))", R"("+12015550123;ext=12")"},
+                {R"(phone(9876543210.0, "IN"))", R"("+919876543210")"},
                 {R"(phone("12345", "IN"))", "null"}},
                Phone,
                LoadRegion,

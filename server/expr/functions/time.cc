@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
 #include "base/wording.h"
 #include "expr/call.h"
 #include "expr/fault.h"
@@ -42,12 +43,33 @@ absl::TimeZone ZoneOf(const Call& call) {
   return call.has(2) ? call.prepared<Zone>()->zone : absl::UTCTimeZone();
 }
 
-Value TimeByFormat(Call& call) {
-  if (absl::StrContains(call.text(1), "%Z")) {
-    return call.Fail("can't read `%Z`, because zones share abbreviations; use `%z` or a zone");
+// abseil's spelling of a strftime format. Its own `%Y` takes any number of digits, and it lacks
+// `%f`.
+std::string ForAbseil(absl::string_view format, bool reading) {
+  return absl::StrReplaceAll(
+      format,
+      {{"%%", "%%"}, {"%Y", "%E4Y"}, {"%F", "%E4Y-%m-%d"}, {"%f", reading ? "%E*f" : "%E6f"}});
+}
+
+// What keeps a format from meaning what it seems to, or "".
+std::string FaultOfFormat(absl::string_view format, bool reading) {
+  constexpr size_t kMaxFormat = 1024;
+  if (format.size() > kMaxFormat) return "has a format longer than 1024 bytes";
+  if (!absl::StrContains(format, '%')) return "needs a strftime format, such as `%Y-%m-%d`";
+  // Zones share abbreviations, and abseil reads the others only to ignore them.
+  const std::string specifiers = absl::StrReplaceAll(format, {{"%%", ""}});
+  for (const char* unread : {"%Z", "%j", "%G", "%g", "%V", "%C"}) {
+    if (reading && absl::StrContains(specifiers, unread))
+      return absl::StrCat("can't read ", Code(unread));
   }
+  return "";
+}
+
+Value TimeByFormat(Call& call) {
+  if (const std::string fault = FaultOfFormat(call.text(1), true); !fault.empty())
+    return call.Fail(fault);
   absl::Time time;
-  if (!absl::ParseTime(call.text(1), call.text(0), ZoneOf(call), &time, nullptr) ||
+  if (!absl::ParseTime(ForAbseil(call.text(1), true), call.text(0), ZoneOf(call), &time, nullptr) ||
       time == absl::InfiniteFuture() || time == absl::InfinitePast()) {
     return call.Fail(absl::StrCat("met ", Describe(call[0]), ", which is no time in that format"));
   }
@@ -86,9 +108,10 @@ Value FormatTime(Call& call) {
   const absl::TimeZone zone = ZoneOf(call);
   const absl::string_view iso =
       zone == absl::UTCTimeZone() ? "%E4Y-%m-%dT%H:%M:%E*SZ" : "%E4Y-%m-%dT%H:%M:%E*S%Ez";
-  constexpr size_t kMaxFormat = 1024;
-  if (call.text(1).size() > kMaxFormat) return call.Fail("has a format longer than 1024 bytes");
-  return call.Text(absl::FormatTime(call.has(1) ? call.text(1) : iso, time, zone));
+  const absl::string_view format = call.has(1) ? call.text(1) : iso;
+  if (const std::string fault = FaultOfFormat(format, false); !fault.empty())
+    return call.Fail(fault);
+  return call.Text(absl::FormatTime(ForAbseil(format, false), time, zone));
 }
 
 }  // namespace

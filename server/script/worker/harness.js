@@ -51,7 +51,8 @@
   function kindOf(value) {
     if (value === undefined || value === null || value !== value) return String(value);
     if (isArray(value)) return "an array";
-    return "a " + (typeof value === "object" ? tagOf(value).slice(8, -1) : typeof value);
+    const kind = typeof value === "object" ? tagOf(value).slice(8, -1) : typeof value;
+    return ("AEIO".includes(kind[0]) ? "an " : "a ") + kind;
   }
 
   // The careful way to JSON. Infinity is left for the server, which knows whether it came that way.
@@ -137,7 +138,10 @@
       idx = firstIdx;
       return records.length;
     },
-    filter: () => !!callOnNext(),
+    filter() {
+      const result = callOnNext();
+      return result === undefined ? result : !!result;
+    },
     each() {
       const result = callOnNext();
       if (tagOf(result) !== "[object Object]") {

@@ -87,10 +87,9 @@ class Worker {
       if (request.type == Type::kEach) {
         const bool ok = scope_->Each();
         Answer(ok ? Type::kResult : Type::kError, scope_->text());
-      } else if (const std::optional<bool> kept = scope_->Filter()) {
-        Answer(*kept ? Type::kKeep : Type::kDrop);
       } else {
-        Answer(Type::kError, scope_->text());
+        const Type verdict = scope_->Filter();
+        Answer(verdict, verdict == Type::kError ? scope_->text() : "");
       }
     }
   }

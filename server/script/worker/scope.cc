@@ -135,9 +135,11 @@ std::optional<size_t> Scope::Load(const std::string& batch, uint64_t first_idx) 
              : std::optional(static_cast<size_t>(JSValueToNumber(context_, count, nullptr)));
 }
 
-std::optional<bool> Scope::Filter() {
+Type Scope::Filter() {
   const JSValueRef kept = Call(filter_);
-  return kept == nullptr ? std::nullopt : std::optional(JSValueToBoolean(context_, kept));
+  if (kept == nullptr) return Type::kError;
+  if (JSValueToBoolean(context_, kept)) return Type::kKeep;
+  return JSValueIsUndefined(context_, kept) ? Type::kUndefined : Type::kDrop;
 }
 
 bool Scope::Each() {

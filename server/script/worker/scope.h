@@ -10,6 +10,8 @@
 #include <string>
 #include <string_view>
 
+#include "script/protocol.h"
+
 namespace sluice::script {
 
 // One global scope of JavaScriptCore, with harness.js in it. A method that fails leaves its cause
@@ -31,7 +33,7 @@ class Scope {
   std::optional<size_t> Load(const std::string& batch, uint64_t first_idx);
 
   // These run the next record, and what it left for promises to do. Each() leaves JSON in text().
-  std::optional<bool> Filter();
+  Type Filter();
   bool Each();
 
   std::string_view text() const { return {text_.data(), text_size_}; }

@@ -9,7 +9,9 @@ namespace sluice {
 
 GroupKeys::GroupKeys(const NamedExpressions& by, bool written, StepBuilder& builder) {
   for (const v1::NamedExpression& key : by) {
-    const Expr& part = *parts_.emplace_back(builder.Expression(key.expression(), "by"));
+    const Expr& part =
+        *parts_.emplace_back(key.name().empty() ? builder.Key(key.expression(), "by")
+                                                : builder.Expression(key.expression(), "by"));
     if (!written || part.code().empty()) continue;
     Path path;
     if (!key.name().empty()) {

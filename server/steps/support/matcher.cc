@@ -129,6 +129,14 @@ void Matcher::WarnOfNearMiss(Row row, Output& out) const {
            row.position);
 }
 
+std::string Matcher::ShowBothSides(Row row, Output& out) const {
+  if (table_.size() == 0) return "; the table is empty";
+  Evaluator& evaluator = out.evaluator();
+  return absl::StrCat("; in the first, ", DescribeKey(settings_.key, row.record, evaluator),
+                      ", and in the table's first row, ",
+                      DescribeKey(settings_.table_key, table_.Row(0, evaluator), evaluator));
+}
+
 std::string DescribeKey(const ExprList& parts, Value record, Evaluator& evaluator) {
   const Observations::Pause pause(evaluator.observations());
   return absl::StrJoin(parts, " and ", [&](std::string* out, const ExprPtr& part) {

@@ -39,6 +39,8 @@ class Matcher {
   // For a record without a match: what a row's key differs from its own in, such as "case", or "".
   std::string NearMiss(Row row, Output& out) const;
   void WarnOfNearMiss(Row row, Output& out) const;
+  // The record's key and the first row's, to follow a sentence.
+  std::string ShowBothSides(Row row, Output& out) const;
 
  private:
   const MatchSettings& settings_;
