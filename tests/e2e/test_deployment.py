@@ -167,6 +167,7 @@ class DeploymentTest(Case):
             PATH=f"{BUILD}/bin",
             SLUICE_LISTEN=f"unix:{self.folder}/s",
             SLUICE_METRICS="127.0.0.1:0",
+            SLUICE_SPILL_DIR=self.folder,
             SLUICE_CONFIG=ROOT / "examples/service/config",
         )
         server = self.enterContext(

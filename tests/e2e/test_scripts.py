@@ -115,7 +115,7 @@ class ScriptsTest(Case):
 
     def test_the_first_hundred_log_lines_come_back_as_text(self):
         result = self.run_pipeline(
-            "- filter_js: r => console.log('\\x1b', r)", stdin='{"n": 1}' * 150
+            "- filter_js: r => !console.log('\\x1b', r)", stdin='{"n": 1}' * 150
         )
         self.assertEqual(
             result.stderr.splitlines()[-1], 'log: 1:filter_js, position 100: \\u001b {"n":1}'
