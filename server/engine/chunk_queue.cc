@@ -45,7 +45,7 @@ struct ChunkQueue::Shared {
     const auto found = std::find_if(
         works.begin() + static_cast<ptrdiff_t>(std::min(skipped, works.size())), works.end(),
         [](const auto& work) { return work->state == Work::State::kWaiting; });
-    if (closed || found == works.end()) return false;
+    if (closed || is_frugal || found == works.end()) return false;
     Work& work = **found;
     work.state = Work::State::kRunning;
     ++running;
@@ -74,6 +74,7 @@ struct ChunkQueue::Shared {
   size_t tasks = 0;
   size_t running = 0;
   bool closed = false;
+  bool is_frugal = false;
 };
 
 ChunkQueue::ChunkQueue(const Course& course, ThreadPool& helpers, Quota& memory)
@@ -106,7 +107,13 @@ absl::Status ChunkQueue::Add(Chunks chunks) {
     work.chunk = std::move(chunk);
   }
   // Waking a thread for less would cost more than it saves.
-  const size_t wanted = std::min({helpers_.max_threads(), bytes_ / Chunk::kTargetBytes, size_ / 2});
+  size_t wanted = std::min({helpers_.max_threads(), bytes_ / Chunk::kTargetBytes, size_ / 2});
+  // Helpers' lanes and journals take memory.
+  shared_->is_frugal = !budget_.HasRoomToPin();
+  if (shared_->is_frugal) {
+    wanted = 0;
+    shared_->idle_lanes.clear();
+  }
   for (; shared_->tasks < wanted; ++shared_->tasks) {
     helpers_.Run([shared = shared_] {
       std::unique_lock task_lock(shared->mutex);

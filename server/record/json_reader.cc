@@ -39,18 +39,25 @@ class JsonChunk final : public Chunk {
  private:
   // The fast path: objects one after another. Returns the offset at which it met anything else.
   absl::StatusOr<size_t> DecodeWellFormed(const Tools& tools, RecordVisitor& visitor) const {
+    // A parser keeps ten times its text's size, and every lane of every call has one.
+    constexpr size_t kSliceBytes = 24 * kKiB;
     JsonParser& parser = tools.parser;
-    if (text_.size() > tools.limits.MaxMessage() || !parser.Start(text_)) return 0;
-    while (parser.offset() < text_.size()) {
-      const Arena::Scope scope(tools.arena);
-      const size_t begin = parser.offset();
-      const Value record = parser.Next(tools.arena);
-      const size_t next = parser.offset();
-      if (record.failed() || next - begin > tools.limits.max_record ||
-          (next < text_.size() && text_[next] != '{')) {
-        return begin;
+    for (size_t done = 0; done < text_.size();) {
+      absl::string_view slice = text_.substr(done);
+      if (slice.size() > kSliceBytes) slice = slice.substr(0, FindSeam(slice, kSliceBytes));
+      if (slice.size() > tools.limits.MaxMessage() || !parser.Start(slice)) return done;
+      while (parser.offset() < slice.size()) {
+        const Arena::Scope scope(tools.arena);
+        const size_t begin = parser.offset();
+        const Value record = parser.Next(tools.arena);
+        const size_t next = parser.offset();
+        if (record.failed() || next - begin > tools.limits.max_record ||
+            (next < slice.size() && slice[next] != '{')) {
+          return done + begin;
+        }
+        RETURN_IF_ERROR(visitor.OnRecord(record));
       }
-      RETURN_IF_ERROR(visitor.OnRecord(record));
+      done += slice.size();
     }
     return text_.size();
   }

@@ -51,6 +51,8 @@ void Tune(grpc::ServerBuilder& builder, const Limits& limits) {
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, static_cast<int>(kWindowBytes));
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, static_cast<int>(kWindowBytes));
+  // Each connection keeps a buffer of this size.
+  builder.AddChannelArgument(GRPC_ARG_TCP_MAX_READ_CHUNK_SIZE, static_cast<int>(256 * kKiB));
   // Finds callers that vanished, and lets callers ping as often as gRPC's clients ever do.
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 600'000);
@@ -177,15 +179,13 @@ class GrpcServer final : public Server {
     }
 
     // Memory that is resident but on no account is free, as a rule.
-    constexpr size_t kSlack = 8 * kMiB;
-    const auto unaccounted = [this] {
-      return static_cast<int64_t>(ResidentMemory() - engine_.memory().used());
-    };
-    if (unaccounted() > unaccounted_ + static_cast<int64_t>(kSlack)) {
+    constexpr size_t kSlack = 16 * kMiB;
+    const auto measure = [this] { return std::pair(ResidentMemory(), engine_.memory().used()); };
+    if (const auto now = measure();
+        now != trimmed_ && now.first > at_start_ + now.second + kSlack) {
       TrimHeap();
-      unaccounted_ = unaccounted();
+      trimmed_ = measure();
     }
-    unaccounted_ = std::min(unaccounted_, unaccounted());
   }
 
   const ServerOptions options_;
@@ -194,8 +194,9 @@ class GrpcServer final : public Server {
   Certificates certificates_;
   // How the last load of those two went.
   absl::Status secrets_;
-  // The least since the heap was last trimmed.
-  int64_t unaccounted_ = 0;
+  // Resident memory at first. That and the accounted memory, when the heap was last trimmed.
+  const size_t at_start_ = ResidentMemory();
+  std::pair<size_t, size_t> trimmed_;
   std::optional<ConfigFolder> config_;
   std::unique_ptr<Metrics> metrics_;
   Health health_;

@@ -27,7 +27,7 @@ constexpr std::array kMethods = {
     "/sluice.v1.TransformService/Check", "/sluice.v1.TransformService/ListPipelines"};
 
 // What a call takes before it holds any record: its thread, its lanes and gRPC's buffers.
-constexpr size_t kCallBytes = 256 * kKiB;
+constexpr size_t kCallBytes = 256 * kKiB + kWindowBytes;
 
 // About how much memory a request takes once it is parsed. JSON stays as it is, while typed records
 // become a tree of small objects.
