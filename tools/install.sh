@@ -32,6 +32,11 @@ conda_forge() {
   echo "$*" >"$folder/wanted"
 }
 
+spark() {
+  conda_forge .spark python=3.11 pyspark=4.1 grpcio protobuf
+  command -v java >/dev/null || debian java
+}
+
 tools() {
   conda_forge .tools python=3.11 buf=1.66 grpcurl=1.9 ruff=0.16 mypy=2.3 python-duckdb=1.5 polars=1.44 jq=1.8 \
     types-protobuf docker-compose nginx prometheus

@@ -13,10 +13,19 @@ namespace sluice {
 namespace {
 
 std::string DescribeScope(const v1::StepSummary& step) {
-  if (step.scope() == v1::SCOPE_RECORD) return "each record";
-  return step.scope() == v1::SCOPE_GLOBAL
-             ? "all records"
-             : Printable("records by " + absl::StrJoin(step.keys(), ", "));
+  const std::string keys = Printable(absl::StrJoin(step.keys(), ", "));
+  switch (step.scope()) {
+    case v1::SCOPE_RECORD:
+      return "each record";
+    case v1::SCOPE_COUNTED:
+      return "each record and its index";
+    case v1::SCOPE_KEYED:
+      return "records by " + keys;
+    case v1::SCOPE_RANGED:
+      return "ranges of " + keys;
+    default:
+      return "all records";
+  }
 }
 
 std::string DescribePlan(const v1::CheckResponse& plan) {

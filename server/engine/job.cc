@@ -12,14 +12,37 @@ namespace sluice {
 namespace {
 
 v1::Scope ToProto(StepTraits::Scope scope) {
-  if (scope == StepTraits::Scope::kRecord) return v1::SCOPE_RECORD;
-  return scope == StepTraits::Scope::kKeyed ? v1::SCOPE_KEYED : v1::SCOPE_GLOBAL;
+  switch (scope) {
+    case StepTraits::Scope::kRecord:
+      return v1::SCOPE_RECORD;
+    case StepTraits::Scope::kKeyed:
+      return v1::SCOPE_KEYED;
+    case StepTraits::Scope::kCounted:
+      return v1::SCOPE_COUNTED;
+    case StepTraits::Scope::kRanged:
+      return v1::SCOPE_RANGED;
+    case StepTraits::Scope::kGlobal:
+      break;
+  }
+  return v1::SCOPE_GLOBAL;
+}
+
+bool IsTableSource(const Plan& plan, const std::string& name) {
+  const auto reads = [&](const PlannedStep& step) {
+    return std::ranges::any_of(step.traits.tables,
+                               [&](const auto* table) { return *table == name; });
+  };
+  return std::ranges::any_of(plan.tables, [&](const PlannedTable& table) {
+    return table.from == name || std::ranges::any_of(table.steps, reads);
+  });
 }
 
 v1::CheckResponse Describe(const Plan& plan, const Edition& edition) {
   v1::CheckResponse response;
   for (const std::string& table : plan.outside_tables) {
-    if (!edition.tables.contains(table)) response.add_tables(table);
+    if (edition.tables.contains(table)) continue;
+    response.add_tables(table);
+    if (IsTableSource(plan, table)) response.add_table_sources(table);
   }
   response.mutable_outputs()->Assign(plan.outputs.begin() + 1, plan.outputs.end());
   *response.mutable_params() = plan.pipeline.params();
@@ -27,8 +50,17 @@ v1::CheckResponse Describe(const Plan& plan, const Edition& edition) {
     v1::StepSummary& summary = *response.add_steps();
     summary.set_step(step.label);
     summary.set_scope(ToProto(step.traits.scope));
-    summary.mutable_keys()->Assign(step.traits.keys.begin(), step.traits.keys.end());
+    for (const StepTraits::KeyPart& part : step.traits.key)
+      summary.add_keys(std::string(part.expr->code()));
     summary.set_gathers(step.traits.gathers);
+    for (const std::string* table : step.traits.tables) {
+      if (std::ranges::count(response.tables(), *table) > 0 && !IsTableSource(plan, *table)) {
+        summary.set_table(*table);
+      } else if (summary.scope() == v1::SCOPE_KEYED) {
+        // Every shard would have all its rows.
+        summary.set_scope(v1::SCOPE_GLOBAL);
+      }
+    }
   }
   return response;
 }

@@ -84,6 +84,8 @@ class Lane::Link final : public Output {
     return lane_.Untimed([&] { return lane_.outlet_->OnNamed(step_, output, row); });
   }
 
+  void StandAt(int64_t position) override { lane_.outlet_->OnStandAt(position); }
+
   absl::Status Hold(const Entry& entry) override { return lane_.outlet_->OnHeld(step_, entry); }
 
   absl::Status RejectAll(Row row, uint64_t inputs) override {

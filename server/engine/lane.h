@@ -48,6 +48,7 @@ class Outlet {
   virtual absl::Status OnHeld(size_t step, const Entry& entry) = 0;
   virtual absl::Status OnRejected(size_t step, Row row, absl::string_view cause) = 0;
   virtual absl::Status OnBadRecord(const BadRecord& bad, int64_t position) = 0;
+  virtual void OnStandAt(int64_t /*position*/) {}
 };
 
 // The steps of one data set, and what they run with.

@@ -54,17 +54,34 @@ absl::Status ReportStep(const PlannedStep& step, const StepCounts& counts, const
   return absl::OkStatus();
 }
 
-void ReportWarnings(const Plan& plan, const PlannedStep& step, const Warnings& warnings,
-                    const Observations& observations, v1::Report& report) {
+void ReportProbes(const Plan& plan, const PlannedStep& step,
+                  std::span<const Observations::Entry> entries, v1::Report& report) {
   for (size_t i = step.first_probe; i < step.end_probe; ++i) {
     const Probe& probe = plan.probes[i];
     if (probe.always) AddWarning(step, probe.before, 1, 0, report);
-    const Observations::Entry& seen = observations.entries()[i];
+    const Observations::Entry& seen = entries[i];
     if (seen.saw_usual || seen.count == 0 || (probe.needs_hint && seen.hint.empty())) continue;
-    AddWarning(step,
-               absl::StrCat(probe.before, Counted(seen.count, probe.noun), probe.after, seen.hint),
-               seen.count, seen.position, report);
+    const std::string number = probe.noun.empty() ? "" : Counted(seen.count, probe.noun);
+    AddWarning(step, absl::StrCat(probe.before, number, probe.after, seen.hint),
+               probe.noun.empty() ? 1 : seen.count, seen.position, report);
   }
+}
+
+void ReportSightings(const PlannedStep& step, const Observations& observations,
+                     v1::Report& report) {
+  for (size_t i = step.first_probe; i < step.end_probe; ++i) {
+    const Observations::Entry& seen = observations.entries()[i];
+    v1::Sighting& sighting = *report.add_sightings();
+    sighting.set_probe(i);
+    sighting.set_saw_usual(seen.saw_usual);
+    if (seen.saw_usual || seen.count == 0) continue;
+    sighting.set_count(seen.count);
+    sighting.set_position(seen.position);
+    sighting.set_hint(seen.hint);
+  }
+}
+
+void ReportWarnings(const PlannedStep& step, const Warnings& warnings, v1::Report& report) {
   for (const auto& [message, entry] : warnings.entries())
     AddWarning(step, message, entry.count, entry.position, report);
 }
@@ -80,17 +97,26 @@ void ReportLogs(const PlannedStep& step, const std::vector<Findings::Log>& logs,
   }
 }
 
-absl::Status ReportTotals(const Plan& plan, const Findings& findings, Evaluator& evaluator,
-                          v1::Report& report) {
-  const Arena::Scope scope(evaluator.arena());
-  FieldList fields;
+void ReportTotals(const Findings& findings, v1::Report& report) {
   for (const auto& [name, json] : findings.totals) {
     v1::Total& total = *report.add_totals();
     total.set_name(name);
     total.set_json(json);
-    fields.push_back({Value::PlainText(name), evaluator.Reparse(json)});
   }
-  RETURN_IF_ERROR(evaluator.aborted());
+}
+
+absl::Status CheckTotals(const Plan& plan, const v1::Report& report, Evaluator& evaluator) {
+  const Arena::Scope scope(evaluator.arena());
+  FieldList fields;
+  for (const v1::Total& total : report.totals()) {
+    const Value value = evaluator.parser().Parse(total.json(), evaluator.arena());
+    if (value.failed()) {
+      return Failure(ProblemKind::kInput,
+                     absl::StrCat("the total ", Code(total.name()),
+                                  " is wrong: ", evaluator.parser().error().cause));
+    }
+    fields.push_back({Value::Text(total.name(), evaluator.arena()), value});
+  }
   const Value totals = Value::Object(fields, evaluator.arena());
   for (const ExprPtr& check : plan.checks) {
     const Value holds = check->Test(totals, evaluator);

@@ -22,44 +22,48 @@ Value AnyText(absl::string_view bytes, Arena& arena) {
 
 }  // namespace
 
-Results::Results(const Plan& plan, v1::Encoding encoding, Sender send)
-    : plan_(plan), send_(std::move(send)) {
+Results::Results(const Plan& plan, v1::Encoding encoding, Sender send, Shard* shard)
+    : plan_(plan),
+      shard_(shard),
+      rejects_(shard != nullptr && shard->settings().of_table() ? OutputId::kNone : plan.rejects),
+      send_(std::move(send)) {
   for (const std::string& name : plan.outputs) channels_.push_back({BatchWriter(name, encoding)});
 }
 
-absl::Status Results::Add(OutputId output, Row row, Arena& arena) {
+absl::Status Results::Add(OutputId output, Row row, Evaluator& evaluator) {
+  if (is_muted()) return absl::OkStatus();
   Channel& channel = channels_[static_cast<size_t>(output)];
   if (const absl::Status refusal = channel.writer.Add(row.record); !refusal.ok()) {
     ++rejected_output_;
-    return Reject("output", row, refusal.message(), arena);
+    return Reject("output", row, refusal.message(), evaluator.arena());
   }
-  ++channel.records;
-  return SendClosed(channel);
+  if (shard_ == nullptr || output != OutputId::kNone) return Added(channel, row.position);
+  ASSIGN_OR_RETURN(const absl::string_view key, shard_->NextKey(row, evaluator));
+  return Added(channel, row.position, key);
 }
 
 absl::Status Results::AddJson(absl::string_view json, int64_t position, Evaluator& evaluator) {
   Channel& main = channels_.front();
-  if (main.writer.takes_json()) {
+  if (main.writer.takes_json() && (shard_ == nullptr || !shard_->gives_keys())) {
     main.writer.AddJson(json);
-    ++main.records;
-    return SendClosed(main);
+    return Added(main, position);
   }
   const Arena::Scope scope(evaluator.arena());
   const Value record = evaluator.Reparse(json);
   return record.failed() ? evaluator.aborted()
-                         : Add(OutputId::kNone, {record, position}, evaluator.arena());
+                         : Add(OutputId::kNone, {record, position}, evaluator);
 }
 
 absl::Status Results::Reject(const std::string& step, Row row, absl::string_view cause,
                              Arena& arena) {
-  if (plan_.rejects == OutputId::kNone)
+  if (rejects_ == OutputId::kNone)
     return Failure({ProblemKind::kRecord, std::string(cause), step, row.position});
   return AddReject(step, row.position, cause, {Value::PlainText("record"), row.record}, arena);
 }
 
 absl::Status Results::Reject(const BadRecord& bad, int64_t position, Arena& arena) {
   const Problem problem = DescribeBadRecord(bad, position);
-  if (plan_.rejects == OutputId::kNone || !bad.resumable) return Failure(problem);
+  if (rejects_ == OutputId::kNone || !bad.resumable) return Failure(problem);
   ++rejected_input_;
   const Arena::Scope scope(arena);
   return AddReject(problem.step, position, problem.message,
@@ -68,18 +72,28 @@ absl::Status Results::Reject(const BadRecord& bad, int64_t position, Arena& aren
 
 absl::Status Results::AddReject(const std::string& step, int64_t position, absl::string_view cause,
                                 Field what, Arena& arena) {
+  if (is_muted()) return absl::OkStatus();
   const Arena::Scope scope(arena);
-  FieldList fields = {{Value::PlainText("step"), Value::Text(step, arena)},
-                      {Value::PlainText("position"),
-                       position > 0 ? Value::Integer(position, arena) : Value::Null()},
-                      {Value::PlainText("error"), AnyText(cause, arena)},
-                      what};
+  const int64_t shown = shard_ == nullptr ? position : shard_->Position(position);
+  FieldList fields = {
+      {Value::PlainText("step"), Value::Text(step, arena)},
+      {Value::PlainText("position"), shown > 0 ? Value::Integer(shown, arena) : Value::Null()},
+      {Value::PlainText("error"), AnyText(cause, arena)},
+      what};
   Channel& channel = channels_[static_cast<size_t>(plan_.rejects)];
   if (!channel.writer.Add(Value::Object(fields, arena)).ok()) {
     fields.back() = {Value::PlainText("text"), Value::Text(what.value.Json(arena), arena)};
     RETURN_IF_ERROR(channel.writer.Add(Value::Object(fields, arena)));
   }
+  return Added(channel, position);
+}
+
+absl::Status Results::Added(Channel& channel, int64_t position, absl::string_view key) {
   ++channel.records;
+  if (shard_ != nullptr) {
+    ASSIGN_OR_RETURN(const absl::string_view order, shard_->NextOrder(position));
+    channel.writer.AddPlace(shard_->Position(position), order, key);
+  }
   return SendClosed(channel);
 }
 

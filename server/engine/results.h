@@ -6,6 +6,7 @@
 
 #include "absl/status/status.h"
 #include "engine/plan.h"
+#include "engine/shard.h"
 #include "record/batch_writer.h"
 #include "record/chunk.h"
 #include "sluice/v1/report.pb.h"
@@ -18,10 +19,11 @@ class Results {
   // Blocks while the caller isn't reading.
   using Sender = std::function<absl::Status(v1::Batch)>;
 
-  Results(const Plan& plan, v1::Encoding encoding, Sender send);
+  // `shard` is null unless the job has one.
+  Results(const Plan& plan, v1::Encoding encoding, Sender send, Shard* shard);
 
   // OutputId::kNone is the main output.
-  absl::Status Add(OutputId output, Row row, Arena& arena);
+  absl::Status Add(OutputId output, Row row, Evaluator& evaluator);
   absl::Status AddJson(absl::string_view json, int64_t position, Evaluator& evaluator);
 
   // These set a record aside, or return the failure that it is.
@@ -41,9 +43,15 @@ class Results {
 
   absl::Status AddReject(const std::string& step, int64_t position, absl::string_view cause,
                          Field what, Arena& arena);
+  // Counts the record that the channel's writer has just taken.
+  absl::Status Added(Channel& channel, int64_t position, absl::string_view key = "");
   absl::Status SendClosed(Channel& channel);
+  bool is_muted() const { return shard_ != nullptr && shard_->is_muted(); }
 
   const Plan& plan_;
+  Shard* shard_;
+  // kNone unless record errors are set aside.
+  OutputId rejects_;
   Sender send_;
   std::vector<Channel> channels_;
   uint64_t rejected_input_ = 0;

@@ -27,6 +27,8 @@ struct RunContext {
   Results& results;
   Findings& findings;
   size_t trace;
+  // Null unless the job has one.
+  Shard* shard;
 };
 
 // One input going through one list of steps: the main input, or a table that is being derived.
@@ -64,6 +66,10 @@ class Run final : private Outlet {
   absl::Status OnRejected(size_t step, Row row, absl::string_view cause) override;
   absl::Status OnBadRecord(const BadRecord& bad, int64_t position) override;
 
+  void OnStandAt(int64_t position) override;
+
+  // Null for a table's run, which is whole in every shard.
+  Shard* shard() const { return table_ == nullptr ? context_.shard : nullptr; }
   std::vector<std::unique_ptr<Step>> NewSteps();
   Course course() const;
   absl::Status CatchUpFrom(size_t step);

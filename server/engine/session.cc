@@ -13,7 +13,7 @@ namespace sluice {
 
 struct Session::DataSet {
   explicit DataSet(Session& session)
-      : results(session.job_->plan(), session.encoding_, session.send_),
+      : results(session.job_->plan(), session.encoding_, session.send_, session.shard()),
         reader(session.engine_.limits()) {}
 
   RunContext Context(Session& session, Findings& into) {
@@ -30,7 +30,8 @@ struct Session::DataSet {
             session.tables_,
             results,
             into,
-            trace};
+            trace,
+            session.shard()};
   }
 
   Results results;
@@ -56,10 +57,17 @@ Resources Session::resources() {
 absl::Status Session::Start(v1::Job job) {
   request_ = std::move(job);
   encoding_ = request_.encoding();
-  return Bind();
+  RETURN_IF_ERROR(Bind());
+  if (!request_.has_shard()) return absl::OkStatus();
+  RETURN_IF_ERROR(Shard::Validate(request_.shard(), job_->plan()));
+  shard_.emplace(request_.shard(), job_->plan(), resources());
+  encoding_ = v1::ENCODING_DOCUMENTS;
+  begun_ = true;
+  return absl::OkStatus();
 }
 
 absl::Status Session::Bind() {
+  if (shard_ && !begun_) return Failure(ProblemKind::kOrder, "a shard has only one data set");
   if (begun_ || (job_ && job_->Resume(engine_.catalogue()))) return absl::OkStatus();
   tables_.clear();
   derived_ = false;
@@ -70,6 +78,7 @@ absl::Status Session::Bind() {
 absl::Status Session::Add(v1::Batch batch) {
   RETURN_IF_ERROR(Bind());
   begun_ = true;
+  if (shard_) RETURN_IF_ERROR(shard_->TakePlaces(batch));
   if (encoding_ == v1::ENCODING_UNSPECIFIED) encoding_ = EncodingOf(batch);
   if (!batch.name().empty()) {
     if (data_set_ != nullptr) {
@@ -107,7 +116,11 @@ absl::Status Session::OpenDataSet() {
   for (v1::TableReport& entry : *report.mutable_tables())
     entry.set_rows(tables_.at(entry.name())->size());
   data_set_->findings = table_findings_;
-  return data_set_->run.emplace(data_set_->Context(*this, data_set_->findings), plan.steps).Start();
+  if (shard_) shard_->EndTables(report, data_set_->findings);
+  return data_set_->run
+      .emplace(data_set_->Context(*this, data_set_->findings),
+               shard_ ? shard_->steps() : plan.steps)
+      .Start();
 }
 
 absl::Status Session::Derive(const PlannedTable& planned, v1::TableReport& report) {
@@ -153,7 +166,12 @@ absl::StatusOr<v1::Report> Session::Flush() {
   data_set_->reader.End(chunks);
   RETURN_IF_ERROR(run.Add(std::move(chunks)));
   RETURN_IF_ERROR(run.Finish(*report.mutable_steps(), report));
-  RETURN_IF_ERROR(ReportTotals(job_->plan(), data_set_->findings, run.evaluator(), report));
+  ReportTotals(data_set_->findings, report);
+  if (shard_) {
+    shard_->TranslatePositions(report);
+  } else {
+    RETURN_IF_ERROR(CheckTotals(job_->plan(), report, run.evaluator()));
+  }
   RETURN_IF_ERROR(SendAll());
   job_->Rest();
   report.set_records_in(run.records());

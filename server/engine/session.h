@@ -45,6 +45,7 @@ class Session {
   struct DataSet;
 
   Resources resources();
+  Shard* shard() { return shard_ ? &*shard_ : nullptr; }
   // Binds the job to the catalogue as it is now, unless the data set has begun.
   absl::Status Bind();
   absl::Status OpenDataSet();
@@ -60,6 +61,7 @@ class Session {
 
   bool begun_ = false;
 
+  std::optional<Shard> shard_;
   CallTables sent_;
   // Those that the steps use. They are out of date unless the pipeline's own have been derived.
   Tables tables_;

@@ -13,7 +13,7 @@ namespace sluice {
 struct Probe {
   // The warning is `before`, the number of `noun`s seen, `after`, and the observation's hint.
   std::string before;
-  std::string noun;
+  std::string noun;  // If it is empty, the number is left out.
   std::string after;
   // The pipeline allows for it, so it is suspect only with a hint.
   bool needs_hint = false;

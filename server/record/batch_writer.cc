@@ -54,6 +54,14 @@ void BatchWriter::AddJson(absl::string_view json) {
   }
 }
 
+void BatchWriter::AddPlace(int64_t position, absl::string_view order, absl::string_view key) {
+  v1::Places& places = *open_.mutable_places();
+  places.add_positions(position);
+  places.add_orders(order.data(), order.size());
+  places.add_keys(key.data(), key.size());
+  open_bytes_ += order.size() + key.size() + 3 * kElementOverhead;
+}
+
 void BatchWriter::Close() {
   if (std::exchange(open_bytes_, 0) == 0) return;
   open_.set_name(name_);

@@ -30,6 +30,9 @@ class BatchWriter {
   }
   void AddJson(absl::string_view json);
 
+  // Says where the record that was added last stands, as in v1::Places.
+  void AddPlace(int64_t position, absl::string_view order, absl::string_view key);
+
   // Closes the batch being written, if it has any record.
   void Close();
 

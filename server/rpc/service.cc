@@ -16,15 +16,17 @@
 #include "base/wording.h"
 #include "engine/calls.h"
 #include "engine/job.h"
+#include "engine/merge.h"
 #include "wire/batch_bytes.h"
 
 namespace sluice {
 namespace {
 
-enum Method : uint8_t { kTransform, kStream, kCheck, kListPipelines };
+enum Method : uint8_t { kTransform, kStream, kCheck, kMerge, kListPipelines };
 constexpr std::array kMethods = {
     "/sluice.v1.TransformService/Transform", "/sluice.v1.TransformService/Stream",
-    "/sluice.v1.TransformService/Check", "/sluice.v1.TransformService/ListPipelines"};
+    "/sluice.v1.TransformService/Check", "/sluice.v1.TransformService/Merge",
+    "/sluice.v1.TransformService/ListPipelines"};
 
 // What a call takes before it holds any record: its thread, its lanes and gRPC's buffers.
 constexpr size_t kCallBytes = 256 * kKiB + kWindowBytes;
@@ -209,6 +211,10 @@ absl::Status Service::Serve(int method, ServerCall& call) {
     case kCheck:
       return ServeUnary<v1::CheckRequest>(call, [&](const v1::CheckRequest& request) {
         return absl::StatusOr<v1::CheckResponse>(Check(engine_, request));
+      });
+    case kMerge:
+      return ServeUnary<v1::MergeRequest>(call, [&](const v1::MergeRequest& request) {
+        return Merge(engine_, request, call.cancellation());
       });
     default:
       return ServeUnary<v1::ListPipelinesRequest>(

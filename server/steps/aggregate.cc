@@ -130,7 +130,7 @@ std::unique_ptr<StepPlan> BuildAggregate(const v1::AggregateStep& step, StepBuil
   GroupKeys keys(step.by(), /*written=*/true, builder);
   Totals totals(step.totals(), keys.paths(),
                 step.skip_missing() ? Totals::Gaps::kSkip : Totals::Gaps::kFail, builder);
-  builder.Sequential(CodesOf(keys.parts()), /*gathers=*/!step.sorted() || step.by().empty());
+  keys.Declare(step.sorted(), builder);
   return PlanOf<Aggregate>(
       Settings{std::move(keys), std::move(totals), step.sorted() || step.by().empty()});
 }

@@ -35,7 +35,8 @@ struct Winner {
   std::string text;  // Its entry's note, then its JSON.
   uint32_t note_size = 0;
   int64_t position = 0;
-  uint64_t index = 0;  // Among the members.
+  int64_t first_position = 0;  // The first member's.
+  uint64_t index = 0;          // Among the members.
   uint64_t members = 0;
 
   absl::string_view note() const { return absl::string_view(text).substr(0, note_size); }
@@ -62,7 +63,7 @@ class Dedupe final : public Step {
       parts.push_back(part->Eval(row.record, evaluator).OrNull());
       if (parts.back().failed()) return out.Reject(row);
     }
-    if (parts.empty()) parts.push_back(row.record);
+
     const Value list = evaluator.Checked(Value::Array(parts, out.arena()), "by");
     const Value rank = list.failed() ? list : RankOf(row.record, list, evaluator);
     if (rank.failed()) return out.Reject(row);
@@ -178,6 +179,7 @@ class Dedupe final : public Step {
   void Challenge(const Entry& entry, Winner& winner) const {
     absl::string_view mine = entry.note;
     absl::string_view theirs = winner.note();
+    if (winner.members == 0) winner.first_position = entry.position;
     if (winner.members++ > 0 && settings_.keep != v1::KEEP_RULE_LAST &&
         TakePart(mine) >= TakePart(theirs))
       return;
@@ -229,6 +231,7 @@ class Dedupe final : public Step {
       ASSIGN_OR_RETURN(merged, Merge(winner, evaluator));
     }
     const absl::string_view json = settings_.merge ? merged : winner.json();
+    out.StandAt(winner.first_position);
     RETURN_IF_ERROR(EmitAudit(winner, out));
     out.Count(Fate::kDuplicate, winner.members - 1);
     if (!settings_.count_into) {
@@ -291,10 +294,11 @@ std::unique_ptr<StepPlan> BuildDedupe(const v1::DedupeStep& step, StepBuilder& b
   } else if (!step.time().empty()) {
     builder.Refuse(&step.time(), "`time` has an effect only with `keep: newest` or `keep: oldest`");
   }
-  std::vector<absl::string_view> keys =
-      settings.by.empty() ? std::vector<absl::string_view>{"$"} : CodesOf(settings.by);
-  if (settings.match_any) keys.clear();
-  builder.Sequential(keys, /*gathers=*/true);
+  static const auto* const kWholeRecord = new std::string("$");
+  if (settings.by.empty()) settings.by.push_back(builder.Key(*kWholeRecord, "by"));
+  builder.Sequential(settings.match_any ? StepTraits::Key() : PartsOf(settings.by),
+                     /*gathers=*/true);
+  builder.traits().blanks_differ = true;
   return PlanOf<Dedupe>(std::move(settings));
 }
 

@@ -145,7 +145,7 @@ std::unique_ptr<StepPlan> BuildGroup(const v1::GroupStep& step, StepBuilder& bui
       builder.Refuse(&step.count_into(), "the count would take the place of the group's `items`");
     }
   }
-  builder.Sequential(CodesOf(settings.keys.parts()), /*gathers=*/!step.sorted());
+  settings.keys.Declare(step.sorted(), builder);
   return PlanOf<Group>(std::move(settings));
 }
 

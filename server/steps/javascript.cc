@@ -1,5 +1,7 @@
 // `filter_js` and `foreach_js`.
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <deque>
 #include <utility>
@@ -42,7 +44,8 @@ class JavaScript final : public Step {
       : settings_(settings),
         pool_(context.scripts),
         cancellation_(context.resources.cancellation),
-        findings_(context.findings) {}
+        findings_(context.findings),
+        records_(context.records_before) {}
 
   // A worker that is still busy is of no use to the next call.
   ~JavaScript() override {
@@ -186,13 +189,28 @@ class JavaScript final : public Step {
   script::Pool::Lease worker_;
   std::unique_ptr<Batch> open_;
   std::deque<std::unique_ptr<Batch>> sent_;
-  uint64_t records_ = 0;
+  uint64_t records_;
   std::vector<Findings::Log> logs_;
 };
+
+// Whether it is a function alone, with no closure, name or global object to keep state in.
+bool LooksStateless(const std::string& code) {
+  static constexpr LazyRE2 kFunction = {
+      R"((?s)\s*(?:(?:\([^()]*\)|[\w$]+)\s*=>.*|function\s*\(.*\}\s*))"};
+  static constexpr LazyRE2 kState = {
+      // The second line is the use of a global that was never declared.
+      R"(\b(?:globalThis|this|arguments|eval|Function|prototype|__proto__)\b)"
+      R"(|\btypeof\s+[\w$]+\s*[!=]=+\s*.undefined)"
+      R"(|(?:\+\+|--)\s*params\b)"
+      R"(|\b(?:params|[A-Z]\w*)(?:\.[\w$]+|\[[^\]]*\])+\s*(?:[-+*/|&?]*=[^=>]|\+\+|--))"
+      R"(|\bparams\b[^\s(]*\.(?:push|pop|shift|unshift|splice)\b)"};
+  return RE2::FullMatch(code, *kFunction) && !RE2::PartialMatch(code, *kState);
+}
 
 std::unique_ptr<StepPlan> Build(const std::string& code, Type request, StepBuilder& builder) {
   builder.Script(code);
   builder.Sequential({}, /*gathers=*/false);
+  if (LooksStateless(code)) builder.traits().scope = StepTraits::Scope::kCounted;
   return PlanOf<JavaScript>(
       Settings{code, request, builder.Context().params,
                builder.AddProbe({"the script gave `undefined` for all of ", "record",

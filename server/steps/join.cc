@@ -132,7 +132,7 @@ std::unique_ptr<StepPlan> BuildJoin(const v1::JoinStep& step, StepBuilder& build
     builder.Refuse(&step.unmatched(),
                    "this kind of join drops no record, so `unmatched` would stay empty");
   }
-  if (kind == v1::JOIN_KIND_FULL) builder.traits().scope = StepTraits::Scope::kGlobal;
+  if (kind == v1::JOIN_KIND_FULL) builder.traits().scope = StepTraits::Scope::kKeyed;
   std::optional<size_t> probe;
   if (kind != v1::JOIN_KIND_ANTI && step.unmatched().empty()) {
     probe = builder.AddProbe(

@@ -53,7 +53,7 @@ std::unique_ptr<StepPlan> BuildLimit(const v1::LimitStep& step, StepBuilder& bui
   builder.Require(step.has_count() || step.offset() > 0, "count");
   Settings settings{step.has_count() ? step.count() : UINT64_MAX, step.offset(),
                     builder.Expressions(step.by())};
-  builder.Sequential(CodesOf(settings.by), /*gathers=*/false);
+  builder.Sequential(PartsOf(settings.by), /*gathers=*/false);
   return PlanOf<Limit>(std::move(settings));
 }
 

@@ -118,7 +118,10 @@ std::unique_ptr<StepPlan> BuildSort(const v1::SortStep& step, StepBuilder& build
                                                  "; write one such as `de` or `sv-SE`"));
     }
   }
-  builder.Sequential({}, /*gathers=*/true);
+  StepTraits::Key key = PartsOf(settings.keys);
+  for (size_t i = 0; i < key.size(); ++i) key[i].order = settings.orders[i];
+  builder.Sequential(std::move(key), /*gathers=*/true);
+  builder.traits().scope = StepTraits::Scope::kRanged;
   return PlanOf<Sort>(std::move(settings));
 }
 

@@ -53,6 +53,10 @@ class Output {
   // Does nothing for OutputId::kNone.
   virtual absl::Status EmitTo(OutputId output, Row row) = 0;
 
+  // Says that the next results come in the order of the input at `position`, if that is not their
+  // own position.
+  virtual void StandAt(int64_t position) = 0;
+
   // Passes `entry` to the step's Gather().
   virtual absl::Status Hold(const Entry& entry) = 0;
   // Empty strings to build an entry in.
@@ -139,6 +143,8 @@ struct StepContext {
   const Tables& tables;
   Findings& findings;
   script::Pool& scripts;
+  // How much of its input goes to earlier shards, if its scope is kCounted.
+  uint64_t records_before;
 };
 
 // A compiled step. Immutable, so calls share it.

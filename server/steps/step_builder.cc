@@ -14,9 +14,9 @@
 
 namespace sluice {
 
-void StepBuilder::Sequential(const std::vector<absl::string_view>& keys, bool gathers) {
-  traits_.scope = keys.empty() ? StepTraits::Scope::kGlobal : StepTraits::Scope::kKeyed;
-  for (const absl::string_view key : keys) traits_.keys.emplace_back(key);
+void StepBuilder::Sequential(StepTraits::Key key, bool gathers) {
+  traits_.scope = key.empty() ? StepTraits::Scope::kGlobal : StepTraits::Scope::kKeyed;
+  traits_.key = std::move(key);
   traits_.sequential = true;
   traits_.gathers = gathers;
 }
@@ -163,6 +163,12 @@ void StepBuilder::DeclareTotal(const std::string& name) {
 size_t StepBuilder::AddProbe(Probe probe) {
   parts_.probes.push_back(std::move(probe));
   return parts_.probes.size() - 1;
+}
+
+StepTraits::Key PartsOf(const ExprList& expressions) {
+  StepTraits::Key key;
+  for (const ExprPtr& expr : expressions) key.push_back({expr.get()});
+  return key;
 }
 
 std::vector<absl::string_view> CodesOf(const ExprList& expressions) {

@@ -11,6 +11,7 @@
 #include "base/problem.h"
 #include "expr/compiler.h"
 #include "expr/json_path.h"
+#include "record/key.h"
 #include "sluice/v1/steps.pb.h"
 #include "steps/step.h"
 
@@ -44,11 +45,23 @@ struct PipelineParts {
 
 // What the engine needs to know of a step. It knows no step by name.
 struct StepTraits {
-  enum class Scope : uint8_t { kRecord, kKeyed, kGlobal };
+  // As in v1::Scope.
+  enum class Scope : uint8_t { kRecord, kKeyed, kGlobal, kCounted, kRanged };
+
+  // It points into the step's plan.
+  struct KeyPart {
+    const Expr* expr;
+    KeyOrder order;
+  };
+  using Key = std::vector<KeyPart>;
 
   // Which records it must see together.
   Scope scope = Scope::kRecord;
-  std::vector<std::string> keys;
+  Key key;
+  // That of its table's rows.
+  Key table_key;
+  // A key with a blank part equals no other.
+  bool blanks_differ = false;
   // It works in Gather().
   bool sequential = false;
   // It holds its results until Finish().
@@ -67,8 +80,8 @@ class StepBuilder {
   StepBuilder(PipelineParts& parts, const void* message) : parts_(parts), message_(message) {}
 
   StepTraits& traits() { return traits_; }
-  // Declares that the step works in Gather(), on the records with equal `keys`, or else on all.
-  void Sequential(const std::vector<absl::string_view>& keys, bool gathers);
+  // Declares that the step works in Gather(), on the records with an equal `key`, or else on all.
+  void Sequential(StepTraits::Key key, bool gathers);
 
   // About the step as a whole, or one of its strings.
   void Refuse(std::string message) { Refuse(message_, std::move(message)); }
@@ -111,6 +124,7 @@ class StepBuilder {
 };
 
 std::vector<absl::string_view> CodesOf(const ExprList& expressions);
+StepTraits::Key PartsOf(const ExprList& expressions);
 
 // Calls the factory of the step's operation. Null if it has none.
 std::unique_ptr<StepPlan> BuildStep(const v1::Step& step, StepBuilder& builder);

@@ -86,7 +86,8 @@ class ClientsTest(Case):
 
     def test_the_snippets_in_the_docs(self):
         address = self.serve(listen="127.0.0.1:0").address
-        for _, snippet in blocks("python"):
+        # The other is for `./dev test spark`.
+        for snippet in (code for _, code in blocks("python") if "sluice.spark" not in code):
             self.output([*installed.python(), "-c", snippet], address)
         for _, snippet in blocks("js"):
             self.output(

@@ -35,6 +35,18 @@ struct Outcome {
   uint64_t spilled = 0;
 };
 
+inline void ClearMeasurements(v1::Report& report) {
+  const auto clear = [](auto& steps) {
+    for (v1::StepReport& step : steps) {
+      step.clear_time();
+      step.clear_peak_memory_bytes();
+      step.clear_spilled_bytes();
+    }
+  };
+  clear(*report.mutable_steps());
+  for (v1::TableReport& table : *report.mutable_tables()) clear(*table.mutable_steps());
+}
+
 struct Conditions {
   Limits limits;
   size_t threads = 1;
@@ -73,12 +85,9 @@ class ScriptedCaller final : public Conversation {
   absl::Status Write(v1::StreamResponse response) override {
     if (response.has_batch()) outcome.outputs[response.batch().name()] += response.batch().json();
     if (response.has_report()) outcome.report = response.report();
-    for (v1::StepReport& step : *outcome.report.mutable_steps()) {
+    for (const v1::StepReport& step : outcome.report.steps())
       outcome.spilled += step.spilled_bytes();
-      step.clear_time();
-      step.clear_peak_memory_bytes();
-      step.clear_spilled_bytes();
-    }
+    ClearMeasurements(outcome.report);
     return absl::OkStatus();
   }
 

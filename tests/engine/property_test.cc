@@ -2,63 +2,19 @@
 #include <rapidcheck.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 
 #include "absl/strings/str_join.h"
 #include "record/json_parser.h"
 #include "record/key.h"
 #include "tests/engine/harness.h"
+#include "tests/engine/samples.h"
 
 namespace sluice {
 namespace {
 
-using Texts = std::vector<std::string>;
-
-// Seeded, unless RC_PARAMS says otherwise.
-template <typename Property>
-void Check(Property property) {
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): no thread runs yet.
-  setenv("RC_PARAMS", "seed=1 max_success=100", /*replace=*/0);
-  EXPECT_TRUE(rc::check(property));
-}
-
-size_t Below(size_t bound) {
-  return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<size_t>(0, bound));
-}
-std::string OneOf(const Texts& texts) { return texts[Below(texts.size())]; }
-
-std::string AnyJson(int depth = 0) {
-  const size_t kind = Below(depth < 2 ? 6 : 4);
-  if (kind == 0)
-    return OneOf({"null", "true", "false", R"("")", R"(" ")", R"("a")", R"("\u00e9")",
-                  R"("e\u0301")", R"("\"\n")", R"("7")"});
-  if (kind == 1)
-    return absl::StrCat(OneOf({"", "-"}), Below(1000),
-                        OneOf({"", ".0", ".25", "e2", "E-30", "e400"}));
-  if (kind < 4) return absl::StrCat(Below(8));
-  Texts parts(Below(3));
-  for (size_t i = 0; i < parts.size(); ++i)
-    parts[i] = (kind == 4 ? "" : absl::StrCat("\"f", i, "\":")) + AnyJson(depth + 1);
-  return absl::StrCat(kind == 4 ? "[" : "{", absl::StrJoin(parts, ","), kind == 4 ? "]" : "}");
-}
-
-// Records {"k": key, "v": value, …}, with the key's JSON. Padding makes them fill chunks and spill.
-struct Sample {
-  explicit Sample(size_t most = 200, size_t padding = 0) {
-    for (size_t i = Below(most); i > 0; --i) {
-      keys.push_back(AnyJson(1));
-      const std::string value = Below(12) == 0 ? AnyJson() : absl::StrCat(Below(50));
-      records.push_back(absl::StrCat("{\"k\":", keys.back(), ",\"v\":", value, ",\"i\":", i,
-                                     ",\"p\":\"", std::string(padding, 'x'), "\"}"));
-    }
-  }
-
-  std::string Lines() const { return records.empty() ? "" : absl::StrJoin(records, "\n") + "\n"; }
-
-  Texts keys;
-  Texts records;
-};
+using samples::AnyPipeline, samples::Below, samples::Check, samples::OneOf, samples::Sample,
+    samples::Texts;
 
 // The model's own order, which doesn't use keys' bytes for numbers and text.
 int Order(const std::string& a, const std::string& b) {
@@ -71,26 +27,7 @@ int Order(const std::string& a, const std::string& b) {
 TEST(PropertyTest, NothingDependsOnBatchesThreadsOrMemory) {
   uint64_t spilled = 0;
   Check([&] {
-    std::string pipeline =
-        OneOf({"on_error: reject\nsteps:\n", "on_error: reject\nsteps:\n", "steps:\n"});
-    for (size_t steps = 1 + Below(3); steps > 0; --steps) {
-      absl::StrAppend(
-          &pipeline, "- ",
-          OneOf({"filter: {where: v > 10, otherwise: rest}", "filter: absent == 1 || k != 'a'",
-                 "map: {set: {v: v + 1}}", "sort: k", "sort: [{key: v, descending: true}, k]",
-                 "group: k", "group: {by: k, method: top_one, count_into: v}",
-                 "group: {by: v, sorted: true}",
-                 "aggregate: {by: k, totals: {v: sum(v), i: max(i), p: last(p)}}",
-                 "aggregate: {by: k, totals: {v: count_distinct(i), p: list(p)}}",
-                 "aggregate: {totals: {v: count_distinct(i)}}",
-                 "dedupe: {by: k, keep: newest, time: v}",
-                 "dedupe: {by: k, keep: last, merge: true, audit: rest}",
-                 "dedupe: {by: 'k, v', match: any, count_into: n}", "limit: {count: 2, by: k}",
-                 "explode: k", "join: {table: t, key: k, kind: full, into: row}",
-                 "join: {table: t, key: k, unmatched: rest, on_clash: table}",
-                 "stack: {table: t, into: row}"}),
-          "\n");
-    }
+    const std::string pipeline = AnyPipeline();
     Sample sample(200, 3000);
     if (!sample.records.empty() && Below(4) == 0)
       sample.records[Below(sample.records.size())] = OneOf({"{\"k\":", "oops", "{\"k\":1,}"});

@@ -3,7 +3,7 @@
 import threading
 import weakref
 from collections.abc import Generator, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -81,6 +81,13 @@ class Session(AbstractContextManager["Session"]):
     def _run(
         self, batches: Iterable[record_pb2.Batch], receiver: Receiver, id: str = ""
     ) -> Iterator[Record]:
+        with closing(self._exchange(batches, id)) as responses:
+            for response in responses:
+                yield from receiver.take(response)
+
+    def _exchange(
+        self, batches: Iterable[record_pb2.Batch], id: str = ""
+    ) -> Generator[call_pb2.StreamResponse, None, None]:
         if self._is_closed:
             raise closed()
         first = []
@@ -93,10 +100,9 @@ class Session(AbstractContextManager["Session"]):
         flush = StreamRequest(flush=call_pb2.Flush(id=id))
         self._is_clean = False
         try:
-            for response in self._duplex.exchange(
+            yield from self._duplex.exchange(
                 chain(first, (StreamRequest(batch=b) for b in batches), [flush])
-            ):
-                yield from receiver.take(response)
+            )
             self._is_clean = True
         finally:
             if not self._is_clean:

@@ -72,8 +72,20 @@ def from_grpc(failure: Any) -> SluiceError:
         if name == "grpc-status-details-bin":
             for detail in problem_pb2.RichStatus.FromString(value).details:
                 detail.Unpack(problem)
-    code: str = failure.code().name
-    error = _BY_KIND.get(problem.kind, _BY_CODE.get(code, SluiceError))(failure.details())
+    return _error(problem, failure.code().name, failure.details())
+
+
+def from_problem(problem: problem_pb2.Problem) -> SluiceError:
+    """The error that a call would end with, for a problem that `check` lists."""
+    codes: dict[int, str] = {
+        problem_pb2.PROBLEM_KIND_NOT_FOUND: "NOT_FOUND",
+        problem_pb2.PROBLEM_KIND_LIMIT: "RESOURCE_EXHAUSTED",
+    }
+    return _error(problem, codes.get(problem.kind, "INVALID_ARGUMENT"), problem.message)
+
+
+def _error(problem: problem_pb2.Problem, code: str, message: str) -> SluiceError:
+    error = _BY_KIND.get(problem.kind, _BY_CODE.get(code, SluiceError))(message)
     error.code = code
     error.step, error.position = problem.step, problem.position
     error.line, error.column = problem.line, problem.column

@@ -28,6 +28,12 @@ GroupKeys::GroupKeys(const NamedExpressions& by, bool written, StepBuilder& buil
   }
 }
 
+void GroupKeys::Declare(bool sorted, StepBuilder& builder) const {
+  // Only all the records can show that they are sorted.
+  builder.Sequential(sorted ? StepTraits::Key() : PartsOf(parts_),
+                     /*gathers=*/!sorted || parts_.empty());
+}
+
 bool GroupKeys::Digest(Value record, Evaluator& evaluator, std::string& key,
                        std::string& note) const {
   for (const ExprPtr& part : parts_) {

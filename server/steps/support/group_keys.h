@@ -19,6 +19,9 @@ class GroupKeys {
   // Unless the keys are `written` into results, they need no names.
   GroupKeys(const NamedExpressions& by, bool written, StepBuilder& builder);
 
+  // Says how a step that groups by these runs.
+  void Declare(bool sorted, StepBuilder& builder) const;
+
   const ExprList& parts() const { return parts_; }
   const std::vector<Path>& paths() const { return paths_; }
 

@@ -51,6 +51,11 @@ MatchSettings::MatchSettings(const std::string& table, const Strings& key, const
   }
   for (const std::string& source : table_key)
     this->table_key.push_back(builder.Compile(source, context));
+  probe = builder.AddProbe({absl::StrCat("no row of the table ", Code(table), " has the key ",
+                                         Listed(this->table_key))});
+  builder.traits().key = PartsOf(this->key);
+  builder.traits().table_key = PartsOf(this->table_key);
+  builder.traits().blanks_differ = true;
 }
 
 absl::Status Matcher::Start(Output& out, absl::string_view code,
@@ -74,6 +79,7 @@ absl::Status Matcher::Start(Output& out, absl::string_view code,
   ASSIGN_OR_RETURN(loose_,
                    table_.Index({"loose" + identity, loose, nullptr, kLooseRows}, evaluator));
 
+  if (index_->size() > 0) evaluator.observations().SawUsual(settings_.probe);
   if (table_.size() == 0 || index_->size() > 0) return absl::OkStatus();
   const Arena::Scope scope(out.arena());
   const Value first = table_.Row(0, evaluator);
@@ -83,9 +89,7 @@ absl::Status Matcher::Start(Output& out, absl::string_view code,
   }
   if (hint.empty())
     hint = absl::StrCat("; set `table_key`: its fields are ", CodeList(SomeNames(first)));
-  out.Warn(absl::StrCat("no row of the table ", Code(table_.name()), " has the key ", Listed(parts),
-                        hint),
-           0);
+  evaluator.observations().SawSuspect(settings_.probe, 0, [&] { return hint; });
   return evaluator.aborted();
 }
 

@@ -20,6 +20,8 @@ struct MatchSettings {
   std::string table;
   ExprList key;
   ExprList table_key;
+  // For a table none of whose rows has a key.
+  size_t probe;
 };
 
 class Matcher {

@@ -9,8 +9,10 @@ from google.protobuf import message as _message
 from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
+SCOPE_COUNTED: Scope
 SCOPE_GLOBAL: Scope
 SCOPE_KEYED: Scope
+SCOPE_RANGED: Scope
 SCOPE_RECORD: Scope
 SCOPE_UNSPECIFIED: Scope
 
@@ -21,18 +23,20 @@ class CheckRequest(_message.Message):
     def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ...) -> None: ...
 
 class CheckResponse(_message.Message):
-    __slots__ = ["outputs", "params", "problems", "steps", "tables"]
+    __slots__ = ["outputs", "params", "problems", "steps", "table_sources", "tables"]
     OUTPUTS_FIELD_NUMBER: _ClassVar[int]
     PARAMS_FIELD_NUMBER: _ClassVar[int]
     PROBLEMS_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
     TABLES_FIELD_NUMBER: _ClassVar[int]
+    TABLE_SOURCES_FIELD_NUMBER: _ClassVar[int]
     outputs: _containers.RepeatedScalarFieldContainer[str]
     params: _containers.RepeatedCompositeFieldContainer[_record_pb2.NamedValue]
     problems: _containers.RepeatedCompositeFieldContainer[_problem_pb2.Problem]
     steps: _containers.RepeatedCompositeFieldContainer[StepSummary]
+    table_sources: _containers.RepeatedScalarFieldContainer[str]
     tables: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, problems: _Optional[_Iterable[_Union[_problem_pb2.Problem, _Mapping]]] = ..., tables: _Optional[_Iterable[str]] = ..., params: _Optional[_Iterable[_Union[_record_pb2.NamedValue, _Mapping]]] = ..., outputs: _Optional[_Iterable[str]] = ..., steps: _Optional[_Iterable[_Union[StepSummary, _Mapping]]] = ...) -> None: ...
+    def __init__(self, problems: _Optional[_Iterable[_Union[_problem_pb2.Problem, _Mapping]]] = ..., tables: _Optional[_Iterable[str]] = ..., params: _Optional[_Iterable[_Union[_record_pb2.NamedValue, _Mapping]]] = ..., outputs: _Optional[_Iterable[str]] = ..., steps: _Optional[_Iterable[_Union[StepSummary, _Mapping]]] = ..., table_sources: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Flush(_message.Message):
     __slots__ = ["id"]
@@ -41,13 +45,14 @@ class Flush(_message.Message):
     def __init__(self, id: _Optional[str] = ...) -> None: ...
 
 class Job(_message.Message):
-    __slots__ = ["definition", "encoding", "name", "origin", "params", "params_json", "source", "trace"]
+    __slots__ = ["definition", "encoding", "name", "origin", "params", "params_json", "shard", "source", "trace"]
     DEFINITION_FIELD_NUMBER: _ClassVar[int]
     ENCODING_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
     PARAMS_FIELD_NUMBER: _ClassVar[int]
     PARAMS_JSON_FIELD_NUMBER: _ClassVar[int]
+    SHARD_FIELD_NUMBER: _ClassVar[int]
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     TRACE_FIELD_NUMBER: _ClassVar[int]
     definition: _pipeline_pb2.Pipeline
@@ -56,9 +61,10 @@ class Job(_message.Message):
     origin: str
     params: _record_pb2.Record
     params_json: str
+    shard: Shard
     source: str
     trace: int
-    def __init__(self, definition: _Optional[_Union[_pipeline_pb2.Pipeline, _Mapping]] = ..., source: _Optional[str] = ..., name: _Optional[str] = ..., params: _Optional[_Union[_record_pb2.Record, _Mapping]] = ..., params_json: _Optional[str] = ..., encoding: _Optional[_Union[_record_pb2.Encoding, str]] = ..., trace: _Optional[int] = ..., origin: _Optional[str] = ...) -> None: ...
+    def __init__(self, definition: _Optional[_Union[_pipeline_pb2.Pipeline, _Mapping]] = ..., source: _Optional[str] = ..., name: _Optional[str] = ..., params: _Optional[_Union[_record_pb2.Record, _Mapping]] = ..., params_json: _Optional[str] = ..., encoding: _Optional[_Union[_record_pb2.Encoding, str]] = ..., trace: _Optional[int] = ..., origin: _Optional[str] = ..., shard: _Optional[_Union[Shard, _Mapping]] = ...) -> None: ...
 
 class ListPipelinesRequest(_message.Message):
     __slots__ = []
@@ -72,6 +78,20 @@ class ListPipelinesResponse(_message.Message):
     tables: _containers.RepeatedCompositeFieldContainer[_report_pb2.TableReport]
     def __init__(self, pipelines: _Optional[_Iterable[_Union[PipelineSummary, _Mapping]]] = ..., tables: _Optional[_Iterable[_Union[_report_pb2.TableReport, _Mapping]]] = ...) -> None: ...
 
+class MergeRequest(_message.Message):
+    __slots__ = ["job", "reports"]
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    REPORTS_FIELD_NUMBER: _ClassVar[int]
+    job: Job
+    reports: _containers.RepeatedCompositeFieldContainer[_report_pb2.Report]
+    def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ..., reports: _Optional[_Iterable[_Union[_report_pb2.Report, _Mapping]]] = ...) -> None: ...
+
+class MergeResponse(_message.Message):
+    __slots__ = ["report"]
+    REPORT_FIELD_NUMBER: _ClassVar[int]
+    report: _report_pb2.Report
+    def __init__(self, report: _Optional[_Union[_report_pb2.Report, _Mapping]] = ...) -> None: ...
+
 class PipelineSummary(_message.Message):
     __slots__ = ["name", "plan", "version"]
     NAME_FIELD_NUMBER: _ClassVar[int]
@@ -82,17 +102,35 @@ class PipelineSummary(_message.Message):
     version: str
     def __init__(self, name: _Optional[str] = ..., version: _Optional[str] = ..., plan: _Optional[_Union[CheckResponse, _Mapping]] = ...) -> None: ...
 
+class Shard(_message.Message):
+    __slots__ = ["end_step", "first_step", "number", "of_table", "records_before", "reports_tables"]
+    END_STEP_FIELD_NUMBER: _ClassVar[int]
+    FIRST_STEP_FIELD_NUMBER: _ClassVar[int]
+    NUMBER_FIELD_NUMBER: _ClassVar[int]
+    OF_TABLE_FIELD_NUMBER: _ClassVar[int]
+    RECORDS_BEFORE_FIELD_NUMBER: _ClassVar[int]
+    REPORTS_TABLES_FIELD_NUMBER: _ClassVar[int]
+    end_step: int
+    first_step: int
+    number: int
+    of_table: bool
+    records_before: int
+    reports_tables: bool
+    def __init__(self, first_step: _Optional[int] = ..., end_step: _Optional[int] = ..., number: _Optional[int] = ..., records_before: _Optional[int] = ..., of_table: bool = ..., reports_tables: bool = ...) -> None: ...
+
 class StepSummary(_message.Message):
-    __slots__ = ["gathers", "keys", "scope", "step"]
+    __slots__ = ["gathers", "keys", "scope", "step", "table"]
     GATHERS_FIELD_NUMBER: _ClassVar[int]
     KEYS_FIELD_NUMBER: _ClassVar[int]
     SCOPE_FIELD_NUMBER: _ClassVar[int]
     STEP_FIELD_NUMBER: _ClassVar[int]
+    TABLE_FIELD_NUMBER: _ClassVar[int]
     gathers: bool
     keys: _containers.RepeatedScalarFieldContainer[str]
     scope: Scope
     step: str
-    def __init__(self, step: _Optional[str] = ..., scope: _Optional[_Union[Scope, str]] = ..., keys: _Optional[_Iterable[str]] = ..., gathers: bool = ...) -> None: ...
+    table: str
+    def __init__(self, step: _Optional[str] = ..., scope: _Optional[_Union[Scope, str]] = ..., keys: _Optional[_Iterable[str]] = ..., gathers: bool = ..., table: _Optional[str] = ...) -> None: ...
 
 class StreamRequest(_message.Message):
     __slots__ = ["batch", "flush", "job"]

@@ -13,12 +13,13 @@ ENCODING_STRUCTS: Encoding
 ENCODING_UNSPECIFIED: Encoding
 
 class Batch(_message.Message):
-    __slots__ = ["continues", "documents", "json", "name", "origin", "records", "structs"]
+    __slots__ = ["continues", "documents", "json", "name", "origin", "places", "records", "structs"]
     CONTINUES_FIELD_NUMBER: _ClassVar[int]
     DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
     JSON_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
+    PLACES_FIELD_NUMBER: _ClassVar[int]
     RECORDS_FIELD_NUMBER: _ClassVar[int]
     STRUCTS_FIELD_NUMBER: _ClassVar[int]
     continues: bool
@@ -26,9 +27,10 @@ class Batch(_message.Message):
     json: bytes
     name: str
     origin: str
+    places: Places
     records: RecordList
     structs: _struct_pb2.ListValue
-    def __init__(self, name: _Optional[str] = ..., json: _Optional[bytes] = ..., documents: _Optional[_Union[DocumentList, _Mapping]] = ..., records: _Optional[_Union[RecordList, _Mapping]] = ..., structs: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., continues: bool = ..., origin: _Optional[str] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., json: _Optional[bytes] = ..., documents: _Optional[_Union[DocumentList, _Mapping]] = ..., records: _Optional[_Union[RecordList, _Mapping]] = ..., structs: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., continues: bool = ..., origin: _Optional[str] = ..., places: _Optional[_Union[Places, _Mapping]] = ...) -> None: ...
 
 class DocumentList(_message.Message):
     __slots__ = ["documents"]
@@ -43,6 +45,16 @@ class NamedValue(_message.Message):
     name: str
     value: Value
     def __init__(self, value: _Optional[_Union[Value, _Mapping]] = ..., name: _Optional[str] = ...) -> None: ...
+
+class Places(_message.Message):
+    __slots__ = ["keys", "orders", "positions"]
+    KEYS_FIELD_NUMBER: _ClassVar[int]
+    ORDERS_FIELD_NUMBER: _ClassVar[int]
+    POSITIONS_FIELD_NUMBER: _ClassVar[int]
+    keys: _containers.RepeatedScalarFieldContainer[bytes]
+    orders: _containers.RepeatedScalarFieldContainer[bytes]
+    positions: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, positions: _Optional[_Iterable[int]] = ..., orders: _Optional[_Iterable[bytes]] = ..., keys: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class Record(_message.Message):
     __slots__ = ["fields"]

@@ -25,7 +25,7 @@ class OutputReport(_message.Message):
     def __init__(self, name: _Optional[str] = ..., records: _Optional[int] = ...) -> None: ...
 
 class Report(_message.Message):
-    __slots__ = ["id", "logs", "outputs", "records_in", "records_out", "rejected", "rejected_input", "rejected_output", "steps", "tables", "totals", "version", "warnings"]
+    __slots__ = ["id", "logs", "outputs", "records_in", "records_out", "rejected", "rejected_input", "rejected_output", "sightings", "steps", "tables", "totals", "version", "warnings"]
     ID_FIELD_NUMBER: _ClassVar[int]
     LOGS_FIELD_NUMBER: _ClassVar[int]
     OUTPUTS_FIELD_NUMBER: _ClassVar[int]
@@ -34,6 +34,7 @@ class Report(_message.Message):
     REJECTED_FIELD_NUMBER: _ClassVar[int]
     REJECTED_INPUT_FIELD_NUMBER: _ClassVar[int]
     REJECTED_OUTPUT_FIELD_NUMBER: _ClassVar[int]
+    SIGHTINGS_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
     TABLES_FIELD_NUMBER: _ClassVar[int]
     TOTALS_FIELD_NUMBER: _ClassVar[int]
@@ -47,12 +48,27 @@ class Report(_message.Message):
     rejected: int
     rejected_input: int
     rejected_output: int
+    sightings: _containers.RepeatedCompositeFieldContainer[Sighting]
     steps: _containers.RepeatedCompositeFieldContainer[StepReport]
     tables: _containers.RepeatedCompositeFieldContainer[TableReport]
     totals: _containers.RepeatedCompositeFieldContainer[Total]
     version: str
     warnings: _containers.RepeatedCompositeFieldContainer[Warning]
-    def __init__(self, id: _Optional[str] = ..., records_in: _Optional[int] = ..., records_out: _Optional[int] = ..., rejected: _Optional[int] = ..., rejected_input: _Optional[int] = ..., rejected_output: _Optional[int] = ..., steps: _Optional[_Iterable[_Union[StepReport, _Mapping]]] = ..., tables: _Optional[_Iterable[_Union[TableReport, _Mapping]]] = ..., outputs: _Optional[_Iterable[_Union[OutputReport, _Mapping]]] = ..., warnings: _Optional[_Iterable[_Union[Warning, _Mapping]]] = ..., totals: _Optional[_Iterable[_Union[Total, _Mapping]]] = ..., logs: _Optional[_Iterable[_Union[LogLine, _Mapping]]] = ..., version: _Optional[str] = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., records_in: _Optional[int] = ..., records_out: _Optional[int] = ..., rejected: _Optional[int] = ..., rejected_input: _Optional[int] = ..., rejected_output: _Optional[int] = ..., steps: _Optional[_Iterable[_Union[StepReport, _Mapping]]] = ..., tables: _Optional[_Iterable[_Union[TableReport, _Mapping]]] = ..., outputs: _Optional[_Iterable[_Union[OutputReport, _Mapping]]] = ..., warnings: _Optional[_Iterable[_Union[Warning, _Mapping]]] = ..., totals: _Optional[_Iterable[_Union[Total, _Mapping]]] = ..., logs: _Optional[_Iterable[_Union[LogLine, _Mapping]]] = ..., version: _Optional[str] = ..., sightings: _Optional[_Iterable[_Union[Sighting, _Mapping]]] = ...) -> None: ...
+
+class Sighting(_message.Message):
+    __slots__ = ["count", "hint", "position", "probe", "saw_usual"]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    HINT_FIELD_NUMBER: _ClassVar[int]
+    POSITION_FIELD_NUMBER: _ClassVar[int]
+    PROBE_FIELD_NUMBER: _ClassVar[int]
+    SAW_USUAL_FIELD_NUMBER: _ClassVar[int]
+    count: int
+    hint: str
+    position: int
+    probe: int
+    saw_usual: bool
+    def __init__(self, probe: _Optional[int] = ..., saw_usual: bool = ..., count: _Optional[int] = ..., position: _Optional[int] = ..., hint: _Optional[str] = ...) -> None: ...
 
 class StepReport(_message.Message):
     __slots__ = ["duplicates", "filtered", "operation", "peak_memory_bytes", "records_in", "records_out", "rejected", "spilled_bytes", "step", "time", "trace", "unmatched", "used"]

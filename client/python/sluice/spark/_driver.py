@@ -1,0 +1,264 @@
+"""What runs on the driver: it plans the stages and their shuffles, and sees only reports."""
+
+import os
+import pickle
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import accumulate
+from typing import Any, TypeAlias
+
+from pyspark import Broadcast
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as f
+
+from sluice import _messages
+from sluice._errors import SluiceError, from_problem
+from sluice._messages import Pipeline
+from sluice.spark import _inputs, _stages
+from sluice.spark._inputs import Data, Input, JsonText
+from sluice.spark._sidecar import Connect, sidecar
+from sluice.spark._stages import Stage, Way
+from sluice.spark._task import SCHEMA, Kind, Task
+from sluice.v1 import call_pb2, report_pb2
+
+MIB = 1024 * 1024
+
+# As the main input, or dicts, or a JSON text for each row.
+Table: TypeAlias = Data | Iterable[Mapping[str, Any] | bytes]
+
+
+class OnePartitionWarning(UserWarning):
+    """A step must see all its records together, so one executor does all of its work."""
+
+
+@dataclass(frozen=True)
+class Result(AbstractContextManager["Result"]):
+    """Each DataFrame has one column, `json`, with a record's text in each row, in order.
+
+    They read what the executors have cached, until it is closed.
+    """
+
+    records: DataFrame
+    outputs: dict[str, DataFrame]
+    report: report_pb2.Report
+    close: Callable[[], None]
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def transform(
+    data: Data,
+    pipeline: Pipeline,
+    *,
+    tables: Mapping[str, Table] | None = None,
+    params: Mapping[str, Any] | None = None,
+    partitions: int | None = None,
+    broadcast_bytes: int = 32 * MIB,
+    connect: Connect | None = None,
+) -> Result:
+    """Runs the pipeline to its end in the active session, or raises as a Client would.
+
+    A shuffle makes `partitions`: by default as many as the input has, or the cluster has cores.
+    A table with more JSON than `broadcast_bytes` is shuffled. `connect` runs on each executor, and
+    gives a Client of its server, for one that needs a token or TLS.
+    """
+    if partitions is not None and partitions < 1:
+        raise ValueError("partitions must be at least 1")
+    with ExitStack() as cached:
+        run = _Run(_messages.job(pipeline, params), connect, cached)
+        for step in run.plan.steps:
+            if step.scope == call_pb2.SCOPE_GLOBAL:
+                message = f"step {step.step} can't be split, so it runs in one partition"
+                warnings.warn(message, OnePartitionWarning, stacklevel=2)
+        run.add_tables(tables or {}, broadcast_bytes)
+        records = run.run_all(data, partitions)
+        outputs = {name: run.output(name) for name in run.plan.outputs}
+        return Result(records, outputs, run.merged_report(), cached.pop_all().close)
+
+
+def explain(
+    pipeline: Pipeline,
+    *,
+    params: Mapping[str, Any] | None = None,
+    large_tables: Iterable[str] = (),
+    connect: Connect | None = None,
+) -> dict[str, str]:
+    """How each step would run, by its name in the report. It reads no data."""
+    plan = _check(_messages.job(pipeline, params), connect)
+    return {
+        step.step: (stage.way if step is steps[0] else Way.IN_PLACE).value
+        for stage in _stages.cut(plan, _stages.shuffled_tables(plan, set(large_tables)))
+        for steps in [plan.steps[stage.first_step : stage.end_step]]
+        for step in steps
+    }
+
+
+def _call(method: str, request: Any, connect: Connect | None) -> Any:
+    """Makes a unary call from an executor, so that the driver needs no server."""
+    sent = request.SerializeToString()
+
+    def call(_: object) -> bytes | SluiceError:
+        try:
+            with sidecar(connect) as client:
+                message = getattr(call_pb2, f"{method}Request").FromString(sent)
+                return bytes(client._call(method, message).SerializeToString())
+        except SluiceError as error:
+            if error.code == "UNAVAILABLE":
+                raise
+            return error
+
+    [answer] = SparkSession.active().sparkContext.parallelize([0], 1).map(call).collect()
+    if isinstance(answer, SluiceError):
+        raise answer
+    return getattr(call_pb2, f"{method}Response").FromString(answer)
+
+
+def _check(job: call_pb2.Job, connect: Connect | None) -> call_pb2.CheckResponse:
+    plan: call_pb2.CheckResponse = _call("Check", call_pb2.CheckRequest(job=job), connect)
+    if plan.problems:
+        raise from_problem(plan.problems[0])
+    return plan
+
+
+def _records(rows: DataFrame, name: str = "") -> DataFrame:
+    return rows.where((f.col("kind") == int(Kind.RECORD)) & (f.col("name") == name))
+
+
+def _texts(rows: DataFrame) -> DataFrame:
+    return rows.select(f.col("json").cast("string"))
+
+
+class _Run:
+    def __init__(self, job: call_pb2.Job, connect: Connect | None, cached: ExitStack) -> None:
+        self._spark = SparkSession.active()
+        self._job = job
+        self._connect = connect
+        self._cached = cached
+        self.plan = _check(job, connect)
+        self._shuffled: dict[str, Input] = {}
+        self._broadcast: dict[str, Broadcast[list[bytes]]] = {}
+        self._table_sizes: dict[str, int] = {}
+        # What each stage gave.
+        self._results: list[DataFrame] = []
+        self._reports: list[report_pb2.Report] = []
+        self._filler = self._spark.createDataFrame(
+            [(int(Kind.FILLER), None, 0, b"", b"", b"")], SCHEMA
+        ).coalesce(1)
+
+    def add_tables(self, tables: Mapping[str, Table], broadcast_bytes: int) -> None:
+        inputs = {name: self._read_table(table) for name, table in tables.items()}
+        large = {name for name, table in inputs.items() if table.size > broadcast_bytes}
+        shuffled = _stages.shuffled_tables(self.plan, large)
+        for name, table in inputs.items():
+            self._table_sizes[name] = table.records
+            if name in shuffled:
+                self._shuffled[name] = table
+                continue
+            # One that the pipeline doesn't read is sent empty, for the server to warn or refuse.
+            rows = (
+                table.rows.select("position", "json").collect() if name in self.plan.tables else []
+            )
+            batches = _messages.batches(name, (bytes(json) for _, json in sorted(rows)))
+            shared = self._spark.sparkContext.broadcast([b.SerializeToString() for b in batches])
+            self._cached.callback(shared.unpersist)
+            self._broadcast[name] = shared
+
+    def run_all(self, data: Data, partitions: int | None) -> DataFrame:
+        self._run_stage(self._filler, Stage(0, 0, Way.WHOLE), reports_tables=True)
+        source = _inputs.read(self._spark, data, self._keep)
+        count = partitions or max(source.partitions, self._spark.sparkContext.defaultParallelism)
+        rows, is_in_order = source.rows, source.is_in_order
+        for stage in _stages.cut(self.plan, self._shuffled):
+            if stage.way != Way.IN_PLACE and not (stage.way == Way.COUNTED and is_in_order):
+                rows = self._partition(rows, stage, count)
+                is_in_order = stage.way != Way.BY_KEY
+            rows = _records(self._run_stage(rows, stage))
+        return _texts(rows if is_in_order else rows.orderBy("order"))
+
+    def output(self, name: str) -> DataFrame:
+        parts = (_records(rows, name) for rows in self._results)
+        return _texts(reduce(DataFrame.union, parts).orderBy("order"))
+
+    def merged_report(self) -> report_pb2.Report:
+        request = call_pb2.MergeRequest(job=self._job, reports=self._reports)
+        report: report_pb2.Report = _call("Merge", request, self._connect).report
+        for table in report.tables:
+            table.rows = self._table_sizes.get(table.name, table.rows)
+        return report
+
+    def _keep(self, frame: DataFrame) -> DataFrame:
+        self._cached.callback(frame.unpersist)
+        return frame.persist()
+
+    def _read_table(self, table: Table) -> Input:
+        if isinstance(table, bytes | Mapping):
+            raise TypeError("a table must be a DataFrame, a path, or an iterable of rows")
+        if not isinstance(table, DataFrame | JsonText | str | os.PathLike):
+            rows = [(row if isinstance(row, bytes) else _messages.dumps(row),) for row in table]
+            table = JsonText(self._spark.createDataFrame(rows, "json binary"))
+        return _inputs.read(self._spark, table, self._keep)
+
+    def _partition(self, rows: DataFrame, stage: Stage, count: int) -> DataFrame:
+        if stage.table:
+            rows = rows.union(self._keyed_table(stage))
+        if stage.way == Way.BY_KEY:
+            key = f.when(f.col("key") == b"", f.col("order")).otherwise(f.col("key"))
+            rows = rows.repartition(count, key)
+        elif stage.way == Way.BY_RANGE:
+            rows = rows.repartitionByRange(count, "key", "order")
+        elif stage.way == Way.COUNTED:
+            rows = rows.repartitionByRange(count, "order")
+        else:
+            rows = rows.union(self._filler).repartition(1)
+        # A table's rows have a name, and go first.
+        rows = rows.sortWithinPartitions(f.col("name").desc(), "order")
+        # Ranges come from a sample, so they must be the same ones when counted and when run.
+        return self._keep(rows) if stage.way == Way.COUNTED else rows
+
+    def _keyed_table(self, stage: Stage) -> DataFrame:
+        empty = Stage(stage.first_step, stage.first_step)
+        try:
+            rows, _ = self._run_shards(self._shuffled[stage.table].rows, empty, of_table=True)
+        except SluiceError as error:
+            error.args = (f"table `{stage.table}`: {error}",)
+            raise
+        return _records(rows).withColumn("name", f.lit(stage.table))
+
+    def _run_stage(self, rows: DataFrame, stage: Stage, **settings: bool) -> DataFrame:
+        results, reports = self._run_shards(rows, stage, **settings)
+        self._results.append(results)
+        self._reports += reports
+        return results
+
+    def _run_shards(
+        self, rows: DataFrame, stage: Stage, **settings: bool
+    ) -> tuple[DataFrame, list[report_pb2.Report]]:
+        job = call_pb2.Job()
+        job.CopyFrom(self._job)
+        job.shard.CopyFrom(
+            call_pb2.Shard(first_step=stage.first_step, end_step=stage.end_step, **settings)
+        )
+        steps = self.plan.steps[stage.first_step : stage.end_step]
+        needed = {*self.plan.table_sources, *(step.table for step in steps)}
+        tables = {n: self._broadcast.get(n) if n in needed else None for n in self._table_sizes}
+        task = Task(job.SerializeToString(), self._connect, tables)
+        if stage.way == Way.COUNTED:
+            counts = dict(sorted(rows.groupBy(f.spark_partition_id()).count().collect()))
+            starts = accumulate(counts.values(), initial=0)
+            task = replace(task, records_before=dict(zip(counts, starts, strict=False)))
+
+        results = self._keep(rows.mapInArrow(task, SCHEMA))
+        notes = results.where(f.col("kind") != int(Kind.RECORD)).select("position", "kind", "json")
+        reports, errors = [], []
+        for _, kind, content in sorted(notes.collect()):
+            if kind == Kind.REPORT:
+                reports.append(report_pb2.Report.FromString(bytes(content)))
+            else:
+                errors.append(pickle.loads(content))
+        if errors:
+            raise min(errors, key=lambda error: error.position)
+        return results, reports

@@ -1,0 +1,102 @@
+// Random records and pipelines, for property tests.
+#pragma once
+
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+
+namespace sluice::samples {
+
+using Texts = std::vector<std::string>;
+
+// Seeded, unless RC_PARAMS says otherwise.
+template <typename Property>
+void Check(Property property) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no thread runs yet.
+  setenv("RC_PARAMS", "seed=1 max_success=100", /*replace=*/0);
+  EXPECT_TRUE(rc::check(property));
+}
+
+inline size_t Below(size_t bound) {
+  return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<size_t>(0, bound));
+}
+inline std::string OneOf(const Texts& texts) { return texts[Below(texts.size())]; }
+
+inline std::string AnyJson(int depth = 0) {
+  const size_t kind = Below(depth < 2 ? 6 : 4);
+  if (kind == 0)
+    return OneOf({"null", "true", "false", R"("")", R"(" ")", R"("a")", R"("\u00e9")",
+                  R"("e\u0301")", R"("\"\n")", R"("7")"});
+  if (kind == 1)
+    return absl::StrCat(OneOf({"", "-"}), Below(1000),
+                        OneOf({"", ".0", ".25", "e2", "E-30", "e400"}));
+  if (kind < 4) return absl::StrCat(Below(8));
+  Texts parts(Below(3));
+  for (size_t i = 0; i < parts.size(); ++i)
+    parts[i] = (kind == 4 ? "" : absl::StrCat("\"f", i, "\":")) + AnyJson(depth + 1);
+  return absl::StrCat(kind == 4 ? "[" : "{", absl::StrJoin(parts, ","), kind == 4 ? "]" : "}");
+}
+
+// Records {"k": key, "v": value, …}, with the key's JSON. Padding makes them fill chunks and spill.
+struct Sample {
+  explicit Sample(size_t most = 200, size_t padding = 0) {
+    for (size_t i = Below(most); i > 0; --i) {
+      keys.push_back(AnyJson(1));
+      const std::string value = Below(12) == 0 ? AnyJson() : absl::StrCat(Below(50));
+      records.push_back(absl::StrCat("{\"k\":", keys.back(), ",\"v\":", value, ",\"i\":", i,
+                                     ",\"p\":\"", std::string(padding, 'x'), "\"}"));
+    }
+  }
+
+  std::string Lines() const { return records.empty() ? "" : absl::StrJoin(records, "\n") + "\n"; }
+
+  Texts keys;
+  Texts records;
+};
+
+// For a Sample, with another as the table `t`.
+inline std::string AnyPipeline() {
+  std::string pipeline = absl::StrCat(
+      OneOf({"on_error: reject\n", "on_error: reject\n", ""}),
+      OneOf({"tables: {u: [{v: 1, w: 2}, {v: 99}]}", "tables: {u: [{v: 1, w: 2}, {v: 99}]}",
+             "tables: {u: {from: t, steps: [filter: {where: v != 3, otherwise: rest}, dedupe: v, "
+             "map: {set: {w: 1}, keep: 'v, w'}]}}"}),
+      "\nsteps:\n");
+  for (size_t steps = 1 + Below(3); steps > 0; --steps) {
+    absl::StrAppend(&pipeline, "- ",
+                    OneOf({"filter: {where: v > 10, otherwise: rest}",
+                           "filter: absent == 1 || k != 'a'",
+                           "map: {set: {v: v + 1}}",
+                           "sort: k",
+                           "sort: [{key: v, descending: true}, k]",
+                           "group: k",
+                           "group: {by: k, method: top_one, count_into: v}",
+                           "group: {by: v, sorted: true}",
+                           "aggregate: {by: k, totals: {v: sum(v), i: max(i), p: last(p)}}",
+                           "aggregate: {by: k, totals: {v: count_distinct(i), p: list(p)}}",
+                           "aggregate: {totals: {v: count_distinct(i)}}",
+                           "dedupe: {by: k, keep: newest, time: v}",
+                           "dedupe: {by: k, keep: last, merge: true, audit: rest}",
+                           "dedupe: {by: 'k, v', match: any, count_into: n}",
+                           "limit: {count: 2, by: k}",
+                           "explode: k",
+                           "join: {table: t, key: k, kind: full, into: row}",
+                           "join: {table: t, key: k, unmatched: rest, on_clash: table}",
+                           "stack: {table: t, into: row}",
+                           "dedupe",
+                           "lookup: {table: u, key: v, value: w, into: w}",
+                           "join: {table: u, key: v, kind: full}",
+                           "map: {set: {k: 'k ?? v'}, remove: p}",
+                           "limit: {count: 9, offset: 1}"}),
+                    "\n");
+  }
+  return pipeline;
+}
+
+}  // namespace sluice::samples

@@ -1,0 +1,265 @@
+// A small model of a framework that shuffles, which follows only the protocol's comments.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include <algorithm>
+#include <functional>
+#include <map>
+
+#include "base/status_macros.h"
+#include "engine/job.h"
+#include "engine/merge.h"
+#include "tests/engine/harness.h"
+#include "tests/engine/samples.h"
+
+namespace sluice {
+namespace {
+
+using samples::AnyPipeline, samples::Below, samples::Check, samples::Sample, samples::Texts;
+using testing::HasSubstr;
+
+struct Placed {
+  std::string order;
+  std::string key;
+  int64_t position;
+  std::string json;
+};
+using Rows = std::vector<Placed>;
+
+Rows Numbered(const Texts& records) {
+  Rows rows;
+  for (const std::string& json : records)
+    rows.push_back({"", "", static_cast<int64_t>(rows.size()) + 1, json});
+  return rows;
+}
+
+void AddBatch(const std::string& name, const Rows& rows, v1::TransformRequest& request) {
+  v1::Batch& batch = *request.add_inputs();
+  batch.set_name(name);
+  for (const Placed& row : rows) {
+    batch.mutable_documents()->add_documents(row.json);
+    batch.mutable_places()->add_positions(row.position);
+    if (!row.order.empty()) batch.mutable_places()->add_orders(row.order);
+  }
+}
+
+class Cluster {
+ public:
+  Cluster(const std::string& pipeline, size_t shards, const Texts& table, Limits limits = {})
+      : engine_(std::move(limits), 1), shards_(shards), table_(Numbered(table)) {
+    merge_.mutable_job()->set_source(pipeline);
+    v1::CheckRequest request;
+    *request.mutable_job() = merge_.job();
+    plan_ = sluice::Check(engine_, request);
+  }
+
+  Outcome Run(const Texts& records) {
+    Outcome outcome;
+    outcome.status = RunStages(Numbered(records), outcome.report);
+    for (auto& [name, rows] : outputs_) {
+      std::ranges::sort(rows, {}, &Placed::order);
+      for (const Placed& row : rows) outcome.outputs[name] += row.json + "\n";
+    }
+    return outcome;
+  }
+
+ private:
+  absl::Status RunStages(Rows rows, v1::Report& report) {
+    v1::Shard shard;
+    shard.set_reports_tables(true);
+    RETURN_IF_ERROR(RunShard(shard, {}, table_));
+    shard.Clear();
+    for (v1::StepSummary first; true;) {
+      const auto stays = [&](const v1::StepSummary& step) {
+        return step.scope() == v1::SCOPE_RECORD && step.table().empty();
+      };
+      int end = static_cast<int>(shard.end_step());
+      while (end < plan_.steps_size() && stays(plan_.steps(end))) ++end;
+      shard.set_end_step(end);
+      RETURN_IF_ERROR(RunStage(shard, first, std::move(rows)));
+      if (end == plan_.steps_size()) break;
+      rows = std::exchange(outputs_[""], {});
+      first = plan_.steps(end);
+      shard.set_first_step(end);
+      shard.set_end_step(end + 1);
+    }
+    ASSIGN_OR_RETURN(const v1::MergeResponse merged, Merge(engine_, merge_, cancellation_));
+    report = merged.report();
+    return absl::OkStatus();
+  }
+
+  absl::Status RunStage(v1::Shard shard, const v1::StepSummary& first, Rows rows) {
+    const std::vector<Rows> parts = Split(std::move(rows), first);
+    std::vector<Rows> tables(parts.size(), table_);
+    if (!first.table().empty()) {
+      v1::Shard of_table = shard;
+      of_table.set_end_step(shard.first_step());
+      of_table.set_of_table(true);
+      RETURN_IF_ERROR(RunShard(of_table, table_, table_));
+      merge_.mutable_reports()->RemoveLast();
+      tables = Split(std::exchange(outputs_[""], {}), first);
+    }
+    for (size_t i = 0; i < parts.size(); ++i) {
+      RETURN_IF_ERROR(RunShard(shard, parts[i], tables[i]));
+      shard.set_number(i + 1);
+      shard.set_records_before(shard.records_before() + parts[i].size());
+    }
+    return absl::OkStatus();
+  }
+
+  std::vector<Rows> Split(Rows rows, const v1::StepSummary& step) const {
+    std::vector<Rows> parts(step.scope() == v1::SCOPE_GLOBAL ? 1 : shards_);
+    const bool by_key = step.scope() == v1::SCOPE_KEYED || !step.table().empty();
+    std::ranges::stable_sort(rows, {}, &Placed::order);
+    if (step.scope() == v1::SCOPE_RANGED) std::ranges::stable_sort(rows, {}, &Placed::key);
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const size_t hash = rows[i].key.empty() ? i : std::hash<std::string>()(rows[i].key);
+      parts[by_key ? hash % parts.size() : i * parts.size() / rows.size()].push_back(rows[i]);
+    }
+    for (Rows& part : parts) std::ranges::stable_sort(part, {}, &Placed::order);
+    return parts;
+  }
+
+  absl::Status RunShard(const v1::Shard& shard, const Rows& rows, const Rows& table) {
+    v1::TransformRequest request;
+    *request.mutable_job() = merge_.job();
+    *request.mutable_job()->mutable_shard() = shard;
+    AddBatch("t", table, request);
+    AddBatch("", rows, request);
+    ASSIGN_OR_RETURN(const v1::TransformResponse response,
+                     Transform(engine_, std::move(request), cancellation_));
+    *merge_.add_reports() = response.report();
+    for (const v1::Batch& batch : response.outputs()) {
+      const v1::Places& places = batch.places();
+      for (int i = 0; i < batch.documents().documents_size(); ++i) {
+        outputs_[batch.name()].push_back({places.orders(i), places.keys(i), places.positions(i),
+                                          batch.documents().documents(i)});
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  Engine engine_;
+  Cancellation cancellation_;
+  size_t shards_;
+  Rows table_;
+  v1::MergeRequest merge_;
+  v1::CheckResponse plan_;
+  std::map<std::string, Rows> outputs_;
+};
+
+// Less the measurements, and the warnings, of which those that compare records see only a shard's.
+std::string Ledger(v1::Report report) {
+  report.clear_warnings();
+  ClearMeasurements(report);
+  return report.DebugString();
+}
+
+std::string Lines(const Texts& records) { return absl::StrJoin(records, "\n"); }
+
+TEST(ShardTest, ShardsGiveWhatOneCallGives) {
+  size_t compared = 0;
+  Check([&] {
+    const std::string pipeline = AnyPipeline();
+    const Sample sample(60);
+    const Sample table(12);
+    const Outcome whole = RunPipeline(pipeline, sample.Lines(), {.tables = {{"t", table.Lines()}}});
+    const Limits limits{.call_memory = size_t{1} << Below(30)};
+    const Outcome spread =
+        Cluster(pipeline, 1 + Below(7), table.records, limits).Run(sample.records);
+    RC_LOG() << pipeline << whole.error() << "\n" << spread.error();
+    RC_ASSERT(spread.status.code() == whole.status.code());
+    if (!whole.status.ok()) return;
+    RC_ASSERT(spread.outputs == whole.outputs);
+    RC_ASSERT(Ledger(spread.report) == Ledger(whole.report));
+    ++compared;
+  });
+  EXPECT_GT(compared, 50);
+}
+
+const Texts kFour = {R"({"n":4})", R"({"n":3})", R"({"n":2,"rare":1})", R"({"n":1})"};
+
+TEST(ShardTest, IdxCountsThroughAllShards) {
+  const Outcome outcome =
+      Cluster("[sort: n, foreach_js: '(item, idx) => ({idx, n: item.n})']", 3, {}).Run(kFour);
+  EXPECT_EQ(outcome.main(), R"({"idx":0,"n":1}
+{"idx":1,"n":2}
+{"idx":2,"n":3}
+{"idx":3,"n":4}
+)");
+}
+
+TEST(ShardTest, AScriptThatMayKeepStateIsNotSplit) {
+  Engine engine({}, 1);
+  const auto scope = [&](const std::string& code) {
+    v1::CheckRequest request;
+    request.mutable_job()->mutable_definition()->add_steps()->mutable_filter_js()->set_code(code);
+    return sluice::Check(engine, request).steps().at(0).scope();
+  };
+  for (const char* code : {"r => r.n > params.least", "({n}, idx) => { let m = n; return ++m }",
+                           "function (r) { return Math.abs(r.n) == params.a.b }"}) {
+    EXPECT_EQ(scope(code), v1::SCOPE_COUNTED) << code;
+  }
+  for (const char* code :
+       {"(() => { let n = 0; return r => n++ < 2 })()", "function f() { return f.n = !f.n }",
+        "function () { let n; return r => n = !n }()", "r => globalThis.n = !globalThis.n",
+        "r => n = typeof n === 'undefined'", "r => params.n++", "r => params.seen.push(r) < 3",
+        "r => Math.seen ||= r"}) {
+    EXPECT_EQ(scope(code), v1::SCOPE_GLOBAL) << code;
+  }
+}
+
+TEST(ShardTest, WarningsAreAboutAllRecords) {
+  const std::string pipeline =
+      "steps: [filter: rare == 1 || absent == 1, join: {table: t, key: n}]";
+  const Texts table = {R"({"n":2})", R"({"m":1})", R"({"m":2})", R"({"m":3})"};
+  const Outcome whole = RunPipeline(pipeline, Lines(kFour), {.tables = {{"t", Lines(table)}}});
+  const Outcome spread = Cluster(pipeline, 4, table).Run(kFour);
+  ASSERT_EQ(spread.report.warnings_size(), 1) << spread;
+  EXPECT_THAT(spread.report.warnings(0).message(), HasSubstr("`absent` is in none of 3 records"));
+  EXPECT_EQ(spread.report.warnings(0).DebugString(), whole.report.warnings(0).DebugString());
+}
+
+TEST(ShardTest, ErrorsHaveTheirPositionInTheWhole) {
+  EXPECT_THAT(Cluster("[sort: n, map: {set: {m: 1 / (n - 3)}}]", 4, {}).Run(kFour).error(),
+              HasSubstr("step 2 (map), position 2: "));
+}
+
+TEST(ShardTest, ChecksSeeTheTotalsOfAllStages) {
+  const auto run = [](const std::string& check) {
+    const std::string steps =
+        "[tally: {totals: {before: count()}}, filter: n > 1, "
+        "tally: {totals: {after: count()}}]";
+    return Cluster(absl::StrCat("steps: ", steps, "\nchecks: ", check), 2, {}).Run(kFour);
+  };
+  EXPECT_EQ(run("before == after + 1").error(), "");
+  EXPECT_THAT(run("before == after").error(), HasSubstr("`before` is 4"));
+}
+
+TEST(ShardTest, WrongUseIsRefused) {
+  Engine engine({}, 1);
+  Cancellation cancellation;
+  v1::TransformRequest request;
+  request.mutable_job()->set_source("[none, sort: n]");
+  const auto error = [&](uint32_t first, uint32_t end) {
+    request.mutable_job()->mutable_shard()->set_first_step(first);
+    request.mutable_job()->mutable_shard()->set_end_step(end);
+    return std::string(Transform(engine, request, cancellation).status().message());
+  };
+  EXPECT_THAT(error(0, 3), HasSubstr("is not a range"));
+  EXPECT_THAT(error(2, 1), HasSubstr("is not a range"));
+  EXPECT_THAT(error(0, 2), HasSubstr("must end before step 2 (sort)"));
+  request.add_inputs()->set_json("{}");
+  EXPECT_THAT(error(0, 1), HasSubstr("`places` for each"));
+
+  v1::MergeRequest merge;
+  merge.mutable_job()->set_source("- none");
+  merge.add_reports()->set_version("another");
+  EXPECT_THAT(std::string(Merge(engine, merge, Cancellation()).status().message()),
+              HasSubstr("different versions"));
+}
+
+}  // namespace
+}  // namespace sluice

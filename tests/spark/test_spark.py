@@ -1,0 +1,222 @@
+import datetime
+import json
+import os
+import random
+import tempfile
+import time
+import unittest
+import warnings
+from decimal import Decimal
+from functools import partial
+from unittest import mock
+
+import cluster
+import sluice
+import sluice.spark
+from doomed import DoomedClient
+from google.protobuf.json_format import MessageToDict, Parse
+from harness import ROOT, SLUICE, Case, blocks, records
+from pyspark.sql import functions as f
+from sluice.spark._sidecar import sidecar
+from sluice.v1.report_pb2 import Report
+
+PIPELINES = {
+    "filter, map and scripts": """
+        on_error: reject
+        params: {least: 0}
+        steps:
+          - filter: {where: total > $least, otherwise: small}
+          - map: {set: {net: total * 0.9, per: total / (id % 50)}}
+          - filter_js: (item, idx) => idx % 3 != 1
+          - foreach_js: "(item, idx) => ({...item, idx})"
+        """,
+    "join and aggregate": """
+        on_error: reject
+        steps:
+          - join: {table: customers, key: customer, unmatched: strangers}
+          - aggregate:
+              by: name
+              totals: {sum: sum(total), first: first(id), last: last(big), ids: list(id)}
+          - foreach_js: "(item, idx) => ({...item, idx})"
+        """,
+    "full join and group": """
+        - join: {table: customers, key: customer, kind: full}
+        - group: {by: customer, count_into: size}
+        """,
+    "dedupe and sort": """
+        - dedupe: {by: lower(email), keep: newest, time: day, audit: merged}
+        - sort: [{key: day, descending: true}]
+        - limit: {count: 20, by: day}
+        """,
+}
+
+
+def setUpModule():
+    global spark
+    folder = unittest.enterModuleContext(tempfile.TemporaryDirectory())
+    # No job can bring more than this to the driver.
+    spark = cluster.start(folder, SLUICE, {"spark.driver.maxResultSize": "1m"})
+    unittest.addModuleCleanup(spark.stop)
+
+
+def orders(count, padding=0):
+    choose = random.Random(1).choice
+    for n in range(1, count + 1):
+        email = json.dumps(choose([f"{choose('aA')}{choose(range(300))}@x.example"] * 9 + [" "]))
+        customer = choose([*range(60), "null", "7.0"])
+        total = choose([f"{choose(range(200))}.{choose(range(100)):02}"] * 30 + ["null", '"5"'])
+        yield (
+            f'{{"id":{n},"big":{2**70 + n},"customer":{customer},"total":{total},'
+            f'"email":{email},"day":{choose(range(9))},"é":"{"x" * padding}"}}'
+        )
+
+
+CUSTOMERS = [f'{{"customer":{n % 70},"name":"c{n % 25}"}}' for n in range(10, 95)]
+
+
+def ledger(message):
+    report = MessageToDict(message)
+    for step in report["steps"]:
+        for measured in ("time", "peakMemoryBytes", "spilledBytes"):
+            step.pop(measured, None)
+    return {field: value for field, value in report.items() if field != "warnings"}
+
+
+class SparkTest(Case):
+    def lines(self, frame):
+        """By way of files, which keep the order and spare the driver."""
+        folder = self.folder / f"written{random.random()}"
+        frame.write.text(str(folder))
+        return "".join(part.read_text() for part in sorted(folder.glob("part-*")))
+
+    def frame(self, lines, partitions):
+        rows = spark.sparkContext.parallelize([(line,) for line in lines], partitions)
+        return sluice.spark.JsonText(spark.createDataFrame(rows, "json string"))
+
+    def assert_as_one_server(self, result, pipeline, source, *flags):
+        flags += tuple(f"--output={name}={name}.out" for name in result.outputs)
+        expected = self.run_pipeline(pipeline, source, "--report=report", *flags).stdout
+        self.assertTrue(expected)
+        self.assertEqual(self.lines(result.records).split("\n"), expected.split("\n"))
+        for name, frame in result.outputs.items():
+            expected = (self.folder / f"{name}.out").read_text()
+            self.assertEqual(self.lines(frame).split("\n"), expected.split("\n"), name)
+        report = Parse((self.folder / "report").read_text(), Report())
+        self.assertEqual(ledger(result.report), ledger(report))
+
+    def test_there_are_two_executor_processes(self):
+        def executor(_):
+
+            time.sleep(1)
+            return os.getppid()
+
+        self.assertEqual(
+            len(set(spark.sparkContext.range(4, numSlices=4).map(executor).collect())), 2
+        )
+
+    def test_it_gives_what_one_server_gives(self):
+        lines = list(orders(2000))
+        source = self.write("orders.jsonl", "\n".join(lines))
+        customers = self.write("customers.jsonl", "\n".join(CUSTOMERS))
+        for name, pipeline in PIPELINES.items():
+            for partitions in (1, 2, 7):
+                tables = {"customers": customers} if "customers" in pipeline else {}
+                params = {"least": 20} if "least" in pipeline else {}
+                flags = [f"--table={n}={v}" for n, v in tables.items()]
+                flags += [f"--param={n}={v}" for n, v in params.items()]
+                with (
+                    self.subTest(name, partitions=partitions),
+                    sluice.spark.transform(
+                        self.frame(lines, partitions),
+                        pipeline,
+                        tables=tables,
+                        params=params,
+                        partitions=partitions,
+                        # At 2 the table is broadcast, and otherwise it is shuffled.
+                        broadcast_bytes=10**6 if partitions == 2 else 0,
+                    ) as result,
+                ):
+                    self.assert_as_one_server(result, pipeline, source, *flags)
+
+    def test_a_killed_sidecar_doubles_nothing_and_the_driver_gets_no_records(self):
+        source = self.write("orders.jsonl", "\n".join(orders(40_000, padding=1000)))
+        pipeline = "[filter: id % 10 != 0, sort: day]"
+        spark.conf.set("spark.sql.files.maxPartitionBytes", "16m")
+        self.addCleanup(spark.conf.unset, "spark.sql.files.maxPartitionBytes")
+        connect = partial(DoomedClient, str(self.folder))
+        with sluice.spark.transform(source, pipeline, partitions=2, connect=connect) as result:
+            self.assertEqual(len(list(self.folder.glob("*/killed"))), 2)
+            self.assertEqual(list(self.folder.glob("*/survived")), [])
+            self.assert_as_one_server(result, pipeline, source)
+            with self.assertRaisesRegex(Exception, "maxResultSize"):
+                result.records.select(f.sha2("json", 512)).collect()
+
+    def test_files_are_read_in_order_however_they_were_saved(self):
+        self.write("in/a.jsonl", b'\xef\xbb\xbf{"n":1}\r\n \r\n\r\n{"n":2}')
+        self.write("in/b.jsonl", b'{"n":3,"long":"%s"}\n{"n":"\xff"}\n{oops\n' % (b"x" * 999))
+        self.write("in/c.jsonl", b'{"n":6}\r{"n":7}\r')
+        pipeline = "{on_error: reject, steps: [foreach_js: '({n}, idx) => ({n, idx})']}"
+        with sluice.spark.transform(self.folder / "in", pipeline) as result:
+            found = [(r["n"], r["idx"]) for r in records(self.lines(result.records))]
+            self.assertEqual(found, [(1, 0), (2, 1), (3, 2), (6, 3), (7, 4)])
+            rejects = records(self.lines(result.outputs["rejects"]))
+            self.assertEqual([reject["position"] for reject in rejects], [4, 5])
+            self.assertEqual((result.report.records_in, result.report.rejected_input), (7, 2))
+
+    def test_a_data_frame_keeps_its_digits_and_nulls(self):
+        moment = datetime.datetime(2026, 1, 2, 3, 4, 5, 678901, datetime.UTC)
+        frame = spark.createDataFrame(
+            [(2**63 - 1, Decimal("0.1234567890123456789012"), None, moment, "x")],
+            "id long, price decimal(30, 22), note string, at timestamp, `a.b` string",
+        )
+        pipeline = "- lookup: {table: t, key: id, value: n, into: n}"
+        tables = {"t": [{"id": 2**63 - 1, "n": Decimal("1.10")}]}
+        with sluice.spark.transform(frame, pipeline, tables=tables) as result:
+            self.assertEqual(
+                result.records.first().json,
+                '{"id":9223372036854775807,"price":0.1234567890123456789012,"note":null,'
+                '"at":"2026-01-02T03:04:05.678901Z","a.b":"x","n":1.10}',
+            )
+
+    def test_a_step_that_cannot_be_split_says_so_and_runs_even_on_nothing(self):
+        pipeline = "[filter: n > 0, aggregate: {totals: {count: count()}}]"
+        self.assertEqual(
+            sluice.spark.explain(pipeline),
+            {"1:filter": "where the records are", "2:aggregate": "in one partition"},
+        )
+        with self.assertWarnsRegex(sluice.spark.OnePartitionWarning, "2:aggregate"):
+            result = sluice.spark.transform(self.write("empty.jsonl", ""), pipeline)
+        with result:
+            self.assertEqual(self.lines(result.records), '{"count":0}\n')
+
+    def test_failures_are_the_clients_typed_errors(self):
+        data = self.frame(['{"n":1}', '{"n":2}', "{}", "{}"], 4)
+        with self.assertRaisesRegex(sluice.PipelineError, "did you mean `filter`"):
+            sluice.spark.transform(data, "- filtr: n > 1")
+        with self.assertRaisesRegex(sluice.NotFoundError, "the table `t`"):
+            sluice.spark.transform(data, "- join: {table: t, key: n}")
+        with self.assertRaises(sluice.RecordError) as caught:
+            sluice.spark.transform(data, "- map: {set: {m: n + 1}}")
+        self.assertEqual((caught.exception.step, caught.exception.position), ("1:map", 3))
+        with self.assertRaisesRegex(sluice.InputError, "table `t`.*position 2"):
+            pipeline = "{on_error: reject, steps: [join: {table: t, key: n}]}"
+            sluice.spark.transform(data, pipeline, tables={"t": [b"{}", b"{"]}, broadcast_bytes=0)
+        with warnings.catch_warnings(action="ignore"), self.assertRaises(sluice.CheckError):
+            sluice.spark.transform(data, "{steps: [tally: {totals: {n: count()}}], checks: n == 3}")
+
+    def test_an_executor_uses_the_server_at_its_address(self):
+        self.write("config/pipelines/own.yaml", "- none")
+        address = self.serve("--config", "config").address
+
+        def names(_):
+            with mock.patch.dict(os.environ, SLUICE_ADDRESS=address), sidecar(None) as client:
+                return [pipeline.name for pipeline in client.list_pipelines().pipelines]
+
+        self.assertEqual(spark.sparkContext.range(1).map(names).collect(), [["own"]])
+
+    def test_the_manuals_example(self):
+        [code] = [code for page, code in blocks("python") if page == "scaling.md"]
+        code = code.replace('"examples/', f'"{ROOT}/examples/')
+        exec(code.replace('"spent"', f'"{self.folder}/spent"'), {})
+        written = "".join(part.read_text() for part in sorted(self.folder.glob("spent/part-*")))
+        self.assertEqual([r["name"] for r in records(written)], ["Fjord Bikes", "Café Lumière"])
