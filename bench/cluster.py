@@ -9,7 +9,6 @@ from pyspark.sql import SparkSession
 
 
 def start(folder: str, program: Path, more_settings: dict[str, str]) -> SparkSession:
-
     os.environ.pop("SLUICE_ADDRESS", None)
     os.environ.update(
         SPARK_HOME=str(Path(pyspark.__file__).parent),

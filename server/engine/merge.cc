@@ -73,7 +73,6 @@ class Merger {
         warnings.Add(message, entry.position, entry.count);
       ReportProbes(plan_, planned, seen_, sum_);
       ReportWarnings(planned, warnings, sum_);
-      std::ranges::stable_sort(step.logs, {}, &Findings::Log::position);
       ReportLogs(planned, step.logs, sum_);
     }
     return std::move(sum_);

@@ -90,7 +90,9 @@ class Planner {
                                     Code(param.name())));
       }
       parts_.params.push_back(param.name());
-      plan_.defaults.push_back(builder.Constant(param.value()));
+      const Value value = plan_.defaults.emplace_back(builder.Constant(param.value()));
+      if (!value.is_container() && !value.is_nullish())
+        parts_.scalar_params.push_back(param.name());
     }
   }
 

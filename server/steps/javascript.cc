@@ -1,7 +1,5 @@
 // `filter_js` and `foreach_js`.
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <deque>
 #include <utility>
@@ -14,6 +12,7 @@
 #include "record/fields.h"
 #include "script/exactness.h"
 #include "script/pool.h"
+#include "script/statelessness.h"
 #include "steps/step_builder.h"
 
 namespace sluice {
@@ -193,24 +192,11 @@ class JavaScript final : public Step {
   std::vector<Findings::Log> logs_;
 };
 
-// Whether it is a function alone, with no closure, name or global object to keep state in.
-bool LooksStateless(const std::string& code) {
-  static constexpr LazyRE2 kFunction = {
-      R"((?s)\s*(?:(?:\([^()]*\)|[\w$]+)\s*=>.*|function\s*\(.*\}\s*))"};
-  static constexpr LazyRE2 kState = {
-      // The second line is the use of a global that was never declared.
-      R"(\b(?:globalThis|this|arguments|eval|Function|prototype|__proto__)\b)"
-      R"(|\btypeof\s+[\w$]+\s*[!=]=+\s*.undefined)"
-      R"(|(?:\+\+|--)\s*params\b)"
-      R"(|\b(?:params|[A-Z]\w*)(?:\.[\w$]+|\[[^\]]*\])+\s*(?:[-+*/|&?]*=[^=>]|\+\+|--))"
-      R"(|\bparams\b[^\s(]*\.(?:push|pop|shift|unshift|splice)\b)"};
-  return RE2::FullMatch(code, *kFunction) && !RE2::PartialMatch(code, *kState);
-}
-
 std::unique_ptr<StepPlan> Build(const std::string& code, Type request, StepBuilder& builder) {
   builder.Script(code);
   builder.Sequential({}, /*gathers=*/false);
-  if (LooksStateless(code)) builder.traits().scope = StepTraits::Scope::kCounted;
+  if (script::LooksStateless(code, builder.scalar_params()))
+    builder.traits().scope = StepTraits::Scope::kCounted;
   return PlanOf<JavaScript>(
       Settings{code, request, builder.Context().params,
                builder.AddProbe({"the script gave `undefined` for all of ", "record",

@@ -34,6 +34,8 @@ struct PipelineParts {
   Arena& arena;
   script::Pool& scripts;
   std::vector<std::string> params;
+  // Those whose default is text, a number or a boolean.
+  std::vector<std::string> scalar_params;
   // By OutputId. The first, which is kNone, has no name.
   std::vector<std::string> outputs = {""};
   std::vector<std::string> totals;
@@ -90,6 +92,7 @@ class StepBuilder {
   bool Require(bool present, absl::string_view field);
 
   CompileContext Context();
+  const std::vector<std::string>& scalar_params() const { return parts_.scalar_params; }
   // `advice` follows the message of a mistake.
   ExprPtr Compile(const std::string& source, const CompileContext& context,
                   absl::string_view advice = "");

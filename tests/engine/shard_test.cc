@@ -112,13 +112,14 @@ class Cluster {
   std::vector<Rows> Split(Rows rows, const v1::StepSummary& step) const {
     std::vector<Rows> parts(step.scope() == v1::SCOPE_GLOBAL ? 1 : shards_);
     const bool by_key = step.scope() == v1::SCOPE_KEYED || !step.table().empty();
-    std::ranges::stable_sort(rows, {}, &Placed::order);
-    if (step.scope() == v1::SCOPE_RANGED) std::ranges::stable_sort(rows, {}, &Placed::key);
+    std::ranges::sort(rows, {}, &Placed::order);
+    if (step.scope() == v1::SCOPE_RANGED)
+      std::ranges::sort(rows, {}, [](const Placed& row) { return std::tie(row.key, row.order); });
     for (size_t i = 0; i < rows.size(); ++i) {
       const size_t hash = rows[i].key.empty() ? i : std::hash<std::string>()(rows[i].key);
       parts[by_key ? hash % parts.size() : i * parts.size() / rows.size()].push_back(rows[i]);
     }
-    for (Rows& part : parts) std::ranges::stable_sort(part, {}, &Placed::order);
+    for (Rows& part : parts) std::ranges::sort(part, {}, &Placed::order);
     return parts;
   }
 
@@ -191,22 +192,33 @@ TEST(ShardTest, IdxCountsThroughAllShards) {
 )");
 }
 
+TEST(ShardTest, LogsAreInTheOrderOfTheScriptsInput) {
+  const Outcome outcome = Cluster("[sort: n, filter_js: r => console.log(r.n)]", 3, {}).Run(kFour);
+  Texts lines;
+  for (const v1::LogLine& line : outcome.report.logs()) lines.push_back(line.text());
+  EXPECT_EQ(lines, (Texts{"1", "2", "3", "4"}));
+}
+
 TEST(ShardTest, AScriptThatMayKeepStateIsNotSplit) {
   Engine engine({}, 1);
   const auto scope = [&](const std::string& code) {
     v1::CheckRequest request;
-    request.mutable_job()->mutable_definition()->add_steps()->mutable_filter_js()->set_code(code);
+    request.mutable_job()->set_source(
+        "params: {least: 1, n: 0, seen: [], unknown: null}\nsteps:\n- filter_js: |\n    " + code);
     return sluice::Check(engine, request).steps().at(0).scope();
   };
-  for (const char* code : {"r => r.n > params.least", "({n}, idx) => { let m = n; return ++m }",
-                           "function (r) { return Math.abs(r.n) == params.a.b }"}) {
+  for (const char* code :
+       {"r => r.n > params.least", "({n}, idx) => { let m = n; return ++m }",
+        "function (r) { return Math.abs(r.n) == params.n }", "r => params.seen.includes(r.n)"}) {
     EXPECT_EQ(scope(code), v1::SCOPE_COUNTED) << code;
   }
   for (const char* code :
        {"(() => { let n = 0; return r => n++ < 2 })()", "function f() { return f.n = !f.n }",
         "function () { let n; return r => n = !n }()", "r => globalThis.n = !globalThis.n",
         "r => n = typeof n === 'undefined'", "r => params.n++", "r => params.seen.push(r) < 3",
-        "r => Math.seen ||= r"}) {
+        "r => Math.seen ||= r", "r => { const {seen} = params; return seen.push(r) < 3 }",
+        "r => { const s = params.seen; return s.push(r) < 3 }",
+        "r => Object.assign(params.unknown, r).n"}) {
     EXPECT_EQ(scope(code), v1::SCOPE_GLOBAL) << code;
   }
 }

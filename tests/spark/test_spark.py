@@ -106,7 +106,6 @@ class SparkTest(Case):
 
     def test_there_are_two_executor_processes(self):
         def executor(_):
-
             time.sleep(1)
             return os.getppid()
 
@@ -203,6 +202,53 @@ class SparkTest(Case):
             sluice.spark.transform(data, pipeline, tables={"t": [b"{}", b"{"]}, broadcast_bytes=0)
         with warnings.catch_warnings(action="ignore"), self.assertRaises(sluice.CheckError):
             sluice.spark.transform(data, "{steps: [tally: {totals: {n: count()}}], checks: n == 3}")
+
+    def test_a_failure_is_the_one_that_one_server_meets_and_names_its_file(self):
+        self.write("in/a.jsonl", '{"n":1}\n{"n":2,"v":1}')
+        self.write("in/more/b.jsonl", '{"n":3,"v":1}\n{"n":4}')
+        pipeline = "[sort: [{key: n, descending: true}], map: {set: {w: v + 1}}]"
+        with self.assertRaisesRegex(sluice.RecordError, r"position 4.*record 2 of .*more/b.jsonl"):
+            sluice.spark.transform(self.folder / "in", pipeline, partitions=4)
+
+    def test_input_that_would_be_misread_is_refused(self):
+        pipeline = "{on_error: reject, steps: [none]}"
+        rows = [{"id": 1, "meta": [{}]}, {"id": 2}]
+        spread = '{"a": [\n{"b": 1}\n]}'
+        for text in (json.dumps(rows), json.dumps(rows, indent=2), spread):
+            with self.subTest(text), self.assertRaisesRegex(sluice.InputError, "needs JSON Lines"):
+                sluice.spark.transform(self.write("a.json", text), pipeline)
+        hidden = self.write("in/_b.jsonl", "{}")
+        for path in (hidden, self.folder / "in", self.folder / "in/*.jsonl"):
+            with self.subTest(path), self.assertRaisesRegex(sluice.InputError, "skip .*_b.jsonl"):
+                sluice.spark.transform(path, pipeline)
+        with self.assertRaisesRegex(sluice.InputError, "two columns named `a`"):
+            sluice.spark.transform(spark.sql("select 1 a, 2 a"), pipeline)
+
+    def test_lost_partitions_come_back_the_same_or_fail(self):
+        def lose_the_cache():
+            blocks = spark._jvm.org.apache.spark.SparkEnv.get().blockManager().master()
+            for number in spark._jsc.getPersistentRDDs():
+                blocks.removeRdd(number, True)
+
+        # Spark takes the larger file first, so there is no shuffle, whose files would outlast this.
+        self.write("in/a.jsonl", '{"n": 0}\n{"n": 1}')
+        self.write("in/b.jsonl", '{"n":2}\n{"n":3}')
+        pipeline = "[filter: n + 1 > 0, foreach_js: '({n}, idx) => ({n, idx})']"
+        with sluice.spark.transform(self.folder / "in", pipeline) as result:
+            lose_the_cache()
+            found = records(self.lines(result.records.coalesce(1)))
+            self.assertEqual(found, [{"n": n, "idx": n} for n in range(4)])
+            for changed in ('{"n":2}\n{"m":3}', '{"n":-2}\n{"n":3}'):
+                self.write("in/b.jsonl", changed)
+                lose_the_cache()
+                with self.subTest(changed), self.assertRaisesRegex(Exception, "input change"):
+                    self.lines(result.records)
+
+    def test_a_closed_result_fails(self):
+        with sluice.spark.transform(self.frame(["{}"], 1), "- none") as result:
+            self.assertEqual(self.lines(result.records), "{}\n")
+        with self.assertRaisesRegex(Exception, "after it was destroyed"):
+            self.lines(result.records)
 
     def test_an_executor_uses_the_server_at_its_address(self):
         self.write("config/pipelines/own.yaml", "- none")

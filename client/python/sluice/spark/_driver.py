@@ -5,10 +5,10 @@ import pickle
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
 from itertools import accumulate
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from pyspark import Broadcast
 from pyspark.sql import DataFrame, SparkSession
@@ -24,7 +24,12 @@ from sluice.spark._stages import Stage, Way
 from sluice.spark._task import SCHEMA, Kind, Task
 from sluice.v1 import call_pb2, report_pb2
 
+T = TypeVar("T")
 MIB = 1024 * 1024
+_CHANGED = (
+    "Spark lost a partition of Sluice's results, and computing it again failed or gave other "
+    "counts; did the input change? Call transform() again"
+)
 
 # As the main input, or dicts, or a JSON text for each row.
 Table: TypeAlias = Data | Iterable[Mapping[str, Any] | bytes]
@@ -38,7 +43,7 @@ class OnePartitionWarning(UserWarning):
 class Result(AbstractContextManager["Result"]):
     """Each DataFrame has one column, `json`, with a record's text in each row, in order.
 
-    They read what the executors have cached, until it is closed.
+    They read what the executors have cached, and fail once it is closed.
     """
 
     records: DataFrame
@@ -124,8 +129,22 @@ def _check(job: call_pb2.Job, connect: Connect | None) -> call_pb2.CheckResponse
     return plan
 
 
-def _records(rows: DataFrame, name: str = "") -> DataFrame:
-    return rows.where((f.col("kind") == int(Kind.RECORD)) & (f.col("name") == name))
+@dataclass(frozen=True)
+class _Results:
+    """What the tasks of one stage gave."""
+
+    rows: DataFrame
+    # In the order of their partitions, each with the name of its row.
+    reports: list[tuple[str, report_pb2.Report]]
+
+    def records(self, name: str = "") -> DataFrame:
+        """Spark computes a partition again if it loses it, and the ledger must still be true."""
+        is_known = f.col("name").isin([digest for digest, _ in self.reports])
+        return self.rows.where(
+            f.when(f.col("kind") == int(Kind.RECORD), f.col("name") == name)
+            .when(is_known, False)
+            .otherwise(f.raise_error(_CHANGED).cast("boolean"))
+        )
 
 
 def _texts(rows: DataFrame) -> DataFrame:
@@ -142,9 +161,7 @@ class _Run:
         self._shuffled: dict[str, Input] = {}
         self._broadcast: dict[str, Broadcast[list[bytes]]] = {}
         self._table_sizes: dict[str, int] = {}
-        # What each stage gave.
-        self._results: list[DataFrame] = []
-        self._reports: list[report_pb2.Report] = []
+        self._results: list[_Results] = []
         self._filler = self._spark.createDataFrame(
             [(int(Kind.FILLER), None, 0, b"", b"", b"")], SCHEMA
         ).coalesce(1)
@@ -163,12 +180,11 @@ class _Run:
                 table.rows.select("position", "json").collect() if name in self.plan.tables else []
             )
             batches = _messages.batches(name, (bytes(json) for _, json in sorted(rows)))
-            shared = self._spark.sparkContext.broadcast([b.SerializeToString() for b in batches])
-            self._cached.callback(shared.unpersist)
-            self._broadcast[name] = shared
+            self._broadcast[name] = self._share([batch.SerializeToString() for batch in batches])
 
     def run_all(self, data: Data, partitions: int | None) -> DataFrame:
-        self._run_stage(self._filler, Stage(0, 0, Way.WHOLE), reports_tables=True)
+        # A shard with no steps and no records accounts for the tables that every shard derives.
+        self._results.append(self._run_shards(self._filler, Stage(0, 0), reports_tables=True))
         source = _inputs.read(self._spark, data, self._keep)
         count = partitions or max(source.partitions, self._spark.sparkContext.defaultParallelism)
         rows, is_in_order = source.rows, source.is_in_order
@@ -176,15 +192,17 @@ class _Run:
             if stage.way != Way.IN_PLACE and not (stage.way == Way.COUNTED and is_in_order):
                 rows = self._partition(rows, stage, count)
                 is_in_order = stage.way != Way.BY_KEY
-            rows = _records(self._run_stage(rows, stage))
+            self._results.append(self._run_shards(rows, stage, source, is_in_order))
+            rows = self._results[-1].records()
         return _texts(rows if is_in_order else rows.orderBy("order"))
 
     def output(self, name: str) -> DataFrame:
-        parts = (_records(rows, name) for rows in self._results)
+        parts = (results.records(name) for results in self._results)
         return _texts(reduce(DataFrame.union, parts).orderBy("order"))
 
     def merged_report(self) -> report_pb2.Report:
-        request = call_pb2.MergeRequest(job=self._job, reports=self._reports)
+        reports = (report for results in self._results for _, report in results.reports)
+        request = call_pb2.MergeRequest(job=self._job, reports=reports)
         report: report_pb2.Report = _call("Merge", request, self._connect).report
         for table in report.tables:
             table.rows = self._table_sizes.get(table.name, table.rows)
@@ -193,6 +211,12 @@ class _Run:
     def _keep(self, frame: DataFrame) -> DataFrame:
         self._cached.callback(frame.unpersist)
         return frame.persist()
+
+    def _share(self, value: T) -> "Broadcast[T]":
+        shared = self._spark.sparkContext.broadcast(value)
+        # A closed result must fail: Spark would sample new ranges for it, with the old counts.
+        self._cached.callback(shared.destroy)
+        return shared
 
     def _read_table(self, table: Table) -> Input:
         if isinstance(table, bytes | Mapping):
@@ -220,23 +244,15 @@ class _Run:
         return self._keep(rows) if stage.way == Way.COUNTED else rows
 
     def _keyed_table(self, stage: Stage) -> DataFrame:
-        empty = Stage(stage.first_step, stage.first_step)
+        table, no_steps = self._shuffled[stage.table], Stage(stage.first_step, stage.first_step)
         try:
-            rows, _ = self._run_shards(self._shuffled[stage.table].rows, empty, of_table=True)
+            results = self._run_shards(table.rows, no_steps, table, of_table=True)
         except SluiceError as error:
             error.args = (f"table `{stage.table}`: {error}",)
             raise
-        return _records(rows).withColumn("name", f.lit(stage.table))
+        return results.records().withColumn("name", f.lit(stage.table))
 
-    def _run_stage(self, rows: DataFrame, stage: Stage, **settings: bool) -> DataFrame:
-        results, reports = self._run_shards(rows, stage, **settings)
-        self._results.append(results)
-        self._reports += reports
-        return results
-
-    def _run_shards(
-        self, rows: DataFrame, stage: Stage, **settings: bool
-    ) -> tuple[DataFrame, list[report_pb2.Report]]:
+    def _task(self, rows: DataFrame, stage: Stage, **settings: bool) -> Task:
         job = call_pb2.Job()
         job.CopyFrom(self._job)
         job.shard.CopyFrom(
@@ -245,20 +261,32 @@ class _Run:
         steps = self.plan.steps[stage.first_step : stage.end_step]
         needed = {*self.plan.table_sources, *(step.table for step in steps)}
         tables = {n: self._broadcast.get(n) if n in needed else None for n in self._table_sizes}
-        task = Task(job.SerializeToString(), self._connect, tables)
+        records_before = {}
         if stage.way == Way.COUNTED:
-            counts = dict(sorted(rows.groupBy(f.spark_partition_id()).count().collect()))
-            starts = accumulate(counts.values(), initial=0)
-            task = replace(task, records_before=dict(zip(counts, starts, strict=False)))
+            counts = dict(sorted(rows.groupBy("partition").count().collect()))
+            records_before = dict(zip(counts, accumulate(counts.values(), initial=0), strict=False))
+        return Task(self._share(job.SerializeToString()), self._connect, tables, records_before)
 
-        results = self._keep(rows.mapInArrow(task, SCHEMA))
-        notes = results.where(f.col("kind") != int(Kind.RECORD)).select("position", "kind", "json")
+    def _run_shards(
+        self,
+        rows: DataFrame,
+        stage: Stage,
+        source: Input | None = None,
+        is_in_order: bool = False,
+        **settings: bool,
+    ) -> _Results:
+        rows = rows.withColumn("partition", f.spark_partition_id())
+        results = self._keep(rows.mapInArrow(self._task(rows, stage, **settings), SCHEMA))
+        notes = results.where(f.col("kind") != int(Kind.RECORD))
         reports, errors = [], []
-        for _, kind, content in sorted(notes.collect()):
-            if kind == Kind.REPORT:
-                reports.append(report_pb2.Report.FromString(bytes(content)))
+        for note in sorted(notes.collect(), key=lambda note: note.position):
+            if note.kind == Kind.REPORT:
+                reports.append((note.name, report_pb2.Report.FromString(bytes(note.json))))
             else:
-                errors.append(pickle.loads(content))
-        if errors:
-            raise min(errors, key=lambda error: error.position)
-        return results, reports
+                errors.append(pickle.loads(note.json))
+        if not errors:
+            return _Results(results, reports)
+        error = errors[0] if is_in_order else min(errors, key=lambda error: error.position)
+        if source is not None and (place := source.place(error.position)):
+            error.args = (f"{error} ({place})",)
+        raise error

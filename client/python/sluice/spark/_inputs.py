@@ -1,14 +1,18 @@
 """The caller's data as numbered JSON texts."""
 
 import os
+import re
 import secrets
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
+from urllib.parse import unquote
 
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as f
 
+from sluice._errors import InputError
 from sluice.spark._task import Kind
 
 
@@ -31,6 +35,10 @@ _TO_JSON = {
 }
 
 
+# A line of JSON that is spread over lines, or of an array. Its neighbours could pass for records.
+_NOT_JSON_LINES = r"^\s*(\[\s*(\{|\]?\s*$)|\{\s*$|[\]}][\]},\s]*$)"
+
+
 @dataclass(frozen=True)
 class Input:
     # With the columns of a task's rows.
@@ -40,6 +48,15 @@ class Input:
     partitions: int
     # Whether the partitions, one after another, have the records in order.
     is_in_order: bool
+    # The position of each file's first record.
+    files: dict[str, int]
+
+    def place(self, position: int) -> str:
+        """Where in its file a record is, if it has one."""
+        for file, first in reversed(self.files.items()):
+            if first <= position:
+                return f"record {position - first + 1} of {file}"
+        return ""
 
 
 def read(spark: SparkSession, data: Data, keep: Callable[[DataFrame], DataFrame]) -> Input:
@@ -48,35 +65,43 @@ def read(spark: SparkSession, data: Data, keep: Callable[[DataFrame], DataFrame]
     # The token keeps Spark from taking another run's cache for this one's.
     marks = {"id": f.monotonically_increasing_id(), "token": f.lit(secrets.randbits(63))}
     texts = keep(_blocks(spark, data).withColumns(marks))
-    blocks = sorted(
-        texts.groupBy("file", "start", f.spark_partition_id())
-        .agg(f.min("id"), f.count("*"), f.sum(f.coalesce(f.octet_length("json"), f.lit(0))))
-        .collect()
+    texts = texts.withColumn("partition", f.spark_partition_id())
+    blocks = texts.groupBy("file", "start", "partition").agg(
+        f.min("id").alias("first_id"),
+        f.count("*").alias("records"),
+        f.sum(f.coalesce(f.octet_length("json"), f.lit(0))).alias("size"),
+        f.max(f.col("json").cast("string").rlike(_NOT_JSON_LINES)).alias("is_spread"),
     )
+    ordered = sorted(blocks.collect(), key=lambda b: (unquote(b.file), b.start, b.partition))
     records, shifts = 0, []
-    for file, start, partition, first_id, count, _ in blocks:
-        shifts.append((file, start, partition, records + 1 - first_id))
-        records += count
+    files: dict[str, int] = {}
+    for block in ordered:
+        if block.file and block.is_spread:
+            raise InputError(
+                f"{unquote(block.file)} has an array or indented JSON, but Spark needs JSON Lines; "
+                "`sluice run` with the step `none` converts it"
+            )
+        if block.file:
+            files.setdefault(unquote(block.file), records + 1)
+        shifts.append((block.file, block.start, block.partition, records + 1 - block.first_id))
+        records += block.records
     table = spark.createDataFrame(shifts, "file string, start long, partition int, shift long")
-    rows = (
-        texts.withColumn("partition", f.spark_partition_id())
-        .join(f.broadcast(table), ["file", "start", "partition"], "left")
-        .select(
-            f.lit(int(Kind.RECORD)).cast("tinyint").alias("kind"),
-            f.lit("").alias("name"),
-            (f.col("id") + f.col("shift")).alias("position"),
-            f.lit(None).cast("binary").alias("order"),
-            f.lit(b"").alias("key"),
-            f.coalesce("json", f.lit(b"null")).alias("json"),
-        )
+    rows = texts.join(f.broadcast(table), ["file", "start", "partition"], "left").select(
+        f.lit(int(Kind.RECORD)).cast("tinyint").alias("kind"),
+        f.lit("").alias("name"),
+        (f.col("id") + f.col("shift")).alias("position"),
+        f.lit(None).cast("binary").alias("order"),
+        f.lit(b"").alias("key"),
+        f.coalesce("json", f.lit(b"null")).alias("json"),
     )
-    first_ids = [block[3] for block in blocks]
+    first_ids = [block.first_id for block in ordered]
     return Input(
         rows,
         records,
-        size=sum(block[5] for block in blocks),
-        partitions=len({block[2] for block in blocks}),
+        size=sum(block.size for block in ordered),
+        partitions=len({block.partition for block in ordered}),
         is_in_order=first_ids == sorted(first_ids),
+        files=files,
     )
 
 
@@ -87,13 +112,29 @@ def _blocks(spark: SparkSession, data: Data) -> DataFrame:
         )
 
     if isinstance(data, DataFrame):
+        if repeated := [name for name, count in Counter(data.columns).items() if count > 1]:
+            raise InputError(f"a record can't hold two columns named `{repeated[0]}`; rename one")
         return select(data, f.to_json(f.struct("*"), _TO_JSON), f.lit(""), f.lit(0))
     if isinstance(data, JsonText):
         if [kind for _, kind in data.frame.dtypes] not in (["string"], ["binary"]):
             raise TypeError(f"JsonText needs one column, of text or binary: {data.frame.dtypes}")
         return select(data.frame.toDF("json"), f.col("json"), f.lit(""), f.lit(0))
+    _refuse_hidden_files(spark, os.fspath(data))
     # Spark packs the pieces of files into partitions by size, not in order.
-    lines = spark.read.text(os.fspath(data)).where(f.btrim("value", f.lit(" \t")) != "")
+    lines = spark.read.text(os.fspath(data), recursiveFileLookup=True)
+    lines = lines.where(f.btrim("value", f.lit(" \t")) != "")
     return select(
         lines, f.col("value"), f.col("_metadata.file_path"), f.col("_metadata.file_block_start")
     )
+
+
+def _refuse_hidden_files(spark: SparkSession, path: str) -> None:
+    """Spark skips a file whose name starts with `_` or `.`, even one that it was asked for."""
+    hadoop_path = spark._jvm.org.apache.hadoop.fs.Path
+    files = hadoop_path(path).getFileSystem(spark._jsc.hadoopConfiguration())
+    for pattern in (path, f"{path}/_*"):
+        for status in files.globStatus(hadoop_path(pattern)) or ():
+            name = status.getPath().getName()
+            is_named = name == os.path.basename(path) and name.startswith(("_", "."))
+            if (is_named or re.match(r"_.*\.(nd)?json", name)) and status.isFile():
+                raise InputError(f"Spark would skip {status.getPath()} for its name; rename it")

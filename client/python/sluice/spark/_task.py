@@ -1,27 +1,29 @@
 """What runs on an executor: one partition through one shard."""
 
+import hashlib
 import pickle
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import IntEnum
-from itertools import groupby
+from itertools import chain, groupby, islice
 
 import pyarrow as pa
-from pyspark import Broadcast, TaskContext
+from pyspark import Broadcast
 
 from sluice._client import Session
 from sluice._errors import SluiceError, UnavailableError
 from sluice._messages import BATCH_BYTES
 from sluice.spark._sidecar import Connect, sidecar
-from sluice.v1 import call_pb2, record_pb2
+from sluice.v1 import call_pb2, record_pb2, report_pb2
 
-# Of what a task takes and gives. `name` is as in Batch, and the next three as in Places.
+# Of what a task gives. `name` is as in Batch, and the next three as in Places. It takes the same,
+# and the number of its `partition`: Spark's own is that of whichever task asks for the results.
 SCHEMA = "kind tinyint, name string, position long, order binary, key binary, json binary"
 
 
 class Kind(IntEnum):
     """A report or an error is a row, with its partition as its position, so that Spark keeps it
-    exactly when it keeps the task's records."""
+    exactly when it keeps the task's records. A report's name is a digest of its counts."""
 
     RECORD = 0
     REPORT = 1
@@ -33,30 +35,32 @@ class Kind(IntEnum):
 @dataclass(frozen=True)
 class Task:
     # Serialised, with a shard that lacks only the fields that depend on the partition.
-    job: bytes
+    job: "Broadcast[bytes]"
     connect: Connect | None
     # Those that are None are sent empty, and then any of their rows that are in the partition.
     tables: Mapping[str, "Broadcast[list[bytes]] | None"]
     # By partition.
-    records_before: Mapping[int, int] = field(default_factory=dict)
+    records_before: Mapping[int, int]
 
     def __call__(self, rows: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        partition = TaskContext.get().partitionId()
-        job = call_pb2.Job.FromString(self.job)
+        rest = filter(len, rows)
+        first = list(islice(rest, 1))
+        partition = first[0]["partition"][0].as_py() if first else 0
+        job = call_pb2.Job.FromString(self.job.value)
         job.shard.number = partition
         job.shard.records_before = self.records_before.get(partition, 0)
         try:
             with sidecar(self.connect) as client, Session(client, job, {}, None, None) as session:
-                for response in session._exchange(self._batches(rows)):
+                for response in session._exchange(self._batches(chain(first, rest))):
                     if response.HasField("report"):
-                        yield _note(Kind.REPORT, partition, response.report.SerializeToString())
+                        yield _report_row(partition, response.report)
                     else:
                         yield _to_rows(response.batch)
         except SluiceError as error:
             # Spark tries a task again if it raises, which helps only if the server was at fault.
             if type(error) in (SluiceError, UnavailableError):
                 raise
-            yield _note(Kind.ERROR, partition, pickle.dumps(error))
+            yield _rows(Kind.ERROR, "", [partition], [b""], [b""], [pickle.dumps(error)])
 
     def _batches(self, rows: Iterable[pa.RecordBatch]) -> Iterator[record_pb2.Batch]:
         for name, table in self.tables.items():
@@ -122,5 +126,9 @@ def _to_rows(batch: record_pb2.Batch) -> pa.RecordBatch:
     )
 
 
-def _note(kind: Kind, partition: int, content: bytes) -> pa.RecordBatch:
-    return _rows(kind, "", [partition], [b""], [b""], [content])
+def _report_row(partition: int, report: report_pb2.Report) -> pa.RecordBatch:
+    counts = [partition, report.records_in, report.records_out]
+    counts += [step.records_out for step in report.steps]
+    counts += [output.records for output in report.outputs]
+    digest = hashlib.blake2s(repr(counts).encode(), digest_size=8).hexdigest()
+    return _rows(Kind.REPORT, digest, [partition], [b""], [b""], [report.SerializeToString()])
