@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "base/prefetch.h"
 #include "base/problem.h"
 #include "base/status_macros.h"
 
@@ -30,6 +31,8 @@ absl::Status Journal::Replay(Lane& lane, Outlet& outlet) const {
   lane.AddCounts(counts_);
   constexpr size_t kLookAhead = 16;
   for (size_t i = 0; i < events_.size(); ++i) {
+    // Another core wrote it.
+    if (i + 2 * kLookAhead < events_.size()) Prefetch(events_[i + 2 * kLookAhead].entry.key.data());
     if (i + kLookAhead < events_.size() && events_[i + kLookAhead].type == Event::Type::kHeld) {
       lane.Foresee(events_[i + kLookAhead].step, events_[i + kLookAhead].entry.key);
     }

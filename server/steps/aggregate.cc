@@ -1,6 +1,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/prefetch.h"
 #include "base/status_macros.h"
 #include "steps/step_builder.h"
 #include "steps/support/group_keys.h"
@@ -50,7 +51,7 @@ class Aggregate final : public Step {
   void Foresee(absl::string_view key) override {
     const std::optional<size_t> number = grouper_.Foresee(key);
     if (!number || *number >= groups_.size()) return;
-    __builtin_prefetch(&groups_[*number]);
+    Prefetch(&groups_[*number].members);
     accumulators_.Foresee(*number);
   }
 

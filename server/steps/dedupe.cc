@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/prefetch.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
 #include "expr/iso_time.h"
@@ -94,9 +95,9 @@ class Dedupe final : public Step {
   void Foresee(absl::string_view key) override {
     // A winner leads to its text, which can be fetched once the winner itself has come.
     const size_t number = grouper_.Foresee(key).value_or(SIZE_MAX);
-    if (number < winners_.size()) __builtin_prefetch(&winners_[number]);
+    if (number < winners_.size()) Prefetch(&winners_[number]);
     const size_t earlier = std::exchange(foreseen_[turn_++ % foreseen_.size()], number);
-    if (earlier < winners_.size()) __builtin_prefetch(winners_[earlier].text.data());
+    if (earlier < winners_.size()) Prefetch(winners_[earlier].text.data());
   }
 
   absl::Status Finish(Output& out) override {

@@ -10,6 +10,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/hash/hash.h"
 #include "absl/strings/string_view.h"
+#include "base/prefetch.h"
 #include "record/arena.h"
 
 namespace sluice {
@@ -40,13 +41,14 @@ class KeyNumbers {
   // A look-up in a large table is mostly waiting for memory. Call this for each key some turns
   // before it is looked up. It starts those reads, and returns the likely number of a key that it
   // was given a few calls ago, so that the caller can do the same for what it keeps by number.
-  std::optional<size_t> Foresee(absl::string_view key) {
+  // Unless it is flattened, GCC drops the table's prefetch(): see Prefetch().
+  [[gnu::flatten]] std::optional<size_t> Foresee(absl::string_view key) {
     const Wanted newest{HashOf(key)};
     slots_.prefetch(newest);
     const auto found =
         slots_.find(Wanted{std::exchange(foreseen_[turn_++ % foreseen_.size()], newest.hash)});
     if (found == slots_.end()) return std::nullopt;
-    if (!found->is_short()) __builtin_prefetch(found->stored);
+    if (!found->is_short()) Prefetch(found->stored);
     return found->number;
   }
 
@@ -62,18 +64,19 @@ class KeyNumbers {
 
     bool is_short() const { return (hash & 1) != 0; }
 
-    absl::string_view key() const {
-      if (is_short()) return {bytes.data() + 1, static_cast<size_t>(bytes[0])};
+    // `key` must have this hash. A call of memcmp would read on into the next cache line.
+    bool Holds(absl::string_view key) const {
+      if (is_short()) return packed == Pack(key);
       uint32_t size = 0;
       std::memcpy(&size, stored, sizeof size);
-      return {stored + sizeof size, size};
+      return absl::string_view(stored + sizeof size, size) == key;
     }
 
     uint32_t hash;  // Its last bit says whether the key is short.
     uint32_t number;
     // Either way the key's size, then its bytes.
     union {
-      std::array<char, kMaxShort + 1> bytes;
+      uint64_t packed;
       const char* stored;
     };
   };
@@ -95,9 +98,15 @@ class KeyNumbers {
     using is_transparent = void;
     bool operator()(const Slot& a, const Slot& b) const { return a.number == b.number; }
     bool operator()(const Slot& slot, const Wanted& wanted) const {
-      return slot.hash == wanted.hash && (!wanted.key || slot.key() == *wanted.key);
+      return slot.hash == wanted.hash && (!wanted.key || slot.Holds(*wanted.key));
     }
   };
+
+  static uint64_t Pack(absl::string_view short_key) {
+    uint64_t packed = short_key.size();
+    for (const char byte : short_key) packed = packed << 8 | static_cast<uint8_t>(byte);
+    return packed;
+  }
 
   static uint32_t HashOf(absl::string_view key) {
     return static_cast<uint32_t>(absl::Hash<absl::string_view>()(key) << 1) |
@@ -105,9 +114,9 @@ class KeyNumbers {
   }
 
   Slot NewSlot(uint32_t hash, uint32_t number, absl::string_view key) {
-    Slot slot{hash, number, {{static_cast<char>(key.size())}}};
+    Slot slot{hash, number, {}};
     if (slot.is_short()) {
-      key.copy(slot.bytes.data() + 1, Slot::kMaxShort);
+      slot.packed = Pack(key);
       return slot;
     }
     const auto size = static_cast<uint32_t>(key.size());

@@ -1,4 +1,5 @@
 #include "store/sorter.h"
+#include "base/prefetch.h"
 
 #include <endian.h>
 
@@ -115,7 +116,7 @@ absl::Status Sorter::Sort() {
     const auto [slots, offset] = ranges.back();
     ranges.pop_back();
     for (size_t i = 0; offset > 0 && i < slots.size(); ++i) {
-      if (i + kLookAhead < slots.size()) __builtin_prefetch(slots[i + kLookAhead].stored);
+      if (i + kLookAhead < slots.size()) Prefetch(slots[i + kLookAhead].stored);
       slots[i].prefix = PrefixAt(Entry::Load(slots[i].stored).key, offset);
     }
     if (!std::is_sorted(slots.begin(), slots.end(), less))
@@ -136,7 +137,7 @@ absl::Status Sorter::VisitInMemory(EntryVisitor visit) {
   RETURN_IF_ERROR(Sort());
   for (size_t i = 0; i < slots_.size(); ++i) {
     for (size_t line = 0; line < 6 && i + kLookAhead < slots_.size(); ++line) {
-      __builtin_prefetch(slots_[i + kLookAhead].stored + line * kCacheLine);
+      Prefetch(slots_[i + kLookAhead].stored + line * kCacheLine);
     }
     RETURN_IF_ERROR(resources_.cancellation.Check());
     RETURN_IF_ERROR(visit(Entry::Load(slots_[i].stored)));

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "base/prefetch.h"
 #include "record/decimal.h"
 #include "steps/step_builder.h"
 #include "steps/support/group_keys.h"
@@ -60,8 +61,8 @@ class Accumulators {
   void Foresee(size_t group) const {
     const size_t calls = totals_.calls_.size();
     for (const State& state : std::span(states_).subspan(group * calls, calls)) {
-      __builtin_prefetch(&state.count);
-      __builtin_prefetch(&state.memory);
+      Prefetch(&state.count);
+      Prefetch(&state.memory);
     }
   }
 
