@@ -1,5 +1,6 @@
 """Starts servers and times programs, for the benchmarks."""
 
+import mmap
 import os
 import re
 import subprocess
@@ -76,6 +77,12 @@ def timed(command: Sequence[str], folder: Path, target: str = "") -> tuple[Timin
         seconds = time.perf_counter() - start
     timing = Timing(seconds, int(peak.read_text(encoding="utf-8")) / 1024)
     return timing, "" if target else printed.read_text(encoding="utf-8")
+
+
+def warm_memory() -> None:
+    """A virtual machine may hand idle memory back to its host, and whichever program next touches
+    it pays seconds a gigabyte. Call this before each timed run, so that all start alike."""
+    mmap.mmap(-1, 1 << 30, mmap.MAP_PRIVATE | mmap.MAP_POPULATE).close()
 
 
 def prepared(orders: int) -> Path:

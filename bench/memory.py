@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 
-from harness import SLUICE, Server, prepared, print_heading, print_row, serving
+from harness import SLUICE, Server, prepared, print_heading, print_row, serving, warm_memory
 
 GATHERING = {
     "sort": "- sort: updated_at",
@@ -34,6 +34,7 @@ def spilling(folder: Path) -> None:
         cells, digests = [], set()
         for flags, copies in ((["2GiB"], 1), (["16MiB"], 1), ([], 1), ([], 10)):
             (folder / "results.ndjson").unlink(missing_ok=True)
+            warm_memory()
             with serving(*(f"--call-memory={size}" for size in flags)) as server:
                 timing = server.run(
                     folder, steps, *["orders.ndjson"] * copies, "-o", "results.ndjson"

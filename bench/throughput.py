@@ -6,7 +6,17 @@ import sys
 from pathlib import Path
 
 from chart import draw
-from harness import ROOT, Server, Timing, prepared, print_heading, print_row, serving, timed
+from harness import (
+    ROOT,
+    Server,
+    Timing,
+    prepared,
+    print_heading,
+    print_row,
+    serving,
+    timed,
+    warm_memory,
+)
 from workloads import ALL_PEERS, NATIVE, OTHERS, Workload
 
 PEERS = ROOT / "bench/peers"
@@ -39,6 +49,7 @@ def measure(workload: Workload, peers: list[str], folder: Path, runs: int) -> di
                 sys.exit(f"{workload.name}: the results of sluice and {program} differ")
         for _ in range(runs):
             for program, samples in timings.items():
+                warm_memory()
                 samples.append(run_once(program, workload, folder, server))
     return {
         program: Timing(statistics.median(t.seconds for t in ts), max(t.peak_mib for t in ts))

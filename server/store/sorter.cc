@@ -102,6 +102,20 @@ absl::Status Sorter::Drain(EntryVisitor visit) {
   return Merge(*file, runs, visit);
 }
 
+// Ranges are taken from the last to the first, and most are short. So this goes backwards too, and
+// fetches ahead into the ranges that come next.
+bool Sorter::LoadPrefixes(std::span<Slot> slots, size_t offset) {
+  if (Entry::Load(slots.back().stored).key.size() <= offset) return false;
+  const size_t begin = slots.data() - slots_.data();
+  for (size_t i = begin + slots.size(); i-- > begin;) {
+    const char* ahead = slots_[i - std::min(i, 2 * kLookAhead)].stored;
+    Prefetch(ahead);
+    Prefetch(ahead + sizeof(Entry::Header) + offset + sizeof(uint64_t) - 1);
+    slots_[i].prefix = PrefixAt(Entry::Load(slots_[i].stored).key, offset);
+  }
+  return true;
+}
+
 // Sorts by eight bytes of the keys at a time, so that comparing touches only the slots.
 absl::Status Sorter::Sort() {
   struct Range {
@@ -115,18 +129,13 @@ absl::Status Sorter::Sort() {
     RETURN_IF_ERROR(resources_.cancellation.Check());
     const auto [slots, offset] = ranges.back();
     ranges.pop_back();
-    for (size_t i = 0; offset > 0 && i < slots.size(); ++i) {
-      if (i + kLookAhead < slots.size()) Prefetch(slots[i + kLookAhead].stored);
-      slots[i].prefix = PrefixAt(Entry::Load(slots[i].stored).key, offset);
-    }
+    if (offset > 0 && !LoadPrefixes(slots, offset)) continue;
     if (!std::is_sorted(slots.begin(), slots.end(), less))
       std::sort(slots.begin(), slots.end(), less);
     for (size_t begin = 0, end = 0; begin < slots.size(); begin = end) {
       while (end < slots.size() && slots[end].prefix == slots[begin].prefix) ++end;
-      const size_t next = offset + sizeof(uint64_t);
-      if (end - begin > 1 && Entry::Load(slots[begin].stored).key.size() > next) {
-        ranges.push_back({slots.subspan(begin, end - begin), next});
-      }
+      if (end - begin > 1)
+        ranges.push_back({slots.subspan(begin, end - begin), offset + sizeof(uint64_t)});
     }
   }
   return absl::OkStatus();

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -42,6 +43,8 @@ class Sorter {
 
   class RunReader;
 
+  // For some of `slots_` whose keys agree before `offset`. False if the keys end there.
+  bool LoadPrefixes(std::span<Slot> slots, size_t offset);
   absl::Status Sort();
   absl::Status VisitInMemory(EntryVisitor visit);
   absl::Status Spill();
