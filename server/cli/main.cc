@@ -10,6 +10,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
+#include "absl/synchronization/mutex.h"
 #include "base/allocator.h"
 #include "base/machine.h"
 #include "cli/commands.h"
@@ -234,6 +235,8 @@ CLI::App* AddTest(CLI::App& parent, TestOptions& options) {
 
 int Main(int argc, char** argv) {
   TuneAllocator();
+  // Debian's abseil has it on, which makes every lock in gRPC update one shared graph.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   // Their complaints reach the user as statuses, and may quote what a caller sent.
   google::protobuf::SetLogHandler(nullptr);
   if (secure_getenv("GRPC_VERBOSITY") == nullptr)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -33,15 +34,28 @@ struct Settings {
 
 // The best record of a group so far.
 struct Winner {
-  std::string text;  // Its entry's note, then its JSON.
+  std::span<char> room;  // For its entry's note, then its JSON.
   uint32_t note_size = 0;
+  uint32_t json_size = 0;
   int64_t position = 0;
   int64_t first_position = 0;  // The first member's.
   uint64_t index = 0;          // Among the members.
   uint64_t members = 0;
 
-  absl::string_view note() const { return absl::string_view(text).substr(0, note_size); }
-  absl::string_view json() const { return absl::string_view(text).substr(note_size); }
+  absl::string_view note() const { return {room.data(), note_size}; }
+  absl::string_view json() const { return {room.data() + note_size, json_size}; }
+
+  // Room that is outgrown is not used again, so it at least doubles.
+  void Keep(const Entry& entry, Arena& arena) {
+    if (const size_t size = entry.note.size() + entry.json.size(); size > room.size()) {
+      const size_t enough = std::max(size, 2 * room.size());
+      room = {arena.Allocate(enough), enough};
+    }
+    CopyBytes(entry.json, CopyBytes(entry.note, room.data()));
+    note_size = entry.note.size();
+    json_size = entry.json.size();
+    position = entry.position;
+  }
 };
 
 // An entry's key is empty if the record's is blank. Under `match: any` it is a list of the filled
@@ -97,7 +111,7 @@ class Dedupe final : public Step {
     const size_t number = grouper_.Foresee(key).value_or(SIZE_MAX);
     if (number < winners_.size()) Prefetch(&winners_[number]);
     const size_t earlier = std::exchange(foreseen_[turn_++ % foreseen_.size()], number);
-    if (earlier < winners_.size()) Prefetch(winners_[earlier].text.data());
+    if (earlier < winners_.size()) Prefetch(winners_[earlier].room.data());
   }
 
   absl::Status Finish(Output& out) override {
@@ -113,12 +127,12 @@ class Dedupe final : public Step {
     }));
     for (const Winner& winner : winners_) RETURN_IF_ERROR(Emit(winner, out));
     std::vector<Winner>().swap(winners_);
-    winner_bytes_ = 0;
+    texts_.Release();
     RETURN_IF_ERROR(Account());
 
     Winner winner;
     RETURN_IF_ERROR(grouper_.Drain([&](const Entry& entry, bool starts_group) {
-      if (starts_group) RETURN_IF_ERROR(Emit(std::exchange(winner, {}), out));
+      if (starts_group) RETURN_IF_ERROR(Emit(std::exchange(winner, {.room = winner.room}), out));
       return Collect(entry, winner, out.evaluator().limits());
     }));
     return Emit(winner, out);
@@ -164,30 +178,24 @@ class Dedupe final : public Step {
     const std::optional<size_t> number = folds_ ? grouper_.Number(entry.key) : std::nullopt;
     if (!number) return grouper_.Add(entry);
     if (*number == winners_.size()) winners_.emplace_back();
-    Winner& winner = winners_[*number];
-    const size_t before = winner.text.capacity();
-    Challenge(entry, winner);
-    winner_bytes_ += winner.text.capacity() - before;
+    Challenge(entry, winners_[*number]);
     return Account();
   }
 
   absl::Status Account() {
     constexpr size_t kGrain = 16 * kKiB;
-    const size_t bytes = winner_bytes_ + winners_.capacity() * sizeof(Winner) + linker_.bytes();
+    const size_t bytes = texts_.bytes() + winners_.capacity() * sizeof(Winner) + linker_.bytes();
     return charge_.Set(bytes / kGrain * kGrain) ? budget_.Check() : absl::OkStatus();
   }
 
-  void Challenge(const Entry& entry, Winner& winner) const {
+  void Challenge(const Entry& entry, Winner& winner) {
     absl::string_view mine = entry.note;
     absl::string_view theirs = winner.note();
     if (winner.members == 0) winner.first_position = entry.position;
     if (winner.members++ > 0 && settings_.keep != v1::KEEP_RULE_LAST &&
         TakePart(mine) >= TakePart(theirs))
       return;
-    winner.text.clear();
-    absl::StrAppend(&winner.text, entry.note, entry.json);
-    winner.note_size = entry.note.size();
-    winner.position = entry.position;
+    winner.Keep(entry, texts_);
     winner.index = winner.members - 1;
   }
 
@@ -267,7 +275,7 @@ class Dedupe final : public Step {
   uint64_t blanks_ = 0;
   // By group number, if it folds.
   std::vector<Winner> winners_;
-  size_t winner_bytes_ = 0;
+  Arena texts_;  // The winners' room.
   std::array<size_t, 4> foreseen_{};
   size_t turn_ = 0;
   // Under `match: any`, a record's group is known only at the end. Until then it waits here, with
