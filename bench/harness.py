@@ -79,10 +79,10 @@ def timed(command: Sequence[str], folder: Path, target: str = "") -> tuple[Timin
     return timing, "" if target else printed.read_text(encoding="utf-8")
 
 
-def warm_memory() -> None:
+def warm_memory(gib: int = 1) -> None:
     """A virtual machine may hand idle memory back to its host, and whichever program next touches
     it pays seconds a gigabyte. Call this before each timed run, so that all start alike."""
-    mmap.mmap(-1, 1 << 30, mmap.MAP_PRIVATE | mmap.MAP_POPULATE).close()
+    mmap.mmap(-1, gib << 30, mmap.MAP_PRIVATE | mmap.MAP_POPULATE).close()
 
 
 def prepared(orders: int) -> Path:

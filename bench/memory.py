@@ -34,7 +34,8 @@ def spilling(folder: Path) -> None:
         cells, digests = [], set()
         for flags, copies in ((["2GiB"], 1), (["16MiB"], 1), ([], 1), ([], 10)):
             (folder / "results.ndjson").unlink(missing_ok=True)
-            warm_memory()
+            # The spill file and the results pass through the page cache.
+            warm_memory(max(1, copies // 2))
             with serving(*(f"--call-memory={size}" for size in flags)) as server:
                 timing = server.run(
                     folder, steps, *["orders.ndjson"] * copies, "-o", "results.ndjson"
