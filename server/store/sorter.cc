@@ -1,5 +1,4 @@
 #include "store/sorter.h"
-#include "base/prefetch.h"
 
 #include <endian.h>
 
@@ -9,6 +8,7 @@
 #include <tuple>
 #include <utility>
 
+#include "base/prefetch.h"
 #include "base/status_macros.h"
 
 namespace sluice {
