@@ -34,7 +34,7 @@ class Shard {
   // Notes where the records of a batch stand, before the engine gets them.
   absl::Status TakePlaces(const v1::Batch& batch);
 
-  // Whether results are dropped for now, because another shard gives the same.
+  // Whether results are dropped: while tables are read, only one shard gives them.
   bool is_muted() const { return phase_ == Phase::kTables && !settings_.reports_tables(); }
   // Ends that phase, and drops what another shard reports.
   void EndTables(v1::Report& report, Findings& findings);
