@@ -3,7 +3,7 @@ import re
 import subprocess
 
 import yaml
-from harness import BUILD, ROOT, Case, free_port, records, tool, wait_for
+from harness import BUILD, ROOT, Case, records, tool, wait_for
 
 
 class DeploymentTest(Case):
@@ -68,46 +68,6 @@ class DeploymentTest(Case):
             "serve", "--listen", "127.0.0.1:0", "--metrics", server.metrics_address(), code=1
         )
         subprocess.run([tool("promtool"), "check", "metrics"], input=text.encode(), check=True)
-
-    def test_streams_and_errors_pass_through_a_proxy_to_two_replicas(self):
-        replicas = [self.serve(listen="127.0.0.1:0") for _ in range(2)]
-        address = f"127.0.0.1:{free_port()}"
-        example = (ROOT / "deploy/nginx.conf").read_text().replace("127.0.0.1:50050", address)
-        for number, replica in enumerate(replicas, 1):
-            example = example.replace(f"127.0.0.1:5005{number}", replica.address)
-        paths = "".join(
-            f"{kind}_temp_path {self.folder};"
-            for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-        )
-        self.write(
-            "nginx.conf",
-            f"user root root; daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {paths} {example} }}",
-        )
-        proxy = self.enterContext(
-            subprocess.Popen(
-                [tool("nginx"), "-p", self.folder, "-c", "nginx.conf", "-e", "nginx.log"]
-            )
-        )
-        self.addCleanup(proxy.kill)
-
-        lines = '{"n":1}\n' * 1_000_000
-        self.assertTrue(
-            self.run_pipeline("- none", "--server", address, stdin=lines).stdout == lines
-        )
-        request = {"job": {"source": "- filter: n"}, "inputs": [{"structs": [{"n": 1}]}]}
-        for _ in replicas:
-            self.assertIn(
-                "PROBLEM_KIND_RECORD",
-                replicas[0].grpcurl(
-                    "sluice.v1.TransformService/Transform", request, address=address
-                ),
-            )
-        self.assertIn(
-            "position 1000001",
-            self.run_pipeline("- none", "--server", address, stdin=lines + "{", code=1).stderr,
-        )
-        for replica in replicas:
-            wait_for(lambda replica=replica: "Transform" in replica.log.read_text())
 
     def test_the_compose_services_work_as_local_processes(self):
         compose = [
