@@ -77,8 +77,12 @@ struct ChunkQueue::Shared {
   bool is_frugal = false;
 };
 
-ChunkQueue::ChunkQueue(const Course& course, ThreadPool& helpers, Quota& memory)
-    : helpers_(helpers), budget_(memory, SIZE_MAX), charge_(budget_), shared_(new Shared{course}) {
+ChunkQueue::ChunkQueue(const Course& course, WorkerPool& workers, size_t threads, Quota& memory)
+    : workers_(workers),
+      threads_(threads),
+      budget_(memory, SIZE_MAX),
+      charge_(budget_),
+      shared_(new Shared{course}) {
   const auto first = std::ranges::find_if(
       course.planned, [](const PlannedStep& step) { return step.traits.sequential; });
   is_keyed_ = first != course.planned.end() && first->traits.scope == StepTraits::Scope::kKeyed;
@@ -93,7 +97,7 @@ ChunkQueue::~ChunkQueue() {
 }
 
 bool ChunkQueue::full() const {
-  const size_t enough = (helpers_.max_threads() + 1) * 4 * Chunk::kTargetBytes;
+  const size_t enough = threads_ * 4 * Chunk::kTargetBytes;
   return bytes_ > (budget_.HasRoomToPin() ? enough : 0) || size_ > 256;
 }
 
@@ -107,7 +111,7 @@ absl::Status ChunkQueue::Add(Chunks chunks) {
     work.chunk = std::move(chunk);
   }
   // Waking a thread for less would cost more than it saves.
-  size_t wanted = std::min({helpers_.max_threads(), bytes_ / Chunk::kTargetBytes, size_ / 2});
+  size_t wanted = std::min({threads_ - 1, bytes_ / Chunk::kTargetBytes, size_ / 2});
   // Helpers' lanes and journals take memory.
   shared_->is_frugal = !budget_.HasRoomToPin();
   if (shared_->is_frugal) {
@@ -115,7 +119,7 @@ absl::Status ChunkQueue::Add(Chunks chunks) {
     shared_->idle_lanes.clear();
   }
   for (; shared_->tasks < wanted; ++shared_->tasks) {
-    helpers_.Run([shared = shared_] {
+    workers_.Run([shared = shared_] {
       std::unique_lock task_lock(shared->mutex);
       while (shared->Help(task_lock)) {
       }

@@ -5,7 +5,7 @@
 
 #include "absl/status/status.h"
 #include "base/budget.h"
-#include "base/thread_pool.h"
+#include "base/worker_pool.h"
 #include "engine/lane.h"
 #include "record/chunk.h"
 
@@ -16,7 +16,7 @@ namespace sluice {
 // for that thread.
 class ChunkQueue {
  public:
-  ChunkQueue(const Course& course, ThreadPool& helpers, Quota& memory);
+  ChunkQueue(const Course& course, WorkerPool& workers, size_t threads, Quota& memory);
   // Waits for the helpers that are running.
   ~ChunkQueue();
 
@@ -33,7 +33,8 @@ class ChunkQueue {
   struct Work;
   struct Shared;
 
-  ThreadPool& helpers_;
+  WorkerPool& workers_;
+  const size_t threads_;
   Budget budget_;
   Charge charge_;
   std::shared_ptr<Shared> shared_;

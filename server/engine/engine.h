@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <utility>
 
 #include "base/budget.h"
 #include "base/limits.h"
-#include "base/thread_pool.h"
+#include "base/machine.h"
+#include "base/worker_pool.h"
 #include "engine/catalogue.h"
 #include "engine/plan_cache.h"
 #include "script/pool.h"
@@ -22,7 +24,8 @@ class Engine {
         disk_(limits_.spill_limit),
         scripts_(limits_, memory_),
         plans_(limits_, memory_, scripts_),
-        helpers_(threads - 1) {}
+        threads_(threads),
+        workers_(std::max(threads, AvailableCores())) {}
 
   const Limits& limits() const { return limits_; }
   Quota& memory() { return memory_; }
@@ -30,7 +33,10 @@ class Engine {
   script::Pool& scripts() { return scripts_; }
   PlanCache& plans() { return plans_; }
   Catalogue& catalogue() { return catalogue_; }
-  ThreadPool& helpers() { return helpers_; }
+  // Runs the calls, and the tasks that they share their work with.
+  WorkerPool& workers() { return workers_; }
+  // How many of its threads one call may use.
+  size_t threads() const { return threads_; }
 
  private:
   const Limits limits_;
@@ -39,7 +45,8 @@ class Engine {
   script::Pool scripts_;
   PlanCache plans_;
   Catalogue catalogue_;
-  ThreadPool helpers_;
+  const size_t threads_;
+  WorkerPool workers_;
 };
 
 }  // namespace sluice

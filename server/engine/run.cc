@@ -14,7 +14,8 @@ Run::Run(const RunContext& context, std::span<const PlannedStep> planned, Table*
       table_(table),
       steps_(NewSteps()),
       lane_(course()),
-      queue_(course(), context.engine.helpers(), context.engine.memory()) {
+      queue_(course(), context.engine.workers(), context.engine.threads(),
+             context.engine.memory()) {
   lane_.set_outlet(*this);
 }
 

@@ -8,7 +8,7 @@
 #include <mutex>
 
 #include "absl/container/flat_hash_set.h"
-#include "base/thread_pool.h"
+#include "base/worker_pool.h"
 #include "engine/engine.h"
 #include "rpc/metrics.h"
 #include "rpc/security.h"
@@ -47,7 +47,7 @@ class Service final : public grpc::Service {
   std::condition_variable idle_;
   absl::flat_hash_set<ServerCall*> calls_;
   bool draining_ = false;
-  ThreadPool threads_;
+  WorkerPool threads_;
 };
 
 }  // namespace sluice
