@@ -75,7 +75,7 @@ class Schema {
 
   std::string Field(const pb::FieldDescriptor& field) {
     std::string item = Item(field);
-    if (!field.is_repeated()) return item;
+    if (!field.is_repeated() && !TakesListAsArray(field)) return item;
     if (const pb::Descriptor* type = field.message_type(); type != nullptr && IsNamed(*type)) {
       item = AnyOf({item, absl::StrCat(R"({"type": "object", "additionalProperties": )",
                                        Item(*type->field(0)), "}")});

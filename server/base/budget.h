@@ -3,6 +3,9 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <list>
+#include <mutex>
 
 #include "absl/status/status.h"
 
@@ -11,6 +14,20 @@ namespace sluice {
 // An amount that all calls share: memory, or room on disk. Thread-safe.
 class Quota {
  public:
+  // While it lives, `give_way` is called, on any thread, when the quota runs short. It releases
+  // what was kept only in case it is needed again, and must take nothing.
+  class Cache {
+   public:
+    Cache(Quota& quota, std::function<void()> give_way);
+    Cache(const Cache&) = delete;
+    Cache& operator=(const Cache&) = delete;
+    ~Cache();
+
+   private:
+    Quota& quota_;
+    std::list<std::function<void()>>::iterator place_;
+  };
+
   explicit Quota(size_t limit) : limit_(limit) {}
 
   size_t limit() const { return limit_; }
@@ -19,13 +36,20 @@ class Quota {
   void Take(size_t amount) { used_.fetch_add(amount, std::memory_order_relaxed); }
   void Release(size_t amount) { used_.fetch_sub(amount, std::memory_order_relaxed); }
   // The last of it is kept for those who ask for little, so that a large call fails alone.
-  bool HasRoomForMuch(size_t amount) const { return used() + amount <= limit_ - limit_ / 16; }
+  bool HasRoomForMuch(size_t amount) const { return Fits(amount, limit_ - limit_ / 16); }
+  // Past half of it, calls spill and hold back.
+  bool IsAmple() const { return Fits(0, limit_ / 2); }
   // Takes nothing if that would pass the limit.
   bool TryTake(size_t amount);
 
  private:
+  // Has the caches give way if need be.
+  bool Fits(size_t amount, size_t bound) const;
+
   const size_t limit_;
   std::atomic<size_t> used_ = 0;
+  mutable std::mutex mutex_;
+  std::list<std::function<void()>> caches_;
 };
 
 // What a call that has been admitted may always hold.
@@ -55,6 +79,7 @@ class Budget {
 
   void CountSpill(size_t bytes) { spilled_ += bytes; }
 
+  Quota& memory() const { return memory_; }
   size_t peak() const { return peak_; }
   uint64_t spilled() const { return spilled_; }
 

@@ -11,6 +11,7 @@ namespace sluice {
 namespace {
 
 constexpr absl::string_view kPayload = "sluice.v1.Problem";
+constexpr absl::string_view kLoggablePayload = "sluice.Loggable";
 
 // gRPC drops trailers past 8 KiB in all. The message is in them three times: twice in the details,
 // and once percent-encoded, which can triple it.
@@ -59,6 +60,15 @@ Problem ProblemOf(const absl::Status& status) {
           .position = static_cast<int64_t>(proto.position()),
           .line = proto.line(),
           .column = proto.column()};
+}
+
+absl::Status WithLoggable(absl::Status status, absl::string_view message) {
+  status.SetPayload(kLoggablePayload, absl::Cord(message));
+  return status;
+}
+
+std::string LoggableMessage(const absl::Status& status) {
+  return std::string(status.GetPayload(kLoggablePayload).value_or(absl::Cord(status.message())));
 }
 
 v1::Problem ToProto(const Problem& problem) {

@@ -39,6 +39,11 @@ absl::Status Failure(ProblemKind kind, std::string message);
 // The problem inside `status`. Its kind is kNone if `status` did not come from Failure().
 Problem ProblemOf(const absl::Status& status);
 
+// For a failure whose message quotes a record: adds one that doesn't.
+absl::Status WithLoggable(absl::Status status, absl::string_view message);
+// That one, or else the failure's own message.
+std::string LoggableMessage(const absl::Status& status);
+
 // For the wire. The message is cut to a size that gRPC's trailers can carry.
 v1::Problem ToProto(const Problem& problem);
 

@@ -38,6 +38,7 @@ absl::Status CallTables::Seal(const BoundJob& job, Tables& tables, v1::Report& r
     v1::Warning& warning = *report.add_warnings();
     warning.set_message(
         absl::StrCat("the table ", Code(name), " was sent, but the pipeline doesn't use it"));
+    warning.set_summary(warning.message());
     warning.set_count(1);
   }
   incoming_.clear();

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "engine/plan.h"
 #include "store/table.h"
@@ -21,6 +22,8 @@ struct Versioned {
 struct Edition {
   std::map<std::string, Versioned<Plan>> pipelines;
   std::map<std::string, Versioned<Table>> tables;
+  // Those that the pipelines need of the tables, which holding keeps in the tables' caches.
+  std::vector<std::shared_ptr<const TableIndex>> indexes;
 };
 
 // Thread-safe.

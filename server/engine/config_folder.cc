@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <optional>
 #include <utility>
 
 #include "absl/functional/function_ref.h"
@@ -74,7 +75,7 @@ absl::StatusOr<Versioned<Table>> LoadTable(const fs::path& path, Engine& engine)
   };
   const std::shared_ptr<Home> home(new Home{{engine.memory(), engine.limits().call_memory}});
   TableLoader loader(NameOf(path), {engine.limits(), home->never, home->budget, engine.disk()},
-                     TableLoader::Errors::kQuoteNothing);
+                     /*is_shared=*/true);
   ASSIGN_OR_RETURN(std::string version, ReadPieces(path, [&](std::string piece) {
                      v1::Batch batch;
                      batch.set_json(std::move(piece));
@@ -86,7 +87,72 @@ absl::StatusOr<Versioned<Table>> LoadTable(const fs::path& path, Engine& engine)
   return Versioned<Table>{{home, home->table.get()}, std::move(version)};
 }
 
+// A pipeline and a table that don't fit together.
+struct Misfit {
+  std::string pipeline;
+  std::string table;
+  absl::Status status;
+};
+
+// Builds the indexes that the edition's pipelines need of its tables, with their default
+// parameters, until one fails.
+std::optional<Misfit> BuildIndexes(Edition& edition) {
+  const Cancellation never;
+  edition.indexes.clear();
+  for (const auto& [name, plan] : edition.pipelines) {
+    std::vector<const PlannedStep*> steps;
+    for (const PlannedStep& step : plan.value->steps) steps.push_back(&step);
+    for (const PlannedTable& derived : plan.value->tables) {
+      for (const PlannedStep& step : derived.steps) steps.push_back(&step);
+    }
+    for (const PlannedStep* step : steps) {
+      const std::optional<StepTraits::Index>& wanted = step->traits.index;
+      if (!wanted || !edition.tables.contains(wanted->table) ||
+          std::ranges::count(plan.value->outside_tables, wanted->table) == 0) {
+        continue;
+      }
+      const IndexSpec spec = wanted->Bind(plan.value->defaults);
+      const auto index = edition.tables.at(wanted->table).value->Index(spec, never);
+      if (index.ok()) edition.indexes.push_back(*index);
+      // Callers may always give other parameters.
+      if (!index.ok() && spec.key.param_names.empty() && spec.agreed.param_names.empty())
+        return Misfit{name, wanted->table, index.status()};
+    }
+  }
+  return std::nullopt;
+}
+
+template <typename Map>
+void Restore(const std::string& name, const Map& before, Map& now) {
+  now.erase(name);
+  if (before.contains(name)) now.insert(*before.find(name));
+}
+
 }  // namespace
+
+void ConfigFolder::WithdrawMisfits(Edition& edition, std::vector<Change>& changes) {
+  const std::shared_ptr<const Edition> before = engine_.catalogue().Current();
+  while (const std::optional<Misfit> misfit = BuildIndexes(edition)) {
+    const auto loaded = [&](bool is_table) {
+      return std::ranges::find_if(changes, [&](const Change& change) {
+        return !change.version.empty() && IsTable(change.path) == is_table &&
+               NameOf(change.path) == (is_table ? misfit->table : misfit->pipeline);
+      });
+    };
+    const auto blamed = loaded(true) != changes.end() ? loaded(true) : loaded(false);
+    if (blamed == changes.end()) return;
+    if (IsTable(blamed->path)) {
+      Restore(misfit->table, before->tables, edition.tables);
+    } else {
+      Restore(misfit->pipeline, before->pipelines, edition.pipelines);
+    }
+    blamed->version.clear();
+    blamed->status =
+        WithLoggable(misfit->status, absl::StrCat("for the pipeline ", Code(misfit->pipeline), ", ",
+                                                  LoggableMessage(misfit->status)));
+    misfits_.push_back(blamed->path);
+  }
+}
 
 ConfigFolder::Stamp ConfigFolder::StampOf(const fs::path& path) {
   struct stat status{};
@@ -163,15 +229,31 @@ std::vector<ConfigFolder::Change> ConfigFolder::Refresh() {
     if (has(tried) || !(first_ || has(previous))) continue;
     const absl::StatusOr<std::string> version = Load(path, *listing, edition);
     if (!first_ && StampOf(path) != stamp) return {};
-    // A limit may have been passed only for a moment, so that file is tried again later.
-    if (first_ || ProblemOf(version.status()).kind != ProblemKind::kLimit ||
-        ++retries_ % kRetries == 0)
-      tried[path] = stamp;
+    tried[path] = stamp;
     changes.push_back({path, version.value_or(""), version.status()});
+  }
+  if (changes.empty()) {
+    first_ = false;
+    return changes;
+  }
+  // What didn't fit the other files may fit them now.
+  for (const fs::path& path : std::exchange(misfits_, {})) {
+    if (!listing->contains(path) || std::ranges::count(changes, path.string(), &Change::path) > 0)
+      continue;
+    const absl::StatusOr<std::string> version = Load(path, *listing, edition);
+    changes.push_back({path, version.value_or(""), version.status()});
+  }
+  WithdrawMisfits(edition, changes);
+  for (Change& change : changes) {
+    // A limit may have been passed only for a moment, so that file is tried again later.
+    if (!first_ && ProblemOf(change.status).kind == ProblemKind::kLimit &&
+        ++retries_ % kRetries != 0)
+      tried.erase(change.path);
+    change.status = absl::Status(change.status.code(), LoggableMessage(change.status));
   }
   first_ = false;
   tried_ = std::move(tried);
-  if (!changes.empty()) engine_.catalogue().Publish(std::move(edition));
+  engine_.catalogue().Publish(std::move(edition));
   return changes;
 }
 

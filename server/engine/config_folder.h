@@ -27,9 +27,9 @@ class ConfigFolder {
   ConfigFolder(std::filesystem::path folder, Engine& engine)
       : folder_(std::move(folder)), engine_(engine) {}
 
-  // Loads the files that have changed, and publishes them together. A file that is wrong leaves its
-  // last good version in place. Except at first, a file must look as it did at the previous call,
-  // so that one that is being written is left alone.
+  // Loads the files that have changed, and publishes them together, with the indexes that the
+  // pipelines need. A file that is wrong leaves its last good version in place. Except at first, a
+  // file must look as it did at the previous call, so that one that is being written is left alone.
   std::vector<Change> Refresh();
 
  private:
@@ -42,6 +42,9 @@ class ConfigFolder {
   // Returns the version.
   absl::StatusOr<std::string> Load(const std::filesystem::path& path, const Listing& listing,
                                    Edition& edition) const;
+  // Builds the edition's indexes. Where one fails, it takes back the change of the table, or else
+  // of the pipeline.
+  void WithdrawMisfits(Edition& edition, std::vector<Change>& changes);
 
   std::filesystem::path folder_;
   Engine& engine_;
@@ -52,6 +55,7 @@ class ConfigFolder {
   Listing previous_;
   // What was last loaded, or found to be wrong.
   Listing tried_;
+  std::vector<std::filesystem::path> misfits_;
 };
 
 }  // namespace sluice

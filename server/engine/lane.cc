@@ -96,8 +96,8 @@ class Lane::Link final : public Output {
     return lane_.Untimed([&] { return lane_.outlet_->OnRejected(step_, row, cause); });
   }
 
-  void Warn(const std::string& message, int64_t position) override {
-    lane_.counts_.steps[step_].warnings.Add(message, position);
+  void Warn(const std::string& summary, int64_t position, const std::string& detail) override {
+    lane_.counts_.steps[step_].warnings.Add(summary, position, 1, detail);
   }
 
  private:

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
 #include "engine/job.h"
@@ -69,8 +70,8 @@ class Merger {
     for (const PlannedStep& planned : plan_.steps) {
       StepSum& step = steps_[planned.label];
       Warnings warnings;
-      for (const auto& [message, entry] : step.warnings)
-        warnings.Add(message, entry.position, entry.count);
+      for (const auto& [summary, entry] : step.warnings)
+        warnings.Add(summary, entry.position, entry.count, entry.detail);
       ReportProbes(plan_, planned, seen_, sum_);
       ReportWarnings(planned, warnings, sum_);
       ReportLogs(planned, step.logs, sum_);
@@ -121,8 +122,9 @@ class Merger {
     const auto step = steps_.find(warning.step());
     if (step == steps_.end()) return sum_.add_warnings()->CopyFrom(warning);
     const auto position = static_cast<int64_t>(warning.position());
+    const std::string detail(absl::StripPrefix(warning.message(), warning.summary()));
     Warnings::Entry& entry =
-        step->second.warnings.try_emplace(warning.message(), Warnings::Entry{.position = position})
+        step->second.warnings.try_emplace(warning.summary(), Warnings::Entry{0, position, detail})
             .first->second;
     entry.position = std::min(entry.position, position);
     // One about no record is the same in every shard.
@@ -167,7 +169,7 @@ absl::StatusOr<v1::MergeResponse> Merge(Engine& engine, const v1::MergeRequest& 
   *response.mutable_report() = std::move(merger).Finish();
   Evaluator evaluator(engine.limits(), cancellation, job.params());
   evaluator.observations() = Observations(job.plan().probes.size());
-  RETURN_IF_ERROR(CheckTotals(job.plan(), response.report(), evaluator));
+  RETURN_IF_ERROR(CheckReport(job.plan(), response.report(), evaluator));
   return response;
 }
 

@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
 #include "record/fields.h"
@@ -12,8 +13,8 @@
 namespace sluice {
 namespace {
 
-void AddWarning(const PlannedStep& step, const std::string& message, uint64_t count,
-                int64_t position, v1::Report& report) {
+void AddWarning(const PlannedStep& step, const std::string& summary, const std::string& message,
+                uint64_t count, int64_t position, v1::Report& report) {
   constexpr int kMaxWarnings = 200;
   if (report.warnings_size() == kMaxWarnings) return;
   const auto same = [&](const v1::Warning& other) {
@@ -22,6 +23,7 @@ void AddWarning(const PlannedStep& step, const std::string& message, uint64_t co
   if (std::ranges::any_of(report.warnings(), same)) return;
   v1::Warning& warning = *report.add_warnings();
   warning.set_message(message);
+  warning.set_summary(summary);
   warning.set_step(step.label);
   warning.set_count(count);
   warning.set_position(std::max<int64_t>(position, 0));
@@ -58,11 +60,14 @@ void ReportProbes(const Plan& plan, const PlannedStep& step,
                   std::span<const Observations::Entry> entries, v1::Report& report) {
   for (size_t i = step.first_probe; i < step.end_probe; ++i) {
     const Probe& probe = plan.probes[i];
-    if (probe.always) AddWarning(step, probe.before, 1, 0, report);
+    if (probe.always) AddWarning(step, probe.before, probe.before, 1, 0, report);
     const Observations::Entry& seen = entries[i];
     if (seen.saw_usual || seen.count == 0 || (probe.needs_hint && seen.hint.empty())) continue;
     const std::string number = probe.noun.empty() ? "" : Counted(seen.count, probe.noun);
-    AddWarning(step, absl::StrCat(probe.before, number, probe.after, seen.hint),
+    const std::string summary =
+        absl::StrCat(probe.before, probe.noun.empty() ? "" : absl::StrCat("the ", probe.noun, "s"),
+                     absl::StripSuffix(probe.after, ": "));
+    AddWarning(step, summary, absl::StrCat(probe.before, number, probe.after, seen.hint),
                probe.noun.empty() ? 1 : seen.count, seen.position, report);
   }
 }
@@ -82,8 +87,8 @@ void ReportSightings(const PlannedStep& step, const Observations& observations,
 }
 
 void ReportWarnings(const PlannedStep& step, const Warnings& warnings, v1::Report& report) {
-  for (const auto& [message, entry] : warnings.entries())
-    AddWarning(step, message, entry.count, entry.position, report);
+  for (const auto& [summary, entry] : warnings.entries())
+    AddWarning(step, summary, summary + entry.detail, entry.count, entry.position, report);
 }
 
 void ReportLogs(const PlannedStep& step, const std::vector<Findings::Log>& logs,
@@ -105,7 +110,17 @@ void ReportTotals(const Findings& findings, v1::Report& report) {
   }
 }
 
-absl::Status CheckTotals(const Plan& plan, const v1::Report& report, Evaluator& evaluator) {
+absl::Status CheckReport(const Plan& plan, const v1::Report& report, Evaluator& evaluator) {
+  if (plan.pipeline.strict() && !report.warnings().empty()) {
+    const v1::Warning& first = report.warnings(0);
+    return Failure(
+        {.kind = ProblemKind::kCheck,
+         .message = absl::StrCat("the pipeline is `strict`, and has ",
+                                 Counted(report.warnings_size(), "warning"), ": ", first.step(),
+                                 first.step().empty() ? "" : ": ", first.message()),
+         .step = first.step(),
+         .position = static_cast<int64_t>(first.position())});
+  }
   const Arena::Scope scope(evaluator.arena());
   FieldList fields;
   for (const v1::Total& total : report.totals()) {

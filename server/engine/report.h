@@ -28,7 +28,7 @@ void ReportLogs(const PlannedStep& step, const std::vector<Findings::Log>& logs,
 
 void ReportTotals(const Findings& findings, v1::Report& report);
 
-// Fails unless the plan's checks hold for the report's totals.
-absl::Status CheckTotals(const Plan& plan, const v1::Report& report, Evaluator& evaluator);
+// Fails unless the plan's checks hold for the report's totals, and a strict plan has no warning.
+absl::Status CheckReport(const Plan& plan, const v1::Report& report, Evaluator& evaluator);
 
 }  // namespace sluice

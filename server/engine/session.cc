@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
@@ -58,26 +59,35 @@ absl::Status Session::Start(v1::Job job) {
   request_ = std::move(job);
   encoding_ = request_.encoding();
   RETURN_IF_ERROR(Bind());
-  if (!request_.has_shard()) return absl::OkStatus();
+  if (!request_.has_shard()) {
+    ReleaseEdition();
+    return absl::OkStatus();
+  }
   RETURN_IF_ERROR(Shard::Validate(request_.shard(), job_->plan()));
   shard_.emplace(request_.shard(), job_->plan(), resources());
   encoding_ = v1::ENCODING_DOCUMENTS;
-  begun_ = true;
   return absl::OkStatus();
 }
 
 absl::Status Session::Bind() {
-  if (shard_ && !begun_) return Failure(ProblemKind::kOrder, "a shard has only one data set");
-  if (begun_ || (job_ && job_->Resume(engine_.catalogue()))) return absl::OkStatus();
+  if (shard_ && has_flushed_) return Failure(ProblemKind::kOrder, "a shard has only one data set");
+  if (shard_ || data_set_ != nullptr || (job_ && job_->Resume(engine_.catalogue())))
+    return absl::OkStatus();
   tables_.clear();
   derived_ = false;
   job_.emplace(engine_, request_);
   return job_->problems().empty() ? absl::OkStatus() : Failure(job_->problems().front());
 }
 
+void Session::ReleaseEdition() {
+  if (shard_ || data_set_ != nullptr) return;
+  for (const std::string& name : job_->plan().outside_tables) tables_.erase(name);
+  job_->Rest();
+}
+
 absl::Status Session::Add(v1::Batch batch) {
   RETURN_IF_ERROR(Bind());
-  begun_ = true;
+  const absl::Cleanup release = [this] { ReleaseEdition(); };
   if (shard_) RETURN_IF_ERROR(shard_->TakePlaces(batch));
   if (encoding_ == v1::ENCODING_UNSPECIFIED) encoding_ = EncodingOf(batch);
   if (!batch.name().empty()) {
@@ -158,7 +168,7 @@ absl::Status Session::SendAll() {
 
 absl::StatusOr<v1::Report> Session::Flush() {
   RETURN_IF_ERROR(Bind());
-  begun_ = false;
+  has_flushed_ = true;
   RETURN_IF_ERROR(OpenDataSet());
   Run& run = *data_set_->run;
   v1::Report& report = data_set_->report;
@@ -170,13 +180,14 @@ absl::StatusOr<v1::Report> Session::Flush() {
   if (shard_) {
     shard_->TranslatePositions(report);
   } else {
-    RETURN_IF_ERROR(CheckTotals(job_->plan(), report, run.evaluator()));
+    RETURN_IF_ERROR(CheckReport(job_->plan(), report, run.evaluator()));
   }
   RETURN_IF_ERROR(SendAll());
-  job_->Rest();
   report.set_records_in(run.records());
   data_set_->results.FillIn(report);
-  return std::move(std::exchange(data_set_, nullptr)->report);
+  v1::Report finished = std::move(std::exchange(data_set_, nullptr)->report);
+  ReleaseEdition();
+  return finished;
 }
 
 }  // namespace sluice

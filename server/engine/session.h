@@ -48,6 +48,8 @@ class Session {
   Shard* shard() { return shard_ ? &*shard_ : nullptr; }
   // Binds the job to the catalogue as it is now, unless the data set has begun.
   absl::Status Bind();
+  // Between data sets, lets the server's tables go, so that an idle stream keeps no old version.
+  void ReleaseEdition();
   absl::Status OpenDataSet();
   absl::Status Derive(const PlannedTable& planned, v1::TableReport& report);
 
@@ -59,7 +61,7 @@ class Session {
   std::optional<BoundJob> job_;
   v1::Encoding encoding_ = v1::ENCODING_UNSPECIFIED;
 
-  bool begun_ = false;
+  bool has_flushed_ = false;
 
   std::optional<Shard> shard_;
   CallTables sent_;

@@ -30,18 +30,19 @@ absl::Status TableLoader::Decode(const Chunks& chunks) {
 }
 
 absl::Status TableLoader::OnBadRecord(const BadRecord& bad) {
-  BadRecord shown = bad;
-  if (errors_ == Errors::kQuoteNothing) {
-    // The parser quotes the text only at the start of a cause, or after "found".
-    shown.cause = bad.cause.substr(0, bad.cause.find(", found "));
-    if (shown.cause.starts_with('`'))
-      shown.cause.replace(0, shown.cause.rfind("` is not") + 1, "this");
-  }
-  Problem problem = DescribeBadRecord(shown, 0);
-  problem.step.clear();
-  problem.message = absl::StrCat("table ", Code(table_->name()), ", row ", table_->size() + 1, ": ",
-                                 problem.message);
-  return Failure(problem);
+  const auto describe = [&](const BadRecord& shown) {
+    Problem problem = DescribeBadRecord(shown, 0);
+    problem.step.clear();
+    problem.message = absl::StrCat("table ", Code(table_->name()), ", row ", table_->size() + 1,
+                                   ": ", problem.message);
+    return problem;
+  };
+  // The parser quotes the text only at the start of a cause, or after "found".
+  BadRecord unquoted = bad;
+  unquoted.cause = bad.cause.substr(0, bad.cause.find(", found "));
+  if (unquoted.cause.starts_with('`'))
+    unquoted.cause.replace(0, unquoted.cause.rfind("` is not") + 1, "this");
+  return WithLoggable(Failure(describe(bad)), describe(unquoted).message);
 }
 
 }  // namespace sluice

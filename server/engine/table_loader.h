@@ -15,15 +15,12 @@ namespace sluice {
 // results for good records.
 class TableLoader final : private RecordVisitor {
  public:
-  // Whether an error may show a piece of the row, which one that is logged must not.
-  enum class Errors : uint8_t { kQuote, kQuoteNothing };
-
-  TableLoader(const std::string& name, const Resources& resources, Errors errors = Errors::kQuote)
-      : errors_(errors),
-        limits_(resources.limits),
+  // `is_shared` is as in Table.
+  TableLoader(const std::string& name, const Resources& resources, bool is_shared = false)
+      : limits_(resources.limits),
         reader_(limits_),
         parser_(limits_.max_depth),
-        table_(std::make_shared<Table>(name, resources)) {}
+        table_(std::make_shared<Table>(name, resources, is_shared)) {}
 
   absl::Status Add(v1::Batch batch);
   absl::StatusOr<std::shared_ptr<const Table>> Finish();
@@ -33,7 +30,6 @@ class TableLoader final : private RecordVisitor {
   absl::Status OnRecord(Value record) override { return table_->Add(record.Json(arena_)); }
   absl::Status OnBadRecord(const BadRecord& bad) override;
 
-  Errors errors_;
   const Limits& limits_;
   BatchReader reader_;
   JsonParser parser_;

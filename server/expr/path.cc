@@ -1,6 +1,7 @@
 #include "expr/path.h"
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 
 #include "absl/strings/str_cat.h"
@@ -97,6 +98,29 @@ struct Editor {
   Evaluator& evaluator;
 };
 
+// `value` without what lies at `places`, which are sorted, and agree in their first `depth` keys.
+Value Without(Value value, std::span<const Path> places, size_t depth, Arena& arena) {
+  if (places.front().segments().size() == depth) return {};
+  ValueList items(value.items().begin(), value.items().end());
+  while (!places.empty()) {
+    const Path::Segment& segment = places.front().segments()[depth];
+    const size_t count =
+        std::ranges::find_if_not(
+            places, [&](const Path& place) { return SameKey(place.segments()[depth], segment); }) -
+        places.begin();
+    const Value child = Without(Child(value, segment.key), places.first(count), depth + 1, arena);
+    places = places.subspan(count);
+    if (value.is_array()) {
+      items[IndexOf(segment.key)] = child;
+    } else {
+      value = WithField(value, segment.key, child, arena);
+    }
+  }
+  if (!value.is_array()) return value;
+  const auto* end = std::remove_if(items.begin(), items.end(), std::mem_fn(&Value::is_missing));
+  return Value::Array({items.data(), end}, arena);
+}
+
 }  // namespace
 
 Value Path::only_name() const {
@@ -135,6 +159,45 @@ Path Path::Resolved(Value record, Evaluator& evaluator) const {
   return {code_, std::move(fixed)};
 }
 
+bool Path::FindThroughArrays(Value record, Evaluator& evaluator, std::vector<Path>& places) const {
+  std::vector<Segment> way;
+  const auto follow = [&](const auto& self, Value value, Segments rest) -> bool {
+    if (value.is_missing()) return true;
+    if (rest.empty()) {
+      places.emplace_back(code_, way);
+      return true;
+    }
+    const auto enter = [&](Value key, Segments then) {
+      way.push_back({key});
+      const bool ok = self(self, Child(value, key), then);
+      way.pop_back();
+      return ok;
+    };
+    const Value key = KeyOf(rest.front(), record, evaluator);
+    if (key.failed()) return false;
+    const auto size = static_cast<int64_t>(value.items().size());
+    if (key.is_number()) {
+      const int64_t index = IndexOf(key) + (IndexOf(key) < 0 ? size : 0);
+      return index < 0 || enter(Value::Integer(index, evaluator.arena()), rest.subspan(1));
+    }
+    for (int64_t i = 0; i < size && key.is_text(); ++i) {
+      if (!enter(Value::Integer(i, evaluator.arena()), rest)) return false;
+    }
+    return enter(key, rest.subspan(1));
+  };
+  return follow(follow, record, segments_);
+}
+
+Value Path::RemoveAll(std::span<Path> places, Value record, Evaluator& evaluator) {
+  if (places.empty()) return record;
+  std::ranges::sort(places, [](const Path& a, const Path& b) {
+    return std::ranges::lexicographical_compare(
+        a.segments_, b.segments_,
+        [](const Segment& x, const Segment& y) { return x.key.text() < y.key.text(); });
+  });
+  return Without(record, places, 0, evaluator.arena());
+}
+
 Value Path::Write(Value record, Value value, Evaluator& evaluator) const {
   const Editor editor{code_, record, value, Editor::Removal::kLeaveNull, evaluator};
   return evaluator.Checked(editor.Edit(record, segments_), code_);
@@ -148,25 +211,30 @@ Value Path::Prune(Value record, Evaluator& evaluator) const {
   return Editor{code_, record, {}, Editor::Removal::kPrune, evaluator}.Edit(record, segments_);
 }
 
-Value Path::Move(Value record, const Path& to, Evaluator& evaluator) const {
-  const Value value = Read(record, evaluator);
-  if (value.failed()) return value;
-  if (value.is_missing()) return record;
+bool Path::IsSiblingOf(const Path& other) const {
+  return segments_.back().key.is_text() && other.segments_.back().key.is_text() &&
+         std::equal(segments_.begin(), segments_.end() - 1, other.segments_.begin(),
+                    other.segments_.end() - 1, SameKey);
+}
+
+bool Path::IsFree(const Path& to, Value record, Evaluator& evaluator) const {
   const Value occupant = to.Read(record, evaluator);
-  if (occupant.failed()) return occupant;
-  if (!occupant.is_missing()) {
-    return evaluator.Fail(absl::StrCat(Code(code_), " can't be renamed to ", Code(to.code_),
-                                       ", which exists; use `set` to overwrite it"));
+  if (!occupant.is_missing() && !occupant.failed()) {
+    evaluator.Fail(absl::StrCat(Code(code_), " can't be renamed to ", Code(to.code_),
+                                ", which exists; use `set` to overwrite it"));
   }
+  return occupant.is_missing();
+}
+
+Value Path::Place(Value record, Value value, const Path& to, Evaluator& evaluator) const {
+  return IsFree(to, record, evaluator) ? to.Write(record, value, evaluator) : Value::Error();
+}
+
+Value Path::RenameTo(Value record, const Path& to, Evaluator& evaluator) const {
+  if (!IsFree(to, record, evaluator)) return Value::Error();
   const Segments parent = segments().first(segments_.size() - 1);
   const Value old_name = segments_.back().key;
   const Value new_name = to.segments_.back().key;
-  if (!old_name.is_text() || !new_name.is_text() ||
-      !std::equal(parent.begin(), parent.end(), to.segments_.begin(), to.segments_.end() - 1,
-                  SameKey)) {
-    const Value without = Remove(record, evaluator);
-    return without.failed() ? without : to.Write(without, value, evaluator);
-  }
   Value object = record;
   for (const Segment& segment : parent) object = Child(object, segment.key);
   FieldList fields(object.fields().begin(), object.fields().end());

@@ -52,17 +52,27 @@ class Path {
   // The same place with fixed keys, and indexes from the start. Something must lie there.
   Path Resolved(Value record, Evaluator& evaluator) const;
 
+  // Appends to `places` the Resolved() path of each value that this leads to, where a name that
+  // meets an array goes on in each element. False if the evaluator failed.
+  bool FindThroughArrays(Value record, Evaluator& evaluator, std::vector<Path>& places) const;
+
   // Each of these returns the changed record, or fails.
 
   // Creates parents as needed. A missing `value` removes a field, and makes an element null.
   Value Write(Value record, Value value, Evaluator& evaluator) const;
   // Removes a field or an element.
   Value Remove(Value record, Evaluator& evaluator) const;
+  // Removes what lies at each of `places`, which are Resolved(), and which this sorts.
+  static Value RemoveAll(std::span<Path> places, Value record, Evaluator& evaluator);
   // As Remove(), and also removes the parents that this leaves empty.
   Value Prune(Value record, Evaluator& evaluator) const;
-  // Moves what is here, if anything, to `to`, which must be free. A field that stays in its object
-  // keeps its place.
-  Value Move(Value record, const Path& to, Evaluator& evaluator) const;
+  // Whether `other` names a field of the same object as this does.
+  bool IsSiblingOf(const Path& other) const;
+  // Renames the field that is here, in its place. `to` must be a sibling. It fails unless that is
+  // free.
+  Value RenameTo(Value record, const Path& to, Evaluator& evaluator) const;
+  // Writes a `value` that was here at `to`. It fails unless that is free.
+  Value Place(Value record, Value value, const Path& to, Evaluator& evaluator) const;
 
   // If nothing lies at this path from `start`, a guess at what was meant. `prefix` is the code that
   // gave `start`, unless that is the record.
@@ -71,6 +81,8 @@ class Path {
  private:
   static Value ReadOther(Value container, const Segment& segment, Value record,
                          Evaluator& evaluator);
+
+  bool IsFree(const Path& to, Value record, Evaluator& evaluator) const;
 
   absl::string_view code_ = "$";
   std::vector<Segment> segments_;

@@ -14,6 +14,7 @@
 #include "pipeline/names.h"
 #include "pipeline/octomesh.h"
 #include "pipeline/yaml.h"
+#include "record/unicode.h"
 
 namespace sluice {
 namespace {
@@ -93,6 +94,12 @@ class Loader {
     if (piece->is_null()) return absl::OkStatus();
     if (&type == v1::Step::descriptor()) return OperationAlone(piece, message);
     if (type.field_count() == 0) return Refuse(piece, "this takes no settings");
+    if (&type == v1::FlattenStep::descriptor() &&
+        (piece->is_list() || HasLetterOrDigit(piece.text))) {
+      return Refuse(piece,
+                    "`flatten` works on the whole record, and a value after it is the separator; "
+                    "write `- flatten`, or `flatten: {separator: …}` if you mean that");
+    }
     return Field(piece, message, *type.field(0));
   }
 
@@ -171,6 +178,11 @@ class Loader {
       // defaults.
       if (is_setting && value->is_null() && oneof == nullptr) continue;
       RETURN_IF_ERROR(Field(value, message, *field));
+      if (field->full_name() == "sluice.v1.MapStep.keep" &&
+          message.GetReflection()->FieldSize(message, field) == 0) {
+        return Refuse(key,
+                      "`keep` lists no field; list those to keep, or leave it out to keep all");
+      }
       if (oneof != nullptr && field->message_type() != nullptr) {
         source_.Remember(&message.GetReflection()->GetMessage(message, field), {key->offset});
       }
@@ -179,6 +191,7 @@ class Loader {
   }
 
   absl::Status Field(const Piece& piece, pb::Message& message, const FieldType& field) {
+    if (TakesListAsArray(field)) return ArrayExpression(piece, message, field);
     if (!field.is_repeated()) return Item(piece, message, field);
     if (piece->is_map()) return Element(piece, message, field, /*in_list=*/false);
     for (const YamlPtr& item : piece->items)
@@ -186,6 +199,21 @@ class Loader {
     for (const Piece& part : SplitAtCommas(piece))
       RETURN_IF_ERROR(Element(part, message, field, /*in_list=*/true));
     return absl::OkStatus();
+  }
+
+  // Sets a field that holds one expression. A list of several becomes `[a, b]`.
+  absl::Status ArrayExpression(const Piece& piece, pb::Message& message, const FieldType& field) {
+    std::vector<Piece> parts = SplitAtCommas(piece);
+    parts.insert(parts.end(), piece->items.begin(), piece->items.end());
+    for (const Piece& part : parts) {
+      if (parts.size() == 1 || !part->is_scalar()) return Item(part, message, field);
+    }
+    if (parts.empty()) return Item(piece, message, field);
+    const auto array = std::make_shared<Yaml>(Yaml{.offset = piece->offset, .quoted = true});
+    for (const Piece& part : parts)
+      absl::StrAppend(&array->text, array->text.empty() ? "[" : ", ", part.text);
+    array->text += ']';
+    return Item(YamlPtr(array), message, field);
   }
 
   absl::Status Element(const Piece& piece, pb::Message& message, const FieldType& field,

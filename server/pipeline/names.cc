@@ -74,6 +74,10 @@ std::string ShortName(const pb::EnumValueDescriptor& value) {
 
 bool IsNamed(const pb::Descriptor& type) { return absl::StartsWith(type.name(), "Named"); }
 
+bool TakesListAsArray(const pb::FieldDescriptor& field) {
+  return field.full_name() == "sluice.v1.DedupeStep.time";
+}
+
 std::string ExplainUnknownField(const pb::Descriptor& type, absl::string_view name,
                                 const Yaml* mapping) {
   const bool is_step = &type == v1::Step::descriptor();

@@ -23,6 +23,9 @@ std::string ShortName(const google::protobuf::EnumValueDescriptor& value);
 // Whether `type` is a value and its `name`, so that a list of them may be written as a mapping.
 bool IsNamed(const google::protobuf::Descriptor& type);
 
+// Whether `field` is one expression, for which a list of them may be written, to give an array.
+bool TakesListAsArray(const google::protobuf::FieldDescriptor& field);
+
 // `mapping` is where the name stands, if it is a key.
 std::string ExplainUnknownField(const google::protobuf::Descriptor& type, absl::string_view name,
                                 const Yaml* mapping);

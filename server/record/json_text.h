@@ -58,6 +58,10 @@ inline size_t JsonNumberLength(absl::string_view text) {
 // Whether JSON can't write `text` as it is between quotes.
 bool NeedsEscapes(absl::string_view text);
 
+// `text`, in which two halves of a surrogate pair that have come together are one character, as
+// they would be once written and read: itself, or a view of `storage`.
+absl::string_view JoinSurrogates(absl::string_view text, std::string& storage);
+
 // `text` as a JSON string, quotes included.
 std::string QuoteJson(absl::string_view text);
 

@@ -6,9 +6,11 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "record/decimal.h"
 #include "record/digits.h"
 #include "record/json_text.h"
+#include "record/utc_spelling.h"
 
 namespace sluice {
 namespace {
@@ -17,6 +19,7 @@ namespace {
 enum Tag : uint8_t {
   kEnd = 0x00,  // Of a text, a number's digits, an array or an object.
   kNullFirst = 0x01,
+  kTieBreak = 0x01,  // Ends a time's UTC spelling.
   kFalse = 0x10,
   kTrue,
   kNegative,
@@ -79,11 +82,11 @@ void AppendNumber(absl::string_view spelling, std::string& key) {
   if (number.negative) InvertFrom(magnitude, key);
 }
 
-// UTF-8 sorts by code point and never uses 0xFF, so adding one to each byte frees zero for kEnd.
+// UTF-8 sorts by code point and never uses 0xFF, so adding two to each byte frees the two ends.
 void AppendBytes(absl::string_view text, std::string& key) {
   const size_t begin = key.size();
   key.append(text.data(), text.size());
-  std::for_each(key.data() + begin, key.data() + key.size(), [](char& c) { ++c; });
+  std::for_each(key.data() + begin, key.data() + key.size(), [](char& c) { c += 2; });
 }
 
 void AppendNatural(absl::string_view text, std::string& key) {
@@ -100,11 +103,28 @@ void AppendNatural(absl::string_view text, std::string& key) {
   }
 }
 
+// The UTC spelling, then what orders the texts that share it. As a rule the text starts with it.
+void AppendTime(absl::string_view utc, absl::string_view text, const KeyOrder& order,
+                std::string& key) {
+  AppendBytes(utc, key);
+  if (order.ignores_ties) return;
+  Put(kTieBreak, key);
+  const bool is_start = absl::ConsumePrefix(&text, utc);
+  Put(is_start ? 2 : (text < utc ? 1 : 3), key);
+  AppendBytes(text, key);
+}
+
 void AppendText(absl::string_view text, const KeyOrder& order, std::string& key) {
   Put(kText, key);
   if (order.collation != nullptr) return order.collation->AppendKey(text, key);
   std::string storage;
-  (order.natural ? AppendNatural : AppendBytes)(ToNfc(text, storage), key);
+  if (order.natural) {
+    AppendNatural(ToNfc(text, storage), key);
+  } else if (const absl::string_view utc = UtcSpelling(text, storage); !utc.empty()) {
+    AppendTime(utc, text, order, key);
+  } else {
+    AppendBytes(ToNfc(text, storage), key);
+  }
   Put(kEnd, key);
 }
 
@@ -147,25 +167,41 @@ void AppendKey(Value value, std::string& key, const KeyOrder& order) {
   if (order.descending) InvertFrom(begin, key);
 }
 
-std::string KeyOf(Value value) {
+std::string KeyOf(Value value, const KeyOrder& order) {
   std::string key;
-  AppendKey(value, key);
+  AppendKey(value, key, order);
   return key;
 }
 
-int Compare(Value a, Value b) {
+int CompareIgnoringTies(Value a, Value b) {
   if (a.is_number() && b.is_number()) return CompareNumbers(a.text(), b.text());
-  if (a.is_text() && b.is_text()) {
-    std::string a_storage;
-    std::string b_storage;
-    return ToNfc(a.text(), a_storage).compare(ToNfc(b.text(), b_storage));
-  }
-  return KeyOf(a).compare(KeyOf(b));
+  if (!a.is_text() || !b.is_text())
+    return KeyOf(a, {.ignores_ties = true}).compare(KeyOf(b, {.ignores_ties = true}));
+  const auto ordered = [](absl::string_view text, std::string& storage) {
+    const absl::string_view utc = UtcSpelling(text, storage);
+    return utc.empty() ? ToNfc(text, storage) : utc;
+  };
+  std::string a_storage;
+  std::string b_storage;
+  return ordered(a.text(), a_storage).compare(ordered(b.text(), b_storage));
+}
+
+int Compare(Value a, Value b) {
+  if (a.is_container() || b.is_container()) return KeyOf(a).compare(KeyOf(b));
+  const int order = CompareIgnoringTies(a, b);
+  if (order != 0 || !a.is_text()) return order;
+  std::string a_storage;
+  std::string b_storage;
+  return ToNfc(a.text(), a_storage).compare(ToNfc(b.text(), b_storage));
 }
 
 bool Equal(Value a, Value b) {
   if (a.kind() != b.kind()) return a.is_nullish() && b.is_nullish();
-  return (!a.is_container() && a.text() == b.text()) || Compare(a, b) == 0;
+  if (!a.is_container() && a.text() == b.text()) return true;
+  if (!a.is_text()) return Compare(a, b) == 0;
+  std::string a_storage;
+  std::string b_storage;
+  return ToNfc(a.text(), a_storage) == ToNfc(b.text(), b_storage);
 }
 
 bool IsBlank(Value value) {

@@ -1,5 +1,7 @@
 // The one equality and the one order of values:
-// booleans < numbers < text < arrays < objects < null, with missing as null.
+// booleans < numbers < text < arrays < objects < null, with missing as null. Text is in the order
+// of its code points, except that a time stands where its UtcSpelling() would. Times that share
+// one are a *tie*, which their own text breaks.
 //
 // A key is bytes that compare as their values do. Hashing, sorting and storing all work on those
 // bytes, so they can't disagree. No key is a prefix of another, so keys can be strung together.
@@ -19,14 +21,17 @@ struct KeyOrder {
   bool nulls_first = false;  // In either direction.
   bool natural = false;
   const Collation* collation = nullptr;  // Overrides `natural`.
+  bool ignores_ties = false;
 };
 
 void AppendKey(Value value, std::string& key, const KeyOrder& order = {});
 
-std::string KeyOf(Value value);
+std::string KeyOf(Value value, const KeyOrder& order = {});
 
 // Negative, zero or positive, as KeyOf(a) compares with KeyOf(b).
 int Compare(Value a, Value b);
+// The same for `<` and its like, under which the spellings of one instant are level.
+int CompareIgnoringTies(Value a, Value b);
 bool Equal(Value a, Value b);
 
 // Null, missing, or text that is empty or all white space.

@@ -96,6 +96,13 @@ absl::string_view Trim(absl::string_view text) {
   return text;
 }
 
+bool HasLetterOrDigit(absl::string_view text) {
+  for (size_t at = 0; at < text.size();) {
+    if (u_isalnum(NextCodePoint(text, at)) != 0) return true;
+  }
+  return false;
+}
+
 size_t DisplayWidth(absl::string_view text) {
   size_t width = 0;
   for (size_t at = 0; at < text.size();) {

@@ -18,6 +18,8 @@ std::string ToUpper(absl::string_view text);
 // `text` without the Unicode white space at its ends.
 absl::string_view Trim(absl::string_view text);
 
+bool HasLetterOrDigit(absl::string_view text);
+
 // The columns that printable text takes on a terminal.
 size_t DisplayWidth(absl::string_view text);
 

@@ -33,6 +33,8 @@ Value Value::SpelledText(absl::string_view text, absl::string_view spelling, Are
 
 Value Value::Text(absl::string_view text, Arena& arena) {
   if (!NeedsEscapes(text)) return PlainText(text);
+  std::string storage;
+  text = JoinSurrogates(text, storage);
   return SpelledText(text, arena.Copy(QuoteJson(text)), arena);
 }
 

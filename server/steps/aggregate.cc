@@ -60,6 +60,7 @@ class Aggregate final : public Step {
     RETURN_IF_ERROR(EmitGroups(out));
     RETURN_IF_ERROR(grouper_.Drain(
         [&](const Entry& entry, bool starts_group) { return AddToRun(entry, starts_group, out); }));
+    accumulators_.WarnOfNumericText(out);
     return EmitGroups(out);
   }
 

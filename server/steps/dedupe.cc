@@ -85,7 +85,10 @@ class Dedupe final : public Step {
 
     std::string& key = out.NewKey();
     std::string& note = out.NewNote();
-    AppendKey(rank, key, {.descending = settings_.keep != v1::KEEP_RULE_OLDEST});
+    for (const Value part : rank.is_array() ? rank.items() : std::span(&rank, 1))
+      AppendKey(part, key, {.descending = settings_.keep != v1::KEEP_RULE_OLDEST});
+    // A shorter list of times ends as if with a blank one.
+    AppendKey({}, key);
     PutPart(key, note);
     PutPart(settings_.audit == OutputId::kNone ? "" : list.Json(out.arena()), note);
     key.clear();
@@ -148,6 +151,20 @@ class Dedupe final : public Step {
     }
     const Value time =
         settings_.time == nullptr ? Value() : settings_.time->Eval(record, evaluator);
+    if (!time.is_array()) return SecondsOf(time, key, evaluator);
+    ValueList parts;
+    for (const Value part : time.items()) {
+      parts.push_back(SecondsOf(part, key, evaluator).OrNull());
+      if (parts.back().failed()) return Value::Error();
+    }
+    return Value::Array(parts, evaluator.arena());
+  }
+
+  bool PrefersLater() const {
+    return settings_.keep == v1::KEEP_RULE_LAST || settings_.keep == v1::KEEP_RULE_NEWEST;
+  }
+
+  Value SecondsOf(Value time, Value key, Evaluator& evaluator) const {
     if (time.failed() || time.is_number()) return time;
     if (const auto iso = time.is_text() ? IsoTime::Parse(time.text()) : std::nullopt)
       return iso->ToSeconds(evaluator.arena());
@@ -192,9 +209,8 @@ class Dedupe final : public Step {
     absl::string_view mine = entry.note;
     absl::string_view theirs = winner.note();
     if (winner.members == 0) winner.first_position = entry.position;
-    if (winner.members++ > 0 && settings_.keep != v1::KEEP_RULE_LAST &&
-        TakePart(mine) >= TakePart(theirs))
-      return;
+    const int order = winner.members++ == 0 ? -1 : TakePart(mine).compare(TakePart(theirs));
+    if (order > 0 || (order == 0 && !PrefersLater())) return;
     winner.Keep(entry, texts_);
     winner.index = winner.members - 1;
   }
@@ -212,7 +228,7 @@ class Dedupe final : public Step {
     if (!settings_.merge) return absl::OkStatus();
     const uint64_t later_first = htobe64(~winner.members);
     return by_rank_.Add(
-        {settings_.keep == v1::KEEP_RULE_LAST ? BytesOf(later_first) : rank, "", entry.json});
+        {absl::StrCat(rank, PrefersLater() ? BytesOf(later_first) : ""), "", entry.json});
   }
 
   absl::StatusOr<std::string> Merge(const Winner& winner, Evaluator& evaluator) {

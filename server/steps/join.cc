@@ -62,8 +62,11 @@ class Join final : public Step {
       if (paired_[i].load(std::memory_order_relaxed)) continue;
       const Arena::Scope scope(out.arena());
       const Value row = matcher_.table().Row(i, out.evaluator());
-      RETURN_IF_ERROR(out.evaluator().aborted());
-      RETURN_IF_ERROR(out.Emit({row, -static_cast<int64_t>(i + 1)}));
+      const Value alone = row.failed() ? row
+                                       : settings_.merger.Merge(Value::Object({}, out.arena()), row,
+                                                                out.evaluator());
+      if (alone.failed()) return matcher_.table().FailureOnRow(i, out.evaluator());
+      RETURN_IF_ERROR(out.Emit({alone, -static_cast<int64_t>(i + 1)}));
     }
     return absl::OkStatus();
   }
@@ -138,7 +141,7 @@ std::unique_ptr<StepPlan> BuildJoin(const v1::JoinStep& step, StepBuilder& build
     probe = builder.AddProbe(
         {absl::StrCat("no row of ", Code(step.table()), " matched any of "), "record"});
   }
-  return PlanOf<Join>(Settings{{step.table(), step.key(), step.table_key(), builder},
+  return PlanOf<Join>(Settings{{step.table(), step.key(), step.table_key(), "", builder},
                                {step.table(), step.into(), step.on_clash(), builder},
                                kind,
                                builder.NamedOutput(step.unmatched()),

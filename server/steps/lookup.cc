@@ -1,9 +1,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "base/problem.h"
 #include "base/wording.h"
-#include "record/key.h"
 #include "steps/step_builder.h"
 #include "steps/support/matcher.h"
 
@@ -23,11 +21,7 @@ class Lookup final : public Step {
   Lookup(const Settings& settings, const StepContext& context)
       : settings_(settings), matcher_(settings.match, context) {}
 
-  absl::Status Start(Output& out) override {
-    return matcher_.Start(
-        out, settings_.value ? settings_.value->code() : "$",
-        [&](const TableIndex& index) { return RefuseContradictions(index, out.evaluator()); });
-  }
+  absl::Status Start(Output& out) override { return matcher_.Start(out); }
 
   absl::Status Push(Row row, Output& out) const override {
     Evaluator& evaluator = out.evaluator();
@@ -65,29 +59,6 @@ class Lookup final : public Step {
     return out.Reject(row);
   }
 
-  absl::Status RefuseContradictions(const TableIndex& index, Evaluator& evaluator) const {
-    const Observations::Pause pause(evaluator.observations());
-    const Table& table = matcher_.table();
-    for (size_t key = 0; key < index.size(); ++key) {
-      const std::span<const uint32_t> rows = index.RowsOf(key);
-      for (const uint32_t number : rows.subspan(1)) {
-        const Arena::Scope scope(evaluator.arena());
-        const Value first = ValueOfRow(rows[0], evaluator);
-        if (first.failed() || !evaluator.Proceed()) return table.FailureOnRow(rows[0], evaluator);
-        const Value other = ValueOfRow(number, evaluator);
-        if (other.failed()) return table.FailureOnRow(number, evaluator);
-        if (first.kind() == other.kind() && Equal(first, other)) continue;
-        return Failure(ProblemKind::kInput,
-                       absl::StrCat("the table ", Code(table.name()), " contradicts itself where ",
-                                    DescribeKey(settings_.match.table_key,
-                                                table.Row(number, evaluator), evaluator),
-                                    ": row ", rows[0] + 1, " gives ", Excerpt(first), " and row ",
-                                    number + 1, " gives ", Excerpt(other)));
-      }
-    }
-    return absl::OkStatus();
-  }
-
   const Settings& settings_;
   Matcher matcher_;
 };
@@ -95,7 +66,8 @@ class Lookup final : public Step {
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildLookup(const v1::LookupStep& step, StepBuilder& builder) {
-  Settings settings{{step.table(), step.key(), step.table_key(), builder}};
+  Settings settings{{step.table(), step.key(), step.table_key(),
+                     step.value().empty() ? "$" : step.value(), builder}};
   CompileContext on_row = builder.Context();
   on_row.noun = "matching row";
   if (!step.value().empty()) settings.value = builder.Compile(step.value(), on_row);

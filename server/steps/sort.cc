@@ -1,12 +1,11 @@
-#include <cstring>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
-#include "expr/iso_time.h"
 #include "record/key.h"
+#include "record/numeric_text.h"
 #include "steps/step_builder.h"
 #include "store/sorter.h"
 
@@ -19,31 +18,13 @@ struct Settings {
   std::vector<std::unique_ptr<const Collation>> collations;
 };
 
-// What two values of one key should share, if their order is to be what the user expects.
-struct Shape {
-  static constexpr int16_t kNoOffset = INT16_MAX;
-
-  static Shape Of(Value value) {
-    const absl::string_view text = value.is_text() ? value.text() : "";
-    Shape shape{value.kind()};
-    if (text.size() < sizeof "2026-01-01T00:00" || text[4] != '-' || text[13] != ':') return shape;
-    if (text.back() == 'Z') {
-      shape.offset_minutes = 0;
-    } else if (const std::optional<IsoTime> time = IsoTime::Parse(text); time && time->offset) {
-      shape.offset_minutes = static_cast<int16_t>(*time->offset / 60);
-    }
-    return shape;
-  }
-
-  Kind kind = Kind::kNull;
-  uint8_t padding = 0;
-  int16_t offset_minutes = kNoOffset;
-};
-
 class Sort final : public Step {
  public:
   Sort(const Settings& settings, const StepContext& context)
-      : settings_(settings), sorter_(context.resources), usual_(settings.keys.size()) {}
+      : settings_(settings),
+        sorter_(context.resources),
+        usual_(settings.keys.size()),
+        watches_(usual_.size()) {}
 
   absl::Status Push(Row row, Output& out) const override {
     std::string& key = out.NewKey();
@@ -54,51 +35,50 @@ class Sort final : public Step {
       if (value.failed()) return out.Reject(row);
       AppendKey(value, key, settings_.orders[i]);
       if (!out.evaluator().Fits(key.size() / 2, expr.code())) return out.Reject(row);
-      const Shape shape = Shape::Of(value.OrNull());
-      note.append(reinterpret_cast<const char*>(&shape), sizeof shape);
+      note += static_cast<char>(value.OrNull().kind());
+      PutPart(value.is_text() ? value.text().substr(0, NumericTextWatch::kMaxBytes + 1) : "", note);
     }
     return out.Hold({key, note, row.record.Json(out.arena()), row.position});
   }
 
   absl::Status Gather(const Entry& entry, Output& out) override {
+    absl::string_view note = entry.note;
     for (size_t i = 0; i < usual_.size(); ++i) {
-      Shape shape;
-      std::memcpy(&shape, entry.note.data() + i * sizeof shape, sizeof shape);
-      Watch(i, shape, entry.position, out);
+      const auto kind = static_cast<Kind>(note.front());
+      note.remove_prefix(1);
+      Watch(i, kind, TakePart(note), entry.position, out);
     }
     out.Count(Fate::kUsed);
     return sorter_.Add({entry.key, "", entry.json, entry.position});
   }
 
   absl::Status Finish(Output& out) override {
+    for (size_t i = 0; i < watches_.size(); ++i) {
+      if (watches_[i].is_suspect()) out.Warn(NumericTextWarning(settings_.keys[i]->code()), 0);
+    }
     return sorter_.Drain(
         [&](const Entry& entry) { return out.EmitJson(entry.json, entry.position); });
   }
 
  private:
-  void Watch(size_t index, Shape shape, int64_t position, Output& out) {
-    Shape& usual = usual_[index];
-    const absl::string_view code = settings_.keys[index]->code();
-    if (shape.kind == Kind::kNull) return;
-    if (usual.kind == Kind::kNull) usual.kind = shape.kind;
-    if (usual.offset_minutes == Shape::kNoOffset) usual.offset_minutes = shape.offset_minutes;
-    if (shape.kind != usual.kind) {
-      out.Warn(absl::StrCat("the key ", Code(code), " has mixed types, which sort apart: ",
-                            KindPhrase(usual.kind), ", then ", KindPhrase(shape.kind),
-                            "; convert with `number(…)` or `text(…)`"),
-               position);
-    } else if (shape.offset_minutes != Shape::kNoOffset &&
-               shape.offset_minutes != usual.offset_minutes) {
-      out.Warn(absl::StrCat("the key ", Code(code),
-                            " holds times with different offsets, which sort as text; write ",
-                            Code(absl::StrCat("time(", code, ")"))),
-               position);
-    }
+  void Watch(size_t index, Kind kind, absl::string_view text, int64_t position, Output& out) {
+    const KeyOrder& order = settings_.orders[index];
+    if (kind == Kind::kText && !order.natural && order.collation == nullptr)
+      watches_[index].Add(text);
+    if (kind == Kind::kNull) return;
+    Kind& usual = usual_[index];
+    if (usual == Kind::kMissing) usual = kind;
+    if (kind == usual) return;
+    out.Warn(absl::StrCat("the key ", Code(settings_.keys[index]->code()),
+                          " has mixed types, which sort apart: ", KindPhrase(usual), ", then ",
+                          KindPhrase(kind), "; convert with `number(…)` or `text(…)`"),
+             position);
   }
 
   const Settings& settings_;
   Sorter sorter_;
-  std::vector<Shape> usual_;
+  std::vector<Kind> usual_;
+  std::vector<NumericTextWatch> watches_;
 };
 
 }  // namespace

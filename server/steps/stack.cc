@@ -30,9 +30,9 @@ class Stack final : public Step {
 
   absl::Status Finish(Output& out) override {
     if (records_ != table_.size()) {
-      out.Warn(absl::StrCat("the sides differ in length: ", Counted(records_, "record"), ", but ",
-                            Counted(table_.size(), "row"), " in the table ", Code(table_.name())),
-               0);
+      out.Warn("the sides differ in length", 0,
+               absl::StrCat(": ", Counted(records_, "record"), ", but ",
+                            Counted(table_.size(), "row"), " in the table ", Code(table_.name())));
     }
     for (size_t number = records_; number < table_.size(); ++number) {
       const Arena::Scope scope(out.arena());

@@ -76,8 +76,9 @@ class Output {
     return Emit({result, row.position});
   }
 
-  // `message` must not vary with the record: equal ones are counted together.
-  virtual void Warn(const std::string& message, int64_t position) = 0;
+  // `summary` must tell nothing of a record: equal ones are counted together, and clients log it.
+  virtual void Warn(const std::string& summary, int64_t position,
+                    const std::string& detail = "") = 0;
 
  protected:
   using Fates = std::array<uint64_t, static_cast<size_t>(Fate::kRejected) + 1>;

@@ -14,6 +14,10 @@
 
 namespace sluice {
 
+IndexSpec StepTraits::Index::Bind(std::span<const Value> values) const {
+  return {RowExpressions::Bind(key, params, values), RowExpressions::Bind(agreed, params, values)};
+}
+
 void StepBuilder::Sequential(StepTraits::Key key, bool gathers) {
   traits_.scope = key.empty() ? StepTraits::Scope::kGlobal : StepTraits::Scope::kKeyed;
   traits_.key = std::move(key);

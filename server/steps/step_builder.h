@@ -57,6 +57,18 @@ struct StepTraits {
   };
   using Key = std::vector<KeyPart>;
 
+  // An index that it needs of a table.
+  struct Index {
+    IndexSpec Bind(std::span<const Value> values) const;
+
+    std::string table;
+    std::vector<std::string> key;
+    // As in IndexSpec.
+    std::vector<std::string> agreed;
+    // The names of the pipeline's parameters.
+    std::vector<std::string> params;
+  };
+
   // Which records it must see together.
   Scope scope = Scope::kRecord;
   Key key;
@@ -71,6 +83,7 @@ struct StepTraits {
   // It takes a script worker.
   bool has_script = false;
   std::vector<const std::string*> tables;
+  std::optional<Index> index;
   std::vector<OutputId> outputs;
 };
 

@@ -31,6 +31,7 @@ class Tally final : public Step {
 
   absl::Status Finish(Output& out) override {
     const Arena::Scope scope(out.arena());
+    accumulators_.WarnOfNumericText(out);
     const Value result = accumulators_.Result(0, Value::Object({}, out.arena()), out.evaluator());
     RETURN_IF_ERROR(out.evaluator().aborted());
     if (result.failed()) return Failure(ProblemKind::kRecord, out.evaluator().cause());

@@ -7,10 +7,10 @@
   input: [{"j": 0, "k": 1, "n": 1}, {"k": 1}, {"j": 0, "k": 2}, {"k": 1}, {"j": 0, "k": 1, "n": 2}]
   output: [{"j": 0, "k": 1, "n": 2, "c": 2}, {"k": 1, "c": 1}, {"j": 0, "k": 2, "c": 1}, {"k": 1, "c": 1}]
   warning: [blank key]
-- name: offsets count, ties go to the earlier, and a blank time loses
+- name: offsets count, ties go to the later, and a blank time loses
   pipeline: {steps: [dedupe: {by: k, keep: newest, time: at}]}
   input: &times [{"at": "", "k": 1}, {"at": "2026-01-01T10:00+05:30", "k": 1}, {"at": "2026-01-01T06:00Z", "k": 1}, {"at": "2026-01-01 07:00+01:00", "k": 1}]
-  output: [{"at": "2026-01-01T06:00Z", "k": 1}]
+  output: [{"at": "2026-01-01 07:00+01:00", "k": 1}]
 - name: a blank time loses to the oldest too
   pipeline: {steps: [dedupe: {by: k, keep: oldest, time: at}]}
   input: *times
@@ -34,3 +34,20 @@
 - name: a time without its rule is refused
   pipeline: {steps: [dedupe: {by: k, time: at}]}
   error: ["keep: newest"]
+- name: of equally old records, the earlier is the oldest
+  pipeline: {steps: [dedupe: {by: k, keep: oldest, time: at}]}
+  input: [{"at": 1, "k": 1, "n": 1}, {"at": 1, "k": 1, "n": 2}]
+  output: [{"at": 1, "k": 1, "n": 1}]
+- name: later times of a list break ties, and a merge follows the same order
+  pipeline: {steps: [dedupe: {by: k, keep: newest, time: [at, seq], merge: true}]}
+  input:
+    - {"at": 5, "k": 1, "note": "", "seq": 3}
+    - {"at": 5, "k": 1, "note": "first", "seq": 2}
+    - {"at": 5, "k": 1, "note": "second", "seq": 2}
+    - {"at": 4, "k": 1, "seq": 9}
+    - {"at": 5, "k": 1}
+  output: [{"at": 5, "k": 1, "note": "second", "seq": 3}]
+- name: a list of times may be written with commas
+  pipeline: {steps: [dedupe: {by: k, keep: oldest, time: "at, seq"}]}
+  input: [{"at": 5, "k": 1, "seq": 3}, {"at": 5, "k": 1, "seq": 2}]
+  output: [{"at": 5, "k": 1, "seq": 2}]

@@ -71,3 +71,13 @@
 - name: tables in a circle are refused
   pipeline: {tables: {a: {from: b}, b: {from: a}}, steps: [none]}
   error: [derived from itself]
+- name: a row without a match goes into `into`
+  pipeline: {steps: [join: {table: t, key: id, kind: full, into: a.row}]}
+  tables: {t: [{"id": 2, "n": 1}]}
+  input: [{"id": 1}]
+  output: [{"id": 1}, {"a": {"row": {"id": 2, "n": 1}}}]
+- name: a row without a match is prefixed, with its key
+  pipeline: {steps: [join: {table: t, key: id, kind: full, on_clash: prefix}]}
+  tables: {t: [{"id": 1, "n": 1}, {"id": 2, "n": 2}]}
+  input: [{"id": 1, "n": 0}]
+  output: [{"id": 1, "n": 0, "t_n": 1}, {"t_id": 2, "t_n": 2}]

@@ -35,3 +35,34 @@
   pipeline: {steps: [map: {remove: "a[0], a[1], a[-1], a[3], a[2].x, a[i]"}]}
   input: [{"a": [0, 1, {"x": 1, "y": 2}, 3], "i": 0}]
   output: [{"a": [{"y": 2}], "i": 0}]
+- name: renames swap, and each field keeps its place
+  pipeline: {steps: [map: {rename: {a: b, b: a, o.x: o.y, o.y: o.x}}]}
+  input: [{"a": 1, "b": 2, "o": {"x": 3, "y": 4}}, {"b": 2}]
+  output: [{"b": 1, "a": 2, "o": {"y": 3, "x": 4}}, {"a": 2}]
+- name: renames don't chain
+  pipeline: {steps: [map: {rename: {a: b, b: c}}]}
+  input: [{"a": 1}, {"b": 2, "a": 1}]
+  output: [{"b": 1}, {"c": 2, "b": 1}]
+- name: every old path means what it did before any field moved
+  pipeline: {steps: [map: {rename: {o: p, o.x: x, "l[0]": first, "l[1]": second, n: o.n}}]}
+  input: [{"l": [1, 2, 3], "n": 0, "o": {"x": 4, "y": 5}}]
+  output: [{"l": [3], "p": {"y": 5}, "x": 4, "first": 1, "second": 2, "o": {"n": 0}}]
+- name: two fields can't be renamed to one
+  pipeline: {steps: [map: {rename: {a: c, b: c}}]}
+  input: [{"a": 1}, {"a": 1, "b": 2}]
+  error: [position 2, "`b` can't be renamed to `c`"]
+- name: an empty keep is refused
+  pipeline: {steps: [map: {keep: ""}]}
+  error: [lists no field]
+- name: remove goes through arrays at any depth
+  pipeline: {steps: [map: {remove: "to.cc.email, to[0].n"}]}
+  input: [{"to": [{"cc": [[{"email": "a", "n": 1}], 2], "n": 3}, {"cc": {"email": "b"}, "n": 4}]}]
+  output: [{"to": [{"cc": [[{"n": 1}], 2]}, {"cc": {}, "n": 4}]}]
+  warning: []
+- name: two halves of a surrogate pair that are joined are one character
+  pipeline:
+    steps:
+      - map: {set: {s: '"\ud83d" + "\ude00"'}}
+      - map: {set: {n: length(s), same: 's == "😀"'}}
+  input: [{}]
+  output: [{"s": "😀", "n": 1, "same": true}]

@@ -49,3 +49,10 @@
   pipeline: {steps: [replace: m, map: {remove: m}]}
   input: [{"a": "x", "b": "a", "m": {"a": {"x": 1}}}]
   output: [{"a": 1, "b": "a"}]
+- name: a name is not taken for the separator
+  pipeline: {steps: [flatten: données]}
+  error: [separator]
+- name: a separator with a letter works under its own name
+  pipeline: {steps: [flatten: {separator: x}]}
+  input: [{"a": {"b": 1}}]
+  output: [{"axb": 1}]

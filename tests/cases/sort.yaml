@@ -15,11 +15,27 @@
 - name: an unknown locale is refused
   pipeline: {steps: [sort: {by: {key: v, locale: xx-nope}}]}
   error: [unknown locale]
-- name: times with different offsets are not left to sort as text unnoticed
-  pipeline: {steps: [sort: at]}
-  input: [{"at": "2026-01-01T10:00:00+05:30"}, {"at": "2026-01-01T06:00:00Z"}]
-  warning: [different offsets, time(at)]
 - name: positions follow records through a sort
   pipeline: {steps: [sort: k, map: {set: {n: n + 1}}]}
   input: [{"k": 2}, {"k": 1}]
   error: [position 2]
+- name: times are in the order of their instants, and their text breaks ties
+  pipeline: {steps: [sort: at]}
+  input:
+    - &d {"at": "2026-03-01T00:00:00.5Z"}
+    - &c {"at": "2026-03-01T00:00:00Z"}
+    - &f {"at": "2026-03-02"}
+    - &e {"at": "2026-02-28 23:00:00-05:00"}
+    - &b {"at": "2026-03-01T00:00:00.000Z"}
+    - &a {"at": "2026-02-28T23:00:00-01:00"}
+    - &first {"at": "2026-03-01"}
+  output: [*first, *a, *b, *c, *d, *e, *f]
+  warning: []
+- name: the spellings of one instant are different keys
+  pipeline: {steps: [aggregate: {totals: {n: count_distinct(at), first: min(at), last: max(at)}}]}
+  input: [{"at": "2026-01-01T01:00:00+01:00"}, {"at": "2026-01-01T00:00:00Z"}, {"at": "2026-01-01T02:00:00+02:00"}, {"at": "2026-01-01T03:00:00+04:00"}]
+  output: [{"n": 4, "first": "2026-01-01T03:00:00+04:00", "last": "2026-01-01T02:00:00+02:00"}]
+- name: a natural order takes times as text
+  pipeline: {steps: [sort: {by: {key: at, natural: true}}]}
+  input: [{"at": "2026-01-01T03:00:00+04:00"}, {"at": "2026-01-01T00:00:00Z"}]
+  output: [{"at": "2026-01-01T00:00:00Z"}, {"at": "2026-01-01T03:00:00+04:00"}]

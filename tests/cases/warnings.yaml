@@ -81,3 +81,24 @@
   pipeline: {steps: [filter_js: "r => { r.n > 1 }"]}
   input: [{"n": 2}]
   warning: ["`return`"]
+- name: a sort of text that spells numbers
+  pipeline: {steps: [sort: n]}
+  input: [{"n": "9"}, {"n": "10"}, {}]
+  output: [{"n": "10"}, {"n": "9"}, {}]
+  warning: ["write `number(n)`"]
+- name: the largest of text that spells numbers
+  pipeline: {steps: [aggregate: {totals: {top: max(n)}}]}
+  input: [{"n": "-1"}, {"n": "-2"}]
+  warning: ["write `number(n)`"]
+- name: such text is no puzzle if the orders agree, or some is no number
+  pipeline: {steps: [sort: zip, sort: code]}
+  input: [{"code": "9", "zip": "0451"}, {"code": "10", "zip": "1000"}, {"code": "A", "zip": "0099"}]
+  warning: []
+- name: strict makes a warning fail the data set
+  pipeline: {strict: true, steps: [filter: totl > 1]}
+  input: [{"total": 2}]
+  error: ["`strict`", "did you mean `total`"]
+- name: strict lets a data set without warnings pass
+  pipeline: {strict: true, steps: [filter: total > 1]}
+  input: [{"total": 2}]
+  output: [{"total": 2}]

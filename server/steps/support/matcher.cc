@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/status_macros.h"
@@ -13,30 +12,12 @@
 namespace sluice {
 namespace {
 
-// Near misses are looked for among this many rows, so that a large table is indexed only once.
-constexpr size_t kLooseRows = 4096;
-
-KeyState AppendLooseKeys(const ExprList& parts, Value record, Evaluator& evaluator,
-                         std::string& key) {
-  for (const ExprPtr& part : parts) {
-    const Value value = part->Eval(record, evaluator);
-    if (value.failed()) return KeyState::kFailed;
-    if (IsBlank(value) || value.is_container()) return KeyState::kBlank;
-    if (value.is_text()) {
-      PutPart(ToLower(Trim(value.text())), key);
-    } else {
-      PutPart(value.text(), key);
-    }
-  }
-  return KeyState::kFilled;
-}
-
 std::string Listed(const ExprList& parts) { return Code(absl::StrJoin(CodesOf(parts), ", ")); }
 
 }  // namespace
 
 MatchSettings::MatchSettings(const std::string& table, const Strings& key, const Strings& table_key,
-                             StepBuilder& builder)
+                             const std::string& agreed, StepBuilder& builder)
     : table(builder.Table(table)), key(builder.Expressions(key)) {
   builder.Require(!key.empty(), "key");
   if (!key.empty() && !table_key.empty() && table_key.size() != key.size()) {
@@ -53,31 +34,21 @@ MatchSettings::MatchSettings(const std::string& table, const Strings& key, const
     this->table_key.push_back(builder.Compile(source, context));
   probe = builder.AddProbe({absl::StrCat("no row of the table ", Code(table), " has the key ",
                                          Listed(this->table_key))});
+  index = {.table = table, .params = context.params};
+  for (const ExprPtr& part : this->table_key) index.key.emplace_back(part->code());
+  if (!agreed.empty()) index.agreed.push_back(agreed);
+  builder.traits().index = index;
   builder.traits().key = PartsOf(this->key);
   builder.traits().table_key = PartsOf(this->table_key);
   builder.traits().blanks_differ = true;
 }
 
-absl::Status Matcher::Start(Output& out, absl::string_view code,
-                            std::function<absl::Status(const TableIndex&)> validate) {
+absl::Status Matcher::Start(Output& out) {
   Evaluator& evaluator = out.evaluator();
   const ExprList& parts = settings_.table_key;
-  std::string identity;
-  PutPart(code, identity);
-  for (const ExprPtr& part : parts) PutPart(part->code(), identity);
-  if (absl::StrContains(identity, '$')) {
-    for (const Value param : evaluator.params()) PutPart(param.ToJson(), identity);
-  }
-  const auto exact = [&](Value row, std::string& key) {
-    return AppendKeys(parts, row, evaluator, key);
-  };
-  const auto loose = [&](Value row, std::string& key) {
-    return AppendLooseKeys(parts, row, evaluator, key);
-  };
-  ASSIGN_OR_RETURN(index_,
-                   table_.Index({"exact" + identity, exact, std::move(validate)}, evaluator));
-  ASSIGN_OR_RETURN(loose_,
-                   table_.Index({"loose" + identity, loose, nullptr, kLooseRows}, evaluator));
+  const IndexSpec spec = settings_.index.Bind(evaluator.params());
+  ASSIGN_OR_RETURN(index_, table_.Index(spec, cancellation_));
+  ASSIGN_OR_RETURN(loose_, table_.Index({.key = spec.key, .is_loose = true}, cancellation_));
 
   if (index_->size() > 0) evaluator.observations().SawUsual(settings_.probe);
   if (table_.size() == 0 || index_->size() > 0) return absl::OkStatus();
@@ -139,13 +110,6 @@ std::string Matcher::ShowBothSides(Row row, Output& out) const {
   return absl::StrCat("; in the first, ", DescribeKey(settings_.key, row.record, evaluator),
                       ", and in the table's first row, ",
                       DescribeKey(settings_.table_key, table_.Row(0, evaluator), evaluator));
-}
-
-std::string DescribeKey(const ExprList& parts, Value record, Evaluator& evaluator) {
-  const Observations::Pause pause(evaluator.observations());
-  return absl::StrJoin(parts, " and ", [&](std::string* out, const ExprPtr& part) {
-    absl::StrAppend(out, part->Is(part->Eval(record, evaluator)));
-  });
 }
 
 }  // namespace sluice

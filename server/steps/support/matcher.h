@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -14,12 +13,14 @@
 namespace sluice {
 
 struct MatchSettings {
+  // Rows with one key must agree in the expression `agreed`, unless that is empty.
   MatchSettings(const std::string& table, const Strings& key, const Strings& table_key,
-                StepBuilder& builder);
+                const std::string& agreed, StepBuilder& builder);
 
   std::string table;
   ExprList key;
   ExprList table_key;
+  StepTraits::Index index;
   // For a table none of whose rows has a key.
   size_t probe;
 };
@@ -27,13 +28,14 @@ struct MatchSettings {
 class Matcher {
  public:
   Matcher(const MatchSettings& settings, const StepContext& context)
-      : settings_(settings), table_(*context.tables.find(settings.table)->second) {}
+      : settings_(settings),
+        cancellation_(context.resources.cancellation),
+        table_(*context.tables.find(settings.table)->second) {}
 
   const Table& table() const { return table_; }
 
-  // Indexes the table. `validate` may refuse that index, judging by the expression `code`.
-  absl::Status Start(Output& out, absl::string_view code = "",
-                     std::function<absl::Status(const TableIndex&)> validate = nullptr);
+  // Indexes the table.
+  absl::Status Start(Output& out);
 
   // The numbers of the rows with the record's key. Nothing if the evaluator failed. Thread-safe.
   std::optional<std::span<const uint32_t>> Match(Row row, Output& out) const;
@@ -46,13 +48,11 @@ class Matcher {
 
  private:
   const MatchSettings& settings_;
+  const Cancellation& cancellation_;
   const Table& table_;
   std::shared_ptr<const TableIndex> index_;
   // Some of the rows, by their keys without regard to type, case and surrounding space.
   std::shared_ptr<const TableIndex> loose_;
 };
-
-// The key that `parts` give for `record`, for a message.
-std::string DescribeKey(const ExprList& parts, Value record, Evaluator& evaluator);
 
 }  // namespace sluice

@@ -109,7 +109,7 @@ struct Accumulators::Memory {
 };
 
 Accumulators::Accumulators(const Totals& totals, const Resources& resources)
-    : totals_(totals), resources_(resources) {}
+    : totals_(totals), resources_(resources), watches_(totals.calls_.size()) {}
 
 Accumulators::~Accumulators() = default;
 
@@ -156,6 +156,7 @@ absl::Status Accumulators::Remember(const TotalCall& call, absl::string_view ter
     case Type::kMax: {
       const Value value = evaluator.Reparse(term);
       std::string key = KeyOf(value);
+      if (value.is_text()) watches_[&call - totals_.calls_.data()].Add(value.text());
       if (is_first) memory.kind = value.kind();
       if (value.kind() != memory.kind) memory.unlike_kind = value.kind();
       if (!is_first && (call.type == Type::kMin ? key >= memory.key : key <= memory.key)) break;
@@ -190,6 +191,12 @@ Value Accumulators::Result(size_t group, Value keys, Evaluator& evaluator) {
     keys = path.Write(keys, value, evaluator);
   }
   return keys;
+}
+
+void Accumulators::WarnOfNumericText(Output& out) const {
+  for (size_t i = 0; i < watches_.size(); ++i) {
+    if (watches_[i].is_suspect()) out.Warn(NumericTextWarning(totals_.calls_[i].input->code()), 0);
+  }
 }
 
 Value Accumulators::ResultOf(const TotalCall& call, State& state, Evaluator& evaluator) {

@@ -11,6 +11,7 @@
 #include "absl/status/status.h"
 #include "base/prefetch.h"
 #include "record/decimal.h"
+#include "record/numeric_text.h"
 #include "steps/step_builder.h"
 #include "steps/support/group_keys.h"
 
@@ -72,6 +73,9 @@ class Accumulators {
   // `keys` with the group's totals written into it. Call it once for a group.
   Value Result(size_t group, Value keys, Evaluator& evaluator);
 
+  // Call it once, after the last input.
+  void WarnOfNumericText(Output& out) const;
+
  private:
   struct Memory;
   struct State {
@@ -86,6 +90,7 @@ class Accumulators {
 
   const Totals& totals_;
   Resources resources_;
+  std::vector<NumericTextWatch> watches_;  // By call.
   std::vector<State> states_;
   size_t remembered_bytes_ = 0;
 };

@@ -20,18 +20,20 @@ class NamedTable(_message.Message):
     def __init__(self, table: _Optional[_Union[Table, _Mapping]] = ..., name: _Optional[str] = ...) -> None: ...
 
 class Pipeline(_message.Message):
-    __slots__ = ["checks", "on_error", "params", "steps", "tables"]
+    __slots__ = ["checks", "on_error", "params", "steps", "strict", "tables"]
     CHECKS_FIELD_NUMBER: _ClassVar[int]
     ON_ERROR_FIELD_NUMBER: _ClassVar[int]
     PARAMS_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
+    STRICT_FIELD_NUMBER: _ClassVar[int]
     TABLES_FIELD_NUMBER: _ClassVar[int]
     checks: _containers.RepeatedScalarFieldContainer[str]
     on_error: OnError
     params: _containers.RepeatedCompositeFieldContainer[_record_pb2.NamedValue]
     steps: _containers.RepeatedCompositeFieldContainer[_steps_pb2.Step]
+    strict: bool
     tables: _containers.RepeatedCompositeFieldContainer[NamedTable]
-    def __init__(self, steps: _Optional[_Iterable[_Union[_steps_pb2.Step, _Mapping]]] = ..., on_error: _Optional[_Union[OnError, str]] = ..., params: _Optional[_Iterable[_Union[_record_pb2.NamedValue, _Mapping]]] = ..., tables: _Optional[_Iterable[_Union[NamedTable, _Mapping]]] = ..., checks: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, steps: _Optional[_Iterable[_Union[_steps_pb2.Step, _Mapping]]] = ..., on_error: _Optional[_Union[OnError, str]] = ..., params: _Optional[_Iterable[_Union[_record_pb2.NamedValue, _Mapping]]] = ..., tables: _Optional[_Iterable[_Union[NamedTable, _Mapping]]] = ..., checks: _Optional[_Iterable[str]] = ..., strict: bool = ...) -> None: ...
 
 class Table(_message.Message):
     __slots__ = ["rows", "steps"]

@@ -121,13 +121,15 @@ class Total(_message.Message):
     def __init__(self, name: _Optional[str] = ..., json: _Optional[str] = ...) -> None: ...
 
 class Warning(_message.Message):
-    __slots__ = ["count", "message", "position", "step"]
+    __slots__ = ["count", "message", "position", "step", "summary"]
     COUNT_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     POSITION_FIELD_NUMBER: _ClassVar[int]
     STEP_FIELD_NUMBER: _ClassVar[int]
+    SUMMARY_FIELD_NUMBER: _ClassVar[int]
     count: int
     message: str
     position: int
     step: str
-    def __init__(self, message: _Optional[str] = ..., step: _Optional[str] = ..., count: _Optional[int] = ..., position: _Optional[int] = ...) -> None: ...
+    summary: str
+    def __init__(self, message: _Optional[str] = ..., step: _Optional[str] = ..., count: _Optional[int] = ..., position: _Optional[int] = ..., summary: _Optional[str] = ...) -> None: ...

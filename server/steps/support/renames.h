@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "expr/path.h"
+#include "steps/support/expected_field.h"
+
+namespace sluice {
+
+// The `rename` of a map. Every old path means what it did before any field moved. A field that
+// stays in its object keeps its place. Immutable once built.
+class Renames {
+ public:
+  void Add(ExpectedField from, Path to);
+
+  // The changed record, or a failure.
+  Value Apply(Value record, Evaluator& evaluator) const {
+    return renames_.empty() ? record : ApplyAll(record, evaluator);
+  }
+
+ private:
+  struct Rename {
+    ExpectedField from;
+    Path to;
+    bool keeps_place;
+  };
+
+  Value ApplyAll(Value record, Evaluator& evaluator) const;
+  // The usual case, in one pass. Missing if two fields would share a name.
+  Value ApplyToNames(Value record, Evaluator& evaluator) const;
+
+  std::vector<Rename> renames_;
+  bool has_only_names_ = true;
+};
+
+}  // namespace sluice
