@@ -1,10 +1,7 @@
 #include "script/exactness.h"
 
 #include <algorithm>
-#include <array>
-#include <charconv>
-#include <cmath>
-#include <cstdlib>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -22,14 +19,8 @@
 namespace sluice::script {
 namespace {
 
-bool IsLongInteger(Value value) {
-  constexpr absl::string_view kLargestSafe = "9007199254740991";
-  if (!value.is_number() || value.text().size() < kLargestSafe.size()) return false;
-  const absl::string_view digits = absl::StripPrefix(value.text(), "-");
-  return std::ranges::all_of(digits, IsDigit) &&
-         (digits.size() > kLargestSafe.size() ||
-          (digits.size() == kLargestSafe.size() && digits > kLargestSafe));
-}
+// What harness.js writes after the digits of a BigInt. No double is written with it.
+constexpr absl::string_view kBigIntMark = "E0";
 
 bool HasLongInteger(Value value) {
   return IsLongInteger(value) || std::ranges::any_of(value.items(), HasLongInteger) ||
@@ -48,17 +39,6 @@ bool List(Value value, std::string& path, Evaluator& evaluator, std::string& par
       return false;
   }
   return evaluator.Fits(parts.size() / 4, "the list of long integers");
-}
-
-// Whether the number `original`, which JavaScript read as a double, would be written as `result`.
-bool ComesBackAs(absl::string_view original, absl::string_view result) {
-  double number = 0;
-  if (!absl::SimpleAtod(original, &number)) return false;
-  if (std::isinf(number)) return result == (number > 0 ? "1e999" : "-1e999");
-  std::array<char, 32> text{};
-  const char* end =
-      std::to_chars(text.begin(), text.end(), number, std::chars_format::scientific).ptr;
-  return CompareNumbers({text.data(), static_cast<size_t>(end - text.data())}, result) == 0;
 }
 
 // JavaScript lists these first.
@@ -97,10 +77,12 @@ void RestoreOrder(FieldList& fields, Value result, Value original) {
 
 class Restorer {
  public:
-  explicit Restorer(Arena& arena) : arena_(arena) {}
+  Restorer(Value record, const NumbersByDouble& params, Arena& arena)
+      : record_(record), params_(params), arena_(arena) {}
 
-  // After a failure, the way to the infinity.
+  // After a failure, the way to the number, and what is wrong with it.
   const std::vector<Value>& trail() const { return trail_; }
+  const std::string& cause() const { return cause_; }
 
   Value Run(Value result, Value original) {
     if (result.is_number()) return Number(result, original);
@@ -115,12 +97,44 @@ class Restorer {
  private:
   Value Number(Value result, Value original) {
     const absl::string_view text = result.text();
-    if (original.is_number() && (text == original.text() || (!IsLongInteger(original) &&
-                                                             ComesBackAs(original.text(), text)))) {
-      return original;
+    if (original.is_number() && text == original.text()) return original;
+    if (absl::string_view digits = text; absl::ConsumeSuffix(&digits, kBigIntMark)) {
+      const bool same = original.is_number() && CompareNumbers(digits, original.text()) == 0;
+      return same ? original : Value::Number(digits);
     }
-    if (absl::EndsWith(text, "1e999")) return Value::Error();
+    const bool stayed = original.is_number() && !IsLongInteger(original) &&
+                        ToDouble(original.text()) == ToDouble(text);
+    if (stayed && !IsPaddedPrint(original.text())) return original;
+    if (absl::EndsWith(text, "1e999")) return Refuse("is Infinity, which JSON can't hold");
+    if (const std::optional<Value> moved = stayed ? std::nullopt : FindMoved(text)) return *moved;
     return absl::StrContains(text, 'e') ? Digits::Parse(text).ToValue(arena_) : result;
+  }
+
+  // The long decimal of the record or the parameters that has the same double as `text`, if any.
+  std::optional<Value> FindMoved(absl::string_view text) {
+    if (!numbers_) {
+      const bool needed = params_.has_long_decimal() || HasLongDecimal(record_);
+      numbers_ = needed ? NumbersByDouble(record_) : NumbersByDouble();
+    }
+    if (!numbers_->has_long_decimal() && !params_.has_long_decimal()) return std::nullopt;
+    const double value = ToDouble(text);
+    const NumbersByDouble::Number* source = nullptr;
+    for (const auto numbers : {numbers_->Find(value), params_.Find(value)}) {
+      for (const NumbersByDouble::Number& number : numbers) {
+        if (source == nullptr) source = &number;
+        if (AreSame(*source, number)) continue;
+        return Refuse(absl::StrCat("could be ", Shorten(source->text, 60), " or ",
+                                   Shorten(number.text, 60),
+                                   ", which JavaScript can't tell apart; move it with `map`"));
+      }
+    }
+    if (source == nullptr || !source->is_long_decimal) return std::nullopt;
+    return Value::Number(source->text);
+  }
+
+  Value Refuse(std::string cause) {
+    cause_ = std::move(cause);
+    return Value::Error();
   }
 
   Value Array(Value result, Value original) {
@@ -153,8 +167,13 @@ class Restorer {
     return Value::Error();
   }
 
+  const Value record_;
+  const NumbersByDouble& params_;
   Arena& arena_;
+  // The record's, once a number has been looked for.
+  std::optional<NumbersByDouble> numbers_;
   std::vector<Value> trail_;
+  std::string cause_;
 };
 
 }  // namespace
@@ -177,16 +196,15 @@ std::string BatchText::Finish() && {
   return std::move(text_);
 }
 
-Value Restore(Value result, Value original, Evaluator& evaluator) {
-  Restorer restorer(evaluator.arena());
+Value Restore(Value result, Value original, const NumbersByDouble& params, Evaluator& evaluator) {
+  Restorer restorer(original, params, evaluator.arena());
   const Value restored = restorer.Run(result, original);
   if (!restored.failed()) return restored;
   std::string path;
   for (const Value key : restorer.trail()) {
     path = key.is_text() ? SpellField(path, key.text()) : absl::StrCat(path, "[", key.text(), "]");
   }
-  return evaluator.Fail(
-      absl::StrCat(Code(path), " in the result is Infinity, which JSON can't hold"));
+  return evaluator.Fail(absl::StrCat(Code(path), " in the result ", restorer.cause()));
 }
 
 }  // namespace sluice::script

@@ -7,6 +7,7 @@
 #include "absl/strings/string_view.h"
 #include "expr/evaluator.h"
 #include "record/value.h"
+#include "script/doubles.h"
 
 namespace sluice::script {
 
@@ -27,7 +28,8 @@ class BatchText {
 };
 
 // `result`, with the spelling and order that `original` has for whatever came back equal at the
-// same path. It fails on an infinity that the script made.
-Value Restore(Value result, Value original, Evaluator& evaluator);
+// same path. A long decimal that came from another path, or from `params`, gets its digits back. It
+// fails if that could have been several different numbers, and on an infinity that the script made.
+Value Restore(Value result, Value original, const NumbersByDouble& params, Evaluator& evaluator);
 
 }  // namespace sluice::script

@@ -73,11 +73,11 @@ absl::StatusOr<Pool::Lease> Pool::Take(const Cancellation& cancellation) {
   const std::optional<Answer> greeting = lease->Receive();
   if (greeting && greeting->type == Type::kReady) return lease;
   RETURN_IF_ERROR(cancellation.Check());
-  const std::string cause =
-      greeting ? Printable(greeting->text) : "the script " + lease->CauseOfDeath();
+  ASSIGN_OR_RETURN(const std::string cause,
+                   greeting ? Printable(greeting->text) : lease->CauseOfDeath());
   lease->Kill(cause);
   return absl::InternalError("scripts are refused, because no confined worker could start: " +
-                             cause);
+                             (greeting ? cause : "the script " + cause));
 }
 
 Pool::Lease Pool::LeaseOf(Workers::iterator worker, const Cancellation& user) {
@@ -124,7 +124,8 @@ void Pool::Inspect(Worker& worker, absl::Time now) {
     process.Kill(
         absl::StrCat("used more than --script-memory (", FormatSize(limits_.script_memory), ")"));
   } else if (grew && memory_.used() > memory_.limit()) {
-    process.Kill(absl::StrCat("was stopped, because ", OutOfMemory(memory_).message()));
+    // Other calls have a part in this, so it is no fault of the record.
+    process.Kill(OutOfMemory(memory_));
   }
 }
 
@@ -157,12 +158,23 @@ absl::Status Pool::CheckSyntax(absl::string_view code) {
   if (limits_.no_scripts) return FaultAt(0, "this server runs with --no-scripts");
   if (const size_t at = code.find('\0'); at != absl::string_view::npos)
     return FaultAt(at, "the code has a NUL character");
+  // A worker that is killed from outside says nothing about the code.
+  absl::Status status = CheckSyntaxOnce(code);
+  if (absl::IsUnavailable(status)) status = CheckSyntaxOnce(code);
+  return absl::IsUnavailable(status) ? Failure(ProblemKind::kLimit, std::string(status.message()))
+                                     : status;
+}
+
+absl::Status Pool::CheckSyntaxOnce(absl::string_view code) {
   const Cancellation never;
   ASSIGN_OR_RETURN(const Reservation reservation, Reserve(1, never));
   ASSIGN_OR_RETURN(const Lease worker, Take(never));
   worker->Send(Type::kCheck, 0, code);
   const std::optional<Answer> answer = worker->Receive();
-  if (!answer) return FaultAt(0, "while it was parsed, the script " + worker->CauseOfDeath());
+  if (!answer) {
+    ASSIGN_OR_RETURN(const std::string cause, worker->CauseOfDeath());
+    return FaultAt(0, "while it was parsed, the script " + cause);
+  }
   if (answer->type == Type::kReady) return absl::OkStatus();
   const std::pair<absl::string_view, absl::string_view> parts =
       absl::StrSplit(answer->text, absl::MaxSplits(' ', 1));

@@ -59,6 +59,7 @@ class Pool {
   };
   using Workers = std::list<Worker>;
 
+  absl::Status CheckSyntaxOnce(absl::string_view code);
   Lease LeaseOf(Workers::iterator worker, const Cancellation& user);
   void GiveBack(Workers::iterator worker);
   // These need the lock. The caller lets `retired` go without it, because that waits for processes.

@@ -36,6 +36,12 @@ absl::Status Trouble(int error) {
                                           std::generic_category().message(error)));
 }
 
+// Whether a process gets this signal from its own faults.
+bool IsCrash(int signal) {
+  constexpr std::array kSignals = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
+  return std::ranges::find(kSignals, signal) != kSignals.end();
+}
+
 // Starts the worker with no environment, and no descriptors but these two. Returns an errno, or 0.
 int Launch(int channel, int board, const Limits& limits, pid_t& pid) {
   posix_spawn_file_actions_t actions;
@@ -165,19 +171,24 @@ std::optional<Answer> Process::Receive() {
 bool Process::IsQuiet() const {
   pollfd channel{.fd = channel_, .events = POLLIN};
   const std::lock_guard lock(mutex_);
-  return cause_.empty() && !hung_up_ && taken_ == received_.size() && poll(&channel, 1, 0) == 0;
+  return !cause_ && !hung_up_ && taken_ == received_.size() && poll(&channel, 1, 0) == 0;
 }
 
-std::string Process::CauseOfDeath() {
+absl::StatusOr<std::string> Process::CauseOfDeath() {
   // It may only have closed its channel.
   kill(pid_, SIGKILL);
   siginfo_t end{};
   TEMP_FAILURE_RETRY(waitid(P_PID, pid_, &end, WEXITED | WNOWAIT));
   const std::lock_guard lock(mutex_);
-  if (!cause_.empty()) return cause_;
-  return absl::StrCat("lost its worker process, which ",
-                      end.si_code == CLD_EXITED ? "exited with status " : "was killed by signal ",
-                      end.si_status);
+  if (cause_) return *cause_;
+  const bool exited = end.si_code == CLD_EXITED;
+  const std::string how =
+      absl::StrCat(exited ? "exited with status " : "was killed by signal ", end.si_status);
+  // A script may crash the engine, and would do so again. It can't while the worker waits.
+  if (exited || (IsCrash(end.si_status) && ticket() != 0))
+    return "lost its worker process, which " + how;
+  return absl::UnavailableError(
+      absl::StrCat("a script's worker process ", how, "; send the data set again"));
 }
 
 size_t Process::Memory() const {
@@ -188,9 +199,9 @@ size_t Process::Memory() const {
   return (resident - std::min(shared, resident)) * sysconf(_SC_PAGESIZE);
 }
 
-void Process::Kill(std::string cause) {
+void Process::Kill(absl::StatusOr<std::string> cause) {
   const std::lock_guard lock(mutex_);
-  if (cause_.empty()) cause_ = std::move(cause);
+  if (!cause_) cause_.emplace(std::move(cause));
   kill(pid_, SIGKILL);
 }
 

@@ -36,14 +36,16 @@ class Process {
   std::optional<Answer> Receive();
   // Whether it lives, and has nothing to say.
   bool IsQuiet() const;
-  // After Receive() gave nothing: completes "the script …".
-  std::string CauseOfDeath();
+  // After Receive() gave nothing. If the script is to blame, it completes "the script …". If not,
+  // it is the status that the call fails with.
+  absl::StatusOr<std::string> CauseOfDeath();
 
   // These are for the watching thread.
   uint64_t ticket() const { return board_->ticket.load(std::memory_order_relaxed); }
   // The resident memory that is its own.
   size_t Memory() const;
-  void Kill(std::string cause);
+  // The first `cause` is what CauseOfDeath() gives.
+  void Kill(absl::StatusOr<std::string> cause);
 
  private:
   explicit Process(size_t max_answer) : max_answer_(max_answer) {}
@@ -62,7 +64,7 @@ class Process {
   bool board_read_ = false;
 
   mutable std::mutex mutex_;
-  std::string cause_;
+  std::optional<absl::StatusOr<std::string>> cause_;
 };
 
 }  // namespace sluice::script

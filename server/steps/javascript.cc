@@ -58,6 +58,7 @@ class JavaScript final : public Step {
     for (const std::string& name : settings_.param_names)
       fields.push_back({Value::PlainText(name), evaluator.params()[fields.size()]});
     const Value params = Value::Object(fields, out.arena());
+    param_numbers_ = script::NumbersByDouble(params);
     std::string long_integers;
     if (!script::ListLongIntegers(params, evaluator, long_integers)) return evaluator.aborted();
     script::BatchText text;
@@ -69,11 +70,10 @@ class JavaScript final : public Step {
     worker_->Send(Type::kParams, 0, std::move(text).Finish());
     const std::optional<script::Answer> answer = NextAnswer(0);
     if (answer && answer->type == Type::kReady) return absl::OkStatus();
-    RETURN_IF_ERROR(cancellation_.Check());
+    ASSIGN_OR_RETURN(const std::string cause, answer ? Quoted(answer->text) : CauseOfDeath());
     return Failure(
         ProblemKind::kPipeline,
-        absl::StrCat("`code` must be a function, such as `item => item.total > 100`, but ",
-                     answer ? Quoted(answer->text) : "the script " + worker_->CauseOfDeath()));
+        absl::StrCat("`code` must be a function, such as `item => item.total > 100`, but ", cause));
   }
 
   absl::Status Push(Row row, Output& out) const override {
@@ -114,6 +114,13 @@ class JavaScript final : public Step {
  private:
   static std::string Quoted(absl::string_view text) { return Printable(Shorten(text, 500)); }
 
+  // Fails unless the script is to blame.
+  absl::StatusOr<std::string> CauseOfDeath() {
+    RETURN_IF_ERROR(cancellation_.Check());
+    ASSIGN_OR_RETURN(const std::string cause, worker_->CauseOfDeath());
+    return "the script " + cause;
+  }
+
   void SendOpenBatch() { Send(*sent_.emplace_back(std::move(open_))); }
 
   // Sends the records that have no answer yet.
@@ -140,8 +147,8 @@ class JavaScript final : public Step {
         RETURN_IF_ERROR(Apply(*answer, entry, out));
         continue;
       }
-      RETURN_IF_ERROR(cancellation_.Check());
-      RETURN_IF_ERROR(Reject(entry, "the script " + worker_->CauseOfDeath(), out));
+      ASSIGN_OR_RETURN(std::string cause, CauseOfDeath());
+      RETURN_IF_ERROR(Reject(entry, std::move(cause), out));
       RETURN_IF_ERROR(Start(out));
       for (const auto& unanswered : sent_) Send(*unanswered);
     }
@@ -178,7 +185,9 @@ class JavaScript final : public Step {
                     out);
     const Value original = evaluator.Reparse(entry.json);
     return out.Replace({original, entry.position},
-                       original.failed() ? original : script::Restore(result, original, evaluator));
+                       original.failed()
+                           ? original
+                           : script::Restore(result, original, param_numbers_, evaluator));
   }
 
   const Settings& settings_;
@@ -186,6 +195,7 @@ class JavaScript final : public Step {
   const Cancellation& cancellation_;
   Findings& findings_;
   script::Pool::Lease worker_;
+  script::NumbersByDouble param_numbers_;
   std::unique_ptr<Batch> open_;
   std::deque<std::unique_ptr<Batch>> sent_;
   uint64_t records_;

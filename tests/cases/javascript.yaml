@@ -63,3 +63,49 @@
   pipeline: {steps: [foreach_js: "() => ({found: ['require', 'process', 'fetch', 'setTimeout'].filter(name => name in globalThis)})"]}
   input: [{}]
   output: [{"found": []}]
+- name: a double's 17-digit print is not restored, so rounding works
+  pipeline: {steps: [foreach_js: "r => ({...r, p: Math.round(r.p * 100) / 100, moved: r.q})", map: {set: {json: to_json($)}, keep: json}]}
+  input: [{"p": 19.989999999999998, "q": 0.10000000000000001, "list": [-1.9989999999999998e1, 0.30000000000000004, 19.9899999999999981]}]
+  output: [{"json": "{\"p\":19.99,\"q\":0.1,\"list\":[-19.99,0.30000000000000004,19.9899999999999981],\"moved\":0.1}"}]
+- name: a long decimal keeps its digits wherever it goes, from parameters too
+  pipeline:
+    params: {rate: 0.12345678901234567890123}
+    steps: [foreach_js: "r => ({a: [{b: r.big}], list: r.list.reverse(), rate: params.rate, changed: r.big * 2})"]
+  input: [{"big": 12345678901234567.89, "again": 12345678901234567.890, "list": [1.00000000000000000001, 2]}]
+  output: [{"a": [{"b": 12345678901234567.89}], "list": [2, 1.00000000000000000001], "rate": 0.12345678901234567890123, "changed": 24691357802469136}]
+- name: a moved number that could be either of two is an error
+  pipeline: {steps: [foreach_js: "r => ({c: [r.b]})"]}
+  input: [{"a": 12345678901234567.89, "b": 12345678901234567.88}]
+  error: ["`c[0]`", "12345678901234567.88 or 12345678901234567.89"]
+- name: a short number is not taken for a long one with the same double
+  pipeline: {steps: [foreach_js: "r => ({c: r.a})"]}
+  input: [{"a": 0.1, "b": 0.10000000000000000001}]
+  error: ["`c`", "tell apart"]
+- name: numbers that share a double may stay where they are
+  pipeline: {steps: [foreach_js: "r => ({...r, n: 1})"]}
+  input: [{"a": 0.1, "b": 0.10000000000000000001, "c": 0.10000000000000001}]
+  output: [{"a": 0.1, "b": 0.10000000000000000001, "c": 0.1, "n": 1}]
+- name: a BigInt is not taken for a long decimal
+  pipeline: {steps: [foreach_js: "r => ({x: r.id, y: r.big})"]}
+  input: [{"id": 12345678901234568, "big": 12345678901234567.89}]
+  output: [{"x": 12345678901234568, "y": 12345678901234567.89}]
+- name: every way to a local time has the system's zone rules
+  pipeline:
+    steps:
+      - foreach_js: |
+          r => {
+            const at = new Date(r.t * 1000);
+            const options = {timeZone: "America/Mexico_City", hour: "2-digit", minute: "2-digit"};
+            const format = new Intl.DateTimeFormat("en-GB", options);
+            return {
+              times: [format.format(at), at.toLocaleString("en-GB", options), at.toLocaleTimeString("en-GB", options)],
+              hours: [format.formatToParts(at)[0].value, format.formatRangeToParts(at, +at + 36e5)[0].value],
+              day: new Date(at - 6.5 * 36e5).toLocaleDateString("sv", {timeZone: options.timeZone}),
+            };
+          }
+  input: [{"t": 1782907200}]
+  output: [{"times": ["06:00", "06:00", "06:00"], "hours": ["06", "06"], "day": "2026-06-30"}]
+- name: summer and winter times keep their names
+  pipeline: {steps: [foreach_js: "r => ({names: ['2026-01', '2026-07', '2050-01', '2050-07'].map(month => new Date(month).toLocaleString(r.locale, {timeZone: r.zone, timeZoneName: 'short'}).split(' ').pop())})"]}
+  input: [{"zone": "Europe/Dublin", "locale": "en-IE"}, {"zone": "Europe/Berlin", "locale": "en-GB"}]
+  output: [{"names": ["GMT", "IST", "GMT", "IST"]}, {"names": ["CET", "CEST", "CET", "CEST"]}]

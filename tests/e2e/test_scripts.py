@@ -1,11 +1,36 @@
+import json
 import os
 import signal
 import unittest
+import zoneinfo
+from datetime import UTC, datetime
+from itertools import pairwise
 from pathlib import Path
 
 from harness import SANITIZED, Case, read_if_there, records, wait_for
 
 ENDLESS = "- filter_js: 'r => { while (r.stuck); return true }'"
+REJECTING = f"on_error: reject\nsteps:\n{ENDLESS}"
+
+
+def telling_times(zone):
+    """The start of some years, and the seconds on both sides of each change of clocks in them."""
+
+    def offset(time):
+        return datetime.fromtimestamp(time, zone).utcoffset()
+
+    times = []
+    for year in (1890, 1944, 1996, 2023, 2024, 2026, 2037, 2038, 2039, 2100, 9998):
+        start = int(datetime(year, 1, 1, tzinfo=UTC).timestamp())
+        times.append(start)
+        for before, after in pairwise(range(start, start + 380 * 86400, 14 * 86400)):
+            if offset(before) != offset(after):
+                while after - before > 1:
+                    middle = (before + after) // 2
+                    same = offset(middle) == offset(before)
+                    before, after = (middle, after) if same else (before, middle)
+                times += [before, after]
+    return times
 
 
 def has_spun(pid):
@@ -18,9 +43,15 @@ def is_gone(pid):
 
 
 class ScriptsTest(Case):
-    def stick(self, server):
+    def assert_unavailable(self, process, signal_number):
+        errors = process.communicate()[1]
+        self.assertIn("unavailable", errors)
+        self.assertIn(f"worker process was killed by signal {signal_number}", errors)
+        self.assertEqual(read_if_there(self.folder / "bad"), "")
+
+    def stick(self, server, pipeline=ENDLESS, *flags):
         """Starts a call whose script never ends. Returns it and its worker."""
-        process = self.start_pipeline(ENDLESS, "--server", server.address)
+        process = self.start_pipeline(pipeline, "--server", server.address, *flags)
         process.stdin.write("{}\n")
         process.stdout.readline()
         process.stdin.write('{"stuck": true}\n')
@@ -52,17 +83,58 @@ class ScriptsTest(Case):
                 self.assertEqual(records(neighbour.stdout.readline()), [{"idx": idx}])
         self.assertEqual(len(server.workers()), 2)
 
-    def test_a_worker_killed_from_outside_fails_one_call(self):
+    def test_a_worker_killed_from_outside_fails_the_call_and_no_record(self):
         server = self.serve("--script-timeout", "1h")
-        process, worker = self.stick(server)
-        os.kill(worker, signal.SIGKILL)
-        self.assertIn(
-            "position 2: the script lost its worker process, which was killed by signal 9",
-            process.stderr.read(),
-        )
+        for number in (signal.SIGKILL, signal.SIGTERM):
+            with self.subTest(number):
+                process, worker = self.stick(server, REJECTING, "--output", "rejects=bad")
+                os.kill(worker, number)
+                self.assert_unavailable(process, number)
         self.assertEqual(
             self.run_pipeline(ENDLESS, "--server", server.address, stdin="{}").stdout, "{}\n"
         )
+
+    def test_no_record_is_blamed_for_a_worker_that_died_waiting(self):
+        server = self.serve()
+        process = self.start_pipeline(
+            REJECTING, "--server", server.address, "--output", "rejects=bad"
+        )
+        process.stdin.write("{}\n")
+        process.stdout.readline()
+        [worker] = server.workers()
+        os.kill(worker, signal.SIGABRT)
+        wait_for(lambda: is_gone(worker))
+        process.stdin.write("{}\n")
+        self.assert_unavailable(process, signal.SIGABRT)
+
+    def test_a_crash_is_the_error_of_the_record_that_ran(self):
+        server = self.serve("--script-timeout", "1h")
+        process, worker = self.stick(server, REJECTING, "--output", "rejects=bad")
+        os.kill(worker, signal.SIGABRT)
+        self.assertEqual(process.communicate("{}\n")[0], "{}\n")
+        [reject] = records((self.folder / "bad").read_text())
+        self.assertEqual(reject["position"], 2)
+
+    def test_a_server_short_of_memory_fails_the_call_and_no_record(self):
+        code = "r => { for (const all = []; ; ) all.push(new Array(1e5).fill(0.5)) }"
+        pipeline = f"on_error: reject\nsteps:\n- filter_js: '{code}'"
+        flags = ["--memory", "128MiB", "--script-memory", "1GiB", "--output", "rejects=bad"]
+        self.assertIn("--memory", self.run_pipeline(pipeline, *flags, stdin="{}", code=1).stderr)
+
+    def test_intl_has_the_rules_of_the_system_in_every_zone(self):
+        pipeline = """- foreach_js: |
+            ({ zone, times }) => {
+              const format = new Intl.DateTimeFormat("sv", {timeZone: zone, dateStyle: "short", timeStyle: "medium"});
+              return { local: times.map((time) => format.format(time * 1000)) };
+            }"""
+        names = sorted(zoneinfo.available_timezones() - {"localtime", "Factory"})
+        zones = [zoneinfo.ZoneInfo(name) for name in names]
+        asked = [{"zone": zone.key, "times": telling_times(zone)} for zone in zones]
+        answers = records(self.run_pipeline(pipeline, stdin="".join(map(json.dumps, asked))).stdout)
+        self.assertGreater(len(zones), 300)
+        for zone, question, answer in zip(zones, asked, answers, strict=True):
+            expected = [f"{datetime.fromtimestamp(time, zone):%F %T}" for time in question["times"]]
+            self.assertEqual(answer["local"], expected, zone.key)
 
     def test_a_cancelled_call_stops_its_script(self):
         server = self.serve("--script-timeout", "1h")

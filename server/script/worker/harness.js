@@ -56,7 +56,8 @@
   }
 
   // The careful way to JSON. Infinity is left for the server, which knows whether it came that way.
-  function write(value, path, depth) {
+  // `bigIntMark` follows each BigInt, so that the server doesn't take it for a double.
+  function write(value, path, depth, bigIntMark) {
     const refuse = (what) => {
       throw new Refusal("`" + path.slice(0, 80) + "` in the result is " + what);
     };
@@ -64,7 +65,7 @@
       if (value instanceof Date && value.getTime() !== value.getTime()) refuse("an invalid Date");
       value = value.toJSON();
     }
-    if (typeof value === "bigint") return String(value);
+    if (typeof value === "bigint") return String(value) + bigIntMark;
     if (value === Infinity || value === -Infinity) return value > 0 ? "1e999" : "-1e999";
     if (value === undefined) return "null";
     if (typeof value !== "object" && isSimple(value, 0)) return stringify(value);
@@ -75,7 +76,7 @@
     let text = "";
     if (isArray(value)) {
       for (let i = 0; i < value.length; i++)
-        text += (i ? "," : "") + write(value[i], path + "[" + i + "]", depth + 1);
+        text += (i ? "," : "") + write(value[i], path + "[" + i + "]", depth + 1, bigIntMark);
       return "[" + text + "]";
     }
     const names = keys(value);
@@ -86,7 +87,7 @@
         (text ? "," : "") +
         stringify(names[i]) +
         ":" +
-        write(field, (path && path + ".") + names[i], depth + 1);
+        write(field, (path && path + ".") + names[i], depth + 1, bigIntMark);
     }
     return "{" + text + "}";
   }
@@ -94,7 +95,7 @@
   function show(value) {
     try {
       return typeof value === "object" && !(value instanceof Error)
-        ? write(value, "", 1)
+        ? write(value, "", 1, "")
         : String(value);
     } catch {
       return tagOf(value);
@@ -151,7 +152,7 @@
           "the script must return a plain object, but returned " + kindOf(result) + hint,
         );
       }
-      return isSimple(result, 1) ? stringify(result) : write(result, "", 1);
+      return isSimple(result, 1) ? stringify(result) : write(result, "", 1, "E0");
     },
   };
 });

@@ -14,6 +14,7 @@
 #include "script/protocol.h"
 #include "script/worker/confinement.h"
 #include "script/worker/scope.h"
+#include "script/worker/system_zones.h"
 
 namespace sluice::script {
 namespace {
@@ -145,6 +146,7 @@ int Main(const char* memory_limit) {
   // The collector paces itself by this.
   setenv("JSC_forceRAMSize", memory_limit, 1);
   // NOLINTEND(concurrency-mt-unsafe)
+  if (!UseSystemZones()) return 2;
 
   // The server's end closes when it dies, however busy a script keeps this process.
   std::thread([] {
