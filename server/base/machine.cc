@@ -1,6 +1,7 @@
 #include "base/machine.h"
 
 #include <sched.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -42,6 +43,12 @@ size_t AvailableMemory(const fs::path& root) {
     for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {
       if (size_t limit = 0; std::ifstream(folder / name) >> limit) least = std::min(least, limit);
     }
+    // In v1, this also has the limits of ancestors that a container can't see.
+    std::ifstream statistics(folder / "memory.stat");
+    std::string name;
+    for (size_t value = 0; statistics >> name >> value;) {
+      if (name == "hierarchical_memory_limit") least = std::min(least, value);
+    }
   }
   return least;
 }
@@ -51,6 +58,20 @@ size_t ResidentMemory() {
   size_t resident = 0;
   std::ifstream("/proc/self/statm") >> size >> resident;
   return resident * sysconf(_SC_PAGESIZE);
+}
+
+size_t DescriptorLimit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  return limit.rlim_cur;
+}
+
+void RaiseDescriptorLimit() {
+  constexpr rlim_t kPlenty = 65536;
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min(limit.rlim_max, kPlenty));
+  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 size_t AvailableCores(const fs::path& root) {

@@ -13,4 +13,9 @@ size_t AvailableCores(const std::filesystem::path& root = "/");
 // What it has in use now.
 size_t ResidentMemory();
 
+// How many files and connections it may have open: `ulimit -n`.
+size_t DescriptorLimit();
+// Lifts that from the usual 1,024, as far as the hard limit allows.
+void RaiseDescriptorLimit();
+
 }  // namespace sluice

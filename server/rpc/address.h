@@ -17,7 +17,7 @@ struct Address {
   bool is_local() const;
   std::string ToString() const;
 
-  // Fails if another server has this Unix socket, which gRPC would take from it.
+  // Fails if another server has this Unix socket, which binding would take from it.
   absl::Status CheckFree() const;
 
   std::string path;

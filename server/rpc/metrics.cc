@@ -6,6 +6,9 @@
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
 
+#include <mutex>
+
+#include "base/log.h"
 #include "base/machine.h"
 #include "base/status_macros.h"
 #include "rpc/http_server.h"
@@ -47,6 +50,7 @@ class PrometheusMetrics final : public Metrics {
 
   void CountDataSet(const v1::Report& report) override {
     data_sets_.Increment();
+    warnings_.Increment(report.warnings_size());
     CountRecords("input", "rejected", report.rejected_input());
     CountRecords("output", "rejected", report.rejected_output());
     for (const v1::StepReport& step : report.steps()) CountStep(step);
@@ -82,6 +86,8 @@ class PrometheusMetrics final : public Metrics {
   }
 
   std::string Text() {
+    const std::lock_guard lock(scrape_mutex_);
+    dropped_lines_.Increment(static_cast<double>(DroppedLogLines()) - dropped_lines_.Value());
     memory_.Set(static_cast<double>(engine_.memory().used()));
     resident_.Set(static_cast<double>(ResidentMemory()));
     disk_.Set(static_cast<double>(engine_.disk().used()));
@@ -90,6 +96,7 @@ class PrometheusMetrics final : public Metrics {
   }
 
   Engine& engine_;
+  std::mutex scrape_mutex_;
   prometheus::Registry registry_;
   Family<Counter>& calls_ =
       NewCounters("sluice_calls_total", "Calls that have ended, by method and status code.");
@@ -103,6 +110,12 @@ class PrometheusMetrics final : public Metrics {
   Family<Counter>& records_ =
       NewCounters("sluice_records_total",
                   "Records of completed data sets, by the step's operation and their outcome.");
+  Counter& warnings_ =
+      NewCounters("sluice_warnings_total", "Warnings in the reports of completed data sets.")
+          .Add({});
+  Counter& dropped_lines_ =
+      NewCounters("sluice_log_lines_dropped_total", "Log lines that standard error didn't take.")
+          .Add({});
   Counter& spilled_ = NewCounters("sluice_spilled_bytes_total",
                                   "Bytes that steps of completed data sets wrote to disk.")
                           .Add({});

@@ -1,7 +1,6 @@
 #include "rpc/server.h"
 
 #include <grpcpp/grpcpp.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <optional>
@@ -9,7 +8,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
+#include "absl/time/clock.h"
 #include "base/allocator.h"
 #include "base/log.h"
 #include "base/machine.h"
@@ -19,7 +18,9 @@
 #include "engine/config_folder.h"
 #include "engine/engine.h"
 #include "rpc/address.h"
+#include "rpc/goaway.h"
 #include "rpc/health.h"
+#include "rpc/listener.h"
 #include "rpc/service.h"
 
 namespace sluice {
@@ -44,8 +45,6 @@ absl::StatusOr<std::vector<Address>> CheckAddresses(const ServerOptions& options
 }
 
 void Tune(grpc::ServerBuilder& builder, const Limits& limits) {
-  // Or a second server could share the port, and each get some of the calls.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.SetMaxReceiveMessageSize(static_cast<int>(limits.MaxMessage()));
   // gRPC would let its window for each stream grow to many megabytes, which no budget sees.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
@@ -107,48 +106,64 @@ class GrpcServer final : public Server {
 
   void Stop(absl::Duration grace) override {
     if (!poller_.joinable()) return;
-    Note("info", "shutting down");
     health_.StopServing();
-    service_->Drain();
-    service_->AwaitIdle(absl::Now() + grace);
+    listener_.Close();
+    Note("info", "shutting down");
+    Drain(absl::Now() + grace);
     // A moment for the last statuses to leave.
     server_->Shutdown(absl::ToChronoTime(absl::Now() + std::min(grace, absl::Milliseconds(200))));
-    service_->AwaitIdle(absl::InfiniteFuture());
+    service_->AwaitIdle();
     queue_->Shutdown();
     poller_.join();
   }
 
  private:
+  // Serves the calls that are under way or on their way, until the callers have left.
+  void Drain(absl::Time deadline) {
+    // A caller that is idle may not notice GOAWAY, and one that watches health stays.
+    constexpr absl::Duration kLinger = absl::Milliseconds(500);
+    for (absl::Time last_busy = absl::Now(); absl::Now() < deadline;) {
+      const bool has_connections = listener_.HasConnections();
+      // Again and again, for connections that were still in their handshake.
+      if (has_connections) SendGoaway(*server_);
+      service_->Drain();
+      if (!service_->IsIdle()) {
+        last_busy = absl::Now();
+      } else if (!has_connections || absl::Now() - last_busy > kLinger) {
+        return;
+      }
+      absl::SleepFor(absl::Milliseconds(20));
+    }
+  }
+
   absl::Status Listen(std::vector<Address>& addresses) {
+    using Acceptor = grpc::experimental::ExternalConnectionAcceptor;
     const auto network = certificates_.is_wanted() ? certificates_.NewCredentials()
                                                    : grpc::InsecureServerCredentials();
     grpc::ServerBuilder builder;
     for (Address& address : addresses) {
-      builder.AddListeningPort(address.ToString(),
-                               address.is_unix() ? grpc::InsecureServerCredentials() : network,
-                               &address.port);
+      const std::shared_ptr<Acceptor> acceptor =
+          builder.experimental().AddExternalConnectionAcceptor(
+              grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
+              address.is_unix() ? grpc::InsecureServerCredentials() : network);
+      RETURN_IF_ERROR(listener_.Bind(address, options_.socket_mode, [acceptor](int connection) {
+        Acceptor::NewConnectionParameters parameters{.fd = connection};
+        acceptor->HandleNewConnection(&parameters);
+      }));
     }
     Tune(builder, engine_.limits());
     builder.RegisterService(&service_.emplace(engine_, tokens_, metrics_.get(), options_.logs))
         .RegisterService(&health_);
     queue_ = builder.AddCompletionQueue();
-
-    // So that a Unix socket has its mode from its first moment.
-    const mode_t mask = umask(0777 & ~options_.socket_mode);
     server_ = builder.BuildAndStart();
-    umask(mask);
-    if (server_ == nullptr) {
-      return absl::UnavailableError(
-          absl::StrCat("can't listen on ", Printable(absl::StrJoin(options_.listen, ", ")),
-                       "; the address is in use, or is not this machine's, or the socket's folder "
-                       "can't be written"));
-    }
+    if (server_ == nullptr) return absl::InternalError("gRPC's server didn't start");
     service_->Listen(*queue_);
     poller_ = std::thread([this] {
       void* tag = nullptr;
       for (bool ok = false; queue_->Next(&tag, &ok);)
         (*std::unique_ptr<Completion>(static_cast<Completion*>(tag)))(ok);
     });
+    listener_.Start();
     return absl::OkStatus();
   }
 
@@ -203,6 +218,7 @@ class GrpcServer final : public Server {
   std::optional<Service> service_;
   std::unique_ptr<grpc::ServerCompletionQueue> queue_;
   std::unique_ptr<grpc::Server> server_;
+  Listener listener_;
   std::thread poller_;
   std::jthread housekeeper_;
   std::jthread reloader_;

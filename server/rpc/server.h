@@ -45,7 +45,7 @@ class Server {
 
   virtual std::shared_ptr<grpc::Channel> InProcessChannel() = 0;
 
-  // Turns health to not serving, takes no more calls, and gives data sets in flight `grace` to
+  // Turns health to not serving, sends callers elsewhere, and gives data sets in flight `grace` to
   // finish.
   virtual void Stop(absl::Duration grace) = 0;
 };

@@ -139,14 +139,17 @@ void Service::Listen(grpc::ServerCompletionQueue& queue) {
 
 void Service::Drain() {
   const std::lock_guard lock(mutex_);
-  draining_ = true;
   for (ServerCall* call : calls_) call->Drain();
 }
 
-void Service::AwaitIdle(absl::Time deadline) {
+bool Service::IsIdle() {
+  const std::lock_guard lock(mutex_);
+  return calls_.empty();
+}
+
+void Service::AwaitIdle() {
   std::unique_lock lock(mutex_);
-  while (!calls_.empty() && absl::Now() < deadline)
-    idle_.wait_for(lock, std::chrono::milliseconds(50));
+  idle_.wait(lock, [this] { return calls_.empty(); });
 }
 
 void Service::AwaitCall(int method, grpc::ServerCompletionQueue& queue) {
@@ -167,7 +170,6 @@ absl::Status Service::Admit(ServerCall& call) {
         "the call needs the server's token, as `authorization: Bearer TOKEN`");
   }
   const std::lock_guard lock(mutex_);
-  if (draining_) return ShuttingDown();
   if (const size_t most = engine_.limits().max_calls; calls_.size() == most) {
     return Failure(ProblemKind::kLimit,
                    absl::StrCat("the server already has --max-calls (", most, ") calls"));

@@ -26,10 +26,11 @@ class Service final : public grpc::Service {
   // Starts taking calls, once the server has started. `queue` must be polled for Completions.
   void Listen(grpc::ServerCompletionQueue& queue);
 
-  // Refuses new calls, and ends each stream once it is between data sets.
+  // Ends each stream that is open now, once it is between data sets.
   void Drain();
-  // Waits until no call is being served, or until `deadline`.
-  void AwaitIdle(absl::Time deadline);
+  // Whether no call is being served.
+  bool IsIdle();
+  void AwaitIdle();
 
  private:
   void AwaitCall(int method, grpc::ServerCompletionQueue& queue);
@@ -46,7 +47,6 @@ class Service final : public grpc::Service {
   std::mutex mutex_;
   std::condition_variable idle_;
   absl::flat_hash_set<ServerCall*> calls_;
-  bool draining_ = false;
   WorkerPool threads_;
 };
 

@@ -35,6 +35,13 @@ TEST_F(MachineTest, ReadsVersionOneFromInsideAContainer) {
   EXPECT_EQ(AvailableMemory(root_), 2097152);
 }
 
+TEST_F(MachineTest, FindsAVersionOneLimitOnAnAncestorOutsideTheContainer) {
+  Write("proc/self/cgroup", "5:memory:/task/abc\n");
+  Write("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
+  Write("sys/fs/cgroup/memory/memory.stat", "cache 4096\nhierarchical_memory_limit 3145728\n");
+  EXPECT_EQ(AvailableMemory(root_), 3145728);
+}
+
 TEST_F(MachineTest, FallsBackToTheMachine) { EXPECT_GT(AvailableMemory(root_), 100'000'000); }
 
 }  // namespace

@@ -7,31 +7,6 @@ from harness import BUILD, ROOT, Case, records, tool, wait_for
 
 
 class DeploymentTest(Case):
-    def test_shutdown_lets_a_data_set_finish(self):
-        server = self.serve()
-        self.sluice("health", env={"SLUICE_LISTEN": server.address})
-        process = self.start_pipeline("- none", "--server", server.address)
-        process.stdin.write("{}\n")
-        process.stdout.readline()
-        server.process.terminate()
-        wait_for(lambda: "shutting down" in server.log.read_text())
-        self.assertIn(
-            "shutting down", self.sluice("health", "--server", server.address, code=1).stderr
-        )
-        self.assertIn(
-            "shutting down", self.run_pipeline("- none", "--server", server.address, code=1).stderr
-        )
-        self.assertEqual(process.communicate('{"n":1}\n')[0], '{"n":1}\n')
-        self.assertEqual((process.returncode, server.process.wait(timeout=30)), (0, 0))
-
-    def test_a_data_set_past_the_grace_period_fails(self):
-        server = self.serve("--grace", "100ms")
-        process = self.start_pipeline("- none", "--server", server.address)
-        process.stdin.write("{}\n")
-        process.stdout.readline()
-        server.process.terminate()
-        self.assertEqual((server.process.wait(timeout=30), process.wait(timeout=30)), (0, 1))
-
     def test_a_failed_call_is_one_line_of_json_without_the_record(self):
         server = self.serve(listen="127.0.0.1:0")
         request = {"job": {"source": "- filter: a > 1"}, "inputs": [{"structs": [{"a": "secret"}]}]}
@@ -68,6 +43,13 @@ class DeploymentTest(Case):
             "serve", "--listen", "127.0.0.1:0", "--metrics", server.metrics_address(), code=1
         )
         subprocess.run([tool("promtool"), "check", "metrics"], input=text.encode(), check=True)
+
+    def test_warnings_are_counted(self):
+        server = self.serve("--metrics", "127.0.0.1:0")
+        for field, count in (("password", 0), ("pasword", 1), ("pasword", 2)):
+            pipeline = f"- map: {{remove: {field}}}"
+            self.run_pipeline(pipeline, "--server", server.address, stdin='{"password": 1}')
+            self.assertIn(f"\nsluice_warnings_total {count}\n", server.metrics())
 
     def test_the_compose_services_work_as_local_processes(self):
         compose = [

@@ -1,0 +1,50 @@
+from contextlib import closing
+
+from harness import wait_for
+from raw_calls import SERVICE, CallCase, Http2, connect, request
+
+
+class DrainingTest(CallCase):
+    def serve_busy(self, *flags, listen="127.0.0.1:0"):
+        """A server with a data set under way, which keeps it from exiting."""
+        server = self.serve(*flags, listen=listen)
+        self.busy = self.start_pipeline("- none", "--server", server.address)
+        self.busy.stdin.write("{}\n")
+        self.busy.stdout.readline()
+        return server
+
+    def terminate(self, server):
+        server.process.terminate()
+        wait_for(lambda: "shutting down" in server.log.read_text())
+
+    def test_a_data_set_finishes_while_new_connections_are_refused(self):
+        server = self.serve_busy()
+        self.sluice("health", env={"SLUICE_LISTEN": server.address})
+        self.terminate(server)
+        self.assertRaises(ConnectionRefusedError, connect, server.address)
+        self.sluice("health", "--server", server.address, code=1)
+        self.assertEqual(self.busy.communicate('{"n":1}\n')[0], '{"n":1}\n')
+        self.assertEqual((self.busy.returncode, server.process.wait(timeout=30)), (0, 0))
+
+    def test_a_data_set_past_the_grace_period_fails(self):
+        server = self.serve_busy("--grace", "100ms")
+        server.process.terminate()
+        self.assertEqual((server.process.wait(timeout=30), self.busy.wait(timeout=30)), (0, 1))
+
+    def test_a_call_that_crosses_the_goaway_is_served(self):
+        server = self.serve_busy()
+        with closing(Http2(server.address)) as connection:
+            server.process.terminate()
+            connection.await_frame(Http2.GOAWAY)
+            self.assertIn(
+                b'{"n":1}', connection.call(SERVICE + "Transform", request(json=b'{"n": 1}'))
+            )
+
+    def test_a_new_server_takes_the_address_and_keeps_it(self):
+        for listen in ("127.0.0.1:0", ""):
+            old = self.serve_busy(listen=listen)
+            self.terminate(old)
+            new = self.serve(listen=old.address)
+            self.busy.communicate("")
+            self.assertEqual((self.busy.returncode, old.process.wait(timeout=30)), (0, 0))
+            self.run_pipeline("- none", "--server", new.address)
