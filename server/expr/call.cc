@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "base/problem.h"
 #include "base/wording.h"
 #include "record/decimal.h"
 
@@ -24,17 +25,26 @@ Value WithLocal(const Expr& body, Value local, Value record, Evaluator& evaluato
 class CallExpr final : public Expr {
  public:
   CallExpr(absl::string_view code, const Signature& signature, ExprList arguments,
-           std::unique_ptr<const Prepared> prepared)
+           FixedArguments fixed)
       : Expr(code),
         signature_(signature),
         arguments_(std::move(arguments)),
-        prepared_(std::move(prepared)) {}
+        fixed_(std::move(fixed)) {
+    for (size_t i = 0; i < arguments_.size(); ++i) {
+      prepared_[i] = fixed_[i].prepared.get();
+      if (signature.function->preparers[i] != nullptr && prepared_[i] == nullptr) prepares_ = true;
+    }
+  }
 
   Value Eval(Value record, Evaluator& evaluator) const override {
     Call call(code(), arguments_, record, evaluator);
     for (size_t i = 0; i < arguments_.size(); ++i) {
       const Signature::Parameter& parameter = signature_.parameters[i];
       if (parameter.deferred) continue;
+      if (prepared_[i] != nullptr) {
+        call.values_[i] = fixed_[i].value;
+        continue;
+      }
       const Value value = arguments_[i]->Eval(record, evaluator);
       if (value.failed()) return value;
       if (value.is_nullish() && parameter.optional) continue;
@@ -43,21 +53,32 @@ class CallExpr final : public Expr {
       return i == 0 && value.is_nullish() ? Value::Null()
                                           : call.Wrong(i, TypePhrase(parameter.type));
     }
+    call.prepared_ = prepared_;
+    return prepares_ ? PrepareAndRun(call) : signature_.function->run(call);
+  }
+
+ private:
+  Value PrepareAndRun(Call& call) const {
     const Function& function = *signature_.function;
-    call.prepared_ = prepared_.get();
-    std::shared_ptr<const Prepared> computed;
-    if (function.prepare != nullptr && prepared_ == nullptr && call.has(function.prepared)) {
-      computed = evaluator.Prepare(function.prepare, call.text(function.prepared));
-      call.prepared_ = computed.get();
-      if (call.prepared_ == nullptr) return call.Fail(absl::StrCat("failed: ", evaluator.cause()));
+    Evaluator& evaluator = call.evaluator();
+    std::array<std::shared_ptr<const Prepared>, kMaxArguments> computed;
+    for (size_t i = 0; i < arguments_.size(); ++i) {
+      if (function.preparers[i] == nullptr || prepared_[i] != nullptr || !call.has(i)) continue;
+      computed[i] = evaluator.Prepare(function.preparers[i], call.text(i));
+      call.prepared_[i] = computed[i].get();
+      if (computed[i] != nullptr) continue;
+      const Value error = call.Fail(absl::StrCat("failed: ", evaluator.cause()));
+      if (!fixed_[i].is_same_for_all) return error;
+      return evaluator.Abort(Failure(ProblemKind::kPipeline, evaluator.cause()));
     }
     return function.run(call);
   }
 
- private:
   const Signature& signature_;
   ExprList arguments_;
-  std::unique_ptr<const Prepared> prepared_;
+  FixedArguments fixed_;
+  std::array<const Prepared*, kMaxArguments> prepared_{};  // Those of `fixed_`.
+  bool prepares_ = false;  // Some argument is known only when the call runs.
 };
 
 int64_t Call::integer(size_t index, int64_t if_left_out) const {
@@ -94,8 +115,8 @@ Value Call::Wrong(size_t index, absl::string_view wanted) const {
 }
 
 ExprPtr MakeCall(absl::string_view code, const Signature& signature, ExprList arguments,
-                 std::unique_ptr<const Prepared> prepared) {
-  return std::make_unique<CallExpr>(code, signature, std::move(arguments), std::move(prepared));
+                 FixedArguments fixed) {
+  return std::make_unique<CallExpr>(code, signature, std::move(arguments), std::move(fixed));
 }
 
 std::string TypePhrase(absl::string_view type) {

@@ -30,10 +30,10 @@ class Call {
   // Evaluates an argument of the type `expression`.
   Value Eval(size_t index) const { return arguments_[index]->Eval(record_, evaluator_); }
 
-  // Null if that argument was left out.
+  // What its preparer made of an argument. Null if that was left out.
   template <typename T>
-  const T* prepared() const {
-    return static_cast<const T*>(prepared_);
+  const T* prepared(size_t index) const {
+    return static_cast<const T*>(prepared_[index]);
   }
 
   Evaluator& evaluator() const { return evaluator_; }
@@ -60,13 +60,13 @@ class Call {
   const ExprList& arguments_;
   Value record_;
   Evaluator& evaluator_;
-  std::array<Value, 3> values_;
-  const Prepared* prepared_ = nullptr;
+  std::array<Value, kMaxArguments> values_;
+  std::array<const Prepared*, kMaxArguments> prepared_{};
 };
 
-// A lambda's argument is its body. `prepared` is null unless that argument is a constant.
+// A lambda's argument is its body.
 ExprPtr MakeCall(absl::string_view code, const Signature& signature, ExprList arguments,
-                 std::unique_ptr<const Prepared> prepared);
+                 FixedArguments fixed);
 
 // "text or an array", for a type in a signature.
 std::string TypePhrase(absl::string_view type);

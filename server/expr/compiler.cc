@@ -30,7 +30,32 @@ constexpr auto kTotals = std::to_array<absl::string_view>(
 struct Setting {
   bool expects_missing = false;
   bool is_compared = false;  // With `==`, where a bare name may be text without its quotes.
+  bool is_pattern = false;   // It is a pattern or a replacement, or a piece of one.
 };
+
+// Gives null for false, which `count` then skips.
+class NullIfFalse final : public Expr {
+ public:
+  explicit NullIfFalse(ExprPtr operand) : Expr(operand->code()), operand_(std::move(operand)) {}
+
+  Value Eval(Value record, Evaluator& evaluator) const override {
+    const Value value = operand_->Eval(record, evaluator);
+    return value.is_bool() && !value.is_true() ? Value::Null() : value;
+  }
+
+ private:
+  ExprPtr operand_;
+};
+
+bool IsPath(const Syntax& node) {
+  return node.type == Type::kRecord || node.type == Type::kName || node.type == Type::kIndex;
+}
+
+// Whether it is made of literals, parameters and operators alone.
+bool IsSameForAll(const Syntax& node) {
+  return node.type != Type::kRecord && node.type != Type::kName && node.type != Type::kCall &&
+         std::ranges::all_of(node.parts, IsSameForAll);
+}
 
 // What a name that no record has may have been meant as.
 std::string HintForName(const std::string& name, Setting setting) {
@@ -56,7 +81,10 @@ class Compiler {
       case Type::kNumber:
         return MakeConstant(code, Value::Number(context_.arena.Copy(node.text)));
       case Type::kText:
-        return MakeConstant(code, Value::CopyText(node.text, context_.arena));
+        if (!setting.is_pattern) RETURN_IF_ERROR(CheckEscapes(node));
+        return MakeConstant(
+            code,
+            Value::CopyText(setting.is_pattern ? node.pattern.text : node.text, context_.arena));
       case Type::kParam:
         return Param(node);
       case Type::kRecord:
@@ -70,7 +98,7 @@ class Compiler {
       case Type::kBinary:
         return Binary(node, setting);
       case Type::kConditional: {
-        ASSIGN_OR_RETURN(ExprList parts, CompileParts(node, setting));
+        ASSIGN_OR_RETURN(ExprList parts, ConditionalParts(node, setting));
         return MakeConditional(code, std::move(parts));
       }
       case Type::kCall:
@@ -98,10 +126,20 @@ class Compiler {
 
   void Warn(std::string message) const { AddProbe({.before = std::move(message), .always = true}); }
 
-  absl::StatusOr<ExprList> CompileParts(const Syntax& node, Setting setting) {
+  absl::Status CheckEscapes(const Syntax& text) const {
+    const std::optional<size_t> at = text.pattern.stray_backslash;
+    if (!at) return absl::OkStatus();
+    return FaultAt(*at,
+                   absl::StrCat(Code(source_.substr(*at, 2)),
+                                " is no escape; outside a pattern, a backslash is written `\\\\`"));
+  }
+
+  absl::StatusOr<ExprList> ConditionalParts(const Syntax& node, Setting setting) {
     ExprList parts;
     for (const Syntax& part : node.parts) {
-      ASSIGN_OR_RETURN(parts.emplace_back(), Compile(part, {setting.expects_missing}));
+      const Setting inner{.expects_missing = setting.expects_missing,
+                          .is_pattern = setting.is_pattern && !parts.empty()};
+      ASSIGN_OR_RETURN(parts.emplace_back(), Compile(part, inner));
     }
     return parts;
   }
@@ -182,6 +220,7 @@ class Compiler {
     };
     setting.expects_missing = setting.expects_missing || node.text == "??" ||
                               (is_equality && std::ranges::any_of(node.parts, is_null));
+    setting.is_pattern = setting.is_pattern && (node.text == "+" || node.text == "??");
     ExprList operands;
     for (const Syntax& part : node.parts) {
       if (node.text == "??" && !operands.empty()) WarnOfLooseDefault(part);
@@ -232,6 +271,7 @@ class Compiler {
     ExprList values;
     for (size_t i = 0; i < node.parts.size(); i += 2) {
       const Syntax& name = node.parts[i];
+      RETURN_IF_ERROR(CheckEscapes(name));
       if (!seen.insert(name.text).second) {
         return FaultAt(name.begin, absl::StrCat(Code(name.text), " is repeated"));
       }
@@ -259,29 +299,42 @@ class Compiler {
     setting = {.expects_missing = setting.expects_missing || function.expects_missing};
     ExprList arguments;
     for (size_t i = 0; i < count; ++i) {
+      setting.is_pattern = function.takes_patterns && i > 0;
       ASSIGN_OR_RETURN(arguments.emplace_back(), Argument(node.parts[i], parameters[i], setting));
     }
     if (function.expects_missing && count == 1 && node.parts[0].type == Type::kText) {
       Warn(absl::StrCat(Code(CodeOf(node)), " tests that text itself; for the field, write ",
                         Code(SpellField("", node.parts[0].text))));
     }
-    std::unique_ptr<const Prepared> prepared;
-    if (function.prepare != nullptr && function.prepared < count) {
-      if (const Value text = arguments[function.prepared]->constant(); text.is_text()) {
-        auto result = function.prepare(text.text(), context_.limits);
-        if (!result.ok()) {
-          return FaultAt(node.parts[function.prepared].begin + 1 + OffsetOfFault(result.status()),
-                         std::string(result.status().message()));
-        }
-        prepared = *std::move(result);
-        context_.footprint += prepared->bytes();
-        if (context_.footprint > context_.limits.memory / 4) {
-          return FaultAt(node.begin,
-                         "the pipeline's regular expressions take over a quarter of --memory");
-        }
-      }
+    FixedArguments fixed;
+    for (size_t i = 0; i < count; ++i) {
+      ASSIGN_OR_RETURN(fixed[i], Fix(node.parts[i], *arguments[i], function.preparers[i]));
     }
-    return MakeCall(CodeOf(node), *signature, std::move(arguments), std::move(prepared));
+    if (const absl::Status status = function.check ? function.check(fixed) : absl::OkStatus();
+        !status.ok()) {
+      return FaultAt(node.begin, absl::StrCat(Code(CodeOf(node)), " ", status.message()));
+    }
+    return MakeCall(CodeOf(node), *signature, std::move(arguments), std::move(fixed));
+  }
+
+  absl::StatusOr<FixedArgument> Fix(const Syntax& node, const Expr& argument,
+                                    Preparer preparer) const {
+    FixedArgument fixed{.value = argument.constant()};
+    if (preparer == nullptr) return fixed;
+    fixed.is_same_for_all = IsSameForAll(node);
+    if (!fixed.value.is_text()) return fixed;
+    auto prepared = preparer(fixed.value.text(), context_.limits);
+    if (!prepared.ok()) {
+      return FaultAt(node.begin + 1 + OffsetOfFault(prepared.status()),
+                     std::string(prepared.status().message()));
+    }
+    fixed.prepared = *std::move(prepared);
+    context_.footprint += fixed.prepared->bytes();
+    if (context_.footprint > context_.limits.memory / 4) {
+      return FaultAt(node.begin,
+                     "the pipeline's regular expressions take over a quarter of --memory");
+    }
+    return fixed;
   }
 
   absl::Status UnknownFunction(const Syntax& node, bool is_total) const {
@@ -328,8 +381,14 @@ class Compiler {
     inner.totals = nullptr;
     inner.fields = nullptr;
     if (count > 0) {
-      const Setting setting{.expects_missing = type == TotalCall::Type::kCount};
-      ASSIGN_OR_RETURN(call.input, Compiler(source_, inner).Compile(node.parts[0], setting));
+      const Syntax& input = node.parts[0];
+      const bool is_count = type == TotalCall::Type::kCount;
+      // A count of a comparison expects its fields, as a filter does.
+      const Setting setting{.expects_missing = is_count && input.type != Type::kBinary};
+      ASSIGN_OR_RETURN(call.input, Compiler(source_, inner).Compile(input, setting));
+      if (is_count && !IsPath(input)) {
+        call.input = std::make_unique<NullIfFalse>(std::move(call.input));
+      }
     }
     if (is_join) {
       const Syntax& separator = node.parts[1];

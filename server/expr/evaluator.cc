@@ -34,7 +34,12 @@ Value Evaluator::Checked(Value value, absl::string_view code) {
 
 std::shared_ptr<const Prepared> Evaluator::Prepare(Preparer preparer, absl::string_view text) {
   constexpr size_t kMaxKept = 32;
-  std::pair key(reinterpret_cast<uintptr_t>(preparer), std::string(text));
+  // The key for short texts is used again, so that finding one allocates nothing.
+  thread_local std::pair<uintptr_t, std::string> short_key;
+  std::pair<uintptr_t, std::string> long_key;
+  auto& key = text.size() <= kKiB ? short_key : long_key;
+  key.first = reinterpret_cast<uintptr_t>(preparer);
+  key.second.assign(text.data(), text.size());
   if (const auto found = prepared_.find(key); found != prepared_.end()) return found->second;
   absl::StatusOr<std::unique_ptr<const Prepared>> prepared = preparer(text, limits_);
   if (!prepared.ok()) {
@@ -46,7 +51,7 @@ std::shared_ptr<const Prepared> Evaluator::Prepare(Preparer preparer, absl::stri
     prepared_bytes_ = 0;
   }
   prepared_bytes_ += text.size() + (*prepared)->bytes();
-  return prepared_.emplace(std::move(key), *std::move(prepared)).first->second;
+  return prepared_.emplace(key, *std::move(prepared)).first->second;
 }
 
 }  // namespace sluice

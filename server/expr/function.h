@@ -1,12 +1,15 @@
 // The functions of the expression language. Each family has a file in functions/.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "expr/evaluator.h"
 #include "record/value.h"
@@ -14,6 +17,17 @@
 namespace sluice {
 
 class Call;
+
+inline constexpr size_t kMaxArguments = 3;
+
+// What is known of a call's argument before there is any record.
+struct FixedArgument {
+  Value value;                               // Missing unless it is a constant.
+  std::unique_ptr<const Prepared> prepared;  // If it is a constant, and has a preparer.
+  // It may read parameters but no record, so if it is wrong, no record is to blame.
+  bool is_same_for_all = false;
+};
+using FixedArguments = std::array<FixedArgument, kMaxArguments>;
 
 struct Function {
   struct Example {
@@ -36,9 +50,12 @@ struct Function {
   // The reference shows them, and the tests run them on an empty record.
   std::vector<Example> examples;
   Value (*run)(Call& call) = nullptr;
-  // If set, this turns the text of the argument numbered `prepared` into Call::prepared().
-  Preparer prepare = nullptr;
-  size_t prepared = 0;
+  // For each argument, null or what turns its text into Call::prepared().
+  std::array<Preparer, kMaxArguments> preparers{};
+  // If set, refuses constants that don't go together.
+  absl::Status (*check)(const FixedArguments& arguments) = nullptr;
+  // Its arguments after the first are patterns or replacements, whose literals keep backslashes.
+  bool takes_patterns = false;
   // It exists to test for what may be missing, so that is no cause for a warning.
   bool expects_missing = false;
 };

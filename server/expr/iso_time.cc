@@ -1,11 +1,12 @@
 #include "expr/iso_time.h"
 
 #include <algorithm>
+#include <charconv>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "absl/time/civil_time.h"
-#include "record/decimal.h"
+#include "record/digits.h"
 #include "record/json_text.h"
 #include "record/unicode.h"
 
@@ -44,15 +45,23 @@ bool TakeOffset(absl::string_view& text, std::optional<int>& offset) {
   return true;
 }
 
+absl::string_view WithoutTrailingZeros(absl::string_view digits) {
+  while (!digits.empty() && digits.back() == '0') digits.remove_suffix(1);
+  return digits;
+}
+
 }  // namespace
 
-std::optional<IsoTime> IsoTime::Parse(absl::string_view text, absl::TimeZone zone) {
-  text = Trim(text);
+std::optional<IsoTime> IsoTime::Parse(absl::string_view text, const absl::TimeZone* zone) {
+  if (text.empty() || !IsDigit(text.front()) || !absl::ascii_isalnum(text.back()))
+    text = Trim(text);
   int year = 0;
   int month = 0;
   int day = 0;
-  if (!TakeNumber(text, 4, 9999, year) || !TakeOneOf(text, "-") ||
-      !TakeNumber(text, 2, 12, month) || !TakeOneOf(text, "-") || !TakeNumber(text, 2, 31, day)) {
+  if (!TakeNumber(text, 4, 9999, year)) return std::nullopt;
+  const bool is_basic = !TakeOneOf(text, "-");
+  if (!TakeNumber(text, 2, 12, month) || !(is_basic || TakeOneOf(text, "-")) ||
+      !TakeNumber(text, 2, 31, day)) {
     return std::nullopt;
   }
   const absl::CivilDay date(year, month, day);
@@ -63,11 +72,10 @@ std::optional<IsoTime> IsoTime::Parse(absl::string_view text, absl::TimeZone zon
   int minute = 0;
   int second = 0;
   if (TakeOneOf(text, "Tt ")) {
-    if (!TakeNumber(text, 2, 23, hour) || !TakeOneOf(text, ":") ||
-        !TakeNumber(text, 2, 59, minute)) {
-      return std::nullopt;
-    }
-    if (TakeOneOf(text, ":")) {
+    if (!TakeNumber(text, 2, 23, hour)) return std::nullopt;
+    const bool has_colons = TakeOneOf(text, ":");
+    if (!(has_colons || is_basic) || !TakeNumber(text, 2, 59, minute)) return std::nullopt;
+    if (has_colons ? TakeOneOf(text, ":") : !text.empty() && IsDigit(text.front())) {
       if (!TakeNumber(text, 2, 60, second)) return std::nullopt;
       if (TakeOneOf(text, ".,")) {
         time.fraction =
@@ -81,14 +89,28 @@ std::optional<IsoTime> IsoTime::Parse(absl::string_view text, absl::TimeZone zon
   if (!text.empty()) return std::nullopt;
 
   const absl::CivilSecond civil(year, month, day, hour, minute, second);
-  time.seconds = time.offset ? civil - absl::CivilSecond(1970) - *time.offset
-                             : absl::ToUnixSeconds(zone.At(civil).pre);
+  time.seconds = SecondsAt(civil, time.offset ? nullptr : zone) - time.offset.value_or(0);
   return time;
 }
 
 Value IsoTime::ToSeconds(Arena& arena) const {
-  if (fraction.empty()) return Value::Integer(seconds, arena);
-  return (Decimal(seconds) + Decimal::Parse(absl::StrCat("0.", fraction))).ToValue(arena);
+  const absl::string_view digits = WithoutTrailingZeros(fraction);
+  if (digits.empty()) return Value::Integer(seconds, arena);
+  if (seconds >= 0) return DecimalSeconds(false, seconds, digits, arena);
+  // A quarter of a second after -2 is -1.75.
+  char* const rest = arena.Allocate(digits.size());
+  std::ranges::transform(digits, rest, [](char c) { return static_cast<char>('9' - c + '0'); });
+  ++rest[digits.size() - 1];
+  return DecimalSeconds(true, -(seconds + 1), {rest, digits.size()}, arena);
+}
+
+Value DecimalSeconds(bool negative, uint64_t whole, absl::string_view fraction, Arena& arena) {
+  constexpr size_t kMaxWhole = 20;
+  char* const begin = arena.Allocate(kMaxWhole + fraction.size());
+  char* const point = std::to_chars(begin, begin + kMaxWhole, whole).ptr;
+  absl::string_view digits(begin, CopyBytes(fraction, point) - begin);
+  while (!digits.empty() && digits.front() == '0') digits.remove_prefix(1);
+  return FormatNumber(negative, WithoutTrailingZeros(digits), point - digits.data(), arena);
 }
 
 }  // namespace sluice

@@ -4,10 +4,13 @@
 #include <span>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "base/problem.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "base/wording.h"
+#include "expr/json_path_pattern.h"
 #include "expr/json_path_syntax.h"
 #include "expr/path.h"
 #include "expr/regex.h"
@@ -20,18 +23,6 @@ using jsonpath::Query;
 using jsonpath::Segment;
 using jsonpath::Selector;
 using jsonpath::Term;
-
-// The RFC's equality, which doesn't normalise text, and in which two missing values are equal.
-bool Same(Value a, Value b) {
-  if (a.kind() != b.kind()) return false;
-  if (a.is_number()) return CompareNumbers(a.text(), b.text()) == 0;
-  if (a.is_array()) return std::ranges::equal(a.items(), b.items(), Same);
-  if (!a.is_object()) return a.text() == b.text();
-  return a.fields().size() == b.fields().size() &&
-         std::ranges::all_of(a.fields(), [&](const Field& field) {
-           return Same(field.value, b.Find(field.name.text()));
-         });
-}
 
 bool Less(Value a, Value b) {
   if (a.is_number() && b.is_number()) return CompareNumbers(a.text(), b.text()) < 0;
@@ -66,12 +57,19 @@ void Slice(const Selector& slice, std::span<const Value> items, ValueList& out) 
 }
 
 // One run of a query. Once the evaluator has aborted, results mean nothing.
+//
+// Filters and descents inside each other multiply their work, so it is counted, in steps that each
+// take about as long as a visit to one value. A run may take time in proportion to its input's
+// size.
 class Walk {
  public:
   Walk(absl::string_view code, Value root, Evaluator& evaluator)
-      : code_(code), root_(root), evaluator_(evaluator) {}
+      : code_(code),
+        root_(root),
+        evaluator_(evaluator),
+        steps_left_(kBaseSteps + root.json_size() * std::clamp<size_t>(code.size() / 2, 16, 256)) {}
 
-  void Follow(std::span<const Segment> segments, ValueList& nodes) const {
+  void Follow(std::span<const Segment> segments, ValueList& nodes) {
     for (const Segment& segment : segments) {
       ValueList next;
       ValueList stack(nodes.rbegin(), nodes.rend());
@@ -79,10 +77,10 @@ class Walk {
         const Value node = stack.back();
         stack.pop_back();
         for (const Selector& selector : segment.selectors) {
-          if (!evaluator_.Proceed() || !evaluator_.Fits(next.size() * 4, code_))
-            return nodes.clear();
+          if (!Spend(1) || !evaluator_.Fits(next.size() * 4, code_)) return nodes.clear();
           Select(selector, node, next);
         }
+        if (segment.descends && !Spend(CountChildren(node))) return nodes.clear();
         for (size_t i = segment.descends ? CountChildren(node) : 0; i-- > 0;) {
           if (const Value child = ChildAt(node, i); child.is_container()) stack.push_back(child);
         }
@@ -98,18 +96,73 @@ class Walk {
   }
 
  private:
-  void Select(const Selector& selector, Value node, ValueList& out) const {
+  static constexpr size_t kBaseSteps = 20'000'000;
+  static constexpr size_t kBytesPerStep = 8;
+
+  // All that a filter can ask of a query's matches.
+  struct Matches {
+    size_t count = 0;
+    Value first;
+  };
+
+  // False, having aborted, if the run is to stop.
+  bool Spend(size_t steps) {
+    if (steps < steps_left_) {
+      steps_left_ -= steps;
+      return evaluator_.Proceed();
+    }
+    if (evaluator_.aborted().ok()) {
+      Stop(absl::StrCat("the JSONPath ", Code(code_), " is too much work on ",
+                        Counted(root_.json_size(), "byte"),
+                        ": it reads the same values again and again; nest fewer filters and `..`"));
+    }
+    steps_left_ = 0;
+    return false;
+  }
+
+  bool SpendOnBytes(size_t bytes) { return Spend(1 + bytes / kBytesPerStep); }
+
+  void Stop(std::string message) {
+    evaluator_.Abort(Failure(ProblemKind::kLimit, std::move(message)));
+    steps_left_ = 0;
+  }
+
+  // Numbers are read in full, and texts only as far as the shorter goes.
+  bool SpendOnComparing(Value a, Value b) {
+    if (a.kind() != b.kind() || a.is_container()) return Spend(1);
+    const size_t shorter = std::min(a.text().size(), b.text().size());
+    return SpendOnBytes(a.is_number() ? a.text().size() + b.text().size() : shorter);
+  }
+
+  // The RFC's equality, which doesn't normalise text, and in which two missing values are equal.
+  bool Same(Value a, Value b) {
+    if (!SpendOnComparing(a, b) || a.kind() != b.kind()) return false;
+    if (a.is_number()) return CompareNumbers(a.text(), b.text()) == 0;
+    if (a.is_array()) {
+      return std::ranges::equal(a.items(), b.items(), [&](Value x, Value y) { return Same(x, y); });
+    }
+    if (!a.is_object()) return a.text() == b.text();
+    return a.fields().size() == b.fields().size() &&
+           std::ranges::all_of(a.fields(), [&](const Field& field) {
+             return Same(field.value, b.Find(field.name.text()));
+           });
+  }
+
+  void Select(const Selector& selector, Value node, ValueList& out) {
     switch (selector.type) {
       case Selector::Type::kName:
       case Selector::Type::kIndex:
         if (const Value child = Pick(selector, node); !child.is_missing()) out.push_back(child);
         break;
-      case Selector::Type::kSlice:
+      case Selector::Type::kSlice: {
+        const size_t before = out.size();
         Slice(selector, node.items(), out);
+        Spend(out.size() - before);
         break;
+      }
       case Selector::Type::kWildcard:
       case Selector::Type::kFilter:
-        for (size_t i = 0; i < CountChildren(node) && evaluator_.Proceed(); ++i) {
+        for (size_t i = 0; i < CountChildren(node) && Spend(1); ++i) {
           const Arena::Scope scope(evaluator_.arena());
           const Value child = ChildAt(node, i);
           if (selector.filter == nullptr || Holds(*selector.filter, child)) out.push_back(child);
@@ -117,41 +170,49 @@ class Walk {
     }
   }
 
-  ValueList All(const Query& query, Value current) const {
+  Matches All(const Query& query, Value current) {
+    if (query.from_root) {
+      if (const auto found = from_root_.find(&query); found != from_root_.end())
+        return found->second;
+    }
     ValueList nodes = {query.from_root ? root_ : current};
     Follow(query.segments, nodes);
-    return nodes;
+    const Matches matches{nodes.size(), nodes.empty() ? Value() : nodes[0]};
+    if (query.from_root) from_root_.emplace(&query, matches);
+    return matches;
   }
 
   Value Count(size_t count) const {
     return Value::Integer(static_cast<int64_t>(count), evaluator_.arena());
   }
 
-  Value ValueOf(const Term& term, Value current) const {
+  Value ValueOf(const Term& term, Value current) {
     switch (term.type) {
       case Term::Type::kQuery:
         return Single(term.query, current);
       case Term::Type::kLength: {
         const Value value = ValueOf(term.operands[0], current);
-        if (value.is_text()) return Count(CountCodePoints(value.text()));
+        if (value.is_text()) {
+          return SpendOnBytes(value.text().size()) ? Count(CountCodePoints(value.text())) : Value();
+        }
         return value.is_container() ? Count(CountChildren(value)) : Value();
       }
       case Term::Type::kCount:
-        return Count(All(term.operands[0].query, current).size());
+        return Count(All(term.operands[0].query, current).count);
       case Term::Type::kValue: {
-        const ValueList nodes = All(term.operands[0].query, current);
-        return nodes.size() == 1 ? nodes[0] : Value();
+        const Matches matches = All(term.operands[0].query, current);
+        return matches.count == 1 ? matches.first : Value();
       }
       default:
         return term.literal;
     }
   }
 
-  bool Holds(const Term& term, Value current) const {
+  bool Holds(const Term& term, Value current) {
     const auto holds = [&](const Term& operand) { return Holds(operand, current); };
     switch (term.type) {
       case Term::Type::kQuery:
-        return !All(term.query, current).empty();
+        return All(term.query, current).count > 0;
       case Term::Type::kNot:
         return !holds(term.operands[0]);
       case Term::Type::kAnd:
@@ -164,12 +225,18 @@ class Walk {
     const Value a = ValueOf(term.operands[0], current);
     const Value b = ValueOf(term.operands[1], current);
     if (term.type == Term::Type::kEqual) return Same(a, b);
+    if (!SpendOnComparing(a, b)) return false;
     if (term.type == Term::Type::kLess) return Less(a, b);
     if (term.type == Term::Type::kLessOrEqual) return Less(a, b) || Same(a, b);
     if (!a.is_text() || !b.is_text()) return false;
+    if (!SpendOnBytes(a.text().size() + (term.regex ? 0 : b.text().size()))) return false;
     const auto computed =
         term.regex ? nullptr : evaluator_.Prepare(jsonpath::CompilePattern, b.text());
     const Prepared* regex = term.regex ? term.regex.get() : computed.get();
+    if (regex == nullptr) {
+      Stop(evaluator_.cause());
+      return false;
+    }
     return static_cast<const Regex*>(regex)->re().Match(
         Regex::Piece(a.text()), 0, a.text().size(),
         term.type == Term::Type::kMatch ? RE2::ANCHOR_BOTH : RE2::UNANCHORED, nullptr, 0);
@@ -178,6 +245,9 @@ class Walk {
   absl::string_view code_;
   Value root_;
   Evaluator& evaluator_;
+  size_t steps_left_;
+  // A query from the root gives the same for each value that a filter looks at.
+  absl::flat_hash_map<const Query*, Matches> from_root_;
 };
 
 size_t RegexBytes(const Query& query);
@@ -210,7 +280,7 @@ class CompiledPath final : public JsonPath {
   size_t bytes() const override { return RegexBytes(query_); }
 
   bool Select(Value root, Evaluator& evaluator, ValueList& matches) const override {
-    const Walk walk(code_, root, evaluator);
+    Walk walk(code_, root, evaluator);
     matches = {is_singular_ ? walk.Single(query_, root) : root};
     if (!is_singular_) {
       walk.Follow(query_.segments, matches);

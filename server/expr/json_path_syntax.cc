@@ -13,7 +13,7 @@
 #include "base/utf8.h"
 #include "base/wording.h"
 #include "expr/fault.h"
-#include "expr/regex.h"
+#include "expr/json_path_pattern.h"
 #include "record/json_text.h"
 #include "record/json_tokens.h"
 
@@ -296,9 +296,10 @@ class Parser {
     RETURN_IF_ERROR(Deepen());
     SkipSpace();
     Term term{function.type};
+    size_t begin = at_;
     while (term.operands.size() < function.arguments) {
       if (!term.operands.empty() && !TakeSpaced(",")) return Expected("`,`");
-      const size_t begin = at_;
+      begin = at_;
       ASSIGN_OR_RETURN(Term argument, Operand());
       if (function.takes_query ? argument.type != Type::kQuery : !GivesValue(argument)) {
         return FaultAt(begin, absl::StrCat(Code(function.name), " needs ",
@@ -309,7 +310,9 @@ class Parser {
     SkipSpace();
     if (!Take(")")) return Expected("`)`");
     if (function.arguments == 2 && term.operands[1].literal.is_text()) {
-      ASSIGN_OR_RETURN(term.regex, CompilePattern(term.operands[1].literal.text(), limits_));
+      auto regex = CompileLiteralPattern(term.operands[1].literal.text());
+      if (!regex.ok()) return FaultAt(begin, std::string(regex.status().message()));
+      term.regex = *std::move(regex);
     }
     return term;
   }
@@ -333,24 +336,6 @@ bool Query::is_singular() const {
 
 absl::StatusOr<Query> Parse(absl::string_view text, const Limits& limits, Arena& arena) {
   return Parser(text, limits, arena).Whole();
-}
-
-absl::StatusOr<std::unique_ptr<const Prepared>> CompilePattern(absl::string_view pattern,
-                                                               const Limits& /*limits*/) {
-  // The one difference from RE2: a dot matches no carriage return either.
-  std::string translated;
-  bool in_class = false;
-  for (size_t at = 0; at < pattern.size(); ++at) {
-    const char c = pattern[at];
-    if (c == '.' && !in_class) {
-      translated += "[^\\n\\r]";
-      continue;
-    }
-    translated += c;
-    if (c == '\\' && at + 1 < pattern.size()) translated += pattern[++at];
-    if (c == '[' || c == ']') in_class = c == '[';
-  }
-  return std::make_unique<Regex>(translated);
 }
 
 }  // namespace sluice::jsonpath

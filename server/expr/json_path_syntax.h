@@ -73,8 +73,4 @@ struct Term {
 // Reads a query, or its short form without `$.`. Literals go into `arena`. An error is a FaultAt().
 absl::StatusOr<Query> Parse(absl::string_view text, const Limits& limits, Arena& arena);
 
-// Compiles an I-Regexp (RFC 9485) to a Regex. A wrong one is no error: it matches nothing.
-absl::StatusOr<std::unique_ptr<const Prepared>> CompilePattern(absl::string_view pattern,
-                                                               const Limits& limits);
-
 }  // namespace sluice::jsonpath

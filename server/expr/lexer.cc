@@ -1,5 +1,6 @@
 #include "expr/lexer.h"
 
+#include <re2/re2.h>
 #include <unicode/uchar.h>
 
 #include <algorithm>
@@ -77,27 +78,51 @@ size_t NameLength(absl::string_view text) {
 
 absl::StatusOr<Token> ReadText(absl::string_view source, size_t begin) {
   std::string text;
+  PatternSpelling pattern;
   size_t at = begin + 1;
   while (at < source.size() && source[at] != source[begin]) {
+    const size_t before = text.size();
+    const absl::string_view pair = source.substr(at, 2);
     if (source[at] != '\\') {
       text += source[at++];
-    } else if (source.substr(at, 2) == "\\'") {
+    } else if (pair == "\\'") {
       text += '\'';
       at += 2;
     } else if (const size_t length = ReadEscape(source.substr(at), text); length > 0) {
       at += length;
     } else {
-      return FaultAt(at, absl::StrCat(Code(source.substr(at, 2)),
-                                      " is no escape; a backslash is written `\\\\`, in a regular "
-                                      "expression too"));
+      if (!pattern.stray_backslash) pattern.stray_backslash = at;
+      text += source[at++];
     }
+    absl::StrAppend(&pattern.text, pair == "\\b" ? pair : absl::string_view(text).substr(before));
   }
   if (at == source.size())
     return FaultAt(begin, "this text has no closing quote; YAML ends a bare line at ` #`");
-  return Token{Token::Type::kText, begin, at + 1, std::move(text)};
+  return Token{Token::Type::kText, begin, at + 1, std::move(text), std::move(pattern)};
+}
+
+// The date that starts at `begin` and would pass for arithmetic, or "".
+absl::string_view UnquotedDate(absl::string_view source, size_t begin) {
+  static const LazyRE2 kDate = {R"((?:(\d{4}-\d\d-\d\d)"
+                                R"(|(?:19|2[01])\d\d-(?:0?[1-9]|1[0-2])-[0-3]?\d)"
+                                R"(|(?:19|2[01])\d\d/(?:0?[1-9]|1[0-2])/[0-3]?\d)"
+                                R"(|[0-3]?\d-[0-3]?\d-(?:19|2[01])\d\d)"
+                                R"(|[0-3]?\d/[0-3]?\d/(?:19|2[01])\d\d)"
+                                R"(|(?:19|2[01])\d\d-(?:0[1-9]|1[0-2]))(?:$|[^\d.])))"};
+  // `bits/2048/8/2` is no date.
+  if (begin > 0 && (source[begin - 1] == '/' || source[begin - 1] == '*')) return "";
+  re2::StringPiece rest(source.data() + begin, source.size() - begin);
+  re2::StringPiece date;
+  return RE2::Consume(&rest, *kDate, &date) ? source.substr(begin, date.size()) : "";
 }
 
 absl::StatusOr<Token> ReadNumber(absl::string_view source, size_t begin) {
+  if (const absl::string_view date = UnquotedDate(source, begin); !date.empty()) {
+    return FaultAt(begin,
+                   absl::StrCat("a date is text, so it needs quotes: ", Code(QuoteJson(date)),
+                                ", inside YAML's own if it stands alone; for arithmetic, "
+                                "put spaces around the operators"));
+  }
   const size_t end = begin + JsonNumberLength(source.substr(begin));
   size_t word_end = end;
   while (word_end < source.size() && IsDigit(source[word_end])) ++word_end;

@@ -159,7 +159,7 @@ class Equality final : public Binary<Equality<Wanted>> {
   Value Apply(Value a, Value b, Value /*record*/, Evaluator& evaluator) const {
     this->Observe(a, b, evaluator,
                   [&] { return absl::StrCat(this->left().Is(a), ", and ", this->right().Is(b)); });
-    return Value::Bool((!(a.is_missing() && b.is_missing()) && Equal(a, b)) == Wanted);
+    return Value::Bool(!(a.is_missing() && b.is_missing()) && Equal(a, b) == Wanted);
   }
 };
 

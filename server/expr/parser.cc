@@ -140,7 +140,11 @@ class Parser {
   // Takes the next token as a node.
   Syntax Leaf(Type type) {
     const Token& token = tokens_[at_++];
-    return {type, token.begin, token.end, token.text};
+    return {.type = type,
+            .begin = token.begin,
+            .end = token.end,
+            .text = token.text,
+            .pattern = token.pattern};
   }
 
   absl::StatusOr<Syntax> Conditional() {

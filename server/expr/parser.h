@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "expr/lexer.h"
 
 namespace sluice {
 
@@ -36,6 +37,7 @@ struct Syntax {
   std::string text;
   std::vector<Syntax> parts;
   size_t depth = 1;
+  PatternSpelling pattern;  // For kText that was quoted.
 };
 
 // An error is a FaultAt().

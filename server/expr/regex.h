@@ -10,7 +10,7 @@
 namespace sluice {
 
 // A compiled regular expression. RE2 takes linear time whatever the pattern.
-class Regex final : public Prepared {
+class Regex : public Prepared {
  public:
   explicit Regex(absl::string_view pattern) : re_(Piece(pattern), RE2::Quiet) {}
 

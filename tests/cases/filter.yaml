@@ -8,10 +8,10 @@
   output: [{"n": 1}, {"n": 9}]
   outputs: {rest: [{"n": null}, {}]}
   warning: []
-- name: null equals null and missing, but two missing fields differ
+- name: null equals null and missing, and two missing fields are neither equal nor different
   pipeline: {steps: [map: {set: {a: x == null, b: x == y, c: x != y}, keep: "a, b, c"}]}
   input: [{}, {"x": null}, {"x": 0, "y": 0.0}]
-  output: [{"a": true, "b": false, "c": true}, {"a": true, "b": true, "c": false}, {"a": false, "b": true, "c": false}]
+  output: [{"a": true, "b": false, "c": false}, {"a": true, "b": true, "c": false}, {"a": false, "b": true, "c": false}]
 - name: long numbers compare exactly
   pipeline: {steps: [filter: n > 9007199254740992]}
   input: [{"n": 9007199254740993}, {"n": 9007199254740992}, {"n": 1e999999999}]

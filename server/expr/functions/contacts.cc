@@ -32,6 +32,14 @@ absl::StatusOr<std::unique_ptr<const Prepared>> LoadRegion(absl::string_view tex
                                  "; write a country's ISO code, such as `IN` or `GB`"));
 }
 
+// +1, and ten digits of which neither the first nor the fourth is 0 or 1. The plan opens area codes
+// faster than the library's data follows.
+bool FitsNorthAmericanPlan(const PhoneNumber& number) {
+  const uint64_t digits = number.national_number();
+  return number.country_code() == 1 && !number.italian_leading_zero() && digits >= 2'000'000'000 &&
+         digits <= 9'999'999'999 && digits / 1'000'000 % 10 >= 2;
+}
+
 Value Phone(Call& call) {
   // No number is this long, and the library's patterns backtrack.
   constexpr size_t kMaxBytes = 250;
@@ -43,9 +51,9 @@ Value Phone(Call& call) {
   const std::string typed =
       whole ? absl::StrCat(*whole) : std::string(call.text(0).substr(0, kMaxBytes + 1));
   if (typed.size() > kMaxBytes ||
-      util.Parse(typed, call.has(1) ? call.prepared<Region>()->code : "", &number) !=
+      util.Parse(typed, call.has(1) ? call.prepared<Region>(1)->code : "", &number) !=
           PhoneNumberUtil::NO_PARSING_ERROR ||
-      !util.IsValidNumber(number)) {
+      !(FitsNorthAmericanPlan(number) || util.IsValidNumber(number))) {
     return Value::Null();
   }
   std::string text;
@@ -61,14 +69,15 @@ FunctionFamily ContactFunctions() {
           {
               {"phone(s: text|number, region?: text)",
                "The phone number in E.164 form, with `;ext=` for an extension, or null if it isn't "
-               "valid. `region` is the country of numbers written without their prefix.",
+               "valid. `region` is the country of numbers written without their prefix. Valid "
+               "numbers are those in libphonenumber's data, which in Debian 12 is of October 2022, "
+               "and every +1 number of the form `[2-9]XX [2-9]XX XXXX`.",
                {{R"(phone("098765 43210", "IN"))", R"("+919876543210")"},
                 {R"(phone("(201) 555-0123 x12", "US"))", R"("+12015550123;ext=12")"},
                 {R"(phone(9876543210.0, "IN"))", R"("+919876543210")"},
                 {R"(phone("12345", "IN"))", "null"}},
                Phone,
-               LoadRegion,
-               1},
+               {nullptr, LoadRegion}},
           }};
 }
 

@@ -57,7 +57,8 @@ absl::StatusOr<std::unique_ptr<const Prepared>> CompileQuery(absl::string_view t
 
 Value RunQuery(Call& call) {
   ValueList matches;
-  if (!call.prepared<JsonPath>()->Select(call[0], call.evaluator(), matches)) return Value::Error();
+  if (!call.prepared<JsonPath>(1)->Select(call[0], call.evaluator(), matches))
+    return Value::Error();
   return call.Array(matches);
 }
 
@@ -111,8 +112,7 @@ FunctionFamily ObjectFunctions() {
                "The array of what the JSONPath (RFC 9535) matches in `x`.",
                {{R"(query({a: [{n: 1}, {n: 5}]}, "$.a[?@.n > 2].n"))", "[5]"}},
                RunQuery,
-               CompileQuery,
-               1},
+               {nullptr, CompileQuery}},
           }};
 }
 

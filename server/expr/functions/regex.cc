@@ -1,15 +1,22 @@
 #include "expr/regex.h"
 
 #include <algorithm>
+#include <mutex>
 #include <string>
 
 #include "absl/container/inlined_vector.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "base/problem.h"
 #include "base/utf8.h"
 #include "base/wording.h"
 #include "expr/call.h"
 #include "expr/fault.h"
 #include "expr/function.h"
+#include "expr/regex_lookahead.h"
+#include "record/decimal.h"
 #include "record/json_text.h"
 
 namespace sluice {
@@ -17,9 +24,25 @@ namespace {
 
 using Groups = absl::InlinedVector<re2::StringPiece, 10>;
 
+class Pattern final : public Regex {
+ public:
+  using Regex::Regex;
+
+  // Made at its first use, which only long texts need.
+  const RegexLookahead& lookahead() const {
+    std::call_once(once_,
+                   [this] { lookahead_ = std::make_unique<RegexLookahead>(re().pattern()); });
+    return *lookahead_;
+  }
+
+ private:
+  mutable std::once_flag once_;
+  mutable std::unique_ptr<const RegexLookahead> lookahead_;
+};
+
 absl::StatusOr<std::unique_ptr<const Prepared>> CompileRegex(absl::string_view pattern,
                                                              const Limits& /*limits*/) {
-  auto regex = std::make_unique<Regex>(pattern);
+  auto regex = std::make_unique<Pattern>(pattern);
   // `\C` matches one byte, so it could cut a character in two.
   for (size_t at = pattern.find('\\'); at < pattern.size(); at = pattern.find('\\', at + 2)) {
     if (pattern.substr(at, 2) == "\\C") return FaultAt(at, "`\\C` is not supported; write `.`");
@@ -39,53 +62,155 @@ bool Match(const RE2& re, absl::string_view text, size_t from, Groups& groups) {
 
 Value Matches(Call& call) {
   Groups none;
-  return Value::Bool(Match(call.prepared<Regex>()->re(), call.text(0), 0, none));
+  return Value::Bool(Match(call.prepared<Pattern>(1)->re(), call.text(0), 0, none));
+}
+
+// Why `re` can't give that group, or "".
+std::string FaultOfGroup(const RE2& re, int64_t group) {
+  const int count = re.NumberOfCapturingGroups();
+  if (group >= 0 && group <= count) return "";
+  return absl::StrCat("asks for group ", group, ", but the pattern has ", count);
+}
+
+absl::Status CheckExtract(const FixedArguments& arguments) {
+  const auto* pattern = static_cast<const Pattern*>(arguments[1].prepared.get());
+  if (pattern == nullptr || !arguments[2].value.is_number()) return absl::OkStatus();
+  const std::string fault = FaultOfGroup(pattern->re(), *ToInteger(arguments[2].value.text()));
+  return fault.empty() ? absl::OkStatus() : FaultAt(0, fault);
 }
 
 Value Extract(Call& call) {
-  const RE2& re = call.prepared<Regex>()->re();
-  const int count = re.NumberOfCapturingGroups();
-  const int64_t group = call.integer(2, std::min(count, 1));
-  if (group < 0 || group > count) {
-    return call.Fail(absl::StrCat("asks for group ", group, ", but the pattern has ", count));
-  }
+  const RE2& re = call.prepared<Pattern>(1)->re();
+  const int64_t group = call.integer(2, std::min(re.NumberOfCapturingGroups(), 1));
+  if (const std::string fault = FaultOfGroup(re, group); !fault.empty()) return call.Fail(fault);
   Groups groups(group + 1);
   if (!Match(re, call.text(0), 0, groups) || groups.back().data() == nullptr) return Value::Null();
   return Value::Text({groups.back().data(), groups.back().size()}, call.arena());
 }
 
-// Appends `with`, in which `$1` is a group and `$$` a dollar sign. False if there is no such group.
-bool AppendReplacement(absl::string_view with, const Groups& groups, const Call& call,
-                       std::string& out) {
-  for (size_t at = 0; at < with.size() && call.Fits(out.size()); ++at) {
-    const char next = with[at] == '$' && at + 1 < with.size() ? with[at + 1] : '\0';
-    if (!IsDigit(next)) {
-      out += with[at];
-      at += next == '$' ? 1 : 0;
-      continue;
-    }
-    const auto group = static_cast<size_t>(with[++at] - '0');
-    if (group >= groups.size()) return false;
-    out.append(groups[group].begin(), groups[group].end());
+// A piece of a replacement: a text, or a group by its number or name.
+struct Piece {
+  absl::string_view text;
+  bool is_group = false;
+};
+
+// Takes the first piece of `with`, which is not empty.
+Piece TakePiece(absl::string_view& with) {
+  const auto take = [&](size_t length, size_t begin, size_t size, bool is_group) {
+    const Piece piece{with.substr(begin, size), is_group};
+    with.remove_prefix(length);
+    return piece;
+  };
+  const auto is_digit = [&](size_t at) { return at < with.size() && IsDigit(with[at]); };
+  if ((with[0] == '$' || with[0] == '\\') && is_digit(1)) return take(2, 1, 1, true);
+  if (absl::StartsWith(with, "$$")) return take(2, 0, 1, false);
+  if (absl::StartsWith(with, "${")) {
+    size_t end = 2;
+    while (end < with.size() && (absl::ascii_isalnum(with[end]) || with[end] == '_')) ++end;
+    if (end > 2 && with.substr(end, 1) == "}") return take(end + 1, 2, end - 2, true);
   }
-  return true;
+  if (with[0] == '\\') {
+    // Only before a digit do two backslashes stand for one.
+    const size_t run = std::min(with.find_first_not_of('\\'), with.size());
+    return is_digit(run) ? take(run / 2 * 2, 0, run / 2, false) : take(run, 0, run, false);
+  }
+  size_t end = 1;
+  while (end < with.size() && with[end] != '$' && with[end] != '\\') ++end;
+  return take(end, 0, end, false);
 }
 
+// The number of the group that `name` stands for, or -1.
+int FindGroup(const RE2& re, absl::string_view name) {
+  if (int number = 0; absl::SimpleAtoi(name, &number)) {
+    return number <= re.NumberOfCapturingGroups() ? number : -1;
+  }
+  const auto found = re.NamedCapturingGroups().find(std::string(name));
+  return found == re.NamedCapturingGroups().end() ? -1 : found->second;
+}
+
+// The highest group that `with` uses. An error follows the call's code.
+absl::StatusOr<int> LastGroup(const RE2& re, absl::string_view with) {
+  int last = 0;
+  while (!with.empty()) {
+    const Piece piece = TakePiece(with);
+    const int group = piece.is_group ? FindGroup(re, piece.text) : 0;
+    if (group < 0) {
+      return FaultAt(
+          0, absl::StrCat("names a group that the pattern lacks, ", Code(piece.text), ": it has ",
+                          re.NumberOfCapturingGroups(), "; a dollar sign is written `$$`"));
+    }
+    last = std::max(last, group);
+  }
+  return last;
+}
+
+absl::Status CheckReplace(const FixedArguments& arguments) {
+  const auto* pattern = static_cast<const Pattern*>(arguments[1].prepared.get());
+  if (pattern == nullptr || !arguments[2].value.is_text()) return absl::OkStatus();
+  return LastGroup(pattern->re(), arguments[2].value.text()).status();
+}
+
+// Bounds what the searches of one text read again, so that together they take linear time.
+class RereadBudget {
+ public:
+  RereadBudget(const Pattern& pattern, absl::string_view text)
+      : pattern_(pattern), text_(text), left_(kBase + kPerByte * text.size()) {}
+
+  // Counts the search that started at `from`, and whose match ended at `end`. False if it is one
+  // too many.
+  bool Spend(size_t from, size_t end) {
+    // Measuring takes as long as searching, so it waits until the worst case would matter.
+    if (worst_case_ < kUnmeasured) {
+      worst_case_ += text_.size() - end;
+      return true;
+    }
+    const size_t bytes = pattern_.lookahead().Measure(text_, from, end);
+    if (bytes > left_) return false;
+    left_ -= bytes;
+    return true;
+  }
+
+ private:
+  static constexpr size_t kUnmeasured = 32 * kMiB;
+  static constexpr size_t kBase = 32 * kMiB;
+  static constexpr size_t kPerByte = 64;
+
+  const Pattern& pattern_;
+  absl::string_view text_;
+  size_t left_;
+  size_t worst_case_ = 0;
+};
+
 Value RegexReplace(Call& call) {
-  const RE2& re = call.prepared<Regex>()->re();
+  const Pattern& pattern = *call.prepared<Pattern>(1);
+  const RE2& re = pattern.re();
   const absl::string_view text = call.text(0);
-  Groups groups(std::min(re.NumberOfCapturingGroups(), 9) + 1);
+  const absl::StatusOr<int> last_group = LastGroup(re, call.text(2));
+  if (!last_group.ok()) return call.Fail(last_group.status().message());
+  Groups groups(*last_group + 1);
+  RereadBudget budget(pattern, text);
   std::string result;
   size_t copied = 0;
   for (size_t from = 0; from <= text.size() && Match(re, text, from, groups);) {
     const size_t begin = groups[0].data() - text.data();
-    result.append(text.data() + copied, begin - copied);
-    if (!AppendReplacement(call.text(2), groups, call, result)) {
-      return call.Fail(absl::StrCat("names a group that the pattern lacks: it has ",
-                                    groups.size() - 1, "; a dollar sign is written `$$`"));
+    const size_t end = begin + groups[0].size();
+    if (!budget.Spend(from, end)) {
+      return call.evaluator().Abort(Failure(
+          ProblemKind::kLimit,
+          absl::StrCat("the pattern ", Code(re.pattern()),
+                       " is too much work for `regex_replace` on ", Counted(text.size(), "byte"),
+                       ": it reads far past each match; bound its repeats, as in `.{0,100}`")));
     }
-    if (!call.Fits(result.size()) || !call.evaluator().Proceed()) return Value::Error();
-    from = copied = begin + groups[0].size();
+    result.append(text.data() + copied, begin - copied);
+    for (absl::string_view with = call.text(2); !with.empty();) {
+      const Piece piece = TakePiece(with);
+      const re2::StringPiece part =
+          piece.is_group ? groups[FindGroup(re, piece.text)] : Regex::Piece(piece.text);
+      result.append(part.begin(), part.end());
+      if (!call.Fits(result.size())) return Value::Error();
+    }
+    if (!call.evaluator().Proceed()) return Value::Error();
+    from = copied = end;
     if (!groups[0].empty()) continue;
     for (++from; from < text.size() && IsUtf8Continuation(text[from]);) ++from;
   }
@@ -98,25 +223,30 @@ FunctionFamily RegexFunctions() {
   return {
       "Regular expressions",
       {
-          {"matches(s: text, pattern: text)",
-           "Whether the RE2 pattern matches anywhere in `s`. Start it with `(?i)` to ignore case.",
-           {{R"(matches("AB-123", "^AB-\\d+$"))", "true"}},
-           Matches,
-           CompileRegex,
-           1},
-          {"extract(s: text, pattern: text, group?: integer)",
-           "A group of the first match, or null. The default is the first group, or the whole "
-           "match (group 0) if the pattern has none.",
-           {{R"x(extract("order 42", "order ([0-9]+)"))x", R"("42")"}},
-           Extract,
-           CompileRegex,
-           1},
-          {"regex_replace(s: text, pattern: text, with: text)",
-           "`s` with every match replaced. In `with`, `$0` to `$9` are groups and `$$` is `$`.",
-           {{R"x(regex_replace("Doe, Jo", "(.*), (.*)", "$2 $1"))x", R"("Jo Doe")"}},
-           RegexReplace,
-           CompileRegex,
-           1},
+          {.signature = "matches(s: text, pattern: text)",
+           .description = "Whether the [RE2 pattern](expressions.md#patterns) matches anywhere in "
+                          "`s`. Start it with `(?i)` to ignore case.",
+           .examples = {{R"(matches("AB-123", "^AB-\d+$"))", "true"}},
+           .run = Matches,
+           .preparers = {nullptr, CompileRegex},
+           .takes_patterns = true},
+          {.signature = "extract(s: text, pattern: text, group?: integer)",
+           .description =
+               "A group of the first match, or null. The default is the first group, or the whole "
+               "match (group 0) if the pattern has none.",
+           .examples = {{R"x(extract("order 42", "order ([0-9]+)"))x", R"("42")"}},
+           .run = Extract,
+           .preparers = {nullptr, CompileRegex},
+           .check = CheckExtract,
+           .takes_patterns = true},
+          {.signature = "regex_replace(s: text, pattern: text, with: text)",
+           .description = "`s` with every match replaced. In `with`, `$1`, `\\1`, `${1}` and "
+                          "`${name}` are groups, `$0` is the whole match, and `$$` is `$`.",
+           .examples = {{R"x(regex_replace("Doe, Jo", "(.*), (.*)", "$2 $1"))x", R"("Jo Doe")"}},
+           .run = RegexReplace,
+           .preparers = {nullptr, CompileRegex},
+           .check = CheckReplace,
+           .takes_patterns = true},
       }};
 }
 

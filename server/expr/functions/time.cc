@@ -1,25 +1,27 @@
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <filesystem>
+#include <optional>
 #include <string>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
-#include "absl/strings/str_replace.h"
 #include "base/wording.h"
 #include "expr/call.h"
 #include "expr/fault.h"
 #include "expr/function.h"
 #include "expr/iso_time.h"
-#include "record/decimal.h"
+#include "expr/time_reader.h"
+#include "expr/time_writer.h"
 #include "record/digits.h"
+#include "record/json_text.h"
 
 namespace sluice {
 namespace {
 
 struct Zone final : Prepared {
   absl::TimeZone zone;
+  bool is_utc = false;
 };
 
 absl::StatusOr<std::unique_ptr<const Prepared>> LoadZone(absl::string_view text,
@@ -29,56 +31,37 @@ absl::StatusOr<std::unique_ptr<const Prepared>> LoadZone(absl::string_view text,
   static const LazyRE2 kName = {R"([A-Z][\w+-]*(/[A-Z][\w+-]*)*)"};
   const std::string name(text);
   auto result = std::make_unique<Zone>();
+  result->is_utc = name == "UTC";
   std::error_code error;
-  if (name == "UTC" || (RE2::FullMatch(name, *kName) &&
-                        std::filesystem::is_regular_file("/usr/share/zoneinfo/" + name, error) &&
-                        absl::LoadTimeZone(name, &result->zone))) {
+  if (result->is_utc || (RE2::FullMatch(name, *kName) &&
+                         std::filesystem::is_regular_file("/usr/share/zoneinfo/" + name, error) &&
+                         absl::LoadTimeZone(name, &result->zone))) {
     return result;
   }
   return FaultAt(
       0, absl::StrCat("unknown time zone ", Code(name), "; write one such as `Europe/Oslo`"));
 }
 
-absl::TimeZone ZoneOf(const Call& call) {
-  return call.has(2) ? call.prepared<Zone>()->zone : absl::UTCTimeZone();
+// Null for UTC.
+const absl::TimeZone* ZoneOf(const Call& call) {
+  const Zone* zone = call.prepared<Zone>(2);
+  return zone == nullptr || zone->is_utc ? nullptr : &zone->zone;
 }
 
-// abseil's spelling of a strftime format. Its own `%Y` takes any number of digits, and it lacks
-// `%f`.
-std::string ForAbseil(absl::string_view format, bool reading) {
-  return absl::StrReplaceAll(
-      format,
-      {{"%%", "%%"}, {"%Y", "%E4Y"}, {"%F", "%E4Y-%m-%d"}, {"%f", reading ? "%E*f" : "%E6f"}});
-}
-
-// What keeps a format from meaning what it seems to, or "".
-std::string FaultOfFormat(absl::string_view format, bool reading) {
-  constexpr size_t kMaxFormat = 1024;
-  if (format.size() > kMaxFormat) return "has a format longer than 1024 bytes";
-  if (!absl::StrContains(format, '%')) return "needs a strftime format, such as `%Y-%m-%d`";
-  // Zones share abbreviations, and abseil reads the others only to ignore them.
-  const std::string specifiers = absl::StrReplaceAll(format, {{"%%", ""}});
-  for (const char* unread : {"%Z", "%j", "%G", "%g", "%V", "%C"}) {
-    if (reading && absl::StrContains(specifiers, unread))
-      return absl::StrCat("can't read ", Code(unread));
-  }
-  return "";
-}
-
-Value TimeByFormat(Call& call) {
-  if (const std::string fault = FaultOfFormat(call.text(1), true); !fault.empty())
-    return call.Fail(fault);
-  absl::Time time;
-  if (!absl::ParseTime(ForAbseil(call.text(1), true), call.text(0), ZoneOf(call), &time, nullptr) ||
-      time == absl::InfiniteFuture() || time == absl::InfinitePast()) {
-    return call.Fail(absl::StrCat("met ", Describe(call[0]), ", which is no time in that format"));
-  }
-  const timespec parts = absl::ToTimespec(time);
-  return IsoTime{parts.tv_sec, absl::StrFormat("%09d", parts.tv_nsec)}.ToSeconds(call.arena());
+template <typename Format>
+absl::StatusOr<std::unique_ptr<const Prepared>> CompileFormat(absl::string_view text,
+                                                              const Limits& /*limits*/) {
+  return Format::Compile(text);
 }
 
 Value Time(Call& call) {
-  if (call.has(1)) return TimeByFormat(call);
+  if (const auto* reader = call.prepared<TimeReader>(1)) {
+    absl::string_view hint;
+    const Value seconds = reader->Read(call.text(0), ZoneOf(call), call.arena(), hint);
+    if (!seconds.is_missing()) return seconds;
+    return call.Fail(
+        absl::StrCat("met ", Describe(call[0]), ", which is no time in that format", hint));
+  }
   if (const auto time = IsoTime::Parse(call.text(0), ZoneOf(call)))
     return time->ToSeconds(call.arena());
   return call.Fail(absl::StrCat("met ", Describe(call[0]),
@@ -86,32 +69,70 @@ Value Time(Call& call) {
                                 "2026-03-04T09:30:00Z; other spellings need a format"));
 }
 
+// A number of seconds, rounded down to the nanosecond.
+struct Instant {
+  static constexpr int64_t kMaxWholeDigits = 12;
+
+  // Null if it has more whole digits than any time.
+  static std::optional<Instant> Parse(absl::string_view spelling) {
+    const bool negative = spelling.front() == '-';
+    const char* const begin = spelling.begin() + (negative ? 1 : 0);
+    const char* const point = std::find_if_not(begin, spelling.end(), IsDigit);
+    const char* const fraction = point + (point != spelling.end() && *point == '.' ? 1 : 0);
+    if (std::all_of(fraction, spelling.end(), IsDigit)) {
+      if (point - begin > kMaxWholeDigits) return std::nullopt;
+      return From(negative, {begin, static_cast<size_t>(point - begin)},
+                  {fraction, static_cast<size_t>(spelling.end() - fraction)});
+    }
+    Digits number = Digits::Parse(spelling);
+    if (!number.is_zero() && number.point > kMaxWholeDigits) return std::nullopt;
+    if (number.is_zero()) return Instant{};
+    // Past the tenth place, it matters only that there is a digit.
+    number.digits.insert(0, std::clamp<int64_t>(-number.point, 0, 10), '0');
+    const size_t whole = std::max<int64_t>(number.point, 0);
+    number.digits.resize(std::max(number.digits.size(), whole), '0');
+    const absl::string_view digits = number.digits;
+    return From(negative, digits.substr(0, whole), digits.substr(whole));
+  }
+
+  static Instant From(bool negative, absl::string_view whole, absl::string_view fraction) {
+    constexpr size_t kPlaces = 9;
+    Instant instant;
+    for (const char c : whole) instant.seconds = instant.seconds * 10 + (c - '0');
+    for (size_t i = 0; i < kPlaces && !fraction.empty(); ++i) {
+      instant.nanoseconds =
+          instant.nanoseconds * 10 + (i < fraction.size() ? fraction[i] - '0' : 0);
+    }
+    if (!negative) return instant;
+    if (fraction.find_first_not_of('0', kPlaces) != absl::string_view::npos) ++instant.nanoseconds;
+    if (instant.nanoseconds == 0) return {-instant.seconds, 0};
+    return {-instant.seconds - 1, 1'000'000'000 - instant.nanoseconds};
+  }
+
+  int64_t seconds = 0;
+  int32_t nanoseconds = 0;
+};
+
+const TimeWriter* IsoWriter(bool is_utc) {
+  static const TimeWriter* const kUtc = TimeWriter::Compile("%FT%T%.fZ")->release();
+  static const TimeWriter* const kLocal = TimeWriter::Compile("%FT%T%.f%:z")->release();
+  return is_utc ? kUtc : kLocal;
+}
+
 Value FormatTime(Call& call) {
   constexpr int64_t kYear0 = -62'167'219'200;
   constexpr int64_t kYear10000 = 253'402'300'800;
-  Digits whole = Digits::Parse(call.text(0));
-  whole.Round(0, Rounding::kFloor);
-  const int64_t seconds = ToInteger(whole.ToValue(call.arena()).text()).value_or(kYear10000);
-  if (seconds < kYear0 || seconds >= kYear10000) {
+  const std::optional<Instant> time = Instant::Parse(call.text(0));
+  if (!time || time->seconds < kYear0 || time->seconds >= kYear10000) {
     return call.Fail(absl::StrCat("met ", Describe(call[0]),
                                   ", which is outside the years 0 to 9999; "
                                   "milliseconds need dividing by 1000"));
   }
-  Digits rounded = Digits::Parse(call.text(0));
-  rounded.Round(9, Rounding::kFloor);
-  const Decimal nanoseconds =
-      (Decimal::Parse(rounded.ToValue(call.arena()).text()) - Decimal(seconds)) *
-      Decimal(1'000'000'000);
-  const absl::Time time =
-      absl::FromUnixSeconds(seconds) +
-      absl::Nanoseconds(ToInteger(nanoseconds.ToValue(call.arena()).text()).value_or(0));
-  const absl::TimeZone zone = ZoneOf(call);
-  const absl::string_view iso =
-      zone == absl::UTCTimeZone() ? "%E4Y-%m-%dT%H:%M:%E*SZ" : "%E4Y-%m-%dT%H:%M:%E*S%Ez";
-  const absl::string_view format = call.has(1) ? call.text(1) : iso;
-  if (const std::string fault = FaultOfFormat(format, false); !fault.empty())
-    return call.Fail(fault);
-  return call.Text(absl::FormatTime(ForAbseil(format, false), time, zone));
+  const absl::TimeZone* zone = ZoneOf(call);
+  const TimeWriter* writer =
+      call.has(1) ? call.prepared<TimeWriter>(1) : IsoWriter(zone == nullptr);
+  const Value text = writer->Write(time->seconds, time->nanoseconds, zone, call.arena());
+  return call.Fits(text.json_size()) ? text : Value::Error();
 }
 
 }  // namespace
@@ -121,22 +142,20 @@ FunctionFamily TimeFunctions() {
       "Time",
       {
           {"time(s: text, format?: text, zone?: text)",
-           "Seconds since 1970, with their fraction. Without a strftime `format` it reads ISO "
-           "8601, "
+           "Seconds since 1970, with their fraction. Without a "
+           "[`format`](expressions.md#time-formats) it reads ISO 8601, "
            "from a date alone to one with an offset. `zone`, an IANA name, applies where the text "
            "has no offset; the default is UTC.",
            {{R"(time("1970-01-01T05:30:01.5+05:30"))", "1.5"},
             {R"(time("02/01/1970", "%d/%m/%Y", "Europe/Oslo"))", "82800"}},
            Time,
-           LoadZone,
-           2},
+           {nullptr, CompileFormat<TimeReader>, LoadZone}},
           {"format_time(seconds: number, format?: text, zone?: text)",
-           "The time as text, by a strftime `format` or as ISO 8601.",
+           "The time as text, by a [`format`](expressions.md#time-formats) or as ISO 8601.",
            {{"format_time(1.5)", R"("1970-01-01T00:00:01.5Z")"},
             {R"(format_time(0, "%H:%M", "Asia/Kolkata"))", R"("05:30")"}},
            FormatTime,
-           LoadZone,
-           2},
+           {nullptr, CompileFormat<TimeWriter>, LoadZone}},
       }};
 }
 
