@@ -45,7 +45,7 @@ add_library(sluice_confinement STATIC script/worker/confinement.cc)
 target_include_directories(sluice_confinement PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(sluice_confinement PRIVATE PkgConfig::seccomp)
 add_executable(sluice-script script/worker/main.cc script/worker/scope.cc script/worker/icu_bundle.cc
-                             script/worker/system_zones.cc script/worker/zone_file.cc)
+                             script/worker/js_string.cc script/worker/system_zones.cc script/worker/zone_file.cc)
 target_link_libraries(sluice-script PRIVATE sluice_confinement PkgConfig::javascript ICU::uc Threads::Threads)
 sluice_embed(sluice-script "${CMAKE_CURRENT_SOURCE_DIR}/script/worker/harness.js" harness.js)
 set_target_properties(sluice-script PROPERTIES RUNTIME_OUTPUT_DIRECTORY

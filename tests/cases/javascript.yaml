@@ -109,3 +109,15 @@
   pipeline: {steps: [foreach_js: "r => ({names: ['2026-01', '2026-07', '2050-01', '2050-07'].map(month => new Date(month).toLocaleString(r.locale, {timeZone: r.zone, timeZoneName: 'short'}).split(' ').pop())})"]}
   input: [{"zone": "Europe/Dublin", "locale": "en-IE"}, {"zone": "Europe/Berlin", "locale": "en-GB"}]
   output: [{"names": ["GMT", "IST", "GMT", "IST"]}, {"names": ["CET", "CEST", "CET", "CEST"]}]
+- name: characters of every width pass in and out at every offset
+  pipeline:
+    steps:
+      - map: {set: {text: 'pad + "é€😀" + pad + "ÿ😀"'}}
+      - foreach_js: "r => ({n: r.text.length - 2 * r.pad.length, all: Array.from({length: 40}, (_, i) => 'x'.repeat(i) + r.text), text: r.text})"
+      - foreach_js: "r => ({n: r.n, intact: r.all.every((text, i) => text === 'x'.repeat(i) + r.text), end: r.text.slice(-3)})"
+  input: [{"pad": ""}, {"pad": "abcdefghijklmnopqrstuvwxyz0123456789"}]
+  output: [{"n": 7, "intact": true, "end": "ÿ😀"}, {"n": 7, "intact": true, "end": "ÿ😀"}]
+- name: half of a surrogate pair doesn't cut a message short
+  pipeline: {steps: [filter_js: "r => { throw 'before ' + '😀'[0] + ' after' }"]}
+  input: [{}]
+  error: ["before \uFFFD after"]

@@ -1,8 +1,8 @@
 #include "script/worker/scope.h"
 
-#include <algorithm>
-#include <memory>
 #include <utility>
+
+#include "script/worker/js_string.h"
 
 namespace sluice::script {
 namespace {
@@ -10,11 +10,6 @@ namespace {
 constexpr const char* kHarness =
 #include "harness.js.inc"
     ;
-
-using String = std::unique_ptr<OpaqueJSString, decltype(&JSStringRelease)>;
-
-String Own(JSStringRef string) { return {string, JSStringRelease}; }
-String NewString(const char* text) { return Own(JSStringCreateWithUTF8CString(text)); }
 
 // The line end lets the code finish with a comment.
 std::string AsExpression(const std::string& code) {
@@ -75,23 +70,18 @@ void Scope::Explain(JSValueRef thrown) {
 }
 
 JSValueRef Scope::ParseJson(const std::string& json) const {
-  const JSValueRef value = JSValueMakeFromJSONString(context_, NewString(json.c_str()).get());
+  const JSValueRef value = JSValueMakeFromJSONString(context_, NewString(json).get());
   return value != nullptr ? value : JSValueMakeNull(context_);
 }
 
 void Scope::SetText(JSValueRef value) {
   const String string = Own(JSValueToStringCopy(context_, value, nullptr));
-  text_size_ = 0;
-  if (string == nullptr) return;
-  text_.resize(std::max(text_.size(), JSStringGetMaximumUTF8CStringSize(string.get())));
-  text_size_ =
-      std::max<size_t>(JSStringGetUTF8CString(string.get(), text_.data(), text_.size()), 1) - 1;
+  text_size_ = string == nullptr ? 0 : ToUtf8(string.get(), text_).size();
 }
 
 std::string Scope::SyntaxErrorOf(const std::string& source) {
   JSValueRef thrown = nullptr;
-  if (JSCheckScriptSyntax(context_, NewString(source.c_str()).get(), nullptr, 1, &thrown))
-    return "";
+  if (JSCheckScriptSyntax(context_, NewString(source).get(), nullptr, 1, &thrown)) return "";
   SetText(thrown);
   return std::string(text());
 }
@@ -120,8 +110,8 @@ bool Scope::Start(const std::string& code, const std::string& params, uint64_t m
       nullptr)
     return false;
   JSValueRef thrown = nullptr;
-  const JSValueRef value = JSEvaluateScript(context_, NewString(AsExpression(code).c_str()).get(),
-                                            nullptr, NewString("code").get(), 1, &thrown);
+  const JSValueRef value = JSEvaluateScript(context_, NewString(AsExpression(code)).get(), nullptr,
+                                            NewString("code").get(), 1, &thrown);
   if (value == nullptr) Explain(thrown);
   return value != nullptr && Call(Method("setCode"), {value}) != nullptr;
 }
