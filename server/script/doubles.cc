@@ -71,10 +71,10 @@ bool AreSame(const NumbersByDouble::Number& a, const NumbersByDouble::Number& b)
 
 NumbersByDouble::NumbersByDouble(Value root) {
   Collect(root);
-  std::ranges::stable_sort(numbers_, [](const Number& a, const Number& b) {
+  std::ranges::sort(numbers_, [](const Number& a, const Number& b) {
     if (a.value != b.value) return a.value < b.value;
     if (a.is_long_decimal != b.is_long_decimal) return b.is_long_decimal;
-    return a.is_long_decimal && CompareNumbers(a.text, b.text) < 0;
+    return AreSame(a, b) ? a.text < b.text : CompareNumbers(a.text, b.text) < 0;
   });
   const auto repeats = std::ranges::unique(numbers_, [](const Number& a, const Number& b) {
     return a.value == b.value && AreSame(a, b);

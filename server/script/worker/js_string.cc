@@ -53,6 +53,7 @@ String NewString(std::string_view utf8) {
   JSChar* to = buffer.get();
   const size_t length = Convert(from, utf8.size(), to, [&](size_t& read, size_t& written) {
     UChar32 code_point = 0;
+    // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro.
     U8_NEXT_OR_FFFD(from, read, utf8.size(), code_point);
     U16_APPEND_UNSAFE(to, written, code_point);
   });
