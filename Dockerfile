@@ -10,6 +10,7 @@ RUN apt-get update \
  && rm -r /tmp/sluice_*.deb /var/lib/apt/lists \
  && install -d -o 65532 -g 65532 /run/sluice
 USER 65532:65532
+# By default only this container, or its pod, can call. docs/operating.md has the line for `-p`.
 HEALTHCHECK --interval=10s CMD ["sluice", "health"]
 ENTRYPOINT ["sluice"]
 CMD ["serve"]

@@ -2,6 +2,7 @@
 //
 //     bench_calls echo ADDRESS                  serves the echo
 //     bench_calls latency SLUICE ECHO ORDERS    prints a row for each kind of small call
+//     bench_calls idle SLUICE ECHO ORDERS       the same for calls to a server at rest
 //     bench_calls encodings SLUICE ORDERS       prints a row for each encoding
 
 #include <grpcpp/grpcpp.h>
@@ -62,8 +63,10 @@ double Quantile(std::vector<double>& samples, double share) {
   return samples[static_cast<size_t>(share * static_cast<double>(samples.size() - 1))];
 }
 
+// Each call follows `pause` without any.
 void Latency(const client::Client& sluice, const client::Client& echo, const char* name,
-             const char* pipeline, const std::string& json, int calls) {
+             const char* pipeline, const std::string& json, int calls,
+             absl::Duration pause = absl::ZeroDuration()) {
   constexpr int kWarmUp = 50;
   v1::TransformRequest request;
   request.mutable_job()->set_source(pipeline);
@@ -72,6 +75,7 @@ void Latency(const client::Client& sluice, const client::Client& echo, const cha
   std::vector<double> bare;
   for (int i = 0; i < kWarmUp + calls; ++i) {
     for (const client::Client* client : {&sluice, &echo}) {
+      if (i >= kWarmUp) absl::SleepFor(pause);
       const absl::Time start = absl::Now();
       Require(client->Transform(request).status());
       if (i >= kWarmUp)
@@ -137,6 +141,10 @@ int Main(const std::vector<std::string>& words) {
             absl::StrJoin(FirstLines(words[3], 100), ""), 3000);
     Latency(sluice, echo, "script, 10 records", "- foreach_js: 'r => ({...r, net: r.total * 0.9})'",
             absl::StrJoin(FirstLines(words[3], 10), ""), 1000);
+  } else if (words.size() == 4 && words[0] == "idle") {
+    // Each server rests through its own pause and the other's: just over a second.
+    Latency(client::Client({words[1]}), client::Client({words[2]}), "filter, 100 records", kFilter,
+            absl::StrJoin(FirstLines(words[3], 100), ""), 15, absl::Milliseconds(515));
   } else if (words.size() == 3 && words[0] == "encodings") {
     Encodings(client::Client({words[1]}), FirstLines(words[2], 100'000));
   } else {

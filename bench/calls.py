@@ -1,4 +1,4 @@
-"""Times small calls beside a bare gRPC echo, also during a large sort, and each encoding."""
+"""Times small calls beside a bare gRPC echo, also at rest and during a large sort, and each encoding."""
 
 import subprocess
 import threading
@@ -16,9 +16,9 @@ def main() -> None:
         echo_address = server.address + ".echo"
         done = threading.Event()
 
-        def latency(title: str) -> None:
+        def latency(title: str, kind: str = "latency") -> None:
             print_heading(title, "median", "echo", "ratio", "99th percentile", "echo", "ratio")
-            subprocess.run([PROGRAM, "latency", server.address, echo_address, orders], check=True)
+            subprocess.run([PROGRAM, kind, server.address, echo_address, orders], check=True)
 
         def keep_sorting() -> None:
             for _ in range(MAX_SORTS):
@@ -29,6 +29,7 @@ def main() -> None:
             sorter = threading.Thread(target=keep_sorting)
             try:
                 latency("unary call")
+                latency("after an idle second", "idle")
                 sorter.start()
                 latency("beside a large sort")
             finally:

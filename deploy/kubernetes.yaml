@@ -30,7 +30,8 @@ spec:
             - {name: SLUICE_CONFIG, value: /etc/sluice}
             - {name: SLUICE_METRICS, value: "0.0.0.0:9464"}
             - {name: SLUICE_SPILL_DIR, value: /spill}
-            # Below the volume's size, so that a call is refused before the pod is evicted.
+            # The only bound on spilling. Spill files have no names, so the kubelet doesn't count
+            # them toward a `sizeLimit`. The request for storage, below, keeps room on the node.
             - {name: SLUICE_SPILL_LIMIT, value: 7GiB}
           ports:
             - {name: metrics, containerPort: 9464}
@@ -43,8 +44,12 @@ spec:
           readinessProbe:
             exec: {command: [sluice, health]}
             timeoutSeconds: 5
+          livenessProbe:
+            exec: {command: [sluice, health]}
+            timeoutSeconds: 5
+            failureThreshold: 6
           resources:
-            requests: {cpu: 250m, memory: 512Mi}
+            requests: {cpu: 250m, memory: 512Mi, ephemeral-storage: 7Gi}
             limits: {cpu: "2", memory: 512Mi}
           securityContext:
             runAsNonRoot: true
@@ -65,4 +70,4 @@ spec:
             items:
               - {key: large.yaml, path: pipelines/large.yaml}
         - name: spill
-          emptyDir: {sizeLimit: 8Gi}
+          emptyDir: {}

@@ -38,13 +38,21 @@ install(TARGETS sluice_messages sluice_service EXPORT sluice INCLUDES DESTINATIO
 install(DIRECTORY "${out}/sluice" TYPE INCLUDE FILES_MATCHING PATTERN "*.h")
 install(DIRECTORY sluice TYPE INCLUDE)
 
-# The standard health service, which is the server's alone.
-set(health_folder "${PROJECT_SOURCE_DIR}/server/rpc")
-set(health health.pb.cc health.pb.h health.grpc.pb.cc health.grpc.pb.h)
+# The standard health and reflection services, which are the server's alone.
+set(standard_folder "${PROJECT_SOURCE_DIR}/server/rpc")
+set(standard_protos)
+set(standard)
+foreach(name health reflection reflection_v1alpha)
+  list(APPEND standard_protos "${standard_folder}/${name}.proto")
+  list(APPEND standard ${name}.pb.cc ${name}.pb.h)
+endforeach()
+# `sluice health` needs a stub.
+list(APPEND standard health.grpc.pb.cc health.grpc.pb.h)
 add_custom_command(
-  OUTPUT ${health}
-  COMMAND protobuf::protoc -I "${health_folder}" --cpp_out "${out}" --grpc_out "${out}"
+  OUTPUT ${standard}
+  COMMAND protobuf::protoc -I "${standard_folder}" --cpp_out "${out}" ${standard_protos}
+  COMMAND protobuf::protoc -I "${standard_folder}" --grpc_out "${out}"
           "--plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>" health.proto
-  DEPENDS "${health_folder}/health.proto")
-add_library(sluice_health STATIC ${health})
-target_link_libraries(sluice_health PUBLIC sluice_service)
+  DEPENDS ${standard_protos})
+add_library(sluice_standard_services STATIC ${standard})
+target_link_libraries(sluice_standard_services PUBLIC sluice_service)

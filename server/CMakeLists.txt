@@ -16,15 +16,13 @@ sluice_layer(script sluice_store)
 sluice_layer(steps sluice_script)
 sluice_layer(pipeline sluice_record yaml-cpp)
 sluice_layer(engine sluice_steps sluice_pipeline OpenSSL::Crypto)
-sluice_layer(rpc sluice_engine sluice_service sluice_health OpenSSL::SSL prometheus-cpp::core
+sluice_layer(rpc sluice_engine sluice_service sluice_standard_services OpenSSL::SSL prometheus-cpp::core
              PkgConfig::http)
 sluice_layer(cli sluice_rpc sluice_client CLI11::CLI11)
 
-# gRPC's reflection service registers itself, so nothing refers to its library.
-target_link_libraries(sluice_rpc PUBLIC -Wl,--push-state,--no-as-needed gRPC::grpc++_reflection
-                                        -Wl,--pop-state)
-# Nor does anything refer to the service's descriptor, which reflection looks up by name.
-target_link_options(sluice_rpc PUBLIC -Wl,--undefined=descriptor_table_sluice_2fv1_2fservice_2eproto)
+# Nothing refers to these services' descriptors, which reflection looks up by name.
+target_link_options(sluice_rpc PUBLIC -Wl,--undefined=descriptor_table_sluice_2fv1_2fservice_2eproto
+                    -Wl,--undefined=descriptor_table_reflection_5fv1alpha_2eproto)
 
 foreach(file index.html page.css page.js)
   sluice_embed(sluice_cli "${CMAKE_CURRENT_SOURCE_DIR}/cli/playground/${file}" ${file})

@@ -9,49 +9,6 @@
 namespace sluice {
 namespace {
 
-absl::Status Flush(Session& session, std::string id, Conversation& conversation) {
-  v1::StreamResponse response;
-  ASSIGN_OR_RETURN(*response.mutable_report(), session.Flush());
-  response.mutable_report()->set_id(std::move(id));
-  return conversation.Write(std::move(response));
-}
-
-// Reads ahead while there is little to do, but never waits for input with a result in hand.
-absl::StatusOr<std::optional<v1::StreamRequest>> WorkAndRead(Session& session,
-                                                             Conversation& conversation,
-                                                             bool may_end) {
-  while (session.has_enough_work() || (session.has_work() && !conversation.CanRead()))
-    RETURN_IF_ERROR(session.Advance());
-  if (!conversation.CanRead()) RETURN_IF_ERROR(session.Settle());
-  return conversation.Read(may_end);
-}
-
-absl::Status Converse(Session& session, Conversation& conversation) {
-  ASSIGN_OR_RETURN(std::optional<v1::StreamRequest> request, conversation.Read(/*may_end=*/true));
-  if (!request || !request->has_job())
-    return Failure(ProblemKind::kOrder, "a stream must start with a `job`");
-  RETURN_IF_ERROR(session.Start(std::move(*request->mutable_job())));
-  for (bool flushed = false, first = true;; first = false) {
-    ASSIGN_OR_RETURN(
-        request, WorkAndRead(session, conversation, flushed || (first && !conversation.CanRead())));
-    if (!request) return flushed ? absl::OkStatus() : Flush(session, "", conversation);
-    flushed = request->has_flush();
-    if (flushed) {
-      RETURN_IF_ERROR(Flush(session, request->flush().id(), conversation));
-      continue;
-    }
-    // An error in what came earlier goes first.
-    if (!request->has_batch() || !request->batch().name().empty())
-      RETURN_IF_ERROR(session.Settle());
-    if (!request->has_batch()) {
-      return Failure(ProblemKind::kOrder, request->has_job()
-                                              ? "a stream has only one `job`"
-                                              : "a message has no `batch` or `flush`");
-    }
-    RETURN_IF_ERROR(session.Add(std::move(*request->mutable_batch())));
-  }
-}
-
 absl::Status RunWhole(Session& session, v1::TransformRequest& request,
                       v1::TransformResponse& response) {
   if (request.job().encoding() == v1::ENCODING_UNSPECIFIED) {
@@ -76,18 +33,68 @@ absl::Status RunWhole(Session& session, v1::TransformRequest& request,
 
 }  // namespace
 
-absl::Status Stream(Engine& engine, Conversation& conversation, Cancellation& cancellation) {
-  Session session(engine, cancellation, [&](v1::Batch batch) {
-    v1::StreamResponse response;
-    *response.mutable_batch() = std::move(batch);
-    return conversation.Write(std::move(response));
-  });
-  absl::Status status = Converse(session, conversation);
-  if (status.ok()) return status;
+StreamCall::StreamCall(Engine& engine, Conversation& conversation, Cancellation& cancellation)
+    : conversation_(conversation),
+      cancellation_(cancellation),
+      session_(std::make_unique<Session>(engine, cancellation, [&conversation](v1::Batch batch) {
+        v1::StreamResponse response;
+        *response.mutable_batch() = std::move(batch);
+        return conversation.Write(std::move(response));
+      })) {}
+
+StreamCall::~StreamCall() = default;
+
+absl::StatusOr<StreamCall::Pause> StreamCall::Resume() {
+  absl::StatusOr<Pause> pause = Converse();
+  if (pause.ok()) return pause;
   // So that what comes before a failure doesn't depend on how the results were batched.
-  if (ProblemOf(status).kind != ProblemKind::kNone) session.SendAll().IgnoreError();
-  cancellation.Cancel();
-  return status;
+  if (ProblemOf(pause.status()).kind != ProblemKind::kNone) session_->SendAll().IgnoreError();
+  cancellation_.Cancel();
+  return pause;
+}
+
+// Reads ahead while there is little to do, but never waits for input with a result in hand.
+absl::StatusOr<StreamCall::Pause> StreamCall::Converse() {
+  do {
+    if (!session_->has_enough_work() && conversation_.CanRead()) {
+      ASSIGN_OR_RETURN(std::optional<v1::StreamRequest> request, conversation_.Read());
+      if (phase_ == Phase::kAwaitsJob && !(request && request->has_job()))
+        return Failure(ProblemKind::kOrder, "a stream must start with a `job`");
+      if (!request) {
+        if (phase_ != Phase::kFlushed) RETURN_IF_ERROR(Flush(""));
+        return Pause::kEnded;
+      }
+      RETURN_IF_ERROR(Take(*std::move(request)));
+    } else if (session_->has_work()) {
+      RETURN_IF_ERROR(session_->Advance());
+    } else {
+      RETURN_IF_ERROR(session_->Settle());
+      return Pause::kAwaitsInput;
+    }
+  } while (!WorkerPool::ShouldYield());
+  return Pause::kYields;
+}
+
+absl::Status StreamCall::Take(v1::StreamRequest request) {
+  if (phase_ == Phase::kAwaitsJob) {
+    phase_ = Phase::kStarted;
+    return session_->Start(std::move(*request.mutable_job()));
+  }
+  if (request.has_flush()) return Flush(request.flush().id());
+  phase_ = Phase::kInDataSet;
+  // An error in what came earlier goes first.
+  if (!request.has_batch() || !request.batch().name().empty()) RETURN_IF_ERROR(session_->Settle());
+  if (request.has_batch()) return session_->Add(std::move(*request.mutable_batch()));
+  return Failure(ProblemKind::kOrder, request.has_job() ? "a stream has only one `job`"
+                                                        : "a message has no `batch` or `flush`");
+}
+
+absl::Status StreamCall::Flush(std::string id) {
+  phase_ = Phase::kFlushed;
+  v1::StreamResponse response;
+  ASSIGN_OR_RETURN(*response.mutable_report(), session_->Flush());
+  response.mutable_report()->set_id(std::move(id));
+  return conversation_.Write(std::move(response));
 }
 
 absl::StatusOr<v1::TransformResponse> Transform(Engine& engine, v1::TransformRequest request,

@@ -1,6 +1,9 @@
-// The RPCs that run a pipeline, without gRPC. Each runs on the calling thread until it is over.
+// The RPCs that run a pipeline, without a transport. They set their `cancellation` themselves when
+// they fail, to stop the tasks that help them.
 #pragma once
 
+#include <cstdint>
+#include <memory>
 #include <optional>
 
 #include "absl/status/status.h"
@@ -11,23 +14,55 @@
 
 namespace sluice {
 
+class Session;
+
 // The two directions of a Stream call.
 class Conversation {
  public:
   virtual ~Conversation() = default;
 
-  // Whether Read() would return at once.
+  // Whether the next message, or the end of the input, has arrived.
   virtual bool CanRead() = 0;
-  // Nothing once the caller has half-closed. `may_end` says that no data set is under way, so that
-  // a
-  // server that is shutting down can fail it.
-  virtual absl::StatusOr<std::optional<v1::StreamRequest>> Read(bool may_end) = 0;
-  // Blocks while the caller isn't reading.
+  // Follows CanRead(). Nothing once the caller has half-closed.
+  virtual absl::StatusOr<std::optional<v1::StreamRequest>> Read() = 0;
+  // May wait, as a WorkerPool::Blocking task, while the caller isn't reading.
   virtual absl::Status Write(v1::StreamResponse response) = 0;
 };
 
-// These set `cancellation` themselves when they fail, to stop their helper threads.
-absl::Status Stream(Engine& engine, Conversation& conversation, Cancellation& cancellation);
+// A Stream call, which needs no thread while it waits for its caller. Used by one thread at a time,
+// though not always the same.
+class StreamCall {
+ public:
+  enum class Pause : uint8_t {
+    kAwaitsInput,  // It has sent every result that it can. Resume it when a message comes.
+    kYields,       // It has more to do, but other tasks are waiting. Resume it after them.
+    kEnded,
+  };
+
+  StreamCall(Engine& engine, Conversation& conversation, Cancellation& cancellation);
+  ~StreamCall();
+
+  // Runs while there is input or work. Not to be called after a failure, or after the end.
+  absl::StatusOr<Pause> Resume();
+
+  // Whether a data set is under way, and whether the last message was a flush.
+  bool is_in_data_set() const { return phase_ == Phase::kInDataSet; }
+  bool has_just_flushed() const { return phase_ == Phase::kFlushed; }
+
+ private:
+  enum class Phase : uint8_t { kAwaitsJob, kStarted, kInDataSet, kFlushed };
+
+  absl::StatusOr<Pause> Converse();
+  absl::Status Take(v1::StreamRequest request);
+  absl::Status Flush(std::string id);
+
+  Conversation& conversation_;
+  Cancellation& cancellation_;
+  std::unique_ptr<Session> session_;
+  Phase phase_ = Phase::kAwaitsJob;
+};
+
+// Runs on the calling thread until it is over.
 absl::StatusOr<v1::TransformResponse> Transform(Engine& engine, v1::TransformRequest request,
                                                 Cancellation& cancellation);
 

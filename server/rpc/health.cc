@@ -2,51 +2,70 @@
 
 #include <grpcpp/grpcpp.h>
 
-#include <chrono>
+#include <optional>
 
 #include "absl/time/clock.h"
+#include "base/status_macros.h"
+#include "health.grpc.pb.h"
+#include "rpc/dispatcher.h"
 
 namespace sluice {
+namespace {
 
-void Health::StopServing() {
-  const std::lock_guard lock(mutex_);
-  serving_ = false;
-  stopped_.notify_all();
+using Response = grpc::health::v1::HealthCheckResponse;
+using Ending = ServerCall::Ending;
+
+// Reads the request, and returns whether it asks about something that this server has.
+absl::StatusOr<bool> AsksForKnownService(ServerCall& call) {
+  grpc::health::v1::HealthCheckRequest request;
+  ASSIGN_OR_RETURN(const bool has_request, call.Read(request));
+  if (!has_request) return absl::InvalidArgumentError("the call has no request");
+  return request.service().empty() || request.service() == "sluice.v1.TransformService";
 }
 
-Health::Response Health::StatusOf(const Request& request) {
-  const std::lock_guard lock(mutex_);
+Response ResponseFor(const ServerCall& call, bool is_known) {
   Response response;
-  response.set_status(serving_ ? Response::SERVING : Response::NOT_SERVING);
-  if (!request.service().empty() && request.service() != "sluice.v1.TransformService")
-    response.set_status(Response::SERVICE_UNKNOWN);
+  response.set_status(call.is_draining() ? Response::NOT_SERVING : Response::SERVING);
+  if (!is_known) response.set_status(Response::SERVICE_UNKNOWN);
   return response;
 }
 
-grpc::Status Health::Check(grpc::ServerContext* /*context*/, const Request* request,
-                           Response* response) {
-  *response = StatusOf(*request);
-  return response->status() == Response::SERVICE_UNKNOWN
-             ? grpc::Status(grpc::NOT_FOUND, "unknown service")
-             : grpc::Status::OK;
+std::optional<Ending> Check(ServerCall& call) {
+  if (!call.CanRead()) return std::nullopt;
+  const absl::StatusOr<bool> is_known = AsksForKnownService(call);
+  if (!is_known.ok()) return Ending{is_known.status()};
+  if (!*is_known) return Ending{absl::NotFoundError("unknown service")};
+  return Ending{.last = Serialize(ResponseFor(call, true))};
 }
 
-grpc::Status Health::Watch(grpc::ServerContext* context, const Request* request,
-                           grpc::ServerWriter<Response>* writer) {
-  // Each has a thread.
-  constexpr size_t kMaxWatchers = 64;
-  const Response first = StatusOf(*request);
-  writer->Write(first);
-  std::unique_lock lock(mutex_);
-  if (watchers_ == kMaxWatchers) return {grpc::RESOURCE_EXHAUSTED, "too many callers are watching"};
-  ++watchers_;
-  while (serving_ && !context->IsCancelled())
-    stopped_.wait_for(lock, std::chrono::milliseconds(500));
-  --watchers_;
-  lock.unlock();
-  if (const Response last = StatusOf(*request); last.status() != first.status())
-    writer->Write(last);
-  return grpc::Status::OK;
+// It never ends a call itself, because a client that has had an answer would call again at once.
+class Watch {
+ public:
+  std::optional<Ending> operator()(ServerCall& call) {
+    if (!is_known_) {
+      if (!call.CanRead()) return std::nullopt;
+      const absl::StatusOr<bool> is_known = AsksForKnownService(call);
+      if (!is_known.ok()) return Ending{is_known.status()};
+      is_known_ = *is_known;
+    }
+    const Response response = ResponseFor(call, *is_known_);
+    const absl::Status status = std::exchange(sent_, response.status()) == response.status()
+                                    ? call.broken()
+                                    : call.Write(Serialize(response));
+    return status.ok() ? std::nullopt : std::optional(Ending{status});
+  }
+
+ private:
+  std::optional<bool> is_known_;
+  Response::ServingStatus sent_ = Response::UNKNOWN;
+};
+
+}  // namespace
+
+void AddHealth(Dispatcher& dispatcher) {
+  const std::string service = grpc::health::v1::Health::service_full_name();
+  dispatcher.Add(service, "Check", [](ServerCall& call) { call.Serve(nullptr, Check); });
+  dispatcher.Add(service, "Watch", [](ServerCall& call) { call.Serve(nullptr, Watch()); });
 }
 
 absl::Status ProbeHealth(const std::shared_ptr<grpc::Channel>& channel, absl::Duration timeout) {

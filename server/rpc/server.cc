@@ -18,9 +18,12 @@
 #include "engine/config_folder.h"
 #include "engine/engine.h"
 #include "rpc/address.h"
+#include "rpc/dispatcher.h"
 #include "rpc/goaway.h"
 #include "rpc/health.h"
 #include "rpc/listener.h"
+#include "rpc/message_memory.h"
+#include "rpc/reflection.h"
 #include "rpc/service.h"
 
 namespace sluice {
@@ -44,12 +47,16 @@ absl::StatusOr<std::vector<Address>> CheckAddresses(const ServerOptions& options
   return addresses;
 }
 
-void Tune(grpc::ServerBuilder& builder, const Limits& limits) {
+void Tune(grpc::ServerBuilder& builder, const Limits& limits, const MessageMemory& messages) {
+  builder.SetResourceQuota(messages.quota());
   builder.SetMaxReceiveMessageSize(static_cast<int>(limits.MaxMessage()));
   // gRPC would let its window for each stream grow to many megabytes, which no budget sees.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
-  builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, static_cast<int>(kWindowBytes));
-  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, static_cast<int>(kWindowBytes));
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES,
+                             static_cast<int>(messages.window()));
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, static_cast<int>(messages.window()));
+  // It would keep statistics of each call and connection, which nothing reads.
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
   // Each connection keeps a buffer of this size.
   builder.AddChannelArgument(GRPC_ARG_TCP_MAX_READ_CHUNK_SIZE, static_cast<int>(256 * kKiB));
   // Finds callers that vanished, and lets callers ping as often as gRPC's clients ever do.
@@ -66,7 +73,9 @@ class GrpcServer final : public Server {
       : options_(options),
         engine_(options.limits, options.threads),
         tokens_(options.token_file),
-        certificates_(options.tls) {}
+        certificates_(options.tls),
+        messages_(engine_.memory(), engine_.limits()),
+        dispatcher_(messages_, options.limits.stall_timeout) {}
   ~GrpcServer() override { Stop(absl::ZeroDuration()); }
 
   absl::Status Start() {
@@ -105,16 +114,14 @@ class GrpcServer final : public Server {
   }
 
   void Stop(absl::Duration grace) override {
-    if (!poller_.joinable()) return;
-    health_.StopServing();
+    if (!std::exchange(is_serving_, false)) return;
+    dispatcher_.Drain();
     listener_.Close();
     Note("info", "shutting down");
     Drain(absl::Now() + grace);
     // A moment for the last statuses to leave.
     server_->Shutdown(absl::ToChronoTime(absl::Now() + std::min(grace, absl::Milliseconds(200))));
-    service_->AwaitIdle();
-    queue_->Shutdown();
-    poller_.join();
+    dispatcher_.Stop();
   }
 
  private:
@@ -126,7 +133,7 @@ class GrpcServer final : public Server {
       const bool has_connections = listener_.HasConnections();
       // Again and again, for connections that were still in their handshake.
       if (has_connections) SendGoaway(*server_);
-      service_->Drain();
+      dispatcher_.Drain();
       if (!service_->IsIdle()) {
         last_busy = absl::Now();
       } else if (!has_connections || absl::Now() - last_busy > kLinger) {
@@ -151,18 +158,15 @@ class GrpcServer final : public Server {
         acceptor->HandleNewConnection(&parameters);
       }));
     }
-    Tune(builder, engine_.limits());
-    builder.RegisterService(&service_.emplace(engine_, tokens_, metrics_.get(), options_.logs))
-        .RegisterService(&health_);
-    queue_ = builder.AddCompletionQueue();
+    Tune(builder, engine_.limits(), messages_);
+    service_.emplace(dispatcher_, engine_, tokens_, metrics_.get(), options_.logs);
+    AddHealth(dispatcher_);
+    AddReflection(dispatcher_);
+    dispatcher_.Register(builder);
     server_ = builder.BuildAndStart();
     if (server_ == nullptr) return absl::InternalError("gRPC's server didn't start");
-    service_->Listen(*queue_);
-    poller_ = std::thread([this] {
-      void* tag = nullptr;
-      for (bool ok = false; queue_->Next(&tag, &ok);)
-        (*std::unique_ptr<Completion>(static_cast<Completion*>(tag)))(ok);
-    });
+    is_serving_ = true;
+    dispatcher_.Start();
     listener_.Start();
     return absl::OkStatus();
   }
@@ -186,6 +190,9 @@ class GrpcServer final : public Server {
   }
 
   void KeepHouse() {
+    dispatcher_.CheckStalls();
+    messages_.Follow();
+
     absl::Status secrets = tokens_.Load();
     secrets.Update(certificates_.Load());
     if (std::exchange(secrets_, secrets) != secrets && !secrets.ok()) {
@@ -214,12 +221,12 @@ class GrpcServer final : public Server {
   std::pair<size_t, size_t> trimmed_;
   std::optional<ConfigFolder> config_;
   std::unique_ptr<Metrics> metrics_;
-  Health health_;
+  MessageMemory messages_;
+  Dispatcher dispatcher_;
   std::optional<Service> service_;
-  std::unique_ptr<grpc::ServerCompletionQueue> queue_;
   std::unique_ptr<grpc::Server> server_;
   Listener listener_;
-  std::thread poller_;
+  bool is_serving_ = false;
   std::jthread housekeeper_;
   std::jthread reloader_;
 };

@@ -1,10 +1,14 @@
 #include "rpc/server_call.h"
 
 #include <grpc/grpc.h>
+#include <grpcpp/impl/codegen/proto_utils.h>
 
+#include <algorithm>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "base/limits.h"
 #include "base/problem.h"
 #include "base/status_macros.h"
@@ -13,12 +17,18 @@
 namespace sluice {
 namespace {
 
+using Serializer = grpc::SerializationTraits<google::protobuf::MessageLite>;
+
 // How much waits in each direction, besides gRPC's own buffers.
 constexpr size_t kQueueBytes = 512 * kKiB;
 // What a message costs, however small it is.
 constexpr size_t kMessageOverhead = 2 * kKiB;
 
 size_t CostOf(const grpc::ByteBuffer& message) { return message.Length() + kMessageOverhead; }
+
+bool HasRoom(const Quota& memory, size_t bytes) {
+  return bytes <= kSmallHolding || memory.HasRoomForMuch(bytes);
+}
 
 grpc::Status ToGrpc(const absl::Status& status) {
   const auto code = static_cast<grpc::StatusCode>(status.code());
@@ -34,165 +44,30 @@ grpc::Status ToGrpc(const absl::Status& status) {
 
 }  // namespace
 
-ServerCall::~ServerCall() { memory_.Release(inbox_bytes_ + current_bytes_ + outbox_bytes_); }
-
-void* ServerCall::Tag(void (ServerCall::*handler)(bool)) {
-  return new Completion([self = shared_from_this(), handler](bool ok) { (*self.*handler)(ok); });
+grpc::ByteBuffer Serialize(const google::protobuf::MessageLite& message) {
+  grpc::ByteBuffer bytes;
+  bool owned = false;
+  Serializer::Serialize(message, &bytes, &owned);
+  return bytes;
 }
 
-void ServerCall::Await(const std::function<void(grpc::ServerContext&, Stream&, void* tag)>& request,
+ServerCall::~ServerCall() { shared_.messages.memory().Release(outbox_bytes_); }
+
+void* ServerCall::Tag(void (ServerCall::*on_event)(bool)) {
+  return new Completion([self = shared_from_this(), on_event](bool ok) { (*self.*on_event)(ok); });
+}
+
+void ServerCall::Await(grpc::AsyncGenericService& service, grpc::ServerCompletionQueue& queue,
                        std::function<void()> on_start) {
   void* done = Tag(&ServerCall::OnDone);
   context_.AsyncNotifyWhenDone(done);
-  request(context_, stream_, new Completion([done, on_start = std::move(on_start)](bool ok) {
-            if (ok) return on_start();
-            // The server is shutting down, and gRPC never returns this tag for a call that didn't
-            // start.
-            delete static_cast<Completion*>(done);
-          }));
-}
-
-void ServerCall::ReadFirst(std::function<void()> on_ready) {
-  const std::lock_guard lock(mutex_);
-  on_first_ = std::move(on_ready);
-  ReadAhead();
-}
-
-void ServerCall::ReadAhead() {
-  if (reading_ || input_ended_ || inbox_bytes_ >= kQueueBytes) return;
-  reading_ = true;
-  stream_.Read(&incoming_, Tag(&ServerCall::OnRead));
-}
-
-void ServerCall::OnRead(bool ok) {
-  std::unique_lock lock(mutex_);
-  reading_ = false;
-  // A read also fails when the call is cancelled, or a message is too large. gRPC has then ended
-  // the call already, so nothing that takes this for the end of the input can reach the caller.
-  input_ended_ = input_ended_ || !ok;
-  if (ok && incoming_.Length() > kSmallHolding && !memory_.HasRoomForMuch(incoming_.Length())) {
-    incoming_.Clear();
-    input_ended_ = refused_ = true;
-  } else if (ok) {
-    memory_.Take(CostOf(incoming_));
-    inbox_bytes_ += CostOf(incoming_);
-    inbox_.emplace_back().Swap(&incoming_);
-    if (reads_ahead_ && memory_.used() < memory_.limit() / 2) ReadAhead();
-  }
-  const std::function<void()> on_first = std::exchange(on_first_, nullptr);
-  lock.unlock();
-  changed_.notify_one();
-  if (on_first) on_first();
-}
-
-bool ServerCall::CanRead() {
-  const std::lock_guard lock(mutex_);
-  reads_ahead_ = true;
-  if (inbox_.empty()) ReadAhead();
-  return !inbox_.empty() || input_ended_;
-}
-
-absl::StatusOr<std::optional<grpc::ByteBuffer>> ServerCall::Read(bool may_end) {
-  std::unique_lock lock(mutex_);
-  memory_.Release(std::exchange(current_bytes_, 0));
-  if (inbox_.empty()) ReadAhead();
-  changed_.wait(lock, [&] {
-    return !inbox_.empty() || input_ended_ || !broken_.ok() || (may_end && draining_);
-  });
-  RETURN_IF_ERROR(broken_);
-  // A caller that has just had its report may be about to half-close, or still be reading.
-  if (may_end && draining_)
-    changed_.wait_for(lock, std::chrono::seconds(1),
-                      [this] { return !inbox_.empty() || input_ended_; });
-  if (inbox_.empty() && refused_) return OutOfMemory(memory_);
-  if (inbox_.empty() && input_ended_) return std::nullopt;
-  if (may_end && draining_) return ShuttingDown();
-  std::optional<grpc::ByteBuffer> message(std::in_place);
-  message->Swap(&inbox_.front());
-  inbox_.pop_front();
-  current_bytes_ = CostOf(*message);
-  inbox_bytes_ -= current_bytes_;
-  if (reads_ahead_ && memory_.used() < memory_.limit() / 2) ReadAhead();
-  return message;
-}
-
-template <typename Condition>
-absl::Status ServerCall::AwaitReader(std::unique_lock<std::mutex>& lock, Condition condition) {
-  const auto patience = absl::ToChronoMilliseconds(std::min(stall_timeout_, absl::Hours(24 * 365)));
-  while (broken_.ok() && !condition()) {
-    const uint64_t before = written_;
-    if (changed_.wait_for(lock, patience, [&] { return written_ != before || !broken_.ok(); }))
-      continue;
-    broken_ = Failure(ProblemKind::kLimit,
-                      absl::StrCat("the caller took no batch of results for --stall-timeout (",
-                                   absl::FormatDuration(stall_timeout_), ")"));
-    // Finish() would wait behind the write that is stuck.
-    grpc_call_cancel_with_status(context_.c_call(), GRPC_STATUS_RESOURCE_EXHAUSTED,
-                                 std::string(broken_.message()).c_str(), nullptr);
-  }
-  return broken_;
-}
-
-absl::Status ServerCall::Write(const grpc::ByteBuffer& message) {
-  std::unique_lock lock(mutex_);
-  RETURN_IF_ERROR(AwaitReader(lock, [this] {
-    return outbox_.empty() || (outbox_bytes_ < kQueueBytes && memory_.used() < memory_.limit() / 2);
-  }));
-  memory_.Take(CostOf(message));
-  outbox_bytes_ += CostOf(message);
-  outbox_.push_back(message);
-  if (outbox_.size() == 1) WriteNext();
-  return absl::OkStatus();
-}
-
-absl::Status ServerCall::Reserve(size_t bytes) {
-  if (bytes > kSmallHolding && !memory_.HasRoomForMuch(bytes)) return OutOfMemory(memory_);
-  memory_.Take(bytes);
-  const std::lock_guard lock(mutex_);
-  current_bytes_ += bytes;
-  return absl::OkStatus();
-}
-
-void ServerCall::WriteNext() { stream_.Write(outbox_.front(), Tag(&ServerCall::OnWritten)); }
-
-void ServerCall::OnWritten(bool ok) {
-  {
-    const std::lock_guard lock(mutex_);
-    ++written_;
-    memory_.Release(CostOf(outbox_.front()));
-    outbox_bytes_ -= CostOf(outbox_.front());
-    outbox_.pop_front();
-    if (!ok) broken_.Update(Gone());
-    if (broken_.ok() && !outbox_.empty()) WriteNext();
-  }
-  changed_.notify_one();
-}
-
-absl::Status ServerCall::Finish(const absl::Status& status, const grpc::ByteBuffer* last) {
-  std::unique_lock lock(mutex_);
-  input_ended_ = true;
-  const auto all_sent = [this] { return outbox_.empty(); };
-  RETURN_IF_ERROR(AwaitReader(lock, all_sent));
-  outbox_.push_back(last == nullptr ? grpc::ByteBuffer() : *last);
-  memory_.Take(CostOf(outbox_.front()));
-  outbox_bytes_ += CostOf(outbox_.front());
-  if (last == nullptr) {
-    stream_.Finish(ToGrpc(status), Tag(&ServerCall::OnWritten));
-  } else {
-    stream_.WriteAndFinish(*last, {}, ToGrpc(status), Tag(&ServerCall::OnWritten));
-  }
-  const absl::Status sent = AwaitReader(lock, all_sent);
-  return status.ok() && !outbox_.empty() ? sent : status;
-}
-
-void ServerCall::Refuse(const absl::Status& status) {
-  stream_.Finish(ToGrpc(status), new Completion([self = shared_from_this()](bool /*ok*/) {}));
-}
-
-void ServerCall::Drain() {
-  const std::lock_guard lock(mutex_);
-  draining_ = true;
-  changed_.notify_one();
+  service.RequestCall(&context_, &stream_, &queue, &queue,
+                      new Completion([done, on_start = std::move(on_start)](bool ok) {
+                        if (ok) return on_start();
+                        // The server is shutting down, and gRPC never returns this tag for a call
+                        // that didn't start.
+                        delete static_cast<Completion*>(done);
+                      }));
 }
 
 absl::string_view ServerCall::Header(const char* name) const {
@@ -202,7 +77,262 @@ absl::string_view ServerCall::Header(const char* name) const {
              : absl::string_view(found->second.data(), found->second.size());
 }
 
-absl::Status ShuttingDown() { return absl::UnavailableError("the server is shutting down"); }
+// Running the handler.
+
+void ServerCall::Serve(WorkerPool* workers, Handler handler) {
+  const std::lock_guard lock(mutex_);
+  workers_ = workers;
+  handler_ = std::move(handler);
+  state_ = State::kIdle;
+  StartRead();
+}
+
+void ServerCall::Wake() {
+  {
+    const std::lock_guard lock(mutex_);
+    if (state_ == State::kRunning) state_ = State::kRunningWithNews;
+    if (state_ != State::kIdle) return;
+    state_ = State::kRunning;
+  }
+  ++shared_.busy;
+  Schedule();
+}
+
+void ServerCall::Schedule() {
+  if (workers_ == nullptr) return RunHandler();
+  workers_->Run([self = shared_from_this()] { self->RunHandler(); });
+}
+
+void ServerCall::RunHandler() {
+  do {
+    std::optional<Ending> ending = handler_(*this);
+    if (ending) {
+      handler_ = nullptr;
+      --shared_.busy;
+      return Finish(*std::move(ending));
+    }
+    const std::lock_guard lock(mutex_);
+    if (std::exchange(state_, State::kRunning) == State::kRunning) {
+      state_ = State::kIdle;
+      --shared_.busy;
+      shared_.messages.memory().Release(std::exchange(parsed_bytes_, 0));
+      ChargeWindow(0);
+      return;
+    }
+  } while (workers_ == nullptr || !WorkerPool::ShouldYield());
+  workers_->Run([self = shared_from_this()] { self->RunHandler(); });
+}
+
+// Reading.
+
+bool ServerCall::HasMemoryToSpare() {
+  const Quota& memory = shared_.messages.memory();
+  return memory.used() < memory.limit() / 2;
+}
+
+void ServerCall::StartRead() {
+  if (is_reading_ || input_ended_ || inbox_bytes_ >= kQueueBytes) return;
+  is_reading_ = true;
+  stream_.Read(&incoming_, Tag(&ServerCall::OnRead));
+}
+
+void ServerCall::ChargeWindow(size_t bytes) {
+  bytes = std::min(bytes, shared_.messages.window());
+  shared_.messages.TakeBuffered(bytes);
+  shared_.messages.ReleaseBuffered(std::exchange(window_bytes_, bytes));
+}
+
+void ServerCall::OnRead(bool ok) {
+  {
+    const std::lock_guard lock(mutex_);
+    is_reading_ = false;
+    // A read also fails when the call is cancelled, or a message is too large. gRPC has then ended
+    // the call already, so nothing that takes this for the end of the input can reach the caller.
+    input_ended_ = input_ended_ || !ok;
+    if (!input_ended_ && !HasRoom(shared_.messages.memory(), incoming_.Length()))
+      input_ended_ = is_refused_ = true;
+    if (input_ended_) {
+      incoming_.Clear();
+    } else {
+      const size_t cost = CostOf(incoming_);
+      shared_.messages.TakeBuffered(cost);
+      inbox_bytes_ += cost;
+      inbox_.emplace_back().Swap(&incoming_);
+      // The more a caller has sent without a pause, the more it may have waiting in gRPC.
+      if (reads_ahead_) ChargeWindow(window_bytes_ + cost);
+      if (reads_ahead_ && HasMemoryToSpare()) StartRead();
+    }
+  }
+  Wake();
+}
+
+void ServerCall::ReadAhead() {
+  const std::lock_guard lock(mutex_);
+  reads_ahead_ = true;
+}
+
+bool ServerCall::CanRead() {
+  const std::lock_guard lock(mutex_);
+  if (!inbox_.empty() || input_ended_ || !broken_.ok()) return true;
+  StartRead();
+  return false;
+}
+
+absl::StatusOr<bool> ServerCall::Read(google::protobuf::MessageLite& message,
+                                      size_t (*parsed_size)(grpc::ByteBuffer&)) {
+  Quota& memory = shared_.messages.memory();
+  grpc::ByteBuffer bytes;
+  {
+    const std::lock_guard lock(mutex_);
+    memory.Release(std::exchange(parsed_bytes_, 0));
+    RETURN_IF_ERROR(broken_);
+    if (inbox_.empty() && is_refused_) return OutOfMemory(memory);
+    if (inbox_.empty()) return false;
+    bytes.Swap(&inbox_.front());
+    inbox_.pop_front();
+    inbox_bytes_ -= CostOf(bytes);
+    if (reads_ahead_ && HasMemoryToSpare()) StartRead();
+  }
+  const absl::Cleanup release = [&, cost = CostOf(bytes)] {
+    bytes.Clear();
+    shared_.messages.ReleaseBuffered(cost);
+    shared_.messages.MakeRoom(parsed_bytes_);
+  };
+  const size_t size = parsed_size == nullptr ? bytes.Length() : parsed_size(bytes);
+  if (!HasRoom(memory, size)) return OutOfMemory(memory);
+  memory.Take(parsed_bytes_ = size);
+  shared_.messages.MakeRoom(size);
+  if (Serializer::Deserialize(&bytes, &message).ok()) return true;
+  return Failure(ProblemKind::kInput,
+                 absl::StrCat("a message is not a valid ", message.GetTypeName(),
+                              "; it may have a string that is not UTF-8, or typed records that "
+                              "nest more than 30 levels"));
+}
+
+void ServerCall::ReleaseInput() {
+  input_ended_ = true;
+  inbox_.clear();
+  shared_.messages.ReleaseBuffered(std::exchange(inbox_bytes_, 0));
+  shared_.messages.memory().Release(std::exchange(parsed_bytes_, 0));
+  ChargeWindow(0);
+}
+
+// Writing.
+
+bool ServerCall::HasRoomToWrite() {
+  if (!broken_.ok() || outbox_.empty() || (outbox_bytes_ < kQueueBytes && HasMemoryToSpare())) {
+    stalled_since_.reset();
+    return true;
+  }
+  if (!stalled_since_) stalled_since_ = absl::Now();
+  return false;
+}
+
+bool ServerCall::CanWrite() {
+  const std::lock_guard lock(mutex_);
+  return HasRoomToWrite();
+}
+
+absl::Status ServerCall::Write(const grpc::ByteBuffer& message) {
+  std::unique_lock lock(mutex_);
+  if (workers_ != nullptr && !HasRoomToWrite()) {
+    const WorkerPool::Blocking blocking;
+    written_.wait(lock, [this] { return HasRoomToWrite(); });
+  }
+  RETURN_IF_ERROR(broken_);
+  Enqueue(message);
+  SendNext();
+  return absl::OkStatus();
+}
+
+void ServerCall::Enqueue(const grpc::ByteBuffer& message) {
+  shared_.messages.memory().Take(CostOf(message));
+  outbox_bytes_ += CostOf(message);
+  outbox_.push_back(message);
+}
+
+void ServerCall::Finish(Ending ending) {
+  const std::lock_guard lock(mutex_);
+  state_ = State::kHalted;
+  ReleaseInput();
+  if (ending.last) Enqueue(*ending.last);
+  ending_ = std::move(ending);
+  stalled_since_ = absl::Now();
+  SendNext();
+}
+
+void ServerCall::SendNext() {
+  if (is_writing_) return;
+  if (!broken_.ok() || has_sent_status_) {
+    if (!ending_) return;
+    stalled_since_.reset();
+    NotifyClosing();
+    if (observer_.on_closed) {
+      const bool caller_has_status = has_sent_status_ && (broken_.ok() || !ending_->status.ok());
+      std::exchange(observer_.on_closed, nullptr)(caller_has_status ? ending_->status : broken_);
+    }
+    return;
+  }
+  if (outbox_.empty() && !ending_) return;
+  is_writing_ = true;
+  if (!ending_ || outbox_.size() > (ending_->last ? 1 : 0))
+    return stream_.Write(outbox_.front(), Tag(&ServerCall::OnWritten));
+  NotifyClosing();
+  has_sent_status_ = true;
+  if (ending_->last) {
+    stream_.WriteAndFinish(outbox_.front(), {}, ToGrpc(ending_->status),
+                           Tag(&ServerCall::OnWritten));
+  } else {
+    stream_.Finish(ToGrpc(ending_->status), Tag(&ServerCall::OnWritten));
+  }
+}
+
+void ServerCall::OnWritten(bool ok) {
+  std::unique_lock lock(mutex_);
+  is_writing_ = false;
+  if (!outbox_.empty()) {
+    shared_.messages.memory().Release(CostOf(outbox_.front()));
+    outbox_bytes_ -= CostOf(outbox_.front());
+    outbox_.pop_front();
+  }
+  const bool is_awaited = stalled_since_.has_value();
+  if (is_awaited) stalled_since_ = absl::Now();
+  if (!ok) Break(Gone());
+  SendNext();
+  lock.unlock();
+  written_.notify_one();
+  if (is_awaited || !ok) Wake();
+}
+
+// Ending early.
+
+absl::Status ServerCall::broken() {
+  const std::lock_guard lock(mutex_);
+  return broken_;
+}
+
+void ServerCall::Break(absl::Status why) {
+  broken_.Update(std::move(why));
+  cancellation_.Cancel();
+  NotifyClosing();
+  written_.notify_one();
+}
+
+void ServerCall::NotifyClosing() {
+  if (observer_.on_closing) std::exchange(observer_.on_closing, nullptr)();
+}
+
+void ServerCall::CheckStall() {
+  const std::lock_guard lock(mutex_);
+  if (!broken_.ok() || !stalled_since_ || absl::Now() - *stalled_since_ < shared_.stall_timeout)
+    return;
+  Break(Failure(ProblemKind::kLimit,
+                absl::StrCat("the caller took no batch of results for --stall-timeout (",
+                             absl::FormatDuration(shared_.stall_timeout), ")")));
+  // A status that is sent in the usual way would wait behind the write that is stuck.
+  grpc_call_cancel_with_status(context_.c_call(), GRPC_STATUS_RESOURCE_EXHAUSTED,
+                               std::string(broken_.message()).c_str(), nullptr);
+}
 
 absl::Status ServerCall::Gone() const {
   return context_.deadline() <= std::chrono::system_clock::now()
@@ -212,12 +342,11 @@ absl::Status ServerCall::Gone() const {
 
 void ServerCall::OnDone(bool /*ok*/) {
   if (!context_.IsCancelled()) return;
-  cancellation_.Cancel();
   {
     const std::lock_guard lock(mutex_);
-    broken_.Update(Gone());
+    Break(Gone());
   }
-  changed_.notify_one();
+  Wake();
 }
 
 }  // namespace sluice

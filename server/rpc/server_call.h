@@ -1,9 +1,10 @@
 #pragma once
 
-#include <grpcpp/server_context.h>
-#include <grpcpp/support/async_stream.h>
+#include <google/protobuf/message_lite.h>
+#include <grpcpp/generic/async_generic_service.h>
 #include <grpcpp/support/byte_buffer.h>
 
+#include <atomic>
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
@@ -11,101 +12,155 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "base/budget.h"
 #include "base/cancellation.h"
+#include "base/worker_pool.h"
+#include "rpc/message_memory.h"
 
 namespace sluice {
-
-// How much a caller may send on one stream before the server has read it.
-inline constexpr size_t kWindowBytes = size_t{512} * 1024;
 
 // What a completion queue's tags point to. Whoever polls the queue runs it and deletes it.
 using Completion = std::function<void(bool ok)>;
 
-// One call as raw messages, with blocking methods for the one thread that serves it. The queue's
-// threads read a little ahead and write behind.
-//
-// gRPC's synchronous API can't tell whether a read would block, and its typed reads make a message
-// that can't be parsed look like the end of the input.
+// One call as raw messages, since gRPC's typed reads make a message that can't be parsed look like
+// the end of the input. It has no thread: its handler is run whenever there is news, and returns
+// when it would have to wait for the caller. Meanwhile gRPC reads a little ahead and writes behind.
 class ServerCall : public std::enable_shared_from_this<ServerCall> {
  public:
-  using Stream = grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer>;
+  // What all the calls of a server share.
+  struct Shared {
+    MessageMemory& messages;
+    absl::Duration stall_timeout;
+    std::atomic<bool> is_draining = false;
+    // Calls whose handlers are running or waiting for a worker.
+    std::atomic<size_t> busy = 0;
+  };
 
-  ServerCall(Quota& memory, absl::Duration stall_timeout)
-      : memory_(memory), stall_timeout_(stall_timeout), stream_(&context_) {}
+  struct Ending {
+    absl::Status status;
+    // A message to send with it.
+    std::optional<grpc::ByteBuffer> last;
+  };
+
+  // Does what can be done now, and returns nothing unless the call is over. It is never run twice
+  // at once, and is destroyed before the caller can see the status.
+  using Handler = std::function<std::optional<Ending>(ServerCall&)>;
+
+  // Each is run once, in this order, and must not wait or call anything but Header().
+  struct Observer {
+    // The caller has left, or is about to get the status. Either way it may start another call.
+    std::function<void()> on_closing;
+    // With the status that the call ended with, which is another if the caller left or stalled.
+    std::function<void(const absl::Status&)> on_closed;
+  };
+
+  explicit ServerCall(Shared& shared) : shared_(shared), stream_(&context_) {}
   ~ServerCall();
 
-  // Has `request` ask gRPC for the next call, with the tag that it is given. `on_start` runs on a
-  // queue's thread when one comes.
-  void Await(const std::function<void(grpc::ServerContext&, Stream&, void* tag)>& request,
+  // Becomes the next call that comes. `on_start` then runs on the queue's thread, and must call
+  // Serve() or Refuse().
+  void Await(grpc::AsyncGenericService& service, grpc::ServerCompletionQueue& queue,
              std::function<void()> on_start);
+  void Observe(Observer observer) { observer_ = std::move(observer); }
+  // Without `workers`, the handler runs on whichever thread has the news, and must not wait.
+  void Serve(WorkerPool* workers, Handler handler);
+  void Refuse(absl::Status status) { Finish({std::move(status)}); }
 
+  // Any thread may use these.
+
+  const std::string& method() const { return context_.method(); }
   // Empty if the caller sent none.
   absl::string_view Header(const char* name) const;
+  // Has the handler run once more.
+  void Wake();
+  // Fails the call if its caller has kept it waiting for --stall-timeout.
+  void CheckStall();
+
+  // The rest is for the handler.
+
   Cancellation& cancellation() { return cancellation_; }
+  bool is_draining() const { return shared_.is_draining; }
 
-  // Reads the first message ahead. `on_ready` runs on a queue's thread once Read() won't block.
-  void ReadFirst(std::function<void()> on_ready);
+  // Whether Read() has a message, the end of the input or a failure. If not, the handler is run
+  // again once it has.
   bool CanRead();
-  // As in Conversation.
-  absl::StatusOr<std::optional<grpc::ByteBuffer>> Read(bool may_end);
-  // Adds to what the message that was read last is charged.
-  absl::Status Reserve(size_t bytes);
-  absl::Status Write(const grpc::ByteBuffer& message);
-  // Sends what is left, then `last` if there is one, then the status. Waits until that is done.
-  // Returns the status that the call ended with, which is another if the caller left or stalled.
-  absl::Status Finish(const absl::Status& status, const grpc::ByteBuffer* last = nullptr);
-  // Ends a call that has sent nothing, without waiting.
-  void Refuse(const absl::Status& status);
+  // Follows CanRead(). Returns false at the end of the input. `parsed_size` says how much memory
+  // `message` will take, which stays charged until the next read, or until the call is idle.
+  absl::StatusOr<bool> Read(google::protobuf::MessageLite& message,
+                            size_t (*parsed_size)(grpc::ByteBuffer&) = nullptr);
+  // Has later messages received while the handler works.
+  void ReadAhead();
 
-  // Says that the server is shutting down. Any thread may call it.
-  void Drain();
+  // Whether Write() wouldn't wait. If it would, the handler is run again once it wouldn't.
+  bool CanWrite();
+  // Waits, as a Blocking task, while the caller isn't reading.
+  absl::Status Write(const grpc::ByteBuffer& message);
+
+  // Why nothing more can be sent, if so.
+  absl::Status broken();
 
  private:
-  void* Tag(void (ServerCall::*handler)(bool));
-  // These need the lock.
-  void ReadAhead();
-  void WriteNext();
-  // Waits while the caller keeps reading.
-  template <typename Condition>
-  absl::Status AwaitReader(std::unique_lock<std::mutex>& lock, Condition condition);
-  absl::Status Gone() const;
-
+  void* Tag(void (ServerCall::*on_event)(bool));
   void OnRead(bool ok);
   void OnWritten(bool ok);
   void OnDone(bool ok);
 
-  Quota& memory_;
-  const absl::Duration stall_timeout_;
-  grpc::ServerContext context_;
-  Stream stream_;
+  void Schedule();
+  void RunHandler();
+  void Finish(Ending ending);
+
+  // These need the lock.
+  bool HasMemoryToSpare();
+  void StartRead();
+  void ChargeWindow(size_t bytes);
+  void ReleaseInput();
+  bool HasRoomToWrite();
+  void Enqueue(const grpc::ByteBuffer& message);
+  void SendNext();
+  void Break(absl::Status why);
+  void NotifyClosing();
+  absl::Status Gone() const;
+
+  Shared& shared_;
+  grpc::GenericServerContext context_;
+  grpc::GenericServerAsyncReaderWriter stream_;
   Cancellation cancellation_;
+  Observer observer_;
+  WorkerPool* workers_ = nullptr;
+  Handler handler_;
 
   std::mutex mutex_;
-  std::condition_variable changed_;
+  // kHalted holds before Serve(), and after the handler's end.
+  enum class State : uint8_t { kHalted, kIdle, kRunning, kRunningWithNews };
+  State state_ = State::kHalted;
+
   grpc::ByteBuffer incoming_;
   std::deque<grpc::ByteBuffer> inbox_;
   size_t inbox_bytes_ = 0;
-  // The message that Read() returned last stays on the account while it is worked on.
-  size_t current_bytes_ = 0;
-  std::function<void()> on_first_;
-  bool reading_ = false;
+  // The charges for the message that was read last, and for those that may be waiting in gRPC.
+  size_t parsed_bytes_ = 0;
+  size_t window_bytes_ = 0;
+  bool is_reading_ = false;
+  bool reads_ahead_ = false;
   bool input_ended_ = false;
   // There was no room for the message after those in the inbox.
-  bool refused_ = false;
-  bool reads_ahead_ = false;
-  bool draining_ = false;
+  bool is_refused_ = false;
+
   std::deque<grpc::ByteBuffer> outbox_;  // The first is being written.
   size_t outbox_bytes_ = 0;
-  uint64_t written_ = 0;
-  // Why nothing more can be sent.
+  bool is_writing_ = false;
+  std::condition_variable written_;
+  // Since when the call has had nothing to do but wait for its caller to read.
+  std::optional<absl::Time> stalled_since_;
+  std::optional<Ending> ending_;
+  bool has_sent_status_ = false;
   absl::Status broken_;
 };
 
-absl::Status ShuttingDown();
+grpc::ByteBuffer Serialize(const google::protobuf::MessageLite& message);
 
 }  // namespace sluice

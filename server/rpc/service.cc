@@ -2,10 +2,9 @@
 
 #include <google/protobuf/wire_format_lite.h>
 #include <grpcpp/impl/codegen/proto_utils.h>
-#include <grpcpp/impl/rpc_service_method.h>
 
-#include <array>
-#include <cstring>
+#include <memory>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -22,14 +21,10 @@
 namespace sluice {
 namespace {
 
-enum Method : uint8_t { kTransform, kStream, kCheck, kMerge, kListPipelines };
-constexpr std::array kMethods = {
-    "/sluice.v1.TransformService/Transform", "/sluice.v1.TransformService/Stream",
-    "/sluice.v1.TransformService/Check", "/sluice.v1.TransformService/Merge",
-    "/sluice.v1.TransformService/ListPipelines"};
+using Ending = ServerCall::Ending;
 
-// What a call takes before it holds any record: its thread, its lanes and gRPC's buffers.
-constexpr size_t kCallBytes = 256 * kKiB + kWindowBytes;
+// What a call holds while it is idle: its state in gRPC, and its session.
+constexpr size_t kCallBytes = 64 * kKiB;
 
 // About how much memory a request takes once it is parsed. JSON stays as it is, while typed records
 // become a tree of small objects.
@@ -38,7 +33,7 @@ size_t ParsedSize(grpc::ByteBuffer& bytes) {
   constexpr size_t kTreeFactor = 16;
   constexpr int kBatchField = v1::StreamRequest::kBatchFieldNumber;
   static_assert(kBatchField == v1::TransformRequest::kInputsFieldNumber);
-  if (bytes.Length() < 64 * kKiB) return 0;
+  if (bytes.Length() < 64 * kKiB) return bytes.Length();
   grpc::ProtoBufferReader reader(&bytes);
   google::protobuf::io::CodedInputStream input(&reader);
   size_t total = 0;
@@ -63,35 +58,40 @@ size_t ParsedSize(grpc::ByteBuffer& bytes) {
   return total;
 }
 
-template <typename Message>
-absl::StatusOr<std::optional<Message>> Receive(ServerCall& call, bool may_end = false) {
-  ASSIGN_OR_RETURN(std::optional<grpc::ByteBuffer> bytes, call.Read(may_end));
-  if (!bytes) return std::nullopt;
-  RETURN_IF_ERROR(call.Reserve(ParsedSize(*bytes)));
-  Message message;
-  if (grpc::SerializationTraits<Message>::Deserialize(&*bytes, &message).ok()) return message;
-  return Failure(
-      ProblemKind::kInput,
-      absl::StrCat("a message is not a valid ", message.GetTypeName(),
-                   "; it may have a "
-                   "string that is not UTF-8, or typed records that nest more than 30 levels"));
-}
+absl::Status ShuttingDown() { return absl::UnavailableError("the server is shutting down"); }
 
-template <typename Message>
-grpc::ByteBuffer Serialize(const Message& message) {
-  grpc::ByteBuffer bytes;
-  bool owned = false;
-  grpc::SerializationTraits<Message>::Serialize(message, &bytes, &owned);
-  return bytes;
-}
-
-class CallConversation final : public Conversation {
+// A StreamCall over gRPC. A server that is draining ends it between data sets.
+class StreamHandler final : private Conversation {
  public:
-  CallConversation(ServerCall& call, Metrics* metrics) : call_(call), metrics_(metrics) {}
+  StreamHandler(Engine& engine, ServerCall& call, Metrics* metrics)
+      : call_(call), metrics_(metrics), stream_(engine, *this, call.cancellation()) {
+    call.ReadAhead();
+  }
 
+  std::optional<Ending> Resume() {
+    const absl::StatusOr<StreamCall::Pause> pause = stream_.Resume();
+    if (!pause.ok() || *pause == StreamCall::Pause::kEnded) return Ending{pause.status()};
+    if (*pause == StreamCall::Pause::kYields) {
+      call_.Wake();
+    } else if (call_.is_draining() && !stream_.is_in_data_set()) {
+      // A caller that has just had its report may be about to half-close, or still be reading. One
+      // that has just called may be about to send its records.
+      if (!patience_ends_) patience_ends_ = absl::Now() + absl::Seconds(1);
+      if (absl::Now() > *patience_ends_) return Ending{ShuttingDown()};
+    }
+    return std::nullopt;
+  }
+
+ private:
   bool CanRead() override { return call_.CanRead(); }
-  absl::StatusOr<std::optional<v1::StreamRequest>> Read(bool may_end) override {
-    return Receive<v1::StreamRequest>(call_, may_end);
+
+  absl::StatusOr<std::optional<v1::StreamRequest>> Read() override {
+    patience_ends_.reset();
+    v1::StreamRequest request;
+    ASSIGN_OR_RETURN(const bool has_request, call_.Read(request, ParsedSize));
+    if (!has_request) return std::nullopt;
+    if (call_.is_draining() && stream_.has_just_flushed()) return ShuttingDown();
+    return request;
   }
 
   absl::Status Write(v1::StreamResponse response) override {
@@ -99,137 +99,102 @@ class CallConversation final : public Conversation {
     return call_.Write(wire::Serialize(std::move(response)));
   }
 
- private:
   ServerCall& call_;
   Metrics* metrics_;
+  StreamCall stream_;
+  std::optional<absl::Time> patience_ends_;
 };
 
+// `answer` takes the request and the call's cancellation, and returns a StatusOr of the response.
 template <typename Request, typename Answer>
-absl::Status ServeUnary(ServerCall& call, Answer answer) {
-  const auto respond = [&]() -> absl::StatusOr<grpc::ByteBuffer> {
-    ASSIGN_OR_RETURN(std::optional<Request> request, Receive<Request>(call));
-    if (!request) return Failure(ProblemKind::kOrder, "the call has no request");
-    ASSIGN_OR_RETURN(const auto response, answer(*std::move(request)));
-    return Serialize(response);
+ServerCall::Handler UnaryHandler(Answer answer) {
+  return [answer](ServerCall& call) -> std::optional<Ending> {
+    if (!call.CanRead()) return std::nullopt;
+    Request request;
+    const absl::StatusOr<bool> has_request = call.Read(request, ParsedSize);
+    if (!has_request.ok()) return Ending{has_request.status()};
+    if (!*has_request) return Ending{Failure(ProblemKind::kOrder, "the call has no request")};
+    const auto response = answer(std::move(request), call.cancellation());
+    if (!response.ok()) return Ending{response.status()};
+    return Ending{.last = Serialize(*response)};
   };
-  const absl::StatusOr<grpc::ByteBuffer> response = respond();
-  return call.Finish(response.status(), response.ok() ? &*response : nullptr);
 }
 
 }  // namespace
 
-// A unary call is a stream of one message each way. Taking it as such lets it be refused unread.
-Service::Service(Engine& engine, const Tokens& tokens, Metrics* metrics, bool logs_failures)
+Service::Service(Dispatcher& dispatcher, Engine& engine, const Tokens& tokens, Metrics* metrics,
+                 bool logs_failures)
     : engine_(engine),
       tokens_(tokens),
       metrics_(metrics),
       logs_failures_(logs_failures),
-      threads_(engine.limits().max_calls) {
-  for (int method = 0; method < static_cast<int>(kMethods.size()); ++method) {
-    AddMethod(new grpc::internal::RpcServiceMethod(
-        kMethods[method], grpc::internal::RpcMethod::BIDI_STREAMING, nullptr));
-    MarkMethodRaw(method);
-  }
+      places_(engine.limits().max_calls) {
+  // Each call gets a copy of `handler`.
+  const auto add = [&](const char* method, const ServerCall::Handler& handler) {
+    dispatcher.Add("sluice.v1.TransformService", method,
+                   [this, method, handler](ServerCall& call) { Begin(method, call, handler); });
+  };
+  add("Stream", [this, stream = std::shared_ptr<StreamHandler>()](ServerCall& call) mutable {
+    if (stream == nullptr) stream = std::make_shared<StreamHandler>(engine_, call, metrics_);
+    return stream->Resume();
+  });
+  add("Transform", UnaryHandler<v1::TransformRequest>(
+                       [this](v1::TransformRequest request, Cancellation& cancellation) {
+                         auto response = Transform(engine_, std::move(request), cancellation);
+                         if (metrics_ != nullptr && response.ok())
+                           metrics_->CountDataSet(response->report());
+                         return response;
+                       }));
+  add("Check", UnaryHandler<v1::CheckRequest>(
+                   [this](const v1::CheckRequest& request, Cancellation& /*cancellation*/) {
+                     return absl::StatusOr<v1::CheckResponse>(Check(engine_, request));
+                   }));
+  add("Merge", UnaryHandler<v1::MergeRequest>(
+                   [this](const v1::MergeRequest& request, Cancellation& cancellation) {
+                     return Merge(engine_, request, cancellation);
+                   }));
+  add("ListPipelines",
+      UnaryHandler<v1::ListPipelinesRequest>(
+          [this](const v1::ListPipelinesRequest& /*request*/, Cancellation& /*cancellation*/) {
+            return absl::StatusOr<v1::ListPipelinesResponse>(ListPipelines(engine_));
+          }));
 }
 
-void Service::Listen(grpc::ServerCompletionQueue& queue) {
-  for (int method = 0; method < static_cast<int>(kMethods.size()); ++method)
-    AwaitCall(method, queue);
-}
-
-void Service::Drain() {
-  const std::lock_guard lock(mutex_);
-  for (ServerCall* call : calls_) call->Drain();
-}
-
-bool Service::IsIdle() {
-  const std::lock_guard lock(mutex_);
-  return calls_.empty();
-}
-
-void Service::AwaitIdle() {
-  std::unique_lock lock(mutex_);
-  idle_.wait(lock, [this] { return calls_.empty(); });
-}
-
-void Service::AwaitCall(int method, grpc::ServerCompletionQueue& queue) {
-  const auto call = std::make_shared<ServerCall>(engine_.memory(), engine_.limits().stall_timeout);
-  call->Await(
-      [&](grpc::ServerContext& context, ServerCall::Stream& stream, void* tag) {
-        RequestAsyncBidiStreaming(method, &context, &stream, &queue, &queue, tag);
-      },
-      [this, method, call, &queue] {
-        Begin(method, call);
-        AwaitCall(method, queue);
-      });
-}
-
-absl::Status Service::Admit(ServerCall& call) {
+absl::Status Service::Admit(const ServerCall& call) {
   if (!tokens_.Admit(call.Header("authorization"))) {
     return absl::UnauthenticatedError(
         "the call needs the server's token, as `authorization: Bearer TOKEN`");
   }
-  const std::lock_guard lock(mutex_);
-  if (const size_t most = engine_.limits().max_calls; calls_.size() == most) {
-    return Failure(ProblemKind::kLimit,
-                   absl::StrCat("the server already has --max-calls (", most, ") calls"));
+  if (!places_.TryTake(1)) {
+    return Failure(ProblemKind::kLimit, absl::StrCat("the server already has --max-calls (",
+                                                     places_.limit(), ") calls"));
   }
-  if (!engine_.memory().TryTake(kCallBytes)) return OutOfMemory(engine_.memory());
-  calls_.insert(&call);
-  return absl::OkStatus();
+  if (engine_.memory().TryTake(kCallBytes)) return absl::OkStatus();
+  places_.Release(1);
+  return OutOfMemory(engine_.memory());
 }
 
-void Service::Begin(int method, const std::shared_ptr<ServerCall>& call) {
+void Service::Begin(const char* method, ServerCall& call, ServerCall::Handler handler) {
   const absl::Time start = absl::Now();
   if (metrics_ != nullptr) metrics_->StartCall();
-  if (const absl::Status refusal = Admit(*call); !refusal.ok()) {
-    Conclude(method, *call, refusal, start);
-    return call->Refuse(refusal);
+  if (absl::Status refusal = Admit(call); !refusal.ok()) {
+    Conclude(method, call, refusal, start);
+    return call.Refuse(std::move(refusal));
   }
-  call->ReadFirst([this, method, call, start] {
-    threads_.Run([this, method, call, start] {
-      Conclude(method, *call, Serve(method, *call), start);
-      engine_.memory().Release(kCallBytes);
-      const std::lock_guard lock(mutex_);
-      calls_.erase(call.get());
-      if (calls_.empty()) idle_.notify_all();
-    });
-  });
+  ++open_calls_;
+  call.Observe({.on_closing = [this] { places_.Release(1); },
+                .on_closed =
+                    [this, method, &call, start](const absl::Status& status) {
+                      engine_.memory().Release(kCallBytes);
+                      Conclude(method, call, status, start);
+                      --open_calls_;
+                    }});
+  call.Serve(&engine_.workers(), std::move(handler));
 }
 
-absl::Status Service::Serve(int method, ServerCall& call) {
-  switch (method) {
-    case kStream: {
-      CallConversation conversation(call, metrics_);
-      return call.Finish(Stream(engine_, conversation, call.cancellation()));
-    }
-    case kTransform:
-      return ServeUnary<v1::TransformRequest>(call, [&](v1::TransformRequest request) {
-        absl::StatusOr<v1::TransformResponse> response =
-            Transform(engine_, std::move(request), call.cancellation());
-        if (metrics_ != nullptr && response.ok()) metrics_->CountDataSet(response->report());
-        return response;
-      });
-    case kCheck:
-      return ServeUnary<v1::CheckRequest>(call, [&](const v1::CheckRequest& request) {
-        return absl::StatusOr<v1::CheckResponse>(Check(engine_, request));
-      });
-    case kMerge:
-      return ServeUnary<v1::MergeRequest>(call, [&](const v1::MergeRequest& request) {
-        return Merge(engine_, request, call.cancellation());
-      });
-    default:
-      return ServeUnary<v1::ListPipelinesRequest>(
-          call, [&](const v1::ListPipelinesRequest& /*request*/) {
-            return absl::StatusOr<v1::ListPipelinesResponse>(ListPipelines(engine_));
-          });
-  }
-}
-
-void Service::Conclude(int method, const ServerCall& call, const absl::Status& status,
+void Service::Conclude(const char* method, const ServerCall& call, const absl::Status& status,
                        absl::Time start) const {
-  const std::string name = std::strrchr(kMethods[method], '/') + 1;
-  if (metrics_ != nullptr) metrics_->EndCall(name, status.code(), absl::Now() - start);
+  if (metrics_ != nullptr) metrics_->EndCall(method, status.code(), absl::Now() - start);
   if (status.ok() || !logs_failures_) return;
   const Problem problem = ProblemOf(status);
   // The other kinds' messages may quote a record.
@@ -237,7 +202,7 @@ void Service::Conclude(int method, const ServerCall& call, const absl::Status& s
                        problem.kind == ProblemKind::kNotFound || problem.kind == ProblemKind::kNone;
   const auto number = [](auto value) { return value > 0 ? absl::StrCat(value) : ""; };
   Log(absl::IsInternal(status) ? "error" : "warning", "a call failed",
-      {{"method", name},
+      {{"method", method},
        {"code", absl::StatusCodeToString(status.code())},
        {"kind",
         problem.kind == ProblemKind::kNone ? "" : v1::ProblemKind_Name(ToProto(problem).kind())},

@@ -1,53 +1,39 @@
 #pragma once
 
-#include <grpcpp/completion_queue.h>
-#include <grpcpp/impl/service_type.h>
+#include <atomic>
+#include <cstddef>
 
-#include <condition_variable>
-#include <memory>
-#include <mutex>
-
-#include "absl/container/flat_hash_set.h"
-#include "base/worker_pool.h"
 #include "engine/engine.h"
+#include "rpc/dispatcher.h"
 #include "rpc/metrics.h"
 #include "rpc/security.h"
-#include "rpc/server_call.h"
 
 namespace sluice {
 
-// sluice.v1.TransformService. Each call is served by a thread of its own, so none waits for
-// another.
-class Service final : public grpc::Service {
+// sluice.v1.TransformService. Its calls run on the engine's workers.
+class Service {
  public:
-  // `metrics` may be null.
-  Service(Engine& engine, const Tokens& tokens, Metrics* metrics, bool logs_failures);
+  // Adds its methods to `dispatcher`. `metrics` may be null.
+  Service(Dispatcher& dispatcher, Engine& engine, const Tokens& tokens, Metrics* metrics,
+          bool logs_failures);
 
-  // Starts taking calls, once the server has started. `queue` must be polled for Completions.
-  void Listen(grpc::ServerCompletionQueue& queue);
-
-  // Ends each stream that is open now, once it is between data sets.
-  void Drain();
-  // Whether no call is being served.
-  bool IsIdle();
-  void AwaitIdle();
+  // Whether every call has ended, and has sent all that it had.
+  bool IsIdle() const { return open_calls_ == 0; }
 
  private:
-  void AwaitCall(int method, grpc::ServerCompletionQueue& queue);
-  absl::Status Admit(ServerCall& call);
-  void Begin(int method, const std::shared_ptr<ServerCall>& call);
-  absl::Status Serve(int method, ServerCall& call);
-  void Conclude(int method, const ServerCall& call, const absl::Status& status,
+  // Serves or refuses the call, and has its end logged and counted.
+  void Begin(const char* method, ServerCall& call, ServerCall::Handler handler);
+  absl::Status Admit(const ServerCall& call);
+  void Conclude(const char* method, const ServerCall& call, const absl::Status& status,
                 absl::Time start) const;
 
   Engine& engine_;
   const Tokens& tokens_;
   Metrics* metrics_;
   const bool logs_failures_;
-  std::mutex mutex_;
-  std::condition_variable idle_;
-  absl::flat_hash_set<ServerCall*> calls_;
-  WorkerPool threads_;
+  // The calls that count toward --max-calls.
+  Quota places_;
+  std::atomic<size_t> open_calls_ = 0;
 };
 
 }  // namespace sluice

@@ -97,6 +97,23 @@ class DeploymentTest(Case):
         )
         self.assertIn("Fjord Bikes owes 134.136", printed)
 
+    def test_the_manuals_docker_line_is_reachable_and_guarded(self):
+        manual = (ROOT / "docs/operating.md").read_text()
+        line = re.search(r"^docker run (.*?)\n```", manual, re.M | re.S)[1]
+        environment = dict(re.findall(r"-e (\w+)=(\S+)", line))
+        host, port = re.search(r"-p (\S+):\d+:(\d+)", line).groups()
+        self.assertEqual((host, environment["SLUICE_LISTEN"]), ("127.0.0.1", f"0.0.0.0:{port}"))
+        self.assertIn(f":{environment['SLUICE_TOKEN_FILE']}:ro", line)
+        token = environment["SLUICE_TOKEN_FILE"] = self.write("token", "secret")
+        # The address is allowed: this stops at a later check, before anything listens there.
+        refusal = self.sluice("serve", "--spill-dir", "absent", env=environment, code=2).stderr
+        self.assertIn("--spill-dir", refusal)
+
+        server = self.serve(listen="127.0.0.1:0", env=environment)
+        self.sluice("health", env=environment | {"SLUICE_LISTEN": server.address})
+        self.run_pipeline("- none", "--server", server.address, code=1)
+        self.run_pipeline("- none", "--server", server.address, "--token-file", token)
+
     def test_the_kubernetes_sidecar_starts_with_its_own_settings(self):
         [pod] = (
             d["spec"]["template"]["spec"]
@@ -105,6 +122,12 @@ class DeploymentTest(Case):
         )
         [sidecar] = pod["initContainers"]
         environment = {item["name"]: item["value"] for item in sidecar["env"]}
+        # The kubelet can't measure spill files, so the pod must ask for the room that they may take.
+        self.assertEqual([v for v in pod["volumes"] if "sizeLimit" in v.get("emptyDir", {})], [])
+        self.assertEqual(
+            sidecar["resources"]["requests"]["ephemeral-storage"] + "B",
+            environment["SLUICE_SPILL_LIMIT"],
+        )
         environment.update(
             PATH=f"{BUILD}/bin",
             SLUICE_LISTEN=f"unix:{self.folder}/s",
@@ -118,7 +141,7 @@ class DeploymentTest(Case):
             )
         )
         self.addCleanup(server.kill)
-        for probe in ("startupProbe", "readinessProbe"):
+        for probe in ("startupProbe", "readinessProbe", "livenessProbe"):
             command = sidecar[probe]["exec"]["command"]
             wait_for(
                 lambda command=command: (

@@ -1,7 +1,7 @@
 from contextlib import closing
 
 from harness import wait_for
-from raw_calls import SERVICE, CallCase, Http2, connect, request
+from raw_calls import NOT_SERVING, SERVICE, SERVING, WATCH, CallCase, Http2, connect, request
 
 
 class DrainingTest(CallCase):
@@ -39,6 +39,35 @@ class DrainingTest(CallCase):
             self.assertIn(
                 b'{"n":1}', connection.call(SERVICE + "Transform", request(json=b'{"n": 1}'))
             )
+
+    def test_any_number_of_watchers_are_told_once_and_kept(self):
+        server = self.serve_busy()
+        watch = self.channel(server.address).unary_stream(WATCH)
+        watchers = [watch(b"", timeout=60) for _ in range(100)]
+        self.assertEqual({next(watcher) for watcher in watchers}, {SERVING})
+        server.process.terminate()
+        self.assertEqual({next(watcher) for watcher in watchers}, {NOT_SERVING})
+        self.busy.communicate("")
+        self.assertEqual(server.process.wait(timeout=30), 0)
+        # A watcher whose call ends well calls again at once.
+        for watcher in watchers:
+            self.assert_fails("UNAVAILABLE", next, watcher)
+
+    def test_a_stream_ends_between_data_sets(self):
+        server = self.serve()
+        channel = self.channel(server.address)
+        idle, eager = self.stream(channel), self.stream(channel)
+        for stream in (idle, eager):
+            stream.send(batch={"json": b"{}\n"})
+            stream.receive()
+        self.terminate(server)
+        for stream in (idle, eager):
+            stream.send(flush={})
+            self.assertEqual(stream.receive().report.records_in, 1)
+        eager.send(batch={"json": b"{}\n"})
+        for stream in (idle, eager):
+            self.assertIn("shutting down", self.assert_fails("UNAVAILABLE", stream.receive))
+        self.assertEqual(server.process.wait(timeout=30), 0)
 
     def test_a_new_server_takes_the_address_and_keeps_it(self):
         for listen in ("127.0.0.1:0", ""):

@@ -75,9 +75,11 @@ class ScriptedCaller final : public Conversation {
     }
   }
 
-  bool CanRead() override { return eager_; }
+  bool CanRead() override { return eager_ || has_arrived_; }
+  void SendNext() { has_arrived_ = true; }
 
-  absl::StatusOr<std::optional<v1::StreamRequest>> Read(bool /*may_end*/) override {
+  absl::StatusOr<std::optional<v1::StreamRequest>> Read() override {
+    has_arrived_ = false;
     if (next_ == requests_.size()) return std::nullopt;
     return std::move(requests_[next_++]);
   }
@@ -95,6 +97,7 @@ class ScriptedCaller final : public Conversation {
 
  private:
   bool eager_;
+  bool has_arrived_ = false;
   std::vector<v1::StreamRequest> requests_;
   size_t next_ = 0;
 };
@@ -103,7 +106,11 @@ inline Outcome RunOn(Engine& engine, const std::string& pipeline, absl::string_v
                      const Conditions& conditions = {}) {
   ScriptedCaller caller(pipeline, input, conditions);
   Cancellation cancellation;
-  caller.outcome.status = Stream(engine, caller, cancellation);
+  StreamCall call(engine, caller, cancellation);
+  absl::StatusOr<StreamCall::Pause> pause = call.Resume();
+  for (; pause.ok() && *pause != StreamCall::Pause::kEnded; pause = call.Resume())
+    caller.SendNext();
+  caller.outcome.status = pause.status();
   return caller.outcome;
 }
 

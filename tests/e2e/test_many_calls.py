@@ -1,0 +1,108 @@
+"""What calls cost when there are many of them."""
+
+import os
+import re
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+
+import grpc
+from harness import SANITIZED, wait_for
+from raw_calls import CallCase, transform
+
+MIB = 1 << 20
+LARGE_MESSAGES = ("grpc.max_receive_message_length", -1)
+
+
+def threads(server):
+    return len(os.listdir(f"/proc/{server.process.pid}/task"))
+
+
+def charged_mib(server):
+    return float(re.search(r"^sluice_memory_bytes (\S+)", server.metrics(), re.M)[1]) / MIB
+
+
+class ManyCallsTest(CallCase):
+    def test_as_many_callers_as_max_calls_are_never_refused(self):
+        channel = self.channel(self.serve("--max-calls", "4").address)
+
+        def keep_calling(_):
+            for _ in range(200):
+                transform(channel)
+                self.assert_fails("INVALID_ARGUMENT", transform, channel, "- no")
+                stream = self.stream(channel)
+                stream.close()
+                self.assertEqual(len(list(stream.call)), 1)
+
+        with ThreadPoolExecutor(4) as callers:
+            list(callers.map(keep_calling, range(4)))
+
+    def test_idle_streams_take_no_thread_and_leave_room(self):
+        server = self.serve("--memory", "384MiB", "--metrics", "127.0.0.1:0")
+        channel = self.channel(server.address, LARGE_MESSAGES)
+        transform(channel)
+        few = threads(server) + len(os.sched_getaffinity(0))
+        streams = []
+        for number in range(900):
+            streams.append(stream := self.stream(channel, "- filter: n > 0"))
+            stream.send(batch={"json": b'{"n":1}\n'})
+            stream.receive()
+            # The other half rest in the middle of a data set.
+            if number % 2:
+                stream.send(flush={})
+                stream.receive()
+        wait_for(lambda: threads(server) <= few)
+        self.assertLess(charged_mib(server), 384 / 2)
+        lines = b'{"n":1}\n' * 2 * MIB
+        self.assertTrue(transform(channel, "- sort: n", lines) == lines)
+        for stream in streams:
+            stream.send(batch={"json": b'{"n":2}\n'})
+        for stream in streams:
+            self.assertEqual(stream.receive().batch.json, b'{"n":2}\n')
+
+    def test_slow_scripts_and_unread_results_keep_nobody_waiting(self):
+        server = self.serve("--script-timeout", "1h", "--stall-timeout", "1h")
+        channel = self.channel(server.address, ("grpc.http2.bdp_probe", 0))
+        for _ in range(min(len(os.sched_getaffinity(0)), 16) + 1):
+            endless = self.stream(channel, "- filter_js: r => { for (;;); }")
+            endless.send(batch={"json": b"{}"})
+            self.addCleanup(endless.call.cancel)
+            unread = self.stream(channel)
+            unread.send(batch={"json": b'{"n":1}\n' * MIB})
+            self.addCleanup(unread.call.cancel)
+        wait_for(lambda: len(server.workers()) > min(len(os.sched_getaffinity(0)), 16))
+        self.assertEqual(transform(channel), b"{}\n")
+
+
+@unittest.skipIf(SANITIZED, "sanitizers take memory of their own")
+class LargeMessagesTest(CallCase):
+    def send_at_once(self, count, mib):
+        """Returns how many of the streams were served."""
+        server = self.serve("--memory", "256MiB")
+        lines = (b'{"s":"' + b"x" * 1015 + b'"}\n') * 1024 * mib
+
+        def send(channel):
+            stream = self.stream(channel, "- filter: 'false'")
+            stream.send(batch={"json": lines})
+            stream.close()
+            try:
+                self.assertEqual(stream.receive().report.records_in, 1024 * mib)
+            except grpc.RpcError as error:
+                self.assertEqual(error.code().name, "RESOURCE_EXHAUSTED")
+                return False
+            return True
+
+        with ThreadPoolExecutor(count) as callers:
+            served = sum(callers.map(send, [self.channel(server.address) for _ in range(count)]))
+        self.assertLess(server.peak_mib(), 256 + 64)
+        self.assertEqual(transform(self.channel(server.address)), b"{}\n")
+        return served
+
+    def test_one_of_the_largest_size_is_served(self):
+        self.assertEqual(self.send_at_once(1, 64), 1)
+
+    def test_many_at_once_stay_within_memory(self):
+        self.send_at_once(12, 60)
+        self.send_at_once(100, 6)
+
+    def test_one_far_past_the_limit_is_never_held_whole(self):
+        self.assertEqual(self.send_at_once(1, 400), 0)
