@@ -198,14 +198,11 @@ class Scan {
 
   // White space stands for any amount of it.
   bool TakeLiteral(absl::string_view literal) {
-    for (const char c : literal) {
-      if (absl::ascii_isspace(c)) {
-        SkipSpace();
-      } else if (!TakeChar(c)) {
-        return false;
-      }
-    }
-    return true;
+    return std::ranges::all_of(literal, [this](char c) {
+      if (!absl::ascii_isspace(c)) return TakeChar(c);
+      SkipSpace();
+      return true;
+    });
   }
 
   bool TakeNumber(const TimePart& part) {
