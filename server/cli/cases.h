@@ -20,7 +20,8 @@ struct Case {
   v1::Job job;
   // By table. The main input's name is empty.
   std::map<std::string, Records> inputs;
-  // What is expected. The main output's name is empty.
+  // What is expected. The main output's name is empty. Unless `rejects` is here, it must be empty;
+  // its records need list only some of their fields.
   std::map<std::string, Records> outputs;
   // Fragments that the messages must hold. An empty list of warnings means that there are none.
   std::optional<std::vector<std::string>> error;

@@ -17,6 +17,8 @@
 namespace sluice {
 namespace {
 
+constexpr const char* kRejects = "rejects";
+
 // Numbers by value, text by code point, and fields in order unless the encoding has none.
 bool Same(Value a, Value b, bool ordered) {
   if (a.kind() != b.kind()) return false;
@@ -30,6 +32,16 @@ bool Same(Value a, Value b, bool ordered) {
            Same(x.value, b.Find(x.name.text()), ordered);
   });
 }
+
+// Whether `actual` has all the fields of `wanted`, in any order.
+bool HasFields(Value wanted, Value actual, bool ordered) {
+  if (!wanted.is_object() || !actual.is_object()) return false;
+  return std::ranges::all_of(wanted.fields(), [&](const Field& field) {
+    return Same(field.value, actual.Find(field.name.text()), ordered);
+  });
+}
+
+std::string Show(absl::string_view json) { return Printable(Shorten(json, 1000)); }
 
 std::string MissingFragment(const std::vector<std::string>& fragments, absl::string_view what,
                             absl::string_view message) {
@@ -67,6 +79,7 @@ class Trial final : private RecordVisitor {
       return absl::StrCat("unexpected error: ", status.message());
     if (status.ok() && test_.error) return "expected an error, but there was none";
     std::string fault = test_.error ? MissingFragment(*test_.error, "error", status.message()) : "";
+    if (status.ok()) fault = UnexpectedRejects();
     for (const auto& [name, expected] : test_.outputs) {
       if (fault.empty()) fault = Compare(name, expected);
     }
@@ -134,17 +147,28 @@ class Trial final : private RecordVisitor {
     return absl::DataLossError("a result is malformed: " + bad.cause);
   }
 
+  std::string UnexpectedRejects() const {
+    const auto rejects = outputs_.find(kRejects);
+    if (test_.outputs.contains(kRejects) || rejects == outputs_.end() || rejects->second.empty())
+      return "";
+    return absl::StrCat(Counted(rejects->second.size(), "record"),
+                        " went to `rejects`; to expect that, list each in `outputs.rejects`\n"
+                        "  the first is ",
+                        Show(rejects->second.front()));
+  }
+
   std::string Compare(const std::string& name, const Records& expected) {
     if (!outputs_.contains(name) && !test_.error)
       return absl::StrCat("the pipeline has no output ", Code(name));
     const Records& actual = outputs_[name];
+    const auto matches = name == kRejects ? HasFields : Same;
     for (size_t i = 0; i < std::max(actual.size(), expected.size()); ++i) {
       const Arena::Scope scope(arena_);
       const Value wanted = i < expected.size() ? parser_.Parse(expected[i], arena_) : Value();
       const Value got = i < actual.size() ? parser_.Parse(actual[i], arena_) : Value();
-      if (Same(wanted, got, encoding_ != v1::ENCODING_STRUCTS)) continue;
+      if (matches(wanted, got, encoding_ != v1::ENCODING_STRUCTS)) continue;
       const auto show = [](Value record) {
-        return record.is_missing() ? "nothing" : Printable(Shorten(record.ToJson(), 1000));
+        return record.is_missing() ? "nothing" : Show(record.ToJson());
       };
       return absl::StrCat("record ", i + 1, " of ", name.empty() ? "the output" : Code(name),
                           " differs\n  expected ", show(wanted), "\n       got ", show(got));

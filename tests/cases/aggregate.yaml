@@ -25,6 +25,7 @@
   pipeline: {on_error: reject, steps: [aggregate: {by: k, totals: {n: count(), a: sum(a), b: sum(b)}}]}
   input: [{"a": 5, "k": 2}, {"a": 1, "b": 1, "k": 1}, {"a": 5, "b": "5", "k": 1}]
   output: [{"k": 1, "n": 1, "a": 1, "b": 1}]
+  outputs: {rejects: [{"position": 1}, {"position": 3}]}
 - name: skip_missing still refuses text
   pipeline: {steps: [aggregate: {skip_missing: true, totals: {s: sum(v)}}]}
   input: [{}, {"v": "1"}]

@@ -28,6 +28,7 @@
     steps: [foreach_js: "r => ({a: [[new Map, new Set, Promise.resolve(), () => 1, 1 / 0, new Date(NaN), 5][r.n]]})"]
   input: [{"n": 0}, {"n": 1}, {"n": 2}, {"n": 3}, {"n": 4}, {"n": 5}, {"n": 6}]
   output: [{"a": [5]}]
+  outputs: {rejects: [{"position": 1}, {"position": 2}, {"position": 3}, {"position": 4}, {"position": 5}, {"position": 6}]}
 - name: an infinity is named by its path
   pipeline: {steps: [foreach_js: "r => ({a: [{b: r.n / 0}]})"]}
   input: [{"n": 1}]
@@ -56,6 +57,7 @@
   pipeline: {on_error: reject, steps: [filter_js: "function f(r) { return r.deep ? f(r) + 1 : true }"]}
   input: [{"deep": true}, {}]
   output: [{}]
+  outputs: {rejects: [{"position": 1}]}
 - name: code that is no function is refused
   pipeline: {steps: [filter_js: item.total > 100]}
   error: [must be a function]

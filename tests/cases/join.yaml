@@ -45,6 +45,7 @@
   tables: *table
   input: [{"k": 1, "v": "a"}, {"k": 3}]
   output: [{"k": 3, "v": "c"}]
+  outputs: {rejects: [{"position": 1}]}
 - name: a table that was not sent is named
   pipeline: {steps: [join: {table: customers, key: k}]}
   tables: {customer: []}

@@ -14,4 +14,5 @@
   tables: {t: [{"v": 1}, {"v": 2}]}
   input: [{"v": 0}, {}]
   output: [{"v": 2}]
+  outputs: {rejects: [{"position": 1}]}
   warning: []

@@ -70,9 +70,11 @@ class CasesTest(Case):
                     self.assertIn(fragment, answer["warnings"])
                 expected = {"": case["output"]} if "output" in case else {}
                 for name, records in {**expected, **case.get("outputs", {})}.items():
-                    self.assertEqual(
-                        [parse(text) for text in answer["outputs"].get(name, [])], records
-                    )
+                    found = [parse(text) for text in answer["outputs"].get(name, [])]
+                    if name == "rejects":
+                        # A case lists only some of a reject's fields.
+                        records = [got | wanted for got, wanted in zip(found, records, strict=True)]
+                    self.assertEqual(found, records)
 
     def test_python(self):
         self.check([*installed.python(), installed.HERE / "run_cases.py"])

@@ -36,6 +36,27 @@ class CasesTest(Case):
         result = self.sluice("test", self.write("cases.yaml", text), code=1)
         self.assertIn(f"0 passed, {len(wrong)} failed", result.stdout)
 
+    def run_rejecting_case(self, expectation, code):
+        pipeline = "{on_error: reject, steps: [map: {set: {m: n + 1}}]}"
+        text = f"- {{pipeline: {pipeline}, input: [{{n: 1}}, {{a: 1, b: 2}}], {expectation}}}"
+        return self.sluice("test", self.write("cases.yaml", text), code=code).stdout
+
+    def test_rejects_fail_a_case_that_does_not_expect_them(self):
+        for expectation in ("output: [{n: 1, m: 2}]", "output: []", "warning: []"):
+            with self.subTest(expectation):
+                printed = self.run_rejecting_case(expectation, code=1)
+                self.assertIn("1 record went to `rejects`", printed)
+                self.assertIn("`n` is missing", printed)
+
+    def test_an_expected_reject_lists_only_some_fields(self):
+        for right in ("{}", "{position: 2}", "{record: {a: 1, b: 2}, step: '1:map'}"):
+            with self.subTest(right):
+                self.run_rejecting_case(f"outputs: {{rejects: [{right}]}}", code=0)
+        for wrong in ("", "{position: 1}", "{text: null}", "{record: {a: 1}}", "{}, {}", "2"):
+            with self.subTest(wrong):
+                printed = self.run_rejecting_case(f"outputs: {{rejects: [{wrong}]}}", code=1)
+                self.assertIn("of `rejects` differs", printed)
+
     def test_a_case_must_expect_something(self):
         result = self.sluice("test", self.write("cases.yaml", "- {pipeline: [none]}"), code=2)
         self.assertIn("must expect something", result.stderr)
