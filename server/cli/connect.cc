@@ -17,7 +17,7 @@ absl::StatusOr<Connected> Connect(const Target& target) {
     const auto read = [](const std::string& path) {
       return path.empty() ? std::string() : ReadFile(path);
     };
-    client::Options options{target.address};
+    client::Options options{.address = target.address, .log_warning = nullptr};
     ASSIGN_OR_RETURN(const std::string tokens, read(target.token_file));
     if (const std::vector<std::string> listed = TokensIn(tokens); !listed.empty())
       options.token = listed.front();
@@ -34,7 +34,7 @@ absl::StatusOr<Connected> Connect(const Target& target) {
   // Its reader is a pager or a pipe, which may take its time.
   options.limits.stall_timeout = absl::InfiniteDuration();
   ASSIGN_OR_RETURN(std::unique_ptr<Server> server, Server::Start(options));
-  const client::Client client(server->InProcessChannel());
+  const client::Client client(server->InProcessChannel(), /*log_warning=*/nullptr);
   return Connected{std::move(server), client};
 }
 

@@ -18,6 +18,7 @@ struct Connected {
   client::Client client;
 };
 
+// The client logs no warnings, since each command shows them in full.
 absl::StatusOr<Connected> Connect(const Target& target);
 
 // A job whose pipeline is the file at `path`.

@@ -240,6 +240,35 @@ TEST_F(ClientTest, AStalledReaderIsCutOffButAnIdleStreamIsNot) {
   EXPECT_TRUE(idle->Finish().ok());
 }
 
+TEST_F(ClientTest, ADistinctWarningIsLoggedOnceWithoutTheRecord) {
+  const std::string secret = R"({"password": "hunter2"})";
+  testing::internal::CaptureStderr();
+  for (const std::string& json : {secret, secret + secret}) {
+    EXPECT_TRUE(client_.Transform("- map: {remove: pasword}", json).ok());
+    const auto stream = Open("- map: {remove: passwor}");
+    stream->SendJson(json).IgnoreError();
+    EXPECT_TRUE(stream->Finish().ok());
+  }
+  const std::string log = testing::internal::GetCapturedStderr();
+  EXPECT_THAT(log, testing::MatchesRegex("sluice: warning: step 1:map: [^\n]*`pasword`[^\n]*\n"
+                                         "sluice: warning: step 1:map: [^\n]*`passwor`[^\n]*\n"));
+  EXPECT_THAT(log, testing::Not(testing::ContainsRegex("password|hunter2")));
+}
+
+TEST_F(ClientTest, TheOldestOfAThousandWarningsIsForgotten) {
+  std::vector<std::string> lines;
+  const Client client({.address = address_,
+                       .log_warning = [&](absl::string_view line) { lines.emplace_back(line); }});
+  const auto warn = [&](int number) {
+    const std::string json = absl::StrCat(R"({"Key)", number, R"(": 1})");
+    EXPECT_TRUE(client.Transform(absl::StrCat("- map: {remove: key", number, "}"), json).ok());
+  };
+  for (int number = 0; number <= 1000; ++number) warn(number);
+  for (const int number : {1000, 1, 0}) warn(number);
+  ASSERT_EQ(lines.size(), 1002);
+  EXPECT_THAT(lines.back(), HasSubstr("`key0`"));
+}
+
 TEST_F(ClientTest, AHandlersErrorBecomesTheStatus) {
   const auto stream = client_.Open(
       JobOf("- none"), {[](const v1::Batch&) { return absl::DataLossError("disk full"); }});

@@ -12,6 +12,7 @@ import * as sluice from "sluice-client";
 const COUNT = "- aggregate: {totals: {n: count()}}";
 const ENDLESS = "- filter_js: r => { for (;;); }";
 const LARGE = { keep: true, text: "x".repeat(1000) };
+const SECRET = { password: "hunter2" };
 let server;
 let client;
 
@@ -84,6 +85,37 @@ test("errors are typed", async () => {
   await assert.rejects(client.open(ENDLESS, { signal: AbortSignal.timeout(300) }).transform([{}]), {
     name: "TimeoutError",
   });
+});
+
+async function warningsOf(action) {
+  const lines = [];
+  const note = ({ name, message }) => name === "SluiceWarning" && lines.push(message);
+  process.on("warning", note);
+  await action();
+  await setTimeout(0);
+  process.off("warning", note);
+  return lines;
+}
+
+test("a distinct warning is logged once, without the record", async () => {
+  const lines = await warningsOf(async () => {
+    for (const count of [1, 2]) {
+      await client.transform("- map: {remove: pasword}", repeat(count, SECRET));
+      await client.open("- map: {remove: passwor}").transform(repeat(count, SECRET));
+    }
+  });
+  assert.equal(lines.length, 2);
+  assert.match(lines[0], /^step 1:map: .*`pasword`/);
+  assert.doesNotMatch(lines.join(), /password|hunter2/);
+});
+
+test("the oldest of a thousand warnings is forgotten", async () => {
+  const lines = await warningsOf(async () => {
+    for (const number of [...Array(1001).keys(), 1000, 1, 0])
+      await client.transform(`- map: {remove: key${number}}`, [{ [`Key${number}`]: 1 }]);
+  });
+  assert.equal(lines.length, 1002);
+  assert.match(lines.at(-1), /`key0`/);
 });
 
 test("200 megabytes in flat memory", async () => {

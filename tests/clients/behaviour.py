@@ -17,6 +17,7 @@ from sluice.v1.pipeline_pb2 import Pipeline
 
 COUNT = "- aggregate: {totals: {n: count()}}"
 LARGE = {"keep": True, "text": "x" * 1000}
+SECRET = {"password": "hunter2"}
 
 
 def peak_mib():
@@ -91,6 +92,22 @@ class BlockingTest(WithServer, unittest.TestCase):
             timeout=0.5,
         )
 
+    def test_a_distinct_warning_is_logged_once_without_the_record(self):
+        with self.assertLogs("sluice", "WARNING") as logs:
+            for count in (1, 2):
+                self.client.transform("- map: {remove: pasword}", [SECRET] * count)
+                list(self.client.stream("- map: {remove: passwor}", [SECRET] * count))
+        self.assertEqual(len(logs.output), 2)
+        self.assertRegex(logs.output[0], "step 1:map: .*`pasword`")
+        self.assertNotRegex(str(logs.output), "password|hunter2")
+
+    def test_the_oldest_of_a_thousand_warnings_is_forgotten(self):
+        with self.assertLogs("sluice") as logs:
+            for number in (*range(1001), 1000, 1, 0):
+                self.client.transform(f"- map: {{remove: key{number}}}", [{f"Key{number}": 1}])
+        self.assertEqual(len(logs.output), 1002)
+        self.assertIn("`key0`", logs.output[-1])
+
     def test_200_megabytes_in_flat_memory(self):
         before = peak_mib()
         count = 0
@@ -162,6 +179,14 @@ class AsyncTest(WithServer, unittest.IsolatedAsyncioTestCase):
         self.assertEqual(sum([1 async for _ in results]), results.report.records_in)
         self.assertEqual(results.report.records_in, 200_000)
         self.assertLess(peak_mib() - before, 64)
+
+    async def test_a_distinct_warning_is_logged_once(self):
+        with self.assertLogs("sluice", "WARNING") as logs:
+            for count in (1, 2):
+                await self.client.transform("- map: {remove: pssword}", [SECRET] * count)
+                async with self.client.open("- map: {remove: passwrd}") as session:
+                    await session.transform([SECRET] * count)
+        self.assertEqual(len(logs.output), 2)
 
     async def test_an_idle_source_holds_no_record_back(self):
         async def source():

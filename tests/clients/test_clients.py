@@ -31,7 +31,13 @@ class ClientsTest(Case):
         self.behaves([*installed.python(), installed.HERE / "behaviour.py"])
 
     def test_node(self):
-        self.behaves(["node", installed.node() / "behaviour.mjs"])
+        self.behaves(["node", "--no-warnings", installed.node() / "behaviour.mjs"])
+
+    def test_the_command_line_gives_a_warning_once(self):
+        record = '{"password": "hunter2"}'
+        for flags in ([], ["--server", self.serve().address]):
+            result = self.run_pipeline("- map: {remove: pasword}", *flags, stdin=record)
+            self.assertEqual(result.stderr.count("warning"), 1, result.stderr)
 
     def test_python_installs_from_git(self):
         shutil.copytree(ROOT / "client/python", self.folder / "client/python")

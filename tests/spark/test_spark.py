@@ -13,6 +13,7 @@ from unittest import mock
 import cluster
 import sluice
 import sluice.spark
+from crowded import CrowdedClient
 from doomed import DoomedClient
 from google.protobuf.json_format import MessageToDict, Parse
 from harness import ROOT, SLUICE, Case, blocks, records
@@ -217,12 +218,56 @@ class SparkTest(Case):
         for text in (json.dumps(rows), json.dumps(rows, indent=2), spread):
             with self.subTest(text), self.assertRaisesRegex(sluice.InputError, "needs JSON Lines"):
                 sluice.spark.transform(self.write("a.json", text), pipeline)
-        hidden = self.write("in/_b.jsonl", "{}")
-        for path in (hidden, self.folder / "in", self.folder / "in/*.jsonl"):
-            with self.subTest(path), self.assertRaisesRegex(sluice.InputError, "skip .*_b.jsonl"):
-                sluice.spark.transform(path, pipeline)
         with self.assertRaisesRegex(sluice.InputError, "two columns named `a`"):
             sluice.spark.transform(spark.sql("select 1 a, 2 a"), pipeline)
+
+    def test_data_that_spark_would_skip_is_refused_at_any_depth(self):
+        for number, name in enumerate(("_b.jsonl", "x/y/_b.jsonl", "x/_y/b.jsonl", "x/_b.log")):
+            self.write(f"in{number}/a.jsonl", "{}")
+            self.write(f"in{number}/{name}", "{}")
+            for path in (self.folder / f"in{number}", self.folder / f"in{number}/*"):
+                with self.subTest(path), self.assertRaisesRegex(sluice.InputError, f"skip.*{name}"):
+                    sluice.spark.transform(path, "- none")
+        for name in ("_b.jsonl", ".b.jsonl"):
+            with self.subTest(name), self.assertRaisesRegex(sluice.InputError, f"skip.*{name}"):
+                sluice.spark.transform(self.write(name, "{}"), "- none")
+
+    def test_markers_are_skipped_and_warnings_are_logged(self):
+        for name in ("_SUCCESS", "_temporary/0/a.jsonl", ".DS_Store", "_day=1/é 50%.jsonl"):
+            self.write(f"in/{name}", '{"password": "secret"}')
+        with (
+            self.assertLogs("sluice") as logs,
+            sluice.spark.transform(self.folder / "in", "- map: {remove: pasword}") as result,
+        ):
+            self.assertEqual(result.report.records_in, 1)
+        [line] = logs.output
+        self.assertIn("`pasword`", line)
+
+    def test_an_overload_is_tried_again_but_a_large_record_is_not(self):
+        address = self.serve("--max-calls", "1", "--max-record", "1KiB").address
+        data = self.frame(["{}"], 1)
+        attempts = self.folder / "attempts"
+
+        def run(data, **crowding):
+            attempts.write_text("")
+            connect = partial(CrowdedClient, address, attempts, **crowding)
+            return sluice.spark.transform(data, "- none", connect=connect)
+
+        with run(data, crowded_attempts=1) as result:
+            self.assertEqual(self.lines(result.records), "{}\n")
+        with self.assertRaisesRegex(sluice.LimitError, "--max-calls"):
+            run(data, crowded_attempts=99)
+        self.assertEqual(attempts.read_text(), "0123")
+        with self.assertRaisesRegex(sluice.LimitError, "--max-record"):
+            run(self.frame([json.dumps({"text": "x" * 2000})], 1), crowded_attempts=0)
+        self.assertEqual(set(attempts.read_text()), {"0"})
+
+    def test_spark_connect_is_refused(self):
+        with (
+            mock.patch.dict(os.environ, SPARK_CONNECT_MODE_ENABLED="1"),
+            self.assertRaisesRegex(NotImplementedError, "Spark Connect isn't supported"),
+        ):
+            sluice.spark.transform("in", "- none")
 
     def test_lost_partitions_come_back_the_same_or_fail(self):
         def lose_the_cache():

@@ -19,8 +19,8 @@ std::shared_ptr<grpc::Channel> NewChannel(const Options& options) {
   arguments.SetMaxReceiveMessageSize(-1);
   // A sidecar is never behind the proxy that the service uses for the outside.
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  // Retrying would keep a copy of what a stream has sent.
-  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  // gRPC repeats a call that never reached the server, and keeps at most this much of it for that.
+  arguments.SetInt(GRPC_ARG_PER_RPC_RETRY_BUFFER_SIZE, 1024 * 1024);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 500);
   const auto credentials =
@@ -68,19 +68,23 @@ void Client::Connection::Prepare(const CallOptions& options, grpc::ClientContext
 
 Client::Client(const Options& options) {
   const std::shared_ptr<grpc::Channel> channel = NewChannel(options);
-  connection_ = std::make_shared<Connection>(Connection{
-      channel, v1::TransformService::NewStub(channel), options.connect_timeout, options.token});
+  connection_ = std::make_shared<Connection>(
+      Connection{channel, v1::TransformService::NewStub(channel), options.connect_timeout,
+                 options.token, options.log_warning});
 }
 
-Client::Client(std::shared_ptr<grpc::Channel> channel) {
+Client::Client(std::shared_ptr<grpc::Channel> channel, WarningLog log_warning) {
   auto stub = v1::TransformService::NewStub(channel);
-  connection_ = std::make_shared<Connection>(
-      Connection{std::move(channel), std::move(stub), absl::ZeroDuration()});
+  connection_ = std::make_shared<Connection>(Connection{std::move(channel), std::move(stub),
+                                                        absl::ZeroDuration(), /*token=*/"",
+                                                        std::move(log_warning)});
 }
 
 absl::StatusOr<v1::TransformResponse> Client::Transform(const v1::TransformRequest& request,
                                                         const CallOptions& options) const {
-  return Call(*connection_, &v1::TransformService::Stub::Transform, request, options);
+  auto response = Call(*connection_, &v1::TransformService::Stub::Transform, request, options);
+  if (response.ok()) LogWarnings(response->report(), connection_->log_warning);
+  return response;
 }
 
 absl::StatusOr<v1::TransformResponse> Client::Transform(absl::string_view pipeline,

@@ -17,7 +17,11 @@ struct Client::Connection {
   std::unique_ptr<v1::TransformService::Stub> stub;
   absl::Duration connect_timeout;
   std::string token;
+  WarningLog log_warning;
 };
+
+// Logs each summary once for the process. A warning's message may quote records.
+void LogWarnings(const v1::Report& report, const WarningLog& log);
 
 // Keeps the Problem in the rich error details, for ProblemOf().
 absl::Status FromGrpc(const grpc::Status& status);

@@ -67,6 +67,7 @@ class GrpcStream final : public Stream {
       if (!handler_status_.ok()) continue;
       if (response.has_batch() && handlers_.on_batch)
         handler_status_ = handlers_.on_batch(std::move(*response.mutable_batch()));
+      if (response.has_report()) LogWarnings(response.report(), connection_->log_warning);
       if (response.has_report() && handlers_.on_report)
         handler_status_ = handlers_.on_report(std::move(*response.mutable_report()));
       if (!handler_status_.ok()) Cancel();

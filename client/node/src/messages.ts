@@ -10,6 +10,7 @@ import {
 import { type Batch, BatchSchema, Encoding } from "./generated/sluice/v1/record_pb.js";
 import type { Report } from "./generated/sluice/v1/report_pb.js";
 import { parse, stringify } from "./json.js";
+import { logWarnings } from "./warnings.js";
 
 export type JsonRecord = Record<string, unknown>;
 /** Objects, or a JSON text for each record, or JSON text of any number of records: a Buffer or a stream of bytes. */
@@ -173,6 +174,7 @@ export class Receiver {
 
   takeReport(report: Report | undefined): void {
     this.report = report;
+    logWarnings(report?.warnings ?? []);
     for (const { name } of report?.outputs ?? []) this.outputs[name] ??= [];
   }
 }

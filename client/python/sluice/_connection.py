@@ -17,7 +17,8 @@ _OPTIONS = [
     ("grpc.max_receive_message_length", -1),
     # A sidecar is never behind the proxy that the service uses for the outside.
     ("grpc.enable_http_proxy", 0),
-    ("grpc.enable_retries", 0),
+    # gRPC repeats a call that never reached the server, and keeps at most this much of it for that.
+    ("grpc.per_rpc_retry_buffer_size", 1024 * 1024),
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 500),
     # Or gRPC reads many megabytes ahead of a slow consumer.

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from sluice._errors import unfinished
+from sluice._warnings import log_warnings
 from sluice.v1 import call_pb2, pipeline_pb2, record_pb2, report_pb2
 
 Record = dict[str, Any]
@@ -163,6 +164,7 @@ class Receiver:
 
     def take_report(self, report: report_pb2.Report) -> None:
         self.report = report
+        log_warnings(report)
         for output in report.outputs:
             self.outputs.setdefault(output.name, [])
 

@@ -3,5 +3,7 @@ project(run_cases LANGUAGES C CXX)
 
 find_package(sluice REQUIRED)
 
-add_executable(run_cases run_cases.cc)
-target_link_libraries(run_cases PRIVATE sluice::client)
+foreach(name run_cases keep_calling)
+  add_executable(${name} ${name}.cc)
+  target_link_libraries(${name} PRIVATE sluice::client)
+endforeach()

@@ -33,6 +33,13 @@ struct Tls {
   std::string key;
 };
 
+// Takes each distinct warning of the process's reports once, as a line without anything from a
+// record. It may be called from several threads at once. If it is null, nothing is logged.
+using WarningLog = std::function<void(absl::string_view line)>;
+
+// The default WarningLog, which writes to std::clog.
+void LogToClog(absl::string_view line);
+
 struct Options {
   // `host:port` or `unix:PATH`. Default: $SLUICE_ADDRESS, or else 127.0.0.1:50051.
   std::string address;
@@ -42,6 +49,7 @@ struct Options {
   std::string token;
   // Set for a server with TLS.
   std::optional<Tls> tls;
+  WarningLog log_warning = LogToClog;
 };
 
 struct CallOptions {
@@ -93,7 +101,7 @@ class Client {
  public:
   explicit Client(const Options& options = {});
   // For a channel with settings of your own.
-  explicit Client(std::shared_ptr<grpc::Channel> channel);
+  explicit Client(std::shared_ptr<grpc::Channel> channel, WarningLog log_warning = LogToClog);
 
   // Transforms one small data set.
   absl::StatusOr<v1::TransformResponse> Transform(const v1::TransformRequest& request,

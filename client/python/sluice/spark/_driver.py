@@ -11,14 +11,16 @@ from itertools import accumulate
 from typing import Any, TypeAlias, TypeVar
 
 from pyspark import Broadcast
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame, SparkSession, is_remote
 from pyspark.sql import functions as f
 
 from sluice import _messages
 from sluice._errors import SluiceError, from_problem
 from sluice._messages import Pipeline
+from sluice._warnings import log_warnings
 from sluice.spark import _inputs, _stages
 from sluice.spark._inputs import Data, Input, JsonText
+from sluice.spark._retries import raise_if_curable, task_attempts
 from sluice.spark._sidecar import Connect, sidecar
 from sluice.spark._stages import Stage, Way
 from sluice.spark._task import SCHEMA, Kind, Task
@@ -102,21 +104,35 @@ def explain(
     }
 
 
+def _session() -> SparkSession:
+    if is_remote():
+        raise NotImplementedError(
+            "Spark Connect isn't supported; run this on the cluster's driver, as spark-submit does"
+        )
+    return SparkSession.active()
+
+
 def _call(method: str, request: Any, connect: Connect | None) -> Any:
     """Makes a unary call from an executor, so that the driver needs no server."""
     sent = request.SerializeToString()
+    context = _session().sparkContext
+    attempts = task_attempts(context)
 
     def call(_: object) -> bytes | SluiceError:
         try:
             with sidecar(connect) as client:
                 message = getattr(call_pb2, f"{method}Request").FromString(sent)
-                return bytes(client._call(method, message).SerializeToString())
+                response = client._call(method, message)
+            if method == "Check" and response.problems:
+                raise from_problem(response.problems[0])
+            return bytes(response.SerializeToString())
         except SluiceError as error:
-            if error.code == "UNAVAILABLE":
-                raise
+            # A wrong token, say, is final here, before any data is read.
+            if type(error) is not SluiceError:
+                raise_if_curable(error, attempts)
             return error
 
-    [answer] = SparkSession.active().sparkContext.parallelize([0], 1).map(call).collect()
+    [answer] = context.parallelize([0], 1).map(call).collect()
     if isinstance(answer, SluiceError):
         raise answer
     return getattr(call_pb2, f"{method}Response").FromString(answer)
@@ -124,8 +140,6 @@ def _call(method: str, request: Any, connect: Connect | None) -> Any:
 
 def _check(job: call_pb2.Job, connect: Connect | None) -> call_pb2.CheckResponse:
     plan: call_pb2.CheckResponse = _call("Check", call_pb2.CheckRequest(job=job), connect)
-    if plan.problems:
-        raise from_problem(plan.problems[0])
     return plan
 
 
@@ -153,7 +167,7 @@ def _texts(rows: DataFrame) -> DataFrame:
 
 class _Run:
     def __init__(self, job: call_pb2.Job, connect: Connect | None, cached: ExitStack) -> None:
-        self._spark = SparkSession.active()
+        self._spark = _session()
         self._job = job
         self._connect = connect
         self._cached = cached
@@ -206,6 +220,7 @@ class _Run:
         report: report_pb2.Report = _call("Merge", request, self._connect).report
         for table in report.tables:
             table.rows = self._table_sizes.get(table.name, table.rows)
+        log_warnings(report)
         return report
 
     def _keep(self, frame: DataFrame) -> DataFrame:
@@ -265,7 +280,9 @@ class _Run:
         if stage.way == Way.COUNTED:
             counts = dict(sorted(rows.groupBy("partition").count().collect()))
             records_before = dict(zip(counts, accumulate(counts.values(), initial=0), strict=False))
-        return Task(self._share(job.SerializeToString()), self._connect, tables, records_before)
+        shared_job = self._share(job.SerializeToString())
+        attempts = task_attempts(self._spark.sparkContext)
+        return Task(shared_job, self._connect, tables, records_before, attempts)
 
     def _run_shards(
         self,

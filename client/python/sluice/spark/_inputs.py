@@ -1,7 +1,6 @@
 """The caller's data as numbered JSON texts."""
 
 import os
-import re
 import secrets
 from collections import Counter
 from collections.abc import Callable
@@ -13,6 +12,7 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as f
 
 from sluice._errors import InputError
+from sluice.spark._skipped_files import refuse_skipped_files
 from sluice.spark._task import Kind
 
 
@@ -119,22 +119,10 @@ def _blocks(spark: SparkSession, data: Data) -> DataFrame:
         if [kind for _, kind in data.frame.dtypes] not in (["string"], ["binary"]):
             raise TypeError(f"JsonText needs one column, of text or binary: {data.frame.dtypes}")
         return select(data.frame.toDF("json"), f.col("json"), f.lit(""), f.lit(0))
-    _refuse_hidden_files(spark, os.fspath(data))
     # Spark packs the pieces of files into partitions by size, not in order.
     lines = spark.read.text(os.fspath(data), recursiveFileLookup=True)
+    refuse_skipped_files(spark, os.fspath(data), lines.inputFiles())
     lines = lines.where(f.btrim("value", f.lit(" \t")) != "")
     return select(
         lines, f.col("value"), f.col("_metadata.file_path"), f.col("_metadata.file_block_start")
     )
-
-
-def _refuse_hidden_files(spark: SparkSession, path: str) -> None:
-    """Spark skips a file whose name starts with `_` or `.`, even one that it was asked for."""
-    hadoop_path = spark._jvm.org.apache.hadoop.fs.Path
-    files = hadoop_path(path).getFileSystem(spark._jsc.hadoopConfiguration())
-    for pattern in (path, f"{path}/_*"):
-        for status in files.globStatus(hadoop_path(pattern)) or ():
-            name = status.getPath().getName()
-            is_named = name == os.path.basename(path) and name.startswith(("_", "."))
-            if (is_named or re.match(r"_.*\.(nd)?json", name)) and status.isFile():
-                raise InputError(f"Spark would skip {status.getPath()} for its name; rename it")

@@ -11,8 +11,9 @@ import pyarrow as pa
 from pyspark import Broadcast
 
 from sluice._client import Session
-from sluice._errors import SluiceError, UnavailableError
+from sluice._errors import SluiceError
 from sluice._messages import BATCH_BYTES
+from sluice.spark._retries import raise_if_curable
 from sluice.spark._sidecar import Connect, sidecar
 from sluice.v1 import call_pb2, record_pb2, report_pb2
 
@@ -41,6 +42,8 @@ class Task:
     tables: Mapping[str, "Broadcast[list[bytes]] | None"]
     # By partition.
     records_before: Mapping[int, int]
+    # How often Spark tries it.
+    attempts: int
 
     def __call__(self, rows: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         rest = filter(len, rows)
@@ -57,9 +60,7 @@ class Task:
                     else:
                         yield _to_rows(response.batch)
         except SluiceError as error:
-            # Spark tries a task again if it raises, which helps only if the server was at fault.
-            if type(error) in (SluiceError, UnavailableError):
-                raise
+            raise_if_curable(error, self.attempts)
             yield _rows(Kind.ERROR, "", [partition], [b""], [b""], [pickle.dumps(error)])
 
     def _batches(self, rows: Iterable[pa.RecordBatch]) -> Iterator[record_pb2.Batch]:
