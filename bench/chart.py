@@ -1,7 +1,7 @@
 """Draws the throughput figures as an SVG of bars."""
 
 ROW = 44
-LEFT = 110
+LEFT = 120
 SCALE_WIDTH = 420
 COLOURS = ("#1c93a8", "#aab5bf")
 

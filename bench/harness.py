@@ -1,26 +1,50 @@
 """Starts servers and times programs, for the benchmarks."""
 
+import ctypes
+import hashlib
 import mmap
 import os
 import re
+import resource
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from inputs import write_inputs
+import inputs
 
 ROOT = Path(__file__).resolve().parent.parent
-SLUICE = ROOT / "build/bin/sluice"
+BUILD = Path(os.environ.get("SLUICE_BUILD") or ROOT / "build").resolve()
+DATA = Path(os.environ.get("SLUICE_BENCH_DATA") or BUILD / "bench").resolve()
+SLUICE = BUILD / "bin/sluice"
 
 
 @dataclass(frozen=True)
 class Timing:
     seconds: float
     peak_mib: float
+    # Seconds of processor time: the program's, and that of the server that it called.
+    cpu: float
+    server_cpu: float = 0
+
+
+def _cpu_seconds(pid: int) -> float:
+    """Of a running process, with its children."""
+    clock = ctypes.c_int()
+    if ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)) != 0:
+        raise ProcessLookupError(pid)
+    fields = Path(f"/proc/{pid}/stat").read_text(encoding="utf-8").split()
+    seconds = time.clock_gettime(clock.value)
+    seconds += (int(fields[15]) + int(fields[16])) / os.sysconf("SC_CLK_TCK")
+    for thread in os.listdir(f"/proc/{pid}/task"):
+        # A thread or a child may end meanwhile.
+        with suppress(OSError):
+            children = Path(f"/proc/{pid}/task/{thread}/children").read_text(encoding="utf-8")
+            seconds += sum(_cpu_seconds(int(child)) for child in children.split())
+    return seconds
 
 
 @dataclass(frozen=True)
@@ -49,7 +73,9 @@ class Server:
         """The whole of `sluice run --server`, with the server's peak memory."""
         (folder / "pipeline.yaml").write_text(steps, encoding="utf-8")
         command = [str(SLUICE), "run", "pipeline.yaml", "--server", self.address, *arguments]
-        return Timing(timed(command, folder)[0].seconds, self.peak_mib())
+        before = _cpu_seconds(self.pid)
+        timing, _ = timed(command, folder)
+        return replace(timing, peak_mib=self.peak_mib(), server_cpu=_cpu_seconds(self.pid) - before)
 
 
 @contextmanager
@@ -66,17 +92,19 @@ def serving(*flags: str) -> Iterator[Server]:
                 process.terminate()
 
 
-def timed(command: Sequence[str], folder: Path, target: str = "") -> tuple[Timing, str]:
-    """Runs a program in `folder`. What it prints goes to `target` there, or is returned."""
-    printed = folder / (target or "printed")
+def timed(command: Sequence[str], folder: Path) -> tuple[Timing, str]:
+    """Runs a program in `folder`, and also returns what it printed."""
+
+    def children_cpu() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
     peak = folder / "peak"
-    with open(printed, "wb") as file:
-        start = time.perf_counter()
-        measured = ["/usr/bin/time", "-f", "%M", "-o", str(peak), *command]
-        subprocess.run(measured, cwd=folder, stdout=file, check=True)
-        seconds = time.perf_counter() - start
-    timing = Timing(seconds, int(peak.read_text(encoding="utf-8")) / 1024)
-    return timing, "" if target else printed.read_text(encoding="utf-8")
+    measured = ["/usr/bin/time", "-f", "%M", "-o", str(peak), *command]
+    start, cpu_before = time.perf_counter(), children_cpu()
+    printed = subprocess.check_output(measured, cwd=folder, encoding="utf-8")
+    seconds, cpu = time.perf_counter() - start, children_cpu() - cpu_before
+    return Timing(seconds, int(peak.read_text(encoding="utf-8")) / 1024, cpu), printed
 
 
 def warm_memory(gib: int = 1) -> None:
@@ -85,12 +113,22 @@ def warm_memory(gib: int = 1) -> None:
     mmap.mmap(-1, gib << 30, mmap.MAP_PRIVATE | mmap.MAP_POPULATE).close()
 
 
-def prepared(orders: int) -> Path:
-    """The folder with the inputs for that many orders."""
-    folder = ROOT / f"build/bench/{orders}"
-    if not (folder / "complete").exists():
-        write_inputs(folder, orders)
-        (folder / "complete").touch()
+def prepared(orders: int, names: Sequence[str] = ("orders", "customers")) -> Path:
+    """The folder that has those inputs, at the size that goes with that many orders."""
+    folder = DATA / str(orders)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in names:
+        recipe = hashlib.sha256(f"{inputs.MACROS}{inputs.INPUTS[name]}".encode()).hexdigest()
+        stamp, file = folder / f"{name}.recipe", folder / inputs.file_of(name)
+        if not (file.exists() and stamp.exists() and stamp.read_text(encoding="utf-8") == recipe):
+            stamp.unlink(missing_ok=True)
+            python = ROOT / ".tools/bin/python"
+            subprocess.run([python, inputs.__file__, name, str(orders), folder], check=True)
+            stamp.write_text(recipe, encoding="utf-8")
+        with open(file, "rb") as data:
+            # Neither writing it to disk nor reading it from there should fall in a timed run.
+            os.fsync(data.fileno())
+            mmap.mmap(data.fileno(), 0, mmap.MAP_SHARED | mmap.MAP_POPULATE, mmap.PROT_READ).close()
     return folder
 
 

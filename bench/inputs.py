@@ -1,89 +1,174 @@
-"""Writes the benchmark's inputs as JSON Lines, the same bytes on every run."""
+"""The benchmark's inputs, the same bytes on every run. As a program, it writes one with DuckDB."""
 
-import json
 import sys
-from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from random import Random
 
-Record = dict[str, object]
+# A size is a number of orders. The other inputs, and their numbers of keys, grow in proportion.
+USUAL_SIZE = 500_000
 
-GIVEN_NAMES = "Asha Bjørn Chen Dara Émile Farah Goro Hana Ivo José".split()
-TOWNS = "Pune,Oslo,São Paulo,Lagos,Kyoto,Lyon,Austin,Kraków".split(",")
-GOODS = 'Laptop,Mouse,Keyboard,Monitor 27",Cable,Dock,Webcam,Stand'.split(",")
-DOMAINS = "example.com example.org mail.example.net".split()
-WORDS = 'the parcel was late again refund "urgent" naïve 配送 thanks\n invoice C:\\tmp'.split(" ")
-
-
-class Shop:
-    """Customers, and orders of which one in eleven has no customer."""
-
-    def __init__(self, customers: int) -> None:
-        self.dice = Random(7)
-        self.customer_ids = customers * 11 // 10
-
-    def customer(self, number: int) -> Record:
-        name = f"{self.dice.choice(GIVEN_NAMES)} {number}"
-        tier = self.dice.choice(("free", "pro", "enterprise"))
-        return dict(user_id=number, name=name, tier=tier, since=self.dice.randint(2010, 2025))
-
-    def line(self) -> Record:
-        sku = f"SKU-{self.dice.randint(0, 4999):05}"
-        return dict(sku=sku, product_name=self.dice.choice(GOODS), qty=self.dice.randint(1, 5))
-
-    def moment(self) -> str:
-        ranges = ((1, 12), (1, 28), (0, 23), (0, 59), (0, 59))
-        return "2026-{:02}-{:02}T{:02}:{:02}:{:02}Z".format(
-            *(self.dice.randint(*r) for r in ranges)
-        )
-
-    def order(self, number: int) -> Record:
-        dice = self.dice
-        buyer = dice.randrange(self.customer_ids)
-        lines = [self.line() for _ in range(dice.randint(1, 3))]
-        return dict(
-            id=number,
-            customer_id=buyer,
-            status=dice.choice(("active", "active", "inactive", "suspended")),
-            total=dice.randint(100, 29999) / 100,
-            paid=dice.random() < 0.8,
-            email=f"user{buyer}@{dice.choice(DOMAINS)}",
-            updated_at=self.moment(),
-            shipping=dict(city=dice.choice(TOWNS), zip=f"{dice.randint(0, 99999):05}"),
-            lines=lines,
-            note="leave at the door\nring twice" if dice.random() >= 0.7 else None,
-        )
-
-    def ticket(self, number: int) -> Record:
-        """Some of forty fields in any order, and a text of up to 4 KB with escapes."""
-        dice = self.dice
-        fields: list[tuple[str, object]] = [
-            ("id", number),
-            ("team", dice.randrange(200)),
-            ("hours", dice.randrange(4000) / 100),
-            ("body", " ".join(dice.choices(WORDS, k=dice.randint(5, 600)))),
-        ]
-        for extra in dice.sample(range(36), dice.randrange(10)):
-            kinds = (dice.randrange(999), dice.choice(TOWNS), [extra, number], {"by": extra})
-            fields.append((f"field_{extra}", kinds[extra % 4]))
-        dice.shuffle(fields)
-        return dict(fields)
+# Every choice is a hash of the record's number `i` and a salt, so that threads change nothing.
+MACROS = r"""
+CREATE MACRO roll(i, salt, sides) AS (hash(hash(i) // 1000 + salt) % sides::UBIGINT)::BIGINT;
+CREATE MACRO pick(i, salt, choices) AS choices[1 + roll(i, salt, len(choices))];
+CREATE MACRO cents(i, salt, most) AS (100 + roll(i, salt, most * 100 - 100)) / 100;
+CREATE MACRO second_of_2026(i, salt) AS 1767225600 + roll(i, salt, 365 * 86400);
+CREATE MACRO moment(i, salt) AS
+    strftime(make_timestamp(second_of_2026(i, salt) * 1000000), '%Y-%m-%dT%H:%M:%SZ');
+CREATE MACRO given_name(i, salt) AS
+    pick(i, salt, ['Asha', 'Bjørn', 'Chen', 'Dara', 'Émile', 'Farah', 'Goro', 'Hana', 'Ivo', 'José']);
+CREATE MACRO town(i, salt) AS
+    pick(i, salt, ['Pune', 'Oslo', 'São Paulo', 'Lagos', 'Kyoto', 'Lyon', 'Austin', 'Kraków']);
+CREATE MACRO product(i, salt) AS
+    pick(i, salt, ['Laptop', 'Mouse', 'Keyboard', 'Monitor 27"', 'Cable', 'Dock', 'Webcam', 'Stand']);
+CREATE MACRO sku(i, salt) AS printf('SKU-%05d', roll(i, salt, 5000));
+CREATE MACRO words(i, salt, count) AS array_to_string([
+    pick(i * 1000 + w, salt, [
+        'the', 'the', 'a', 'and', 'was', 'to', 'of', 'parcel', 'late', 'again', 'refund', 'Customer',
+        'delivery', 'warehouse', 'Monday', 'ordered', 'replacement', 'please,', 'damaged.', '"urgent"',
+        'naïve', '配送', E'thanks\n', 'invoice', 'C:\tmp'
+    ]) FOR w IN range(count)], ' ');
+"""
 
 
-def write_inputs(folder: Path, orders: int) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    customers = max(orders // 10, 1)
-    shop = Shop(customers)
-    encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
-    files: list[tuple[str, Callable[[int], Record], int]] = [
-        ("customers", shop.customer, customers),
-        ("orders", shop.order, orders),
-        ("tickets", shop.ticket, max(orders // 8, 1)),
-    ]
-    for name, make, count in files:
-        with open(folder / f"{name}.ndjson", "w", encoding="utf-8") as file:
-            file.writelines(encode(make(number)) + "\n" for number in range(count))
+@dataclass(frozen=True)
+class Input:
+    # At the usual size.
+    records: int
+    # SQL for the record number `i` of `n`: its fields or, if `is_text`, its JSON.
+    select: str
+    is_text: bool = False
+    is_array: bool = False
+
+
+def _wide_field(number: int) -> str:
+    kinds = ("roll(i, {}, 1000)", "cents(i, {}, 100)", "town(i, {})", "roll(i, {}, 2) = 0")
+    name = ("count", "amount", "place", "flag")[number % 4]
+    return f"{name}_{number}: {kinds[number % 4].format(number)}"
+
+
+INPUTS = {
+    # Everyday records of 330 bytes. One in eleven has no customer.
+    "orders": Input(
+        500_000,
+        r"""id: i,
+        customer_id: roll(i, 1, n * 11 // 100),
+        status: pick(i, 2, ['active', 'active', 'inactive', 'suspended']),
+        total: cents(i, 3, 300),
+        paid: roll(i, 4, 5) > 0,
+        email: 'user' || customer_id || '@'
+            || pick(i, 5, ['example.com', 'example.org', 'mail.example.net']),
+        updated_at: moment(i, 6),
+        shipping: {city: town(i, 7), zip: printf('%05d', roll(i, 8, 100000))},
+        lines: [{sku: sku(i, 10 + l), product_name: product(i, 20 + l), qty: 1 + roll(i, 30 + l, 5)}
+                FOR l IN range(1 + roll(i, 9, 3))],
+        note: if(roll(i, 40, 10) < 3, E'leave at the door\nring twice', NULL)""",
+    ),
+    "customers": Input(
+        50_000,
+        """user_id: i, name: given_name(i, 1) || ' ' || i,
+        tier: pick(i, 2, ['free', 'pro', 'enterprise']), since: 2010 + roll(i, 3, 16)""",
+    ),
+    # Tiny records of 43 bytes: a hundred sensors `s`, a million users `u`, and a value.
+    "readings": Input(
+        2_500_000, "id: i, s: roll(i, 1, 100), u: roll(i, 2, n * 12 // 25), v: cents(i, 3, 100)"
+    ),
+    # A row for each reading, in another order.
+    "labels": Input(
+        2_500_000, "reading: i * 1000003 % n, label: pick(i, 1, ['ok', 'low', 'high', 'stale'])"
+    ),
+    # Wide records, of 101 fields.
+    "surveys": Input(60_000, ", ".join(["id: i", *map(_wide_field, range(100))])),
+    # Nested six levels deep.
+    "events": Input(
+        200_000,
+        """id: i,
+        request: {
+            method: pick(i, 1, ['GET', 'GET', 'POST', 'PUT']),
+            client: {
+                device: {os: {family: pick(i, 2, ['android', 'ios', 'linux']),
+                              version: {major: 10 + roll(i, 3, 8), minor: roll(i, 4, 6)}}},
+                geo: {city: town(i, 5), point: {lat: cents(i, 6, 90), lon: cents(i, 7, 180)}}}},
+        response: {
+            status: pick(i, 8, [200, 200, 200, 404, 500]),
+            body: {data: {items: [
+                {sku: sku(i, 10 + l), price: {amount: cents(i, 20 + l, 200), currency: 'EUR'}}
+                FOR l IN range(1 + roll(i, 9, 4))]}}},
+        timings: {phase: ['dns', 'connect', 'wait', 'read'],
+                  ms: [roll(i, 30 + l, 400) FOR l IN range(4)]}""",
+    ),
+    # Mixed: some of forty fields in any order, and a text of any length.
+    "tickets": Input(
+        200_000,
+        """'{' || array_to_string([field.text FOR field IN list_sort([
+            {place: roll(i, 100 + number, 1000), text: text} FOR text, number IN [
+                '"id":' || i, '"team":' || roll(i, 1, 200), '"hours":' || cents(i, 2, 40),
+                '"body":' || to_json(words(i, 3, 3 + roll(i, 4, 1 + roll(i, 5, 200))))
+            ] || [
+                '"field_' || extra || '":' || CASE extra % 4
+                    WHEN 0 THEN roll(i, 6, 999)::TEXT
+                    WHEN 1 THEN '"' || town(i, 7) || '"'
+                    WHEN 2 THEN '[' || extra || ',' || i || ']'
+                    ELSE '{"by":' || extra || '}' END
+                FOR extra IN range(36) IF roll(i, 10 + extra, 7) = 0
+            ]])], ',') || '}'
+        """,
+        is_text=True,
+    ),
+    # Text-heavy: 2 KB of prose, with escapes and several scripts.
+    "articles": Input(
+        50_000,
+        """id: i, author: given_name(i, 1), title: '  ' || words(i, 2, 6) || ' ',
+        body: words(i, 3, 20 + roll(i, 4, 560))""",
+    ),
+    # With a space after each comma and colon, as Python writes JSON.
+    "logs": Input(
+        400_000,
+        """format(
+            '{{"at": "{}", "level": "{}", "user": {}, "phone": "{}", "message": "{}", "context": {}}}',
+            moment(i, 1),
+            pick(i, 2, ['info', 'info', 'info', 'warn', 'error']),
+            roll(i, 3, n // 8),
+            format(pick(i, 4, ['({}) {}-{}', '{}-{}-{}', '+1 {} {} {}', '{}.{}.{}']),
+                   pick(i, 5, [212, 312, 415, 617]), 720 + roll(i, 6, 80), 1000 + roll(i, 7, 9000)),
+            format('{} /api/orders/{} from 10.{}.{}.{} took {} ms', pick(i, 8, ['GET', 'POST']),
+                   roll(i, 9, 1000000), roll(i, 10, 256), roll(i, 11, 256), roll(i, 12, 256),
+                   roll(i, 13, 900)),
+            to_json(format('{{"region": "{}", "retries": {}}}',
+                           pick(i, 14, ['eu-1', 'us-2', 'ap-3']), roll(i, 15, 4))))""",
+        is_text=True,
+    ),
+    # One indented array.
+    "products": Input(
+        300_000,
+        """if(i = 0, E'[\\n  ', '  ') || replace(replace(json_pretty(to_json({
+            id: i, sku: sku(i, 1), name: product(i, 2), price: cents(i, 3, 900),
+            state: pick(i, 4, ['A', 'D', 'X']), states: {A: 'available', D: 'discontinued'},
+            tags: [pick(i, 10 + t, ['new', 'sale', 'eco', 'bulk']) FOR t IN range(1 + roll(i, 5, 3))],
+            size: {width: roll(i, 6, 90), height: roll(i, 7, 60)}
+        })), '    ', '  '), E'\\n', E'\\n  ') || if(i = n - 1, E'\\n]', ',')""",
+        is_text=True,
+        is_array=True,
+    ),
+}
+
+
+def file_of(name: str) -> str:
+    return f"{name}.json" if INPUTS[name].is_array else f"{name}.ndjson"
+
+
+def write(name: str, size: int, folder: Path) -> None:
+    # Here, because Spark's benchmark imports this file in a Python that has no DuckDB.
+    import duckdb
+
+    recipe = INPUTS[name]
+    count = recipe.records * size // USUAL_SIZE
+    rows = f"SELECT {recipe.select} FROM (SELECT range AS i, {count} AS n FROM range({count}))"
+    form = "csv, HEADER false, QUOTE '', ESCAPE ''" if recipe.is_text else "json"
+    with duckdb.connect() as database:
+        database.execute(f"SET enable_progress_bar = false; {MACROS}")
+        database.execute(f"COPY ({rows}) TO '{folder / file_of(name)}' (FORMAT {form})")
 
 
 if __name__ == "__main__":
-    write_inputs(Path(sys.argv[1]), int(sys.argv[2]))
+    write(sys.argv[1], int(sys.argv[2]), Path(sys.argv[3]))

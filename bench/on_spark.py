@@ -12,7 +12,7 @@ from pathlib import Path
 import cluster
 import sluice.spark
 from harness import SLUICE, prepared, print_heading, print_row, serving
-from workloads import NATIVE
+from workloads import named
 
 COPIES = (1, 4)
 
@@ -45,8 +45,8 @@ def main() -> None:
 
         sizes = (f"{c * 500_000:,} orders: one server, Spark" for c in COPIES)
         print_heading("workload", *sizes, "Spark, for each further GB")
-        for workload in NATIVE:
-            tables = {n: folder / f"{n}.ndjson" for n in ["customers"] if n in workload.steps}
+        for workload in named(["filter", "map", "join", "total", "dedupe", "sort"]):
+            tables = {n: folder / f"{n}.ndjson" for n in workload.tables}
             cells, times = [], []
             for copies in COPIES:
                 flags = [f"--table={n}={path}" for n, path in tables.items()]

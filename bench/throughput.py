@@ -1,92 +1,91 @@
-"""Runs each workload in Sluice and its peers in turn, checks that they agree, and compares times."""
+"""Runs each job in Sluice and its peers in turn, checks that they agree, and compares times."""
 
-import argparse
 import statistics
 import sys
+import tempfile
 from pathlib import Path
 
+from agreement import Expected
 from chart import draw
-from harness import (
-    ROOT,
-    Server,
-    Timing,
-    prepared,
-    print_heading,
-    print_row,
-    serving,
-    timed,
-    warm_memory,
-)
-from workloads import ALL_PEERS, NATIVE, OTHERS, Workload
+from harness import Timing, prepared, print_heading, print_row
+from inputs import USUAL_SIZE
+from running import RESULTS, holding, median, new_parser, run_peer, run_sluice
+from workloads import PEERS, WORKLOADS, Workload, named
 
-PEERS = ROOT / "bench/peers"
-RESULTS = "results.ndjson"
+# How many times as fast as the fastest peer Sluice should be.
+MEAN_TARGET, WORST_TARGET, SCRIPT_TARGET = 2.5, 1.25, 1.5
+# A peer that takes this many times as long as another on its first run is not run again.
+OUT_OF_THE_RACE = 1.3
 
 
-def run_once(program: str, workload: Workload, folder: Path, server: Server) -> Timing:
-    source = f"{workload.input}.ndjson"
-    (folder / RESULTS).unlink(missing_ok=True)
-    if program == "sluice":
-        table = ["--table", "customers=customers.ndjson"] if "customers" in workload.steps else []
-        return server.run(folder, workload.steps, source, "-o", RESULTS, *table)
-    if program == "jq":
-        return timed(["jq", "-c", workload.jq, source], folder, RESULTS)[0]
-    script = next(PEERS.glob(f"with_{program}.*"))
-    interpreter = "node" if program == "node" else sys.executable
-    timing, printed = timed([interpreter, str(script), workload.name, source, RESULTS], folder)
-    return Timing(float(printed), timing.peak_mib)
+def measure(workload: Workload, peers: list[str], data: Path, runs: int) -> dict[str, Timing]:
+    """The median run of each program."""
+    with tempfile.TemporaryDirectory(dir=data) as folder:
+        scratch = Path(folder)
+        timings = {"sluice": [run_sluice(workload, data, scratch)]}
+        if peers:
+            expected = Expected(workload, scratch / RESULTS)
+            for peer in peers:
+                timings[peer] = [run_peer(peer, workload, data, scratch)]
+                if not expected.agrees_with(scratch / RESULTS):
+                    sys.exit(f"{workload.name}: the results of sluice and {peer} differ")
+            fastest = min(timings[peer][0].seconds for peer in peers)
+            peers = [peer for peer in peers if timings[peer][0].seconds < fastest * OUT_OF_THE_RACE]
+        for _ in range(runs - 1):
+            timings["sluice"].append(run_sluice(workload, data, scratch))
+            for peer in peers:
+                timings[peer].append(run_peer(peer, workload, data, scratch))
+    return {program: median(samples) for program, samples in timings.items()}
 
 
-def measure(workload: Workload, peers: list[str], folder: Path, runs: int) -> dict[str, Timing]:
-    """The median time and the peak memory of each program. The first round only warms up."""
-    timings: dict[str, list[Timing]] = {program: [] for program in ["sluice", *peers]}
-    with serving() as server:
-        fingerprints = {}
-        for program in timings:
-            run_once(program, workload, folder, server)
-            fingerprints[program] = workload.fingerprint(folder / RESULTS)
-            if fingerprints[program] != fingerprints["sluice"]:
-                sys.exit(f"{workload.name}: the results of sluice and {program} differ")
-        for _ in range(runs):
-            for program, samples in timings.items():
-                warm_memory()
-                samples.append(run_once(program, workload, folder, server))
-    return {
-        program: Timing(statistics.median(t.seconds for t in ts), max(t.peak_mib for t in ts))
-        for program, ts in timings.items()
-    }
+def print_summary(ratios: dict[str, float]) -> None:
+    scripts = {name: ratio for name, ratio in ratios.items() if WORKLOADS[name].family == "scripts"}
+    native = {name: ratio for name, ratio in ratios.items() if name not in scripts}
+    print_heading("fastest peer / Sluice", "measured", "target")
+    if native:
+        mean = statistics.geometric_mean(native.values())
+        print_row(f"geometric mean of {len(native)} native jobs", f"{mean:.2f}", MEAN_TARGET)
+    for kind, some, target in (
+        ("native", native, WORST_TARGET),
+        ("script", scripts, SCRIPT_TARGET),
+    ):
+        if some:
+            worst = min(some, key=some.__getitem__)
+            print_row(f"the worst {kind} job, {worst}", f"{some[worst]:.2f}", target)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", help="default: all")
-    parser.add_argument("--orders", type=int, default=500_000)
-    parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--peers", default=",".join(ALL_PEERS))
-    parser.add_argument("--chart", type=Path, help="draw the first six there, as SVG")
+    parser = new_parser(__doc__)
+    parser.add_argument("--peers", default=",".join(PEERS), help="some of %(default)s, or none")
+    parser.add_argument("--orders", type=int, default=USUAL_SIZE, help="the other inputs follow")
+    parser.add_argument("--chart", type=Path, help="draw the times there, as SVG")
     arguments = parser.parse_args()
-    folder = prepared(arguments.orders)
+    wanted = [] if arguments.peers == "none" else arguments.peers.split(",")
+    if unknown := set(wanted) - set(PEERS):
+        parser.error(f"there is no peer named {unknown.pop()}")
+    workloads = named(arguments.jobs or list(WORKLOADS))
 
-    print_heading("workload", "Sluice", *ALL_PEERS, "fastest peer / Sluice")
-    ratios = {}
+    ratio_heading = ["fastest peer / Sluice"] if wanted else []
+    print_heading("job", "input", "Sluice", "server CPU", "client CPU", *wanted, *ratio_heading)
     bars = []
-    for workload in NATIVE + OTHERS:
-        peers = [peer for peer in workload.peers if peer in arguments.peers.split(",")]
-        if not peers or (arguments.workloads and workload.name not in arguments.workloads):
-            continue
-        results = measure(workload, peers, folder, arguments.runs)
-        theirs, fastest = min((results[peer].seconds, peer) for peer in peers)
-        ratios[workload] = theirs / results["sluice"].seconds
-        if workload in NATIVE:
-            bars.append((workload.name, results["sluice"].seconds, fastest, theirs))
-        cells = {name: f"{t.seconds:.2f} s, {t.peak_mib:.0f} MiB" for name, t in results.items()}
-        columns = (cells.get(program, "") for program in ("sluice", *ALL_PEERS))
-        print_row(workload.name, *columns, f"{ratios[workload]:.2f}")
-    if arguments.chart:
-        arguments.chart.write_text(draw(bars), encoding="utf-8")
-    if all(workload in ratios for workload in NATIVE):
-        mean = statistics.geometric_mean(ratios[workload] for workload in NATIVE)
-        print(f"\nGeometric mean over the first {len(NATIVE)} workloads: {mean:.2f}")
+    for workload in workloads:
+        peers = [peer for peer in wanted if peer in workload.queries]
+        with holding(arguments.lock):
+            data = prepared(arguments.orders, workload.inputs)
+            results = measure(workload, peers, data, arguments.runs)
+        ours = results["sluice"]
+        shown = {name: f"{t.seconds:.3f} s, {t.peak_mib:.0f} MiB" for name, t in results.items()}
+        cells = [shown["sluice"], f"{ours.server_cpu:.3f} s", f"{ours.cpu:.3f} s"]
+        cells += [shown.get(peer, "") for peer in wanted]
+        if peers:
+            theirs, fastest = min((results[peer].seconds, peer) for peer in peers)
+            bars.append((workload.name, ours.seconds, fastest, theirs))
+            cells.append(f"{theirs / ours.seconds:.2f}")
+        print_row(workload.name, workload.input, *cells)
+    if bars:
+        print_summary({name: theirs / seconds for name, seconds, _, theirs in bars})
+        if arguments.chart:
+            arguments.chart.write_text(draw(bars), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -1,97 +1,57 @@
-"""What the benchmark runs, and how it tells that two programs agree."""
+"""The benchmark's jobs. Each is one entry in jobs/*.toml, with the fields of Workload."""
 
-import json
-import re
-from dataclasses import dataclass
+import sys
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+
+PEERS = ("duckdb", "polars", "clickhouse", "node")
 
 
 @dataclass(frozen=True)
 class Workload:
     name: str
+    # The stem of its file in jobs/.
+    family: str
+    # The name of one of inputs.py's.
+    input: str
+    # Sluice's pipeline.
     steps: str
-    # The fields that are compared. Peers retype times and add nulls, so whole records can't be.
-    compared: tuple[str, ...]
-    peers: tuple[str, ...] = ("duckdb", "polars", "node")
-    jq: str = ""
-    input: str = "orders"
-    ordered: bool = False
+    # The same work for each peer. The scripts in peers/ say how it is written.
+    queries: dict[str, str]
+    # More inputs, which Sluice gets as tables.
+    tables: list[str] = field(default_factory=list)
+    # SQL for what must agree in each result, if ties leave the peers a choice in the rest.
+    compared: str = "*"
+    # SQL for what must also come in the same order.
+    order: str = ""
 
-    def fingerprint(self, results: Path) -> int:
-        with open(results, encoding="utf-8") as file:
-            rows = [
-                tuple(comparable(f, r[f]) for f in self.compared) for r in map(json.loads, file)
-            ]
-        if not rows:
-            raise ValueError(f"{self.name} gave no results")
-        return hash(tuple(rows if self.ordered else sorted(rows)))
+    @property
+    def inputs(self) -> list[str]:
+        return [self.input, *self.tables]
 
 
-def comparable(field: str, value: object) -> object:
-    if field == "updated_at":
-        return re.sub(r"\D", "", str(value))
-    return round(value, 4) if isinstance(value, float) else value
+def _load() -> dict[str, Workload]:
+    workloads = {}
+    for path in sorted(Path(__file__).parent.glob("jobs/*.toml")):
+        for name, entry in tomllib.loads(path.read_text(encoding="utf-8")).items():
+            if name in workloads:
+                sys.exit(f"{path}: there is another job named {name}")
+            queries = {peer: entry.pop(peer).strip() for peer in PEERS if peer in entry}
+            workloads[name] = Workload(name, path.stem, queries=queries, **entry)
+    return workloads
 
 
-ALL_PEERS = ("duckdb", "polars", "node", "jq")
+WORKLOADS = _load()
 
-NATIVE = [
-    Workload(
-        "filter",
-        """- filter: status == "active" && total > 100""",
-        ("id", "total"),
-        ALL_PEERS,
-        jq='select(.status == "active" and .total > 100)',
-    ),
-    Workload(
-        "map",
-        """- map: {set: {net: total * 0.9}}\n"""
-        """- join_array: {array: lines, value: product_name, separator: ", ", into: products}""",
-        ("id", "net", "products"),
-        ALL_PEERS,
-        jq='.net = .total * 0.9 | .products = (.lines | map(.product_name) | join(", "))',
-    ),
-    Workload(
-        "join",
-        "- join: {table: customers, key: customer_id, table_key: user_id}",
-        ("id", "name", "tier"),
-    ),
-    Workload(
-        "total",
-        "- aggregate: {by: customer_id, totals: {orders: count(), spent: sum(total)}}",
-        ("customer_id", "orders", "spent"),
-    ),
-    Workload(
-        "dedupe",
-        "- dedupe: {by: email, keep: newest, time: updated_at}",
-        ("email", "updated_at"),
-    ),
-    Workload("sort", "- sort: updated_at", ("updated_at",), ordered=True),
-]
 
-OTHERS = [
-    Workload(
-        "filter_js",
-        """- filter_js: r => r.status === "active" && r.total > 100""",
-        ("id", "total"),
-        ("node",),
-    ),
-    Workload(
-        "foreach_js",
-        """- foreach_js: 'r => ({...r, net: r.total * 0.9})'""",
-        ("id", "net"),
-        ("node",),
-    ),
-    Workload(
-        "mixed_filter",
-        """- filter: hours > 20 && contains(body, "late refund")""",
-        ("id", "body"),
-        input="tickets",
-    ),
-    Workload(
-        "mixed_total",
-        "- aggregate: {by: team, totals: {tickets: count(), hours: sum(hours)}}",
-        ("team", "tickets", "hours"),
-        input="tickets",
-    ),
-]
+def named(names: Sequence[str]) -> list[Workload]:
+    """The jobs with those names, or in the families with those names."""
+    found: dict[str, Workload] = {}
+    for name in names:
+        matches = {job.name: job for job in WORKLOADS.values() if name in (job.name, job.family)}
+        if not matches:
+            sys.exit(f"there is no job named {name}; there are: {' '.join(WORKLOADS)}")
+        found |= matches
+    return list(found.values())

@@ -37,9 +37,19 @@ spark() {
   command -v java >/dev/null || debian java
 }
 
-tools() {
+programs() {
   conda_forge .tools python=3.11 buf=1.66 grpcurl=1.9 ruff=0.16 mypy=2.3 python-duckdb=1.5 polars=1.44 jq=1.8 \
     types-protobuf docker-compose nginx prometheus
+}
+
+# A peer in the benchmark. It is large, so nothing else installs it.
+clickhouse() {
+  compgen -G '.tools/chdb/chdb-4.6.*' >/dev/null ||
+    .tools/bin/python -m pip install --quiet --upgrade --target .tools/chdb 'chdb==4.6.*'
+}
+
+tools() {
+  programs
   debian build tools
   command -v npm >/dev/null || debian node
   [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --silent

@@ -1,34 +1,25 @@
-"""Runs a workload in Polars, and prints the seconds that it took after start-up."""
+"""Runs a query in Polars, and prints the seconds that it took after start-up.
+
+Arguments: an expression that gives a LazyFrame, the file for its results, and the files that it
+names by their stems. It may also use `pl`, `col` and `element`.
+"""
 
 import sys
 import time
-from collections.abc import Callable
+from pathlib import Path
 
 import polars as pl
-from polars import col
-
-QUERIES: dict[str, Callable[[pl.LazyFrame], pl.LazyFrame]] = {
-    "filter": lambda f: f.filter(col("status") == "active", col("total") > 100),
-    "map": lambda f: f.with_columns(
-        net=col("total") * 0.9,
-        products=col("lines").list.eval(pl.element().struct.field("product_name")).list.join(", "),
-    ),
-    "join": lambda f: f.join(
-        pl.scan_ndjson("customers.ndjson"), left_on="customer_id", right_on="user_id"
-    ),
-    "total": lambda f: f.group_by("customer_id").agg(orders=pl.len(), spent=col("total").sum()),
-    "dedupe": lambda f: f.filter(col("updated_at") == col("updated_at").max().over("email")),
-    "sort": lambda f: f.sort("updated_at"),
-    "mixed_filter": lambda f: f.filter(
-        col("hours") > 20, col("body").str.contains("late refund", literal=True)
-    ),
-    "mixed_total": lambda f: f.group_by("team").agg(tickets=pl.len(), hours=col("hours").sum()),
-}
 
 
-def main(workload: str, source: str, target: str) -> None:
+def scan(file: Path) -> pl.LazyFrame:
+    return pl.scan_ndjson(file) if file.suffix == ".ndjson" else pl.read_json(file).lazy()
+
+
+def main(query: str, target: str, *files: str) -> None:
     start = time.perf_counter()
-    QUERIES[workload](pl.scan_ndjson(source)).sink_ndjson(target)
+    frames = {file.stem: scan(file) for file in map(Path, files)}
+    result = eval(f"({query})", {"pl": pl, "col": pl.col, "element": pl.element, **frames})
+    result.sink_ndjson(target)
     print(time.perf_counter() - start)
 
 

@@ -1,0 +1,65 @@
+"""Runs one job once, in Sluice or in a peer."""
+
+import argparse
+import fcntl
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from harness import ROOT, Timing, serving, timed, warm_memory
+from inputs import file_of
+from workloads import Workload
+
+RESULTS = "results.ndjson"
+
+
+def new_parser(description: str | None) -> argparse.ArgumentParser:
+    """With the arguments of every benchmark that runs jobs."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("jobs", nargs="*", help="names of jobs, or of their files in bench/jobs")
+    parser.add_argument("--runs", type=int, default=3, help="the median counts (default: 3)")
+    parser.add_argument("--lock", default=os.devnull, help="a file to flock while each job runs")
+    return parser
+
+
+@contextmanager
+def holding(lock: str) -> Iterator[None]:
+    """Lets those who share a machine take turns."""
+    with open(lock, "ab") as file:
+        if lock != os.devnull:
+            fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def median(timings: list[Timing]) -> Timing:
+    """The run with the median time."""
+    return sorted(timings, key=lambda timing: timing.seconds)[(len(timings) - 1) // 2]
+
+
+def _start_afresh(scratch: Path) -> None:
+    (scratch / RESULTS).unlink(missing_ok=True)
+    warm_memory()
+
+
+def run_sluice(workload: Workload, data: Path, scratch: Path, *server_flags: str) -> Timing:
+    """Through a new server. The results are RESULTS in `scratch`."""
+    tables = (f"--table={name}={data / file_of(name)}" for name in workload.tables)
+    with serving(*server_flags) as server:
+        _start_afresh(scratch)
+        source = str(data / file_of(workload.input))
+        return server.run(scratch, workload.steps, source, "-o", RESULTS, *tables)
+
+
+def run_peer(peer: str, workload: Workload, data: Path, scratch: Path) -> Timing:
+    """The same, without the time that the peer takes to start."""
+    [script] = ROOT.glob(f"bench/peers/with_{peer}.*")
+    command = ["node" if peer == "node" else sys.executable, str(script), workload.queries[peer]]
+    if peer == "clickhouse":
+        command = ["env", f"PYTHONPATH={ROOT}/.tools/chdb", *command]
+    files = (str(data / file_of(name)) for name in workload.inputs)
+    _start_afresh(scratch)
+    timing, printed = timed([*command, RESULTS, *files], scratch)
+    return replace(timing, seconds=float(printed))
