@@ -87,7 +87,7 @@ void Latency(const client::Client& sluice, const client::Client& echo, const cha
   for (const double share : {0.5, 0.99}) {
     const double a = Quantile(ours, share);
     const double b = Quantile(bare, share);
-    std::cout << absl::StrFormat(" | %.2f ms | %.2f ms | %.2f", a, b, a / b);
+    std::cout << absl::StrFormat(" | %.3f ms | %.3f ms | %.2f", a, b, a / b);
   }
   std::cout << " |\n";
 }

@@ -1,5 +1,6 @@
 #include "engine/calls.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -36,11 +37,13 @@ absl::Status RunWhole(Session& session, v1::TransformRequest& request,
 StreamCall::StreamCall(Engine& engine, Conversation& conversation, Cancellation& cancellation)
     : conversation_(conversation),
       cancellation_(cancellation),
-      session_(std::make_unique<Session>(engine, cancellation, [&conversation](v1::Batch batch) {
-        v1::StreamResponse response;
-        *response.mutable_batch() = std::move(batch);
-        return conversation.Write(std::move(response));
-      })) {}
+      session_(std::make_unique<Session>(engine, cancellation,
+                                         [&conversation](v1::Batch batch) {
+                                           v1::StreamResponse response;
+                                           *response.mutable_batch() = std::move(batch);
+                                           return conversation.Write(std::move(response));
+                                         })),
+      budget_(engine.memory(), 0) {}
 
 StreamCall::~StreamCall() = default;
 
@@ -84,7 +87,13 @@ absl::Status StreamCall::Take(v1::StreamRequest request) {
   phase_ = Phase::kInDataSet;
   // An error in what came earlier goes first.
   if (!request.has_batch() || !request.batch().name().empty()) RETURN_IF_ERROR(session_->Settle());
-  if (request.has_batch()) return session_->Add(std::move(*request.mutable_batch()));
+  if (request.has_batch()) {
+    // They grow with the largest batch, as far as the size of a chunk.
+    constexpr size_t kMostBuffers = 384 * kKiB;
+    if (buffers_.bytes() < kMostBuffers)
+      buffers_.Set(std::clamp(2 * request.batch().ByteSizeLong(), buffers_.bytes(), kMostBuffers));
+    return session_->Add(std::move(*request.mutable_batch()));
+  }
   return Failure(ProblemKind::kOrder, request.has_job() ? "a stream has only one `job`"
                                                         : "a message has no `batch` or `flush`");
 }
@@ -93,6 +102,7 @@ absl::Status StreamCall::Flush(std::string id) {
   phase_ = Phase::kFlushed;
   v1::StreamResponse response;
   ASSIGN_OR_RETURN(*response.mutable_report(), session_->Flush());
+  buffers_.Set(0);
   response.mutable_report()->set_id(std::move(id));
   return conversation_.Write(std::move(response));
 }

@@ -8,6 +8,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "base/budget.h"
 #include "base/cancellation.h"
 #include "engine/engine.h"
 #include "sluice/v1/call.pb.h"
@@ -59,6 +60,9 @@ class StreamCall {
   Conversation& conversation_;
   Cancellation& cancellation_;
   std::unique_ptr<Session> session_;
+  Budget budget_;
+  // For the buffers that the session keeps between batches until the data set ends.
+  Charge buffers_{budget_};
   Phase phase_ = Phase::kAwaitsJob;
 };
 

@@ -19,7 +19,7 @@ void Dispatcher::Register(grpc::ServerBuilder& builder) {
 
 void Dispatcher::Start() {
   AwaitCall();
-  poller_ = std::thread([this] { Poll(); });
+  poller_.Start([this] { return Poll(); });
 }
 
 void Dispatcher::AwaitCall() {
@@ -43,20 +43,18 @@ void Dispatcher::AwaitCall() {
   });
 }
 
-void Dispatcher::Poll() {
+bool Dispatcher::Poll() {
   using Clock = std::chrono::system_clock;
   // How soon gRPC's quota follows a handler that is taking memory.
   constexpr std::chrono::milliseconds kFollowTime(10);
-  while (true) {
-    void* tag = nullptr;
-    bool ok = false;
-    const auto next = queue_->AsyncNext(
-        &tag, &ok, shared_.busy > 0 ? Clock::now() + kFollowTime : Clock::time_point::max());
-    if (next == grpc::CompletionQueue::SHUTDOWN) return;
-    if (next == grpc::CompletionQueue::GOT_EVENT)
-      (*std::unique_ptr<Completion>(static_cast<Completion*>(tag)))(ok);
-    shared_.messages.Follow();
-  }
+  void* tag = nullptr;
+  bool ok = false;
+  const auto next = queue_->AsyncNext(
+      &tag, &ok, shared_.busy > 0 ? Clock::now() + kFollowTime : Clock::time_point::max());
+  if (next == grpc::CompletionQueue::GOT_EVENT)
+    (*std::unique_ptr<Completion>(static_cast<Completion*>(tag)))(ok);
+  shared_.messages.Follow();
+  return next != grpc::CompletionQueue::SHUTDOWN;
 }
 
 std::vector<std::shared_ptr<ServerCall>> Dispatcher::Calls() {
@@ -83,7 +81,7 @@ void Dispatcher::Stop() {
     no_calls_.wait(lock, [this] { return calls_.empty(); });
   }
   queue_->Shutdown();
-  poller_.join();
+  poller_.Join();
 }
 
 }  // namespace sluice

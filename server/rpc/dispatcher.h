@@ -11,26 +11,25 @@
 #include <mutex>
 #include <set>
 #include <string>
-#include <thread>
 #include <vector>
 
+#include "rpc/poller.h"
 #include "rpc/server_call.h"
 
 namespace sluice {
 
-// Takes every call from gRPC and gives it to its method. One thread does that, and all the waiting
-// for the network.
+// Takes every call from gRPC and gives it to its method.
 //
 // It polls a completion queue, and doesn't use gRPC's callback API. In gRPC 1.51 the threads behind
 // that API sleep for 100 ms after each second without an event (CallbackAlternativeCQ), which a
 // call to an idle server would have to wait out.
 class Dispatcher {
  public:
-  // Must Serve() or Refuse() the call, without waiting.
+  // Must serve or refuse the call, without waiting.
   using Method = std::function<void(ServerCall&)>;
 
   Dispatcher(MessageMemory& messages, absl::Duration stall_timeout)
-      : shared_{messages, stall_timeout} {}
+      : shared_{messages, poller_, stall_timeout} {}
 
   // These three come in this order, the last once the server has been built.
   void Add(const std::string& service, const std::string& name, Method method);
@@ -49,15 +48,15 @@ class Dispatcher {
 
  private:
   void AwaitCall();
-  void Poll();
+  bool Poll();
   std::vector<std::shared_ptr<ServerCall>> Calls();
 
+  Poller poller_;
   ServerCall::Shared shared_;
   std::map<std::string, Method> methods_;  // By path.
   std::set<std::string> services_;
   grpc::AsyncGenericService service_;
   std::unique_ptr<grpc::ServerCompletionQueue> queue_;
-  std::thread poller_;
 
   std::mutex mutex_;
   // Each until it is destroyed, with the one that is awaited.

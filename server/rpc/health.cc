@@ -64,8 +64,8 @@ class Watch {
 
 void AddHealth(Dispatcher& dispatcher) {
   const std::string service = grpc::health::v1::Health::service_full_name();
-  dispatcher.Add(service, "Check", [](ServerCall& call) { call.Serve(nullptr, Check); });
-  dispatcher.Add(service, "Watch", [](ServerCall& call) { call.Serve(nullptr, Watch()); });
+  dispatcher.Add(service, "Check", [](ServerCall& call) { call.ServeAtOnce(Check); });
+  dispatcher.Add(service, "Watch", [](ServerCall& call) { call.ServeAtOnce(Watch()); });
 }
 
 absl::Status ProbeHealth(const std::shared_ptr<grpc::Channel>& channel, absl::Duration timeout) {

@@ -101,7 +101,7 @@ void AddReflection(Dispatcher& dispatcher) {
   for (const char* service :
        {"grpc.reflection.v1.ServerReflection", "grpc.reflection.v1alpha.ServerReflection"}) {
     dispatcher.Add(service, "ServerReflectionInfo", [&dispatcher](ServerCall& call) {
-      call.Serve(nullptr, std::bind_front(Converse, std::cref(dispatcher)));
+      call.ServeAtOnce(std::bind_front(Converse, std::cref(dispatcher)));
     });
   }
 }

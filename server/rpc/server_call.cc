@@ -79,27 +79,41 @@ absl::string_view ServerCall::Header(const char* name) const {
 
 // Running the handler.
 
-void ServerCall::Serve(WorkerPool* workers, Handler handler) {
+void ServerCall::ServeStream(WorkerPool& workers, Handler handler) {
+  Serve(&workers, /*reads_ahead=*/true, std::move(handler));
+}
+
+void ServerCall::ServeUnary(WorkerPool& workers, Handler handler) {
+  Serve(&workers, /*reads_ahead=*/false, std::move(handler));
+}
+
+void ServerCall::ServeAtOnce(Handler handler) {
+  Serve(nullptr, /*reads_ahead=*/false, std::move(handler));
+}
+
+void ServerCall::Serve(WorkerPool* workers, bool reads_ahead, Handler handler) {
   const std::lock_guard lock(mutex_);
   workers_ = workers;
+  reads_ahead_ = reads_ahead;
   handler_ = std::move(handler);
   state_ = State::kIdle;
   StartRead();
 }
 
 void ServerCall::Wake() {
-  {
-    const std::lock_guard lock(mutex_);
-    if (state_ == State::kRunning) state_ = State::kRunningWithNews;
-    if (state_ != State::kIdle) return;
-    state_ = State::kRunning;
-  }
-  ++shared_.busy;
-  Schedule();
+  constexpr size_t kSmallRequest = 128 * kKiB;
+  std::unique_lock lock(mutex_);
+  if (state_ == State::kRunning) state_ = State::kRunningWithNews;
+  if (state_ != State::kIdle) return;
+  state_ = State::kRunning;
+  const bool is_small = !reads_ahead_ && inbox_bytes_ <= kSmallRequest;
+  lock.unlock();
+  const bool is_alone = shared_.busy++ == 0;
+  if (workers_ == nullptr) return RunHandler();
+  if (!(is_small && is_alone && shared_.poller.TryRun([this] { RunHandler(); }))) QueueHandler();
 }
 
-void ServerCall::Schedule() {
-  if (workers_ == nullptr) return RunHandler();
+void ServerCall::QueueHandler() {
   workers_->Run([self = shared_from_this()] { self->RunHandler(); });
 }
 
@@ -120,7 +134,7 @@ void ServerCall::RunHandler() {
       return;
     }
   } while (workers_ == nullptr || !WorkerPool::ShouldYield());
-  workers_->Run([self = shared_from_this()] { self->RunHandler(); });
+  QueueHandler();
 }
 
 // Reading.
@@ -164,11 +178,6 @@ void ServerCall::OnRead(bool ok) {
     }
   }
   Wake();
-}
-
-void ServerCall::ReadAhead() {
-  const std::lock_guard lock(mutex_);
-  reads_ahead_ = true;
 }
 
 bool ServerCall::CanRead() {

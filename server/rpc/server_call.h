@@ -20,6 +20,7 @@
 #include "base/cancellation.h"
 #include "base/worker_pool.h"
 #include "rpc/message_memory.h"
+#include "rpc/poller.h"
 
 namespace sluice {
 
@@ -34,6 +35,7 @@ class ServerCall : public std::enable_shared_from_this<ServerCall> {
   // What all the calls of a server share.
   struct Shared {
     MessageMemory& messages;
+    Poller& poller;
     absl::Duration stall_timeout;
     std::atomic<bool> is_draining = false;
     // Calls whose handlers are running or waiting for a worker.
@@ -61,13 +63,18 @@ class ServerCall : public std::enable_shared_from_this<ServerCall> {
   explicit ServerCall(Shared& shared) : shared_(shared), stream_(&context_) {}
   ~ServerCall();
 
-  // Becomes the next call that comes. `on_start` then runs on the queue's thread, and must call
-  // Serve() or Refuse().
+  // Becomes the next call that comes. `on_start` then runs on the queue's thread, and must serve
+  // or refuse it.
   void Await(grpc::AsyncGenericService& service, grpc::ServerCompletionQueue& queue,
              std::function<void()> on_start);
   void Observe(Observer observer) { observer_ = std::move(observer); }
-  // Without `workers`, the handler runs on whichever thread has the news, and must not wait.
-  void Serve(WorkerPool* workers, Handler handler);
+  // For a handler that takes many messages. Later ones are received while it works.
+  void ServeStream(WorkerPool& workers, Handler handler);
+  // For one that takes a single request. If that is small and no other call is busy, the poller may
+  // run it in place of a worker.
+  void ServeUnary(WorkerPool& workers, Handler handler);
+  // For one that is quick and never waits. It runs on whichever thread has the news.
+  void ServeAtOnce(Handler handler);
   void Refuse(absl::Status status) { Finish({std::move(status)}); }
 
   // Any thread may use these.
@@ -92,8 +99,6 @@ class ServerCall : public std::enable_shared_from_this<ServerCall> {
   // `message` will take, which stays charged until the next read, or until the call is idle.
   absl::StatusOr<bool> Read(google::protobuf::MessageLite& message,
                             size_t (*parsed_size)(grpc::ByteBuffer&) = nullptr);
-  // Has later messages received while the handler works.
-  void ReadAhead();
 
   // Whether Write() wouldn't wait. If it would, the handler is run again once it wouldn't.
   bool CanWrite();
@@ -109,7 +114,8 @@ class ServerCall : public std::enable_shared_from_this<ServerCall> {
   void OnWritten(bool ok);
   void OnDone(bool ok);
 
-  void Schedule();
+  void Serve(WorkerPool* workers, bool reads_ahead, Handler handler);
+  void QueueHandler();
   void RunHandler();
   void Finish(Ending ending);
 
@@ -134,7 +140,7 @@ class ServerCall : public std::enable_shared_from_this<ServerCall> {
   Handler handler_;
 
   std::mutex mutex_;
-  // kHalted holds before Serve(), and after the handler's end.
+  // kHalted holds before it is served, and after the handler's end.
   enum class State : uint8_t { kHalted, kIdle, kRunning, kRunningWithNews };
   State state_ = State::kHalted;
 

@@ -64,9 +64,7 @@ absl::Status ShuttingDown() { return absl::UnavailableError("the server is shutt
 class StreamHandler final : private Conversation {
  public:
   StreamHandler(Engine& engine, ServerCall& call, Metrics* metrics)
-      : call_(call), metrics_(metrics), stream_(engine, *this, call.cancellation()) {
-    call.ReadAhead();
-  }
+      : call_(call), metrics_(metrics), stream_(engine, *this, call.cancellation()) {}
 
   std::optional<Ending> Resume() {
     const absl::StatusOr<StreamCall::Pause> pause = stream_.Resume();
@@ -129,15 +127,18 @@ Service::Service(Dispatcher& dispatcher, Engine& engine, const Tokens& tokens, M
       metrics_(metrics),
       logs_failures_(logs_failures),
       places_(engine.limits().max_calls) {
-  // Each call gets a copy of `handler`.
-  const auto add = [&](const char* method, const ServerCall::Handler& handler) {
-    dispatcher.Add("sluice.v1.TransformService", method,
-                   [this, method, handler](ServerCall& call) { Begin(method, call, handler); });
-  };
-  add("Stream", [this, stream = std::shared_ptr<StreamHandler>()](ServerCall& call) mutable {
-    if (stream == nullptr) stream = std::make_shared<StreamHandler>(engine_, call, metrics_);
-    return stream->Resume();
+  const std::string service = "sluice.v1.TransformService";
+  dispatcher.Add(service, "Stream", [this](ServerCall& call) {
+    if (!Begin("Stream", call)) return;
+    call.ServeStream(engine_.workers(),
+                     [stream = std::make_shared<StreamHandler>(engine_, call, metrics_)](
+                         ServerCall& /*call*/) { return stream->Resume(); });
   });
+  const auto add = [&](const char* method, const ServerCall::Handler& handler) {
+    dispatcher.Add(service, method, [this, method, handler](ServerCall& call) {
+      if (Begin(method, call)) call.ServeUnary(engine_.workers(), handler);
+    });
+  };
   add("Transform", UnaryHandler<v1::TransformRequest>(
                        [this](v1::TransformRequest request, Cancellation& cancellation) {
                          auto response = Transform(engine_, std::move(request), cancellation);
@@ -174,12 +175,13 @@ absl::Status Service::Admit(const ServerCall& call) {
   return OutOfMemory(engine_.memory());
 }
 
-void Service::Begin(const char* method, ServerCall& call, ServerCall::Handler handler) {
+bool Service::Begin(const char* method, ServerCall& call) {
   const absl::Time start = absl::Now();
   if (metrics_ != nullptr) metrics_->StartCall();
   if (absl::Status refusal = Admit(call); !refusal.ok()) {
     Conclude(method, call, refusal, start);
-    return call.Refuse(std::move(refusal));
+    call.Refuse(std::move(refusal));
+    return false;
   }
   ++open_calls_;
   call.Observe({.on_closing = [this] { places_.Release(1); },
@@ -189,7 +191,7 @@ void Service::Begin(const char* method, ServerCall& call, ServerCall::Handler ha
                       Conclude(method, call, status, start);
                       --open_calls_;
                     }});
-  call.Serve(&engine_.workers(), std::move(handler));
+  return true;
 }
 
 void Service::Conclude(const char* method, const ServerCall& call, const absl::Status& status,

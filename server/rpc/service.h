@@ -21,8 +21,8 @@ class Service {
   bool IsIdle() const { return open_calls_ == 0; }
 
  private:
-  // Serves or refuses the call, and has its end logged and counted.
-  void Begin(const char* method, ServerCall& call, ServerCall::Handler handler);
+  // Admits the call, or else refuses it and returns false. Its end is logged and counted.
+  bool Begin(const char* method, ServerCall& call);
   absl::Status Admit(const ServerCall& call);
   void Conclude(const char* method, const ServerCall& call, const absl::Status& status,
                 absl::Time start) const;

@@ -2,12 +2,13 @@
 
 import os
 import re
+import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 from harness import SANITIZED, wait_for
-from raw_calls import CallCase, transform
+from raw_calls import SERVICE, CallCase, request, transform
 
 MIB = 1 << 20
 LARGE_MESSAGES = ("grpc.max_receive_message_length", -1)
@@ -58,6 +59,30 @@ class ManyCallsTest(CallCase):
             stream.send(batch={"json": b'{"n":2}\n'})
         for stream in streams:
             self.assertEqual(stream.receive().batch.json, b'{"n":2}\n')
+
+    @unittest.skipIf(SANITIZED, "sanitizers take memory of their own")
+    def test_streams_that_rest_in_a_data_set_are_charged_for_their_buffers(self):
+        server = self.serve("--metrics", "127.0.0.1:0")
+        channel = self.channel(server.address)
+        for _ in range(300):
+            stream = self.stream(channel, "- filter: n > 1")
+            stream.send(batch={"json": b'{"n":1}\n' * 25_000 + b'{"n":2}\n'})
+            stream.receive()
+        self.assertLess(server.peak_mib(), charged_mib(server) + 64)
+
+    def test_a_small_call_that_is_slow_keeps_nobody_waiting(self):
+        server = self.serve("--script-timeout", "1h")
+        channel = self.channel(server.address)
+        call = channel.unary_unary(SERVICE + "Transform")
+        # The second time, the threads that poll have changed places.
+        for _ in range(2):
+            endless = call.future(request("- filter_js: r => { for (;;); }"))
+            wait_for(server.workers)
+            self.assertEqual(transform(channel), b"{}\n")
+            self.sluice("health", "--server", server.address)
+            endless.cancel()
+            wait_for(lambda: not server.workers())
+            time.sleep(0.5)
 
     def test_slow_scripts_and_unread_results_keep_nobody_waiting(self):
         server = self.serve("--script-timeout", "1h", "--stall-timeout", "1h")
