@@ -17,7 +17,7 @@ sluice_layer(steps sluice_script)
 sluice_layer(pipeline sluice_record yaml-cpp)
 sluice_layer(engine sluice_steps sluice_pipeline OpenSSL::Crypto)
 sluice_layer(rpc sluice_engine sluice_service sluice_standard_services OpenSSL::SSL prometheus-cpp::core
-             PkgConfig::http)
+             PkgConfig::http ZLIB::ZLIB)
 sluice_layer(cli sluice_rpc sluice_client CLI11::CLI11)
 
 # Nothing refers to these services' descriptors, which reflection looks up by name.

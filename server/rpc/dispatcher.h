@@ -28,8 +28,7 @@ class Dispatcher {
   // Must serve or refuse the call, without waiting.
   using Method = std::function<void(ServerCall&)>;
 
-  Dispatcher(MessageMemory& messages, absl::Duration stall_timeout)
-      : shared_{messages, poller_, stall_timeout} {}
+  Dispatcher(MessageMemory& messages, const Limits& limits) : shared_{messages, poller_, limits} {}
 
   // These three come in this order, the last once the server has been built.
   void Add(const std::string& service, const std::string& name, Method method);

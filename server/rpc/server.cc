@@ -50,6 +50,8 @@ absl::StatusOr<std::vector<Address>> CheckAddresses(const ServerOptions& options
 void Tune(grpc::ServerBuilder& builder, const Limits& limits, const MessageMemory& messages) {
   builder.SetResourceQuota(messages.quota());
   builder.SetMaxReceiveMessageSize(static_cast<int>(limits.MaxMessage()));
+  // ServerCall unpacks messages itself, within the limits.
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
   // gRPC would let its window for each stream grow to many megabytes, which no budget sees.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES,
@@ -75,7 +77,7 @@ class GrpcServer final : public Server {
         tokens_(options.token_file),
         certificates_(options.tls),
         messages_(engine_.memory(), engine_.limits()),
-        dispatcher_(messages_, options.limits.stall_timeout) {}
+        dispatcher_(messages_, engine_.limits()) {}
   ~GrpcServer() override { Stop(absl::ZeroDuration()); }
 
   absl::Status Start() {

@@ -12,6 +12,7 @@
 #include "base/limits.h"
 #include "base/problem.h"
 #include "base/status_macros.h"
+#include "rpc/decompress.h"
 #include "sluice/v1/problem.pb.h"
 
 namespace sluice {
@@ -207,6 +208,14 @@ absl::StatusOr<bool> ServerCall::Read(google::protobuf::MessageLite& message,
     shared_.messages.ReleaseBuffered(cost);
     shared_.messages.MakeRoom(parsed_bytes_);
   };
+  Budget budget(memory, 0);
+  Charge unpacked(budget);
+  RETURN_IF_ERROR(Decompress(bytes, [&](size_t so_far) {
+    if (so_far > shared_.limits.MaxMessage())
+      return TooLarge("the unpacked message", shared_.limits);
+    unpacked.Set(so_far);
+    return budget.Check();
+  }));
   const size_t size = parsed_size == nullptr ? bytes.Length() : parsed_size(bytes);
   if (!HasRoom(memory, size)) return OutOfMemory(memory);
   memory.Take(parsed_bytes_ = size);
@@ -333,11 +342,12 @@ void ServerCall::NotifyClosing() {
 
 void ServerCall::CheckStall() {
   const std::lock_guard lock(mutex_);
-  if (!broken_.ok() || !stalled_since_ || absl::Now() - *stalled_since_ < shared_.stall_timeout)
+  if (!broken_.ok() || !stalled_since_ ||
+      absl::Now() - *stalled_since_ < shared_.limits.stall_timeout)
     return;
   Break(Failure(ProblemKind::kLimit,
                 absl::StrCat("the caller took no batch of results for --stall-timeout (",
-                             absl::FormatDuration(shared_.stall_timeout), ")")));
+                             absl::FormatDuration(shared_.limits.stall_timeout), ")")));
   // A status that is sent in the usual way would wait behind the write that is stuck.
   grpc_call_cancel_with_status(context_.c_call(), GRPC_STATUS_RESOURCE_EXHAUSTED,
                                std::string(broken_.message()).c_str(), nullptr);

@@ -18,6 +18,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "base/cancellation.h"
+#include "base/limits.h"
 #include "base/worker_pool.h"
 #include "rpc/message_memory.h"
 #include "rpc/poller.h"
@@ -36,7 +37,7 @@ class ServerCall : public std::enable_shared_from_this<ServerCall> {
   struct Shared {
     MessageMemory& messages;
     Poller& poller;
-    absl::Duration stall_timeout;
+    const Limits& limits;
     std::atomic<bool> is_draining = false;
     // Calls whose handlers are running or waiting for a worker.
     std::atomic<size_t> busy = 0;

@@ -129,5 +129,18 @@ class LargeMessagesTest(CallCase):
         self.send_at_once(12, 60)
         self.send_at_once(100, 6)
 
+    def test_a_compressed_one_is_unpacked_within_the_limits(self):
+        server = self.serve("--memory", "256MiB")
+        channel = self.channel(server.address)
+        lines = b"".join(b'{"n":%d}\n' % (n * n) for n in range(200_000))
+        for compression in (grpc.Compression.Gzip, grpc.Compression.Deflate):
+            self.assertTrue(transform(channel, "- none", lines, compression=compression) == lines)
+        blank = b" " * 300 * MIB
+        refusal = self.assert_fails(
+            "RESOURCE_EXHAUSTED", transform, channel, "- none", blank, compression=compression
+        )
+        self.assertIn("--max-record", refusal)
+        self.assertLess(server.peak_mib(), 256 + 64)
+
     def test_one_far_past_the_limit_is_never_held_whole(self):
         self.assertEqual(self.send_at_once(1, 400), 0)
