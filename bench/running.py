@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from harness import ROOT, Timing, serving, timed, warm_memory
+from harness import ROOT, Timing, serving, timed
 from inputs import file_of
 from workloads import Workload
 
@@ -39,16 +39,11 @@ def median(timings: list[Timing]) -> Timing:
     return sorted(timings, key=lambda timing: timing.seconds)[(len(timings) - 1) // 2]
 
 
-def _start_afresh(scratch: Path) -> None:
-    (scratch / RESULTS).unlink(missing_ok=True)
-    warm_memory()
-
-
 def run_sluice(workload: Workload, data: Path, scratch: Path, *server_flags: str) -> Timing:
     """Through a new server. The results are RESULTS in `scratch`."""
     tables = (f"--table={name}={data / file_of(name)}" for name in workload.tables)
+    (scratch / RESULTS).unlink(missing_ok=True)
     with serving(*server_flags) as server:
-        _start_afresh(scratch)
         source = str(data / file_of(workload.input))
         return server.run(scratch, workload.steps, source, "-o", RESULTS, *tables)
 
@@ -60,6 +55,6 @@ def run_peer(peer: str, workload: Workload, data: Path, scratch: Path) -> Timing
     if peer == "clickhouse":
         command = ["env", f"PYTHONPATH={ROOT}/.tools/chdb", *command]
     files = (str(data / file_of(name)) for name in workload.inputs)
-    _start_afresh(scratch)
+    (scratch / RESULTS).unlink(missing_ok=True)
     timing, printed = timed([*command, RESULTS, *files], scratch)
     return replace(timing, seconds=float(printed))

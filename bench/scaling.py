@@ -4,7 +4,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from harness import Timing, prepared, print_heading, print_row
+from harness import Timing, prepared, print_heading, print_row, warm_memory
 from inputs import USUAL_SIZE
 from running import holding, median, new_parser, run_sluice
 from workloads import Workload, named
@@ -20,6 +20,7 @@ def measure(workload: Workload, settings: list[tuple[int, list[str]]], runs: int
     for _ in range(runs):
         for samples, (size, flags) in zip(timings, settings, strict=True):
             data = prepared(size, workload.inputs)
+            warm_memory()
             with tempfile.TemporaryDirectory(dir=data) as scratch:
                 samples.append(run_sluice(workload, data, Path(scratch), *flags))
     return [median(samples) for samples in timings]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agreement import Expected
 from chart import draw
-from harness import Timing, prepared, print_heading, print_row
+from harness import Timing, prepared, print_heading, print_row, warm_memory
 from inputs import USUAL_SIZE
 from running import RESULTS, holding, median, new_parser, run_peer, run_sluice
 from workloads import PEERS, WORKLOADS, Workload, named
@@ -22,16 +22,20 @@ def measure(workload: Workload, peers: list[str], data: Path, runs: int) -> dict
     """The median run of each program."""
     with tempfile.TemporaryDirectory(dir=data) as folder:
         scratch = Path(folder)
+        warm_memory()
         timings = {"sluice": [run_sluice(workload, data, scratch)]}
         if peers:
             expected = Expected(workload, scratch / RESULTS)
             for peer in peers:
+                warm_memory()
                 timings[peer] = [run_peer(peer, workload, data, scratch)]
                 if not expected.agrees_with(scratch / RESULTS):
                     sys.exit(f"{workload.name}: the results of sluice and {peer} differ")
             fastest = min(timings[peer][0].seconds for peer in peers)
             peers = [peer for peer in peers if timings[peer][0].seconds < fastest * OUT_OF_THE_RACE]
         for _ in range(runs - 1):
+            # Once is enough, since nothing comes between these.
+            warm_memory()
             timings["sluice"].append(run_sluice(workload, data, scratch))
             for peer in peers:
                 timings[peer].append(run_peer(peer, workload, data, scratch))
