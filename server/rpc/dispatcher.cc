@@ -46,7 +46,7 @@ void Dispatcher::AwaitCall() {
 bool Dispatcher::Poll() {
   using Clock = std::chrono::system_clock;
   // How soon gRPC's quota follows a handler that is taking memory.
-  constexpr std::chrono::milliseconds kFollowTime(10);
+  constexpr std::chrono::milliseconds kFollowTime(5);
   void* tag = nullptr;
   bool ok = false;
   const auto next = queue_->AsyncNext(
@@ -54,6 +54,8 @@ bool Dispatcher::Poll() {
   if (next == grpc::CompletionQueue::GOT_EVENT)
     (*std::unique_ptr<Completion>(static_cast<Completion*>(tag)))(ok);
   shared_.messages.Follow();
+  // A read that fails has freed what had arrived of its message.
+  if (shared_.busy > 0 || !ok) shared_.messages.TrimIfOver();
   return next != grpc::CompletionQueue::SHUTDOWN;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/time/clock.h"
 #include "base/allocator.h"
 #include "base/machine.h"
 
@@ -10,6 +11,9 @@ namespace {
 
 // What gRPC has however full the server is, so that health checks and small calls get through.
 constexpr size_t kLeastQuota = 16 * kMiB;
+
+// The program itself is on no account.
+constexpr size_t kProgramBytes = 32 * kMiB;
 
 // The windows of all calls together fit in half of --memory, where that leaves them a useful size.
 size_t WindowFor(const Limits& limits) {
@@ -37,16 +41,33 @@ void MessageMemory::Follow() {
   const std::lock_guard lock(mutex_);
   const size_t room = memory_.limit() + buffered_;
   const size_t size =
-      kLeastQuota + std::min(room - std::min(room, memory_.used()), memory_.limit());
+      std::max(kLeastQuota, std::min(room - std::min(room, memory_.used()), memory_.limit()));
   if (std::max(size, quota_size_) - std::min(size, quota_size_) < kMiB) return;
   quota_size_ = size;
   quota_.Resize(size);
 }
 
+void MessageMemory::TrimIfOver() {
+  const absl::Time now = absl::Now();
+  if (now - last_look_ < absl::Milliseconds(2)) return;
+  last_look_ = now;
+  const size_t resident = ResidentMemory();
+  least_resident_ = std::min(least_resident_, resident);
+  // Unless it has grown, another trim would free nothing.
+  if (resident <= memory_.limit() + kProgramBytes || resident < least_resident_ + 4 * kMiB) return;
+  TrimHeap();
+  least_resident_ = ResidentMemory();
+}
+
 void MessageMemory::MakeRoom(size_t bytes) {
   if (bytes < 2 * kMiB) return;
   Follow();
-  if (ResidentMemory() + bytes > memory_.limit()) TrimHeap();
+  // gRPC resets streams to meet its new quota on the polling thread, which takes a moment.
+  for (int tries = 0; tries < 20 && ResidentMemory() + bytes > memory_.limit() + kProgramBytes;
+       ++tries) {
+    if (tries > 0) absl::SleepFor(absl::Milliseconds(2));
+    TrimHeap();
+  }
 }
 
 }  // namespace sluice

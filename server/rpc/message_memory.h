@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <mutex>
 
+#include "absl/time/time.h"
 #include "base/budget.h"
 #include "base/limits.h"
 
@@ -32,6 +33,8 @@ class MessageMemory {
 
   // Fits gRPC's quota to what is in use now. It is cheap when little has changed.
   void Follow();
+  // Gives free memory back if the process is past --memory. Only for the polling thread.
+  void TrimIfOver();
   // Comes before `bytes` are allocated that have been charged already. The allocator keeps gRPC's
   // old buffers, but can't make a large block of them, so this frees them if need be.
   void MakeRoom(size_t bytes);
@@ -43,6 +46,9 @@ class MessageMemory {
   std::mutex mutex_;
   grpc::ResourceQuota quota_;
   size_t quota_size_ = 0;
+  absl::Time last_look_;
+  // Since the last trim.
+  size_t least_resident_ = 0;
 };
 
 }  // namespace sluice

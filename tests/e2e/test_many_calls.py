@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -101,26 +102,22 @@ class ManyCallsTest(CallCase):
 @unittest.skipIf(SANITIZED, "sanitizers take memory of their own")
 class LargeMessagesTest(CallCase):
     def send_at_once(self, count, mib):
-        """Returns how many of the streams were served."""
+        """Returns how many of the calls were served."""
         server = self.serve("--memory", "256MiB")
-        lines = (b'{"s":"' + b"x" * 1015 + b'"}\n') * 1024 * mib
-
-        def send(channel):
-            stream = self.stream(channel, "- filter: 'false'")
-            stream.send(batch={"json": lines})
-            stream.close()
-            try:
-                self.assertEqual(stream.receive().report.records_in, 1024 * mib)
-            except grpc.RpcError as error:
-                self.assertEqual(error.code().name, "RESOURCE_EXHAUSTED")
-                return False
-            return True
-
-        with ThreadPoolExecutor(count) as callers:
-            served = sum(callers.map(send, [self.channel(server.address) for _ in range(count)]))
+        message = request("- filter: 'false'", (b'{"s":"' + b"x" * 1015 + b'"}\n') * 1024 * mib)
+        channels = [self.channel(server.address) for _ in range(count)]
+        for channel in channels:
+            transform(channel)
+        # So that no message has a head start.
+        server.process.send_signal(signal.SIGSTOP)
+        calls = [c.unary_unary(SERVICE + "Transform").future(message, timeout=60) for c in channels]
+        server.process.send_signal(signal.SIGCONT)
+        codes = [call.code().name for call in calls]
+        # gRPC also closes connections that have no call yet.
+        self.assertLessEqual(set(codes), {"OK", "RESOURCE_EXHAUSTED", "UNAVAILABLE"})
         self.assertLess(server.peak_mib(), 256 + 64)
         self.assertEqual(transform(self.channel(server.address)), b"{}\n")
-        return served
+        return codes.count("OK")
 
     def test_one_of_the_largest_size_is_served(self):
         self.assertEqual(self.send_at_once(1, 64), 1)
