@@ -1,2 +1,2 @@
 add_executable(bench_calls EXCLUDE_FROM_ALL calls.cc)
-target_link_libraries(bench_calls PRIVATE sluice_record sluice_client sluice_service)
+target_link_libraries(bench_calls PRIVATE sluice_codec sluice_client sluice_service)

@@ -17,7 +17,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "record/batch_writer.h"
+#include "codec/json_records.h"
 #include "record/json_parser.h"
 #include "sluice/client.h"
 #include "sluice/v1/service.grpc.pb.h"
@@ -95,14 +95,14 @@ void Latency(const client::Client& sluice, const client::Client& echo, const cha
 // The batches are encoded beforehand, as a service would hold them.
 double StreamSeconds(const client::Client& sluice, const std::vector<std::string>& lines,
                      v1::Encoding encoding, uint64_t& kept) {
-  BatchWriter writer("", encoding);
-  JsonParser parser(8);
-  Arena arena;
-  for (const std::string& line : lines) {
-    const Arena::Scope scope(arena);
-    Require(writer.Add(parser.Parse(line, arena)));
+  std::vector<v1::Batch> batches;
+  for (std::span rest(lines); !rest.empty();) {
+    const size_t count = std::min(rest.size(), 256 * kKiB / lines.front().size());
+    absl::StatusOr<v1::Batch> batch = EncodeFromJson(rest.first(count), encoding, Limits());
+    Require(batch.status());
+    batches.push_back(*std::move(batch));
+    rest = rest.subspan(count);
   }
-  writer.Close();
   v1::Job job;
   job.set_source(kFilter);
   const absl::Time start = absl::Now();
@@ -110,7 +110,7 @@ double StreamSeconds(const client::Client& sluice, const std::vector<std::string
                                     kept = report.records_out();
                                     return absl::OkStatus();
                                   }});
-  for (v1::Batch& batch : writer.closed()) Require(stream->Send(std::move(batch)));
+  for (v1::Batch& batch : batches) Require(stream->Send(std::move(batch)));
   Require(stream->Finish());
   return absl::ToDoubleSeconds(absl::Now() - start);
 }

@@ -5,10 +5,28 @@
 
 #include <cstdint>
 #include <new>
+#include <utility>
 
 #include "base/limits.h"
 
 namespace sluice {
+namespace {
+
+char* MapHugePages(size_t size) {
+  constexpr size_t kHugePage = Block::kHugePage;
+  // A huge page must be aligned, so this maps one more and trims the ends.
+  void* mapped =
+      mmap(nullptr, size + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) throw std::bad_alloc();
+  const size_t before = -reinterpret_cast<uintptr_t>(mapped) % kHugePage;
+  char* data = static_cast<char*>(mapped) + before;
+  if (before > 0) munmap(mapped, before);
+  munmap(data + size, kHugePage - before);
+  madvise(data, size, MADV_HUGEPAGE);
+  return data;
+}
+
+}  // namespace
 
 void TuneAllocator() {
   // NOLINTBEGIN(concurrency-mt-unsafe): no thread has started.
@@ -21,23 +39,14 @@ void TuneAllocator() {
 
 void TrimHeap() { malloc_trim(0); }
 
-Block::Block(size_t size) : data_(nullptr, {size}) {
-  if (size < kHugePage) {
-    data_.reset(new char[size]);
-    return;
-  }
+Block::Block(size_t size, Budget budget) {
   constexpr size_t kLargestPage = 64 * kKiB;
-  size = data_.get_deleter().size = (size + kLargestPage - 1) / kLargestPage * kLargestPage;
-  // A huge page must be aligned, so this maps one more and trims the ends.
-  void* mapped =
-      mmap(nullptr, size + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped == MAP_FAILED) throw std::bad_alloc();
-  const size_t before = -reinterpret_cast<uintptr_t>(mapped) % kHugePage;
-  data_.reset(static_cast<char*>(mapped) + before);
-  if (before > 0) munmap(mapped, before);
-  munmap(data() + size, kHugePage - before);
-  madvise(data(), size, MADV_HUGEPAGE);
+  if (size >= kHugePage) size = (size + kLargestPage - 1) / kLargestPage * kLargestPage;
+  budget.Take(size);
+  data_ = {size < kHugePage ? new char[size] : MapHugePages(size), {size, std::move(budget)}};
 }
+
+void Block::Disown() { std::exchange(data_.get_deleter().budget, {}).Release(size()); }
 
 void Block::Deleter::operator()(char* data) const {
   if (size < kHugePage) {
@@ -45,6 +54,21 @@ void Block::Deleter::operator()(char* data) const {
   } else {
     munmap(data, size);
   }
+  budget.Release(size);
+}
+
+// The block stands at its own start, just before the memory.
+void* AllocateCharged(size_t bytes) {
+  static_assert(sizeof(Block) % alignof(std::max_align_t) == 0);
+  Block block(sizeof(Block) + bytes);
+  char* start = block.data();
+  return new (start) Block(std::move(block)) + 1;
+}
+
+void FreeCharged(void* memory) {
+  Block* stored = static_cast<Block*>(memory) - 1;
+  const Block block = std::move(*stored);
+  std::destroy_at(stored);
 }
 
 }  // namespace sluice

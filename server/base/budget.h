@@ -5,7 +5,10 @@
 #include <cstdint>
 #include <functional>
 #include <list>
+#include <memory>
 #include <mutex>
+#include <new>
+#include <utility>
 
 #include "absl/status/status.h"
 
@@ -58,16 +61,54 @@ inline constexpr size_t kSmallHolding = size_t{256} * 1024;
 // The refusal for want of `memory`.
 absl::Status OutOfMemory(const Quota& memory);
 
-// An account of the memory that something holds between records. A step's budget draws on its
-// call's, and that on the server's. Used by one thread at a time.
+// What an allocation that its budget refuses throws. It is the server's only exception: whoever
+// opens a Budget::Scope catches it with CatchOutOfMemory(), and then only destroys what was at work.
+struct OutOfMemoryError : std::bad_alloc {
+  explicit OutOfMemoryError(absl::Status status) : status(std::move(status)) {}
+
+  absl::Status status;
+};
+
+template <typename Work>
+auto CatchOutOfMemory(Work work) -> decltype(work()) {
+  try {
+    return work();
+  } catch (const OutOfMemoryError& error) {
+    return error.status;
+  }
+}
+
+// An account of memory. A step's draws on its call's, and that on the server's quota. Copies share
+// one account. Thread-safe.
+//
+// Nobody charges it by hand. Arenas, buffers and the containers of allocator.h charge the budget
+// that is current on their thread.
 class Budget {
  public:
-  // A call's, which should hold no more than `allowance`.
-  Budget(Quota& memory, size_t allowance) : memory_(memory), allowance_(allowance) {}
-  explicit Budget(Budget* parent)
-      : memory_(parent->memory_), allowance_(parent->allowance_), parent_(parent) {}
-  Budget(const Budget&) = delete;
-  Budget& operator=(const Budget&) = delete;
+  // While it lives, `budget` is current on this thread.
+  class Scope {
+   public:
+    explicit Scope(const Budget& budget) : before_(std::exchange(current_, &budget)) {}
+    explicit Scope(Budget&&) = delete;
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope() { current_ = before_; }
+
+   private:
+    const Budget* before_;
+  };
+
+  // One that counts nothing, and can only be charged.
+  Budget() = default;
+  // A call's, which should hold no more than `allowance`. `memory` must outlive every copy's use.
+  Budget(Quota& memory, size_t allowance);
+
+  static Budget Current() { return current_ == nullptr ? Budget() : *current_; }
+  Budget NewChild() const;
+
+  // Throws OutOfMemoryError where Check() would then fail.
+  void Take(size_t bytes) const;
+  void Release(size_t bytes) const;
 
   // Whether a holder of `bytes` should move them to disk. Calls spill well before the server is
   // full, so that refusal comes last.
@@ -77,46 +118,40 @@ class Budget {
   // Refuses a call that holds much, once the server is all but full.
   absl::Status Check() const;
 
-  void CountSpill(size_t bytes) { spilled_ += bytes; }
+  void CountSpill(size_t bytes) const;
 
-  Quota& memory() const { return memory_; }
-  size_t peak() const { return peak_; }
-  uint64_t spilled() const { return spilled_; }
+  Quota& memory() const;
+  size_t peak() const;
+  uint64_t spilled() const;
 
  private:
   friend class Charge;
+  struct Account;
 
-  size_t UsedByCall() const { return parent_ == nullptr ? used_ : parent_->UsedByCall(); }
+  void TakeAnyway(size_t bytes) const;
 
-  Quota& memory_;
-  const size_t allowance_;
-  Budget* parent_ = nullptr;
-  size_t used_ = 0;
-  size_t peak_ = 0;
-  uint64_t spilled_ = 0;
+  static inline thread_local const Budget* current_ = nullptr;
+
+  std::shared_ptr<Account> account_;
 };
 
-// One holder's share of a budget, given back when the holder goes.
+// Memory that a library allocated, charged to a budget until this goes.
 class Charge {
  public:
-  explicit Charge(Budget& budget) : budget_(budget) {}
+  explicit Charge(Budget budget = Budget::Current()) : budget_(std::move(budget)) {}
   Charge(const Charge&) = delete;
   Charge& operator=(const Charge&) = delete;
   ~Charge() { Set(0); }
 
   size_t bytes() const { return bytes_; }
 
-  // Returns whether that changed the charge. It is cheap when it doesn't.
-  bool Set(size_t bytes) {
-    if (bytes == bytes_) return false;
-    Change(bytes);
-    return true;
-  }
+  // For what is allocated already. It never refuses: ask the budget's Check().
+  void Set(size_t bytes);
+  // For what is about to be. It throws as Budget::Take() does.
+  void Reserve(size_t bytes);
 
  private:
-  void Change(size_t bytes);
-
-  Budget& budget_;
+  Budget budget_;
   size_t bytes_ = 0;
 };
 

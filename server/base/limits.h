@@ -44,6 +44,8 @@ struct Limits {
   bool no_scripts = false;
   // Jobs must name one of the server's pipelines.
   bool named_only = false;
+  // No flag. Tests turn it off, to check the plan's passes against a plan without them.
+  bool optimizes = true;
 
   // The size of a gRPC message: a record of `max_record` with room for its envelope, and never less
   // than clients expect of any gRPC server.

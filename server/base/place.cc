@@ -1,35 +1,17 @@
 #include "base/place.h"
 
-#include <algorithm>
-
+#include "base/byte_masks.h"
 #include "base/utf8.h"
 
 namespace sluice {
-namespace {
-
-// All input passes through here, so it counts in bytes, which the compiler vectorises.
-size_t CountByte(absl::string_view text, char byte) {
-  constexpr size_t kBlock = 240;
-  size_t total = 0;
-  for (; text.size() >= kBlock; text.remove_prefix(kBlock)) {
-    uint8_t count = 0;
-    for (size_t i = 0; i < kBlock; ++i) count += text[i] == byte ? 1 : 0;
-    total += count;
-  }
-  return total + std::count(text.begin(), text.end(), byte);
-}
-
-}  // namespace
 
 void Place::Advance(absl::string_view text) {
   if (text.empty()) return;
   if (after_cr_ && text.front() == '\n') text.remove_prefix(1);
   after_cr_ = !text.empty() && text.back() == '\r';
 
-  size_t breaks = CountByte(text, '\n');
-  for (size_t at = text.find('\r'); at != absl::string_view::npos; at = text.find('\r', at + 1)) {
-    if (at + 1 == text.size() || text[at + 1] != '\n') ++breaks;
-  }
+  const LineSurvey ends = CountLineEnds(text);
+  const size_t breaks = ends.line_feeds + ends.lone_returns;
   if (breaks > 0) {
     line_ += breaks;
     column_ = 1;

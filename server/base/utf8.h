@@ -9,6 +9,7 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
+#include "base/bytes.h"
 
 namespace sluice {
 
@@ -16,8 +17,27 @@ inline constexpr absl::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 inline bool IsUtf8Continuation(char byte) { return (static_cast<uint8_t>(byte) & 0xC0) == 0x80; }
 
+inline constexpr uint64_t kTopBits = 0x8080808080808080;
+
+inline bool IsAscii(absl::string_view text) {
+  uint64_t all = 0;
+  if (text.size() < 8) {
+    for (const char byte : text) all |= static_cast<uint8_t>(byte);
+  } else {
+    all = LoadAt<uint64_t>(text.end() - 8);
+    for (size_t at = 0; at + 8 < text.size(); at += 8) all |= LoadAt<uint64_t>(text.data() + at);
+  }
+  return (all & kTopBits) == 0;
+}
+
 inline size_t CountCodePoints(absl::string_view text) {
-  return text.size() - std::count_if(text.begin(), text.end(), IsUtf8Continuation);
+  size_t count = text.size();
+  for (; text.size() >= 8; text.remove_prefix(8)) {
+    const auto word = LoadAt<uint64_t>(text.data());
+    // A one in each continuation byte, and their sum in the top byte.
+    count -= ((word & ~(word << 1) & kTopBits) >> 7) * (kTopBits >> 7) >> 56;
+  }
+  return count - std::count_if(text.begin(), text.end(), IsUtf8Continuation);
 }
 
 // Reads the character at `at` and moves past it. Negative if the bytes there are not UTF-8.
@@ -38,11 +58,15 @@ inline size_t FindInvalidUtf8(absl::string_view text) {
 }
 
 // Half a surrogate pair is written like any other three-byte character.
-inline void AppendCodePoint(uint32_t c, std::string& out) {
-  std::array<uint8_t, U8_MAX_LENGTH> bytes{};
+inline char* WriteCodePoint(uint32_t c, char* out) {
   size_t size = 0;
-  U8_APPEND_UNSAFE(bytes, size, c);
-  out.append(reinterpret_cast<const char*>(bytes.data()), size);
+  U8_APPEND_UNSAFE(reinterpret_cast<uint8_t*>(out), size, c);
+  return out + size;
+}
+
+inline void AppendCodePoint(uint32_t c, std::string& out) {
+  std::array<char, U8_MAX_LENGTH> bytes{};
+  out.append(bytes.data(), WriteCodePoint(c, bytes.data()));
 }
 
 }  // namespace sluice

@@ -14,19 +14,19 @@ class Warnings {
     int64_t position = 0;
     // What follows the summary in the message. Only this may tell of the records.
     std::string detail;
+    // Of two entries, the one with the lower morsel is the first, or else the one added first.
+    uint64_t morsel = 0;
   };
 
-  void Add(const std::string& summary, int64_t position, uint64_t count = 1,
-           const std::string& detail = "") {
-    Entry& entry = entries_.try_emplace(summary, Entry{0, position, detail}).first->second;
-    entry.count += count;
+  void Add(const std::string& summary, const Entry& more) {
+    Entry& entry = entries_[summary];
+    const uint64_t count = entry.count + more.count;
+    if (entry.count == 0 || more.morsel < entry.morsel) entry = more;
+    entry.count = count;
   }
 
-  // Adds warnings about later records, whose positions count from `offset`.
-  void Merge(const Warnings& later, int64_t offset) {
-    for (const auto& [summary, entry] : later.entries_) {
-      Add(summary, entry.position + offset, entry.count, entry.detail);
-    }
+  void Merge(const Warnings& other) {
+    for (const auto& [summary, entry] : other.entries_) Add(summary, entry);
   }
 
   // By summary, so that their order doesn't depend on threads.

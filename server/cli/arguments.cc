@@ -8,7 +8,7 @@
 #include "cli/connect.h"
 #include "record/fields.h"
 #include "record/json_parser.h"
-#include "record/typed.h"
+#include "codec/typed/messages.h"
 
 namespace sluice {
 

@@ -9,38 +9,22 @@
 #include "base/wording.h"
 #include "cli/connect.h"
 #include "cli/files.h"
-#include "engine/results.h"
+#include "codec/json_records.h"
 #include "pipeline/source.h"
 #include "pipeline/yaml.h"
-#include "record/json_reader.h"
 
 namespace sluice {
 namespace {
 
 // Splits a file of JSON into its records.
-class RecordLister final : public RecordVisitor {
- public:
-  absl::StatusOr<Records> Read(const std::string& path, const Limits& limits) {
-    ASSIGN_OR_RETURN(std::string text, ReadFile(path));
-    Chunks chunks;
-    JsonReader(limits).Read(std::move(text), path, /*last=*/true, chunks);
-    JsonParser parser(limits.max_depth);
-    Arena arena;
-    for (const auto& chunk : chunks) RETURN_IF_ERROR(chunk->Decode({limits, parser, arena}, *this));
-    return std::move(records_);
-  }
-
- private:
-  absl::Status OnRecord(Value record) override {
-    records_.push_back(record.ToJson());
-    return absl::OkStatus();
-  }
-  absl::Status OnBadRecord(const BadRecord& bad) override {
-    return UsageError(DescribeBadRecord(bad, 0).message);
-  }
-
-  Records records_;
-};
+absl::StatusOr<Records> ReadRecords(const std::string& path, const Limits& limits) {
+  ASSIGN_OR_RETURN(std::string text, ReadFile(path));
+  absl::StatusOr<Records> records = DecodeToJson({.encoding = v1::ENCODING_JSON,
+                                                  .content = {SharedBytes::Of(std::move(text))},
+                                                  .origin = path},
+                                                 limits);
+  return records.ok() ? records : UsageError(std::string(records.status().message()));
+}
 
 class CaseLoader {
  public:
@@ -95,7 +79,7 @@ class CaseLoader {
   }
 
   absl::StatusOr<Records> RecordsOf(const Yaml& node) const {
-    if (node.is_text()) return RecordLister().Read(folder_ / node.text, limits_);
+    if (node.is_text()) return ReadRecords(folder_ / node.text, limits_);
     if (!node.is_list())
       return source_.FailureAt(node.offset, "expected a list of records, or a file's path");
     Records records;

@@ -7,7 +7,7 @@
 #include "cli/commands.h"
 #include "cli/connect.h"
 #include "cli/text_table.h"
-#include "record/typed.h"
+#include "codec/typed/messages.h"
 
 namespace sluice {
 namespace {

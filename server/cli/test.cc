@@ -10,9 +10,9 @@
 #include "cli/cases.h"
 #include "cli/commands.h"
 #include "cli/connect.h"
-#include "record/batch_reader.h"
-#include "record/batch_writer.h"
+#include "codec/json_records.h"
 #include "record/decimal.h"
+#include "record/json_parser.h"
 
 namespace sluice {
 namespace {
@@ -54,7 +54,7 @@ std::string MissingFragment(const std::vector<std::string>& fragments, absl::str
 }
 
 // One run of one case.
-class Trial final : private RecordVisitor {
+class Trial {
  public:
   Trial(const Case& test, v1::Encoding encoding, const TestOptions& options)
       : test_(test),
@@ -90,18 +90,19 @@ class Trial final : private RecordVisitor {
 
  private:
   absl::StatusOr<std::vector<v1::Batch>> Encode(const std::string& name, const Records& records) {
-    BatchWriter writer(name, encoding_);
-    for (size_t i = 0; i < records.size(); ++i) {
-      const Arena::Scope scope(arena_);
-      const Value record = parser_.Parse(records[i], arena_);
-      if (!record.is_object() && !writer.takes_json())
-        return absl::InvalidArgumentError("it is no record");
-      RETURN_IF_ERROR(writer.Add(record));
-      if (batch_size_ > 0 && (i + 1) % batch_size_ == 0) writer.Close();
+    std::vector<v1::Batch> batches;
+    for (size_t next = 0; next < records.size();) {
+      const size_t first = next;
+      for (size_t bytes = 0; next < records.size() && bytes < 256 * kKiB &&
+                             (batch_size_ == 0 || next - first < batch_size_);)
+        bytes += records[next++].size();
+      ASSIGN_OR_RETURN(
+          batches.emplace_back(),
+          EncodeFromJson(std::span(records).subspan(first, next - first), encoding_, limits_));
     }
-    writer.Close();
-    if (records.empty()) writer.closed().emplace_back().set_name(name);
-    return std::move(writer.closed());
+    if (records.empty()) batches.emplace_back();
+    for (v1::Batch& batch : batches) batch.set_name(name);
+    return batches;
   }
 
   absl::Status Call(const client::Client& client) {
@@ -131,20 +132,14 @@ class Trial final : private RecordVisitor {
   }
 
   absl::Status Decode(v1::Batch batch) {
-    current_ = &outputs_[batch.name()];
-    Chunks chunks;
-    RETURN_IF_ERROR(BatchReader(limits_).Read(std::move(batch), chunks));
-    for (const auto& chunk : chunks)
-      RETURN_IF_ERROR(chunk->Decode({limits_, parser_, arena_}, *this));
+    Records& output = outputs_[batch.name()];
+    const absl::StatusOr<Records> records =
+        DecodeToJson(Batch::FromProto(std::move(batch)), limits_);
+    if (!records.ok())
+      return absl::DataLossError(
+          absl::StrCat("a result is malformed: ", records.status().message()));
+    output.insert(output.end(), records->begin(), records->end());
     return absl::OkStatus();
-  }
-
-  absl::Status OnRecord(Value record) override {
-    current_->push_back(record.ToJson());
-    return absl::OkStatus();
-  }
-  absl::Status OnBadRecord(const BadRecord& bad) override {
-    return absl::DataLossError("a result is malformed: " + bad.cause);
   }
 
   std::string UnexpectedRejects() const {
@@ -184,7 +179,6 @@ class Trial final : private RecordVisitor {
   JsonParser parser_;
   Arena arena_;
   std::map<std::string, Records> outputs_ = {{"", {}}};
-  Records* current_ = nullptr;
   std::string warnings_;
 };
 

@@ -10,10 +10,10 @@
 
 namespace sluice {
 
-absl::Status CallTables::Add(v1::Batch batch, const BoundJob& job) {
-  const std::string name = batch.name();
+absl::Status CallTables::Add(const Batch& batch, const BoundJob& job) {
+  const std::string& name = batch.name;
   const bool in_pipeline = std::ranges::count(job.plan().tables, name, &PlannedTable::name) > 0;
-  if (in_pipeline || job.edition().tables.contains(name)) {
+  if (in_pipeline || job.snapshot().tables.contains(name)) {
     return Failure(ProblemKind::kInput,
                    absl::StrCat("the table ", Code(name), " is defined ",
                                 in_pipeline ? "in the pipeline" : "by the server",
@@ -25,7 +25,7 @@ absl::Status CallTables::Add(v1::Batch batch, const BoundJob& job) {
     return Failure(ProblemKind::kLimit, absl::StrCat("the call has more tables than --max-steps (",
                                                      resources_.limits.max_steps, ")"));
   }
-  return loader.Add(std::move(batch));
+  return loader.Add(batch);
 }
 
 absl::Status CallTables::Seal(const BoundJob& job, Tables& tables, v1::Report& report) {
@@ -45,7 +45,7 @@ absl::Status CallTables::Seal(const BoundJob& job, Tables& tables, v1::Report& r
   for (const std::string& name : needed) {
     v1::TableReport& entry = *report.add_tables();
     entry.set_name(name);
-    if (const auto own = job.edition().tables.find(name); own != job.edition().tables.end()) {
+    if (const auto own = job.snapshot().tables.find(name); own != job.snapshot().tables.end()) {
       tables[name] = own->second.value;
       entry.set_version(own->second.version);
     } else if (const auto sent = sent_.find(name); sent != sent_.end()) {

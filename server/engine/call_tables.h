@@ -15,7 +15,7 @@ class CallTables {
  public:
   explicit CallTables(const Resources& resources) : resources_(resources) {}
 
-  absl::Status Add(v1::Batch batch, const BoundJob& job);
+  absl::Status Add(const Batch& batch, const BoundJob& job);
 
   // Ends those that came. Adds to `tables`, and to the report, each that the plan needs from the
   // call or the server.

@@ -10,26 +10,19 @@
 namespace sluice {
 namespace {
 
-absl::Status RunWhole(Session& session, v1::TransformRequest& request,
-                      v1::TransformResponse& response) {
-  if (request.job().encoding() == v1::ENCODING_UNSPECIFIED) {
-    for (const v1::Batch& batch : request.inputs()) {
-      request.mutable_job()->set_encoding(EncodingOf(batch));
-      if (batch.content_case() != v1::Batch::CONTENT_NOT_SET) break;
+absl::StatusOr<v1::Report> RunWhole(Session& session, WithBatches<v1::TransformRequest> request) {
+  v1::Job& job = *request.message.mutable_job();
+  for (const Batch& batch : request.batches) {
+    if (job.encoding() == v1::ENCODING_UNSPECIFIED) job.set_encoding(batch.encoding);
+  }
+  RETURN_IF_ERROR(session.Start(std::move(job)));
+  for (const bool is_main_input : {false, true}) {
+    for (const Batch& batch : request.batches) {
+      if (batch.name.empty() == is_main_input) RETURN_IF_ERROR(session.Add(batch));
     }
   }
-  RETURN_IF_ERROR(session.Start(std::move(*request.mutable_job())));
-  std::vector<v1::Batch*> main_input;
-  for (v1::Batch& batch : *request.mutable_inputs()) {
-    if (batch.name().empty()) {
-      main_input.push_back(&batch);
-    } else {
-      RETURN_IF_ERROR(session.Add(std::move(batch)));
-    }
-  }
-  for (v1::Batch* batch : main_input) RETURN_IF_ERROR(session.Add(std::move(*batch)));
-  ASSIGN_OR_RETURN(*response.mutable_report(), session.Flush());
-  return absl::OkStatus();
+  request.batches.clear();
+  return session.Flush();
 }
 
 }  // namespace
@@ -37,13 +30,9 @@ absl::Status RunWhole(Session& session, v1::TransformRequest& request,
 StreamCall::StreamCall(Engine& engine, Conversation& conversation, Cancellation& cancellation)
     : conversation_(conversation),
       cancellation_(cancellation),
-      session_(std::make_unique<Session>(engine, cancellation,
-                                         [&conversation](v1::Batch batch) {
-                                           v1::StreamResponse response;
-                                           *response.mutable_batch() = std::move(batch);
-                                           return conversation.Write(std::move(response));
-                                         })),
-      budget_(engine.memory(), 0) {}
+      session_(std::make_unique<Session>(engine, cancellation, [&conversation](Batch batch) {
+        return conversation.Write(std::move(batch));
+      })) {}
 
 StreamCall::~StreamCall() = default;
 
@@ -60,8 +49,8 @@ absl::StatusOr<StreamCall::Pause> StreamCall::Resume() {
 absl::StatusOr<StreamCall::Pause> StreamCall::Converse() {
   do {
     if (!session_->has_enough_work() && conversation_.CanRead()) {
-      ASSIGN_OR_RETURN(std::optional<v1::StreamRequest> request, conversation_.Read());
-      if (phase_ == Phase::kAwaitsJob && !(request && request->has_job()))
+      ASSIGN_OR_RETURN(auto request, conversation_.Read());
+      if (phase_ == Phase::kAwaitsJob && !(request && request->message.has_job()))
         return Failure(ProblemKind::kOrder, "a stream must start with a `job`");
       if (!request) {
         if (phase_ != Phase::kFlushed) RETURN_IF_ERROR(Flush(""));
@@ -78,53 +67,54 @@ absl::StatusOr<StreamCall::Pause> StreamCall::Converse() {
   return Pause::kYields;
 }
 
-absl::Status StreamCall::Take(v1::StreamRequest request) {
-  if (phase_ == Phase::kAwaitsJob) {
+absl::Status StreamCall::Take(WithBatches<v1::StreamRequest> request) {
+  v1::StreamRequest& message = request.message;
+  const size_t parts = request.batches.size() + (message.has_job() || message.has_flush() ? 1 : 0);
+  if (parts == 1 && phase_ == Phase::kAwaitsJob) {
     phase_ = Phase::kStarted;
-    return session_->Start(std::move(*request.mutable_job()));
+    return session_->Start(std::move(*message.mutable_job()));
   }
-  if (request.has_flush()) return Flush(request.flush().id());
+  if (parts == 1 && message.has_flush()) return Flush(message.flush().id());
   phase_ = Phase::kInDataSet;
+  const bool has_batch = parts == 1 && !request.batches.empty();
   // An error in what came earlier goes first.
-  if (!request.has_batch() || !request.batch().name().empty()) RETURN_IF_ERROR(session_->Settle());
-  if (request.has_batch()) {
-    // They grow with the largest batch, as far as the size of a chunk.
-    constexpr size_t kMostBuffers = 384 * kKiB;
-    if (buffers_.bytes() < kMostBuffers)
-      buffers_.Set(std::clamp(2 * request.batch().ByteSizeLong(), buffers_.bytes(), kMostBuffers));
-    return session_->Add(std::move(*request.mutable_batch()));
-  }
-  return Failure(ProblemKind::kOrder, request.has_job() ? "a stream has only one `job`"
+  if (!has_batch || !request.batches.front().name.empty()) RETURN_IF_ERROR(session_->Settle());
+  if (has_batch) return session_->Add(request.batches.front());
+  if (parts > 1)
+    return Failure(ProblemKind::kOrder, "a message has more than one `job`, `batch` or `flush`");
+  return Failure(ProblemKind::kOrder, message.has_job() ? "a stream has only one `job`"
                                                         : "a message has no `batch` or `flush`");
 }
 
 absl::Status StreamCall::Flush(std::string id) {
   phase_ = Phase::kFlushed;
-  v1::StreamResponse response;
-  ASSIGN_OR_RETURN(*response.mutable_report(), session_->Flush());
-  buffers_.Set(0);
-  response.mutable_report()->set_id(std::move(id));
-  return conversation_.Write(std::move(response));
+  ASSIGN_OR_RETURN(v1::Report report, session_->Flush());
+  report.set_id(std::move(id));
+  return conversation_.Write(std::move(report));
 }
 
-absl::StatusOr<v1::TransformResponse> Transform(Engine& engine, v1::TransformRequest request,
-                                                Cancellation& cancellation) {
-  v1::TransformResponse response;
-  Budget budget(engine.memory(), 0);
+absl::StatusOr<WithBatches<v1::TransformResponse>> Transform(
+    Engine& engine, WithBatches<v1::TransformRequest> request, Cancellation& cancellation) {
+  WithBatches<v1::TransformResponse> response;
+  const Budget budget(engine.memory(), 0);
   Charge charge(budget);
-  Session session(engine, cancellation, [&](v1::Batch batch) {
-    charge.Set(charge.bytes() + batch.ByteSizeLong());
-    *response.add_outputs() = std::move(batch);
+  Session session(engine, cancellation, [&](Batch batch) {
+    constexpr size_t kEnvelope = 16;
+    charge.Set(charge.bytes() + kEnvelope + batch.name.size() + batch.content_size() +
+               batch.places.ByteSizeLong());
+    response.batches.push_back(std::move(batch));
     if (charge.bytes() <= engine.limits().MaxMessage() - 32 * kKiB) return budget.Check();
     return Failure({.kind = ProblemKind::kLimit,
                     .message = absl::StrCat(TooLarge("the response", engine.limits()).message(),
                                             "; use `Stream`"),
                     .step = "output"});
   });
-  if (absl::Status status = RunWhole(session, request, response); !status.ok()) {
+  absl::StatusOr<v1::Report> report = RunWhole(session, std::move(request));
+  if (!report.ok()) {
     cancellation.Cancel();
-    return status;
+    return report.status();
   }
+  *response.message.mutable_report() = *std::move(report);
   return response;
 }
 

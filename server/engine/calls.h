@@ -5,17 +5,25 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "base/budget.h"
 #include "base/cancellation.h"
+#include "codec/batch.h"
 #include "engine/engine.h"
 #include "sluice/v1/call.pb.h"
 
 namespace sluice {
 
 class Session;
+
+// A message whose batches are kept beside it, so that their content is never parsed or copied.
+template <typename Message>
+struct WithBatches {
+  Message message;
+  std::vector<Batch> batches;
+};
 
 // The two directions of a Stream call.
 class Conversation {
@@ -25,9 +33,10 @@ class Conversation {
   // Whether the next message, or the end of the input, has arrived.
   virtual bool CanRead() = 0;
   // Follows CanRead(). Nothing once the caller has half-closed.
-  virtual absl::StatusOr<std::optional<v1::StreamRequest>> Read() = 0;
-  // May wait, as a WorkerPool::Blocking task, while the caller isn't reading.
-  virtual absl::Status Write(v1::StreamResponse response) = 0;
+  virtual absl::StatusOr<std::optional<WithBatches<v1::StreamRequest>>> Read() = 0;
+  // These may wait, as a WorkerPool::Blocking task, while the caller isn't reading.
+  virtual absl::Status Write(Batch batch) = 0;
+  virtual absl::Status Write(v1::Report report) = 0;
 };
 
 // A Stream call, which needs no thread while it waits for its caller. Used by one thread at a time,
@@ -54,20 +63,17 @@ class StreamCall {
   enum class Phase : uint8_t { kAwaitsJob, kStarted, kInDataSet, kFlushed };
 
   absl::StatusOr<Pause> Converse();
-  absl::Status Take(v1::StreamRequest request);
+  absl::Status Take(WithBatches<v1::StreamRequest> request);
   absl::Status Flush(std::string id);
 
   Conversation& conversation_;
   Cancellation& cancellation_;
   std::unique_ptr<Session> session_;
-  Budget budget_;
-  // For the buffers that the session keeps between batches until the data set ends.
-  Charge buffers_{budget_};
   Phase phase_ = Phase::kAwaitsJob;
 };
 
 // Runs on the calling thread until it is over.
-absl::StatusOr<v1::TransformResponse> Transform(Engine& engine, v1::TransformRequest request,
-                                                Cancellation& cancellation);
+absl::StatusOr<WithBatches<v1::TransformResponse>> Transform(
+    Engine& engine, WithBatches<v1::TransformRequest> request, Cancellation& cancellation);
 
 }  // namespace sluice

@@ -19,7 +19,7 @@ struct Versioned {
 };
 
 // The pipelines and tables that a server has by name, at one moment. Immutable once published.
-struct Edition {
+struct Snapshot {
   std::map<std::string, Versioned<Plan>> pipelines;
   std::map<std::string, Versioned<Table>> tables;
   // Those that the pipelines need of the tables, which holding keeps in the tables' caches.
@@ -29,20 +29,20 @@ struct Edition {
 // Thread-safe.
 class Catalogue {
  public:
-  std::shared_ptr<const Edition> Current() const {
+  std::shared_ptr<const Snapshot> Current() const {
     const std::lock_guard lock(mutex_);
     return current_;
   }
 
-  void Publish(Edition edition) {
-    auto next = std::make_shared<const Edition>(std::move(edition));
+  void Publish(Snapshot snapshot) {
+    auto next = std::make_shared<const Snapshot>(std::move(snapshot));
     const std::lock_guard lock(mutex_);
     current_.swap(next);
   }
 
  private:
   mutable std::mutex mutex_;
-  std::shared_ptr<const Edition> current_ = std::make_shared<const Edition>();
+  std::shared_ptr<const Snapshot> current_ = std::make_shared<const Snapshot>();
 };
 
 }  // namespace sluice

@@ -67,21 +67,21 @@ absl::StatusOr<Versioned<Plan>> LoadPlan(const fs::path& path, Engine& engine) {
 }
 
 absl::StatusOr<Versioned<Table>> LoadTable(const fs::path& path, Engine& engine) {
-  // What a call's table gets from its call.
+  // A call's table gets its cancellation from its call.
   struct Home {
-    Budget budget;
     Cancellation never;
     std::shared_ptr<const Table> table;
   };
-  const std::shared_ptr<Home> home(new Home{{engine.memory(), engine.limits().call_memory}});
-  TableLoader loader(NameOf(path), {engine.limits(), home->never, home->budget, engine.disk()},
+  const auto home = std::make_shared<Home>();
+  const Budget budget(engine.memory(), engine.limits().call_memory);
+  const Budget::Scope scope(budget);
+  TableLoader loader(NameOf(path), {engine.limits(), home->never, budget, engine.disk()},
                      /*is_shared=*/true);
   ASSIGN_OR_RETURN(std::string version, ReadPieces(path, [&](std::string piece) {
-                     v1::Batch batch;
-                     batch.set_json(std::move(piece));
-                     batch.set_origin(path.string());
-                     batch.set_continues(true);
-                     return loader.Add(std::move(batch));
+                     return loader.Add({.encoding = v1::ENCODING_JSON,
+                                        .content = {SharedBytes::Of(std::move(piece))},
+                                        .continues = true,
+                                        .origin = path.string()});
                    }));
   ASSIGN_OR_RETURN(home->table, loader.Finish());
   return Versioned<Table>{{home, home->table.get()}, std::move(version)};
@@ -94,12 +94,12 @@ struct Misfit {
   absl::Status status;
 };
 
-// Builds the indexes that the edition's pipelines need of its tables, with their default
+// Builds the indexes that the snapshot's pipelines need of its tables, with their default
 // parameters, until one fails.
-std::optional<Misfit> BuildIndexes(Edition& edition) {
+std::optional<Misfit> BuildIndexes(Snapshot& snapshot) {
   const Cancellation never;
-  edition.indexes.clear();
-  for (const auto& [name, plan] : edition.pipelines) {
+  snapshot.indexes.clear();
+  for (const auto& [name, plan] : snapshot.pipelines) {
     std::vector<const PlannedStep*> steps;
     for (const PlannedStep& step : plan.value->steps) steps.push_back(&step);
     for (const PlannedTable& derived : plan.value->tables) {
@@ -107,13 +107,13 @@ std::optional<Misfit> BuildIndexes(Edition& edition) {
     }
     for (const PlannedStep* step : steps) {
       const std::optional<StepTraits::Index>& wanted = step->traits.index;
-      if (!wanted || !edition.tables.contains(wanted->table) ||
+      if (!wanted || !snapshot.tables.contains(wanted->table) ||
           std::ranges::count(plan.value->outside_tables, wanted->table) == 0) {
         continue;
       }
       const IndexSpec spec = wanted->Bind(plan.value->defaults);
-      const auto index = edition.tables.at(wanted->table).value->Index(spec, never);
-      if (index.ok()) edition.indexes.push_back(*index);
+      const auto index = snapshot.tables.at(wanted->table).value->Index(spec, never);
+      if (index.ok()) snapshot.indexes.push_back(*index);
       // Callers may always give other parameters.
       if (!index.ok() && spec.key.param_names.empty() && spec.agreed.param_names.empty())
         return Misfit{name, wanted->table, index.status()};
@@ -130,9 +130,9 @@ void Restore(const std::string& name, const Map& before, Map& now) {
 
 }  // namespace
 
-void ConfigFolder::WithdrawMisfits(Edition& edition, std::vector<Change>& changes) {
-  const std::shared_ptr<const Edition> before = engine_.catalogue().Current();
-  while (const std::optional<Misfit> misfit = BuildIndexes(edition)) {
+void ConfigFolder::WithdrawMisfits(Snapshot& snapshot, std::vector<Change>& changes) {
+  const std::shared_ptr<const Snapshot> before = engine_.catalogue().Current();
+  while (const std::optional<Misfit> misfit = BuildIndexes(snapshot)) {
     const auto loaded = [&](bool is_table) {
       return std::ranges::find_if(changes, [&](const Change& change) {
         return !change.version.empty() && IsTable(change.path) == is_table &&
@@ -142,9 +142,9 @@ void ConfigFolder::WithdrawMisfits(Edition& edition, std::vector<Change>& change
     const auto blamed = loaded(true) != changes.end() ? loaded(true) : loaded(false);
     if (blamed == changes.end()) return;
     if (IsTable(blamed->path)) {
-      Restore(misfit->table, before->tables, edition.tables);
+      Restore(misfit->table, before->tables, snapshot.tables);
     } else {
-      Restore(misfit->pipeline, before->pipelines, edition.pipelines);
+      Restore(misfit->pipeline, before->pipelines, snapshot.pipelines);
     }
     blamed->version.clear();
     blamed->status =
@@ -182,7 +182,7 @@ absl::StatusOr<ConfigFolder::Listing> ConfigFolder::List() const {
 }
 
 absl::StatusOr<std::string> ConfigFolder::Load(const fs::path& path, const Listing& listing,
-                                               Edition& edition) const {
+                                               Snapshot& snapshot) const {
   for (const auto& [other, stamp] : listing) {
     if (other != path && other.stem() == path.stem() && IsTable(other) == IsTable(path)) {
       return Failure(ProblemKind::kInput,
@@ -191,11 +191,12 @@ absl::StatusOr<std::string> ConfigFolder::Load(const fs::path& path, const Listi
     }
   }
   if (IsTable(path)) {
-    ASSIGN_OR_RETURN(const Versioned<Table> table, LoadTable(path, engine_));
-    return (edition.tables[NameOf(path)] = table).version;
+    ASSIGN_OR_RETURN(const Versioned<Table> table,
+                     CatchOutOfMemory([&] { return LoadTable(path, engine_); }));
+    return (snapshot.tables[NameOf(path)] = table).version;
   }
   ASSIGN_OR_RETURN(const Versioned<Plan> plan, LoadPlan(path, engine_));
-  return (edition.pipelines[NameOf(path)] = plan).version;
+  return (snapshot.pipelines[NameOf(path)] = plan).version;
 }
 
 std::vector<ConfigFolder::Change> ConfigFolder::Refresh() {
@@ -208,7 +209,7 @@ std::vector<ConfigFolder::Change> ConfigFolder::Refresh() {
   if (!first_ && listing != List()) return {};
   const Listing previous = std::exchange(previous_, *listing);
 
-  Edition edition = *engine_.catalogue().Current();
+  Snapshot snapshot = *engine_.catalogue().Current();
   Listing tried = tried_;
   std::vector<Change> changes;
   for (const auto& [path, stamp] : tried_) {
@@ -220,14 +221,14 @@ std::vector<ConfigFolder::Change> ConfigFolder::Refresh() {
     };
     std::erase_if(tried, same_name);
     if (std::ranges::any_of(*listing, same_name)) continue;
-    IsTable(path) ? edition.tables.erase(NameOf(path)) : edition.pipelines.erase(NameOf(path));
+    IsTable(path) ? snapshot.tables.erase(NameOf(path)) : snapshot.pipelines.erase(NameOf(path));
   }
   for (const auto& [path, stamp] : *listing) {
     const auto has = [&path = path, &stamp = stamp](const Listing& some) {
       return some.contains(path) && some.at(path) == stamp;
     };
     if (has(tried) || !(first_ || has(previous))) continue;
-    const absl::StatusOr<std::string> version = Load(path, *listing, edition);
+    const absl::StatusOr<std::string> version = Load(path, *listing, snapshot);
     if (!first_ && StampOf(path) != stamp) return {};
     tried[path] = stamp;
     changes.push_back({path, version.value_or(""), version.status()});
@@ -240,10 +241,10 @@ std::vector<ConfigFolder::Change> ConfigFolder::Refresh() {
   for (const fs::path& path : std::exchange(misfits_, {})) {
     if (!listing->contains(path) || std::ranges::count(changes, path.string(), &Change::path) > 0)
       continue;
-    const absl::StatusOr<std::string> version = Load(path, *listing, edition);
+    const absl::StatusOr<std::string> version = Load(path, *listing, snapshot);
     changes.push_back({path, version.value_or(""), version.status()});
   }
-  WithdrawMisfits(edition, changes);
+  WithdrawMisfits(snapshot, changes);
   for (Change& change : changes) {
     // A limit may have been passed only for a moment, so that file is tried again later.
     if (!first_ && ProblemOf(change.status).kind == ProblemKind::kLimit &&
@@ -253,7 +254,7 @@ std::vector<ConfigFolder::Change> ConfigFolder::Refresh() {
   }
   first_ = false;
   tried_ = std::move(tried);
-  engine_.catalogue().Publish(std::move(edition));
+  engine_.catalogue().Publish(std::move(snapshot));
   return changes;
 }
 

@@ -41,10 +41,10 @@ class ConfigFolder {
   absl::StatusOr<Listing> List() const;
   // Returns the version.
   absl::StatusOr<std::string> Load(const std::filesystem::path& path, const Listing& listing,
-                                   Edition& edition) const;
-  // Builds the edition's indexes. Where one fails, it takes back the change of the table, or else
+                                   Snapshot& snapshot) const;
+  // Builds the snapshot's indexes. Where one fails, it takes back the change of the table, or else
   // of the pipeline.
-  void WithdrawMisfits(Edition& edition, std::vector<Change>& changes);
+  void WithdrawMisfits(Snapshot& snapshot, std::vector<Change>& changes);
 
   std::filesystem::path folder_;
   Engine& engine_;

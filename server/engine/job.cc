@@ -5,8 +5,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
+#include "codec/typed/messages.h"
 #include "record/json_parser.h"
-#include "record/typed.h"
 
 namespace sluice {
 namespace {
@@ -37,10 +37,10 @@ bool IsTableSource(const Plan& plan, const std::string& name) {
   });
 }
 
-v1::CheckResponse Describe(const Plan& plan, const Edition& edition) {
+v1::CheckResponse Describe(const Plan& plan, const Snapshot& snapshot) {
   v1::CheckResponse response;
   for (const std::string& table : plan.outside_tables) {
-    if (edition.tables.contains(table)) continue;
+    if (snapshot.tables.contains(table)) continue;
     response.add_tables(table);
     if (IsTableSource(plan, table)) response.add_table_sources(table);
   }
@@ -50,8 +50,7 @@ v1::CheckResponse Describe(const Plan& plan, const Edition& edition) {
     v1::StepSummary& summary = *response.add_steps();
     summary.set_step(step.label);
     summary.set_scope(ToProto(step.traits.scope));
-    for (const StepTraits::KeyPart& part : step.traits.key)
-      summary.add_keys(std::string(part.expr->code()));
+    for (const Expr* part : step.traits.key) summary.add_keys(std::string(part->code()));
     summary.set_gathers(step.traits.gathers);
     for (const std::string* table : step.traits.tables) {
       if (std::ranges::count(response.tables(), *table) > 0 && !IsTableSource(plan, *table)) {
@@ -75,12 +74,12 @@ Compiled BoundJob::Compile(Engine& engine, const v1::Job& job) {
     return refuse(ProblemKind::kPipeline, "the job has no pipeline");
   if (job.has_name()) {
     std::vector<std::string> names;
-    if (const auto found = edition_->pipelines.find(job.name());
-        found != edition_->pipelines.end()) {
+    if (const auto found = snapshot_->pipelines.find(job.name());
+        found != snapshot_->pipelines.end()) {
       version_ = found->second.version;
       return {found->second.value};
     }
-    for (const auto& [name, plan] : edition_->pipelines) names.push_back(name);
+    for (const auto& [name, plan] : snapshot_->pipelines) names.push_back(name);
     return refuse(ProblemKind::kNotFound,
                   absl::StrCat("the server has no pipeline ", Code(job.name()),
                                Alternatives(job.name(), names)));
@@ -92,7 +91,7 @@ Compiled BoundJob::Compile(Engine& engine, const v1::Job& job) {
                           : engine.plans().FromDefinition(job.definition());
 }
 
-BoundJob::BoundJob(Engine& engine, const v1::Job& job) : edition_(engine.catalogue().Current()) {
+BoundJob::BoundJob(Engine& engine, const v1::Job& job) : snapshot_(engine.catalogue().Current()) {
   Compiled compiled = Compile(engine, job);
   plan_ = std::move(compiled.plan);
   problems_ = std::move(compiled.problems);
@@ -138,19 +137,19 @@ v1::CheckResponse Check(Engine& engine, const v1::CheckRequest& request) {
   const BoundJob job(engine, request.job());
   v1::CheckResponse response;
   for (const Problem& problem : job.problems()) *response.add_problems() = ToProto(problem);
-  return job.problems().empty() ? Describe(job.plan(), job.edition()) : response;
+  return job.problems().empty() ? Describe(job.plan(), job.snapshot()) : response;
 }
 
 v1::ListPipelinesResponse ListPipelines(Engine& engine) {
-  const std::shared_ptr<const Edition> edition = engine.catalogue().Current();
+  const std::shared_ptr<const Snapshot> snapshot = engine.catalogue().Current();
   v1::ListPipelinesResponse response;
-  for (const auto& [name, plan] : edition->pipelines) {
+  for (const auto& [name, plan] : snapshot->pipelines) {
     v1::PipelineSummary& summary = *response.add_pipelines();
     summary.set_name(name);
     summary.set_version(plan.version);
-    *summary.mutable_plan() = Describe(*plan.value, *edition);
+    *summary.mutable_plan() = Describe(*plan.value, *snapshot);
   }
-  for (const auto& [name, table] : edition->tables) {
+  for (const auto& [name, table] : snapshot->tables) {
     v1::TableReport& summary = *response.add_tables();
     summary.set_name(name);
     summary.set_version(table.version);

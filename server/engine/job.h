@@ -12,7 +12,7 @@
 
 namespace sluice {
 
-// A job as it stands in one edition of the catalogue: its plan, and that plan's parameters.
+// A job as it stands in one snapshot of the catalogue: its plan, and that plan's parameters.
 class BoundJob {
  public:
   // `job` must outlive this.
@@ -21,12 +21,12 @@ class BoundJob {
   // If there are any, nothing else may be used.
   const std::vector<Problem>& problems() const { return problems_; }
 
-  const Edition& edition() const { return *edition_; }
-  // Lets the edition go between data sets, so that an idle stream keeps no old tables but its own.
-  void Rest() { edition_ = nullptr; }
+  const Snapshot& snapshot() const { return *snapshot_; }
+  // Lets the snapshot go between data sets, so that an idle stream keeps no old tables but its own.
+  void ReleaseSnapshot() { snapshot_ = nullptr; }
   // Takes it up again. False if the catalogue has another by now.
-  bool Resume(const Catalogue& catalogue) {
-    return (edition_ = catalogue.Current()) == bound_to_.lock();
+  bool ReacquireSnapshot(const Catalogue& catalogue) {
+    return (snapshot_ = catalogue.Current()) == bound_to_.lock();
   }
   const Plan& plan() const { return *plan_; }
   // Empty unless the job names its pipeline.
@@ -37,8 +37,8 @@ class BoundJob {
   Compiled Compile(Engine& engine, const v1::Job& job);
   absl::Status Bind(const v1::Job& job, const Limits& limits);
 
-  std::shared_ptr<const Edition> edition_;
-  std::weak_ptr<const Edition> bound_to_ = edition_;
+  std::shared_ptr<const Snapshot> snapshot_;
+  std::weak_ptr<const Snapshot> bound_to_ = snapshot_;
   std::shared_ptr<const Plan> plan_;
   std::string version_;
   std::vector<Problem> problems_;

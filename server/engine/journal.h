@@ -2,58 +2,53 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "absl/status/status.h"
+#include "base/allocator.h"
+#include "base/buffer.h"
 #include "engine/lane.h"
-#include "record/arena.h"
-#include "record/chunk.h"
+#include "engine/outlet.h"
 
 namespace sluice {
 
-// What came of a chunk on a helper thread, up to the first sequential step, kept until it is that
-// chunk's turn.
-class Journal final : private Outlet {
+// Keeps what left the first steps of a stage in one lane, so that another can take it through the
+// rest in order.
+class Journal final : public Outlet {
  public:
-  // Runs `chunk`, which must outlive the use of this. False if it gave too much to keep, as a join
-  // may; the chunk must then be run again, straight into its outlet.
-  bool Record(const Chunk& chunk, Lane& lane, bool stops_at_errors);
+  // `lane` writes it. `hand_over` is called when it is full, and returns once it has been replayed.
+  Journal(const Lane& lane, bool stops_at_errors, std::function<absl::Status()> hand_over)
+      : lane_(lane), stops_at_errors_(stops_at_errors), hand_over_(std::move(hand_over)) {}
 
-  // Sends everything to `outlet` as if `lane` had run the chunk.
-  absl::Status Replay(Lane& lane, Outlet& outlet) const;
+  absl::Status Add(OutputId output, Record record, Evaluator& evaluator) override;
+  absl::Status Reject(const std::string& step, Record record, absl::string_view cause,
+                      Evaluator& evaluator) override;
+  absl::Status RejectInput(const BadRecord& bad, int64_t position, Evaluator& evaluator) override;
+
+  // Has `lane` go on at `step`, which `reads` so much, and empties this. The morsel's decoded
+  // records must still be alive.
+  absl::Status Replay(Lane& lane, size_t step, const FieldSet& reads);
 
  private:
   struct Event {
-    enum class Type : uint8_t { kResult, kNamed, kHeld, kRejected, kBadRecord };
-
-    Type type;
-    uint16_t step;
-    uint32_t number;  // Of the output, or in `bad_records_`.
-    Entry entry;
+    // Its value is missing if that is the next one in `bytes_`, and an error for a bad record.
+    Record record;
+    OutputId output = OutputId::kNone;
+    // For a reject: the step's label. Its cause follows in `bytes_`.
+    const std::string* rejected_by = nullptr;
   };
 
-  absl::Status OnResult(Row row) override;
-  absl::Status OnResultJson(absl::string_view json, int64_t position) override;
-  absl::Status OnNamed(size_t step, OutputId output, Row row) override;
-  absl::Status OnHeld(size_t step, const Entry& entry) override;
-  absl::Status OnRejected(size_t step, Row row, absl::string_view cause) override;
-  absl::Status OnBadRecord(const BadRecord& bad, int64_t position) override;
+  Record Keep(Record record);
+  absl::Status HandOverIfFull();
 
-  absl::Status Add(Event::Type type, size_t step, uint32_t number, const Entry& entry);
-  // Copies `text`, unless it lies in the chunk.
-  absl::string_view Keep(absl::string_view text);
-  absl::string_view Keep(Value record);
-  absl::Status Send(const Event& event, int64_t position, Lane& lane, Outlet& outlet) const;
-
-  absl::string_view chunk_text_;
-  bool stops_at_errors_ = false;
-  Arena arena_;
-  std::vector<Event> events_;
+  const Lane& lane_;
+  const bool stops_at_errors_;
+  const std::function<absl::Status()> hand_over_;
+  Vector<Event> events_;
+  Buffer bytes_;
   std::vector<BadRecord> bad_records_;
-  Counts counts_;
-  absl::Status end_;
-  bool overflowed_ = false;
 };
 
 }  // namespace sluice

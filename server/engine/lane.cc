@@ -1,5 +1,6 @@
 #include "engine/lane.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/problem.h"
@@ -9,7 +10,11 @@
 namespace sluice {
 namespace {
 
-absl::Status Blame(const absl::Status& status, const std::string& label, int64_t position) {
+// How many records ahead a step is told of. Enough to overlap the waits for memory.
+constexpr size_t kPrefetchWindow = 32;
+
+[[gnu::cold]] absl::Status Blame(const absl::Status& status, const std::string& label,
+                                 int64_t position) {
   Problem problem = ProblemOf(status);
   if (problem.kind == ProblemKind::kNone || !problem.step.empty()) return status;
   problem.step = label;
@@ -19,196 +24,225 @@ absl::Status Blame(const absl::Status& status, const std::string& label, int64_t
 
 }  // namespace
 
-void Counts::Merge(const Counts& later, size_t max_trace) {
-  for (size_t i = 0; i < steps.size(); ++i) {
-    const StepCounts& more = later.steps[i];
-    steps[i].in += more.in;
-    steps[i].out += more.out;
-    for (size_t fate = 0; fate < more.fates.size(); ++fate)
-      steps[i].fates[fate] += more.fates[fate];
-    steps[i].time += more.time;
-    for (const std::string& json : more.trace) {
-      if (steps[i].trace.size() < max_trace) steps[i].trace.push_back(json);
-    }
-    steps[i].warnings.Merge(more.warnings, records);
+// What a step sees of its lane.
+class Lane::Link final : public Output {
+ public:
+  Link(Lane& lane, size_t number, size_t step)
+      : Output(lane.evaluator_, number),
+        lane_(lane),
+        step_(step),
+        label_(lane.context_.steps[step].label) {}
+
+  const std::string& label() const { return label_; }
+  uint64_t results() const { return results_; }
+  Stopwatch::Clock::duration* time() { return &time_; }
+  // Once the step's input has ended, each result counts as a record for the stopwatch.
+  void set_is_source() { is_source_ = true; }
+
+  void AddCountsTo(StepCounts& counts) const {
+    counts.out += results_;
+    for (size_t fate = 0; fate < counts.fates.size(); ++fate) counts.fates[fate] += fates()[fate];
+    counts.time += time_;
+    counts.warnings.Merge(warnings());
+    counts.trace.insert(counts.trace.end(), trace_.begin(), trace_.end());
   }
-  observations.Merge(later.observations, records);
-  records += later.records;
-}
+
+  absl::Status Emit(Record record) override {
+    const LaneContext& context = lane_.context_;
+    if (++results_ <= context.trace || record.value.json_size() > context.limits.max_record ||
+        record.value.depth() > context.limits.max_depth || context.cancellation.cancelled())
+        [[unlikely]] {
+      RETURN_IF_ERROR(Inspect(record));
+    }
+    if (is_source_) lane_.stopwatch_.NextRecord();
+    return lane_.Enter(step_ + 1, record);
+  }
+
+  absl::Status RejectAll(Record record, uint64_t inputs) override {
+    if (!evaluator().aborted().ok()) return Blame(evaluator().aborted(), label_, record.position);
+    Count(Fate::kRejected, inputs);
+    // Later steps may run first, with the same evaluator.
+    const std::string cause = evaluator().cause();
+    return lane_.Reject(step_ + 1, label_, record, cause);
+  }
+
+ private:
+  absl::Status EmitNamed(OutputId output, Record record) override {
+    return lane_.EmitNamed(step_ + 1, output, record);
+  }
+
+  [[gnu::cold, gnu::noinline]] absl::Status Inspect(Record record) {
+    const Limits& limits = lane_.context_.limits;
+    if (record.value.json_size() > limits.max_record)
+      return Blame(TooLarge("the result", limits), label_, record.position);
+    if (record.value.depth() > limits.max_depth)
+      return Blame(TooDeep("the result", limits), label_, record.position);
+    if (results_ <= lane_.context_.trace)
+      trace_.push_back({morsel(), Shorten(record.value.Json(arena()), 4 * kKiB)});
+    return lane_.context_.cancellation.Check();
+  }
+
+  Lane& lane_;
+  size_t step_;
+  const std::string& label_;
+  bool is_source_ = false;
+  uint64_t results_ = 0;
+  Stopwatch::Clock::duration time_{};
+  std::vector<StepCounts::Traced> trace_;
+};
 
 template <typename Work>
-absl::Status Lane::As(size_t step, int64_t position, Work work) {
-  evaluator_.set_position(position);
-  auto* const before = stopwatch_.Switch(&counts_.steps[step].time);
-  absl::Status status = work();
+[[gnu::always_inline]] inline absl::Status Lane::As(size_t step, int64_t position, Work work) {
+  Link& link = links_[step];
+  evaluator_.observations().set_position(position);
+  auto* const before = stopwatch_.Switch(link.time());
+  absl::Status status = CatchOutOfMemory([&] { return work(*context_.operators[step], link); });
   stopwatch_.Switch(before);
-  if (!status.ok()) status = Blame(status, course_.planned[step].label, position);
+  if (!status.ok()) [[unlikely]]
+    status = Blame(status, link.label(), position);
   return status;
 }
 
 template <typename Work>
-absl::Status Lane::Untimed(Work work) {
+[[gnu::always_inline]] inline absl::Status Lane::Untimed(Work work) {
   auto* const before = stopwatch_.Switch(nullptr);
   absl::Status status = work();
   stopwatch_.Switch(before);
   return status;
 }
 
-// What a step sees of its lane.
-class Lane::Link final : public Output {
- public:
-  Link(Lane& lane, size_t step) : Output(lane.evaluator_), lane_(lane), step_(step) {}
+[[gnu::always_inline]] inline absl::Status Lane::Enter(size_t step, Record record) {
+  if (step == route_.end)
+    return Untimed([&] { return route_.outlet->Add(OutputId::kNone, record, evaluator_); });
+  return As(step, record.position,
+            [&](Operator& next, Link& link) { return next.Push(record, link); });
+}
 
-  void MoveFatesTo(StepCounts& counts) {
-    for (size_t fate = 0; fate < counts.fates.size(); ++fate)
-      counts.fates[fate] += std::exchange(fates()[fate], 0);
-  }
-
-  // Outside Push() and Gather(), each result counts as a record for the stopwatch.
-  void set_in_bulk(bool in_bulk) { in_bulk_ = in_bulk; }
-
-  absl::Status Emit(Row row) override {
-    RETURN_IF_ERROR(Admit(row.record.json_size(), row.record.depth(), row.position));
-    if (is_traced()) Trace(row.record.Json(arena()));
-    return lane_.Enter(step_ + 1, row);
-  }
-
-  absl::Status EmitJson(absl::string_view json, int64_t position) override {
-    RETURN_IF_ERROR(Admit(json.size(), 0, position));
-    if (is_traced()) Trace(json);
-    return lane_.EnterJson(step_ + 1, json, position);
-  }
-
-  absl::Status EmitTo(OutputId output, Row row) override {
-    if (output == OutputId::kNone) return absl::OkStatus();
-    return lane_.Untimed([&] { return lane_.outlet_->OnNamed(step_, output, row); });
-  }
-
-  void StandAt(int64_t position) override { lane_.outlet_->OnStandAt(position); }
-
-  absl::Status Hold(const Entry& entry) override { return lane_.outlet_->OnHeld(step_, entry); }
-
-  absl::Status RejectAll(Row row, uint64_t inputs) override {
-    if (!evaluator().aborted().ok()) return Blame(evaluator().aborted(), label(), row.position);
-    Count(Fate::kRejected, inputs);
-    // The outlet may run later steps, which use the same evaluator.
-    const std::string cause = evaluator().cause();
-    return lane_.Untimed([&] { return lane_.outlet_->OnRejected(step_, row, cause); });
-  }
-
-  void Warn(const std::string& summary, int64_t position, const std::string& detail) override {
-    lane_.counts_.steps[step_].warnings.Add(summary, position, 1, detail);
-  }
-
- private:
-  const std::string& label() const { return lane_.course_.planned[step_].label; }
-
-  bool is_traced() const { return lane_.counts_.steps[step_].out <= lane_.course_.trace; }
-  void Trace(absl::string_view json) {
-    lane_.counts_.steps[step_].trace.push_back(Shorten(json, 4 * kKiB));
-  }
-
-  absl::Status Admit(size_t size, size_t depth, int64_t position) {
-    const Limits& limits = lane_.course_.limits;
-    if (size > limits.max_record) return Blame(TooLarge("the result", limits), label(), position);
-    if (depth > limits.max_depth) return Blame(TooDeep("the result", limits), label(), position);
-    if (in_bulk_) lane_.stopwatch_.NextRecord();
-    ++lane_.counts_.steps[step_].out;
-    return lane_.course_.cancellation.Check();
-  }
-
-  Lane& lane_;
-  size_t step_;
-  bool in_bulk_ = false;
-};
-
-class Lane::Visitor final : public RecordVisitor {
- public:
-  explicit Visitor(Lane& lane) : lane_(lane) {}
-
-  absl::Status OnRecord(Value record) override {
-    lane_.stopwatch_.NextRecord();
-    return lane_.Enter(0, {record, ++lane_.counts_.records});
-  }
-
-  absl::Status OnBadRecord(const BadRecord& bad) override {
-    return lane_.outlet_->OnBadRecord(bad, ++lane_.counts_.records);
-  }
-
- private:
-  Lane& lane_;
-};
-
-Lane::Lane(const Course& course)
-    : course_(course),
-      evaluator_(course.limits, course.cancellation, course.params),
-      parser_(course.limits.max_depth) {
-  links_.reserve(course.planned.size());
-  for (size_t step = 0; step < course.planned.size(); ++step) links_.emplace_back(*this, step);
-  counts_.steps.resize(links_.size());
-  evaluator_.observations() = Observations(course.plan.probes.size());
+Lane::Lane(const LaneContext& context, size_t number)
+    : context_(context), evaluator_(context.limits, context.cancellation, context.params) {
+  links_.reserve(context.steps.size());
+  for (size_t step = 0; step < context.steps.size(); ++step)
+    links_.emplace_back(*this, number, step);
+  evaluator_.observations() = Observations(context.plan.probes.size());
 }
 
 Lane::~Lane() = default;
 
-Counts Lane::TakeCounts() {
-  for (size_t step = 0; step < links_.size(); ++step) links_[step].MoveFatesTo(counts_.steps[step]);
-  counts_.observations =
-      std::exchange(evaluator_.observations(), Observations(course_.plan.probes.size()));
-  return std::exchange(counts_, {.steps = std::vector<StepCounts>(links_.size())});
+void Lane::BeginMorsel(uint64_t morsel, const Route& route) {
+  evaluator_.observations().set_morsel(morsel);
+  route_ = route;
+  decoded_record_ = {};
 }
 
-void Lane::AddCounts(const Counts& later) {
-  std::swap(counts_.observations, evaluator_.observations());
-  counts_.Merge(later, course_.trace);
-  std::swap(counts_.observations, evaluator_.observations());
+size_t Lane::Decode(const Chunks& chunks) {
+  if (morsel_ == nullptr) morsel_ = std::make_unique<DecodedMorsel>();
+  Decoded& decoded = morsel_->decoded;
+  morsel_->arena.Reset();
+  decoded.records.clear();
+  decoded.bad.clear();
+  for (const auto& chunk : chunks) {
+    if (decoded.has_ended()) break;
+    chunk->Decode(context_.ReadsFrom(0), {context_.limits, evaluator_.parser(), morsel_->arena},
+                  decoded);
+  }
+  return decoded.records.size();
 }
 
-absl::Status Lane::Run(const Chunk& chunk) {
-  RETURN_IF_ERROR(course_.cancellation.Check());
-  Visitor visitor(*this);
-  return chunk.Decode({course_.limits, parser_, evaluator_.arena()}, visitor);
+absl::Status Lane::RunDecoded(int64_t first_position) {
+  RETURN_IF_ERROR(context_.cancellation.Check());
+  const std::span<const Value> records = morsel_->decoded.records;
+  const bool prefetches = morsel_->decoded.bad.empty() && records.size() > kPrefetchWindow;
+  auto bad = morsel_->decoded.bad.begin();
+  for (size_t i = 0; i < records.size(); ++i) {
+    if (i % kPrefetchWindow == 0 && prefetches)
+      Prefetch(records.subspan(i, std::min(kPrefetchWindow, records.size() - i)));
+    const Record record{records[i], first_position + static_cast<int64_t>(i)};
+    if (record.value.failed()) [[unlikely]] {
+      RETURN_IF_ERROR(RejectInput(*bad++, record.position));
+      continue;
+    }
+    const Arena::Scope scope(evaluator_.arena());
+    decoded_record_ = record.value;
+    ++records_;
+    stopwatch_.NextRecord();
+    RETURN_IF_ERROR(Enter(0, record));
+  }
+  return absl::OkStatus();
 }
 
-absl::Status Lane::RunJson(absl::string_view json) {
-  RETURN_IF_ERROR(course_.cancellation.Check());
-  stopwatch_.NextRecord();
-  return EnterJson(0, json, ++counts_.records);
+void Lane::Prefetch(std::span<const Value> records) {
+  const Arena::Scope scope(evaluator_.arena());
+  for (size_t step = 0; step < route_.stage_end; ++step) {
+    // It is of no use to a step that few records reach.
+    if (context_.steps[step].prefetches &&
+        (step == 0 || 2 * links_[step - 1].results() >= records_))
+      context_.operators[step]->Prefetch(records, links_[step]);
+  }
 }
 
 absl::Status Lane::Start(size_t step) {
   stopwatch_.Attend();
-  return As(step, 0, [&] { return course_.steps[step]->Start(links_[step]); });
-}
-
-absl::Status Lane::Gather(size_t step, const Entry& entry) {
-  const Arena::Scope scope(evaluator_.arena());
-  if (stopwatch_.idle()) stopwatch_.NextRecord();
-  return As(step, entry.position, [&] { return course_.steps[step]->Gather(entry, links_[step]); });
-}
-
-absl::Status Lane::CatchUp(size_t step) {
-  stopwatch_.Attend();
-  return As(step, 0, [&] { return course_.steps[step]->CatchUp(links_[step]); });
+  return As(step, 0, [](Operator& own, Link& link) { return own.Start(link); });
 }
 
 absl::Status Lane::Finish(size_t step) {
   stopwatch_.Attend();
-  links_[step].set_in_bulk(true);
-  return As(step, 0, [&] { return course_.steps[step]->Finish(links_[step]); });
+  links_[step].set_is_source();
+  return As(step, 0, [](Operator& own, Link& link) { return own.Finish(link); });
 }
 
-absl::Status Lane::Enter(size_t step, Row row) {
-  if (step == links_.size()) return Untimed([&] { return outlet_->OnResult(row); });
-  ++counts_.steps[step].in;
-  return As(step, row.position, [&] { return course_.steps[step]->Push(row, links_[step]); });
+absl::Status Lane::EmitPart(size_t step, size_t part) {
+  links_[step].set_is_source();
+  return As(step, 0, [&](Operator& own, Link& link) { return own.EmitPart(part, link); });
 }
 
-absl::Status Lane::EnterJson(size_t step, absl::string_view json, int64_t position) {
-  if (step == links_.size()) return Untimed([&] { return outlet_->OnResultJson(json, position); });
-  const Arena::Scope scope(evaluator_.arena());
-  const Value record = evaluator_.Reparse(json);
-  return record.failed() ? evaluator_.aborted() : Enter(step, {record, position});
+absl::Status Lane::FlushPending(size_t step) {
+  for (; step < route_.stage_end; ++step) {
+    if (!context_.steps[step].traits.is_ordered) continue;
+    stopwatch_.Attend();
+    RETURN_IF_ERROR(As(step, 0, [](Operator& own, Link& link) { return own.FlushPending(link); }));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Lane::Resume(size_t step, OutputId output, Record record) {
+  if (output != OutputId::kNone) return EmitNamed(step, output, record);
+  stopwatch_.NextRecord();
+  return Enter(step, record);
+}
+
+// Later steps may still hold earlier records. Whatever those add to an output, or whatever error
+// they meet, must come first.
+
+absl::Status Lane::EmitNamed(size_t next_step, OutputId output, Record record) {
+  const auto shares = [&](const PlannedStep& later) {
+    return std::ranges::count(later.traits.outputs, output) > 0;
+  };
+  if (std::ranges::any_of(context_.steps.subspan(next_step), shares))
+    RETURN_IF_ERROR(FlushPending(next_step));
+  return Untimed([&] { return route_.outlet->Add(output, record, evaluator_); });
+}
+
+absl::Status Lane::Reject(size_t step, const std::string& label, Record record,
+                          absl::string_view cause) {
+  RETURN_IF_ERROR(FlushPending(step));
+  return Untimed([&] { return route_.outlet->Reject(label, record, cause, evaluator_); });
+}
+
+absl::Status Lane::RejectInput(const BadRecord& bad, int64_t position) {
+  RETURN_IF_ERROR(FlushPending(0));
+  return route_.outlet->RejectInput(bad, position, evaluator_);
+}
+
+void Lane::Shrink() {
+  morsel_ = nullptr;
+  evaluator_.arena().Release();
+}
+
+void Lane::AddCountsTo(Counts& counts) {
+  if (!links_.empty()) counts.steps.front().in += records_;
+  for (size_t step = 0; step < links_.size(); ++step) links_[step].AddCountsTo(counts.steps[step]);
+  counts.observations.Merge(evaluator_.observations());
 }
 
 }  // namespace sluice

@@ -1,61 +1,34 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "base/cancellation.h"
-#include "base/warnings.h"
+#include "codec/chunk.h"
+#include "engine/counts.h"
+#include "engine/outlet.h"
 #include "engine/plan.h"
 #include "engine/stopwatch.h"
-#include "record/chunk.h"
-#include "steps/step.h"
+#include "steps/operators/operator.h"
 
 namespace sluice {
 
-// What one step did to some records.
-struct StepCounts {
-  uint64_t in = 0;
-  uint64_t out = 0;
-  std::array<uint64_t, static_cast<size_t>(Fate::kRejected) + 1> fates{};
-  Stopwatch::Clock::duration time{};
-  Warnings warnings;
-  std::vector<std::string> trace;
-};
+// What the lanes of one execution share. All that it refers to must outlive them.
+struct LaneContext {
+  // What is read of the records that enter `step`, which may be the one after the last.
+  const FieldSet& ReadsFrom(size_t step) const {
+    if (step < steps.size()) return steps[step].reads;
+    return steps.empty() ? FieldSet::Whole() : steps.back().later_reads;
+  }
 
-// What a lane did to some records.
-struct Counts {
-  // Adds the counts for the records that came next.
-  void Merge(const Counts& later, size_t max_trace);
-
-  int64_t records = 0;
-  std::vector<StepCounts> steps;
-  Observations observations;
-};
-
-// Takes what leaves a lane. Steps are numbered from 0, and views are valid during the call.
-class Outlet {
- public:
-  virtual ~Outlet() = default;
-
-  virtual absl::Status OnResult(Row row) = 0;
-  virtual absl::Status OnResultJson(absl::string_view json, int64_t position) = 0;
-  virtual absl::Status OnNamed(size_t step, OutputId output, Row row) = 0;
-  virtual absl::Status OnHeld(size_t step, const Entry& entry) = 0;
-  virtual absl::Status OnRejected(size_t step, Row row, absl::string_view cause) = 0;
-  virtual absl::Status OnBadRecord(const BadRecord& bad, int64_t position) = 0;
-  virtual void OnStandAt(int64_t /*position*/) {}
-};
-
-// The steps of one data set, and what they run with.
-struct Course {
   const Plan& plan;
-  std::span<const PlannedStep> planned;
-  std::span<const std::unique_ptr<Step>> steps;
+  std::span<const PlannedStep> steps;
+  std::span<const std::unique_ptr<Operator>> operators;
   const Limits& limits;
   const Cancellation& cancellation;
   std::span<const Value> params;
@@ -63,53 +36,80 @@ struct Course {
   size_t trace;
 };
 
-// One thread's way through the steps. It takes each record as far as it goes before the next.
+// The records of one morsel. They point into its chunks.
+struct DecodedMorsel {
+  Arena arena;
+  Decoded decoded;
+};
+
+// One thread's way through the steps, with all that it changes on the way. It takes each record as
+// far as it goes before the next. Steps are numbered from 0.
 //
 // A failure that it returns has its step's label and its position in its Problem, but not yet in
-// its message, because on a helper thread positions count from the start of the chunk.
+// its message.
 class Lane {
  public:
-  explicit Lane(const Course& course);
+  // Where a morsel's records go.
+  struct Route {
+    Outlet* outlet;
+    // Records that reach this step go to the outlet's main output.
+    size_t end;
+    // Steps from this one on get no record in this stage, or none in this lane.
+    size_t stage_end;
+  };
+
+  Lane(const LaneContext& context, size_t number);
   ~Lane();
 
   Evaluator& evaluator() { return evaluator_; }
-  void set_outlet(Outlet& outlet) { outlet_ = &outlet; }
+  // Comes before the methods that move records.
+  void BeginMorsel(uint64_t morsel, const Route& route);
 
-  // Returns the counts, and starts them afresh.
-  Counts TakeCounts();
-  // For records that another lane took through the first steps.
-  void AddCounts(const Counts& later);
-  int64_t records() const { return counts_.records; }
+  // Returns the number of records, which RunDecoded() then numbers from `first_position`.
+  size_t Decode(const Chunks& chunks);
+  absl::Status RunDecoded(int64_t first_position);
+  // Whether `value` is the record at hand as it was decoded, and so lives as long as the result of
+  // TakeDecoded().
+  bool IsDecoded(Value value) const { return value.Is(decoded_record_); }
+  std::unique_ptr<DecodedMorsel> TakeDecoded() { return std::move(morsel_); }
 
-  // These take the next records of the input.
-  absl::Status Run(const Chunk& chunk);
-  absl::Status RunJson(absl::string_view json);
-
-  // These call the step's method of the same name.
+  // These call the operator's method of the same name.
   absl::Status Start(size_t step);
-  absl::Status Gather(size_t step, const Entry& entry);
-  void Foresee(size_t step, absl::string_view key) const { course_.steps[step]->Foresee(key); }
-  absl::Status CatchUp(size_t step);
   absl::Status Finish(size_t step);
+  absl::Status EmitPart(size_t step, size_t part);
+  // For `step` and the later ones of the stage.
+  absl::Status FlushPending(size_t step);
+
+  // These take up, just before `step`, what another lane's steps did.
+  absl::Status Resume(size_t step, OutputId output, Record record);
+  absl::Status Reject(size_t step, const std::string& label, Record record,
+                      absl::string_view cause);
+  absl::Status RejectInput(const BadRecord& bad, int64_t position);
+
+  // Frees what it keeps only for speed.
+  void Shrink();
+  void AddCountsTo(Counts& counts);
 
  private:
   class Link;
-  class Visitor;
 
-  absl::Status Enter(size_t step, Row row);
-  absl::Status EnterJson(size_t step, absl::string_view json, int64_t position);
+  absl::Status Enter(size_t step, Record record);
+  absl::Status EmitNamed(size_t next_step, OutputId output, Record record);
+  void Prefetch(std::span<const Value> records);
   // Runs `work` on the step's account, and puts the step's name to its failure.
   template <typename Work>
   absl::Status As(size_t step, int64_t position, Work work);
   template <typename Work>
   absl::Status Untimed(Work work);
 
-  Course course_;
+  const LaneContext context_;
   Evaluator evaluator_;
-  JsonParser parser_;
   std::vector<Link> links_;
-  Outlet* outlet_ = nullptr;
-  Counts counts_;
+  Route route_{};
+  std::unique_ptr<DecodedMorsel> morsel_;
+  Value decoded_record_;
+  // How many entered the first step.
+  uint64_t records_ = 0;
   Stopwatch stopwatch_;
 };
 

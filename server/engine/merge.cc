@@ -70,8 +70,7 @@ class Merger {
     for (const PlannedStep& planned : plan_.steps) {
       StepSum& step = steps_[planned.label];
       Warnings warnings;
-      for (const auto& [summary, entry] : step.warnings)
-        warnings.Add(summary, entry.position, entry.count, entry.detail);
+      for (const auto& [summary, entry] : step.warnings) warnings.Add(summary, entry);
       ReportProbes(plan_, planned, seen_, sum_);
       ReportWarnings(planned, warnings, sum_);
       ReportLogs(planned, step.logs, sum_);
@@ -167,9 +166,7 @@ absl::StatusOr<v1::MergeResponse> Merge(Engine& engine, const v1::MergeRequest& 
   }
   v1::MergeResponse response;
   *response.mutable_report() = std::move(merger).Finish();
-  Evaluator evaluator(engine.limits(), cancellation, job.params());
-  evaluator.observations() = Observations(job.plan().probes.size());
-  RETURN_IF_ERROR(CheckReport(job.plan(), response.report(), evaluator));
+  RETURN_IF_ERROR(CheckReport(job, response.report(), engine.limits(), cancellation));
   return response;
 }
 

@@ -7,9 +7,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
+#include "codec/typed/messages.h"
+#include "engine/optimizer.h"
 #include "expr/lexer.h"
 #include "pipeline/loader.h"
-#include "record/typed.h"
 
 namespace sluice {
 namespace {
@@ -141,10 +142,9 @@ class Planner {
     if (!table.from().empty() && !table.rows().empty())
       builder.Refuse("give `rows` or `from`, not both");
     for (const v1::Record& message : table.rows()) {
-      Arena arena;
-      const absl::StatusOr<Value> row = FromProto(message, arena);
+      const absl::StatusOr<Value> row = FromProto(message, plan_.arena);
       if (!row.ok()) builder.Refuse(&message, std::string(row.status().message()));
-      if (row.ok()) planned.rows.push_back(row->ToJson());
+      if (row.ok()) planned.rows.push_back(*row);
     }
     Collect(found->second, phrase);
     if (!table.from().empty()) NeedTable(table.from());
@@ -167,7 +167,9 @@ class Planner {
 
 std::vector<Problem> CompilePlan(Plan& plan, const Source* source, const Limits& limits,
                                  script::Pool& scripts) {
-  return Planner(plan, source, limits, scripts).Run();
+  std::vector<Problem> problems = Planner(plan, source, limits, scripts).Run();
+  if (problems.empty() && limits.optimizes) Optimize(plan);
+  return problems;
 }
 
 }  // namespace sluice

@@ -25,12 +25,20 @@ struct PlannedStep {
   // Its share of Plan::probes.
   size_t first_probe = 0;
   size_t end_probe = 0;
+
+  // The rest is the optimiser's. What it and later steps read of its input, and of its results.
+  FieldSet reads = FieldSet::Whole();
+  FieldSet later_reads = FieldSet::Whole();
+  // How many of its first results the next step wants.
+  uint64_t results_wanted = UINT64_MAX;
+  // Its key can be read from the pipeline's input.
+  bool prefetches = false;
 };
 
 struct PlannedTable {
   std::string name;
-  // The rows are those written in the pipeline, as JSON, unless they come `from` another table.
-  std::vector<std::string> rows;
+  // The rows are those written in the pipeline, unless they come `from` another table.
+  std::vector<Value> rows;
   std::string from;
   std::vector<PlannedStep> steps;
 };

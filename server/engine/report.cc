@@ -29,10 +29,7 @@ void AddWarning(const PlannedStep& step, const std::string& summary, const std::
   warning.set_position(std::max<int64_t>(position, 0));
 }
 
-}  // namespace
-
-absl::Status ReportStep(const PlannedStep& step, const StepCounts& counts, const Budget& budget,
-                        v1::StepReport& report) {
+absl::Status ReportStep(const PlannedStep& step, const StepCounts& counts, v1::StepReport& report) {
   if (std::accumulate(counts.fates.begin(), counts.fates.end(), uint64_t{0}) != counts.in) {
     return absl::InternalError(
         absl::StrCat(step.phrase, ": the ledger doesn't balance, which is a fault in Sluice"));
@@ -40,7 +37,7 @@ absl::Status ReportStep(const PlannedStep& step, const StepCounts& counts, const
   const auto fate = [&](Fate which) { return counts.fates[static_cast<size_t>(which)]; };
   report.set_step(step.label);
   report.set_operation(step.operation);
-  report.mutable_trace()->Assign(counts.trace.begin(), counts.trace.end());
+  for (const StepCounts::Traced& result : counts.trace) report.add_trace(result.json);
   report.set_records_in(counts.in);
   report.set_records_out(counts.out);
   report.set_used(fate(Fate::kUsed));
@@ -51,8 +48,41 @@ absl::Status ReportStep(const PlannedStep& step, const StepCounts& counts, const
   const timespec time = absl::ToTimespec(absl::FromChrono(counts.time));
   report.mutable_time()->set_seconds(time.tv_sec);
   report.mutable_time()->set_nanos(static_cast<int32_t>(time.tv_nsec));
-  report.set_peak_memory_bytes(budget.peak());
-  report.set_spilled_bytes(budget.spilled());
+  report.set_peak_memory_bytes(counts.peak_memory);
+  report.set_spilled_bytes(counts.spilled);
+  return absl::OkStatus();
+}
+
+void ReportSightings(const PlannedStep& step, const Observations& observations,
+                     v1::Report& report) {
+  for (size_t i = step.first_probe; i < step.end_probe; ++i) {
+    const Observations::Entry& seen = observations.entries()[i];
+    v1::Sighting& sighting = *report.add_sightings();
+    sighting.set_probe(i);
+    sighting.set_saw_usual(seen.saw_usual);
+    if (seen.saw_usual || seen.count == 0) continue;
+    sighting.set_count(seen.count);
+    sighting.set_position(seen.position);
+    sighting.set_hint(seen.hint);
+  }
+}
+
+}  // namespace
+
+absl::Status ReportSteps(const Plan& plan, std::span<const PlannedStep> steps, const Counts& counts,
+                         ProbeReport probes,
+                         google::protobuf::RepeatedPtrField<v1::StepReport>& entries,
+                         v1::Report& report) {
+  for (size_t i = 0; i < steps.size(); ++i) {
+    RETURN_IF_ERROR(ReportStep(steps[i], counts.steps[i], *entries.Add()));
+    if (probes == ProbeReport::kWarnings) {
+      ReportProbes(plan, steps[i], counts.observations.entries(), report);
+    } else {
+      ReportSightings(steps[i], counts.observations, report);
+    }
+    ReportWarnings(steps[i], counts.steps[i].warnings, report);
+    ReportLogs(steps[i], counts.steps[i].logs, report);
+  }
   return absl::OkStatus();
 }
 
@@ -69,20 +99,6 @@ void ReportProbes(const Plan& plan, const PlannedStep& step,
                      absl::StripSuffix(probe.after, ": "));
     AddWarning(step, summary, absl::StrCat(probe.before, number, probe.after, seen.hint),
                probe.noun.empty() ? 1 : seen.count, seen.position, report);
-  }
-}
-
-void ReportSightings(const PlannedStep& step, const Observations& observations,
-                     v1::Report& report) {
-  for (size_t i = step.first_probe; i < step.end_probe; ++i) {
-    const Observations::Entry& seen = observations.entries()[i];
-    v1::Sighting& sighting = *report.add_sightings();
-    sighting.set_probe(i);
-    sighting.set_saw_usual(seen.saw_usual);
-    if (seen.saw_usual || seen.count == 0) continue;
-    sighting.set_count(seen.count);
-    sighting.set_position(seen.position);
-    sighting.set_hint(seen.hint);
   }
 }
 
@@ -110,7 +126,9 @@ void ReportTotals(const Findings& findings, v1::Report& report) {
   }
 }
 
-absl::Status CheckReport(const Plan& plan, const v1::Report& report, Evaluator& evaluator) {
+absl::Status CheckReport(const BoundJob& job, const v1::Report& report, const Limits& limits,
+                         const Cancellation& cancellation) {
+  const Plan& plan = job.plan();
   if (plan.pipeline.strict() && !report.warnings().empty()) {
     const v1::Warning& first = report.warnings(0);
     return Failure(
@@ -121,7 +139,9 @@ absl::Status CheckReport(const Plan& plan, const v1::Report& report, Evaluator& 
          .step = first.step(),
          .position = static_cast<int64_t>(first.position())});
   }
-  const Arena::Scope scope(evaluator.arena());
+  if (plan.checks.empty()) return absl::OkStatus();
+  Evaluator evaluator(limits, cancellation, job.params());
+  evaluator.observations() = Observations(plan.probes.size());
   FieldList fields;
   for (const v1::Total& total : report.totals()) {
     const Value value = evaluator.parser().Parse(total.json(), evaluator.arena());

@@ -4,22 +4,26 @@
 #include <span>
 
 #include "absl/status/status.h"
-#include "base/budget.h"
-#include "engine/lane.h"
+#include "engine/counts.h"
+#include "engine/job.h"
 #include "engine/plan.h"
 #include "sluice/v1/report.pb.h"
 
 namespace sluice {
 
-// It fails if the ledger doesn't balance, which is a fault in the step.
-absl::Status ReportStep(const PlannedStep& step, const StepCounts& counts, const Budget& budget,
-                        v1::StepReport& report);
+// What becomes of what probes saw. A shard sees only some records, so it can't judge them.
+enum class ProbeReport : uint8_t { kWarnings, kSightings };
+
+// Adds an entry for each of `steps` to `entries`, and their warnings and logs to `report`. It fails
+// if a ledger doesn't balance, which is a fault in the step.
+absl::Status ReportSteps(const Plan& plan, std::span<const PlannedStep> steps, const Counts& counts,
+                         ProbeReport probes,
+                         google::protobuf::RepeatedPtrField<v1::StepReport>& entries,
+                         v1::Report& report);
 
 // Warns of the step's probes that never saw the usual.
 void ReportProbes(const Plan& plan, const PlannedStep& step,
                   std::span<const Observations::Entry> entries, v1::Report& report);
-// In place of that, for a shard, which sees only some records.
-void ReportSightings(const PlannedStep& step, const Observations& observations, v1::Report& report);
 
 void ReportWarnings(const PlannedStep& step, const Warnings& warnings, v1::Report& report);
 
@@ -29,6 +33,7 @@ void ReportLogs(const PlannedStep& step, const std::vector<Findings::Log>& logs,
 void ReportTotals(const Findings& findings, v1::Report& report);
 
 // Fails unless the plan's checks hold for the report's totals, and a strict plan has no warning.
-absl::Status CheckReport(const Plan& plan, const v1::Report& report, Evaluator& evaluator);
+absl::Status CheckReport(const BoundJob& job, const v1::Report& report, const Limits& limits,
+                         const Cancellation& cancellation);
 
 }  // namespace sluice

@@ -1,115 +1,68 @@
 #include "engine/results.h"
 
-#include <unicode/unistr.h>
-
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
-#include "base/wording.h"
-#include "record/fields.h"
 
 namespace sluice {
 namespace {
 
-// With U+FFFD in place of what is not UTF-8.
-Value AnyText(absl::string_view bytes, Arena& arena) {
-  std::string text;
-  icu::UnicodeString::fromUTF8({bytes.data(), static_cast<int32_t>(bytes.size())})
-      .toUTF8String(text);
-  return Value::CopyText(text, arena);
-}
+// A batch is sent once it has the first size. It passes the second only if it is one piece.
+constexpr size_t kEnoughBytes = 224 * kKiB;
+constexpr size_t kMostBytes = 512 * kKiB;
+// A smaller piece is copied, so that it doesn't hold on to a buffer of full size.
+constexpr size_t kSmallPiece = 64 * kKiB;
 
 }  // namespace
 
-Results::Results(const Plan& plan, v1::Encoding encoding, Sender send, Shard* shard)
+Results::Results(const Plan& plan, v1::Encoding encoding, OutputId rejects, Sender send)
     : plan_(plan),
-      shard_(shard),
-      rejects_(shard != nullptr && shard->settings().of_table() ? OutputId::kNone : plan.rejects),
-      send_(std::move(send)) {
-  for (const std::string& name : plan.outputs) channels_.push_back({BatchWriter(name, encoding)});
+      encoding_(CodecOf(encoding).encoding),
+      send_(std::move(send)),
+      writer_({CodecOf(encoding).encode, plan.outputs.size(), rejects},
+              [this](Piece& piece) { return Take(piece); }),
+      channels_(plan.outputs.size()) {}
+
+absl::Status Results::Append(Piece& piece) {
+  RETURN_IF_ERROR(writer_.CloseAll());
+  return Take(piece);
 }
 
-absl::Status Results::Add(OutputId output, Row row, Evaluator& evaluator) {
-  if (is_muted()) return absl::OkStatus();
-  Channel& channel = channels_[static_cast<size_t>(output)];
-  if (const absl::Status refusal = channel.writer.Add(row.record); !refusal.ok()) {
-    ++rejected_output_;
-    return Reject("output", row, refusal.message(), evaluator.arena());
+absl::Status Results::Take(Piece& piece) {
+  const auto output = static_cast<size_t>(piece.output);
+  Channel& channel = channels_[output];
+  const size_t size = piece.content.size();
+  if (channel.bytes + size > kMostBytes) RETURN_IF_ERROR(Send(output));
+  if (size >= kSmallPiece || (channel.content.empty() && piece.content.capacity() < kSmallPiece)) {
+    channel.content.push_back(std::move(piece.content));
+  } else {
+    if (channel.content.empty() || channel.content.back().size() >= kSmallPiece)
+      channel.content.emplace_back();
+    channel.content.back().Append(piece.content.view());
   }
-  if (shard_ == nullptr || output != OutputId::kNone) return Added(channel, row.position);
-  ASSIGN_OR_RETURN(const absl::string_view key, shard_->NextKey(row, evaluator));
-  return Added(channel, row.position, key);
-}
-
-absl::Status Results::AddJson(absl::string_view json, int64_t position, Evaluator& evaluator) {
-  Channel& main = channels_.front();
-  if (main.writer.takes_json() && (shard_ == nullptr || !shard_->gives_keys())) {
-    main.writer.AddJson(json);
-    return Added(main, position);
-  }
-  const Arena::Scope scope(evaluator.arena());
-  const Value record = evaluator.Reparse(json);
-  return record.failed() ? evaluator.aborted()
-                         : Add(OutputId::kNone, {record, position}, evaluator);
-}
-
-absl::Status Results::Reject(const std::string& step, Row row, absl::string_view cause,
-                             Arena& arena) {
-  if (rejects_ == OutputId::kNone)
-    return Failure({ProblemKind::kRecord, std::string(cause), step, row.position});
-  return AddReject(step, row.position, cause, {Value::PlainText("record"), row.record}, arena);
-}
-
-absl::Status Results::Reject(const BadRecord& bad, int64_t position, Arena& arena) {
-  const Problem problem = DescribeBadRecord(bad, position);
-  if (rejects_ == OutputId::kNone || !bad.resumable) return Failure(problem);
-  ++rejected_input_;
-  const Arena::Scope scope(arena);
-  return AddReject(problem.step, position, problem.message,
-                   {Value::PlainText("text"), AnyText(bad.text, arena)}, arena);
-}
-
-absl::Status Results::AddReject(const std::string& step, int64_t position, absl::string_view cause,
-                                Field what, Arena& arena) {
-  if (is_muted()) return absl::OkStatus();
-  const Arena::Scope scope(arena);
-  const int64_t shown = shard_ == nullptr ? position : shard_->Position(position);
-  FieldList fields = {
-      {Value::PlainText("step"), Value::Text(step, arena)},
-      {Value::PlainText("position"), shown > 0 ? Value::Integer(shown, arena) : Value::Null()},
-      {Value::PlainText("error"), AnyText(cause, arena)},
-      what};
-  Channel& channel = channels_[static_cast<size_t>(plan_.rejects)];
-  if (!channel.writer.Add(Value::Object(fields, arena)).ok()) {
-    fields.back() = {Value::PlainText("text"), Value::Text(what.value.Json(arena), arena)};
-    RETURN_IF_ERROR(channel.writer.Add(Value::Object(fields, arena)));
-  }
-  return Added(channel, position);
-}
-
-absl::Status Results::Added(Channel& channel, int64_t position, absl::string_view key) {
-  ++channel.records;
-  if (shard_ != nullptr) {
-    ASSIGN_OR_RETURN(const absl::string_view order, shard_->NextOrder(position));
-    channel.writer.AddPlace(shard_->Position(position), order, key);
-  }
-  return SendClosed(channel);
+  channel.bytes += size;
+  channel.unsent += piece.records;
+  channel.records += piece.records;
+  rejected_input_ += piece.rejected_input;
+  rejected_output_ += piece.rejected_output;
+  return channel.bytes < kEnoughBytes ? absl::OkStatus() : Send(output);
 }
 
 absl::Status Results::SendAll() {
-  for (Channel& channel : channels_) {
-    channel.writer.Close();
-    RETURN_IF_ERROR(SendClosed(channel));
-  }
+  RETURN_IF_ERROR(writer_.CloseAll());
+  writer_.Shrink();
+  for (size_t output = 0; output < channels_.size(); ++output) RETURN_IF_ERROR(Send(output));
   return absl::OkStatus();
 }
 
-absl::Status Results::SendClosed(Channel& channel) {
-  if (channel.writer.closed().empty()) return absl::OkStatus();
-  for (v1::Batch& batch : std::exchange(channel.writer.closed(), {}))
-    RETURN_IF_ERROR(send_(std::move(batch)));
-  return absl::OkStatus();
+absl::Status Results::Send(size_t output) {
+  Channel& channel = channels_[output];
+  if (channel.unsent == 0) return absl::OkStatus();
+  Batch batch{.name = plan_.outputs[output], .encoding = encoding_};
+  for (Buffer& buffer : channel.content) batch.content.push_back(buffer.GiveAway());
+  channel.content.clear();
+  channel.bytes = 0;
+  return send_(std::move(batch), std::exchange(channel.unsent, 0));
 }
 
 void Results::FillIn(v1::Report& report) const {
@@ -123,18 +76,6 @@ void Results::FillIn(v1::Report& report) const {
     output.set_name(plan_.outputs[i]);
     output.set_records(channels_[i].records);
   }
-}
-
-Problem DescribeBadRecord(const BadRecord& bad, int64_t position) {
-  std::string place = bad.origin.empty() ? "" : Printable(Shorten(bad.origin, 200)) + ", ";
-  place =
-      bad.line == 0 ? "" : absl::StrCat(place, "line ", bad.line, ", column ", bad.column, ": ");
-  return {bad.past_limit ? ProblemKind::kLimit : ProblemKind::kInput,
-          place + bad.cause,
-          "input",
-          position,
-          bad.line,
-          bad.column};
 }
 
 }  // namespace sluice

@@ -1,34 +1,32 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "codec/batch.h"
 #include "engine/plan.h"
-#include "engine/shard.h"
-#include "record/batch_writer.h"
-#include "record/chunk.h"
+#include "engine/result_writer.h"
 #include "sluice/v1/report.pb.h"
 
 namespace sluice {
 
-// The outputs of one data set: encodes their records, and decides what becomes of record errors.
+// The outputs of one data set. It gathers their pieces into batches, and counts them. Used by one
+// thread at a time.
 class Results {
  public:
-  // Blocks while the caller isn't reading.
-  using Sender = std::function<absl::Status(v1::Batch)>;
+  // Gets a batch and the number of its records. Blocks while the caller isn't reading.
+  using Sender = std::function<absl::Status(Batch, uint64_t)>;
 
-  // `shard` is null unless the job has one.
-  Results(const Plan& plan, v1::Encoding encoding, Sender send, Shard* shard);
+  // `rejects` is kNone unless record errors are set aside.
+  Results(const Plan& plan, v1::Encoding encoding, OutputId rejects, Sender send);
 
-  // OutputId::kNone is the main output.
-  absl::Status Add(OutputId output, Row row, Evaluator& evaluator);
-  absl::Status AddJson(absl::string_view json, int64_t position, Evaluator& evaluator);
-
-  // These set a record aside, or return the failure that it is.
-  absl::Status Reject(const std::string& step, Row row, absl::string_view cause, Arena& arena);
-  absl::Status Reject(const BadRecord& bad, int64_t position, Arena& arena);
+  // For the records that come next.
+  ResultWriter& writer() { return writer_; }
+  // For those that another writer, with the same settings, has encoded.
+  absl::Status Append(Piece& piece);
 
   // Sends the batches that are not full yet.
   absl::Status SendAll();
@@ -37,28 +35,24 @@ class Results {
 
  private:
   struct Channel {
-    BatchWriter writer;
+    // The next batch.
+    std::vector<Buffer> content;
+    size_t bytes = 0;
+    uint64_t unsent = 0;
+
     uint64_t records = 0;
   };
 
-  absl::Status AddReject(const std::string& step, int64_t position, absl::string_view cause,
-                         Field what, Arena& arena);
-  // Counts the record that the channel's writer has just taken.
-  absl::Status Added(Channel& channel, int64_t position, absl::string_view key = "");
-  absl::Status SendClosed(Channel& channel);
-  bool is_muted() const { return shard_ != nullptr && shard_->is_muted(); }
+  absl::Status Take(Piece& piece);
+  absl::Status Send(size_t output);
 
   const Plan& plan_;
-  Shard* shard_;
-  // kNone unless record errors are set aside.
-  OutputId rejects_;
-  Sender send_;
-  std::vector<Channel> channels_;
+  const v1::Encoding encoding_;
+  const Sender send_;
+  ResultWriter writer_;
+  std::vector<Channel> channels_;  // By OutputId.
   uint64_t rejected_input_ = 0;
   uint64_t rejected_output_ = 0;
 };
-
-// "orders.json, line 3, column 7: …".
-Problem DescribeBadRecord(const BadRecord& bad, int64_t position);
 
 }  // namespace sluice

@@ -7,52 +7,61 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
+#include "engine/derived_table.h"
 #include "engine/report.h"
-#include "engine/run.h"
 
 namespace sluice {
 
 struct Session::DataSet {
-  explicit DataSet(Session& session)
-      : results(session.job_->plan(), session.encoding_, session.send_, session.shard()),
-        reader(session.engine_.limits()) {}
-
-  RunContext Context(Session& session, Findings& into) {
-    constexpr size_t kMaxTraced = 1000;
-    const Plan& plan = session.job_->plan();
-    size_t steps = plan.steps.size();
-    for (const PlannedTable& table : plan.tables) steps += table.steps.size();
-    const size_t trace = std::min<size_t>(session.request_.trace(), kMaxTraced / steps);
-    return {session.engine_,
-            plan,
-            session.cancellation_,
-            session.job_->params(),
-            session.budget_,
-            session.tables_,
-            results,
-            into,
-            trace,
-            session.shard()};
-  }
-
   Results results;
-  BatchReader reader;
+  Outlet* outlet = &results.writer();
+  std::unique_ptr<Decoder> decoder;
   Findings findings;
   v1::Report report;
-  std::optional<Run> run;
+  std::optional<Execution> execution;
 };
 
-Session::Session(Engine& engine, const Cancellation& cancellation, Results::Sender send)
+Session::Session(Engine& engine, const Cancellation& cancellation, Sender send)
     : engine_(engine),
       cancellation_(cancellation),
       send_(std::move(send)),
-      budget_(engine.memory(), engine.limits().call_memory),
+      state_budget_(engine.memory(), engine.limits().call_memory),
+      working_budget_(engine.memory(), SIZE_MAX),
       sent_(resources()) {}
 
 Session::~Session() = default;
 
-Resources Session::resources() {
-  return {engine_.limits(), cancellation_, budget_, engine_.disk()};
+Resources Session::resources() const {
+  // A cluster has its own threads, one for each shard.
+  const size_t threads = shard_ ? 1 : engine_.threads();
+  return {
+      engine_.limits(), cancellation_, state_budget_, engine_.disk(), {engine_.workers(), threads}};
+}
+
+Execution::Context Session::ContextFor(std::span<const PlannedStep> steps, Findings& findings) {
+  constexpr size_t kMaxTraced = 1000;
+  const Plan& plan = job_->plan();
+  size_t all_steps = plan.steps.size();
+  for (const PlannedTable& table : plan.tables) all_steps += table.steps.size();
+  return {plan,
+          steps,
+          job_->params(),
+          resources(),
+          engine_.scripts(),
+          tables_,
+          findings,
+          std::min<size_t>(request_.trace(), kMaxTraced / all_steps)};
+}
+
+template <typename Work>
+auto Session::Guarded(Work work) {
+  const Budget::Scope scope(working_budget_);
+  return CatchOutOfMemory(work);
+}
+
+absl::Status Session::Explained(const absl::Status& status) const {
+  return status.ok() ? status
+                     : Explain(shard_ ? shard_->TranslatePosition(status) : status, job_->plan());
 }
 
 absl::Status Session::Start(v1::Job job) {
@@ -60,7 +69,7 @@ absl::Status Session::Start(v1::Job job) {
   encoding_ = request_.encoding();
   RETURN_IF_ERROR(Bind());
   if (!request_.has_shard()) {
-    ReleaseEdition();
+    ReleaseSnapshot();
     return absl::OkStatus();
   }
   RETURN_IF_ERROR(Shard::Validate(request_.shard(), job_->plan()));
@@ -71,7 +80,7 @@ absl::Status Session::Start(v1::Job job) {
 
 absl::Status Session::Bind() {
   if (shard_ && has_flushed_) return Failure(ProblemKind::kOrder, "a shard has only one data set");
-  if (shard_ || data_set_ != nullptr || (job_ && job_->Resume(engine_.catalogue())))
+  if (shard_ || data_set_ != nullptr || (job_ && job_->ReacquireSnapshot(engine_.catalogue())))
     return absl::OkStatus();
   tables_.clear();
   derived_ = false;
@@ -79,40 +88,57 @@ absl::Status Session::Bind() {
   return job_->problems().empty() ? absl::OkStatus() : Failure(job_->problems().front());
 }
 
-void Session::ReleaseEdition() {
+void Session::ReleaseSnapshot() {
   if (shard_ || data_set_ != nullptr) return;
   for (const std::string& name : job_->plan().outside_tables) tables_.erase(name);
-  job_->Rest();
+  job_->ReleaseSnapshot();
 }
 
-absl::Status Session::Add(v1::Batch batch) {
+absl::Status Session::Add(const Batch& batch) {
   RETURN_IF_ERROR(Bind());
-  const absl::Cleanup release = [this] { ReleaseEdition(); };
-  if (shard_) RETURN_IF_ERROR(shard_->TakePlaces(batch));
-  if (encoding_ == v1::ENCODING_UNSPECIFIED) encoding_ = EncodingOf(batch);
-  if (!batch.name().empty()) {
-    if (data_set_ != nullptr) {
-      return Failure(ProblemKind::kOrder, absl::StrCat("the table ", Code(batch.name()),
-                                                       " came after the main input began; send "
-                                                       "tables first, or after a flush"));
-    }
-    tables_.clear();
-    derived_ = false;
-    return sent_.Add(std::move(batch), *job_);
+  const absl::Cleanup release = [this] { ReleaseSnapshot(); };
+  if (encoding_ == v1::ENCODING_UNSPECIFIED) encoding_ = batch.encoding;
+  return Guarded([&] {
+    if (shard_) RETURN_IF_ERROR(shard_->TakePlaces(batch));
+    return batch.name.empty() ? AddInput(batch) : AddTable(batch);
+  });
+}
+
+absl::Status Session::AddTable(const Batch& batch) {
+  if (data_set_ != nullptr) {
+    return Failure(ProblemKind::kOrder, absl::StrCat("the table ", Code(batch.name),
+                                                     " came after the main input began; send "
+                                                     "tables first, or after a flush"));
   }
+  tables_.clear();
+  derived_ = false;
+  return sent_.Add(batch, *job_);
+}
+
+absl::Status Session::AddInput(const Batch& batch) {
   // It holds nothing, and doesn't tell the encoding of the results yet.
-  if (data_set_ == nullptr && EncodingOf(batch) == v1::ENCODING_UNSPECIFIED)
-    return absl::OkStatus();
+  if (data_set_ == nullptr && batch.encoding == v1::ENCODING_UNSPECIFIED) return absl::OkStatus();
   RETURN_IF_ERROR(OpenDataSet());
   Chunks chunks;
-  RETURN_IF_ERROR(data_set_->reader.Read(std::move(batch), chunks));
-  return data_set_->run->Add(std::move(chunks));
+  RETURN_IF_ERROR(data_set_->decoder->Read(batch, chunks));
+  return data_set_->execution->Add(std::move(chunks));
 }
 
 absl::Status Session::OpenDataSet() {
   if (data_set_ != nullptr) return absl::OkStatus();
   const Plan& plan = job_->plan();
-  data_set_ = std::make_unique<DataSet>(*this);
+  const auto send = [this](Batch batch, uint64_t records) {
+    if (shard_) shard_->GivePlaces(batch, records);
+    return send_(std::move(batch));
+  };
+  const OutputId rejects = request_.shard().of_table() ? OutputId::kNone : plan.rejects;
+  data_set_.reset(new DataSet{.results = {plan, encoding_, rejects, send},
+                              .decoder = NewDecoder(engine_.limits())});
+  if (shard_) {
+    shard_->Wrap(data_set_->results);
+    data_set_->outlet = &*shard_;
+  }
+
   v1::Report& report = data_set_->report;
   report.set_version(job_->version());
   RETURN_IF_ERROR(sent_.Seal(*job_, tables_, report));
@@ -127,67 +153,81 @@ absl::Status Session::OpenDataSet() {
     entry.set_rows(tables_.at(entry.name())->size());
   data_set_->findings = table_findings_;
   if (shard_) shard_->EndTables(report, data_set_->findings);
-  return data_set_->run
-      .emplace(data_set_->Context(*this, data_set_->findings),
-               shard_ ? shard_->steps() : plan.steps)
-      .Start();
+
+  Execution::Context context =
+      ContextFor(shard_ ? shard_->steps() : plan.steps, data_set_->findings);
+  context.records_before = request_.shard().records_before();
+  data_set_->execution.emplace(context, *data_set_->outlet, shard_ ? nullptr : &data_set_->results);
+  return Explained(data_set_->execution->Start());
 }
 
 absl::Status Session::Derive(const PlannedTable& planned, v1::TableReport& report) {
   const auto table = std::make_shared<Table>(planned.name, resources());
-  Run run(data_set_->Context(*this, table_findings_), planned.steps, table.get());
-  RETURN_IF_ERROR(run.Start());
-  for (const std::string& row : planned.rows) RETURN_IF_ERROR(run.AddJson(row));
-  const Table* from = planned.from.empty() ? nullptr : tables_.at(planned.from).get();
-  for (size_t i = 0; from != nullptr && i < from->size(); ++i) {
-    const Arena::Scope scope(run.evaluator().arena());
-    ASSIGN_OR_RETURN(const absl::string_view row, from->RowJson(i, run.evaluator().arena()));
-    RETURN_IF_ERROR(run.AddJson(row));
-  }
-  RETURN_IF_ERROR(run.Finish(*report.mutable_steps(), data_set_->report));
+  const absl::StatusOr<Counts> counts =
+      DeriveTable(planned, ContextFor(planned.steps, table_findings_), *data_set_->outlet, *table);
+  RETURN_IF_ERROR(Explained(counts.status()));
   tables_[planned.name] = table;
-  return table->Seal();
+  return ReportSteps(job_->plan(), planned.steps, *counts, ProbeReport::kWarnings,
+                     *report.mutable_steps(), data_set_->report);
 }
 
-bool Session::has_work() const { return data_set_ != nullptr && !data_set_->run->queue().empty(); }
+bool Session::has_work() const { return data_set_ != nullptr && data_set_->execution->has_work(); }
 
-bool Session::has_enough_work() const { return has_work() && data_set_->run->queue().full(); }
+bool Session::has_enough_work() const {
+  return has_work() && data_set_->execution->has_enough_work();
+}
 
-absl::Status Session::Advance() { return data_set_->run->Advance(); }
+absl::Status Session::Advance() {
+  return Explained(Guarded([this] { return data_set_->execution->Advance(); }));
+}
 
 absl::Status Session::Settle() {
   if (data_set_ == nullptr) return absl::OkStatus();
-  while (has_work()) RETURN_IF_ERROR(Advance());
-  RETURN_IF_ERROR(data_set_->run->CatchUp());
+  RETURN_IF_ERROR(Explained(Guarded([this] { return data_set_->execution->Drain(); })));
+  data_set_->execution->Shrink();
   return SendAll();
 }
 
 absl::Status Session::SendAll() {
-  return data_set_ == nullptr ? absl::OkStatus() : data_set_->results.SendAll();
+  return data_set_ == nullptr ? absl::OkStatus()
+                              : Guarded([this] { return data_set_->results.SendAll(); });
 }
 
 absl::StatusOr<v1::Report> Session::Flush() {
   RETURN_IF_ERROR(Bind());
   has_flushed_ = true;
+  RETURN_IF_ERROR(Guarded([this] { return FinishDataSet(); }));
+  v1::Report report = std::move(std::exchange(data_set_, nullptr)->report);
+  ReleaseSnapshot();
+  return report;
+}
+
+absl::Status Session::FinishDataSet() {
   RETURN_IF_ERROR(OpenDataSet());
-  Run& run = *data_set_->run;
-  v1::Report& report = data_set_->report;
+  const Plan& plan = job_->plan();
+  Execution& execution = *data_set_->execution;
   Chunks chunks;
-  data_set_->reader.End(chunks);
-  RETURN_IF_ERROR(run.Add(std::move(chunks)));
-  RETURN_IF_ERROR(run.Finish(*report.mutable_steps(), report));
+  data_set_->decoder->End(chunks);
+  RETURN_IF_ERROR(execution.Add(std::move(chunks)));
+  RETURN_IF_ERROR(Explained(execution.Drain()));
+  if (shard_) shard_->EndInput();
+  const absl::StatusOr<Counts> counts = execution.Finish();
+  RETURN_IF_ERROR(Explained(counts.status()));
+
+  v1::Report& report = data_set_->report;
+  RETURN_IF_ERROR(ReportSteps(plan, shard_ ? shard_->steps() : plan.steps, *counts,
+                              shard_ ? ProbeReport::kSightings : ProbeReport::kWarnings,
+                              *report.mutable_steps(), report));
   ReportTotals(data_set_->findings, report);
   if (shard_) {
     shard_->TranslatePositions(report);
   } else {
-    RETURN_IF_ERROR(CheckReport(job_->plan(), report, run.evaluator()));
+    RETURN_IF_ERROR(CheckReport(*job_, report, engine_.limits(), cancellation_));
   }
-  RETURN_IF_ERROR(SendAll());
-  report.set_records_in(run.records());
+  RETURN_IF_ERROR(data_set_->results.SendAll());
+  report.set_records_in(counts->records);
   data_set_->results.FillIn(report);
-  v1::Report finished = std::move(std::exchange(data_set_, nullptr)->report);
-  ReleaseEdition();
-  return finished;
+  return absl::OkStatus();
 }
 
 }  // namespace sluice

@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "codec/list_decoder.h"
 #include "record/key.h"
 
 namespace sluice {
@@ -46,41 +47,52 @@ absl::Status Shard::Validate(const v1::Shard& settings, const Plan& plan) {
 Shard::Shard(const v1::Shard& settings, const Plan& plan, const Resources& resources)
     : settings_(settings),
       plan_(plan),
-      budget_(resources.budget),
       input_(resources),
-      table_(resources) {}
+      table_(resources),
+      places_(plan.outputs.size()) {}
 
 std::span<const PlannedStep> Shard::steps() const {
   return std::span(plan_.steps).first(settings_.end_step()).subspan(settings_.first_step());
 }
 
-absl::Status Shard::TakePlaces(const v1::Batch& batch) {
-  const auto is_named = [&](const std::string* table) { return *table == batch.name(); };
-  const bool is_input = batch.name().empty();
-  if (!is_input && (!batch.has_places() || steps().empty() ||
-                    std::ranges::none_of(steps().front().traits.tables, is_named))) {
+absl::Status Shard::TakePlaces(const Batch& batch) {
+  const auto is_named = [&](const std::string* table) { return *table == batch.name; };
+  const bool is_input = batch.name.empty();
+  const v1::Places& given = batch.places;
+  const int size = given.positions_size();
+  if (!is_input && (size == 0 || steps().empty() ||
+                    std::ranges::none_of(steps().front().traits.tables, is_named)))
     return absl::OkStatus();
-  }
-  const v1::Places& given = batch.places();
-  const int size = batch.documents().documents_size();
-  if ((!batch.has_documents() && batch.content_case() != v1::Batch::CONTENT_NOT_SET) ||
-      given.positions_size() != size || (given.orders_size() != size && !given.orders().empty())) {
+  if ((batch.encoding != v1::ENCODING_DOCUMENTS && batch.encoding != v1::ENCODING_UNSPECIFIED) ||
+      CountElements(batch.WholeContent().view) != static_cast<size_t>(size) ||
+      (given.orders_size() != size && !given.orders().empty())) {
     return Failure(ProblemKind::kInput,
                    "a shard's batch must have `documents`, and `places` for each of them");
   }
-  Places& places = is_input ? input_ : table_;
+  InputPlaces& places = is_input ? input_ : table_;
+  Buffer part;
   for (int i = 0; i < size; ++i) {
     places.positions.push_back(given.positions(i));
-    order_.clear();
+    std::string order;
     if (given.orders().empty()) {
-      AppendNumber(kInput, order_);
-      AppendNumber(given.positions(i), order_);
+      AppendNumber(kInput, order);
+      AppendNumber(given.positions(i), order);
     }
-    RETURN_IF_ERROR(places.orders.Add(given.orders().empty() ? order_ : given.orders(i)));
+    part.Clear();
+    part.AppendPart(given.orders().empty() ? order : given.orders(i));
+    RETURN_IF_ERROR(places.orders.Add(part.view()));
   }
-  places.charge.Set(places.positions.capacity() * sizeof(int64_t));
-  RETURN_IF_ERROR(budget_.Check());
   return places.orders.Seal();
+}
+
+void Shard::GivePlaces(Batch& batch, uint64_t records) {
+  std::deque<Place>& places =
+      places_[std::ranges::find(plan_.outputs, batch.name) - plan_.outputs.begin()];
+  for (; records > 0; --records, places.pop_front()) {
+    batch.places.add_positions(places.front().position);
+    batch.places.add_orders(std::move(places.front().order));
+    batch.places.add_keys(std::move(places.front().key));
+  }
 }
 
 void Shard::EndTables(v1::Report& report, Findings& findings) {
@@ -96,7 +108,7 @@ void Shard::EndTables(v1::Report& report, Findings& findings) {
 }
 
 int64_t Shard::Position(int64_t position) const {
-  const std::vector<int64_t>& positions = (position < 0 ? table_ : input_).positions;
+  const Vector<int64_t>& positions = (position < 0 ? table_ : input_).positions;
   const size_t number = std::abs(position);
   if (phase_ == Phase::kTables || number == 0 || number > positions.size()) return position;
   return position < 0 ? -positions[number - 1] : positions[number - 1];
@@ -112,60 +124,104 @@ void Shard::TranslatePositions(v1::Report& report) const {
   translate(*report.mutable_sightings(), 0);
 }
 
-absl::StatusOr<absl::string_view> Shard::NextOrder(int64_t position) {
+absl::Status Shard::TranslatePosition(const absl::Status& failure) const {
+  Problem problem = ProblemOf(failure);
+  if (problem.kind == ProblemKind::kNone || problem.step.empty()) return failure;
+  problem.position = Position(problem.position);
+  return Failure(problem);
+}
+
+absl::Status Shard::Add(OutputId output, Record record, Evaluator& evaluator) {
+  if (is_muted()) return absl::OkStatus();
+  const Evaluator::Scratch key(evaluator);
+  if (output == OutputId::kNone) RETURN_IF_ERROR(AppendNextKey(record, evaluator, *key));
+  RETURN_IF_ERROR(AddPlace(output, record.position, key->view(), evaluator));
+  return results_->writer().Add(output, record, evaluator);
+}
+
+// A failure keeps the call's own position, for TranslatePosition().
+
+absl::Status Shard::Reject(const std::string& step, Record record, absl::string_view cause,
+                           Evaluator& evaluator) {
+  if (sets_aside()) {
+    if (is_muted()) return absl::OkStatus();
+    RETURN_IF_ERROR(AddPlace(plan_.rejects, record.position, "", evaluator));
+    record.position = Position(record.position);
+  }
+  return results_->writer().Reject(step, record, cause, evaluator);
+}
+
+absl::Status Shard::RejectInput(const BadRecord& bad, int64_t position, Evaluator& evaluator) {
+  if (sets_aside() && bad.resumable) {
+    RETURN_IF_ERROR(AddPlace(plan_.rejects, position, "", evaluator));
+    position = Position(position);
+  }
+  return results_->writer().RejectInput(bad, position, evaluator);
+}
+
+absl::Status Shard::AddPlace(OutputId output, int64_t position, absl::string_view key,
+                             Evaluator& evaluator) {
+  // Places count toward a batch's size too.
+  if (place_bytes_ > ResultWriter::kPieceBytes) {
+    RETURN_IF_ERROR(results_->SendAll());
+    place_bytes_ = 0;
+  }
   const Scope scope = steps().empty() ? Scope::kRecord : steps().front().traits.scope;
-  order_.clear();
+  std::string order;
   if (phase_ == Phase::kTables) {
-    AppendNumber(kTables, order_);
+    AppendNumber(kTables, order);
   } else if (phase_ == Phase::kStreaming) {
     // A step may emit a run of records once it sees the next.
     furthest_ = std::max(furthest_, position);
-    RETURN_IF_ERROR(AppendOrderOf(scope == Scope::kGlobal ? furthest_ : position));
+    RETURN_IF_ERROR(
+        AppendOrderOf(scope == Scope::kGlobal ? furthest_ : position, evaluator.arena(), order));
   } else {
-    AppendNumber(kFirstStep + uint64_t{settings_.first_step()}, order_);
+    AppendNumber(kFirstStep + uint64_t{settings_.first_step()}, order);
     if (scope == Scope::kKeyed) {
-      RETURN_IF_ERROR(AppendOrderOf(stands_at_ != 0 ? stands_at_ : position));
+      const int64_t group = evaluator.group_position();
+      RETURN_IF_ERROR(AppendOrderOf(group != 0 ? group : position, evaluator.arena(), order));
     } else {
-      AppendNumber(settings_.number(), order_);
+      AppendNumber(settings_.number(), order);
     }
   }
-  AppendNumber(results_++, order_);
-  return order_;
-}
-
-absl::Status Shard::AppendOrderOf(int64_t position) {
-  const RecordStore& orders = (position < 0 ? table_ : input_).orders;
-  const size_t number = std::abs(position);
-  if (number == 0 || number > orders.size()) return absl::OkStatus();
-  const Arena::Scope scope(arena_);
-  ASSIGN_OR_RETURN(const absl::string_view order, orders.Read(number - 1, arena_));
-  absl::StrAppend(&order_, order);
+  AppendNumber(serial_++, order);
+  place_bytes_ += sizeof(int64_t) + order.size() + key.size();
+  places_[static_cast<size_t>(output)].push_back(
+      {Position(position), std::move(order), std::string(key)});
   return absl::OkStatus();
 }
 
-std::span<const StepTraits::KeyPart> Shard::next_key() const {
-  if (settings_.end_step() == plan_.steps.size()) return {};
-  const StepTraits& next = plan_.steps[settings_.end_step()].traits;
-  return settings_.of_table() ? next.table_key : next.key;
+absl::Status Shard::AppendOrderOf(int64_t position, Arena& arena, std::string& order) const {
+  const RecordStore& orders = (position < 0 ? table_ : input_).orders;
+  const size_t number = std::abs(position);
+  if (number == 0 || number > orders.size()) return absl::OkStatus();
+  const Arena::Scope scope(arena);
+  ASSIGN_OR_RETURN(const char* part, orders.Read(number - 1, arena));
+  absl::StrAppend(&order, ReadPart(part));
+  return absl::OkStatus();
 }
 
-absl::StatusOr<absl::string_view> Shard::NextKey(Row row, Evaluator& evaluator) {
+absl::Status Shard::AppendNextKey(Record record, Evaluator& evaluator, Buffer& key) const {
+  if (settings_.end_step() == plan_.steps.size()) return absl::OkStatus();
+  const PlannedStep& next = plan_.steps[settings_.end_step()];
+  const StepTraits::Key& parts = settings_.of_table() ? next.traits.table_key : next.traits.key;
   const Observations::Pause pause(evaluator.observations());
   const Arena::Scope scope(evaluator.arena());
-  key_.clear();
   bool is_alone = false;
-  for (const StepTraits::KeyPart& part : next_key()) {
-    const PlannedStep& next = plan_.steps[settings_.end_step()];
-    const Value value = part.expr->Eval(row.record, evaluator);
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const Value value = parts[i]->Eval(record.value, evaluator);
     if (value.failed() && settings_.of_table())
-      return Failure({ProblemKind::kRecord, evaluator.cause(), next.label, row.position});
+      return Failure({ProblemKind::kRecord, evaluator.cause(), next.label, record.position});
     // The step will meet the same failure, in whichever shard.
     is_alone = is_alone || value.failed() || (next.traits.blanks_differ && IsBlank(value));
-    if (!is_alone) AppendKey(value, key_, part.order);
-    is_alone = is_alone || !evaluator.Fits(key_.size() / 2, part.expr->code());
+    if (!is_alone)
+      AppendKey(value, key,
+                next.traits.key_orders.empty() ? KeyOrder() : next.traits.key_orders[i]);
+    is_alone = is_alone || !evaluator.Fits(key.size() / 2, parts[i]->code());
     RETURN_IF_ERROR(evaluator.aborted());
   }
-  return is_alone ? absl::string_view() : key_;
+  if (is_alone) key.Clear();
+  return absl::OkStatus();
 }
 
 }  // namespace sluice

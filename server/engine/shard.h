@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <span>
 #include <string>
 #include <vector>
@@ -8,21 +9,23 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "codec/batch.h"
+#include "engine/outlet.h"
 #include "engine/plan.h"
+#include "engine/results.h"
 #include "sluice/v1/call.pb.h"
 #include "store/record_store.h"
 
 namespace sluice {
 
-// A call's part in a data set that is spread over many: see v1::Shard. The engine numbers the
-// call's records from 1 as ever, and this translates at its edge. Used by one thread.
+// A call's part in a data set that is spread over many: see v1::Shard. It wraps the call's input
+// and output. The engine numbers the call's records from 1 as ever, and this translates. Used by
+// one thread.
 //
 // A result's order is that of the input that it came from, followed by a serial number. What a step
 // emits after its last input comes after all that, so its order starts with the step's number.
-class Shard {
+class Shard final : public Outlet {
  public:
-  enum class Phase : uint8_t { kTables, kStreaming, kFinishing };
-
   static absl::Status Validate(const v1::Shard& settings, const Plan& plan);
 
   // The first two must be valid, and outlive it.
@@ -32,54 +35,69 @@ class Shard {
   std::span<const PlannedStep> steps() const;
 
   // Notes where the records of a batch stand, before the engine gets them.
-  absl::Status TakePlaces(const v1::Batch& batch);
+  absl::Status TakePlaces(const Batch& batch);
 
-  // Whether results are dropped: while tables are read, only one shard gives them.
-  bool is_muted() const { return phase_ == Phase::kTables && !settings_.reports_tables(); }
-  // Ends that phase, and drops what another shard reports.
+  // From now on it passes records to `results`, whose sender must call GivePlaces().
+  void Wrap(Results& results) { results_ = &results; }
+  void GivePlaces(Batch& batch, uint64_t records);
+
+  // Comes after the tables are derived, and drops what another shard reports of them.
   void EndTables(v1::Report& report, Findings& findings);
-  void set_phase(Phase phase) { phase_ = phase; }
-  // As in Output.
-  void StandAt(int64_t position) { stands_at_ = position; }
+  // Comes once the first step has had all its input.
+  void EndInput() { phase_ = Phase::kFinishing; }
 
-  // The position in the whole data set, for one in this call.
-  int64_t Position(int64_t position) const;
+  // These put in the positions in the whole data set.
+  absl::Status TranslatePosition(const absl::Status& failure) const;
   void TranslatePositions(v1::Report& report) const;
 
-  // These are for the next result, and valid until the next call.
-  absl::StatusOr<absl::string_view> NextOrder(int64_t position);
-  bool gives_keys() const { return !next_key().empty(); }
-  absl::StatusOr<absl::string_view> NextKey(Row row, Evaluator& evaluator);
+  absl::Status Add(OutputId output, Record record, Evaluator& evaluator) override;
+  absl::Status Reject(const std::string& step, Record record, absl::string_view cause,
+                      Evaluator& evaluator) override;
+  absl::Status RejectInput(const BadRecord& bad, int64_t position, Evaluator& evaluator) override;
 
  private:
-  // Those of the main input, or of the first step's table.
-  struct Places {
-    explicit Places(const Resources& resources) : charge(resources.budget), orders(resources) {}
+  enum class Phase : uint8_t { kTables, kStreaming, kFinishing };
 
-    Charge charge;
-    std::vector<int64_t> positions;
+  // Those of the main input, or of the first step's table.
+  struct InputPlaces {
+    explicit InputPlaces(const Resources& resources) : orders(resources) {}
+
+    Vector<int64_t> positions;
     RecordStore orders;
   };
+  // That of a result.
+  struct Place {
+    int64_t position;
+    std::string order;
+    std::string key;
+  };
 
-  std::span<const StepTraits::KeyPart> next_key() const;
+  // While tables are read, only one shard gives results.
+  bool is_muted() const { return phase_ == Phase::kTables && !settings_.reports_tables(); }
+  bool sets_aside() const { return results_->writer().settings().rejects != OutputId::kNone; }
+  int64_t Position(int64_t position) const;
+  // Comes before the result is written.
+  absl::Status AddPlace(OutputId output, int64_t position, absl::string_view key,
+                        Evaluator& evaluator);
   // Appends the order of the input or the table's row at `position`, if it has one.
-  absl::Status AppendOrderOf(int64_t position);
+  absl::Status AppendOrderOf(int64_t position, Arena& arena, std::string& order) const;
+  // Appends nothing if the record may go to any shard.
+  absl::Status AppendNextKey(Record record, Evaluator& evaluator, Buffer& key) const;
 
   const v1::Shard& settings_;
   const Plan& plan_;
-  Budget& budget_;
-  Places input_;
-  Places table_;
+  Results* results_ = nullptr;
+  InputPlaces input_;
+  InputPlaces table_;
   Phase phase_ = Phase::kTables;
-  int64_t stands_at_ = 0;
   int64_t furthest_ = 0;
-  uint64_t results_ = 0;
+  uint64_t serial_ = 0;
+  // Those that are not sent yet, by OutputId.
+  std::vector<std::deque<Place>> places_;
+  size_t place_bytes_ = 0;
   // How many of the report's are about tables.
   int table_warnings_ = 0;
   int table_logs_ = 0;
-  Arena arena_;
-  std::string order_;
-  std::string key_;
 };
 
 }  // namespace sluice

@@ -1,40 +1,47 @@
 #include "engine/table_loader.h"
 
+#include <algorithm>
+#include <optional>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
-#include "engine/results.h"
 
 namespace sluice {
+namespace {
 
-absl::Status TableLoader::Add(v1::Batch batch) {
-  Chunks chunks;
-  RETURN_IF_ERROR(reader_.Read(std::move(batch), chunks));
-  return Decode(chunks);
-}
+// Some chunks, and their rows up to the first bad one.
+struct Share {
+  void Pack(const Limits& limits) {
+    JsonParser parser(limits.max_depth);
+    Arena arena;
+    Decoded decoded;
+    for (const auto& chunk : chunks)
+      chunk->Decode(FieldSet::Whole(), {limits, parser, arena}, decoded);
+    packed.Reserve(bytes + bytes / 4);
+    for (const Value row : decoded.records) {
+      if (row.failed()) break;
+      PackDecoded(row, packed);
+      ends.push_back(packed.size());
+    }
+    if (!decoded.bad.empty()) bad = decoded.bad.front();
+  }
 
-absl::StatusOr<std::shared_ptr<const Table>> TableLoader::Finish() {
-  Chunks chunks;
-  reader_.End(chunks);
-  RETURN_IF_ERROR(Decode(chunks));
-  RETURN_IF_ERROR(table_->Seal());
-  return table_;
-}
+  std::span<const std::unique_ptr<const Chunk>> chunks;
+  size_t bytes = 0;
+  Buffer packed;
+  Vector<size_t> ends;
+  std::optional<BadRecord> bad;
+};
 
-absl::Status TableLoader::Decode(const Chunks& chunks) {
-  for (const auto& chunk : chunks)
-    RETURN_IF_ERROR(chunk->Decode({limits_, parser_, arena_}, *this));
-  return absl::OkStatus();
-}
-
-absl::Status TableLoader::OnBadRecord(const BadRecord& bad) {
+absl::Status FailureOnNextRow(const BadRecord& bad, const Table& table) {
   const auto describe = [&](const BadRecord& shown) {
-    Problem problem = DescribeBadRecord(shown, 0);
+    Problem problem = shown.Describe(0);
     problem.step.clear();
-    problem.message = absl::StrCat("table ", Code(table_->name()), ", row ", table_->size() + 1,
-                                   ": ", problem.message);
+    problem.message = absl::StrCat("table ", Code(table.name()), ", row ", table.size() + 1, ": ",
+                                   problem.message);
     return problem;
   };
   // The parser quotes the text only at the start of a cause, or after "found".
@@ -43,6 +50,48 @@ absl::Status TableLoader::OnBadRecord(const BadRecord& bad) {
   if (unquoted.cause.starts_with('`'))
     unquoted.cause.replace(0, unquoted.cause.rfind("` is not") + 1, "this");
   return WithLoggable(Failure(describe(bad)), describe(unquoted).message);
+}
+
+}  // namespace
+
+absl::Status TableLoader::Add(const Batch& batch) {
+  Chunks chunks;
+  RETURN_IF_ERROR(decoder_->Read(batch, chunks));
+  return Load(chunks);
+}
+
+absl::StatusOr<std::shared_ptr<const Table>> TableLoader::Finish() {
+  Chunks chunks;
+  decoder_->End(chunks);
+  RETURN_IF_ERROR(Load(chunks));
+  RETURN_IF_ERROR(table_->Seal());
+  return table_;
+}
+
+absl::Status TableLoader::Load(const Chunks& chunks) {
+  const Resources& resources = table_->resources();
+  for (auto next = chunks.begin(); next != chunks.end();) {
+    std::vector<Share> shares;
+    while (next != chunks.end() && shares.size() < 2 * resources.parallel.threads()) {
+      Share& share = shares.emplace_back();
+      const auto first = next;
+      while (next != chunks.end() && share.bytes < Chunk::kTargetBytes / 2)
+        share.bytes += (*next++)->bytes();
+      share.chunks = {first, next};
+    }
+    RETURN_IF_ERROR(resources.parallel.ForEach(shares.size(), [&](size_t i) {
+      shares[i].Pack(resources.limits);
+      return resources.cancellation.Check();
+    }));
+    for (const Share& share : shares) {
+      for (size_t begin = 0; const size_t end : share.ends) {
+        RETURN_IF_ERROR(table_->Add(share.packed.view().substr(begin, end - begin)));
+        begin = end;
+      }
+      if (share.bad) return FailureOnNextRow(*share.bad, *table_);
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace sluice

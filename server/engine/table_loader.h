@@ -1,39 +1,32 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "record/batch_reader.h"
-#include "record/chunk.h"
+#include "codec/codec.h"
 #include "store/table.h"
 
 namespace sluice {
 
 // Makes a table from batches. A bad row is always a failure: a table with a hole would give wrong
-// results for good records.
-class TableLoader final : private RecordVisitor {
+// results for good records. It throws as Budget::Take() does.
+class TableLoader {
  public:
   // `is_shared` is as in Table.
   TableLoader(const std::string& name, const Resources& resources, bool is_shared = false)
-      : limits_(resources.limits),
-        reader_(limits_),
-        parser_(limits_.max_depth),
+      : decoder_(NewDecoder(resources.limits)),
         table_(std::make_shared<Table>(name, resources, is_shared)) {}
 
-  absl::Status Add(v1::Batch batch);
+  absl::Status Add(const Batch& batch);
   absl::StatusOr<std::shared_ptr<const Table>> Finish();
 
  private:
-  absl::Status Decode(const Chunks& chunks);
-  absl::Status OnRecord(Value record) override { return table_->Add(record.Json(arena_)); }
-  absl::Status OnBadRecord(const BadRecord& bad) override;
+  absl::Status Load(const Chunks& chunks);
 
-  const Limits& limits_;
-  BatchReader reader_;
-  JsonParser parser_;
-  Arena arena_;
+  std::unique_ptr<Decoder> decoder_;
   std::shared_ptr<Table> table_;
 };
 

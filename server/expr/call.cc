@@ -25,18 +25,19 @@ Value WithLocal(const Expr& body, Value local, Value record, Evaluator& evaluato
 class CallExpr final : public Expr {
  public:
   CallExpr(absl::string_view code, const Signature& signature, ExprList arguments,
-           FixedArguments fixed)
+           FixedArguments fixed, std::optional<size_t> probe)
       : Expr(code),
         signature_(signature),
         arguments_(std::move(arguments)),
-        fixed_(std::move(fixed)) {
+        fixed_(std::move(fixed)),
+ probe_(probe) {
     for (size_t i = 0; i < arguments_.size(); ++i) {
       prepared_[i] = fixed_[i].prepared.get();
       if (signature.function->preparers[i] != nullptr && prepared_[i] == nullptr) prepares_ = true;
     }
   }
 
-  Value Eval(Value record, Evaluator& evaluator) const override {
+  Value Compute(Value record, Evaluator& evaluator) const override {
     Call call(code(), arguments_, record, evaluator);
     for (size_t i = 0; i < arguments_.size(); ++i) {
       const Signature::Parameter& parameter = signature_.parameters[i];
@@ -45,7 +46,8 @@ class CallExpr final : public Expr {
         call.values_[i] = fixed_[i].value;
         continue;
       }
-      const Value value = arguments_[i]->Eval(record, evaluator);
+      Value value = arguments_[i]->Compute(record, evaluator);
+      if (i > 0 || !signature_.function->takes_binary) value = Spelled(value, evaluator.arena());
       if (value.failed()) return value;
       if (value.is_nullish() && parameter.optional) continue;
       call.values_[i] = value;
@@ -54,6 +56,7 @@ class CallExpr final : public Expr {
                                           : call.Wrong(i, TypePhrase(parameter.type));
     }
     call.prepared_ = prepared_;
+    call.probe_ = probe_;
     return prepares_ ? PrepareAndRun(call) : signature_.function->run(call);
   }
 
@@ -77,6 +80,7 @@ class CallExpr final : public Expr {
   const Signature& signature_;
   ExprList arguments_;
   FixedArguments fixed_;
+  std::optional<size_t> probe_;
   std::array<const Prepared*, kMaxArguments> prepared_{};  // Those of `fixed_`.
   bool prepares_ = false;  // Some argument is known only when the call runs.
 };
@@ -87,7 +91,7 @@ int64_t Call::integer(size_t index, int64_t if_left_out) const {
 
 Value Call::Apply(Value item) const {
   if (arguments_.size() < 2) return item;
-  return WithLocal<&Expr::Eval>(*arguments_[1], item, record_, evaluator_);
+  return WithLocal<&Expr::Compute>(*arguments_[1], item, record_, evaluator_);
 }
 
 Value Call::Holds(Value item) const {
@@ -96,6 +100,10 @@ Value Call::Holds(Value item) const {
   if (item.is_bool() || item.is_null()) return Value::Bool(item.is_true());
   return Fail(absl::StrCat("needs a function, or elements that are true or false, but met ",
                            Describe(item)));
+}
+
+void Call::ObserveOrder(Value value) const {
+  if (probe_ && value.is_text()) evaluator_.observations().SeeOrdered(*probe_, value.text());
 }
 
 Value Call::Text(absl::string_view text) const {
@@ -115,8 +123,8 @@ Value Call::Wrong(size_t index, absl::string_view wanted) const {
 }
 
 ExprPtr MakeCall(absl::string_view code, const Signature& signature, ExprList arguments,
-                 FixedArguments fixed) {
-  return std::make_unique<CallExpr>(code, signature, std::move(arguments), std::move(fixed));
+                 FixedArguments fixed, std::optional<size_t> probe) {
+  return std::make_unique<CallExpr>(code, signature, std::move(arguments), std::move(fixed), probe);
 }
 
 std::string TypePhrase(absl::string_view type) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <optional>
 
 #include "absl/strings/string_view.h"
 #include "expr/evaluator.h"
@@ -23,7 +24,8 @@ class Call {
   absl::string_view text(size_t index) const { return values_[index].text(); }
   int64_t integer(size_t index, int64_t if_left_out = 0) const;
 
-  // Runs the lambda that is the second argument on `item`. Without a lambda, gives `item`.
+  // Runs the lambda that is the second argument on `item`. Without a lambda, gives `item`. The
+  // result may be a binary number.
   Value Apply(Value item) const;
   // The same, as a condition.
   Value Holds(Value item) const;
@@ -35,6 +37,9 @@ class Call {
   const T* prepared(size_t index) const {
     return static_cast<const T*>(prepared_[index]);
   }
+
+  // For a function that `orders`: a value that it compares.
+  void ObserveOrder(Value value) const;
 
   Evaluator& evaluator() const { return evaluator_; }
   Arena& arena() const { return evaluator_.arena(); }
@@ -62,11 +67,12 @@ class Call {
   Evaluator& evaluator_;
   std::array<Value, kMaxArguments> values_;
   std::array<const Prepared*, kMaxArguments> prepared_{};
+  std::optional<size_t> probe_;
 };
 
-// A lambda's argument is its body.
+// A lambda's argument is its body. `probe` is for a function that `orders`.
 ExprPtr MakeCall(absl::string_view code, const Signature& signature, ExprList arguments,
-                 FixedArguments fixed);
+                 FixedArguments fixed, std::optional<size_t> probe);
 
 // "text or an array", for a type in a signature.
 std::string TypePhrase(absl::string_view type);

@@ -38,8 +38,8 @@ class NullIfFalse final : public Expr {
  public:
   explicit NullIfFalse(ExprPtr operand) : Expr(operand->code()), operand_(std::move(operand)) {}
 
-  Value Eval(Value record, Evaluator& evaluator) const override {
-    const Value value = operand_->Eval(record, evaluator);
+  Value Compute(Value record, Evaluator& evaluator) const override {
+    const Value value = operand_->Compute(record, evaluator);
     return value.is_bool() && !value.is_true() ? Value::Null() : value;
   }
 
@@ -93,7 +93,8 @@ class Compiler {
         return PathFrom(node, setting);
       case Type::kUnary: {
         ASSIGN_OR_RETURN(ExprPtr operand, Compile(node.parts[0], {setting.expects_missing}));
-        return MakeUnary(code, node.text, std::move(operand));
+        const bool is_fixed = IsFixed(operand);
+        return FoldIf(is_fixed, MakeUnary(code, node.text, std::move(operand)));
       }
       case Type::kBinary:
         return Binary(node, setting);
@@ -122,6 +123,13 @@ class Compiler {
     if (context_.probes == nullptr) return std::nullopt;
     context_.probes->push_back(std::move(probe));
     return context_.probes->size() - 1;
+  }
+
+  static bool IsFixed(const ExprPtr& expr) { return !expr->folded().is_missing(); }
+
+  ExprPtr FoldIf(bool is_fixed, ExprPtr expr) const {
+    if (!is_fixed || !context_.limits.optimizes) return expr;
+    return Fold(std::move(expr), context_.limits, context_.arena);
   }
 
   void Warn(std::string message) const { AddProbe({.before = std::move(message), .always = true}); }
@@ -191,7 +199,9 @@ class Compiler {
                         .noun = std::string(start == nullptr ? context_.noun : "value"),
                         .needs_hint = setting.expects_missing});
     }
-    return MakePath(std::move(start), Path(CodeOf(whole), std::move(segments)), probe,
+    Path path(CodeOf(whole), std::move(segments));
+    if (start == nullptr && context_.fields == nullptr && context_.reads != nullptr) path.AddTo(*context_.reads);
+    return MakePath(std::move(start), std::move(path), probe,
                     whole.type == Type::kName ? HintForName(whole.text, setting) : "");
   }
 
@@ -238,8 +248,11 @@ class Compiler {
       AddProbe({.before = absl::StrCat(Code(CodeOf(node)), " found no equal text, but did in "),
                 .noun = "comparison",
                 .after = " apart from case or surrounding space; use `lower(…)` or `trim(…)`"});
+    } else if (node.text[0] == '<' || node.text[0] == '>') {
+      probe = AddProbe(NumericTextProbe(CodeOf(node)));
     }
-    return MakeBinary(CodeOf(node), node.text, std::move(operands), probe);
+    const bool is_fixed = !probe && std::ranges::all_of(operands, IsFixed);
+    return FoldIf(is_fixed, MakeBinary(CodeOf(node), node.text, std::move(operands), probe));
   }
 
   // `price ?? 0 * qty`, in which the default is the whole product.
@@ -314,7 +327,9 @@ class Compiler {
         !status.ok()) {
       return FaultAt(node.begin, absl::StrCat(Code(CodeOf(node)), " ", status.message()));
     }
-    return MakeCall(CodeOf(node), *signature, std::move(arguments), std::move(fixed));
+    const auto probe = function.orders ? AddProbe(NumericTextProbe(CodeOf(node))) : std::nullopt;
+    const bool is_fixed = !probe && std::ranges::all_of(arguments, IsFixed);
+    return FoldIf(is_fixed, MakeCall(CodeOf(node), *signature, std::move(arguments), std::move(fixed), probe));
   }
 
   absl::StatusOr<FixedArgument> Fix(const Syntax& node, const Expr& argument,
@@ -397,6 +412,7 @@ class Compiler {
       }
       ASSIGN_OR_RETURN(call.separator, Compile(separator));
     }
+    if (type == TotalCall::Type::kMin || type == TotalCall::Type::kMax) call.probe = *AddProbe(NumericTextProbe(call.code));
     context_.totals->push_back(std::move(call));
     return MakeTotal(CodeOf(node), context_.totals->size() - 1);
   }

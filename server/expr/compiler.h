@@ -35,6 +35,7 @@ struct TotalCall {
   absl::string_view code;
   ExprPtr input;      // On each record. Null for `count()`.
   ExprPtr separator;  // For `join`. It reads no record.
+  size_t probe = 0;   // For `min` and `max`: a NumericTextProbe().
 };
 
 // What an expression is compiled for. The text, and all this refers to, must outlive the result.
@@ -50,6 +51,8 @@ struct CompileContext {
   std::vector<TotalCall>* totals = nullptr;
   // If set, the only fields there are, outside calls over the group.
   const std::vector<std::string>* fields = nullptr;
+  // If set, gets the parts of the record that it reads.
+  FieldSet* reads = nullptr;
   // Users may write a text for it, and forget that YAML takes their quotes.
   bool may_be_text = false;
 };

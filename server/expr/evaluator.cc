@@ -5,13 +5,6 @@
 
 namespace sluice {
 
-Value Evaluator::Reparse(absl::string_view json) {
-  const Value value = parser_.Parse(json, arena_);
-  if (!value.failed()) return value;
-  return Abort(parser_.error().too_deep ? TooDeep("the record", limits_)
-                                        : absl::DataLossError("a stored record is damaged"));
-}
-
 Value Evaluator::Fail(std::string cause) {
   cause_ = std::move(cause);
   return Value::Error();
@@ -26,9 +19,7 @@ void Evaluator::AbortTooLarge(absl::string_view code) {
   Abort(TooLarge(absl::StrCat("what ", Code(code), " computes"), limits_));
 }
 
-Value Evaluator::Checked(Value value, absl::string_view code) {
-  if (!Fits(value.json_size(), code)) return Value::Error();
-  if (value.depth() <= limits_.max_depth) return value;
+Value Evaluator::AbortTooDeep(absl::string_view code) {
   return Abort(TooDeep(absl::StrCat("what ", Code(code), " computes"), limits_));
 }
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <utility>
 #include <vector>
+#include <array>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -18,6 +19,8 @@
 #include "record/arena.h"
 #include "record/json_parser.h"
 #include "record/value.h"
+#include "record/expand.h"
+#include "record/packed.h"
 
 namespace sluice {
 
@@ -52,12 +55,51 @@ class Evaluator {
   JsonParser& parser() { return parser_; }
   Observations& observations() { return observations_; }
 
-  // Parses JSON that Sluice itself wrote.
-  Value Reparse(absl::string_view json);
+  // Reads a packed value into the arena, and moves past it.
+  Value Unpack(const char*& packed, const FieldSet& reads = FieldSet::Whole()) {
+    return sluice::Unpack(packed, reads, parser_, arena_);
+  }
+  Value Unpack(absl::string_view packed, const FieldSet& reads = FieldSet::Whole()) {
+    const char* at = packed.data();
+    return Unpack(at, reads);
+  }
+  // `value` with nothing deferred in it.
+  Value ExpandAll(Value value) { return sluice::ExpandAll(value, parser_, arena_); }
 
-  // The position of the record at hand, for observations.
-  int64_t position() const { return position_; }
-  void set_position(int64_t position) { position_ = position; }
+  // As Value::Find(), for a `name` that is looked for again and again: it first tries the place
+  // where that was the last time.
+  Value FindField(Value object, absl::string_view name) {
+    uint16_t& place = places_[reinterpret_cast<uintptr_t>(name.data()) / 8 % places_.size()];
+    const std::span<const Field> fields = object.fields();
+    if (place < fields.size() && SameBytes(fields[place].name.text(), name)) [[likely]] return fields[place].value;
+    const Field* found = object.FindField(name);
+    if (found == nullptr) return {};
+    place = found - fields.data();
+    return found->value;
+  }
+
+  // An empty buffer, which is the holder's for as long as this lives.
+  class Scratch {
+   public:
+    explicit Scratch(Evaluator& evaluator) : evaluator_(evaluator), buffer_(evaluator.TakeBuffer()) {}
+    Scratch(const Scratch&) = delete;
+    Scratch& operator=(const Scratch&) = delete;
+    ~Scratch() {
+      buffer_.Clear();
+      --evaluator_.buffers_taken_;
+    }
+
+    Buffer& operator*() const { return buffer_; }
+    Buffer* operator->() const { return &buffer_; }
+
+   private:
+    Evaluator& evaluator_;
+    Buffer& buffer_;
+  };
+
+  // While a step emits what it kept for a key: the position of that key's first record. Else 0.
+  int64_t group_position() const { return group_position_; }
+  void set_group_position(int64_t position) { group_position_ = position; }
 
   // The arguments of the lambdas that are running, outermost first.
   std::vector<Value>& locals() { return locals_; }
@@ -87,16 +129,25 @@ class Evaluator {
     return false;
   }
   // `value`, unless it is past the limits.
-  Value Checked(Value value, absl::string_view code);
+  Value Checked(Value value, absl::string_view code) {
+    if (!Fits(value.json_size(), code)) return Value::Error();
+    return value.depth() <= limits_.max_depth ? value : AbortTooDeep(code);
+  }
 
   // `preparer`'s result for `text`. Null, having failed, if it has none.
   std::shared_ptr<const Prepared> Prepare(Preparer preparer, absl::string_view text);
 
  private:
-  // The memory for one record and all that is computed from it.
+  // The memory for all that is computed from one record.
   size_t MaxWork() const { return 12 * limits_.max_record + 16 * kMiB; }
 
+  Buffer& TakeBuffer() {
+    if (buffers_taken_ == buffers_.size()) [[unlikely]] buffers_.push_back(std::make_unique<Buffer>());
+    return *buffers_[buffers_taken_++];
+  }
+
   void AbortTooLarge(absl::string_view code);
+  Value AbortTooDeep(absl::string_view code);
 
   const Limits& limits_;
   const Cancellation& cancellation_;
@@ -104,7 +155,10 @@ class Evaluator {
   Arena arena_;
   JsonParser parser_;
   Observations observations_;
-  int64_t position_ = 0;
+  std::vector<std::unique_ptr<Buffer>> buffers_;
+  size_t buffers_taken_ = 0;
+  int64_t group_position_ = 0;
+  std::array<uint16_t, 256> places_{};
   std::vector<Value> locals_;
   std::vector<Value> totals_;
   std::string cause_;

@@ -6,8 +6,9 @@
 namespace sluice {
 
 std::string Expr::Is(Value value) const {
+  Arena arena;
   return absl::StrCat(Code(code_), " is ",
-                      constant().is_missing() ? Describe(value) : KindPhrase(value.kind()));
+                      constant().is_missing() ? Describe(Spelled(value, arena)) : KindPhrase(value.kind()));
 }
 
 Value Expr::ToCondition(Value value, Evaluator& evaluator) const {

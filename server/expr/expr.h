@@ -7,6 +7,7 @@
 #include "absl/strings/string_view.h"
 #include "expr/evaluator.h"
 #include "record/value.h"
+#include "record/decimal.h"
 
 namespace sluice {
 
@@ -22,11 +23,15 @@ class Expr {
   absl::string_view code() const { return code_; }
 
   // The result lives as long as `record` and the evaluator's arena.
-  virtual Value Eval(Value record, Evaluator& evaluator) const = 0;
+  Value Eval(Value record, Evaluator& evaluator) const {
+    return Spelled(Compute(record, evaluator), evaluator.arena());
+  }
+  // The same for a caller that can take a binary number.
+  virtual Value Compute(Value record, Evaluator& evaluator) const = 0;
 
   // Evaluates it as a condition, which gives a boolean or fails.
   Value Test(Value record, Evaluator& evaluator) const {
-    const Value value = Eval(record, evaluator);
+    const Value value = Compute(record, evaluator);
     return value.is_bool() || value.failed() ? value : ToCondition(value, evaluator);
   }
 
@@ -40,6 +45,8 @@ class Expr {
 
   // Its value if that is fixed, or missing.
   virtual Value constant() const { return {}; }
+  // The same, also if it was worked out from constants.
+  virtual Value folded() const { return constant(); }
   // Its path if it is nothing but one into the record, or null.
   virtual const Path* path() const { return nullptr; }
 

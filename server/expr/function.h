@@ -58,6 +58,10 @@ struct Function {
   bool takes_patterns = false;
   // It exists to test for what may be missing, so that is no cause for a warning.
   bool expects_missing = false;
+  // Its first argument may be a binary number. Any function's result may.
+  bool takes_binary = false;
+  // It puts values in order, so text that spells numbers is cause for a warning.
+  bool orders = false;
 };
 
 struct FunctionFamily {

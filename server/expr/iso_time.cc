@@ -110,7 +110,9 @@ Value DecimalSeconds(bool negative, uint64_t whole, absl::string_view fraction, 
   char* const point = std::to_chars(begin, begin + kMaxWhole, whole).ptr;
   absl::string_view digits(begin, CopyBytes(fraction, point) - begin);
   while (!digits.empty() && digits.front() == '0') digits.remove_prefix(1);
-  return FormatNumber(negative, WithoutTrailingZeros(digits), point - digits.data(), arena);
+  constexpr size_t kMaxExtra = 35;
+  return Value::Number(FormatNumber(negative, WithoutTrailingZeros(digits), point - digits.data(),
+                                    arena.Allocate(digits.size() + kMaxExtra)));
 }
 
 }  // namespace sluice

@@ -21,6 +21,9 @@ class JsonPath : public Prepared {
 
   virtual absl::string_view code() const = 0;
 
+  // Adds to `fields` all that it may look at or match.
+  virtual void AddTo(FieldSet& fields) const = 0;
+
   // Replaces `matches` with those in `root`. False if the evaluator aborted.
   virtual bool Select(Value root, Evaluator& evaluator, ValueList& matches) const = 0;
 

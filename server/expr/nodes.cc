@@ -1,6 +1,7 @@
 #include "expr/nodes.h"
 
 #include <utility>
+#include <algorithm>
 
 #include "record/fields.h"
 
@@ -9,13 +10,17 @@ namespace {
 
 class Constant final : public Expr {
  public:
-  Constant(absl::string_view code, Value value) : Expr(code), value_(value) {}
+  Constant(absl::string_view code, Value value, Value written, Value folded)
+      : Expr(code), value_(value), written_(written), folded_(folded) {}
 
-  Value Eval(Value /*record*/, Evaluator& /*evaluator*/) const override { return value_; }
-  Value constant() const override { return value_; }
+  Value Compute(Value /*record*/, Evaluator& /*evaluator*/) const override { return value_; }
+  Value constant() const override { return written_; }
+  Value folded() const override { return folded_; }
 
  private:
   Value value_;
+  Value written_;
+  Value folded_;
 };
 
 // An element of one of the evaluator's lists.
@@ -24,7 +29,7 @@ class Slot final : public Expr {
  public:
   Slot(absl::string_view code, size_t index) : Expr(code), index_(index) {}
 
-  Value Eval(Value /*record*/, Evaluator& evaluator) const override {
+  Value Compute(Value /*record*/, Evaluator& evaluator) const override {
     return (evaluator.*List)()[index_];
   }
 
@@ -41,17 +46,11 @@ class PathExpr final : public Expr {
         probe_(probe),
         fallback_hint_(std::move(fallback_hint)) {}
 
-  Value Eval(Value record, Evaluator& evaluator) const override {
+  Value Compute(Value record, Evaluator& evaluator) const override {
     const Value start = start_ == nullptr ? record : start_->Eval(record, evaluator);
     if (start.failed()) return start;
     const Value value = path_.Read(start, record, evaluator);
-    if (!probe_) return value;
-    if (!value.is_missing()) {
-      evaluator.observations().SawUsual(*probe_);
-    } else {
-      evaluator.observations().SawSuspect(*probe_, evaluator.position(),
-                                          [&] { return Hint(start); });
-    }
+    if (probe_) evaluator.observations().See(*probe_, !value.is_missing(), [&] { return Hint(start); });
     return value;
   }
 
@@ -77,7 +76,7 @@ class ArrayExpr final : public Expr {
  public:
   ArrayExpr(absl::string_view code, ExprList items) : Expr(code), items_(std::move(items)) {}
 
-  Value Eval(Value record, Evaluator& evaluator) const override {
+  Value Compute(Value record, Evaluator& evaluator) const override {
     ValueList items;
     for (const ExprPtr& item : items_) {
       items.push_back(item->Eval(record, evaluator).OrNull());
@@ -95,7 +94,7 @@ class ObjectExpr final : public Expr {
   ObjectExpr(absl::string_view code, std::vector<Value> names, ExprList values)
       : Expr(code), names_(std::move(names)), values_(std::move(values)) {}
 
-  Value Eval(Value record, Evaluator& evaluator) const override {
+  Value Compute(Value record, Evaluator& evaluator) const override {
     FieldList fields;
     for (size_t i = 0; i < names_.size(); ++i) {
       const Value value = values_[i]->Eval(record, evaluator);
@@ -113,7 +112,27 @@ class ObjectExpr final : public Expr {
 }  // namespace
 
 ExprPtr MakeConstant(absl::string_view code, Value value) {
-  return std::make_unique<Constant>(code, value);
+  return std::make_unique<Constant>(code, value, value, value);
+}
+
+ExprPtr AsOperand(ExprPtr operand) {
+  const Value number = operand->folded();
+  if (!number.is_number()) return operand;
+  return std::make_unique<Constant>(operand->code(), ToBinary(number), operand->constant(), number);
+}
+
+ExprPtr Fold(ExprPtr expr, const Limits& limits, Arena& arena) {
+  // What is larger is left to be computed for each record, or refused.
+  const Limits small{.max_record = std::min(limits.max_record, kKiB), .max_depth = limits.max_depth};
+  const Cancellation never;
+  Evaluator evaluator(small, never, {});
+  const Value value = expr->Eval({}, evaluator);
+  if (value.failed() || value.is_missing() || value.json_size() > small.max_record) return expr;
+  Buffer packed;
+  PackDecoded(value, packed);
+  const char* copy = arena.Copy(packed.view()).data();
+  const Value kept = Unpack(copy, FieldSet::Whole(), evaluator.parser(), arena);
+  return std::make_unique<Constant>(expr->code(), kept, Value(), kept);
 }
 
 ExprPtr MakeParam(absl::string_view code, size_t index) {

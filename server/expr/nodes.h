@@ -15,6 +15,11 @@ namespace sluice {
 // In nodes.cc: values and their parts.
 
 ExprPtr MakeConstant(absl::string_view code, Value value);
+// For an operator that needs only a number's value: a constant is made binary once.
+ExprPtr AsOperand(ExprPtr operand);
+// Works out once an expression that reads nothing and has no probe, unless that fails. The result
+// lies in `arena`.
+ExprPtr Fold(ExprPtr expr, const Limits& limits, Arena& arena);
 ExprPtr MakeParam(absl::string_view code, size_t index);
 ExprPtr MakeLocal(absl::string_view code, size_t index);
 ExprPtr MakeTotal(absl::string_view code, size_t index);
@@ -29,7 +34,8 @@ ExprPtr MakeObject(absl::string_view code, std::vector<Value> names, ExprList va
 // `op` is `!` or `-`.
 ExprPtr MakeUnary(absl::string_view code, absl::string_view op, ExprPtr operand);
 // `op` is as in Syntax. For `==`, `!=` and `in`, `probe` watches for the types never being alike,
-// and the one after it for texts that are only nearly equal.
+// and the one after it for texts that are only nearly equal. For `<` and its like, it is a
+// NumericTextProbe().
 ExprPtr MakeBinary(absl::string_view code, absl::string_view op, ExprList operands,
                    std::optional<size_t> probe);
 ExprPtr MakeConditional(absl::string_view code, ExprList parts);

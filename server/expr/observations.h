@@ -5,6 +5,10 @@
 #include <string>
 #include <utility>
 #include <vector>
+#include <map>
+
+#include "absl/strings/string_view.h"
+#include "record/numeric_text.h"
 
 namespace sluice {
 
@@ -21,13 +25,17 @@ struct Probe {
   bool always = false;
 };
 
-// What a plan's probes saw.
+// For the expression `code` giving only text that spells numbers, whose order is not theirs.
+Probe NumericTextProbe(absl::string_view code);
+
+// What a plan's probes saw in one lane.
 class Observations {
  public:
   struct Entry {
     bool saw_usual = false;
     uint64_t count = 0;
     // Of the first.
+    uint64_t morsel = 0;
     int64_t position = 0;
     std::string hint;
   };
@@ -49,37 +57,49 @@ class Observations {
   Observations() = default;
   explicit Observations(size_t probes) : entries_(probes) {}
 
-  void SawUsual(size_t probe) { entries_[probe].saw_usual = true; }
+  // Where the record at hand stands.
+  uint64_t morsel() const { return morsel_; }
+  void set_morsel(uint64_t morsel) { morsel_ = morsel; }
+  int64_t position() const { return position_; }
+  void set_position(int64_t position) { position_ = position; }
 
-  bool saw_usual(size_t probe) const { return entries_[probe].saw_usual; }
+  // A probe that has seen the usual needs to see nothing more.
+  bool is_retired(size_t probe) const { return entries_[probe].saw_usual; }
 
   // `make_hint` runs at most once.
   template <typename MakeHint>
-  void SawSuspect(size_t probe, int64_t position, MakeHint make_hint) {
+  void See(size_t probe, bool is_usual, MakeHint make_hint) {
     Entry& entry = entries_[probe];
-    if (entry.saw_usual || paused_ || entry.count++ > 0) return;
-    entry.position = position;
+    if (entry.saw_usual) [[likely]] return;
+    entry.saw_usual = is_usual;
+    if (is_usual || paused_ || entry.count++ > 0) return;
+    entry.morsel = morsel_;
+    entry.position = position_;
     entry.hint = make_hint();
   }
-
-  // Adds what was seen in later records, whose positions count from `offset`.
-  void Merge(const Observations& later, int64_t offset) {
-    for (size_t probe = 0; probe < later.entries_.size(); ++probe) {
-      Entry& entry = entries_[probe];
-      const Entry& other = later.entries_[probe];
-      if (entry.count == 0) {
-        entry.position = other.position + offset;
-        entry.hint = other.hint;
-      }
-      entry.count += other.count;
-      entry.saw_usual = entry.saw_usual || other.saw_usual;
-    }
+  void See(size_t probe, bool is_usual) {
+    See(probe, is_usual, [] { return ""; });
   }
+
+  // For a NumericTextProbe(): a text that is being put in order.
+  void SeeOrdered(size_t probe, absl::string_view text) {
+    if (!is_retired(probe)) WatchOrder(probe, text);
+  }
+
+  // Adds what another lane saw.
+  void Merge(const Observations& other);
+  // Judges the texts that were put in order. Call it once, after the last Merge().
+  void Conclude();
 
   const std::vector<Entry>& entries() const { return entries_; }
 
  private:
+  void WatchOrder(size_t probe, absl::string_view text);
+
   std::vector<Entry> entries_;
+  std::map<size_t, NumericTextWatch> watches_;
+  uint64_t morsel_ = 0;
+  int64_t position_ = 0;
   bool paused_ = false;
 };
 

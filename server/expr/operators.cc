@@ -8,7 +8,6 @@
 #include "base/wording.h"
 #include "expr/nodes.h"
 #include "record/decimal.h"
-#include "record/digits.h"
 #include "record/key.h"
 
 namespace sluice {
@@ -34,7 +33,7 @@ class Not final : public Expr {
  public:
   Not(absl::string_view code, ExprPtr operand) : Expr(code), operand_(std::move(operand)) {}
 
-  Value Eval(Value record, Evaluator& evaluator) const override {
+  Value Compute(Value record, Evaluator& evaluator) const override {
     const Value value = operand_->Test(record, evaluator);
     return value.failed() ? value : Value::Bool(!value.is_true());
   }
@@ -47,13 +46,11 @@ class Negation final : public Expr {
  public:
   Negation(absl::string_view code, ExprPtr operand) : Expr(code), operand_(std::move(operand)) {}
 
-  Value Eval(Value record, Evaluator& evaluator) const override {
-    const Value value = operand_->Eval(record, evaluator);
+  Value Compute(Value record, Evaluator& evaluator) const override {
+    const Value value = operand_->Compute(record, evaluator);
     if (value.failed()) return value;
     if (!value.is_number()) return NeedsNumber(*this, *operand_, value, record, evaluator);
-    Digits number = Digits::Parse(value.text());
-    number.negative = !number.negative;
-    return number.ToValue(evaluator.arena());
+    return NegateNumber(value, evaluator.arena());
   }
 
  private:
@@ -66,7 +63,7 @@ class Logic final : public Expr {
   Logic(absl::string_view code, ExprList operands, bool stop_at)
       : Expr(code), operands_(std::move(operands)), stop_at_(stop_at) {}
 
-  Value Eval(Value record, Evaluator& evaluator) const override {
+  Value Compute(Value record, Evaluator& evaluator) const override {
     for (const ExprPtr& operand : operands_) {
       const Value value = operand->Test(record, evaluator);
       if (value.failed() || value.is_true() == stop_at_) return value;
@@ -84,10 +81,10 @@ class Coalesce final : public Expr {
   Coalesce(absl::string_view code, ExprList operands)
       : Expr(code), operands_(std::move(operands)) {}
 
-  Value Eval(Value record, Evaluator& evaluator) const override {
+  Value Compute(Value record, Evaluator& evaluator) const override {
     Value value;
     for (const ExprPtr& operand : operands_) {
-      value = operand->Eval(record, evaluator);
+      value = operand->Compute(record, evaluator);
       if (!value.is_nullish()) break;
     }
     return value;
@@ -101,10 +98,10 @@ class Conditional final : public Expr {
  public:
   Conditional(absl::string_view code, ExprList parts) : Expr(code), parts_(std::move(parts)) {}
 
-  Value Eval(Value record, Evaluator& evaluator) const override {
+  Value Compute(Value record, Evaluator& evaluator) const override {
     const Value condition = parts_[0]->Test(record, evaluator);
     if (condition.failed()) return condition;
-    return parts_[condition.is_true() ? 1 : 2]->Eval(record, evaluator);
+    return parts_[condition.is_true() ? 1 : 2]->Compute(record, evaluator);
   }
 
  private:
@@ -116,12 +113,12 @@ template <typename Derived>
 class Binary : public Expr {
  public:
   Binary(absl::string_view code, ExprList operands, std::optional<size_t> probe)
-      : Expr(code), left_(std::move(operands[0])), right_(std::move(operands[1])), probe_(probe) {}
+      : Expr(code), left_(AsOperand(std::move(operands[0]))), right_(AsOperand(std::move(operands[1]))), probe_(probe) {}
 
-  Value Eval(Value record, Evaluator& evaluator) const final {
-    const Value a = left_->Eval(record, evaluator);
+  Value Compute(Value record, Evaluator& evaluator) const final {
+    const Value a = left_->Compute(record, evaluator);
     if (a.failed()) return a;
-    const Value b = right_->Eval(record, evaluator);
+    const Value b = right_->Compute(record, evaluator);
     if (b.failed()) return b;
     return static_cast<const Derived*>(this)->Apply(a, b, record, evaluator);
   }
@@ -130,19 +127,23 @@ class Binary : public Expr {
   const Expr& left() const { return *left_; }
   const Expr& right() const { return *right_; }
 
+  // For a test of equality that gave `is_equal`.
   template <typename MakeHint>
-  void Observe(Value a, Value b, Evaluator& evaluator, MakeHint make_hint) const {
+  void Observe(Value a, Value b, bool is_equal, Evaluator& evaluator, MakeHint make_hint) const {
     if (!probe_ || a.is_nullish() || b.is_nullish()) return;
     Observations& seen = evaluator.observations();
-    if (a.kind() != b.kind()) return seen.SawSuspect(*probe_, evaluator.position(), make_hint);
-    seen.SawUsual(*probe_);
+    seen.See(*probe_, a.kind() == b.kind(), make_hint);
     const size_t near_probe = *probe_ + 1;
-    if (!a.is_text() || seen.saw_usual(near_probe)) return;
-    if (Equal(a, b)) return seen.SawUsual(near_probe);
-    if (absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(a.text()),
-                               absl::StripAsciiWhitespace(b.text()))) {
-      seen.SawSuspect(near_probe, evaluator.position(), [] { return ""; });
+    if (!a.is_text() || !b.is_text() || seen.is_retired(near_probe)) return;
+    if (is_equal || absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(a.text()),
+                                           absl::StripAsciiWhitespace(b.text()))) {
+      seen.See(near_probe, is_equal);
     }
+  }
+
+  void ObserveOrder(Value a, Value b, Evaluator& evaluator) const {
+    if (!probe_ || !a.is_text()) return;
+    for (const Value text : {a, b}) evaluator.observations().SeeOrdered(*probe_, text.text());
   }
 
  private:
@@ -157,9 +158,10 @@ class Equality final : public Binary<Equality<Wanted>> {
   using Binary<Equality>::Binary;
 
   Value Apply(Value a, Value b, Value /*record*/, Evaluator& evaluator) const {
-    this->Observe(a, b, evaluator,
+    const bool is_equal = Equal(a, b);
+    this->Observe(a, b, is_equal, evaluator,
                   [&] { return absl::StrCat(this->left().Is(a), ", and ", this->right().Is(b)); });
-    return Value::Bool(!(a.is_missing() && b.is_missing()) && Equal(a, b) == Wanted);
+    return Value::Bool(!(a.is_missing() && b.is_missing()) && is_equal == Wanted);
   }
 };
 
@@ -170,7 +172,11 @@ class Ordering final : public Binary<Ordering<Holds>> {
 
   Value Apply(Value a, Value b, Value /*record*/, Evaluator& evaluator) const {
     if (a.is_nullish() || b.is_nullish()) return Value::Bool(false);
-    if (a.kind() == b.kind()) return Value::Bool(Holds()(Compare(a, b), 0));
+    if (a.is_number() && b.is_number()) return Value::Bool(Holds()(CompareNumbers(a, b), 0));
+    if (a.kind() == b.kind()) {
+      this->ObserveOrder(a, b, evaluator);
+      return Value::Bool(Holds()(CompareIgnoringTies(a, b), 0));
+    }
     const bool convertible = (a.is_text() && b.is_number()) || (a.is_number() && b.is_text());
     return evaluator.Fail(absl::StrCat(
         Code(this->code()), " compares unlike types: ", this->left().Is(a), ", and ",
@@ -188,9 +194,10 @@ class Membership final : public Binary<Membership> {
                                          "; for text use `contains`, and for a field `has`"));
     }
     for (const Value item : b.items()) {
-      Observe(a, item, evaluator,
+      const bool is_equal = Equal(a, item);
+      Observe(a, item, is_equal, evaluator,
               [&] { return absl::StrCat(left().Is(a), ", and the array holds ", Describe(item)); });
-      if (Equal(a, item)) return Value::Bool(true);
+      if (is_equal) return Value::Bool(true);
     }
     return Value::Bool(false);
   }
@@ -203,8 +210,8 @@ class Arithmetic final : public Binary<Arithmetic<Operation>> {
 
   Value Apply(Value a, Value b, Value record, Evaluator& evaluator) const {
     if (a.is_number() && b.is_number()) {
-      const Decimal result = Operation()(Decimal::Parse(a.text()), Decimal::Parse(b.text()));
-      if (result.ok()) return result.ToValue(evaluator.arena());
+      const Decimal result = Operation()(Decimal::Of(a), Decimal::Of(b));
+      if (result.ok()) return result.ToOperand(evaluator.arena());
       return evaluator.Fail(absl::StrCat(Code(this->code()), " ", result.fault()));
     }
     if (std::is_same_v<Operation, std::plus<>> && (a.is_text() || b.is_text())) {
@@ -218,7 +225,11 @@ class Arithmetic final : public Binary<Arithmetic<Operation>> {
   Value Concatenate(Value a, Value b, Value record, Evaluator& evaluator) const {
     if (a.is_text() && b.is_text()) {
       if (!evaluator.Fits(a.json_size() + b.json_size() - 2, this->code())) return Value::Error();
-      return Value::CopyText(absl::StrCat(a.text(), b.text()), evaluator.arena());
+      const size_t size = a.text().size() + b.text().size();
+      char* joined = evaluator.arena().Allocate(size);
+      CopyBytes(b.text(), CopyBytes(a.text(), joined));
+      return a.is_plain_text() && b.is_plain_text() ? Value::PlainText({joined, size})
+                                                    : Value::Text({joined, size}, evaluator.arena());
     }
     std::string hint = "; convert with `number(…)` or `text(…)`";
     if (a.is_nullish() || b.is_nullish()) {

@@ -182,7 +182,7 @@ class Parser {
     const absl::Cleanup leave = [this] { --nesting_; };
     if (++nesting_ > max_depth_) return TooDeepAt(Peek().begin);
     Syntax node = Leaf(Type::kUnary);
-    if (is_word) node.text = "!";
+    if (is_word) node.text = std::string(1, '!');
     RETURN_IF_ERROR(Add(node, Binary(is_word ? kNot : kUnary)));
     if (node.text == "-" && node.parts[0].type == Type::kNumber && node.parts[0].text[0] != '-') {
       return Syntax{Type::kNumber, node.begin, node.end, absl::StrCat("-", node.parts[0].text)};

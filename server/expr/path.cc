@@ -134,6 +134,26 @@ bool Path::is_buildable() const {
          });
 }
 
+bool Path::is_fixed() const {
+  return std::ranges::none_of(segments_, [](const Segment& segment) { return segment.computed != nullptr; });
+}
+
+void Path::AddTo(FieldSet& fields) const {
+  FieldSet* part = &fields;
+  for (size_t i = 0; i < segments_.size() && segments_[i].key.is_text(); ++i)
+    part = &part->Field(segments_[i].key.text());
+  part->AddAll();
+}
+
+void Path::AddWayTo(FieldSet& fields) const {
+  FieldSet* part = &fields;
+  for (const Segment& segment : segments_) {
+    if (!segment.key.is_text()) return part->AddAll();
+    part->Open();
+    if (&segment != &segments_.back()) part = &part->Field(segment.key.text());
+  }
+}
+
 bool Path::Overlaps(const Path& other) const {
   const auto [mine, theirs] = std::mismatch(
       segments_.begin(), segments_.end(), other.segments_.begin(), other.segments_.end(), SameKey);
@@ -199,6 +219,8 @@ Value Path::RemoveAll(std::span<Path> places, Value record, Evaluator& evaluator
 }
 
 Value Path::Write(Value record, Value value, Evaluator& evaluator) const {
+  if (const Value name = only_name(); name.is_text() && record.is_object())
+    return evaluator.Checked(WithField(record, name, value, evaluator.arena()), code_);
   const Editor editor{code_, record, value, Editor::Removal::kLeaveNull, evaluator};
   return evaluator.Checked(editor.Edit(record, segments_), code_);
 }
@@ -253,10 +275,7 @@ std::string Path::HintForMissing(Value start, absl::string_view prefix) const {
     for (const Segment& segment : segments().subspan(first)) code = SpellKey(code, segment.key);
     return code;
   };
-  if (std::any_of(segments_.begin(), segments_.end(),
-                  [](auto& s) { return s.computed != nullptr; })) {
-    return "";
-  }
+  if (!is_fixed()) return "";
   std::string walked(prefix);
   for (size_t i = 0; i < segments_.size(); ++i) {
     const Value key = segments_[i].key;

@@ -38,10 +38,17 @@ class Path {
   // Whether one of the two lies inside the other, or they are the same.
   bool Overlaps(const Path& other) const;
 
+  // Whether none of its keys is computed.
+  bool is_fixed() const;
+
+  // These add to `fields` all that lies here, or only the objects on the way.
+  void AddTo(FieldSet& fields) const;
+  void AddWayTo(FieldSet& fields) const;
+
   // What lies at this path from `start`. Computed segments read `record`.
   Value Read(Value start, Value record, Evaluator& evaluator) const {
     for (const Segment& segment : segments_) {
-      start = segment.key.is_text() ? start.Find(segment.key.text())
+      start = segment.key.is_text() ? evaluator.FindField(start, segment.key.text())
                                     : ReadOther(start, segment, record, evaluator);
       if (start.failed()) break;
     }

@@ -10,21 +10,22 @@ namespace {
 constexpr size_t kFirstBlock = 4 * kKiB;
 constexpr size_t kLargestBlock = Block::kHugePage;
 // Spare blocks are kept up to this much, so that one huge record doesn't leave its memory behind.
-constexpr size_t kMaxSpare = 4 * kMiB;
+constexpr size_t kMaxSpare = 2 * kMiB;
 
 }  // namespace
 
 void Arena::Release() {
-  DropBlocksAfter(1);
-  KeepBlocks(1);
-  next_ = blocks_.front().data();
+  blocks_.clear();
+  next_ = end_ = nullptr;
+  in_use_ = bytes_ = 0;
 }
 
 void Arena::Grow(size_t bytes) {
+  // The first block is never freed by a scope, so it must be small.
+  if (in_use_ == 0 && bytes > kFirstBlock) Grow(0);
   if (in_use_ == blocks_.size() || blocks_[in_use_].size() < bytes) {
-    const size_t size = std::max(bytes, std::clamp(bytes_ / 2, kFirstBlock, kLargestBlock));
-    KeepBlocks(in_use_);
-    blocks_.emplace_back(size);
+    blocks_.resize(in_use_);
+    blocks_.emplace_back(std::max(bytes, std::clamp(bytes_ / 2, kFirstBlock, kLargestBlock)), budget_);
   }
   const Block& block = blocks_[in_use_++];
   next_ = block.data();
@@ -39,11 +40,7 @@ void Arena::DropBlocksAfter(size_t count) {
   while (count < blocks_.size() && spare + blocks_[count].size() <= kMaxSpare) {
     spare += blocks_[count++].size();
   }
-  KeepBlocks(count);
-}
-
-void Arena::KeepBlocks(size_t count) {
-  while (blocks_.size() > count) blocks_.pop_back();
+  blocks_.resize(count);
 }
 
 }  // namespace sluice

@@ -11,6 +11,7 @@
 #include <charconv>
 #include <cstdlib>
 #include <string>
+#include <bit>
 
 #include "absl/strings/str_cat.h"
 #include "record/json_text.h"
@@ -21,15 +22,16 @@ namespace {
 
 constexpr int64_t kPrecision = 34;
 constexpr int64_t kQuotientDigits = 17;
-constexpr int kMaxSmallDigits = 18;
-// Far inside decimal128's range, so that small numbers never overflow it.
-constexpr int32_t kMaxSmallExponent = 1000;
 
-constexpr auto kPowersOfTen = [] {
-  std::array<int64_t, kMaxSmallDigits + 1> powers{1};
-  for (size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
-  return powers;
-}();
+__extension__ using Uint128 = unsigned __int128;
+
+uint64_t Magnitude(int64_t number) { return number < 0 ? -static_cast<uint64_t>(number) : number; }
+
+int CountDigits(uint64_t number) {
+  // A bit is worth a little over 0.3 digits.
+  const int guess = static_cast<int>(std::bit_width(number)) * 1233 >> 12;
+  return guess + (guess <= kMaxSmallDigits && number >= static_cast<uint64_t>(kPowersOfTen[guess]) ? 1 : 0);
+}
 
 }  // namespace
 
@@ -115,64 +117,46 @@ class WideDecimal {
   }
 };
 
-std::optional<Decimal> Decimal::ParseSmall(absl::string_view spelling) {
-  if (spelling.size() > kMaxSmallDigits) return std::nullopt;
-  const bool negative = spelling.front() == '-';
-  Decimal number;
-  for (size_t at = negative ? 1 : 0; at < spelling.size(); ++at) {
-    if (IsDigit(spelling[at])) {
-      number.coefficient_ = number.coefficient_ * 10 + (spelling[at] - '0');
-    } else if (spelling[at] == '.') {
-      number.exponent_ = -static_cast<int32_t>(spelling.size() - at - 1);
-    } else {
-      return std::nullopt;
+Decimal Decimal::Wide(const Digits& number) { return WideDecimal::From(number); }
+
+Decimal Decimal::AddWide(Decimal a, Decimal b) { return WideDecimal::Apply(bid128_add, a, b); }
+
+Decimal Decimal::MultiplyWide(Decimal a, Decimal b) { return WideDecimal::Apply(bid128_mul, a, b); }
+
+std::optional<Decimal> Decimal::DivideSmall(const Decimal& a, const Decimal& b) {
+  const uint64_t dividend = Magnitude(a.coefficient_);
+  const uint64_t divisor = Magnitude(b.coefficient_);
+  if (!a.is_small() || !b.is_small() || divisor == 0) return std::nullopt;
+  if (dividend == 0) return Decimal();
+  // The quotient then has 18 or 19 digits.
+  const int shift = kMaxSmallDigits + CountDigits(divisor) - CountDigits(dividend);
+  if (shift < 0 || shift > 2 * kMaxSmallDigits) return std::nullopt;
+  const Uint128 scaled = Uint128{dividend} * kPowersOfTen[shift / 2] * kPowersOfTen[shift - shift / 2];
+  auto quotient = static_cast<uint64_t>(scaled / divisor);
+  int32_t exponent = a.exponent_ - b.exponent_ - shift;
+  if (Uint128{quotient} * divisor != scaled) {
+    // One that ends further on keeps its digits, and so does a long whole part.
+    uint64_t odd_part = divisor >> std::countr_zero(divisor);
+    while (odd_part % 5 == 0) odd_part /= 5;
+    if (dividend % odd_part == 0) return std::nullopt;
+    if (quotient >= kPowersOfTen[kMaxSmallDigits]) {
+      quotient /= 10;
+      ++exponent;
     }
+    quotient = (quotient + 5) / 10;
+    if (++exponent > 0) return std::nullopt;
   }
-  if (negative) number.coefficient_ = -number.coefficient_;
-  return number;
+  for (; quotient % 10000 == 0; exponent += 4) quotient /= 10000;
+  for (; quotient % 10 == 0; ++exponent) quotient /= 10;
+  if (quotient > INT64_MAX || std::abs(exponent) > kMaxSmallExponent) return std::nullopt;
+  const bool is_negative = (a.coefficient_ < 0) != (b.coefficient_ < 0);
+  return Decimal(static_cast<int64_t>(is_negative ? -quotient : quotient), exponent);
 }
 
-Decimal Decimal::Parse(absl::string_view spelling) {
-  const std::optional<Decimal> small = ParseSmall(spelling);
-  return small ? *small : WideDecimal::From(Digits::Parse(spelling));
+Decimal operator/(const Decimal& a, const Decimal& b) {
+  const std::optional<Decimal> small = Decimal::DivideSmall(a, b);
+  return small ? *small : WideDecimal::Divide(a, b);
 }
-
-bool Decimal::Align(Decimal& a, Decimal& b) {
-  if (a.form_ != Form::kSmall || b.form_ != Form::kSmall) return false;
-  Decimal& coarser = a.exponent_ > b.exponent_ ? a : b;
-  const int32_t shift = std::abs(a.exponent_ - b.exponent_);
-  int64_t scaled = 0;
-  if (shift > kMaxSmallDigits ||
-      __builtin_mul_overflow(coarser.coefficient_, kPowersOfTen[shift], &scaled)) {
-    return false;
-  }
-  coarser = Decimal(scaled, coarser.exponent_ - shift);
-  return true;
-}
-
-Decimal operator+(const Decimal& a, const Decimal& b) {
-  Decimal x = a;
-  Decimal y = b;
-  if (Decimal::Align(x, y) &&
-      !__builtin_add_overflow(x.coefficient_, y.coefficient_, &x.coefficient_)) {
-    return x;
-  }
-  return WideDecimal::Apply(bid128_add, a, b);
-}
-
-Decimal operator-(const Decimal& a, const Decimal& b) { return a + b * Decimal(-1); }
-
-Decimal operator*(const Decimal& a, const Decimal& b) {
-  Decimal product(0, a.exponent_ + b.exponent_);
-  if (a.form_ == Decimal::Form::kSmall && b.form_ == Decimal::Form::kSmall &&
-      std::abs(product.exponent_) <= kMaxSmallExponent &&
-      !__builtin_mul_overflow(a.coefficient_, b.coefficient_, &product.coefficient_)) {
-    return product;
-  }
-  return WideDecimal::Apply(bid128_mul, a, b);
-}
-
-Decimal operator/(const Decimal& a, const Decimal& b) { return WideDecimal::Divide(a, b); }
 
 Decimal operator%(const Decimal& a, const Decimal& b) {
   Decimal x = a;
@@ -196,26 +180,77 @@ absl::string_view Decimal::fault() const {
   }
 }
 
-Value Decimal::ToValue(Arena& arena) const {
-  if (form_ == Form::kWide) return WideDecimal::ToDigits(WideDecimal::Bits(*this)).ToValue(arena);
-  std::array<char, 24> text{};
-  const char* end = std::to_chars(text.begin(), text.end(), coefficient_).ptr;
-  const char* begin = text.data() + (coefficient_ < 0 ? 1 : 0);
-  const int64_t point = end - begin + exponent_;
-  while (end > begin && end[-1] == '0') --end;
-  return FormatNumber(coefficient_ < 0, {begin, static_cast<size_t>(end - begin)}, point, arena);
+Value Decimal::SpellWide(Arena& arena) const {
+  return WideDecimal::ToDigits(WideDecimal::Bits(*this)).ToValue(arena);
 }
 
-int CompareNumbers(absl::string_view a, absl::string_view b) {
-  std::optional<Decimal> x = Decimal::ParseSmall(a);
-  std::optional<Decimal> y = Decimal::ParseSmall(b);
-  if (x && y && Decimal::Align(*x, *y)) {
-    return x->coefficient_ == y->coefficient_ ? 0 : (x->coefficient_ < y->coefficient_ ? -1 : 1);
+absl::string_view SpellBinary(Value binary, char* out) {
+  uint64_t magnitude = Magnitude(binary.coefficient());
+  int32_t exponent = magnitude == 0 ? 0 : binary.exponent();
+  for (; exponent < 0 && magnitude % 10 == 0; ++exponent) magnitude /= 10;
+  const bool is_negative = binary.coefficient() < 0;
+  const int count = CountDigits(magnitude);
+  if (exponent > 0 || (exponent < 0 && -exponent >= count)) {
+    std::array<char, 20> digits{};
+    const char* end = std::to_chars(digits.begin(), digits.end(), magnitude).ptr;
+    while (end[-1] == '0') --end;
+    return FormatNumber(is_negative, {digits.data(), static_cast<size_t>(end - digits.data())},
+                        count + exponent, out);
   }
-  return KeyOf(Value::Number(a)).compare(KeyOf(Value::Number(b)));
+  // The usual form, written from its end.
+  const size_t size = (is_negative ? 1 : 0) + std::max(count, 1) + (exponent < 0 ? 1 : 0);
+  char* at = out + size;
+  *out = '-';
+  if (exponent < 0) {
+    for (; exponent < 0; ++exponent, magnitude /= 10) *--at = static_cast<char>('0' + magnitude % 10);
+    *--at = '.';
+  }
+  std::to_chars(out + (is_negative ? 1 : 0), at, magnitude);
+  return {out, size};
+}
+
+int CompareNumbers(Value a, Value b) {
+  a = ToBinary(a);
+  b = ToBinary(b);
+  if (a.is_binary() && b.is_binary()) {
+    Decimal x(a.coefficient(), a.exponent());
+    Decimal y(b.coefficient(), b.exponent());
+    if (Decimal::Align(x, y))
+      return static_cast<int>(x.coefficient_ > y.coefficient_) - static_cast<int>(x.coefficient_ < y.coefficient_);
+  }
+  return KeyOf(a).compare(KeyOf(b));
+}
+
+Value NegateNumber(Value number, Arena& arena) {
+  number = ToBinary(number);
+  if (number.is_binary() && number.coefficient() != INT64_MIN) return Value::Binary(-number.coefficient(), number.exponent());
+  Digits digits = Digits::Parse(Spelled(number, arena).text());
+  digits.negative = !digits.negative;
+  return digits.ToValue(arena);
+}
+
+Value RoundNumber(Value number, int64_t places, Rounding rounding, Arena& arena) {
+  number = ToBinary(number);
+  const int64_t dropped = number.is_binary() ? -places - number.exponent() : INT64_MAX;
+  if (dropped <= 0) return number;
+  if (dropped > kMaxSmallDigits) {
+    Digits digits = Digits::Parse(Spelled(number, arena).text());
+    digits.Round(places, rounding);
+    return digits.ToValue(arena);
+  }
+  const int64_t unit = kPowersOfTen[dropped];
+  const int64_t remainder = number.coefficient() % unit;
+  const bool is_away = rounding == Rounding::kHalfAwayFromZero
+                           ? 2 * std::abs(remainder) >= unit
+                           : remainder != 0 && (remainder < 0) == (rounding == Rounding::kFloor);
+  return Value::Binary(number.coefficient() / unit + (is_away ? (remainder < 0 ? -1 : 1) : 0),
+                       static_cast<int32_t>(-places));
 }
 
 std::optional<int64_t> ToInteger(absl::string_view spelling) {
+  if (spelling.empty()) return 0;
+  if (const Value binary = ToBinary(Value::Number(spelling)); binary.is_binary() && binary.exponent() == 0)
+    return binary.coefficient();
   const Digits number = Digits::Parse(spelling);
   if (!number.is_integer() || number.point > kMaxSmallDigits) return std::nullopt;
   int64_t value = 0;

@@ -11,6 +11,9 @@
 namespace sluice {
 namespace {
 
+// What a number's spelling may have besides its significant digits.
+constexpr size_t kMaxOtherBytes = 40;
+
 bool ConsumeSign(absl::string_view& text) {
   absl::ConsumePrefix(&text, "+");
   return absl::ConsumePrefix(&text, "-");
@@ -93,16 +96,15 @@ void Digits::Round(int64_t places, Rounding rounding) {
 }
 
 Value Digits::ToValue(Arena& arena) const {
-  if (!is_huge()) return FormatNumber(negative, digits, point, arena);
+  if (!is_huge())
+    return Value::Number(FormatNumber(negative, digits, point, arena.Allocate(digits.size() + kMaxOtherBytes)));
   return Value::Number(arena.Copy(
       absl::StrCat(negative ? "-" : "", "0.", digits, point < 0 ? "e-" : "e", huge_point)));
 }
 
-Value FormatNumber(bool negative, absl::string_view digits, int64_t point, Arena& arena) {
-  if (digits.empty()) return Value::Number("0");
-  constexpr size_t kMaxOtherBytes = 40;
+absl::string_view FormatNumber(bool negative, absl::string_view digits, int64_t point, char* begin) {
+  if (digits.empty()) return "0";
   const auto count = static_cast<int64_t>(digits.size());
-  char* const begin = arena.Allocate(digits.size() + kMaxOtherBytes);
   char* out = begin;
   const auto write = [&](absl::string_view text) { out += text.copy(out, text.size()); };
   const auto write_with_point_after = [&](int64_t whole) {
@@ -115,7 +117,7 @@ Value FormatNumber(bool negative, absl::string_view digits, int64_t point, Arena
   if (point < -6 || point > 34) {
     write_with_point_after(1);
     *out++ = 'e';
-    out = std::to_chars(out, begin + digits.size() + kMaxOtherBytes, point - 1).ptr;
+    out = std::to_chars(out, out + sizeof "-9223372036854775808" - 1, point - 1).ptr;
   } else if (point <= 0) {
     write("0.");
     out = std::fill_n(out, -point, '0');
@@ -124,7 +126,7 @@ Value FormatNumber(bool negative, absl::string_view digits, int64_t point, Arena
     write_with_point_after(point);
     out = std::fill_n(out, std::max<int64_t>(point - count, 0), '0');
   }
-  return Value::Number({begin, static_cast<size_t>(out - begin)});
+  return {begin, static_cast<size_t>(out - begin)};
 }
 
 }  // namespace sluice

@@ -39,7 +39,8 @@ struct Digits {
   std::string huge_point;
 };
 
-// Writes 0.`digits` × 10^`point` as Digits::ToValue does.
-Value FormatNumber(bool negative, absl::string_view digits, int64_t point, Arena& arena);
+// Writes 0.`digits` × 10^`point` as Digits::ToValue does. That takes 35 bytes at most, or 24 more
+// than the digits.
+absl::string_view FormatNumber(bool negative, absl::string_view digits, int64_t point, char* begin);
 
 }  // namespace sluice

@@ -3,24 +3,35 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 
 namespace sluice {
-namespace {
 
-// Almost no object repeats a name, and for a small one comparing them all is cheaper than hashing.
-bool MayRepeatNames(std::span<const Field> fields) {
-  constexpr size_t kFewFields = 24;
-  return fields.size() > kFewFields || std::ranges::any_of(fields, [&](const Field& field) {
-           return std::any_of(fields.data(), &field, [&](const Field& earlier) {
-             return earlier.name.text() == field.name.text();
-           });
-         });
+const Field* FindRepeatedName(std::span<const Field> fields) {
+  constexpr size_t kManyFields = 256;
+  if (fields.size() > kManyFields) {
+    absl::flat_hash_set<absl::string_view> names(fields.size());
+    const auto found = std::ranges::find_if(fields, [&](const Field& field) { return !names.insert(field.name.text()).second; });
+    return found == fields.end() ? nullptr : &*found;
+  }
+  NameFilter names;
+  for (const Field& field : fields) {
+    const auto is_same = [&](const Field& earlier) { return SameBytes(earlier.name.text(), field.name.text()); };
+    if (!names.IsSurelyNew(field.name.text()) && std::any_of(fields.data(), &field, is_same)) return &field;
+  }
+  return nullptr;
 }
 
-}  // namespace
+void SortByName(std::span<Field> fields) {
+  std::sort(fields.begin(), fields.end(), [](const Field& a, const Field& b) {
+    const absl::string_view x = a.name.text();
+    const absl::string_view y = b.name.text();
+    return !x.empty() && !y.empty() && x[0] != y[0] ? static_cast<uint8_t>(x[0]) < static_cast<uint8_t>(y[0]) : x < y;
+  });
+}
 
 std::span<Field> MergeRepeatedNames(std::span<Field> fields) {
-  if (!MayRepeatNames(fields)) return fields;
+  if (FindRepeatedName(fields) == nullptr) return fields;
   absl::flat_hash_map<absl::string_view, size_t> places;
   places.reserve(fields.size());
   for (const Field& field : fields) {
@@ -37,13 +48,11 @@ Value WithField(Value object, Value name, Value value, Arena& arena) {
     const Field added{name, value};
     return value.is_missing() ? object : object.Extended({&added, 1}, arena);
   }
-  FieldList fields(object.fields().begin(), object.fields().end());
-  if (Field* place = fields.begin() + (existing - object.fields().data()); value.is_missing()) {
-    fields.erase(place);
-  } else {
-    place->value = value;
-  }
-  return Value::Object(fields, arena);
+  const std::span<const Field> old = object.fields();
+  Field* const fields = Value::RoomForFields(old.size(), arena);
+  Field* end = std::uninitialized_copy(old.data(), existing, fields);
+  if (!value.is_missing()) new (end++) Field{existing->name, value};
+  return Value::ObjectInRoom({fields, std::uninitialized_copy(existing + 1, old.data() + old.size(), end)});
 }
 
 }  // namespace sluice

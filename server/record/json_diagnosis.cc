@@ -1,4 +1,4 @@
-// JsonParser's slow path: says what is wrong with a text, in the words of whoever wrote it.
+// The part of JsonParser that says what is wrong with a text, in the words of whoever wrote it.
 
 #include <algorithm>
 #include <utility>
@@ -50,8 +50,8 @@ void JsonParser::ExplainGrammar() {
     return;
   }
   if (expected_ == Expected::kEscape) {
-    error_.offset = next_backslash_;
-    const absl::string_view rest = text_.substr(next_backslash_);
+    error_.offset = bad_escape_;
+    const absl::string_view rest = text_.substr(bad_escape_);
     error_.cause = absl::StrCat(Code(rest.substr(0, rest[1] == 'u' ? 6 : 2)),
                                 " is not a JSON escape; a backslash is written `\\\\`");
     return;
@@ -97,7 +97,7 @@ void JsonParser::ExplainTokens(absl::string_view text, Arena& arena) {
 
   // A mistake in the grammar before that place is likelier to be the real one.
   const absl::string_view before = text.substr(0, std::min(at, open_quote));
-  if (Start(before) && Next(arena).failed() && offset() < before.size()) {
+  if (Start(before) && ParseValue(0, arena).failed() && offset() < before.size()) {
     ExplainGrammar();
     return;
   }

@@ -5,10 +5,13 @@
 #include <charconv>
 #include <cstdint>
 #include <optional>
+#include <bit>
+#include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "base/utf8.h"
+#include "base/bytes.h"
 
 namespace sluice {
 namespace {
@@ -16,6 +19,19 @@ namespace {
 constexpr size_t kUnitLength = 6;  // \uXXXX
 
 bool IsSpecial(char c) { return static_cast<uint8_t>(c) < 0x20 || c == '"' || c == '\\'; }
+
+constexpr uint64_t kOnes = 0x0101010101010101;
+
+// The top bit of the lowest byte of `word` that is `byte`, and perhaps of some after it.
+uint64_t FindByte(uint64_t word, uint8_t byte) {
+  word ^= kOnes * byte;
+  return (word - kOnes) & ~word & kOnes << 7;
+}
+
+// Whether any of eight bytes is special, or starts like half a surrogate pair.
+bool MayHoldSpecial(uint64_t word) {
+  return (FindByte(word & kOnes * 0xE0, 0) | FindByte(word, '"') | FindByte(word, '\\') | FindByte(word, 0xED)) != 0;
+}
 
 bool IsSurrogateAt(absl::string_view text, size_t at) {
   return text[at] == '\xED' && at + 2 < text.size() && static_cast<uint8_t>(text[at + 1]) >= 0xA0;
@@ -33,10 +49,24 @@ std::optional<uint32_t> ReadUnit(absl::string_view text) {
   return unit;
 }
 
+// The character for one `\u` escape or a pair of them, and their length, which is 0 if they are wrong.
+std::pair<uint32_t, size_t> ReadUnits(absl::string_view text) {
+  const std::optional<uint32_t> unit = ReadUnit(text);
+  if (!unit) return {};
+  if (U16_IS_LEAD(*unit)) {
+    if (const auto trail = ReadUnit(text.substr(kUnitLength)); trail && U16_IS_TRAIL(*trail))
+      return {U16_GET_SUPPLEMENTARY(*unit, *trail), 2 * kUnitLength};
+  }
+  return {*unit, kUnitLength};
+}
+
 }  // namespace
 
 bool NeedsEscapes(absl::string_view text) {
-  for (size_t at = 0; at < text.size(); ++at) {
+  size_t at = 0;
+  while (at + 8 <= text.size() && !MayHoldSpecial(LoadAt<uint64_t>(text.data() + at))) at += 8;
+  if (at > 0 && at + 8 > text.size() && !MayHoldSpecial(LoadAt<uint64_t>(text.end() - 8))) return false;
+  for (; at < text.size(); ++at) {
     if (IsSpecial(text[at]) || IsSurrogateAt(text, at)) return true;
   }
   return false;
@@ -85,16 +115,36 @@ size_t ReadEscape(absl::string_view text, std::string& out) {
     out += plain;
     return 2;
   }
-  const std::optional<uint32_t> unit = ReadUnit(text);
-  if (!unit) return 0;
-  if (U16_IS_LEAD(*unit)) {
-    if (const auto trail = ReadUnit(text.substr(kUnitLength)); trail && U16_IS_TRAIL(*trail)) {
-      AppendCodePoint(U16_GET_SUPPLEMENTARY(*unit, *trail), out);
-      return 2 * kUnitLength;
+  const auto [c, length] = ReadUnits(text);
+  if (length > 0) AppendCodePoint(c, out);
+  return length;
+}
+
+char* Unescape(absl::string_view escaped, char* out) {
+  const char* from = escaped.begin();
+  const char* const end = escaped.end();
+  while (from < end) {
+    if (end - from >= 8) {
+      const auto word = LoadAt<uint64_t>(from);
+      const int plain = std::countr_zero(FindByte(word, '\\')) / 8;
+      StoreAt(out, word);
+      from += plain;
+      out += plain;
+      if (plain == 8) continue;
+    } else if (*from != '\\') {
+      *out++ = *from++;
+      continue;
     }
+    if (const char plain = Unescaped(from[1]); plain != '\0') {
+      *out++ = plain;
+      from += 2;
+      continue;
+    }
+    const auto [c, length] = ReadUnits({from, static_cast<size_t>(end - from)});
+    out = WriteCodePoint(c, out);
+    from += length;
   }
-  AppendCodePoint(*unit, out);
-  return kUnitLength;
+  return out;
 }
 
 }  // namespace sluice

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
+#include "base/bytes.h"
 
 namespace sluice {
 
@@ -55,6 +56,26 @@ inline size_t JsonNumberLength(absl::string_view text) {
   return !text.empty() && JsonNumberLength(text) == text.size();
 }
 
+// Whether all of `text` is printable ASCII that JSON writes as it is.
+inline bool IsPlainAscii(absl::string_view text) {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  // Some top bit is set if a byte has it, or is below a space, a quote or a backslash.
+  const auto others = [](uint64_t word) {
+    return word | (word - kOnes * ' ') | ((word ^ kOnes * '"') - kOnes) | ((word ^ kOnes * '\\') - kOnes);
+  };
+  const size_t size = text.size();
+  uint64_t found = 0;
+  if (size >= 8) {
+    found = others(LoadAt<uint64_t>(text.end() - 8));
+    for (size_t at = 0; at + 8 < size; at += 8) found |= others(LoadAt<uint64_t>(text.data() + at));
+  } else if (size >= 4) {
+    found = others(LoadAt<uint32_t>(text.data()) | uint64_t{LoadAt<uint32_t>(text.end() - 4)} << 32);
+  } else {
+    for (const char byte : text) found |= others(kOnes * static_cast<uint8_t>(byte));
+  }
+  return (found & kOnes << 7) == 0;
+}
+
 // Whether JSON can't write `text` as it is between quotes.
 bool NeedsEscapes(absl::string_view text);
 
@@ -78,5 +99,9 @@ inline char Unescaped(char letter) {
 // Reads the escape whose backslash starts `text`, and appends its character to `out`. A surrogate
 // pair is one escape. Returns its length, or 0 if JSON has no such escape.
 size_t ReadEscape(absl::string_view text, std::string& out);
+
+// Writes the characters for what stands between a JSON string's quotes, whose escapes must be good.
+// They take no more bytes than that does. Returns their end.
+char* Unescape(absl::string_view escaped, char* out);
 
 }  // namespace sluice

@@ -18,6 +18,7 @@ std::span<const uint32_t> JsonTokens::Find(absl::string_view text) {
   const size_t capacity = scanner_ == nullptr ? 0 : scanner_->capacity();
   // One huge record must not leave its index behind.
   if (capacity < needed || capacity > std::max(needed, kMiB)) {
+    charge_.Reserve(needed * sizeof(uint32_t));
     if (simdjson::get_active_implementation()->create_dom_parser_implementation(
             needed, /*max_depth=*/1, scanner_) != simdjson::SUCCESS) {
       throw std::bad_alloc();
@@ -33,6 +34,13 @@ std::span<const uint32_t> JsonTokens::Find(absl::string_view text) {
 
 bool IsValidUtf8(absl::string_view text) {
   return simdjson::validate_utf8(text.data(), text.size());
+}
+
+char* MinifyJson(absl::string_view json, char* out) {
+  size_t size = 0;
+  // It fails only on a string that is never closed.
+  [[maybe_unused]] const auto error = simdjson::minify(json.data(), json.size(), out, size);
+  return out + size;
 }
 
 }  // namespace sluice

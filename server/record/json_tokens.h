@@ -5,6 +5,7 @@
 #include <span>
 
 #include "absl/strings/string_view.h"
+#include "base/budget.h"
 
 namespace simdjson::internal {
 class dom_parser_implementation;
@@ -27,8 +28,14 @@ class JsonTokens {
 
  private:
   std::unique_ptr<simdjson::internal::dom_parser_implementation> scanner_;
+  Charge charge_;
 };
 
 bool IsValidUtf8(absl::string_view text);
+
+// Copies valid JSON without its whitespace, and returns the end. It may write kMinifySlack bytes
+// past that.
+inline constexpr size_t kMinifySlack = 64;
+char* MinifyJson(absl::string_view json, char* out);
 
 }  // namespace sluice

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
-#include <vector>
+#include <array>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -11,6 +11,8 @@
 #include "record/digits.h"
 #include "record/json_text.h"
 #include "record/utc_spelling.h"
+#include "base/utf8.h"
+#include "record/fields.h"
 
 namespace sluice {
 namespace {
@@ -31,40 +33,60 @@ enum Tag : uint8_t {
   kNullLast = 0xFF,
 };
 
-void Put(uint8_t byte, std::string& key) { key.push_back(static_cast<char>(byte)); }
+void Put(uint8_t byte, Buffer& key) { key.Append(static_cast<char>(byte)); }
 
-void InvertFrom(size_t begin, std::string& key) {
-  for (size_t at = begin; at < key.size(); ++at) key[at] = static_cast<char>(~key[at]);
+void InvertFrom(size_t begin, Buffer& key) {
+  for (size_t at = begin; at < key.size(); ++at) key.data()[at] = static_cast<char>(~key.data()[at]);
 }
 
 // A whole number without leading zeros: the longer is the larger.
-void AppendWhole(absl::string_view digits, std::string& key) {
+void AppendWhole(absl::string_view digits, Buffer& key) {
   if (digits.size() < 0xFF) {
     Put(digits.size(), key);
   } else {
     Put(0xFF, key);
     for (int shift = 24; shift >= 0; shift -= 8) Put(digits.size() >> shift, key);
   }
-  key.append(digits.data(), digits.size());
+  key.Append(digits);
 }
 
-// Two digits a byte.
-void AppendDigits(absl::string_view digits, std::string& key) {
-  for (size_t at = 0; at < digits.size(); at += 2) {
-    Put(1 + (digits[at] & 0xF) * 10 + (at + 1 < digits.size() ? digits[at + 1] & 0xF : 0), key);
+constexpr int64_t kNearPoint = 0x7F;
+
+// Two digits a byte, passing over a point. They neither start nor end with a zero.
+char* WriteDigits(absl::string_view digits, char* out) {
+  for (size_t at = 0; at < digits.size();) {
+    const auto next = [&] {
+      at += at < digits.size() && digits[at] == '.' ? 1 : 0;
+      return at < digits.size() ? digits[at++] & 0xF : 0;
+    };
+    const int tens = next();
+    *out++ = static_cast<char>(1 + tens * 10 + next());
   }
-  Put(kEnd, key);
+  *out++ = kEnd;
+  return out;
 }
 
-void AppendNumber(absl::string_view spelling, std::string& key) {
-  constexpr int64_t kNearPoint = 0x7F;
-  // Most keys are ids, whose spelling is their digits.
-  if (spelling[0] > '0' && spelling.size() < kNearPoint && std::ranges::all_of(spelling, IsDigit)) {
-    Put(kPositive, key);
-    Put(0x80 + spelling.size(), key);
-    while (spelling.back() == '0') spelling.remove_suffix(1);
-    return AppendDigits(spelling, key);
+// For the usual spelling: short, with no exponent, and not between -1 and 1. False for any other.
+bool AppendUsualNumber(absl::string_view spelling, Buffer& key) {
+  const bool is_negative = absl::ConsumePrefix(&spelling, "-");
+  if (spelling[0] == '0' || spelling.size() >= kNearPoint) return false;
+  size_t point = spelling.size();
+  for (size_t at = 1; at < spelling.size(); ++at) {
+    if (spelling[at] > '9') return false;
+    if (spelling[at] == '.') point = at;
   }
+  while (spelling.back() <= '0') spelling.remove_suffix(1);
+  char* out = key.Reserve(spelling.size() + 3);
+  const size_t magnitude = key.size() + 1;
+  out[0] = static_cast<char>(is_negative ? kNegative : kPositive);
+  out[1] = static_cast<char>(0x80 + point);
+  key.Commit(WriteDigits(spelling, out + 2));
+  if (is_negative) InvertFrom(magnitude, key);
+  return true;
+}
+
+void AppendNumber(absl::string_view spelling, Buffer& key) {
+  if (AppendUsualNumber(spelling, key)) return;
   const Digits number = Digits::Parse(spelling);
   if (number.is_zero()) return Put(kZero, key);
   Put(number.negative ? kNegative : kPositive, key);
@@ -78,18 +100,26 @@ void AppendNumber(absl::string_view spelling, std::string& key) {
     AppendWhole(number.is_huge() ? number.huge_point : absl::StrCat(std::abs(number.point)), key);
     if (number.point < 0) InvertFrom(point, key);
   }
-  AppendDigits(number.digits, key);
+  key.Commit(WriteDigits(number.digits, key.Reserve(number.digits.size() + 1)));
   if (number.negative) InvertFrom(magnitude, key);
 }
 
 // UTF-8 sorts by code point and never uses 0xFF, so adding two to each byte frees the two ends.
-void AppendBytes(absl::string_view text, std::string& key) {
-  const size_t begin = key.size();
-  key.append(text.data(), text.size());
-  std::for_each(key.data() + begin, key.data() + key.size(), [](char& c) { c += 2; });
+void AppendBytes(absl::string_view text, Buffer& key) {
+  char* out = key.Reserve(text.size());
+  const auto write_eight = [&](size_t at) {
+    StoreAt(out + at, LoadAt<uint64_t>(text.data() + at) + 0x0202020202020202);
+  };
+  if (text.size() < 8) {
+    for (size_t at = 0; at < text.size(); ++at) out[at] = static_cast<char>(text[at] + 2);
+  } else {
+    for (size_t at = 0; at + 8 < text.size(); at += 8) write_eight(at);
+    write_eight(text.size() - 8);
+  }
+  key.Commit(out + text.size());
 }
 
-void AppendNatural(absl::string_view text, std::string& key) {
+void AppendNatural(absl::string_view text, Buffer& key) {
   while (!text.empty()) {
     const size_t letters = std::find_if(text.begin(), text.end(), IsDigit) - text.begin();
     AppendBytes(text.substr(0, letters), key);
@@ -105,7 +135,7 @@ void AppendNatural(absl::string_view text, std::string& key) {
 
 // The UTC spelling, then what orders the texts that share it. As a rule the text starts with it.
 void AppendTime(absl::string_view utc, absl::string_view text, const KeyOrder& order,
-                std::string& key) {
+                Buffer& key) {
   AppendBytes(utc, key);
   if (order.ignores_ties) return;
   Put(kTieBreak, key);
@@ -114,7 +144,7 @@ void AppendTime(absl::string_view utc, absl::string_view text, const KeyOrder& o
   AppendBytes(text, key);
 }
 
-void AppendText(absl::string_view text, const KeyOrder& order, std::string& key) {
+void AppendText(absl::string_view text, const KeyOrder& order, Buffer& key) {
   Put(kText, key);
   if (order.collation != nullptr) return order.collation->AppendKey(text, key);
   std::string storage;
@@ -123,17 +153,19 @@ void AppendText(absl::string_view text, const KeyOrder& order, std::string& key)
   } else if (const absl::string_view utc = UtcSpelling(text, storage); !utc.empty()) {
     AppendTime(utc, text, order, key);
   } else {
-    AppendBytes(ToNfc(text, storage), key);
+    AppendBytes(IsAscii(text) ? text : ToNfc(text, storage), key);
   }
   Put(kEnd, key);
 }
 
-void AppendAscending(Value value, const KeyOrder& order, std::string& key) {
+void AppendAscending(Value value, const KeyOrder& order, Buffer& key) {
   switch (value.kind()) {
     case Kind::kBool:
       return Put(value.is_true() ? kTrue : kFalse, key);
-    case Kind::kNumber:
-      return AppendNumber(value.text(), key);
+    case Kind::kNumber: {
+      std::array<char, kMaxBinarySpelling> spelling;
+      return AppendNumber(value.is_binary() ? SpellBinary(value, spelling.data()) : value.text(), key);
+    }
     case Kind::kText:
       return AppendText(value.text(), order, key);
     case Kind::kArray:
@@ -141,9 +173,8 @@ void AppendAscending(Value value, const KeyOrder& order, std::string& key) {
       for (const Value item : value.items()) AppendAscending(item, order, key);
       return Put(kEnd, key);
     case Kind::kObject: {
-      std::vector<Field> fields(value.fields().begin(), value.fields().end());
-      std::sort(fields.begin(), fields.end(),
-                [](const Field& a, const Field& b) { return a.name.text() < b.name.text(); });
+      FieldList fields(value.fields().begin(), value.fields().end());
+      SortByName(fields);
       Put(kObject, key);
       for (const Field& field : fields) {
         Put(kText, key);
@@ -160,7 +191,7 @@ void AppendAscending(Value value, const KeyOrder& order, std::string& key) {
 
 }  // namespace
 
-void AppendKey(Value value, std::string& key, const KeyOrder& order) {
+void AppendKey(Value value, Buffer& key, const KeyOrder& order) {
   if (value.is_nullish()) return Put(order.nulls_first ? kNullFirst : kNullLast, key);
   const size_t begin = key.size();
   AppendAscending(value, order, key);
@@ -168,13 +199,13 @@ void AppendKey(Value value, std::string& key, const KeyOrder& order) {
 }
 
 std::string KeyOf(Value value, const KeyOrder& order) {
-  std::string key;
+  Buffer key;
   AppendKey(value, key, order);
-  return key;
+  return std::string(key.view());
 }
 
 int CompareIgnoringTies(Value a, Value b) {
-  if (a.is_number() && b.is_number()) return CompareNumbers(a.text(), b.text());
+  if (a.is_number() && b.is_number()) return CompareNumbers(a, b);
   if (!a.is_text() || !b.is_text())
     return KeyOf(a, {.ignores_ties = true}).compare(KeyOf(b, {.ignores_ties = true}));
   const auto ordered = [](absl::string_view text, std::string& storage) {
@@ -197,15 +228,13 @@ int Compare(Value a, Value b) {
 
 bool Equal(Value a, Value b) {
   if (a.kind() != b.kind()) return a.is_nullish() && b.is_nullish();
-  if (!a.is_container() && a.text() == b.text()) return true;
-  if (!a.is_text()) return Compare(a, b) == 0;
+  if (a.is_number()) return CompareNumbers(a, b) == 0;
+  if (a.is_container()) return Compare(a, b) == 0;
+  if (SameBytes(a.text(), b.text())) return true;
+  if (IsAscii(a.text()) && IsAscii(b.text())) return false;
   std::string a_storage;
   std::string b_storage;
   return ToNfc(a.text(), a_storage) == ToNfc(b.text(), b_storage);
-}
-
-bool IsBlank(Value value) {
-  return value.is_nullish() || (value.is_text() && Trim(value.text()).empty());
 }
 
 }  // namespace sluice

@@ -12,6 +12,7 @@
 #include "absl/strings/string_view.h"
 #include "record/unicode.h"
 #include "record/value.h"
+#include "base/buffer.h"
 
 namespace sluice {
 
@@ -24,7 +25,8 @@ struct KeyOrder {
   bool ignores_ties = false;
 };
 
-void AppendKey(Value value, std::string& key, const KeyOrder& order = {});
+// `value` may be binary, here and below.
+void AppendKey(Value value, Buffer& key, const KeyOrder& order = {});
 
 std::string KeyOf(Value value, const KeyOrder& order = {});
 
@@ -35,6 +37,10 @@ int CompareIgnoringTies(Value a, Value b);
 bool Equal(Value a, Value b);
 
 // Null, missing, or text that is empty or all white space.
-bool IsBlank(Value value);
+inline bool IsBlank(Value value) {
+  if (!value.is_text()) return value.is_nullish();
+  const absl::string_view text = value.text();
+  return text.empty() || ((text[0] <= ' ' || text[0] > '~') && Trim(text).empty());
+}
 
 }  // namespace sluice

@@ -3,17 +3,19 @@
 #include <algorithm>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "base/wording.h"
 #include "record/decimal.h"
 #include "record/digits.h"
 #include "record/json_text.h"
 
 namespace sluice {
 
+namespace {
+
+// Whether it is short, and a JSON number but for a plus sign or leading zeros.
 bool SpellsNumber(absl::string_view text) {
-  if (text.size() > NumericTextWatch::kMaxBytes) return false;
+  constexpr size_t kMaxBytes = 40;
+  if (text.size() > kMaxBytes) return false;
   if (!absl::ConsumePrefix(&text, "+")) absl::ConsumePrefix(&text, "-");
   while (text.size() > 1 && text[0] == '0' && IsDigit(text[1])) text.remove_prefix(1);
   return !text.empty() && IsDigit(text[0]) && IsJsonNumber(text);
@@ -25,23 +27,18 @@ int CompareSpelledNumbers(absl::string_view a, absl::string_view b) {
                         Digits::Parse(b).ToValue(arena).text());
 }
 
-std::string NumericTextWarning(absl::string_view code) {
-  return absl::StrCat(Code(code),
-                      " is text that spells numbers, and as text \"10\" comes before \"9\"; write ",
-                      Code(absl::StrCat("number(", code, ")")), " for the numeric order");
-}
+}  // namespace
 
-void NumericTextWatch::AddSlowly(absl::string_view text) {
-  saw_other_ = !SpellsNumber(text);
-  if (saw_other_) return;
+bool NumericTextWatch::Add(absl::string_view text) {
+  if (!SpellsNumber(text)) return false;
   const auto whole = static_cast<int>(std::min(text.find('.'), text.size()));
   auto& [least, greatest] = extremes_[text[0] == '-' ? -whole : whole];
   if (least.empty() || text < least) least = std::string(text);
   if (text > greatest) greatest = std::string(text);
+  return true;
 }
 
 void NumericTextWatch::Merge(const NumericTextWatch& other) {
-  saw_other_ = saw_other_ || other.saw_other_;
   for (const auto& [digits, extremes] : other.extremes_) {
     Add(extremes.first);
     Add(extremes.second);
@@ -49,7 +46,6 @@ void NumericTextWatch::Merge(const NumericTextWatch& other) {
 }
 
 bool NumericTextWatch::is_suspect() const {
-  if (saw_other_) return false;
   std::vector<absl::string_view> texts;
   for (const auto& [digits, extremes] : extremes_)
     texts.insert(texts.end(), {extremes.first, extremes.second});

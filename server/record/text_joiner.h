@@ -1,8 +1,7 @@
 #pragma once
 
-#include <string>
-
 #include "absl/strings/string_view.h"
+#include "base/buffer.h"
 #include "record/value.h"
 
 namespace sluice {
@@ -10,23 +9,26 @@ namespace sluice {
 // Joins values into one text, skipping null and missing. What is not text is written as its JSON.
 class TextJoiner {
  public:
+  // It empties `text`, and writes there.
+  explicit TextJoiner(Buffer& text) : text_(text) { text_.Clear(); }
+
   void Add(Value value, absl::string_view separator) {
     if (value.is_nullish()) return;
-    if (started_) text_.append(separator.data(), separator.size());
+    if (started_) text_.Append(separator);
     started_ = true;
     if (value.is_container()) {
       value.AppendJson(text_);
     } else {
-      text_.append(value.text().data(), value.text().size());
+      text_.Append(value.text());
     }
   }
 
   // Whether anything was added, if only an empty text.
   bool started() const { return started_; }
-  const std::string& text() const { return text_; }
+  absl::string_view text() const { return text_.view(); }
 
  private:
-  std::string text_;
+  Buffer& text_;
   bool started_ = false;
 };
 

@@ -26,6 +26,31 @@ bool AllBytesBelow(absl::string_view text, uint8_t bound) {
                      [&](char c) { return static_cast<uint8_t>(c) < bound; });
 }
 
+using CaseMapper = int32_t (*)(const char*, uint32_t, const char*, int32_t, char*, int32_t, icu::Edits*, UErrorCode&);
+
+// `first` is the first of the ASCII letters that change.
+absl::string_view MapCase(absl::string_view text, char first, CaseMapper map, Arena& arena) {
+  if (IsAscii(text)) {
+    constexpr uint64_t kOnes = kTopBits >> 7;
+    // The arena rounds up to a whole word.
+    char* out = arena.Allocate(text.size());
+    CopyBytes(text, out);
+    for (size_t at = 0; at < text.size(); at += 8) {
+      const uint64_t word = LoadAt<uint64_t>(out + at) & ~kTopBits;
+      const uint64_t letters = (word + kOnes * (0x80 - first)) & ~(word + kOnes * (0x80 - first - 26)) & kTopBits;
+      StoreAt(out + at, word ^ letters >> 2);
+    }
+    return {out, text.size()};
+  }
+  // It says how much room it needs, if that is more.
+  for (auto size = static_cast<int32_t>(text.size() + text.size() / 8);;) {
+    UErrorCode status = U_ZERO_ERROR;
+    char* out = arena.Allocate(size);
+    size = map("", 0, text.data(), static_cast<int32_t>(text.size()), out, size, nullptr, status);
+    if (status != U_BUFFER_OVERFLOW_ERROR) return {out, static_cast<size_t>(size)};
+  }
+}
+
 bool IsKnownLanguage(absl::string_view language) {
   for (int32_t i = 0; i < uloc_countAvailable(); ++i) {
     if (language == uloc_getAvailable(i)) return true;
@@ -37,13 +62,13 @@ class IcuCollation final : public Collation {
  public:
   explicit IcuCollation(std::unique_ptr<icu::Collator> collator) : collator_(std::move(collator)) {}
 
-  void AppendKey(absl::string_view text, std::string& key) const override {
+  void AppendKey(absl::string_view text, Buffer& key) const override {
     UErrorCode status = U_ZERO_ERROR;
     icu::CollationKey result;
     collator_->getCollationKey(icu::UnicodeString::fromUTF8(Piece(text)), result, status);
     int32_t size = 0;
     const uint8_t* bytes = result.getByteArray(size);
-    key.append(reinterpret_cast<const char*>(bytes), size);
+    key.Append({reinterpret_cast<const char*>(bytes), static_cast<size_t>(size)});
   }
 
  private:
@@ -54,7 +79,7 @@ class IcuCollation final : public Collation {
 
 absl::string_view ToNfc(absl::string_view text, std::string& storage) {
   // Nothing below U+0300, whose first byte is 0xCC, combines or decomposes under NFC.
-  if (AllBytesBelow(text, 0xCC)) return text;
+  if (IsAscii(text) || AllBytesBelow(text, 0xCC)) return text;
   UErrorCode status = U_ZERO_ERROR;
   storage.clear();
   icu::StringByteSink sink(&storage);
@@ -62,25 +87,17 @@ absl::string_view ToNfc(absl::string_view text, std::string& storage) {
   return storage;
 }
 
-std::string ToLower(absl::string_view text) {
-  if (AllBytesBelow(text, 0x80)) return absl::AsciiStrToLower(text);
-  UErrorCode status = U_ZERO_ERROR;
-  std::string result;
-  icu::StringByteSink sink(&result);
-  icu::CaseMap::utf8ToLower("", 0, Piece(text), sink, nullptr, status);
-  return result;
+absl::string_view ToLower(absl::string_view text, Arena& arena) {
+  return MapCase(text, 'A', icu::CaseMap::utf8ToLower, arena);
 }
 
-std::string ToUpper(absl::string_view text) {
-  if (AllBytesBelow(text, 0x80)) return absl::AsciiStrToUpper(text);
-  UErrorCode status = U_ZERO_ERROR;
-  std::string result;
-  icu::StringByteSink sink(&result);
-  icu::CaseMap::utf8ToUpper("", 0, Piece(text), sink, nullptr, status);
-  return result;
+absl::string_view ToUpper(absl::string_view text, Arena& arena) {
+  return MapCase(text, 'a', icu::CaseMap::utf8ToUpper, arena);
 }
 
 absl::string_view Trim(absl::string_view text) {
+  const auto is_visible = [](char c) { return c > ' ' && c <= '~'; };
+  if (text.empty() || (is_visible(text.front()) && is_visible(text.back()))) return text;
   // Moves `at` past the character there.
   const auto is_space = [&](size_t& at) {
     const int32_t c = NextCodePoint(text, at);

@@ -5,15 +5,17 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
+#include "base/buffer.h"
+#include "record/arena.h"
 
 namespace sluice {
 
 // `text` in Normalization Form C: itself, or a view of `storage`.
 absl::string_view ToNfc(absl::string_view text, std::string& storage);
 
-// Independent of any locale.
-std::string ToLower(absl::string_view text);
-std::string ToUpper(absl::string_view text);
+// Independent of any locale. The result lies in `arena`.
+absl::string_view ToLower(absl::string_view text, Arena& arena);
+absl::string_view ToUpper(absl::string_view text, Arena& arena);
 
 // `text` without the Unicode white space at its ends.
 absl::string_view Trim(absl::string_view text);
@@ -32,7 +34,7 @@ class Collation {
   virtual ~Collation() = default;
 
   // Appends bytes that sort as `text` does. Only the last of them is zero.
-  virtual void AppendKey(absl::string_view text, std::string& key) const = 0;
+  virtual void AppendKey(absl::string_view text, Buffer& key) const = 0;
 };
 
 }  // namespace sluice

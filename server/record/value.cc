@@ -3,19 +3,42 @@
 #include <algorithm>
 #include <charconv>
 #include <numeric>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
 #include "record/json_text.h"
 
 namespace sluice {
-namespace {
 
-// Two brackets, and a comma between parts.
-size_t PunctuationSize(size_t parts) { return parts == 0 ? 2 : parts + 1; }
+// Adds up the parts of an array or object.
+class Value::Measure {
+ public:
+  // `punctuation` is the comma after it, and a field's colon.
+  void Add(Value part, size_t punctuation) {
+    size_ += part.json_size() + punctuation;
+    depth_ = std::max(depth_, part.depth());
+    flags_ |= part.flags();
+  }
+  void Add(std::span<const Field> fields) {
+    for (const Field& field : fields) Add(field.value, field.name.json_size() + 2);
+  }
 
-}  // namespace
+  // Writes the header before `parts`.
+  Value Finish(Kind kind, void* parts, size_t count, SourceBytes source, size_t source_fields = 0,
+               uint8_t flags = 0) const {
+    const size_t size = std::max<size_t>(size_ + 1, 2);
+    if (source.format == nullptr && source_fields == 0 && source.bytes.size() != size) source = {};
+    new (static_cast<Header*>(parts) - 1)
+        Header{source.bytes.data(), source.format, size, static_cast<uint32_t>(source.bytes.size()),
+               static_cast<uint32_t>(source_fields)};
+    return {static_cast<const char*>(parts), static_cast<uint32_t>(count), kind,
+            static_cast<uint8_t>((flags_ & kInherited) | flags | kHasHeader), depth_ + 1};
+  }
+
+  size_t size_ = 0;
+  size_t depth_ = 0;
+  uint8_t flags_ = 0;
+};
 
 Value Value::Integer(int64_t value, Arena& arena) {
   constexpr size_t kMaxSize = 20;
@@ -25,78 +48,68 @@ Value Value::Integer(int64_t value, Arena& arena) {
 }
 
 Value Value::SpelledText(absl::string_view text, absl::string_view spelling, Arena& arena) {
-  const Value value =
-      WithHeader(Kind::kText, {spelling.data(), spelling.size()}, text.size(), text.size(), arena);
+  const Value value = FromOutline({Kind::kText, {spelling}, spelling.size(), 0}, text.size(),
+                                  text.size(), 0, arena);
   CopyBytes(text, const_cast<char*>(value.data_));
   return value;
 }
 
+Value Value::Unescaped(absl::string_view spelling, Arena& arena) {
+  // No escape is shorter than what it stands for.
+  Value value =
+      FromOutline({Kind::kText, {spelling}, spelling.size(), 0}, 0, spelling.size(), 0, arena);
+  char* begin = const_cast<char*>(value.data_);
+  value.bits_ |= Unescape(spelling.substr(1, spelling.size() - 2), begin) - begin;
+  return value;
+}
+
 Value Value::Text(absl::string_view text, Arena& arena) {
-  if (!NeedsEscapes(text)) return PlainText(text);
+  if (IsPlainAscii(text) || !NeedsEscapes(text)) return PlainText(text);
   std::string storage;
   text = JoinSurrogates(text, storage);
   return SpelledText(text, arena.Copy(QuoteJson(text)), arena);
 }
 
-Value Value::Array(std::span<const Value> items, Arena& arena, absl::string_view source) {
-  size_t size = PunctuationSize(items.size());
-  uint16_t depth = 0;
-  for (const Value& item : items) {
-    size += item.json_size();
-    depth = std::max(depth, item.depth_);
-  }
-  Value array = WithHeader(Kind::kArray, {source.size() == size ? source.data() : nullptr, size},
-                           items.size(), items.size_bytes(), arena);
-  std::uninitialized_copy(items.begin(), items.end(), const_cast<Value*>(array.items().data()));
-  array.depth_ = depth + 1;
-  return array;
+Value Value::Array(std::span<const Value> items, Arena& arena, SourceBytes source) {
+  auto* room = reinterpret_cast<Value*>(arena.Allocate(sizeof(Header) + items.size_bytes()) +
+                                        sizeof(Header));
+  Measure measure;
+  for (size_t i = 0; i < items.size(); ++i) measure.Add(*new (room + i) Value(items[i]), 1);
+  return measure.Finish(Kind::kArray, room, items.size(), source);
 }
 
-Value Value::Object(std::span<const Field> fields, Arena& arena, absl::string_view source) {
-  size_t size = PunctuationSize(fields.size()) + fields.size();
-  uint16_t depth = 0;
-  for (const Field& field : fields) {
-    size += field.name.json_size() + field.value.json_size();
-    depth = std::max(depth, field.value.depth_);
-  }
-  const size_t indexed = fields.size() > kMaxUnindexed ? fields.size() : 0;
-  Value object = WithHeader(Kind::kObject, {source.size() == size ? source.data() : nullptr, size},
-                            fields.size(), fields.size_bytes() + indexed * sizeof(uint32_t), arena);
-  Field* end = std::uninitialized_copy(fields.begin(), fields.end(),
-                                       const_cast<Field*>(object.fields().data()));
-  if (indexed > 0) {
-    auto* index = reinterpret_cast<uint32_t*>(end);
-    std::iota(index, index + indexed, 0);
-    std::sort(index, index + indexed, [&](uint32_t a, uint32_t b) {
+Value Value::Object(std::span<const Field> fields, Arena& arena, SourceBytes source) {
+  Field* room = RoomForFields(fields.size(), arena);
+  std::uninitialized_copy(fields.begin(), fields.end(), room);
+  return ObjectInRoom({room, fields.size()}, source);
+}
+
+Value Value::ObjectInRoom(std::span<Field> fields, SourceBytes source) {
+  if (fields.size() > kMaxUnindexed) {
+    const std::span index(reinterpret_cast<uint32_t*>(fields.data() + fields.size()),
+                          fields.size());
+    std::iota(index.begin(), index.end(), 0);
+    std::sort(index.begin(), index.end(), [&](uint32_t a, uint32_t b) {
       return fields[a].name.text() < fields[b].name.text();
     });
   }
-  object.depth_ = depth + 1;
-  return object;
+  Measure measure;
+  measure.Add(fields);
+  return measure.Finish(Kind::kObject, fields.data(), fields.size(), source);
 }
 
 Value Value::Extended(std::span<const Field> more, Arena& arena) const {
+  if (more.empty() && is_object()) return *this;
   const std::span<const Field> own = fields();
-  if (own.empty() || own.size() + more.size() > kMaxUnindexed) {
-    std::vector<Field> all(own.begin(), own.end());
-    all.insert(all.end(), more.begin(), more.end());
-    return Object(all, arena);
-  }
-  Header longer = header();
-  if (!source().empty())
-    longer = {longer.json, longer.json_size, size_, static_cast<uint32_t>(longer.json_size - 1)};
-  uint16_t depth = depth_;
-  for (const Field& field : more) {
-    longer.json_size += field.name.json_size() + field.value.json_size() + 2;
-    depth = std::max<uint16_t>(depth, field.value.depth_ + 1);
-  }
-  Value object = WithHeader(Kind::kObject, longer, own.size() + more.size(),
-                            own.size_bytes() + more.size_bytes(), arena);
-  std::uninitialized_copy(
-      more.begin(), more.end(),
-      std::uninitialized_copy(own.begin(), own.end(), const_cast<Field*>(object.fields().data())));
-  object.depth_ = depth;
-  return object;
+  const std::span all(RoomForFields(own.size() + more.size(), arena), own.size() + more.size());
+  std::uninitialized_copy(more.begin(), more.end(),
+                          std::uninitialized_copy(own.begin(), own.end(), all.data()));
+  if (own.empty() || all.size() > kMaxUnindexed) return ObjectInRoom(all);
+  Measure measure{json_size() - 1, depth() - 1, flags()};
+  measure.Add(more);
+  const size_t from_source = source().bytes.empty() ? source_fields() : own.size();
+  return measure.Finish(Kind::kObject, all.data(), all.size(), start(), from_source,
+                        flags() & kIsSpaced);
 }
 
 const Field* Value::FindIndexed(absl::string_view name) const {
@@ -111,63 +124,6 @@ Value Value::At(int64_t index) const {
   const auto size = static_cast<int64_t>(items().size());
   if (index < 0) index += size;
   return index >= 0 && index < size ? items()[index] : Value();
-}
-
-char* Value::WriteJson(char* out) const {
-  if (!has_header_) {
-    if (!is_text()) return CopyBytes(text(), out);
-    *out++ = '"';
-    out = CopyBytes(text(), out);
-    *out++ = '"';
-    return out;
-  }
-  const Header& known = header();
-  if (known.json != nullptr && known.start_fields == 0)
-    return CopyBytes({known.json, known.json_size}, out);
-
-  if (known.start_fields == 0) {
-    *out++ = is_array() ? '[' : '{';
-  } else {
-    out = CopyBytes({known.json, known.start_size}, out);
-    *out++ = ',';
-  }
-  for (const Value& item : items()) {
-    out = item.WriteJson(out);
-    *out++ = ',';
-  }
-  for (const Field& field : fields().subspan(known.start_fields)) {
-    out = field.name.WriteJson(out);
-    *out++ = ':';
-    out = field.value.WriteJson(out);
-    *out++ = ',';
-  }
-  if (size_ > 0) --out;
-  *out++ = is_array() ? ']' : '}';
-  return out;
-}
-
-void Value::AppendJson(std::string& out) const {
-  if (const absl::string_view json = source(); !json.empty()) {
-    out.append(json.data(), json.size());
-    return;
-  }
-  const size_t before = out.size();
-  out.resize(before + json_size());
-  WriteJson(out.data() + before);
-}
-
-std::string Value::ToJson() const {
-  std::string json;
-  AppendJson(json);
-  return json;
-}
-
-absl::string_view Value::Json(Arena& arena) const {
-  if (!has_header_ && !is_text()) return text();
-  if (!source().empty()) return source();
-  char* json = arena.Allocate(json_size());
-  WriteJson(json);
-  return {json, json_size()};
 }
 
 absl::string_view KindPhrase(Kind kind) {

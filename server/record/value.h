@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -9,6 +10,7 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
+#include "base/buffer.h"
 #include "record/arena.h"
 
 namespace sluice {
@@ -25,10 +27,34 @@ enum class Kind : uint8_t {
 };
 
 struct Field;
+class FieldSet;
+class Value;
 
-// An immutable JSON value. It is a view, 16 bytes, into the text it was parsed from and into an
-// arena, and lives as long as both. It remembers its spelling, so writing it back is a memcpy, and
-// a number stays text until someone does arithmetic.
+// A way in which values arrive, other than JSON. Thread-safe.
+class Format {
+ public:
+  virtual ~Format() = default;
+
+  // Decodes the parts of a deferred value that are in `reads`. Its source has been validated.
+  virtual Value Expand(Value deferred, const FieldSet& reads, Arena& arena) const = 0;
+};
+
+// The bytes that a value arrived as.
+struct SourceBytes {
+  absl::string_view bytes;
+  const Format* format = nullptr;  // Null for JSON.
+};
+
+// An immutable value of JSON's kinds. It is a view, 16 bytes, into the input that it came from and
+// into an arena, and lives as long as both. It remembers its source, so writing it back is a
+// memcpy, and a number stays text until someone does arithmetic.
+//
+// Two forms save work, and reach only code that expects them:
+//
+// - A *deferred* value was validated but not decoded, because the plan doesn't read it. It has its
+//   kind, and can be moved, stored and written, but looks empty until Expand() decodes it.
+// - A *binary* number is what arithmetic hands to the next operation. It has no text(), and never
+//   stands in an array or object. Only Expr::Compute() gives one.
 class Value {
  public:
   // Missing.
@@ -37,74 +63,97 @@ class Value {
   static constexpr Value Null() { return {Kind::kNull, "null"}; }
   static constexpr Value Error() { return {Kind::kError, ""}; }
   static constexpr Value Bool(bool value) {
-    return value ? Value(Kind::kBool, "true") : Value(Kind::kBool, "false");
+    return {Kind::kBool, value ? absl::string_view("true") : absl::string_view("false")};
   }
   // `spelling` must be a JSON number. It is not copied.
   static Value Number(absl::string_view spelling) { return {Kind::kNumber, spelling}; }
   static Value Integer(int64_t value, Arena& arena);
+  // `coefficient` × 10^`exponent`.
+  static Value Binary(int64_t coefficient, int32_t exponent = 0) {
+    return {std::bit_cast<const char*>(coefficient), static_cast<uint32_t>(exponent), Kind::kNumber,
+            kIsBinary, 0};
+  }
 
   // Text that JSON writes as it is, between quotes. It is not copied.
   static Value PlainText(absl::string_view text) { return {Kind::kText, text}; }
   // Text that JSON writes as `spelling`, quotes included. Only `text` is copied.
   static Value SpelledText(absl::string_view text, absl::string_view spelling, Arena& arena);
-  // The same in two steps, for the parser: room for as many characters as `spelling` has bytes, and
-  // then the value for those that were written there.
-  static char* RoomForText(absl::string_view spelling, Arena& arena) {
-    return const_cast<char*>(
-        WithHeader(Kind::kText, {spelling.data(), spelling.size()}, 0, spelling.size(), arena)
-            .data_);
-  }
-  static Value TextInRoom(absl::string_view text) {
-    Value value(Kind::kText, text);
-    value.has_header_ = true;
-    return value;
-  }
+  // The text of a JSON string whose escapes are known to be good. `spelling` is not copied.
+  static Value Unescaped(absl::string_view spelling, Arena& arena);
   // Any text. It must outlive the value.
   static Value Text(absl::string_view text, Arena& arena);
   static Value CopyText(absl::string_view text, Arena& arena) {
     return Text(arena.Copy(text), arena);
   }
 
-  // These copy the list, but not what it points to. Names must differ. `source` is the text that
-  // the value was parsed from, if any; it is remembered unless it has anything to leave out.
-  static Value Array(std::span<const Value> items, Arena& arena, absl::string_view source = {});
-  static Value Object(std::span<const Field> fields, Arena& arena, absl::string_view source = {});
+  // These copy the list, but not what it points to. Names must differ. `source` is what the value
+  // was decoded from, if anything. JSON is remembered only if it has nothing to leave out.
+  static Value Array(std::span<const Value> items, Arena& arena, SourceBytes source = {});
+  static Value Object(std::span<const Field> fields, Arena& arena, SourceBytes source = {});
+  // Object() without the copy: room for `count` fields, and then the object for the first of them.
+  static Field* RoomForFields(size_t count, Arena& arena);
+  static Value ObjectInRoom(std::span<Field> fields, SourceBytes source = {});
 
   // This object with `more` fields at its end. What it remembers of its source still counts.
   Value Extended(std::span<const Field> more, Arena& arena) const;
 
-  // As Array() and Object() for the parser, which knows the parts' total JSON size and greatest
-  // depth. An object's parts are its names and values in turn, and are few.
-  static Value Parsed(Kind kind, std::span<const Value> parts, size_t size, size_t depth,
-                      absl::string_view source, Arena& arena) {
-    size += std::max<size_t>(parts.size() + 1, 2);
-    Value value = WithHeader(kind, {source.size() == size ? source.data() : nullptr, size},
-                             kind == Kind::kObject ? parts.size() / 2 : parts.size(),
-                             parts.size_bytes(), arena);
+  // What a decoder knows of a value without looking at its parts.
+  struct Outline {
+    Kind kind;
+    SourceBytes source;
+    // For JSON, that of the source without its whitespace. For another format, an estimate.
+    size_t json_size;
+    size_t depth;
+  };
+  static Value Deferred(const Outline& outline, Arena& arena) {
+    return FromOutline(outline, 0, 0,
+                       kIsDeferred | kHasDeferred | (outline.source.format ? kHasForeign : 0),
+                       arena);
+  }
+  // An array or object of JSON. An object's `parts` are its names and values in turn, and are few.
+  static Value Parsed(const Outline& outline, std::span<const Value> parts, bool may_have_deferred,
+                      Arena& arena) {
+    const Value value =
+        FromOutline(outline, outline.kind == Kind::kObject ? parts.size() / 2 : parts.size(),
+                    parts.size_bytes(), may_have_deferred ? kHasDeferred : 0, arena);
     std::memcpy(const_cast<char*>(value.data_), parts.data(), parts.size_bytes());
-    value.depth_ = depth + 1;
     return value;
   }
+  // An object with more fields than this is followed by their numbers in order of name.
+  static constexpr size_t kMaxUnindexed = 512;
 
-  Kind kind() const { return kind_; }
-  bool is_missing() const { return kind_ == Kind::kMissing; }
-  bool is_null() const { return kind_ == Kind::kNull; }
+  Kind kind() const { return static_cast<Kind>(bits_ >> 32 & 0xFF); }
+  bool is_missing() const { return kind() == Kind::kMissing; }
+  bool is_null() const { return kind() == Kind::kNull; }
   // Null or missing.
-  bool is_nullish() const { return kind_ <= Kind::kNull; }
-  bool is_bool() const { return kind_ == Kind::kBool; }
-  bool is_number() const { return kind_ == Kind::kNumber; }
-  bool is_text() const { return kind_ == Kind::kText; }
-  bool is_array() const { return kind_ == Kind::kArray; }
-  bool is_object() const { return kind_ == Kind::kObject; }
+  bool is_nullish() const { return kind() <= Kind::kNull; }
+  bool is_bool() const { return kind() == Kind::kBool; }
+  bool is_number() const { return kind() == Kind::kNumber; }
+  bool is_text() const { return kind() == Kind::kText; }
+  bool is_array() const { return kind() == Kind::kArray; }
+  bool is_object() const { return kind() == Kind::kObject; }
   bool is_container() const { return is_array() || is_object(); }
-  bool failed() const { return kind_ == Kind::kError; }
-  bool is_true() const { return is_bool() && size_ == 4; }
+  bool failed() const { return kind() == Kind::kError; }
+  bool is_true() const { return is_bool() && size() == 4; }
+  // Text that JSON writes as it is.
+  bool is_plain_text() const { return is_text() && !has(kHasHeader); }
+
+  bool is_deferred() const { return has(kIsDeferred); }
+  // Whether it, or anything in it, may be deferred.
+  bool has_deferred() const { return has(kHasDeferred); }
+  bool is_binary() const { return has(kIsBinary); }
+  // Of a binary number.
+  int64_t coefficient() const { return std::bit_cast<int64_t>(data_); }
+  int32_t exponent() const { return static_cast<int32_t>(size()); }
+
+  // Whether the two are copies of one handle.
+  bool Is(Value other) const { return data_ == other.data_ && bits_ == other.bits_; }
 
   Value OrNull() const { return is_missing() ? Null() : *this; }
 
   // The characters of a text, or the spelling of another scalar. Text is UTF-8, except that half a
   // surrogate pair, which JSON can spell, is kept as three bytes.
-  absl::string_view text() const { return {data_, size_}; }
+  absl::string_view text() const { return {data_, size()}; }
   // Empty unless this is an array.
   std::span<const Value> items() const;
   // Empty unless this is an object.
@@ -118,55 +167,85 @@ class Value {
   Value At(int64_t index) const;
 
   // Levels of arrays and objects: 0 for a scalar.
-  size_t depth() const { return depth_; }
+  size_t depth() const { return bits_ >> 48; }
   size_t json_size() const {
-    if (has_header_) return header().json_size;
-    return size_ + (is_text() ? 2 : 0);
+    if (has(kHasHeader)) return header().json_size;
+    return size() + (is_text() ? 2 : 0);
   }
-  // Writes json_size() bytes of JSON without whitespace, and returns their end.
-  char* WriteJson(char* out) const;
+
+  // What it arrived as, if it is unchanged and remembers that. Else the bytes are empty.
+  SourceBytes source() const { return source_fields() == 0 ? start() : SourceBytes(); }
+  // If not 0, this object is that many fields whose source is start(), with more added.
+  size_t source_fields() const { return has(kHasHeader) ? header().source_fields : 0; }
+  SourceBytes start() const {
+    if (!has(kHasHeader)) return {};
+    return {{header().source, header().source_size}, header().format};
+  }
+
+  // Its JSON, without whitespace.
+  void AppendJson(Buffer& out) const;
   void AppendJson(std::string& out) const;
   std::string ToJson() const;
-  // The JSON of an array or object that remembers it. Else empty.
-  absl::string_view source() const {
-    return has_header_ && header().json != nullptr && header().start_fields == 0
-               ? absl::string_view(header().json, header().json_size)
-               : "";
-  }
-  // The same as ToJson(), without a copy for a number, or if the value remembers its source.
+  // The same without a copy, if it is a number or its source is that.
   absl::string_view Json(Arena& arena) const;
 
  private:
-  // Stands just before `data_`, for arrays, objects and text with escapes.
+  enum Flag : uint8_t {
+    kHasHeader = 1,
+    kIsBinary = 2,
+    kIsDeferred = 4,
+    kHasDeferred = 8,
+    kHasForeign = 16,  // Something in it is deferred, in a format other than JSON.
+    kIsSpaced = 32,    // Its source is JSON with whitespace.
+  };
+  // Those that a container has if any of its parts does.
+  static constexpr uint8_t kInherited = kHasDeferred | kHasForeign;
+
+  // Stands just before `data_`, for arrays, objects, text with escapes and deferred values.
   struct Header {
-    const char* json;  // Null if the value has to be written part by part.
+    const char* source;
+    const Format* format;
     size_t json_size;
-    // If not 0, `json` is only the start of an object: that many fields, in that many bytes.
-    uint32_t start_fields = 0;
-    uint32_t start_size = 0;
+    uint32_t source_size;
+    uint32_t source_fields;
   };
 
-  // An object with more fields than this is followed by their numbers in order of name.
-  static constexpr size_t kMaxUnindexed = 512;
+  class Measure;
 
+  constexpr Value(const char* data, uint32_t size, Kind kind, uint8_t flags, size_t depth)
+      : data_(data),
+        bits_(size | uint64_t{static_cast<uint8_t>(kind)} << 32 | uint64_t{flags} << 40 |
+              depth << 48) {}
   constexpr Value(Kind kind, absl::string_view text)
-      : data_(text.data()), size_(static_cast<uint32_t>(text.size())), kind_(kind) {}
+      : Value(text.data(), static_cast<uint32_t>(text.size()), kind, 0, 0) {}
 
-  static Value WithHeader(Kind kind, Header header, size_t size, size_t bytes, Arena& arena) {
+  // With room for `bytes` at its `data_`.
+  static Value FromOutline(const Outline& outline, size_t size, size_t bytes, uint8_t flags,
+                           Arena& arena) {
+    const SourceBytes& source = outline.source;
     char* memory = arena.Allocate(sizeof(Header) + bytes);
-    new (memory) Header(header);
-    Value value(kind, {memory + sizeof(Header), size});
-    value.has_header_ = true;
-    return value;
+    new (memory) Header{source.bytes.data(), source.format, outline.json_size,
+                        static_cast<uint32_t>(source.bytes.size()), 0};
+    if (source.format == nullptr && source.bytes.size() != outline.json_size) flags |= kIsSpaced;
+    return {memory + sizeof(Header), static_cast<uint32_t>(size), outline.kind,
+            static_cast<uint8_t>(flags | kHasHeader), outline.depth};
   }
+
+  uint32_t size() const { return static_cast<uint32_t>(bits_); }
+  uint8_t flags() const { return bits_ >> 40; }
+  bool has(Flag flag) const { return (flags() & flag) != 0; }
   const Header& header() const { return reinterpret_cast<const Header*>(data_)[-1]; }
   const Field* FindIndexed(absl::string_view name) const;
+  // It with its foreign parts decoded, so that json_size() is exact.
+  Value WithoutForeign(Arena& arena) const;
+  // Returns the end. It may write a little past that.
+  char* WriteJson(char* out) const;
+  char* WriteComposite(char* out) const;
 
   const char* data_ = nullptr;
-  uint32_t size_ = 0;
-  Kind kind_ = Kind::kMissing;
-  bool has_header_ = false;
-  uint16_t depth_ = 0;
+  // From the lowest: the size (32 bits), the kind (8), the flags (8) and the depth (16). One word,
+  // so that a value is written and copied as two, and stays in registers.
+  uint64_t bits_ = 0;
 };
 
 struct Field {
@@ -175,17 +254,17 @@ struct Field {
 };
 
 inline std::span<const Value> Value::items() const {
-  return {reinterpret_cast<const Value*>(data_), is_array() ? size_ : 0};
+  return {reinterpret_cast<const Value*>(data_), is_array() ? size() : 0};
 }
 
 inline std::span<const Field> Value::fields() const {
-  return {reinterpret_cast<const Field*>(data_), is_object() ? size_ : 0};
+  return {reinterpret_cast<const Field*>(data_), is_object() ? size() : 0};
 }
 
 inline const Field* Value::FindField(absl::string_view name) const {
   if (fields().size() > kMaxUnindexed) return FindIndexed(name);
   for (const Field& field : fields()) {
-    if (field.name.text() == name) return &field;
+    if (SameBytes(field.name.text(), name)) return &field;
   }
   return nullptr;
 }
@@ -193,6 +272,11 @@ inline const Field* Value::FindField(absl::string_view name) const {
 inline Value Value::Find(absl::string_view name) const {
   const Field* field = FindField(name);
   return field == nullptr ? Value() : field->value;
+}
+
+inline Field* Value::RoomForFields(size_t count, Arena& arena) {
+  const size_t each = sizeof(Field) + (count > kMaxUnindexed ? sizeof(uint32_t) : 0);
+  return reinterpret_cast<Field*>(arena.Allocate(sizeof(Header) + count * each) + sizeof(Header));
 }
 
 // "a number", "text", "missing": completes "`x` is …".

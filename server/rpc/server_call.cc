@@ -12,7 +12,9 @@
 #include "base/limits.h"
 #include "base/problem.h"
 #include "base/status_macros.h"
+#include "rpc/batch_wire.h"
 #include "rpc/decompress.h"
+#include "sluice/v1/call.pb.h"
 #include "sluice/v1/problem.pb.h"
 
 namespace sluice {
@@ -189,7 +191,7 @@ bool ServerCall::CanRead() {
 }
 
 absl::StatusOr<bool> ServerCall::Read(google::protobuf::MessageLite& message,
-                                      size_t (*parsed_size)(grpc::ByteBuffer&)) {
+                                      std::vector<Batch>* batches) {
   Quota& memory = shared_.messages.memory();
   grpc::ByteBuffer bytes;
   {
@@ -216,15 +218,25 @@ absl::StatusOr<bool> ServerCall::Read(google::protobuf::MessageLite& message,
     unpacked.Set(so_far);
     return budget.Check();
   }));
-  const size_t size = parsed_size == nullptr ? bytes.Length() : parsed_size(bytes);
-  if (!HasRoom(memory, size)) return OutOfMemory(memory);
-  memory.Take(parsed_bytes_ = size);
-  shared_.messages.MakeRoom(size);
+  const auto invalid = [&] {
+    return Failure(
+        ProblemKind::kInput,
+        absl::StrCat(
+            "a message is not a valid ", message.GetTypeName(),
+            "; it may have a string that is not UTF-8, or values that nest more than 30 levels"));
+  };
+  constexpr int kBatchField = v1::StreamRequest::kBatchFieldNumber;
+  static_assert(kBatchField == v1::TransformRequest::kInputsFieldNumber);
+  const size_t size = bytes.Length();
+  if (batches != nullptr && !ExtractBatches(bytes, kBatchField, *batches)) return invalid();
+  // The rest becomes a tree of small objects.
+  constexpr size_t kTreeFactor = 16;
+  const size_t tree = bytes.Length() < 64 * kKiB ? 0 : kTreeFactor * bytes.Length();
+  if (!HasRoom(memory, tree)) return OutOfMemory(memory);
+  memory.Take(parsed_bytes_ = size + tree);
+  shared_.messages.MakeRoom(tree);
   if (Serializer::Deserialize(&bytes, &message).ok()) return true;
-  return Failure(ProblemKind::kInput,
-                 absl::StrCat("a message is not a valid ", message.GetTypeName(),
-                              "; it may have a string that is not UTF-8, or typed records that "
-                              "nest more than 30 levels"));
+  return invalid();
 }
 
 void ServerCall::ReleaseInput() {

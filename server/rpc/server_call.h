@@ -13,6 +13,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -24,6 +25,8 @@
 #include "rpc/poller.h"
 
 namespace sluice {
+
+struct Batch;
 
 // What a completion queue's tags point to. Whoever polls the queue runs it and deletes it.
 using Completion = std::function<void(bool ok)>;
@@ -96,10 +99,11 @@ class ServerCall : public std::enable_shared_from_this<ServerCall> {
   // Whether Read() has a message, the end of the input or a failure. If not, the handler is run
   // again once it has.
   bool CanRead();
-  // Follows CanRead(). Returns false at the end of the input. `parsed_size` says how much memory
-  // `message` will take, which stays charged until the next read, or until the call is idle.
+  // Follows CanRead(). Returns false at the end of the input. Given `batches`, it puts those of a
+  // StreamRequest or TransformRequest there. The message's memory stays charged until the next
+  // read, or until the call is idle.
   absl::StatusOr<bool> Read(google::protobuf::MessageLite& message,
-                            size_t (*parsed_size)(grpc::ByteBuffer&) = nullptr);
+                            std::vector<Batch>* batches = nullptr);
 
   // Whether Write() wouldn't wait. If it would, the handler is run again once it wouldn't.
   bool CanWrite();

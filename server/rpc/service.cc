@@ -1,8 +1,5 @@
 #include "rpc/service.h"
 
-#include <google/protobuf/wire_format_lite.h>
-#include <grpcpp/impl/codegen/proto_utils.h>
-
 #include <memory>
 #include <optional>
 #include <utility>
@@ -16,7 +13,7 @@
 #include "engine/calls.h"
 #include "engine/job.h"
 #include "engine/merge.h"
-#include "wire/batch_bytes.h"
+#include "rpc/batch_wire.h"
 
 namespace sluice {
 namespace {
@@ -25,38 +22,6 @@ using Ending = ServerCall::Ending;
 
 // What a call holds while it is idle: its state in gRPC, and its session.
 constexpr size_t kCallBytes = 64 * kKiB;
-
-// About how much memory a request takes once it is parsed. JSON stays as it is, while typed records
-// become a tree of small objects.
-size_t ParsedSize(grpc::ByteBuffer& bytes) {
-  using google::protobuf::internal::WireFormatLite;
-  constexpr size_t kTreeFactor = 16;
-  constexpr int kBatchField = v1::StreamRequest::kBatchFieldNumber;
-  static_assert(kBatchField == v1::TransformRequest::kInputsFieldNumber);
-  if (bytes.Length() < 64 * kKiB) return bytes.Length();
-  grpc::ProtoBufferReader reader(&bytes);
-  google::protobuf::io::CodedInputStream input(&reader);
-  size_t total = 0;
-  // A batch is entered, by not skipping it, and lasts until `batch_end`.
-  int batch_end = 0;
-  for (int size = 0; const uint32_t tag = input.ReadTag();) {
-    const bool in_batch = input.CurrentPosition() <= batch_end;
-    const int field = WireFormatLite::GetTagFieldNumber(tag);
-    if (WireFormatLite::GetTagWireType(tag) != WireFormatLite::WIRETYPE_LENGTH_DELIMITED) {
-      if (!WireFormatLite::SkipField(&input, tag)) break;
-    } else if (!input.ReadVarintSizeAsInt(&size) || static_cast<size_t>(size) > bytes.Length()) {
-      break;
-    } else if (!in_batch && field == kBatchField) {
-      batch_end = input.CurrentPosition() + size;
-    } else {
-      const bool is_tree = !in_batch || field == v1::Batch::kRecordsFieldNumber ||
-                           field == v1::Batch::kStructsFieldNumber;
-      total += size * (is_tree ? kTreeFactor : 1);
-      if (!input.Skip(size)) break;
-    }
-  }
-  return total;
-}
 
 absl::Status ShuttingDown() { return absl::UnavailableError("the server is shutting down"); }
 
@@ -83,18 +48,25 @@ class StreamHandler final : private Conversation {
  private:
   bool CanRead() override { return call_.CanRead(); }
 
-  absl::StatusOr<std::optional<v1::StreamRequest>> Read() override {
+  absl::StatusOr<std::optional<WithBatches<v1::StreamRequest>>> Read() override {
     patience_ends_.reset();
-    v1::StreamRequest request;
-    ASSIGN_OR_RETURN(const bool has_request, call_.Read(request, ParsedSize));
+    WithBatches<v1::StreamRequest> request;
+    ASSIGN_OR_RETURN(const bool has_request, call_.Read(request.message, &request.batches));
     if (!has_request) return std::nullopt;
     if (call_.is_draining() && stream_.has_just_flushed()) return ShuttingDown();
     return request;
   }
 
-  absl::Status Write(v1::StreamResponse response) override {
-    if (metrics_ != nullptr && response.has_report()) metrics_->CountDataSet(response.report());
-    return call_.Write(wire::Serialize(std::move(response)));
+  absl::Status Write(Batch batch) override {
+    return call_.Write(SerializeWithBatches(v1::StreamResponse::default_instance(),
+                                            v1::StreamResponse::kBatchFieldNumber, {&batch, 1}));
+  }
+
+  absl::Status Write(v1::Report report) override {
+    if (metrics_ != nullptr) metrics_->CountDataSet(report);
+    v1::StreamResponse response;
+    *response.mutable_report() = std::move(report);
+    return call_.Write(Serialize(response));
   }
 
   ServerCall& call_;
@@ -103,18 +75,35 @@ class StreamHandler final : private Conversation {
   std::optional<absl::Time> patience_ends_;
 };
 
+absl::StatusOr<bool> ReadRequest(ServerCall& call, google::protobuf::MessageLite& request) {
+  return call.Read(request);
+}
+
+absl::StatusOr<bool> ReadRequest(ServerCall& call, WithBatches<v1::TransformRequest>& request) {
+  return call.Read(request.message, &request.batches);
+}
+
+grpc::ByteBuffer SerializeResponse(const google::protobuf::MessageLite& response) {
+  return Serialize(response);
+}
+
+grpc::ByteBuffer SerializeResponse(const WithBatches<v1::TransformResponse>& response) {
+  return SerializeWithBatches(response.message, v1::TransformResponse::kOutputsFieldNumber,
+                              response.batches);
+}
+
 // `answer` takes the request and the call's cancellation, and returns a StatusOr of the response.
 template <typename Request, typename Answer>
 ServerCall::Handler UnaryHandler(Answer answer) {
   return [answer](ServerCall& call) -> std::optional<Ending> {
     if (!call.CanRead()) return std::nullopt;
     Request request;
-    const absl::StatusOr<bool> has_request = call.Read(request, ParsedSize);
+    const absl::StatusOr<bool> has_request = ReadRequest(call, request);
     if (!has_request.ok()) return Ending{has_request.status()};
     if (!*has_request) return Ending{Failure(ProblemKind::kOrder, "the call has no request")};
     const auto response = answer(std::move(request), call.cancellation());
     if (!response.ok()) return Ending{response.status()};
-    return Ending{.last = Serialize(*response)};
+    return Ending{.last = SerializeResponse(*response)};
   };
 }
 
@@ -139,13 +128,14 @@ Service::Service(Dispatcher& dispatcher, Engine& engine, const Tokens& tokens, M
       if (Begin(method, call)) call.ServeUnary(engine_.workers(), handler);
     });
   };
-  add("Transform", UnaryHandler<v1::TransformRequest>(
-                       [this](v1::TransformRequest request, Cancellation& cancellation) {
-                         auto response = Transform(engine_, std::move(request), cancellation);
-                         if (metrics_ != nullptr && response.ok())
-                           metrics_->CountDataSet(response->report());
-                         return response;
-                       }));
+  add("Transform",
+      UnaryHandler<WithBatches<v1::TransformRequest>>(
+          [this](WithBatches<v1::TransformRequest> request, Cancellation& cancellation) {
+            auto response = Transform(engine_, std::move(request), cancellation);
+            if (metrics_ != nullptr && response.ok())
+              metrics_->CountDataSet(response->message.report());
+            return response;
+          }));
   add("Check", UnaryHandler<v1::CheckRequest>(
                    [this](const v1::CheckRequest& request, Cancellation& /*cancellation*/) {
                      return absl::StatusOr<v1::CheckResponse>(Check(engine_, request));

@@ -14,7 +14,6 @@
 #include "record/decimal.h"
 #include "record/fields.h"
 #include "record/json_text.h"
-#include "store/entry.h"
 
 namespace sluice::script {
 namespace {
@@ -27,8 +26,8 @@ bool HasLongInteger(Value value) {
          std::ranges::any_of(value.fields(), HasLongInteger, &Field::value);
 }
 
-bool List(Value value, std::string& path, Evaluator& evaluator, std::string& parts) {
-  if (IsLongInteger(value)) PutPart(absl::StrCat(path, "\"", value.text(), "\""), parts);
+bool List(Value value, std::string& path, Evaluator& evaluator, Buffer& parts) {
+  if (IsLongInteger(value)) parts.AppendPart(absl::StrCat(path, "\"", value.text(), "\""));
   const size_t length = path.size();
   for (size_t i = 0; i < value.items().size() + value.fields().size(); ++i) {
     path.resize(length);
@@ -89,7 +88,7 @@ class Restorer {
     if (!result.is_container())
       return result.kind() == original.kind() && result.text() == original.text() ? original
                                                                                   : result;
-    if (original.is_container() && !result.source().empty() && result.source() == original.source())
+    if (original.is_container() && !result.source().bytes.empty() && original.source().format == nullptr && result.source().bytes == original.source().bytes)
       return original;
     return result.is_array() ? Array(result, original) : Object(result, original);
   }
@@ -178,16 +177,16 @@ class Restorer {
 
 }  // namespace
 
-bool ListLongIntegers(Value record, Evaluator& evaluator, std::string& parts) {
+bool ListLongIntegers(Value record, Evaluator& evaluator, Buffer& parts) {
   std::string path;
   return !HasLongInteger(record) || List(record, path, evaluator, parts);
 }
 
 void BatchText::Add(absl::string_view json, absl::string_view long_integers) {
   absl::StrAppend(&text_, records_ == 0 ? "" : ",", json);
-  while (!long_integers.empty())
+  for (const char* at = long_integers.begin(); at != long_integers.end();)
     absl::StrAppend(&patches_, patches_.empty() ? "[" : ",[", records_, ",",
-                    TakePart(long_integers), "]");
+                    ReadPart(at), "]");
   ++records_;
 }
 

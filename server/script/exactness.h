@@ -11,9 +11,9 @@
 
 namespace sluice::script {
 
-// Appends a part (see PutPart) for each integer beyond 2^53 in `record`: the inside of a JSON array
+// Appends a part (see Buffer) for each integer beyond 2^53 in `record`: the inside of a JSON array
 // with its path and then its digits, as harness.js reads it. False if the evaluator aborted.
-bool ListLongIntegers(Value record, Evaluator& evaluator, std::string& parts);
+bool ListLongIntegers(Value record, Evaluator& evaluator, Buffer& parts);
 
 // Records for the worker.
 class BatchText {

@@ -13,31 +13,31 @@ struct Settings {
   bool keep_empty;
 };
 
-class Explode final : public Step {
+class Explode final : public RecordStep {
  public:
   explicit Explode(const Settings& settings)
       : settings_(settings), path_(*settings.array->path()) {}
 
-  absl::Status Push(Row row, Output& out) const override {
+  absl::Status Push(Record input, Output& out) const override {
     Evaluator& evaluator = out.evaluator();
-    const Value array = settings_.array->Eval(row.record, evaluator);
+    const Value array = settings_.array->Eval(input.value, evaluator);
     if (!array.is_array() && !array.is_nullish()) {
       if (!array.failed())
         evaluator.Fail(absl::StrCat("`array` must be an array, but ", settings_.array->Is(array)));
-      return out.Reject(row);
+      return out.Reject(input);
     }
     if (array.items().empty()) {
       if (settings_.keep_empty) {
-        return out.Replace(row, array.is_array() || settings_.into
-                                    ? path_.Remove(row.record, evaluator)
-                                    : row.record);
+        return out.Replace(input, array.is_array() || settings_.into
+                                    ? path_.Remove(input.value, evaluator)
+                                    : input.value);
       }
       out.Count(Fate::kFiltered);
       return absl::OkStatus();
     }
     // Without the array, so that each copy costs no more than its own size.
-    const Value rest = settings_.into ? path_.Remove(row.record, evaluator)
-                                      : path_.Write(row.record, Value::Null(), evaluator);
+    const Value rest = settings_.into ? path_.Remove(input.value, evaluator)
+                                      : path_.Write(input.value, Value::Null(), evaluator);
     for (const Value element : array.items()) {
       const Arena::Scope scope(out.arena());
       // The write doesn't depend on the element, so if it fails, it does for the first.
@@ -45,8 +45,8 @@ class Explode final : public Step {
           rest.failed()
               ? rest
               : (settings_.into ? *settings_.into : path_).Write(rest, element, evaluator);
-      if (copy.failed()) return out.Reject(row);
-      RETURN_IF_ERROR(out.Emit({copy, row.position}));
+      if (copy.failed()) return out.Reject(input);
+      RETURN_IF_ERROR(out.Emit({copy, input.position}));
     }
     out.Count(Fate::kUsed);
     return absl::OkStatus();
@@ -65,7 +65,7 @@ std::unique_ptr<StepPlan> BuildExplode(const v1::ExplodeStep& step, StepBuilder&
     settings.array = builder.Expression(step.array(), "array");
   }
   if (step.into() == step.array()) settings.into.reset();
-  return PlanOf<Explode>(std::move(settings));
+  return builder.Plan<Explode>(std::move(settings));
 }
 
 }  // namespace sluice

@@ -8,16 +8,16 @@ struct Settings {
   OutputId otherwise;
 };
 
-class Filter final : public Step {
+class Filter final : public RecordStep {
  public:
   explicit Filter(const Settings& settings) : settings_(settings) {}
 
-  absl::Status Push(Row row, Output& out) const override {
-    const Value holds = settings_.where->Test(row.record, out.evaluator());
-    if (holds.failed()) return out.Reject(row);
-    if (holds.is_true()) return out.Replace(row, row.record);
+  absl::Status Push(Record input, Output& out) const override {
+    const Value holds = settings_.where->Test(input.value, out.evaluator());
+    if (holds.failed()) return out.Reject(input);
+    if (holds.is_true()) return out.Replace(input, input.value);
     out.Count(Fate::kFiltered);
-    return out.EmitTo(settings_.otherwise, row);
+    return out.EmitTo(settings_.otherwise, input);
   }
 
  private:
@@ -27,7 +27,7 @@ class Filter final : public Step {
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildFilter(const v1::FilterStep& step, StepBuilder& builder) {
-  return PlanOf<Filter>(
+  return builder.Plan<Filter>(
       Settings{builder.Expression(step.where(), "where"), builder.NamedOutput(step.otherwise())});
 }
 

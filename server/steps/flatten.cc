@@ -1,6 +1,5 @@
 #include <string>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
 #include "record/fields.h"
@@ -22,14 +21,13 @@ class Flattener {
 
   Value Run(Value record) {
     for (const Field& field : record.fields()) {
-      name_ = std::string(field.name.text());
+      name_->Clear();
+      name_->Append(field.name.text());
       if (!Add(field.value, field.name)) return Value::Error();
     }
-    absl::flat_hash_set<absl::string_view> names(fields_.size());
-    for (const Field& field : fields_) {
-      if (names.insert(field.name.text()).second) continue;
-      return evaluator_.Fail(absl::StrCat("two fields would both be called ",
-                                          Code(field.name.text()), "; choose another `separator`"));
+    if (const Field* repeated = FindRepeatedName(fields_)) {
+      return evaluator_.Fail(absl::StrCat("two fields would both be called ", Code(repeated->name.text()),
+                                          "; choose another `separator`"));
     }
     return Value::Object(fields_, evaluator_.arena());
   }
@@ -39,19 +37,15 @@ class Flattener {
   bool Add(Value value, Value name = {}) {
     const size_t children = value.fields().size() + (settings_.arrays ? value.items().size() : 0);
     if (children == 0) {
-      fields_.push_back(
-          {name.is_text() ? name : Value::CopyText(name_, evaluator_.arena()), value});
-      bytes_ += name_.size();
+      fields_.push_back({name.is_text() ? name : Value::CopyText(name_->view(), evaluator_.arena()), value});
+      bytes_ += name_->size();
       return evaluator_.Fits(bytes_, "flatten");
     }
-    const size_t length = name_.size();
+    name_->Append(settings_.separator);
+    const size_t length = name_->size();
     for (size_t i = 0; i < children; ++i) {
-      name_.resize(length);
-      if (value.is_array()) {
-        absl::StrAppend(&name_, settings_.separator, i);
-      } else {
-        absl::StrAppend(&name_, settings_.separator, value.fields()[i].name.text());
-      }
+      name_->Truncate(length);
+      name_->Append(value.is_array() ? absl::AlphaNum(i).Piece() : value.fields()[i].name.text());
       if (!Add(value.is_array() ? value.items()[i] : value.fields()[i].value)) return false;
     }
     return true;
@@ -59,17 +53,17 @@ class Flattener {
 
   const Settings& settings_;
   Evaluator& evaluator_;
-  std::string name_;
+  const Evaluator::Scratch name_{evaluator_};
   FieldList fields_;
   size_t bytes_ = 0;
 };
 
-class Flatten final : public Step {
+class Flatten final : public RecordStep {
  public:
   explicit Flatten(const Settings& settings) : settings_(settings) {}
 
-  absl::Status Push(Row row, Output& out) const override {
-    return out.Replace(row, Flattener(settings_, out.evaluator()).Run(row.record));
+  absl::Status Push(Record input, Output& out) const override {
+    return out.Replace(input, Flattener(settings_, out.evaluator()).Run(input.value));
   }
 
  private:
@@ -78,8 +72,11 @@ class Flatten final : public Step {
 
 }  // namespace
 
-std::unique_ptr<StepPlan> BuildFlatten(const v1::FlattenStep& step, StepBuilder& /*builder*/) {
-  return PlanOf<Flatten>(Settings{step.has_separator() ? step.separator() : ".", step.arrays()});
+std::unique_ptr<StepPlan> BuildFlatten(const v1::FlattenStep& step, StepBuilder& builder) {
+  builder.traits().reads.AddAll();
+  builder.traits().writes.AddAll();
+  builder.traits().makes_new_records = true;
+  return builder.Plan<Flatten>(Settings{step.has_separator() ? step.separator() : ".", step.arrays()});
 }
 
 }  // namespace sluice

@@ -1,11 +1,8 @@
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
-#include "record/fields.h"
 #include "steps/step_builder.h"
 #include "steps/support/group_keys.h"
-#include "store/grouper.h"
 
 namespace sluice {
 namespace {
@@ -13,121 +10,91 @@ namespace {
 struct Settings {
   GroupKeys keys;
   std::optional<Path> count_into;
-  bool top_one;
-  bool sorted;
+
+  Value WithCount(Value record, Group group, Evaluator& evaluator) const {
+    if (!count_into || record.failed()) return record;
+    return count_into->Write(record, Value::Integer(static_cast<int64_t>(group.size()), evaluator.arena()), evaluator);
+  }
 };
 
-class Group final : public Step {
+// Each record is a member. The state is their size; once that is past the limit, no more are kept.
+class GroupAsList final : public KeyedStep {
  public:
-  Group(const Settings& settings, const StepContext& context)
-      : settings_(settings),
-        grouper_(context.resources),
-        runs_(settings.keys),
-        charge_(context.resources.budget) {}
+  GroupAsList(const Settings& settings, const StepContext& context)
+      : settings_(settings), item_reads_(context.later_reads.Find("items").is_empty() ? FieldSet::Empty() : FieldSet::Whole()) {}
 
-  absl::Status Push(Row row, Output& out) const override {
+  GroupShape shape() const override { return {.state_bytes = sizeof(uint64_t), .has_members = true}; }
+
+  bool Read(Record record, std::span<const Value> /*key*/, Output& out, ValueList& /*inputs*/) const override {
     const Limits& limits = out.evaluator().limits();
-    if (!settings_.top_one && row.record.depth() + 2 > limits.max_depth)
-      return TooDeep("the group", limits);
-    std::string& key = out.NewKey();
-    std::string& note = out.NewNote();
-    if (!settings_.keys.Digest(row.record, out.evaluator(), key, note)) return out.Reject(row);
-    return out.Hold({key, note, row.record.Json(out.arena()), row.position});
+    if (record.value.depth() + 2 > limits.max_depth) out.evaluator().Abort(TooDeep("the group", limits));
+    return out.evaluator().aborted().ok();
   }
 
-  absl::Status Gather(const Entry& entry, Output& out) override {
-    if (settings_.sorted) {
-      ASSIGN_OR_RETURN(const bool starts_group, runs_.StartsGroup(entry, out.evaluator()));
-      return Take(entry, starts_group, out);
-    }
-    // Of a known group's later members, `top_one` needs only the number.
-    const std::optional<size_t> number =
-        settings_.top_one ? grouper_.Number(entry.key) : std::nullopt;
-    if (number && *number < later_members_.size()) {
-      ++later_members_[*number];
-      return absl::OkStatus();
-    }
-    if (number) later_members_.push_back(0);
-    return grouper_.Add(entry);
+  void Add(Group group, Record record, std::span<const Value> /*inputs*/, Output& out) const override {
+    if ((group.state<uint64_t>() += record.value.json_size()) > out.evaluator().limits().max_record) return;
+    const Evaluator::Scratch packed(out.evaluator());
+    Pack(record.value, *packed);
+    group.AddMember(packed->view(), out.morsel());
   }
 
-  void Foresee(absl::string_view key) override { grouper_.Foresee(key); }
+  void Merge(Group into, Group other) const override { into.state<uint64_t>() += other.state<uint64_t>(); }
 
-  absl::Status Finish(Output& out) override {
-    size_t number = 0;
-    RETURN_IF_ERROR(grouper_.Drain([&](const Entry& entry, bool starts_group) {
-      RETURN_IF_ERROR(Take(entry, starts_group, out));
-      if (number < later_members_.size()) members_ += later_members_[number++];
+  absl::Status Emit(Group group, std::span<const Value> key, Members members, Output& out) const override {
+    Evaluator& evaluator = out.evaluator();
+    if (group.state<uint64_t>() > evaluator.limits().max_record) return TooLarge("a group", evaluator.limits());
+    const Value id = settings_.keys.Build(key, evaluator);
+    const Value shell = id.failed() ? id : Shell(id, out.arena());
+    const Value counted = settings_.WithCount(shell, group, evaluator);
+    if (counted.failed()) return out.RejectAll({shell, group.position()}, group.size());
+    ValueList items;
+    RETURN_IF_ERROR(members([&](absl::string_view packed, uint64_t /*morsel*/) {
+      items.push_back(evaluator.Unpack(out.arena().Copy(packed), item_reads_));
       return absl::OkStatus();
     }));
-    return EmitGroup(out);
+    out.Count(Fate::kUsed, group.size());
+    return out.Emit({WithField(counted, Value::PlainText("items"), Value::Array(items, out.arena()), out.arena()), group.position()});
   }
 
  private:
-  absl::Status Take(const Entry& entry, bool starts_group, Output& out) {
-    if (starts_group) {
-      RETURN_IF_ERROR(EmitGroup(out));
-      spelling_ = std::string(entry.note);
-      position_ = entry.position;
-      json_.assign(entry.json.data(), entry.json.size());
-    } else if (!settings_.top_one) {
-      absl::StrAppend(&json_, ",", entry.json);
-    }
-    ++members_;
-    charge_.Set(json_.capacity() + later_members_.capacity() * sizeof(uint64_t));
-    const Limits& limits = out.evaluator().limits();
-    return json_.size() > limits.max_record ? TooLarge("a group", limits) : absl::OkStatus();
-  }
-
-  absl::Status EmitGroup(Output& out) {
-    const uint64_t members = std::exchange(members_, 0);
-    if (members == 0) return absl::OkStatus();
-    const Arena::Scope scope(out.arena());
-    Evaluator& evaluator = out.evaluator();
-    Value plain;
-    Value counted;
-    if (!settings_.top_one || settings_.count_into) {
-      plain = settings_.top_one ? evaluator.Reparse(json_) : Shell(evaluator);
-      counted =
-          plain.failed() || !settings_.count_into
-              ? plain
-              : settings_.count_into->Write(
-                    plain, Value::Integer(static_cast<int64_t>(members), out.arena()), evaluator);
-      if (counted.failed()) return out.RejectAll({plain, position_}, members);
-    }
-    out.Count(Fate::kUsed, settings_.top_one ? 1 : members);
-    if (settings_.top_one) {
-      out.Count(Fate::kDuplicate, members - 1);
-      return settings_.count_into ? out.Emit({counted, position_}) : out.EmitJson(json_, position_);
-    }
-    // The members go between the shell's brackets as text, which spares parsing them.
-    const absl::string_view shell = counted.Json(out.arena());
-    const size_t gap =
-        absl::string_view(R"({"id":,"items":[)").size() + counted.Find("id").json_size();
-    json_.insert(0, shell.data(), gap).append(shell.data() + gap, shell.size() - gap);
-    return out.EmitJson(json_, position_);
-  }
-
   // The group without its members.
-  Value Shell(Evaluator& evaluator) const {
-    const Value id = settings_.keys.Build(spelling_, evaluator);
-    if (id.failed()) return id;
-    const FieldList fields = {{Value::PlainText("id"), id},
-                              {Value::PlainText("items"), Value::Array({}, evaluator.arena())}};
-    return Value::Object(fields, evaluator.arena());
+  static Value Shell(Value id, Arena& arena) {
+    const FieldList fields = {{Value::PlainText("id"), id}, {Value::PlainText("items"), Value::Array({}, arena)}};
+    return Value::Object(fields, arena);
   }
 
   const Settings& settings_;
-  Grouper grouper_;
-  SortedRuns runs_;
-  Charge charge_;
-  // For `top_one`: by group number, the members that were not stored.
-  std::vector<uint64_t> later_members_;
-  // The group at hand.
-  std::string spelling_;
-  std::string json_;
-  int64_t position_ = 0;
-  uint64_t members_ = 0;
+  const FieldSet& item_reads_;
+};
+
+// The cell is the first record.
+class GroupAsTopOne final : public KeyedStep {
+ public:
+  GroupAsTopOne(const Settings& settings, const StepContext& context)
+      : settings_(settings), reads_(settings.count_into ? FieldSet::Whole() : context.later_reads) {}
+
+  GroupShape shape() const override { return {.cells = 1}; }
+
+  void Add(Group group, Record record, std::span<const Value> /*inputs*/, Output& out) const override {
+    if (group.size() > 1) return;
+    const Evaluator::Scratch packed(out.evaluator());
+    Pack(record.value, *packed);
+    group.SetCell(0, packed->view());
+  }
+
+  void Merge(Group /*into*/, Group /*other*/) const override {}
+
+  absl::Status Emit(Group group, std::span<const Value> /*key*/, Members /*members*/, Output& out) const override {
+    const Value first = out.evaluator().Unpack(group.cell(0), reads_);
+    const Value counted = settings_.WithCount(first, group, out.evaluator());
+    if (counted.failed()) return out.RejectAll({first, group.position()}, group.size());
+    out.Count(Fate::kDuplicate, group.size() - 1);
+    return out.Replace({first, group.position()}, counted);
+  }
+
+ private:
+  const Settings& settings_;
+  const FieldSet& reads_;
 };
 
 }  // namespace
@@ -136,17 +103,18 @@ std::unique_ptr<StepPlan> BuildGroup(const v1::GroupStep& step, StepBuilder& bui
   const bool top_one = step.method() == v1::GROUP_METHOD_TOP_ONE;
   builder.Require(!step.by().empty(), "by");
   Settings settings{{step.by(), !top_one, builder},
-                    builder.OptionalField(step.count_into()),
-                    top_one,
-                    step.sorted()};
+                    builder.OptionalField(step.count_into())};
   if (!top_one && settings.count_into && !settings.count_into->is_root()) {
     const Value first = settings.count_into->segments()[0].key;
     if (!first.is_text() || first.text() == "items") {
       builder.Refuse(&step.count_into(), "the count would take the place of the group's `items`");
     }
   }
-  settings.keys.Declare(step.sorted(), builder);
-  return PlanOf<Group>(std::move(settings));
+  builder.GroupBy(settings.keys.parts(), {.keeps_key = !top_one, .is_sorted = step.sorted()});
+  if (top_one) return builder.Plan<GroupAsTopOne>(std::move(settings));
+  builder.traits().writes.AddAll();
+  builder.traits().makes_new_records = true;
+  return builder.Plan<GroupAsList>(std::move(settings));
 }
 
 }  // namespace sluice

@@ -27,6 +27,13 @@ struct Settings {
   size_t probe;
 };
 
+struct Entry {
+  absl::string_view json;
+  // As ListLongIntegers() wrote them.
+  absl::string_view long_integers;
+  int64_t position;
+};
+
 // Records that go to the worker together.
 struct Batch {
   uint64_t first_idx = 0;
@@ -37,13 +44,14 @@ struct Batch {
 };
 
 // While the worker runs one batch, the step takes in the next and passes on the last.
-class JavaScript final : public Step {
+class JavaScript final : public OrderedStep {
  public:
   JavaScript(const Settings& settings, const StepContext& context)
       : settings_(settings),
         pool_(context.scripts),
         cancellation_(context.resources.cancellation),
         findings_(context.findings),
+        later_reads_(context.later_reads),
         records_(context.records_before) {}
 
   // A worker that is still busy is of no use to the next call.
@@ -59,10 +67,10 @@ class JavaScript final : public Step {
       fields.push_back({Value::PlainText(name), evaluator.params()[fields.size()]});
     const Value params = Value::Object(fields, out.arena());
     param_numbers_ = script::NumbersByDouble(params);
-    std::string long_integers;
+    Buffer long_integers;
     if (!script::ListLongIntegers(params, evaluator, long_integers)) return evaluator.aborted();
     script::BatchText text;
-    text.Add(params.Json(out.arena()), long_integers);
+    text.Add(params.Json(out.arena()), long_integers.view());
 
     worker_ = nullptr;
     ASSIGN_OR_RETURN(worker_, pool_.Take(cancellation_));
@@ -76,16 +84,13 @@ class JavaScript final : public Step {
         absl::StrCat("`code` must be a function, such as `item => item.total > 100`, but ", cause));
   }
 
-  absl::Status Push(Row row, Output& out) const override {
-    std::string& note = out.NewNote();
-    if (!script::ListLongIntegers(row.record, out.evaluator(), note)) return out.Reject(row);
-    return out.Hold({"", note, row.record.Json(out.arena()), row.position});
-  }
-
-  absl::Status Gather(const Entry& entry, Output& out) override {
+  absl::Status Push(Record input, Output& out) override {
+    const Evaluator::Scratch long_integers(out.evaluator());
+    if (!script::ListLongIntegers(input.value, out.evaluator(), *long_integers)) return out.Reject(input);
+    const absl::string_view json = input.value.Json(out.arena());
     constexpr size_t kBatchBytes = 48 * kKiB;
     // A large record goes alone, so that the cost of reading it falls on no other.
-    if (open_ != nullptr && open_->bytes + entry.json.size() > kBatchBytes) {
+    if (open_ != nullptr && open_->bytes + json.size() > kBatchBytes) {
       SendOpenBatch();
       while (sent_.size() > 2) RETURN_IF_ERROR(AnswerFirstBatch(out));
     }
@@ -94,13 +99,13 @@ class JavaScript final : public Step {
       open_->first_idx = records_;
     }
     ++records_;
-    open_->bytes += entry.json.size();
+    open_->bytes += json.size();
     open_->entries.push_back(
-        {"", open_->arena.Copy(entry.note), open_->arena.Copy(entry.json), entry.position});
+        {open_->arena.Copy(json), open_->arena.Copy(long_integers->view()), input.position});
     return absl::OkStatus();
   }
 
-  absl::Status CatchUp(Output& out) override {
+  absl::Status FlushPending(Output& out) override {
     if (open_ != nullptr) SendOpenBatch();
     while (!sent_.empty()) RETURN_IF_ERROR(AnswerFirstBatch(out));
     return absl::OkStatus();
@@ -127,7 +132,7 @@ class JavaScript final : public Step {
   void Send(const Batch& batch) {
     script::BatchText text;
     for (const Entry& entry : std::span(batch.entries).subspan(batch.answered))
-      text.Add(entry.json, entry.note);
+      text.Add(entry.json, entry.long_integers);
     worker_->Send(settings_.request, batch.first_idx + batch.answered, std::move(text).Finish());
   }
 
@@ -157,25 +162,21 @@ class JavaScript final : public Step {
   }
 
   static absl::Status Reject(const Entry& entry, std::string cause, Output& out) {
-    const Value record = out.evaluator().Reparse(entry.json);
+    const Value record = out.evaluator().parser().Parse(entry.json, out.arena());
     out.evaluator().Fail(std::move(cause));
     return out.Reject({record, entry.position});
   }
 
   absl::Status Apply(const script::Answer& answer, const Entry& entry, Output& out) const {
-    Observations& seen = out.evaluator().observations();
-    if (answer.type == Type::kUndefined) {
-      seen.SawSuspect(settings_.probe, entry.position, [] { return ""; });
-    } else {
-      seen.SawUsual(settings_.probe);
-    }
+    out.observations().set_position(entry.position);
+    out.observations().See(settings_.probe, answer.type != Type::kUndefined);
     if (answer.type == Type::kDrop || answer.type == Type::kUndefined) {
       out.Count(Fate::kFiltered);
       return absl::OkStatus();
     }
     if (answer.type == Type::kKeep) {
       out.Count(Fate::kUsed);
-      return out.EmitJson(entry.json, entry.position);
+      return out.Emit({out.evaluator().parser().Parse(entry.json, out.arena(), later_reads_), entry.position});
     }
     if (answer.type != Type::kResult) return Reject(entry, Quoted(answer.text), out);
     Evaluator& evaluator = out.evaluator();
@@ -183,17 +184,16 @@ class JavaScript final : public Step {
     if (!result.is_object())
       return Reject(entry, "the script's result is not a JSON object; did it change `toJSON`?",
                     out);
-    const Value original = evaluator.Reparse(entry.json);
+    const Value original = evaluator.parser().Parse(entry.json, out.arena());
     return out.Replace({original, entry.position},
-                       original.failed()
-                           ? original
-                           : script::Restore(result, original, param_numbers_, evaluator));
+                       script::Restore(result, original, param_numbers_, evaluator));
   }
 
   const Settings& settings_;
   script::Pool& pool_;
   const Cancellation& cancellation_;
   Findings& findings_;
+  const FieldSet& later_reads_;
   script::Pool::Lease worker_;
   script::NumbersByDouble param_numbers_;
   std::unique_ptr<Batch> open_;
@@ -204,10 +204,11 @@ class JavaScript final : public Step {
 
 std::unique_ptr<StepPlan> Build(const std::string& code, Type request, StepBuilder& builder) {
   builder.Script(code);
-  builder.Sequential({}, /*gathers=*/false);
+  builder.ScopeBy({});
+  if (request == Type::kEach) builder.traits().writes.AddAll();
   if (script::LooksStateless(code, builder.scalar_params()))
     builder.traits().scope = StepTraits::Scope::kCounted;
-  return PlanOf<JavaScript>(
+  return builder.Plan<JavaScript>(
       Settings{code, request, builder.Context().params,
                builder.AddProbe({"the script gave `undefined` for all of ", "record",
                                  "; is a `return` or a field missing?"})});

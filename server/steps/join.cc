@@ -23,37 +23,45 @@ struct Settings {
   std::optional<size_t> probe;
 };
 
-class Join final : public Step {
+class Join final : public RecordStep {
  public:
   Join(const Settings& settings, const StepContext& context)
       : settings_(settings),
         matcher_(settings.match, context),
-        paired_(settings.kind == v1::JOIN_KIND_FULL ? matcher_.table().size() : 0) {}
+        paired_(settings.kind == v1::JOIN_KIND_FULL ? matcher_.table().size() : 0) {
+    for (const ExprPtr& part : settings.match.table_key) {
+      const Path* path = part->path();
+      if (settings.merger.into() || path == nullptr || path->is_root() || !path->segments().back().key.is_text()) continue;
+      if (path->only_name().is_text()) {
+        key_names_.push_back(path->only_name());
+      } else {
+        nested_keys_.push_back(path);
+      }
+    }
+  }
 
   absl::Status Start(Output& out) override { return matcher_.Start(out); }
 
-  absl::Status Push(Row row, Output& out) const override {
-    const std::optional<Matches> matches = matcher_.Match(row, out);
-    if (!matches) return out.Reject(row);
-    if (matches->empty()) matcher_.WarnOfNearMiss(row, out);
-    if (settings_.probe && !matches->empty())
-      out.evaluator().observations().SawUsual(*settings_.probe);
-    if (settings_.probe && matches->empty()) {
-      out.evaluator().observations().SawSuspect(*settings_.probe, row.position,
-                                                [&] { return matcher_.ShowBothSides(row, out); });
-    }
+  void Prefetch(std::span<const Value> records, Output& out) const override { matcher_.Prefetch(records, out); }
+
+  absl::Status Push(Record input, Output& out) const override {
+    TableIndex::Rows matches;
+    if (!matcher_.Match(input, out, matches)) return out.Reject(input);
+    if (matches.empty()) matcher_.WarnOfNearMiss(input, out);
+    if (settings_.probe)
+      out.observations().See(*settings_.probe, !matches.empty(), [&] { return matcher_.ShowBothSides(input, out); });
     switch (settings_.kind) {
       case v1::JOIN_KIND_NEST:
-        return out.Replace(row, Nest(row.record, *matches, out.evaluator()));
+        return out.Replace(input, Nest(input.value, matches, out.evaluator()));
       case v1::JOIN_KIND_SEMI:
-        return matches->empty() ? Drop(row, out) : out.Replace(row, row.record);
+        return matches.empty() ? Drop(input, out) : out.Replace(input, input.value);
       case v1::JOIN_KIND_ANTI:
-        return matches->empty() ? out.Replace(row, row.record) : Drop(row, out);
+        return matches.empty() ? out.Replace(input, input.value) : Drop(input, out);
       case v1::JOIN_KIND_LEFT:
       case v1::JOIN_KIND_FULL:
-        return matches->empty() ? out.Replace(row, row.record) : EmitPairs(row, *matches, out);
+        return matches.empty() ? out.Replace(input, input.value) : EmitPairs(input, matches, out);
       default:
-        return matches->empty() ? Drop(row, out) : EmitPairs(row, *matches, out);
+        return matches.empty() ? Drop(input, out) : EmitPairs(input, matches, out);
     }
   }
 
@@ -72,33 +80,29 @@ class Join final : public Step {
   }
 
  private:
-  absl::Status Drop(Row row, Output& out) const {
+  absl::Status Drop(Record input, Output& out) const {
     out.Count(Fate::kUnmatched);
-    return out.EmitTo(settings_.unmatched, row);
+    return out.EmitTo(settings_.unmatched, input);
   }
 
   Value Pair(Value record, uint32_t number, Evaluator& evaluator) const {
     Value row = evaluator.Proceed() ? matcher_.table().Row(number, evaluator) : Value::Error();
-    for (const ExprPtr& part : settings_.match.table_key) {
-      const Path* path = part->path();
-      if (row.failed() || settings_.merger.into() || path == nullptr || path->is_root()) continue;
-      if (path->segments().back().key.is_text()) row = path->Prune(row, evaluator);
-    }
-    return row.failed() ? row : settings_.merger.Merge(record, row, evaluator);
+    for (const Path* path : nested_keys_) row = row.failed() ? row : path->Prune(row, evaluator);
+    return row.failed() ? row : settings_.merger.Merge(record, row, evaluator, key_names_);
   }
 
-  absl::Status EmitPairs(Row row, Matches matches, Output& out) const {
+  absl::Status EmitPairs(Record input, Matches matches, Output& out) const {
     // A record is rejected whole, so none of its pairs may go out before all are known to be good.
     for (const uint32_t number : matches.size() > 1 ? matches : Matches()) {
       const Arena::Scope scope(out.arena());
-      if (Pair(row.record, number, out.evaluator()).failed()) return out.Reject(row);
+      if (Pair(input.value, number, out.evaluator()).failed()) return out.Reject(input);
     }
     for (const uint32_t number : matches) {
       const Arena::Scope scope(out.arena());
-      const Value pair = Pair(row.record, number, out.evaluator());
-      if (pair.failed()) return out.Reject(row);
+      const Value pair = Pair(input.value, number, out.evaluator());
+      if (pair.failed()) return out.Reject(input);
       if (!paired_.empty()) paired_[number].store(true, std::memory_order_relaxed);
-      RETURN_IF_ERROR(out.Emit({pair, row.position}));
+      RETURN_IF_ERROR(out.Emit({pair, input.position}));
     }
     out.Count(Fate::kUsed);
     return absl::OkStatus();
@@ -117,8 +121,11 @@ class Join final : public Step {
 
   const Settings& settings_;
   Matcher matcher_;
+  // The fields of a row that are its key, which a pair leaves out.
+  std::vector<Value> key_names_;
+  std::vector<const Path*> nested_keys_;
   // For a full join: whether each row went into a pair.
-  mutable std::vector<std::atomic<bool>> paired_;
+  mutable Vector<std::atomic<bool>> paired_;
 };
 
 }  // namespace
@@ -141,7 +148,7 @@ std::unique_ptr<StepPlan> BuildJoin(const v1::JoinStep& step, StepBuilder& build
     probe = builder.AddProbe(
         {absl::StrCat("no row of ", Code(step.table()), " matched any of "), "record"});
   }
-  return PlanOf<Join>(Settings{{step.table(), step.key(), step.table_key(), "", builder},
+  return builder.Plan<Join>(Settings{{step.table(), step.key(), step.table_key(), "", builder},
                                {step.table(), step.into(), step.on_clash(), builder},
                                kind,
                                builder.NamedOutput(step.unmatched()),

@@ -5,6 +5,7 @@
 #include "base/wording.h"
 #include "record/text_joiner.h"
 #include "steps/step_builder.h"
+#include "base/status_macros.h"
 
 namespace sluice {
 namespace {
@@ -18,47 +19,25 @@ struct Settings {
   bool across_records = false;
 };
 
-class JoinArray final : public Step {
+// The text for each record's array.
+class Joiner {
  public:
-  JoinArray(const Settings& settings, const StepContext& context)
-      : settings_(settings), charge_(context.resources.budget) {}
+  explicit Joiner(const Settings& settings) : settings_(settings) {}
 
-  absl::Status Push(Row row, Output& out) const override {
-    Evaluator& evaluator = out.evaluator();
-    const Value array = FindArray(row.record, evaluator);
-    if (array.failed()) return out.Reject(row);
-    TextJoiner joiner;
+  // Null if there is nothing to join.
+  Value TextOf(Value record, Evaluator& evaluator) const {
+    const Value array = FindArray(record, evaluator);
+    if (array.failed()) return array;
+    const Evaluator::Scratch text(evaluator);
+    TextJoiner joiner(*text);
     for (const Value element : array.items()) {
-      const Arena::Scope scope(out.arena());
-      const Value value =
-          settings_.value == nullptr ? element : settings_.value->Eval(element, evaluator);
-      if (value.failed()) return out.Reject(row);
+      const Arena::Scope scope(evaluator.arena());
+      const Value value = settings_.value == nullptr ? element : settings_.value->Eval(element, evaluator);
+      if (value.failed()) return value;
       joiner.Add(value, settings_.separator);
-      if (!evaluator.Fits(joiner.text().size(), "join_array")) return out.Reject(row);
+      if (!evaluator.Fits(text->size(), "join_array")) return Value::Error();
     }
-    if (settings_.across_records)
-      return out.Hold({joiner.started() ? "1" : "", joiner.text(), "", row.position});
-    return out.Replace(
-        row, settings_.into.Write(row.record, Value::Text(joiner.text(), out.arena()), evaluator));
-  }
-
-  // The entry's note is its record's text, and its key is empty if that has no parts.
-  absl::Status Gather(const Entry& entry, Output& out) override {
-    if (position_ == 0) position_ = entry.position;
-    if (!entry.key.empty()) whole_.Add(Value::PlainText(entry.note), settings_.separator);
-    charge_.Set(whole_.text().capacity());
-    out.Count(Fate::kUsed);
-    out.evaluator().Fits(whole_.text().size(), "join_array");
-    return out.evaluator().aborted();
-  }
-
-  absl::Status Finish(Output& out) override {
-    if (!settings_.across_records) return absl::OkStatus();
-    const Arena::Scope scope(out.arena());
-    const Value empty = Value::Object({}, out.arena());
-    const Value result =
-        settings_.into.Write(empty, Value::Text(whole_.text(), out.arena()), out.evaluator());
-    return result.failed() ? out.RejectAll({empty, position_}, 0) : out.Emit({result, position_});
+    return joiner.started() ? Value::CopyText(text->view(), evaluator.arena()) : Value::Null();
   }
 
  private:
@@ -77,12 +56,7 @@ class JoinArray final : public Step {
       if (!found.is_missing()) return RefuseChoice(record, evaluator);
       found = field.value;
     }
-    if (found.is_missing()) {
-      evaluator.observations().SawSuspect(settings_.array_probe, evaluator.position(),
-                                          [] { return ""; });
-    } else {
-      evaluator.observations().SawUsual(settings_.array_probe);
-    }
+    evaluator.observations().See(settings_.array_probe, !found.is_missing());
     return found;
   }
 
@@ -96,26 +70,83 @@ class JoinArray final : public Step {
   }
 
   const Settings& settings_;
-  Charge charge_;
-  TextJoiner whole_;
-  int64_t position_ = 0;
+};
+
+class JoinArray final : public RecordStep {
+ public:
+  explicit JoinArray(const Settings& settings) : into_(settings.into), joiner_(settings) {}
+
+  absl::Status Push(Record input, Output& out) const override {
+    const Value text = joiner_.TextOf(input.value, out.evaluator());
+    if (text.failed()) return out.Reject(input);
+    return out.Replace(input, into_.Write(input.value, text.is_null() ? Value::PlainText("") : text, out.evaluator()));
+  }
+
+ private:
+  const Path& into_;
+  Joiner joiner_;
+};
+
+// Each record's text is a member of the one group. The state is their size; once that is past the
+// limit, no more are kept.
+class JoinAcrossRecords final : public KeyedStep {
+ public:
+  explicit JoinAcrossRecords(const Settings& settings) : settings_(settings), joiner_(settings) {}
+
+  GroupShape shape() const override { return {.state_bytes = sizeof(uint64_t), .has_members = true}; }
+
+  bool Read(Record record, std::span<const Value> /*key*/, Output& out, ValueList& inputs) const override {
+    return !inputs.emplace_back(joiner_.TextOf(record.value, out.evaluator())).failed();
+  }
+
+  void Add(Group group, Record /*record*/, std::span<const Value> inputs, Output& out) const override {
+    const Value text = inputs.front();
+    if (text.is_text() && (group.state<uint64_t>() += text.text().size()) <= out.evaluator().limits().max_record)
+      group.AddMember(text.text(), out.morsel());
+  }
+
+  void Merge(Group into, Group other) const override { into.state<uint64_t>() += other.state<uint64_t>(); }
+
+  absl::Status Emit(Group group, std::span<const Value> /*key*/, Members members, Output& out) const override {
+    Evaluator& evaluator = out.evaluator();
+    if (!evaluator.Fits(group.state<uint64_t>(), "join_array")) return evaluator.aborted();
+    const Evaluator::Scratch text(evaluator);
+    TextJoiner whole(*text);
+    RETURN_IF_ERROR(members([&](absl::string_view part, uint64_t /*morsel*/) {
+      whole.Add(Value::PlainText(part), settings_.separator);
+      evaluator.Fits(text->size(), "join_array");
+      return evaluator.aborted();
+    }));
+    out.Count(Fate::kUsed, group.size());
+    const Value empty = Value::Object({}, out.arena());
+    const Value result = settings_.into.Write(empty, Value::Text(text->view(), out.arena()), evaluator);
+    return result.failed() ? out.RejectAll({empty, group.position()}, 0) : out.Emit({result, group.position()});
+  }
+
+ private:
+  const Settings& settings_;
+  Joiner joiner_;
 };
 
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildJoinArray(const v1::JoinArrayStep& step, StepBuilder& builder) {
   Settings settings{.separator = step.separator(), .across_records = step.across_records()};
-  CompileContext on_element = builder.Context();
-  on_element.noun = "element";
-  if (!step.value().empty()) settings.value = builder.Compile(step.value(), on_element);
+  if (!step.value().empty()) settings.value = builder.Compile(step.value(), builder.ContextOn("element"));
   if (!step.array().empty()) settings.array = builder.Expression(step.array(), "array");
   settings.array_probe = builder.AddProbe(
       {"none of ", "record",
        " has a top-level array; name a nested one with `array`, or set `across_records`"});
   settings.into = builder.OptionalField(step.into())
                       .value_or(Path("joined_string", {{Value::PlainText("joined_string")}}));
-  if (step.across_records()) builder.Sequential({}, /*gathers=*/true);
-  return PlanOf<JoinArray>(std::move(settings));
+  settings.into.AddWayTo(builder.traits().reads);
+  settings.into.AddTo(builder.traits().writes);
+  if (step.array().empty()) builder.traits().reads.AddAll();
+  if (!step.across_records()) return builder.Plan<JoinArray>(std::move(settings));
+  builder.GroupBy({}, {.always_has_group = true});
+  builder.traits().writes.AddAll();
+  builder.traits().makes_new_records = true;
+  return builder.Plan<JoinAcrossRecords>(std::move(settings));
 }
 
 }  // namespace sluice

@@ -1,9 +1,8 @@
 #include <utility>
-#include <vector>
 
-#include "base/status_macros.h"
 #include "steps/step_builder.h"
-#include "store/key_numbers.h"
+#include "store/key_map.h"
+#include "store/row_keys.h"
 
 namespace sluice {
 namespace {
@@ -14,37 +13,28 @@ struct Settings {
   ExprList by;
 };
 
-class Limit final : public Step {
+class Limit final : public OrderedStep {
  public:
-  Limit(const Settings& settings, const StepContext& context)
-      : settings_(settings), budget_(context.resources.budget), charge_(budget_) {}
+  explicit Limit(const Settings& settings) : settings_(settings) {}
 
-  absl::Status Push(Row row, Output& out) const override {
-    std::string& key = out.NewKey();
-    if (AppendKeys(settings_.by, row.record, out.evaluator(), key) == KeyState::kFailed)
-      return out.Reject(row);
-    return out.Hold({key, "", row.record.Json(out.arena()), row.position});
-  }
-
-  absl::Status Gather(const Entry& entry, Output& out) override {
-    const size_t number = keys_.Insert(entry.key);
-    if (number == seen_.size()) {
-      seen_.push_back(0);
-      if (charge_.Set(keys_.bytes() + seen_.capacity() * sizeof(uint64_t)))
-        RETURN_IF_ERROR(budget_.Check());
+  absl::Status Push(Record input, Output& out) override {
+    size_t number = 0;
+    if (!settings_.by.empty()) {
+      const Evaluator::Scratch key(out.evaluator());
+      if (AppendKeys(settings_.by, input.value, out.evaluator(), *key) == KeyState::kFailed) return out.Reject(input);
+      number = keys_.Number(key->view());
     }
+    if (number == seen_.size()) seen_.push_back(0);
     const uint64_t earlier = seen_[number]++;
-    const bool kept = earlier >= settings_.offset && earlier - settings_.offset < settings_.count;
-    out.Count(kept ? Fate::kUsed : Fate::kFiltered);
-    return kept ? out.EmitJson(entry.json, entry.position) : absl::OkStatus();
+    if (earlier >= settings_.offset && earlier - settings_.offset < settings_.count) return out.Replace(input, input.value);
+    out.Count(Fate::kFiltered);
+    return absl::OkStatus();
   }
 
  private:
   const Settings& settings_;
-  Budget& budget_;
-  Charge charge_;
-  KeyNumbers keys_;
-  std::vector<uint64_t> seen_;
+  KeyMap keys_;
+  Vector<uint64_t> seen_;
 };
 
 }  // namespace
@@ -53,8 +43,10 @@ std::unique_ptr<StepPlan> BuildLimit(const v1::LimitStep& step, StepBuilder& bui
   builder.Require(step.has_count() || step.offset() > 0, "count");
   Settings settings{step.has_count() ? step.count() : UINT64_MAX, step.offset(),
                     builder.Expressions(step.by())};
-  builder.Sequential(PartsOf(settings.by), /*gathers=*/false);
-  return PlanOf<Limit>(std::move(settings));
+  builder.ScopeBy(settings.by);
+  if (settings.by.empty() && settings.count < UINT64_MAX - settings.offset)
+    builder.traits().inputs_wanted = settings.offset + settings.count;
+  return builder.Plan<Limit>(std::move(settings));
 }
 
 }  // namespace sluice

@@ -19,12 +19,12 @@ struct Settings {
   std::vector<ExpectedField> remove;
 };
 
-class Map final : public Step {
+class Map final : public RecordStep {
  public:
   explicit Map(const Settings& settings) : settings_(settings) {}
 
-  absl::Status Push(Row row, Output& out) const override {
-    return out.Replace(row, Apply(row.record, out.evaluator()));
+  absl::Status Push(Record input, Output& out) const override {
+    return out.Replace(input, Apply(input.value, out.evaluator()));
   }
 
  private:
@@ -61,7 +61,7 @@ class Map final : public Step {
 
   Value Keep(Value record, Evaluator& evaluator) const {
     FieldList fields;
-    Value nested = Value::Object({}, evaluator.arena());
+    Value nested = settings_.keeps_only_names ? Value() : Value::Object({}, evaluator.arena());
     for (const ExpectedField& field : settings_.keep) {
       const Value value = field.Read(record, evaluator);
       if (value.is_missing()) continue;
@@ -106,7 +106,10 @@ std::unique_ptr<StepPlan> BuildMap(const v1::MapStep& step, StepBuilder& builder
     if (rename.name().empty() || rename.to().empty()) {
       builder.Refuse(&rename, "a rename is written `old: new`");
     } else {
-      settings.renames.Add({rename.name(), builder}, builder.Field(rename.to()));
+      ExpectedField from(rename.name(), builder);
+      // Later steps may look into it under its new name.
+      from.path.AddTo(builder.traits().reads);
+      settings.renames.Add(std::move(from), builder.Field(rename.to()));
     }
   }
   std::vector<Path> kept;
@@ -118,7 +121,7 @@ std::unique_ptr<StepPlan> BuildMap(const v1::MapStep& step, StepBuilder& builder
   }
   for (const std::string& source : step.remove())
     settings.remove.emplace_back(source, builder, /*may_be_absent=*/true);
-  return PlanOf<Map>(std::move(settings));
+  return builder.Plan<Map>(std::move(settings));
 }
 
 }  // namespace sluice

@@ -5,17 +5,17 @@ namespace {
 
 struct Settings {};
 
-class None final : public Step {
+class None final : public RecordStep {
  public:
   explicit None(const Settings& /*settings*/) {}
 
-  absl::Status Push(Row row, Output& out) const override { return out.Replace(row, row.record); }
+  absl::Status Push(Record input, Output& out) const override { return out.Replace(input, input.value); }
 };
 
 }  // namespace
 
-std::unique_ptr<StepPlan> BuildNone(const v1::NoneStep& /*step*/, StepBuilder& /*builder*/) {
-  return PlanOf<None>(Settings());
+std::unique_ptr<StepPlan> BuildNone(const v1::NoneStep& /*step*/, StepBuilder& builder) {
+  return builder.Plan<None>(Settings());
 }
 
 }  // namespace sluice

@@ -19,23 +19,23 @@ struct Settings {
   bool wraps;
 };
 
-class Pivot final : public Step {
+class Pivot final : public RecordStep {
  public:
   explicit Pivot(const Settings& settings) : settings_(settings) {}
 
-  absl::Status Push(Row row, Output& out) const override {
+  absl::Status Push(Record input, Output& out) const override {
     Evaluator& evaluator = out.evaluator();
-    ValueList parents = {row.record};
-    if (settings_.parent && !settings_.parent->Select(row.record, evaluator, parents))
-      return out.Reject(row);
+    ValueList parents = {input.value};
+    if (settings_.parent && !settings_.parent->Select(input.value, evaluator, parents))
+      return out.Reject(input);
     if (parents.empty())
       out.Warn(absl::StrCat("the `path` ", Code(settings_.parent->code()), " matched nothing"),
-               row.position);
+               input.position);
 
     ValueList rows;
     size_t bytes = 0;
     for (const Value parent : parents) {
-      const ValueList columns = Columns(parent, row.position, out);
+      const ValueList columns = Columns(parent, input.position, out);
       size_t length = 0;
       for (const Value column : columns) length = std::max(length, column.items().size());
       for (size_t i = 0; i < length; ++i) {
@@ -44,16 +44,16 @@ class Pivot final : public Step {
         const Value made = MakeRow(columns, i, evaluator);
         bytes += made.json_size();
         if (made.failed() || (settings_.target && !evaluator.Fits(bytes, "pivot")))
-          return out.Reject(row);
+          return out.Reject(input);
         if (settings_.target) {
           rows.push_back(made);
         } else {
-          RETURN_IF_ERROR(out.Emit({made, row.position}));
+          RETURN_IF_ERROR(out.Emit({made, input.position}));
         }
       }
     }
     if (settings_.target)
-      return out.Replace(row, Write(row.record, *settings_.target, std::move(rows), evaluator));
+      return out.Replace(input, Write(input.value, *settings_.target, std::move(rows), evaluator));
     out.Count(bytes > 0 ? Fate::kUsed : Fate::kFiltered);
     return absl::OkStatus();
   }
@@ -73,7 +73,7 @@ class Pivot final : public Step {
 
   Value MakeRow(const ValueList& columns, size_t index, Evaluator& evaluator) const {
     FieldList fields;
-    Value nested = Value::Object({}, evaluator.arena());
+    Value nested = settings_.selects_only_names ? Value() : Value::Object({}, evaluator.arena());
     for (size_t i = 0; i < columns.size() && !nested.failed(); ++i) {
       const Value element = columns[i].At(static_cast<int64_t>(index));
       if (element.is_missing()) continue;
@@ -111,7 +111,8 @@ std::unique_ptr<StepPlan> BuildPivot(const v1::PivotStep& step, StepBuilder& bui
                     .wraps = step.value_kind() == v1::VALUE_KIND_ARRAY};
   builder.Require(!step.select_paths().empty(), "select_paths");
   for (const std::string& source : step.select_paths()) {
-    Path select = builder.Field(source);
+    Path select = builder.ParsePath(source);
+    if (step.path().empty()) select.AddTo(builder.traits().reads);
     builder.CheckFits(select, settings.selects, &source);
     settings.selects_only_names = settings.selects_only_names && select.only_name().is_text();
     settings.selects.push_back(std::move(select));
@@ -122,7 +123,10 @@ std::unique_ptr<StepPlan> BuildPivot(const v1::PivotStep& step, StepBuilder& bui
     builder.Refuse(
         "rows that become the records can't be wrapped, appended or prepended; set `target_path`");
   }
-  return PlanOf<Pivot>(std::move(settings));
+  if (settings.target && settings.write_mode > v1::WRITE_MODE_OVERWRITE) settings.target->AddTo(builder.traits().reads);
+  if (!settings.target) builder.traits().writes.AddAll();
+  builder.traits().makes_new_records = !settings.target;
+  return builder.Plan<Pivot>(std::move(settings));
 }
 
 }  // namespace sluice

@@ -11,21 +11,15 @@ struct Settings {
   size_t probe;
 };
 
-class Redirect final : public Step {
+class Redirect final : public RecordStep {
  public:
   explicit Redirect(const Settings& settings) : settings_(settings) {}
 
-  absl::Status Push(Row row, Output& out) const override {
+  absl::Status Push(Record input, Output& out) const override {
     Evaluator& evaluator = out.evaluator();
     ValueList matches;
-    if (!settings_.to->Select(row.record, evaluator, matches)) return out.Reject(row);
-    if (matches.empty()) {
-      evaluator.observations().SawSuspect(settings_.probe, row.position, [&] {
-        return settings_.to->ExplainMiss(row.record, evaluator);
-      });
-    } else {
-      evaluator.observations().SawUsual(settings_.probe);
-    }
+    if (!settings_.to->Select(input.value, evaluator, matches)) return out.Reject(input);
+    out.observations().See(settings_.probe, !matches.empty(), [&] { return settings_.to->ExplainMiss(input.value, evaluator); });
     bool used = false;
     for (const Value& match : matches) {
       if (match.is_null()) continue;
@@ -33,7 +27,7 @@ class Redirect final : public Step {
         const Arena::Scope scope(out.arena());
         const Field wrapped{Value::PlainText("value"), value};
         RETURN_IF_ERROR(out.Emit(
-            {value.is_object() ? value : Value::Object({&wrapped, 1}, out.arena()), row.position}));
+            {value.is_object() ? value : Value::Object({&wrapped, 1}, out.arena()), input.position}));
         used = true;
       }
     }
@@ -48,7 +42,9 @@ class Redirect final : public Step {
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildRedirect(const v1::RedirectStep& step, StepBuilder& builder) {
-  return PlanOf<Redirect>(Settings{
+  builder.traits().writes.AddAll();
+  builder.traits().makes_new_records = true;
+  return builder.Plan<Redirect>(Settings{
       builder.Query(step.to(), "to"),
       builder.AddProbe({absl::StrCat(Code(step.to()), " matched nothing in "), "record"})});
 }

@@ -19,8 +19,8 @@ struct Settings {
 // The maps of one record.
 class Maps {
  public:
-  Maps(Value mapping, Value record, bool ignore_case)
-      : mapping_(mapping), record_(record), ignore_case_(ignore_case) {}
+  Maps(Value mapping, Value record, bool ignore_case, Arena& arena)
+      : mapping_(mapping), record_(record), ignore_case_(ignore_case), arena_(arena) {}
 
   // What takes the place of `value` in the field `name`, or missing.
   Value Swap(absl::string_view name, Value value) {
@@ -39,24 +39,25 @@ class Maps {
     if (exact != nullptr || !ignore_case_) return exact;
     const auto [names, is_new] = lowered_.try_emplace(map.fields().data());
     for (const Field& field : is_new ? map.fields() : std::span<const Field>()) {
-      names->second.try_emplace(ToLower(field.name.text()), &field);
+      names->second.try_emplace(ToLower(field.name.text(), arena_), &field);
     }
-    const auto found = names->second.find(ToLower(text));
+    const auto found = names->second.find(ToLower(text, arena_));
     return found == names->second.end() ? nullptr : found->second;
   }
 
   Value mapping_;
   Value record_;
   bool ignore_case_;
-  absl::flat_hash_map<const Field*, absl::flat_hash_map<std::string, const Field*>> lowered_;
+  Arena& arena_;
+  absl::flat_hash_map<const Field*, absl::flat_hash_map<absl::string_view, const Field*>> lowered_;
 };
 
-class Replace final : public Step {
+class Replace final : public RecordStep {
  public:
   explicit Replace(const Settings& settings) : settings_(settings) {}
 
-  absl::Status Push(Row row, Output& out) const override {
-    return out.Replace(row, Apply(row.record, out.evaluator()));
+  absl::Status Push(Record input, Output& out) const override {
+    return out.Replace(input, Apply(input.value, out.evaluator()));
   }
 
  private:
@@ -68,7 +69,7 @@ class Replace final : public Step {
       return evaluator.Fail(
           absl::StrCat("`mapping` must be an object, but ", settings_.mapping->Is(mapping)));
     }
-    Maps maps(mapping, record, settings_.ignore_case);
+    Maps maps(mapping, record, settings_.ignore_case, evaluator.arena());
     if (settings_.fields.empty()) {
       // The field that holds the map is no scalar, so it stays.
       FieldList fields(record.fields().begin(), record.fields().end());
@@ -103,7 +104,11 @@ std::unique_ptr<StepPlan> BuildReplace(const v1::ReplaceStep& step, StepBuilder&
     if (!builder.Field(field).is_root())
       settings.fields.push_back(builder.Expression(field, "fields"));
   }
-  return PlanOf<Replace>(std::move(settings));
+  if (step.fields().empty()) {
+    builder.traits().reads.AddAll();
+    builder.traits().writes.AddAll();
+  }
+  return builder.Plan<Replace>(std::move(settings));
 }
 
 }  // namespace sluice

@@ -12,25 +12,19 @@ struct Settings {
   RowMerger merger;
 };
 
-class Stack final : public Step {
+class Stack final : public OrderedStep {
  public:
   Stack(const Settings& settings, const StepContext& context)
       : merger_(settings.merger), table_(*context.tables.find(settings.table)->second) {}
 
-  absl::Status Push(Row row, Output& out) const override {
-    return out.Hold({.json = row.record.Json(out.arena()), .position = row.position});
-  }
-
-  absl::Status Gather(const Entry& entry, Output& out) override {
-    const Value record = out.evaluator().Reparse(entry.json);
+  absl::Status Push(Record input, Output& out) override {
     const size_t number = records_++;
-    return out.Replace({record, entry.position},
-                       number < table_.size() ? Pair(record, number, out) : record);
+    return out.Replace(input, number < table_.size() ? Pair(input.value, number, out) : input.value);
   }
 
   absl::Status Finish(Output& out) override {
     if (records_ != table_.size()) {
-      out.Warn("the sides differ in length", 0,
+      out.Warn("the sides differ in length", 0, 1,
                absl::StrCat(": ", Counted(records_, "record"), ", but ",
                             Counted(table_.size(), "row"), " in the table ", Code(table_.name())));
     }
@@ -45,7 +39,7 @@ class Stack final : public Step {
 
  private:
   Value Pair(Value record, size_t number, Output& out) const {
-    const Value row = record.failed() ? record : table_.Row(number, out.evaluator());
+    const Value row = table_.Row(number, out.evaluator());
     return row.failed() ? row : merger_.Merge(record, row, out.evaluator());
   }
 
@@ -57,8 +51,8 @@ class Stack final : public Step {
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildStack(const v1::StackStep& step, StepBuilder& builder) {
-  builder.Sequential({}, /*gathers=*/false);
-  return PlanOf<Stack>(
+  builder.ScopeBy({});
+  return builder.Plan<Stack>(
       Settings{builder.Table(step.table()), {step.table(), step.into(), step.on_clash(), builder}});
 }
 

@@ -9,7 +9,7 @@
 #include "expr/fault.h"
 #include "expr/lexer.h"
 #include "expr/nodes.h"
-#include "record/typed.h"
+#include "codec/typed/messages.h"
 #include "script/pool.h"
 
 namespace sluice {
@@ -18,11 +18,23 @@ IndexSpec StepTraits::Index::Bind(std::span<const Value> values) const {
   return {RowExpressions::Bind(key, params, values), RowExpressions::Bind(agreed, params, values)};
 }
 
-void StepBuilder::Sequential(StepTraits::Key key, bool gathers) {
+void StepBuilder::ScopeBy(const ExprList& key) {
   traits_.scope = key.empty() ? StepTraits::Scope::kGlobal : StepTraits::Scope::kKeyed;
-  traits_.key = std::move(key);
-  traits_.sequential = true;
-  traits_.gathers = gathers;
+  traits_.key = PartsOf(key);
+}
+
+void StepBuilder::GroupBy(const ExprList& key, const Grouping& grouping) {
+  group_key_ = PartsOf(key);
+  grouping_ = grouping;
+  // Only all the records can show that they are sorted, or what links them.
+  if (grouping.is_sorted || grouping.matches_any_part) {
+    ScopeBy({});
+  } else {
+    ScopeBy(key);
+  }
+  traits_.blanks_differ = grouping.blanks_differ;
+  traits_.is_ordered = grouping.is_sorted;
+  traits_.gathers = !grouping.is_sorted && !grouping.passes_records;
 }
 
 void StepBuilder::Refuse(const void* where, std::string message, size_t offset) {
@@ -35,7 +47,13 @@ bool StepBuilder::Require(bool present, absl::string_view field) {
 }
 
 CompileContext StepBuilder::Context() {
-  return {parts_.limits, parts_.arena, parts_.params, parts_.footprint, &parts_.probes};
+  CompileContext context = ContextOn("record");
+  context.reads = &traits_.reads;
+  return context;
+}
+
+CompileContext StepBuilder::ContextOn(absl::string_view noun) {
+  return {parts_.limits, parts_.arena, parts_.params, parts_.footprint, &parts_.probes, noun};
 }
 
 ExprPtr StepBuilder::Compile(const std::string& source, const CompileContext& context,
@@ -57,6 +75,7 @@ std::unique_ptr<const JsonPath> StepBuilder::Query(const std::string& source,
   absl::StatusOr<std::unique_ptr<const JsonPath>> path = JsonPath::Compile(source, parts_.limits);
   if (path.ok()) {
     parts_.footprint += (*path)->bytes();
+    (*path)->AddTo(traits_.reads);
     return *std::move(path);
   }
   Refuse(&source, std::string(path.status().message()), OffsetOfFault(path.status()));
@@ -70,6 +89,7 @@ std::string StepBuilder::Table(const std::string& name) {
 
 void StepBuilder::Script(const std::string& code) {
   traits_.has_script = true;
+  traits_.reads.AddAll();
   if (!Require(!code.empty(), "code")) return;
   const absl::Status status = parts_.scripts.CheckSyntax(code);
   if (status.ok()) return;
@@ -96,7 +116,7 @@ ExprPtr StepBuilder::Key(const std::string& source, absl::string_view field) {
   return key;
 }
 
-Path StepBuilder::Field(const std::string& source) {
+Path StepBuilder::ParsePath(const std::string& source) {
   absl::StatusOr<Path> path = CompilePath(source, Context());
   if (!path.ok()) {
     Refuse(&source, std::string(path.status().message()), OffsetOfFault(path.status()));
@@ -104,6 +124,14 @@ Path StepBuilder::Field(const std::string& source) {
     Refuse(&source, "`$` is the whole record, but a field is needed here");
   }
   return path.value_or(Path());
+}
+
+Path StepBuilder::Field(const std::string& source) {
+  Path path = ParsePath(source);
+  path.AddWayTo(traits_.reads);
+  if (!path.is_fixed()) traits_.reads.AddAll();
+  path.AddTo(traits_.writes);
+  return path;
 }
 
 std::optional<Path> StepBuilder::OptionalField(const std::string& source) {
@@ -171,7 +199,7 @@ size_t StepBuilder::AddProbe(Probe probe) {
 
 StepTraits::Key PartsOf(const ExprList& expressions) {
   StepTraits::Key key;
-  for (const ExprPtr& expr : expressions) key.push_back({expr.get()});
+  for (const ExprPtr& expr : expressions) key.push_back(expr.get());
   return key;
 }
 

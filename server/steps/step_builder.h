@@ -13,6 +13,7 @@
 #include "expr/json_path.h"
 #include "record/key.h"
 #include "sluice/v1/steps.pb.h"
+#include "steps/operators/operator.h"
 #include "steps/step.h"
 
 namespace sluice {
@@ -51,11 +52,7 @@ struct StepTraits {
   enum class Scope : uint8_t { kRecord, kKeyed, kGlobal, kCounted, kRanged };
 
   // It points into the step's plan.
-  struct KeyPart {
-    const Expr* expr;
-    KeyOrder order;
-  };
-  using Key = std::vector<KeyPart>;
+  using Key = std::vector<const Expr*>;
 
   // An index that it needs of a table.
   struct Index {
@@ -72,14 +69,27 @@ struct StepTraits {
   // Which records it must see together.
   Scope scope = Scope::kRecord;
   Key key;
+  // For each part, unless it is the one order.
+  std::vector<KeyOrder> key_orders;
   // That of its table's rows.
   Key table_key;
   // A key with a blank part equals no other.
   bool blanks_differ = false;
-  // It works in Gather().
-  bool sequential = false;
-  // It holds its results until Finish().
+  // It must get the records one after another.
+  bool is_ordered = false;
+  // It holds its results until the data set ends, so a stage ends with it.
   bool gathers = false;
+
+  // What it looks at in a record, and what it may change.
+  FieldSet reads;
+  FieldSet writes;
+  // Its results have nothing of its input but what it reads, or has stored whole.
+  bool makes_new_records = false;
+  // It drops all but so many of its first inputs, without looking at them.
+  uint64_t inputs_wanted = UINT64_MAX;
+  // It can heed StepContext::results_wanted.
+  bool can_omit_results = false;
+
   // It takes a script worker.
   bool has_script = false;
   std::vector<const std::string*> tables;
@@ -95,8 +105,14 @@ class StepBuilder {
   StepBuilder(PipelineParts& parts, const void* message) : parts_(parts), message_(message) {}
 
   StepTraits& traits() { return traits_; }
-  // Declares that the step works in Gather(), on the records with an equal `key`, or else on all.
-  void Sequential(StepTraits::Key key, bool gathers);
+  // Declares that the step must see together the records with an equal `key`, or else all.
+  void ScopeBy(const ExprList& key);
+  // The same for a KeyedStep.
+  void GroupBy(const ExprList& key, const Grouping& grouping);
+
+  // The plan for a step of one of the three kinds. Call it last.
+  template <typename Step, typename Settings>
+  std::unique_ptr<StepPlan> Plan(Settings settings);
 
   // About the step as a whole, or one of its strings.
   void Refuse(std::string message) { Refuse(message_, std::move(message)); }
@@ -104,7 +120,9 @@ class StepBuilder {
   // Returns `present`.
   bool Require(bool present, absl::string_view field);
 
+  // For expressions on the record, and for those on something else, which is a `noun`.
   CompileContext Context();
+  CompileContext ContextOn(absl::string_view noun);
   const std::vector<std::string>& scalar_params() const { return parts_.scalar_params; }
   // `advice` follows the message of a mistake.
   ExprPtr Compile(const std::string& source, const CompileContext& context,
@@ -120,6 +138,8 @@ class StepBuilder {
   ExprPtr Key(const std::string& source, absl::string_view field);
 
   // A path that is not `$`.
+  Path ParsePath(const std::string& source);
+  // The same for a field of the record that the step writes or moves, but doesn't look into.
   Path Field(const std::string& source);
   // Nothing if `source` is empty.
   std::optional<Path> OptionalField(const std::string& source);
@@ -137,7 +157,25 @@ class StepBuilder {
   PipelineParts& parts_;
   const void* message_;
   StepTraits traits_;
+  StepTraits::Key group_key_;
+  Grouping grouping_;
 };
+
+template <typename Step, typename Settings>
+std::unique_ptr<StepPlan> StepBuilder::Plan(Settings settings) {
+  if constexpr (std::is_base_of_v<KeyedStep, Step>) {
+    return PlanOf(std::move(settings), [key = group_key_, grouping = grouping_](const Settings& own, const StepContext& context) {
+      return NewKeyedOperator(std::unique_ptr<Step>(new Step(MakeStep<Step>(own, context))), key, grouping, context);
+    });
+  } else {
+    constexpr bool kIsOrdered = std::is_base_of_v<OrderedStep, Step>;
+    traits_.is_ordered = kIsOrdered;
+    using Adapter = std::conditional_t<kIsOrdered, OrderedOperator<Step>, RecordOperator<Step>>;
+    return PlanOf(std::move(settings), [](const Settings& own, const StepContext& context) {
+      return std::make_unique<Adapter>(own, context);
+    });
+  }
+}
 
 std::vector<absl::string_view> CodesOf(const ExprList& expressions);
 StepTraits::Key PartsOf(const ExprList& expressions);

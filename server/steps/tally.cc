@@ -6,45 +6,20 @@
 namespace sluice {
 namespace {
 
-class Tally final : public Step {
+class Tally final : public TotalsStep {
  public:
-  Tally(const Totals& totals, const StepContext& context)
-      : totals_(totals),
-        findings_(context.findings),
-        charge_(context.resources.budget),
-        accumulators_(totals, context.resources) {
-    accumulators_.AddGroup();
-  }
+  Tally(const Totals& totals, const StepContext& context) : TotalsStep(totals, context), findings_(context.findings) {}
 
-  absl::Status Push(Row row, Output& out) const override {
-    std::string& note = out.NewNote();
-    if (!totals_.Digest(row, out, note)) return out.Reject(row);
-    return out.Hold({.note = note, .json = row.record.Json(out.arena()), .position = row.position});
-  }
-
-  absl::Status Gather(const Entry& entry, Output& out) override {
-    RETURN_IF_ERROR(accumulators_.Add(0, entry.note, out.evaluator()));
-    charge_.Set(accumulators_.bytes());
-    out.Count(Fate::kUsed);
-    return out.EmitJson(entry.json, entry.position);
-  }
-
-  absl::Status Finish(Output& out) override {
-    const Arena::Scope scope(out.arena());
-    accumulators_.WarnOfNumericText(out);
-    const Value result = accumulators_.Result(0, Value::Object({}, out.arena()), out.evaluator());
+  absl::Status Emit(Group group, std::span<const Value> /*key*/, Members members, Output& out) const override {
+    const Value result = WithTotals(Value::Object({}, out.arena()), group, members, out.evaluator());
     RETURN_IF_ERROR(out.evaluator().aborted());
     if (result.failed()) return Failure(ProblemKind::kRecord, out.evaluator().cause());
-    for (const Field& total : result.fields())
-      findings_.totals.emplace_back(total.name.text(), total.value.ToJson());
+    for (const Field& total : result.fields()) findings_.totals.emplace_back(total.name.text(), total.value.ToJson());
     return absl::OkStatus();
   }
 
  private:
-  const Totals& totals_;
   Findings& findings_;
-  Charge charge_;
-  Accumulators accumulators_;
 };
 
 }  // namespace
@@ -54,8 +29,8 @@ std::unique_ptr<StepPlan> BuildTally(const v1::TallyStep& step, StepBuilder& bui
   for (const v1::NamedExpression& total : step.totals()) {
     if (!total.name().empty()) builder.DeclareTotal(total.name());
   }
-  builder.Sequential({}, /*gathers=*/false);
-  return PlanOf<Tally>(Totals(step.totals(), {}, Totals::Gaps::kWarn, builder));
+  builder.GroupBy({}, {.always_has_group = true, .passes_records = true});
+  return builder.Plan<Tally>(Totals(step.totals(), {}, Totals::Gaps::kWarn, builder));
 }
 
 }  // namespace sluice

@@ -1,39 +1,50 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
+#include <memory>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "base/status_macros.h"
-#include "store/grouper.h"
+#include "store/key_map.h"
+#include "store/sorted_reader.h"
 
 namespace sluice {
 
 // Counts distinct keys, on disk if need be.
 class DistinctCounter {
  public:
-  explicit DistinctCounter(const Resources& resources) : grouper_(resources) {}
+  explicit DistinctCounter(const Resources& resources) : late_(resources) {}
 
   absl::Status Add(absl::string_view key) {
-    const std::optional<size_t> number = grouper_.Number(key);
-    if (!number) return grouper_.Add({key});
-    count_ += *number == count_ ? 1 : 0;
+    constexpr size_t kAlwaysKept = 1024;
+    const Budget& budget = late_.resources().budget;
+    if (is_full_) return kept_.Find(KeyMap::Key(key)) != nullptr ? absl::OkStatus() : late_.Add({key});
+    const Budget::Scope scope(budget);
+    is_full_ = kept_.Number(key) % kAlwaysKept == kAlwaysKept - 1 && !budget.HasRoomToPin();
     return absl::OkStatus();
   }
 
   // Call it once.
   absl::StatusOr<uint64_t> Count() {
-    RETURN_IF_ERROR(grouper_.Drain([this](const Entry& /*entry*/, bool starts_group) {
-      count_ += starts_group ? 1 : 0;
+    uint64_t count = kept_.size();
+    if (!is_full_) return count;
+    RETURN_IF_ERROR(late_.Seal());
+    const Sorter* const late = &late_;
+    Buffer last;
+    RETURN_IF_ERROR(SortedReader(std::span(&late, 1)).ForEach([&](const SortEntry& entry) {
+      count += entry.key == last.view() ? 0 : 1;
+      last.Clear();
+      last.Append(entry.key);
       return absl::OkStatus();
     }));
-    return count_;
+    return count;
   }
 
  private:
-  Grouper grouper_;
-  uint64_t count_ = 0;
+  KeyMap kept_;
+  bool is_full_ = false;
+  // The keys that first came after that.
+  Sorter late_;
 };
 
 }  // namespace sluice

@@ -1,54 +1,73 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <string>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
-#include "store/entry.h"
-#include "store/key_numbers.h"
-#include "store/resources.h"
-#include "store/sorter.h"
+#include "store/group_table.h"
 
 namespace sluice {
 
-// Brings together entries with equal keys: groups in the order in which their keys first appeared,
-// and each one's members in the order of their arrival.
+// Brings together records with equal keys, from any number of lanes.
 //
-// Keys are numbered in a hash table while there is room. Keys that first appear after that are
-// sorted on disk instead, and all come after the numbered ones, so the order is the same either
-// way.
+// Each lane has a table of its own. At the end the groups that several have are combined, a
+// partition of the keys at a time, and all are visited in the order in which their keys first
+// appeared. If any table has spilled, sorting on disk does the same.
 class Grouper {
  public:
-  explicit Grouper(const Resources& resources)
-      : budget_(resources.budget), charge_(budget_), by_group_(resources), by_key_(resources) {}
+  // Adds the state and cells of `other` to those of `into`, whose first record came earlier. Their
+  // later records may have come in any order. It is called on any thread.
+  using Merger = std::function<void(Group into, Group other)>;
+  // Visits a group's members, as Group::ForEachMember() does. Call it once at most.
+  using Members = absl::FunctionRef<absl::Status(Group::MemberVisitor)>;
+  using Visitor = absl::FunctionRef<absl::Status(Group, Members)>;
 
-  // The number of the key's group, from 0, or nothing if the key came too late to get one. A step
-  // that can fold a group as it goes does so for the numbered ones, and Add()s only the rest.
-  std::optional<size_t> Number(absl::string_view key);
+  Grouper(const GroupShape& shape, Merger merge, size_t lanes, const Resources& resources);
 
-  // As in KeyNumbers.
-  std::optional<size_t> Foresee(absl::string_view key) { return numbers_.Foresee(key); }
+  // Only that lane may use it, and under the budget's scope.
+  GroupTable& table(size_t lane) {
+    if (tables_[lane] == nullptr) [[unlikely]] tables_[lane] = std::make_unique<GroupTable>(shape_, resources_);
+    return *tables_[lane];
+  }
 
-  absl::Status Add(const Entry& entry);
+  // Null if it has none yet.
+  const GroupTable* FindTable(size_t lane) const { return tables_[lane].get(); }
+  // Whether no lane has a table.
+  bool empty() const;
 
-  // Visits what was added, without the keys. `starts_group` is true for each group's first member.
-  absl::Status Drain(absl::FunctionRef<absl::Status(const Entry&, bool starts_group)> visit);
+  // Ends the input.
+  absl::Status Combine();
+  // After that, the groups are in this many parts, which may be visited at the same time.
+  size_t parts() const { return by_appearance_ != nullptr ? 1 : parts_.size(); }
+  absl::Status Visit(size_t part, Visitor visit) const;
+
+  // Makes it as new.
+  void Clear();
 
  private:
-  absl::Status AddToGroup(uint64_t group, const Entry& entry);
+  using Part = std::vector<std::span<char* const>>;
 
-  Budget& budget_;
-  Charge charge_;
-  KeyNumbers numbers_;
-  bool full_ = false;
-  Sorter by_group_;
-  // The entries whose keys have no number, each with its order of arrival before its note.
-  Sorter by_key_;
-  uint64_t arrivals_ = 0;
-  std::string scratch_;
+  void Absorb(Group into, Group other) const;
+  absl::Status CombineInMemory(std::span<GroupTable* const> tables);
+  void CombinePartition(std::span<const Vector<GroupTable::Slot>* const> slots, GroupHeap& heap) const;
+  void CutIntoParts(std::span<GroupTable* const> tables);
+  absl::Status CombineOnDisk(std::span<GroupTable* const> tables);
+  absl::Status VisitOnDisk(Visitor visit) const;
+
+  const GroupShape shape_;
+  const Merger merge_;
+  const Resources resources_;
+  std::vector<std::unique_ptr<GroupTable>> tables_;
+  // For what combining writes.
+  std::deque<GroupHeap> heaps_;
+  std::vector<Part> parts_;
+  // In their place, after a spill.
+  std::unique_ptr<Sorter> by_appearance_;
 };
 
 }  // namespace sluice

@@ -9,6 +9,7 @@
 #include "base/problem.h"
 #include "base/status_macros.h"
 #include "store/table.h"
+#include "base/worker_pool.h"
 
 namespace sluice {
 namespace {
@@ -82,8 +83,10 @@ absl::StatusOr<std::shared_ptr<const TableIndex>> IndexCache::Await(
     Build(entry, base.get(), cancellation);
     lock.lock();
   }
-  while (!entry.result && !cancellation.cancelled())
+  while (!entry.result && !cancellation.cancelled()) {
+    const WorkerPool::Blocking blocking;
     finished_.wait_for(lock, std::chrono::milliseconds(10));
+  }
   --entry.waiters;
   if (entry.result) return *entry.result;
   const size_t unattended =
@@ -95,13 +98,15 @@ absl::StatusOr<std::shared_ptr<const TableIndex>> IndexCache::Await(
 }
 
 void IndexCache::Build(Entry& entry, const TableIndex* base, const Cancellation& cancellation) {
-  absl::StatusOr<std::shared_ptr<const TableIndex>> result = std::shared_ptr<const TableIndex>();
-  if (base == nullptr) {
-    result = TableIndex::Build(table_, entry.spec, cancellation);
-  } else if (absl::Status agreed = base->CheckAgreement(table_, entry.spec, cancellation);
-             !agreed.ok()) {
-    result = std::move(agreed);
-  }
+  using Result = absl::StatusOr<std::shared_ptr<const TableIndex>>;
+  // An index can't spill, so it counts toward no call's allowance.
+  const Budget budget(table_.memory(), SIZE_MAX);
+  const Budget::Scope scope(budget);
+  Result result = CatchOutOfMemory([&]() -> Result {
+    if (base == nullptr) return TableIndex::Build(table_, entry.spec, cancellation);
+    RETURN_IF_ERROR(base->CheckAgreement(table_, entry.spec, cancellation));
+    return std::shared_ptr<const TableIndex>();
+  });
   const std::lock_guard lock(mutex_);
   entry.result = std::move(result);
   finished_.notify_all();

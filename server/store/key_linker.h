@@ -3,21 +3,18 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
 #include "absl/strings/string_view.h"
-#include "store/key_numbers.h"
+#include "store/key_map.h"
 
 namespace sluice {
 
 // Sets of keys that were seen together, transitively: a union-find.
 class KeyLinker {
  public:
-  size_t bytes() const { return numbers_.bytes() + parents_.capacity() * sizeof(size_t); }
-
   // The key's number. A new key is a set of its own.
   size_t Add(absl::string_view key) {
-    const size_t number = numbers_.Insert(key);
+    const size_t number = numbers_.Number(key);
     if (number == parents_.size()) parents_.push_back(number);
     return number;
   }
@@ -35,8 +32,8 @@ class KeyLinker {
   }
 
  private:
-  KeyNumbers numbers_;
-  std::vector<size_t> parents_;
+  KeyMap numbers_;
+  Vector<size_t> parents_;
 };
 
 }  // namespace sluice

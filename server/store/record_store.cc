@@ -1,32 +1,39 @@
 #include "store/record_store.h"
 
+#include <algorithm>
+
 #include "base/status_macros.h"
 
 namespace sluice {
 
-absl::Status RecordStore::Add(absl::string_view text) {
-  if (full_) {
-    RETURN_IF_ERROR(file_.Append(text));
-    file_ends_.push_back(file_.size());
-  } else {
-    in_memory_.push_back(texts_.Copy(text));
+absl::Status RecordStore::Add(absl::string_view bytes) {
+  const Budget::Scope scope(budget_);
+  if (is_full_) {
+    file_ends_.push_back(file_.size() + bytes.size());
+    return file_.Append(bytes);
   }
-  if (!charge_.Set(texts_.bytes() + in_memory_.capacity() * sizeof(absl::string_view) +
-                   file_ends_.capacity() * sizeof(uint64_t))) {
-    return absl::OkStatus();
-  }
-  full_ = full_ || !budget_.HasRoomToPin();
-  return budget_.Check();
+  if (arena_ == nullptr) arena_ = std::make_unique<Arena>();
+  const size_t before = arena_->bytes();
+  in_memory_.push_back(arena_->Copy(bytes).data());
+  is_full_ = arena_->bytes() != before && !budget_.HasRoomToPin();
+  return absl::OkStatus();
 }
 
-absl::StatusOr<absl::string_view> RecordStore::Read(size_t index, Arena& arena) const {
-  if (index < in_memory_.size()) return in_memory_[index];
-  index -= in_memory_.size();
-  const uint64_t begin = index == 0 ? 0 : file_ends_[index - 1];
-  const size_t size = file_ends_[index] - begin;
-  char* text = arena.Allocate(size);
-  RETURN_IF_ERROR(file_.Read(begin, size, text));
-  return absl::string_view(text, size);
+absl::StatusOr<const char*> RecordStore::Read(size_t index, Arena& arena) const {
+  ASSIGN_OR_RETURN(const std::span<const char* const> one, Read(index, index + 1, arena));
+  return one.front();
+}
+
+absl::StatusOr<std::span<const char* const>> RecordStore::Read(size_t begin, size_t end, Arena& arena) const {
+  if (end <= in_memory_.size()) return std::span(in_memory_).subspan(begin, end - begin);
+  const size_t first_on_disk = std::max(begin, in_memory_.size());
+  const uint64_t offset = FileOffset(first_on_disk);
+  char* bytes = arena.Allocate(FileOffset(end) - offset);
+  RETURN_IF_ERROR(file_.Read(offset, FileOffset(end) - offset, bytes));
+  auto* starts = reinterpret_cast<const char**>(arena.Allocate((end - begin) * sizeof(const char*)));
+  for (size_t i = begin; i < end; ++i)
+    starts[i - begin] = i < first_on_disk ? in_memory_[i] : bytes + (FileOffset(i) - offset);
+  return std::span<const char* const>(starts, end - begin);
 }
 
 }  // namespace sluice

@@ -2,40 +2,55 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
+#include <memory>
+#include <span>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "base/prefetch.h"
 #include "record/arena.h"
 #include "store/resources.h"
 #include "store/spill_file.h"
 
 namespace sluice {
 
-// A list of texts, to be read in any order. Those that come when memory is short go to disk.
+// A list of byte strings that tell their own length, such as packed values, to be read in any
+// order. Those that come when memory is short go to disk.
 class RecordStore {
  public:
-  explicit RecordStore(const Resources& resources)
-      : budget_(resources.budget), charge_(budget_), file_(resources) {}
+  explicit RecordStore(const Resources& resources) : budget_(resources.budget), file_(resources) {}
 
   size_t size() const { return in_memory_.size() + file_ends_.size(); }
 
-  absl::Status Add(absl::string_view text);
+  absl::Status Add(absl::string_view bytes);
   // Makes all that was added readable.
   absl::Status Seal() { return file_.Flush(); }
 
-  // The result lives as long as the store and `arena`. Thread-safe.
-  absl::StatusOr<absl::string_view> Read(size_t index, Arena& arena) const;
+  // The rest is thread-safe. Results live as long as the store and `arena`.
+
+  // Null unless it is in memory.
+  const char* Find(size_t index) const { return index < in_memory_.size() ? in_memory_[index] : nullptr; }
+  absl::StatusOr<const char*> Read(size_t index, Arena& arena) const;
+  // Those from `begin` up to `end`, with one read of the disk.
+  absl::StatusOr<std::span<const char* const>> Read(size_t begin, size_t end, Arena& arena) const;
+
+  // Starts to fetch what Find() reads.
+  void PrefetchAddress(size_t index) const {
+    if (index < in_memory_.size()) Prefetch(&in_memory_[index]);
+  }
 
  private:
-  Budget& budget_;
-  Charge charge_;
-  Arena texts_;
-  std::vector<absl::string_view> in_memory_;
-  bool full_ = false;
+  uint64_t FileOffset(size_t index) const {
+    return index == in_memory_.size() ? 0 : file_ends_[index - in_memory_.size() - 1];
+  }
+
+  Budget budget_;
+  std::unique_ptr<Arena> arena_;
+  Vector<const char*> in_memory_;
+  bool is_full_ = false;
   SpillFile file_;
-  std::vector<uint64_t> file_ends_;
+  Vector<uint64_t> file_ends_;
 };
 
 }  // namespace sluice

@@ -3,207 +3,152 @@
 #include <endian.h>
 
 #include <algorithm>
-#include <span>
-#include <string>
-#include <tuple>
+#include <array>
+#include <boost/sort/pdqsort/pdqsort.hpp>
 #include <utility>
 
 #include "base/prefetch.h"
 #include "base/status_macros.h"
+#include "store/sorted_reader.h"
 
 namespace sluice {
 namespace {
 
-// How many runs are read at once, and how much of each.
-constexpr size_t kMaxMergeWidth = 256;
-constexpr size_t kReadBytes = 32 * kKiB;
+// How many runs of one sorter are read at once.
+constexpr size_t kMaxRuns = 128;
 // Sorted entries lie all over memory, so each is fetched this many turns early.
-constexpr size_t kLookAhead = 8;
+constexpr size_t kLookAhead = 16;
 
-uint64_t PrefixAt(absl::string_view key, size_t offset) {
-  uint64_t bytes = 0;
-  key.copy(reinterpret_cast<char*>(&bytes), sizeof bytes, std::min(offset, key.size()));
-  return be64toh(bytes);
+// Twelve bytes of an entry's key, and then its number, so that comparing touches nothing else.
+__extension__ using Slot = unsigned __int128;
+constexpr size_t kSlotBytes = 12;
+
+Slot SlotOf(const char* stored, size_t offset, uint32_t number) {
+  const absl::string_view key = SortEntry::Load(stored).key;
+  std::array<char, 16> bytes{};
+  const char* from = key.data() + offset;
+  if (key.size() < offset + kSlotBytes) {
+    CopyBytes(key.substr(std::min(offset, key.size())), bytes.data());
+    from = bytes.data();
+  }
+  return Slot{be64toh(LoadAt<uint64_t>(from))} << 64 | uint64_t{be32toh(LoadAt<uint32_t>(from + 8))} << 32 | number;
 }
 
-// The bytes that an entry given to a visitor is stored in.
-absl::string_view Stored(const Entry& entry) {
-  return {entry.key.data() - sizeof(Entry::Header), entry.stored_size()};
+uint32_t NumberOf(Slot slot) { return static_cast<uint32_t>(slot); }
+
+absl::string_view Stored(const SortEntry& entry) {
+  return {entry.key.data() - sizeof(SortEntry::Header), entry.stored_size()};
 }
 
 }  // namespace
 
-class Sorter::RunReader {
- public:
-  RunReader(const SpillFile& file, Run run) : file_(&file), rest_(run) {}
+Sorter::Sorter(const Resources& resources, uint64_t wanted) : resources_(resources), wanted_(wanted) {}
 
-  const Entry& entry() const { return entry_; }
-  size_t bytes() const { return buffer_.capacity(); }
-
-  // Moves to the next entry. False at the end.
-  absl::StatusOr<bool> Next() {
-    if (at_ == buffer_.size() && rest_.begin == rest_.end) return false;
-    RETURN_IF_ERROR(Fill(sizeof(Entry::Header)));
-    RETURN_IF_ERROR(Fill(Entry::Load(buffer_.data() + at_).stored_size()));
-    entry_ = Entry::Load(buffer_.data() + at_);
-    at_ += entry_.stored_size();
-    return true;
+absl::Status Sorter::Add(const SortEntry& entry) {
+  const Budget::Scope scope(resources_.budget);
+  if (arena_ == nullptr) arena_ = std::make_unique<Arena>();
+  char* stored = arena_->Allocate(entry.stored_size());
+  const SortEntry::Header header{static_cast<uint32_t>(entry.key.size()),
+                                 static_cast<uint32_t>(entry.payload.size()), entry.morsel, entry.position};
+  CopyBytes(entry.payload, CopyBytes(entry.key, StoreAt(stored, header)));
+  if (entries_.empty()) {
+    shared_prefix_ = entry.key.size();
+  } else if (const absl::string_view shared(entries_[0] + sizeof header, shared_prefix_);
+             !SameBytes(entry.key.substr(0, shared_prefix_), shared)) {
+    shared_prefix_ = std::ranges::mismatch(shared, entry.key).in1 - shared.begin();
   }
+  entries_.push_back(stored);
 
- private:
-  absl::Status Fill(size_t needed) {
-    const size_t held = buffer_.size() - at_;
-    if (held >= needed) return absl::OkStatus();
-    const size_t size =
-        std::min<uint64_t>(std::max(needed, kReadBytes) - held, rest_.end - rest_.begin);
-    buffer_.erase(0, std::exchange(at_, 0));
-    buffer_.resize(held + size);
-    if (buffer_.capacity() > 4 * std::max(buffer_.size(), kReadBytes)) buffer_.shrink_to_fit();
-    rest_.begin += size;
-    return file_->Read(rest_.begin - size, size, buffer_.data() + held);
-  }
-
-  const SpillFile* file_;
-  Run rest_;
-  std::string buffer_;
-  size_t at_ = 0;
-  Entry entry_;
-};
-
-absl::Status Sorter::Add(const Entry& entry) {
-  char* stored = arena_.Allocate(entry.stored_size());
-  entry.Store(stored);
-  slots_.push_back({PrefixAt(entry.key, 0), slots_.size(), stored});
-  if (!charge_.Set(arena_.bytes() + slots_.capacity() * sizeof(Slot))) return absl::OkStatus();
-  if (resources_.budget.ShouldSpill(charge_.bytes())) RETURN_IF_ERROR(Spill());
-  return resources_.budget.Check();
+  constexpr size_t kWorthDropping = 512;
+  if (entries_.size() / 2 >= wanted_ && entries_.size() >= kWorthDropping) return DropUnwanted();
+  if (std::exchange(checked_bytes_, arena_->bytes()) == arena_->bytes()) return absl::OkStatus();
+  const bool must_spill = entries_.size() > UINT32_MAX / 2 || resources_.budget.ShouldSpill(arena_->bytes());
+  return must_spill ? Spill() : absl::OkStatus();
 }
 
-absl::Status Sorter::Drain(EntryVisitor visit) {
-  if (runs_.empty()) return VisitInMemory(visit);
+absl::Status Sorter::Seal() {
+  const Budget::Scope scope(resources_.budget);
+  if (runs_.empty()) return Sort();
   RETURN_IF_ERROR(Spill());
-  std::unique_ptr<SpillFile> file = std::move(file_);
-  std::vector<Run> runs = std::exchange(runs_, {});
-  while (runs.size() > kMaxMergeWidth) {
-    auto merged = std::make_unique<SpillFile>(resources_);
-    std::vector<Run> longer;
-    for (size_t first = 0; first < runs.size(); first += kMaxMergeWidth) {
-      const uint64_t begin = merged->size();
-      const std::vector<Run> some(runs.data() + first,
-                                  runs.data() + std::min(first + kMaxMergeWidth, runs.size()));
-      RETURN_IF_ERROR(
-          Merge(*file, some, [&](const Entry& entry) { return merged->Append(Stored(entry)); }));
-      longer.push_back({begin, merged->size()});
-    }
-    RETURN_IF_ERROR(merged->Flush());
-    file = std::move(merged);
-    runs = std::move(longer);
-  }
-  return Merge(*file, runs, visit);
-}
-
-// Ranges are taken from the last to the first, and most are short. So this goes backwards too, and
-// fetches ahead into the ranges that come next.
-bool Sorter::LoadPrefixes(std::span<Slot> slots, size_t offset) {
-  if (Entry::Load(slots.back().stored).key.size() <= offset) return false;
-  const size_t begin = slots.data() - slots_.data();
-  for (size_t i = begin + slots.size(); i-- > begin;) {
-    const char* ahead = slots_[i - std::min(i, 2 * kLookAhead)].stored;
-    Prefetch(ahead);
-    Prefetch(ahead + sizeof(Entry::Header) + offset + sizeof(uint64_t) - 1);
-    slots_[i].prefix = PrefixAt(Entry::Load(slots_[i].stored).key, offset);
-  }
-  return true;
-}
-
-// Sorts by eight bytes of the keys at a time, so that comparing touches only the slots.
-absl::Status Sorter::Sort() {
-  struct Range {
-    std::span<Slot> slots;
-    size_t offset;
-  };
-  const auto less = [](const Slot& a, const Slot& b) {
-    return std::tie(a.prefix, a.arrival) < std::tie(b.prefix, b.arrival);
-  };
-  for (std::vector<Range> ranges = {{slots_, 0}}; !ranges.empty();) {
-    RETURN_IF_ERROR(resources_.cancellation.Check());
-    const auto [slots, offset] = ranges.back();
-    ranges.pop_back();
-    if (offset > 0 && !LoadPrefixes(slots, offset)) continue;
-    if (!std::is_sorted(slots.begin(), slots.end(), less))
-      std::sort(slots.begin(), slots.end(), less);
-    for (size_t begin = 0, end = 0; begin < slots.size(); begin = end) {
-      while (end < slots.size() && slots[end].prefix == slots[begin].prefix) ++end;
-      if (end - begin > 1)
-        ranges.push_back({slots.subspan(begin, end - begin), offset + sizeof(uint64_t)});
-    }
-  }
+  while (runs_.size() > kMaxRuns) RETURN_IF_ERROR(MergeRuns());
   return absl::OkStatus();
 }
 
-absl::Status Sorter::VisitInMemory(EntryVisitor visit) {
-  constexpr size_t kCacheLine = 64;
-  RETURN_IF_ERROR(Sort());
-  for (size_t i = 0; i < slots_.size(); ++i) {
-    for (size_t line = 0; line < 6 && i + kLookAhead < slots_.size(); ++line) {
-      Prefetch(slots_[i + kLookAhead].stored + line * kCacheLine);
-    }
+// Sorts by some bytes of the keys at a time, going on where those are equal.
+absl::Status Sorter::Sort() {
+  Vector<Slot> slots(entries_.size());
+  for (size_t i = 0; i < slots.size(); ++i) slots[i] = i;
+  struct Range {
+    size_t begin;
+    size_t end;
+    size_t offset;
+  };
+  for (Vector<Range> ranges = {{0, slots.size(), shared_prefix_}}; !ranges.empty();) {
     RETURN_IF_ERROR(resources_.cancellation.Check());
-    RETURN_IF_ERROR(visit(Entry::Load(slots_[i].stored)));
+    const auto [begin, end, offset] = ranges.back();
+    ranges.pop_back();
+    if (begin == end || SortEntry::Load(entries_[NumberOf(slots[end - 1])]).key.size() <= offset) continue;
+    // Ranges are taken from the last to the first, and most are short. So this goes backwards too,
+    // and fetches ahead into the ranges that come next.
+    for (size_t i = end; i-- > begin;) {
+      Prefetch(&entries_[NumberOf(slots[i - std::min(i, 2 * kLookAhead)])]);
+      const char* ahead = entries_[NumberOf(slots[i - std::min(i, kLookAhead)])];
+      Prefetch(ahead);
+      Prefetch(ahead + sizeof(SortEntry::Header) + offset + kSlotBytes - 1);
+      slots[i] = SlotOf(entries_[NumberOf(slots[i])], offset, NumberOf(slots[i]));
+    }
+    boost::sort::pdqsort_branchless(slots.data() + begin, slots.data() + end);
+    for (size_t first = begin, last = begin; first < end; first = last) {
+      while (last < end && slots[last] >> 32 == slots[first] >> 32) ++last;
+      if (last - first > 1) ranges.push_back({first, last, offset + kSlotBytes});
+    }
   }
-  Forget();
+  Vector<const char*> sorted(slots.size());
+  std::ranges::transform(slots, sorted.begin(), [&](Slot slot) { return entries_[NumberOf(slot)]; });
+  entries_ = std::move(sorted);
+  return absl::OkStatus();
+}
+
+absl::Status Sorter::DropUnwanted() {
+  RETURN_IF_ERROR(Sort());
+  entries_.resize(wanted_);
+  auto fresh = std::make_unique<Arena>();
+  for (const char*& entry : entries_) entry = fresh->Copy(Stored(SortEntry::Load(entry))).data();
+  arena_ = std::move(fresh);
+  last_wanted_.Clear();
+  if (!entries_.empty()) last_wanted_.Append(SortEntry::Load(entries_.back()).key);
   return absl::OkStatus();
 }
 
 absl::Status Sorter::Spill() {
-  if (slots_.empty()) return absl::OkStatus();
+  if (entries_.empty()) return absl::OkStatus();
+  RETURN_IF_ERROR(Sort());
   if (file_ == nullptr) file_ = std::make_unique<SpillFile>(resources_);
   const uint64_t begin = file_->size();
-  RETURN_IF_ERROR(VisitInMemory([&](const Entry& entry) { return file_->Append(Stored(entry)); }));
+  for (SortedReader reader(SortedReader::Slice{entries_}); reader.Next().value_or(false);)
+    RETURN_IF_ERROR(file_->Append(Stored(reader.entry())));
   runs_.push_back({begin, file_->size()});
+  on_disk_ += entries_.size();
+  entries_ = Vector<const char*>();
+  arena_ = nullptr;
+  checked_bytes_ = 0;
   return file_->Flush();
 }
 
-absl::Status Sorter::Merge(const SpillFile& file, const std::vector<Run>& runs,
-                           EntryVisitor visit) {
-  std::vector<RunReader> readers;
-  readers.reserve(runs.size());
-  // Of equal keys, that of the earlier run arrived first.
-  const auto later = [](const RunReader* a, const RunReader* b) {
-    const int order = a->entry().key.compare(b->entry().key);
-    return order != 0 ? order > 0 : a > b;
-  };
-  std::vector<RunReader*> heap;
-  size_t bytes = 0;
-  const auto advance = [&](RunReader& reader) -> absl::Status {
-    bytes -= reader.bytes();
-    ASSIGN_OR_RETURN(const bool more, reader.Next());
-    bytes += reader.bytes();
-    if (more) {
-      heap.push_back(&reader);
-      std::push_heap(heap.begin(), heap.end(), later);
-    }
-    return charge_.Set(bytes) ? resources_.budget.Check() : resources_.cancellation.Check();
-  };
-  for (const Run& run : runs) {
-    bytes += readers.emplace_back(file, run).bytes();
-    RETURN_IF_ERROR(advance(readers.back()));
+absl::Status Sorter::MergeRuns() {
+  auto merged = std::make_unique<SpillFile>(resources_);
+  std::vector<Run> longer;
+  for (std::span<const Run> rest = runs_; !rest.empty();) {
+    const std::span<const Run> some = rest.first(std::min(rest.size(), kMaxRuns));
+    rest = rest.subspan(some.size());
+    const uint64_t begin = merged->size();
+    SortedReader reader(*file_, some);
+    RETURN_IF_ERROR(reader.ForEach([&](const SortEntry& entry) { return merged->Append(Stored(entry)); }));
+    longer.push_back({begin, merged->size()});
   }
-  while (!heap.empty()) {
-    std::pop_heap(heap.begin(), heap.end(), later);
-    RunReader& reader = *heap.back();
-    heap.pop_back();
-    RETURN_IF_ERROR(visit(reader.entry()));
-    RETURN_IF_ERROR(advance(reader));
-  }
-  charge_.Set(0);
-  return absl::OkStatus();
-}
-
-void Sorter::Forget() {
-  std::vector<Slot>().swap(slots_);
-  arena_.Release();
-  charge_.Set(0);
+  file_ = std::move(merged);
+  runs_ = std::move(longer);
+  return file_->Flush();
 }
 
 }  // namespace sluice

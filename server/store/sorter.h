@@ -6,57 +6,86 @@
 #include <span>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "base/buffer.h"
 #include "record/arena.h"
-#include "store/entry.h"
 #include "store/resources.h"
 #include "store/spill_file.h"
 
 namespace sluice {
 
-// An entry is valid during its visit.
-using EntryVisitor = absl::FunctionRef<absl::Status(const Entry&)>;
-
-// Orders entries by key, and those with equal keys by arrival. When its budget says so, it moves
-// them to disk in sorted runs, which it merges at the end. No key may be a prefix of another.
-class Sorter {
- public:
-  explicit Sorter(const Resources& resources) : resources_(resources), charge_(resources.budget) {}
-
-  absl::Status Add(const Entry& entry);
-
-  // Visits the entries in order, and forgets them.
-  absl::Status Drain(EntryVisitor visit);
-
- private:
-  struct Slot {
-    uint64_t prefix;  // Eight bytes of the key, as a number.
-    uint64_t arrival;
-    const char* stored;
+// What a sorter holds.
+struct SortEntry {
+  // Stands before the two texts wherever an entry is stored.
+  struct Header {
+    uint32_t key_size;
+    uint32_t payload_size;
+    uint64_t morsel;
+    int64_t position;
   };
 
+  static SortEntry Load(const char* stored) {
+    const auto header = LoadAt<Header>(stored);
+    const char* key = stored + sizeof header;
+    return {{key, header.key_size}, {key + header.key_size, header.payload_size}, header.morsel, header.position};
+  }
+
+  size_t stored_size() const { return sizeof(Header) + key.size() + payload.size(); }
+
+  absl::string_view key;
+  absl::string_view payload;
+  // Orders equal keys that different sorters got.
+  uint64_t morsel = 0;
+  int64_t position = 0;
+};
+
+// Orders entries by key, and those with equal keys by arrival, in which their morsels must not
+// decrease. When its budget says so, it moves them to disk in sorted runs. No key may be a prefix
+// of another. Used by one thread at a time; a SortedReader merges the sorters of many.
+class Sorter {
+ public:
+  // A stretch of its file.
   struct Run {
     uint64_t begin;
     uint64_t end;
   };
 
-  class RunReader;
+  // It may drop any but the first `wanted` entries.
+  explicit Sorter(const Resources& resources, uint64_t wanted = UINT64_MAX);
 
-  // For some of `slots_` whose keys agree before `offset`. False if the keys end there.
-  bool LoadPrefixes(std::span<Slot> slots, size_t offset);
+  // Whether an entry with that key would be dropped.
+  bool IsUnwanted(absl::string_view key) const { return !last_wanted_.empty() && key >= last_wanted_.view(); }
+
+  absl::Status Add(const SortEntry& entry);
+
+  // The entries that it has not dropped.
+  uint64_t size() const { return on_disk_ + entries_.size(); }
+
+  // Ends the input. Some entries are then in memory, in order, and the others in a few runs.
+  absl::Status Seal();
+  std::span<const char* const> in_memory() const { return entries_; }
+  std::span<const Run> runs() const { return runs_; }
+  const SpillFile& file() const { return *file_; }
+  const Resources& resources() const { return resources_; }
+
+ private:
   absl::Status Sort();
-  absl::Status VisitInMemory(EntryVisitor visit);
+  absl::Status DropUnwanted();
   absl::Status Spill();
-  absl::Status Merge(const SpillFile& file, const std::vector<Run>& runs, EntryVisitor visit);
-  void Forget();
+  absl::Status MergeRuns();
 
   Resources resources_;
-  Charge charge_;
-  Arena arena_;
-  std::vector<Slot> slots_;
+  const uint64_t wanted_;
+  Buffer last_wanted_;
+  std::unique_ptr<Arena> arena_;
+  size_t checked_bytes_ = 0;
+  Vector<const char*> entries_;
+  // How many bytes the keys of `entries_` all start with.
+  size_t shared_prefix_ = 0;
   std::unique_ptr<SpillFile> file_;
   std::vector<Run> runs_;
+  uint64_t on_disk_ = 0;
 };
 
 }  // namespace sluice

@@ -26,17 +26,17 @@ SpillFile::~SpillFile() {
 
 absl::Status SpillFile::Append(absl::string_view bytes) {
   if (buffer_.size() + bytes.size() > kBufferBytes) {
-    RETURN_IF_ERROR(Write(buffer_));
-    buffer_.clear();
+    RETURN_IF_ERROR(Write(buffer_.view()));
+    buffer_.Clear();
   }
   if (bytes.size() > kBufferBytes) return Write(bytes);
-  buffer_.append(bytes.data(), bytes.size());
+  buffer_.Append(bytes);
   return absl::OkStatus();
 }
 
 absl::Status SpillFile::Flush() {
-  RETURN_IF_ERROR(Write(buffer_));
-  std::string().swap(buffer_);
+  RETURN_IF_ERROR(Write(buffer_.view()));
+  buffer_ = {};
   return absl::OkStatus();
 }
 

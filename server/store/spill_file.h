@@ -7,6 +7,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "store/resources.h"
+#include "base/buffer.h"
 
 namespace sluice {
 
@@ -38,7 +39,7 @@ class SpillFile {
   std::string folder_;
   int descriptor_ = -1;
   uint64_t written_ = 0;
-  std::string buffer_;
+  Buffer buffer_;
 };
 
 }  // namespace sluice

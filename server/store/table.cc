@@ -7,8 +7,9 @@
 namespace sluice {
 
 Value Table::Row(size_t index, Evaluator& evaluator) const {
-  const absl::StatusOr<absl::string_view> json = rows_.Read(index, evaluator.arena());
-  return json.ok() ? evaluator.Reparse(*json) : evaluator.Abort(json.status());
+  if (const char* packed = rows_.Find(index)) return evaluator.Unpack(packed);
+  absl::StatusOr<const char*> packed = rows_.Read(index, evaluator.arena());
+  return packed.ok() ? evaluator.Unpack(*packed) : evaluator.Abort(packed.status());
 }
 
 absl::Status Table::FailureOnRow(size_t index, const Evaluator& evaluator) const {

@@ -26,15 +26,14 @@ class Table {
 
   const std::string& name() const { return name_; }
   size_t size() const { return rows_.size(); }
-  const Limits& limits() const { return resources_.limits; }
+  const Resources& resources() const { return resources_; }
   Quota& memory() const { return resources_.budget.memory(); }
 
-  absl::Status Add(absl::string_view json) { return rows_.Add(json); }
+  // Takes what PackDecoded() wrote.
+  absl::Status Add(absl::string_view packed) { return rows_.Add(packed); }
   absl::Status Seal() { return rows_.Seal(); }
 
-  absl::StatusOr<absl::string_view> RowJson(size_t index, Arena& arena) const {
-    return rows_.Read(index, arena);
-  }
+  const RecordStore& rows() const { return rows_; }
   // The row numbered `index`, in the evaluator's arena. It aborts if the disk fails.
   Value Row(size_t index, Evaluator& evaluator) const;
 

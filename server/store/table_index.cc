@@ -1,9 +1,10 @@
 #include "store/table_index.h"
 
 #include <algorithm>
-#include <limits>
-#include <numeric>
 #include <utility>
+#include <array>
+#include <atomic>
+#include <bit>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -13,8 +14,7 @@
 #include "expr/compiler.h"
 #include "expr/lexer.h"
 #include "record/key.h"
-#include "record/unicode.h"
-#include "store/entry.h"
+#include "store/row_keys.h"
 #include "store/table.h"
 
 namespace sluice {
@@ -30,7 +30,7 @@ class CompiledExpressions {
                       const Cancellation& cancellation)
       : params_(source.param_names.size()), evaluator_(limits, cancellation, params_) {
     for (size_t i = 0; i < params_.size(); ++i)
-      params_[i] = evaluator_.Reparse(source.param_json[i]);
+      params_[i] = evaluator_.parser().Parse(source.param_json[i], evaluator_.arena());
     size_t footprint = 0;
     for (const std::string& code : source.codes) {
       absl::StatusOr<ExprPtr> part =
@@ -51,40 +51,6 @@ class CompiledExpressions {
 
 }  // namespace
 
-KeyState AppendKeys(const ExprList& parts, Value record, Evaluator& evaluator, std::string& key) {
-  KeyState state = KeyState::kFilled;
-  for (const ExprPtr& part : parts) {
-    const Value value = part->Eval(record, evaluator);
-    if (value.failed()) return KeyState::kFailed;
-    if (IsBlank(value)) state = KeyState::kBlank;
-    AppendKey(value, key);
-    if (!evaluator.Fits(key.size() / 2, part->code())) return KeyState::kFailed;
-  }
-  return state;
-}
-
-KeyState AppendLooseKeys(const ExprList& parts, Value record, Evaluator& evaluator,
-                         std::string& key) {
-  for (const ExprPtr& part : parts) {
-    const Value value = part->Eval(record, evaluator);
-    if (value.failed()) return KeyState::kFailed;
-    if (IsBlank(value) || value.is_container()) return KeyState::kBlank;
-    if (value.is_text()) {
-      PutPart(ToLower(Trim(value.text())), key);
-    } else {
-      PutPart(value.text(), key);
-    }
-  }
-  return KeyState::kFilled;
-}
-
-std::string DescribeKey(const ExprList& parts, Value record, Evaluator& evaluator) {
-  const Observations::Pause pause(evaluator.observations());
-  return absl::StrJoin(parts, " and ", [&](std::string* out, const ExprPtr& part) {
-    absl::StrAppend(out, part->Is(part->Eval(record, evaluator)));
-  });
-}
-
 RowExpressions RowExpressions::Bind(std::vector<std::string> codes,
                                     const std::vector<std::string>& names,
                                     std::span<const Value> values) {
@@ -102,65 +68,155 @@ RowExpressions RowExpressions::Bind(std::vector<std::string> codes,
   return bound;
 }
 
+// First works out the keys of a range of rows at a time, and sorts them into partitions. Then fills
+// a partition at a time, which stays in a core's cache.
+class TableIndex::Builder {
+ public:
+  Builder(const Table& table, const IndexSpec& spec, const Cancellation& cancellation, TableIndex& index)
+      : table_(table),
+        spec_(spec),
+        cancellation_(cancellation),
+        index_(index),
+        rows_(std::min(table.size(), spec.is_loose ? kLooseRows : SIZE_MAX)),
+        ranges_((rows_ + kRangeRows - 1) / kRangeRows) {
+    index_.partitions_ = std::vector<KeyMap>(std::min<size_t>(std::bit_ceil(rows_ / kPartitionRows), 128));
+  }
+
+  absl::Status Run() {
+    const Parallel& parallel = table_.resources().parallel;
+    RETURN_IF_ERROR(parallel.ForEach(ranges_.size(), [this](size_t range) { return ReadRange(range); }));
+    index_.next_.resize(rows_);
+    RETURN_IF_ERROR(parallel.ForEach(index_.partitions_.size(), [this](size_t partition) {
+      FillPartition(partition);
+      return cancellation_.Check();
+    }));
+    for (const KeyMap& partition : index_.partitions_) index_.keys_ += partition.size();
+    if (!has_repeats_) index_.next_ = Vector<uint32_t>();
+    return absl::OkStatus();
+  }
+
+ private:
+  static constexpr size_t kRangeRows = 32768;
+  static constexpr size_t kPartitionRows = 8192;
+
+  // Each key is its row's number, its hash and its bytes.
+  struct Keys {
+    Buffer bytes;
+    size_t count = 0;
+  };
+
+  absl::Status ReadRange(size_t range) {
+    constexpr size_t kRowsAtOnce = 64;
+    CompiledExpressions compiled(spec_.key, table_.resources().limits, cancellation_);
+    Evaluator& evaluator = compiled.evaluator();
+    RETURN_IF_ERROR(evaluator.aborted());
+    std::vector<Keys>& partitions = ranges_[range];
+    partitions.resize(index_.partitions_.size());
+    Buffer key;
+    const size_t end = std::min(rows_, (range + 1) * kRangeRows);
+    for (size_t number = range * kRangeRows; number < end;) {
+      RETURN_IF_ERROR(cancellation_.Check());
+      const Arena::Scope scope(evaluator.arena());
+      ASSIGN_OR_RETURN(const auto rows, table_.rows().Read(number, std::min(number + kRowsAtOnce, end), evaluator.arena()));
+      for (const char* packed : rows) {
+        const Arena::Scope row_scope(evaluator.arena());
+        key.Clear();
+        const KeyState state = (spec_.is_loose ? AppendLooseKeys : AppendKeys)(
+            compiled.parts(), evaluator.Unpack(packed), evaluator, key);
+        if (state == KeyState::kFailed) return table_.FailureOnRow(number, evaluator);
+        if (state == KeyState::kFilled) {
+          const uint32_t hash = KeyMap::Key(key.view()).short_hash();
+          Keys& keys = partitions[NumberOfPartition(hash, partitions.size())];
+          keys.bytes.Append(BytesOf(std::array{static_cast<uint32_t>(number), hash}));
+          keys.bytes.AppendPart(key.view());
+          ++keys.count;
+        }
+        ++number;
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  // From the last row to the first, so that each is linked to the one after it.
+  void FillPartition(size_t partition) {
+    KeyMap& map = index_.partitions_[partition];
+    size_t count = 0;
+    for (const std::vector<Keys>& range : ranges_) count += range[partition].count;
+    map.Reserve(count + 1);
+    Vector<const char*> starts;
+    for (auto range = ranges_.rbegin(); range != ranges_.rend(); ++range) {
+      const Buffer keys = std::move((*range)[partition].bytes);
+      starts.clear();
+      for (const char* at = keys.data(); at != keys.view().end(); ReadPart(at))
+        starts.push_back(std::exchange(at, at + 2 * sizeof(uint32_t)));
+      for (auto start = starts.rbegin(); start != starts.rend(); ++start) {
+        const auto [number, hash] = LoadAt<std::array<uint32_t, 2>>(*start);
+        const char* key = *start + 2 * sizeof(uint32_t);
+        uint32_t& first = map.FindOrAdd({ReadPart(key), hash}, number);
+        if (first != number) index_.next_[number] = std::exchange(first, number | kHasNext);
+      }
+    }
+    if (map.size() < count) has_repeats_ = true;
+  }
+
+  const Table& table_;
+  const IndexSpec& spec_;
+  const Cancellation& cancellation_;
+  TableIndex& index_;
+  const size_t rows_;
+  // By range, and then by partition.
+  std::vector<std::vector<Keys>> ranges_;
+  std::atomic<bool> has_repeats_ = false;
+};
+
 absl::StatusOr<std::shared_ptr<const TableIndex>> TableIndex::Build(
     const Table& table, const IndexSpec& spec, const Cancellation& cancellation) {
-  constexpr uint32_t kNoKey = std::numeric_limits<uint32_t>::max();
-  if (table.size() >= kNoKey) {
-    return Failure(ProblemKind::kLimit,
-                   absl::StrCat("the table ", Code(table.name()), " has over 4 billion rows"));
+  if (table.size() >= kHasNext) {
+    return Failure(ProblemKind::kLimit, absl::StrCat("the table ", Code(table.name()), " has over 2 billion rows"));
   }
-  CompiledExpressions compiled(spec.key, table.limits(), cancellation);
-  Evaluator& evaluator = compiled.evaluator();
-  RETURN_IF_ERROR(evaluator.aborted());
-  const auto index = std::make_shared<TableIndex>(table.memory());
-  std::vector<uint32_t> numbers(std::min(table.size(), spec.is_loose ? kLooseRows : SIZE_MAX),
-                                kNoKey);
-  std::string key;
-  for (size_t i = 0; i < numbers.size(); ++i) {
-    const Arena::Scope scope(evaluator.arena());
-    const Value row = evaluator.Proceed() ? table.Row(i, evaluator) : Value::Error();
-    key.clear();
-    const KeyState state = row.failed() ? KeyState::kFailed
-                                        : (spec.is_loose ? AppendLooseKeys : AppendKeys)(
-                                              compiled.parts(), row, evaluator, key);
-    if (state == KeyState::kFailed) return table.FailureOnRow(i, evaluator);
-    if (state == KeyState::kFilled) numbers[i] = index->keys_.Insert(key);
-    if (index->charge_.Set(numbers.size() * 2 * sizeof(uint32_t) + index->keys_.bytes()))
-      RETURN_IF_ERROR(index->budget_.Check());
-  }
-  // A counting sort of the rows by their keys' numbers.
-  std::vector<uint32_t>& starts = index->starts_;
-  starts.assign(index->size() + 2, 0);
-  for (const uint32_t number : numbers) {
-    if (number != kNoKey) ++starts[number + 2];
-  }
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  index->rows_.resize(starts.back());
-  for (uint32_t i = 0; i < numbers.size(); ++i) {
-    if (numbers[i] != kNoKey) index->rows_[starts[numbers[i] + 1]++] = i;
-  }
+  const auto index = std::make_shared<TableIndex>();
+  RETURN_IF_ERROR(Builder(table, spec, cancellation, *index).Run());
   return index;
+}
+
+void TableIndex::Prefetch(std::span<uint32_t> short_hashes, const RecordStore& rows) const {
+  for (const uint32_t hash : short_hashes) PartitionOf(hash).PrefetchSlot(hash);
+  // Each hash gives way to its row's number.
+  for (uint32_t& hash : short_hashes) {
+    const uint32_t* first = PartitionOf(hash).PrefetchKey(hash);
+    hash = first == nullptr ? 0 : *first & ~kHasNext;
+    rows.PrefetchAddress(hash);
+  }
+  for (const uint32_t number : short_hashes) {
+    if (const char* row = rows.Find(number)) {
+      sluice::Prefetch(row);
+      sluice::Prefetch(row + 64);
+    }
+  }
 }
 
 absl::Status TableIndex::CheckAgreement(const Table& table, const IndexSpec& spec,
                                         const Cancellation& cancellation) const {
-  CompiledExpressions agreed(spec.agreed, table.limits(), cancellation);
+  CompiledExpressions agreed(spec.agreed, table.resources().limits, cancellation);
   Evaluator& evaluator = agreed.evaluator();
   RETURN_IF_ERROR(evaluator.aborted());
   const auto value_of = [&](uint32_t number) {
     const Value row = evaluator.Proceed() ? table.Row(number, evaluator) : Value::Error();
     return row.failed() ? row : agreed.parts()[0]->Eval(row, evaluator);
   };
-  for (size_t key = 0; key < size(); ++key) {
-    const std::span<const uint32_t> rows = RowsOf(key);
-    for (const uint32_t number : rows.subspan(1)) {
+  // A row that another links to is no key's first. Links go forward, so none is zero.
+  std::vector<bool> is_later(next_.size());
+  for (uint32_t row = 0; row < next_.size(); ++row) {
+    if (is_later[row]) continue;
+    for (uint32_t number = next_[row] & ~kHasNext; number != 0; number = next_[number] & ~kHasNext) {
+      is_later[number] = true;
       const Arena::Scope scope(evaluator.arena());
-      const Value first = value_of(rows[0]);
-      if (first.failed()) return table.FailureOnRow(rows[0], evaluator);
+      const Value first = value_of(row);
+      if (first.failed()) return table.FailureOnRow(row, evaluator);
       const Value other = value_of(number);
       if (other.failed()) return table.FailureOnRow(number, evaluator);
       if (first.kind() == other.kind() && Equal(first, other)) continue;
-      CompiledExpressions keys(spec.key, table.limits(), cancellation);
+      CompiledExpressions keys(spec.key, table.resources().limits, cancellation);
       const std::string start =
           absl::StrCat("the table ", Code(table.name()), " contradicts itself");
       return WithLoggable(
@@ -168,9 +224,9 @@ absl::Status TableIndex::CheckAgreement(const Table& table, const IndexSpec& spe
                   absl::StrCat(
                       start, " where ",
                       DescribeKey(keys.parts(), table.Row(number, evaluator), keys.evaluator()),
-                      ": row ", rows[0] + 1, " gives ", Excerpt(first), " and row ", number + 1,
+                      ": row ", row + 1, " gives ", Excerpt(first), " and row ", number + 1,
                       " gives ", Excerpt(other))),
-          absl::StrCat(start, ": rows ", rows[0] + 1, " and ", number + 1, " have one ",
+          absl::StrCat(start, ": rows ", row + 1, " and ", number + 1, " have one ",
                        Code(absl::StrJoin(spec.key.codes, ", ")), " and differ in ",
                        Code(spec.agreed.codes[0])));
     }

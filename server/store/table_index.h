@@ -11,22 +11,13 @@
 #include "base/budget.h"
 #include "base/cancellation.h"
 #include "expr/expr.h"
-#include "store/key_numbers.h"
+#include "store/key_map.h"
+#include "store/record_store.h"
+#include "absl/container/inlined_vector.h"
 
 namespace sluice {
 
 class Table;
-
-// What AppendKeys() found.
-enum class KeyState : uint8_t { kFilled, kBlank, kFailed };
-
-// Appends the key that `parts` give for `record`. It is kBlank if any part is.
-KeyState AppendKeys(const ExprList& parts, Value record, Evaluator& evaluator, std::string& key);
-// The same without regard to type, case and surrounding space.
-KeyState AppendLooseKeys(const ExprList& parts, Value record, Evaluator& evaluator,
-                         std::string& key);
-// That key, for a message.
-std::string DescribeKey(const ExprList& parts, Value record, Evaluator& evaluator);
 
 // Expressions on a table's rows, with the parameters that they read. It holds all that their
 // results depend on, so it both identifies an index and is all that building one may use.
@@ -59,33 +50,45 @@ class TableIndex {
                                                                  const IndexSpec& spec,
                                                                  const Cancellation& cancellation);
 
-  explicit TableIndex(Quota& memory) : budget_(memory, SIZE_MAX), charge_(budget_) {}
+  using Rows = absl::InlinedVector<uint32_t, 8, ChargedAllocator<uint32_t>>;
 
-  // The numbers of the rows with that key, in order.
-  std::span<const uint32_t> Find(absl::string_view key) const {
-    const std::optional<size_t> number = keys_.Find(key);
-    return number ? RowsOf(*number) : std::span<const uint32_t>();
+  // Appends the numbers of the rows with that key, in order.
+  void Find(absl::string_view key, Rows& rows) const {
+    const KeyMap::Key wanted(key);
+    const uint32_t* first = PartitionOf(wanted.short_hash()).Find(wanted);
+    if (first == nullptr) return;
+    uint32_t link = *first;
+    for (; (link & kHasNext) != 0; link = next_[rows.back()]) rows.push_back(link & ~kHasNext);
+    rows.push_back(link);
   }
 
-  // The number of distinct keys.
-  size_t size() const { return keys_.size(); }
-  bool is_unique() const { return rows_.size() == size(); }
+  // Whether look-ups wait for memory. If so, this starts to fetch what they will read for keys with
+  // those hashes, and their first rows.
+  bool is_large() const { return partitions_.size() > 1; }
+  void Prefetch(std::span<uint32_t> short_hashes, const RecordStore& rows) const;
+
+  bool empty() const { return keys_ == 0; }
+  bool is_unique() const { return next_.empty(); }
 
   // Fails if rows with one key differ in `spec.agreed`.
   absl::Status CheckAgreement(const Table& table, const IndexSpec& spec,
                               const Cancellation& cancellation) const;
 
  private:
-  std::span<const uint32_t> RowsOf(size_t number) const {
-    if (is_unique()) return {&rows_[number], 1};
-    return {rows_.data() + starts_[number], rows_.data() + starts_[number + 1]};
+  class Builder;
+
+  // A link is a row's number, with this bit if `next_` has a later row with its key.
+  static constexpr uint32_t kHasNext = uint32_t{1} << 31;
+
+  static size_t NumberOfPartition(uint32_t short_hash, size_t partitions) { return short_hash >> 24 & (partitions - 1); }
+  const KeyMap& PartitionOf(uint32_t short_hash) const {
+    return partitions_[NumberOfPartition(short_hash, partitions_.size())];
   }
 
-  Budget budget_;
-  Charge charge_;
-  KeyNumbers keys_;
-  std::vector<uint32_t> starts_;
-  std::vector<uint32_t> rows_;
+  // Each key's link to its first row.
+  std::vector<KeyMap> partitions_;
+  Vector<uint32_t> next_;
+  size_t keys_ = 0;
 };
 
 }  // namespace sluice

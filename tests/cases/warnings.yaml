@@ -85,11 +85,11 @@
   pipeline: {steps: [sort: n]}
   input: [{"n": "9"}, {"n": "10"}, {}]
   output: [{"n": "10"}, {"n": "9"}, {}]
-  warning: ["write `number(n)`"]
+  warning: ["spells numbers", "`number(…)`"]
 - name: the largest of text that spells numbers
   pipeline: {steps: [aggregate: {totals: {top: max(n)}}]}
   input: [{"n": "-1"}, {"n": "-2"}]
-  warning: ["write `number(n)`"]
+  warning: ["spells numbers", "`number(…)`"]
 - name: such text is no puzzle if the orders agree, or some is no number
   pipeline: {steps: [sort: zip, sort: code]}
   input: [{"code": "9", "zip": "0451"}, {"code": "10", "zip": "1000"}, {"code": "A", "zip": "0099"}]

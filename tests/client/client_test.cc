@@ -208,8 +208,7 @@ TEST_F(ClientTest, AMessageWithoutRoomFailsItsOwnCallAlone) {
   const auto small = Open("- none");
   v1::TransformRequest typed;
   *typed.mutable_job() = JobOf("- none");
-  auto& values = *typed.add_inputs()->mutable_structs();
-  for (int i = 0; i < 200'000; ++i) values.add_values()->mutable_struct_value();
+  for (int i = 0; i < 300'000; ++i) typed.mutable_job()->mutable_params()->add_fields();
   EXPECT_THAT(Message(client_.Transform(typed).status()), HasSubstr("--memory"));
   EXPECT_THAT(Message(client_.Transform("- none", Records(600'000)).status()),
               HasSubstr("--memory"));

@@ -12,6 +12,7 @@ class ProxyTest(Case):
         )
         request = {"job": {"source": "- filter: n"}, "inputs": [{"structs": [{"n": 1}]}]}
         for _ in replicas:
+            self.sluice("health", "--server", address)
             self.assertIn(
                 "PROBLEM_KIND_RECORD",
                 replicas[0].grpcurl(

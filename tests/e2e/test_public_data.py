@@ -20,9 +20,8 @@ class PublicDataTest(Case):
 
     def test_shared_cases(self):
         server = self.serve("--script-timeout", "1s")
-        result = self.sluice(
-            "test", *sorted(SHARED.glob("cases/*.yaml")), "--server", server.address
-        )
+        files = [*sorted(SHARED.glob("cases/*.yaml")), SHARED / "cases/features/traps.yaml"]
+        result = self.sluice("test", *files, "--server", server.address)
         self.assertIn(" 0 failed", result.stdout)
 
     def test_json_test_suite(self):

@@ -78,15 +78,22 @@ class ScriptedCaller final : public Conversation {
   bool CanRead() override { return eager_ || has_arrived_; }
   void SendNext() { has_arrived_ = true; }
 
-  absl::StatusOr<std::optional<v1::StreamRequest>> Read() override {
+  absl::StatusOr<std::optional<WithBatches<v1::StreamRequest>>> Read() override {
     has_arrived_ = false;
     if (next_ == requests_.size()) return std::nullopt;
-    return std::move(requests_[next_++]);
+    v1::StreamRequest& request = requests_[next_++];
+    if (!request.has_batch()) return WithBatches<v1::StreamRequest>{std::move(request)};
+    return WithBatches<v1::StreamRequest>{
+        .batches = {Batch::FromProto(std::move(*request.mutable_batch()))}};
   }
 
-  absl::Status Write(v1::StreamResponse response) override {
-    if (response.has_batch()) outcome.outputs[response.batch().name()] += response.batch().json();
-    if (response.has_report()) outcome.report = response.report();
+  absl::Status Write(Batch batch) override {
+    outcome.outputs[batch.name] += batch.ToProto().json();
+    return absl::OkStatus();
+  }
+
+  absl::Status Write(v1::Report report) override {
+    outcome.report = std::move(report);
     for (const v1::StepReport& step : outcome.report.steps())
       outcome.spilled += step.spilled_bytes();
     ClearMeasurements(outcome.report);
@@ -118,6 +125,16 @@ inline Outcome RunPipeline(const std::string& pipeline, absl::string_view input,
                            const Conditions& conditions = {}) {
   Engine engine(conditions.limits, conditions.threads);
   return RunOn(engine, pipeline, input, conditions);
+}
+
+inline absl::StatusOr<v1::TransformResponse> TransformMessages(Engine& engine, v1::TransformRequest message) {
+  WithBatches<v1::TransformRequest> request{std::move(message)};
+  for (v1::Batch& batch : *request.message.mutable_inputs()) request.batches.push_back(Batch::FromProto(std::move(batch)));
+  Cancellation cancellation;
+  auto response = Transform(engine, std::move(request), cancellation);
+  if (!response.ok()) return response.status();
+  for (const Batch& batch : response->batches) *response->message.add_outputs() = batch.ToProto();
+  return response->message;
 }
 
 inline std::string Repeat(absl::string_view text, size_t times) {

@@ -130,7 +130,7 @@ class Cluster {
     AddBatch("t", table, request);
     AddBatch("", rows, request);
     ASSIGN_OR_RETURN(const v1::TransformResponse response,
-                     Transform(engine_, std::move(request), cancellation_));
+                     TransformMessages(engine_, std::move(request)));
     *merge_.add_reports() = response.report();
     for (const v1::Batch& batch : response.outputs()) {
       const v1::Places& places = batch.places();
@@ -252,13 +252,12 @@ TEST(ShardTest, ChecksSeeTheTotalsOfAllStages) {
 
 TEST(ShardTest, WrongUseIsRefused) {
   Engine engine({}, 1);
-  Cancellation cancellation;
   v1::TransformRequest request;
   request.mutable_job()->set_source("[none, sort: n]");
   const auto error = [&](uint32_t first, uint32_t end) {
     request.mutable_job()->mutable_shard()->set_first_step(first);
     request.mutable_job()->mutable_shard()->set_end_step(end);
-    return std::string(Transform(engine, request, cancellation).status().message());
+    return std::string(TransformMessages(engine, request).status().message());
   };
   EXPECT_THAT(error(0, 3), HasSubstr("is not a range"));
   EXPECT_THAT(error(2, 1), HasSubstr("is not a range"));

@@ -21,7 +21,7 @@ TEST(FunctionTest, EveryExampleHolds) {
         const auto expr = CompileExpression(example.expression, {limits, arena, params, footprint});
         ASSERT_TRUE(expr.ok()) << example.expression << ": " << expr.status().message();
         EXPECT_EQ((*expr)->Eval(Value::Object({}, arena), evaluator).ToJson(),
-                  evaluator.Reparse(example.json).ToJson())
+                  evaluator.parser().Parse(example.json, arena).ToJson())
             << example.expression << ": " << evaluator.cause();
       }
     }

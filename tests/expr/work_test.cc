@@ -28,7 +28,7 @@ std::string Evaluate(absl::string_view code, const std::string& json) {
   size_t footprint = 0;
   const std::vector<std::string> params;
   const auto expr = CompileExpression(code, {limits, arena, params, footprint});
-  const Value result = expr.value()->Eval(evaluator.Reparse(json), evaluator);
+  const Value result = expr.value()->Eval(evaluator.parser().Parse(json, arena), evaluator);
   if (!result.failed()) return result.ToJson();
   EXPECT_EQ(ProblemOf(evaluator.aborted()).kind, ProblemKind::kLimit);
   return std::string(evaluator.aborted().message());

@@ -1,4 +1,5 @@
 #include <string>
+#include <algorithm>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
@@ -8,15 +9,29 @@
 #include "record/fields.h"
 #include "record/key.h"
 #include "record/text_joiner.h"
+#include "record/sum.h"
 
 namespace sluice {
 namespace {
+
+// What the lambda gives for `item`. If that is much less than it computed on the way, the rest is
+// freed, so that nested loops run in flat memory.
+Value ApplyFrugally(const Call& call, Value item) {
+  const Arena::Mark mark(call.arena());
+  const Value result = call.Apply(item);
+  if (mark.bytes() < 256 || result.failed() || (!result.is_binary() && mark.bytes() < 32 * result.json_size()))
+    return result;
+  const Evaluator::Scratch packed(call.evaluator());
+  Pack(result, *packed);
+  mark.Rewind();
+  return call.evaluator().Unpack(call.arena().Copy(packed->view()));
+}
 
 Value Map(Call& call) {
   ValueList results;
   size_t bytes = 0;
   for (const Value item : call[0].items()) {
-    results.push_back(call.Apply(item).OrNull());
+    results.push_back(Spelled(ApplyFrugally(call, item), call.arena()).OrNull());
     bytes += results.back().json_size();
     if (results.back().failed() || !call.Fits(bytes)) return Value::Error();
   }
@@ -49,10 +64,11 @@ Value Quantify(Call& call) {
 }
 
 template <bool Average>
-Value Sum(Call& call) {
+Value AddUp(Call& call) {
   const std::span<const Value> items = call[0].items();
   if (Average && items.empty()) return Value::Null();
-  Decimal sum;
+  Sum exact;
+  std::string rest;
   for (const Value& item : items) {
     const Arena::Scope scope(call.arena());
     const Value term = call.Apply(item);
@@ -61,39 +77,53 @@ Value Sum(Call& call) {
       return call.Fail(absl::StrCat("needs numbers, but the one at index ", &item - items.data(),
                                     " is ", Describe(term)));
     }
-    sum = sum + Decimal::Parse(term.text());
+    if (!exact.TryAdd(term)) rest = Sum::AddToRest(rest, term);
   }
+  Decimal sum = exact.Total(rest);
   if (Average) sum = sum / Decimal(static_cast<int64_t>(items.size()));
-  return sum.ok() ? sum.ToValue(call.arena()) : call.Fail(sum.fault());
+  return sum.ok() ? sum.ToOperand(call.arena()) : call.Fail(sum.fault());
 }
 
 template <int Sign>
 Value Extreme(Call& call) {
   Value best = Value::Null();
   for (const Value item : call[0].items()) {
-    const Value value = call.Apply(item);
+    const Value value = ApplyFrugally(call, item);
     if (value.failed()) return value;
     if (value.is_nullish()) continue;
     if (!best.is_null() && best.kind() != value.kind()) {
       return call.Fail(
-          absl::StrCat("compares unlike types: ", Describe(best), " and ", Describe(value)));
+          absl::StrCat("compares unlike types: ", Describe(Spelled(best, call.arena())), " and ", Describe(Spelled(value, call.arena()))));
     }
+    call.ObserveOrder(value);
     if (best.is_null() || Compare(value, best) * Sign > 0) best = value;
   }
   return best;
 }
 
 Value Distinct(Call& call) {
-  absl::flat_hash_set<std::string> seen;
+  const std::span<const Value> items = call[0].items();
   ValueList kept;
-  for (const Value item : call[0].items()) {
-    if (seen.insert(KeyOf(item)).second) kept.push_back(item);
+  if (constexpr size_t kFew = 8; items.size() <= kFew) {
+    for (const Value item : items) {
+      if (std::ranges::none_of(kept, [&](Value other) { return Equal(item, other); })) kept.push_back(item);
+    }
+    return call.Array(kept);
+  }
+  absl::flat_hash_set<absl::string_view, absl::Hash<absl::string_view>, std::equal_to<>, ChargedAllocator<absl::string_view>>
+      seen(items.size() + items.size() / 4);
+  const Evaluator::Scratch key(call.evaluator());
+  for (const Value item : items) {
+    key->Clear();
+    AppendKey(item, *key);
+    if (seen.insert(call.arena().Copy(key->view())).second) kept.push_back(item);
   }
   return call.Array(kept);
 }
 
 Value Join(Call& call) {
-  TextJoiner joiner;
+  const Evaluator::Scratch text(call.evaluator());
+  TextJoiner joiner(*text);
   for (const Value item : call[0].items()) {
     joiner.Add(item, call.text(1));
     if (!call.Fits(joiner.text().size())) return Value::Error();
@@ -125,19 +155,21 @@ FunctionFamily ArrayFunctions() {
               {"sum(items: array, f?: function)",
                "The sum of the elements, or of what `f` gives for them. A null is a record error.",
                {{"sum([1.1, 2.2])", "3.3"}, {"sum([{qty: 2}, {qty: 3}], x => x.qty)", "5"}},
-               Sum<false>},
+               AddUp<false>},
               {"avg(items: array, f?: function)",
                "Their mean, or null if there are none.",
                {{"avg([1, 2])", "1.5"}},
-               Sum<true>},
-              {"min(items: array, f?: function)",
-               "The smallest, skipping nulls. Unlike types are a record error.",
-               {{"min([3, null, 2])", "2"}},
-               Extreme<-1>},
-              {"max(items: array, f?: function)",
-               "The largest, likewise.",
-               {{R"(max(["a", "c"]))", R"("c")"}, {"max([])", "null"}},
-               Extreme<1>},
+               AddUp<true>},
+              {.signature = "min(items: array, f?: function)",
+               .description = "The smallest, skipping nulls. Unlike types are a record error.",
+               .examples = {{"min([3, null, 2])", "2"}},
+               .run = Extreme<-1>,
+               .orders = true},
+              {.signature = "max(items: array, f?: function)",
+               .description = "The largest, likewise.",
+               .examples = {{R"(max(["a", "c"]))", R"("c")"}, {"max([])", "null"}},
+               .run = Extreme<1>,
+               .orders = true},
               {"first(items: array)",
                "The first element, or null.",
                {{"first([4, 5])", "4"}},

@@ -15,6 +15,7 @@ Value ToNumber(Call& call) {
   static const LazyRE2 kLoose = {R"([+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)"};
   if (call[0].is_number()) return call[0];
   const absl::string_view text = Trim(call.text(0));
+  if (const Value binary = IsJsonNumber(text) ? ToBinary(Value::Number(text)) : Value(); binary.is_binary()) return binary;
   if (IsJsonNumber(text) || RE2::FullMatch(Regex::Piece(text), *kLoose)) {
     return Digits::Parse(text).ToValue(call.arena());
   }
@@ -23,15 +24,12 @@ Value ToNumber(Call& call) {
 
 template <Rounding Mode>
 Value Round(Call& call) {
-  Digits number = Digits::Parse(call.text(0));
-  number.Round(call.integer(1), Mode);
-  return number.ToValue(call.arena());
+  return RoundNumber(call[0], call.integer(1), Mode, call.arena());
 }
 
 Value Abs(Call& call) {
-  Digits number = Digits::Parse(call.text(0));
-  number.negative = false;
-  return number.ToValue(call.arena());
+  const Value negated = NegateNumber(call[0], call.arena());
+  return CompareNumbers(negated, Value::Binary(0)) > 0 ? negated : NegateNumber(negated, call.arena());
 }
 
 }  // namespace
@@ -44,19 +42,26 @@ FunctionFamily NumberFunctions() {
                "record error.",
                {{R"(number(" 007.50"))", "7.5"}},
                ToNumber},
-              {"round(x: number, places?: integer)",
-               "`x` rounded to `places` after the point (default 0), half away from zero.",
-               {{"round(1.005, 2)", "1.01"}, {"round(-2.5)", "-3"}, {"round(1250, -2)", "1300"}},
-               Round<Rounding::kHalfAwayFromZero>},
-              {"floor(x: number)",
-               "The largest whole number not above `x`.",
-               {{"floor(-1.2)", "-2"}},
-               Round<Rounding::kFloor>},
-              {"ceil(x: number)",
-               "The smallest whole number not below `x`.",
-               {{"ceil(1.2)", "2"}},
-               Round<Rounding::kCeiling>},
-              {"abs(x: number)", "`x` without its sign.", {{"abs(-0.5)", "0.5"}}, Abs},
+              {.signature = "round(x: number, places?: integer)",
+               .description = "`x` rounded to `places` after the point (default 0), half away from zero.",
+               .examples = {{"round(1.005, 2)", "1.01"}, {"round(-2.5)", "-3"}, {"round(1250, -2)", "1300"}},
+               .run = Round<Rounding::kHalfAwayFromZero>,
+               .takes_binary = true},
+              {.signature = "floor(x: number)",
+               .description = "The largest whole number not above `x`.",
+               .examples = {{"floor(-1.2)", "-2"}},
+               .run = Round<Rounding::kFloor>,
+               .takes_binary = true},
+              {.signature = "ceil(x: number)",
+               .description = "The smallest whole number not below `x`.",
+               .examples = {{"ceil(1.2)", "2"}},
+               .run = Round<Rounding::kCeiling>,
+               .takes_binary = true},
+              {.signature = "abs(x: number)",
+               .description = "`x` without its sign.",
+               .examples = {{"abs(-0.5)", "0.5"}},
+               .run = Abs,
+               .takes_binary = true},
           }};
 }
 

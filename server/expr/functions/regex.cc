@@ -189,7 +189,7 @@ Value RegexReplace(Call& call) {
   if (!last_group.ok()) return call.Fail(last_group.status().message());
   Groups groups(*last_group + 1);
   RereadBudget budget(pattern, text);
-  std::string result;
+  const Evaluator::Scratch result(call.evaluator());
   size_t copied = 0;
   for (size_t from = 0; from <= text.size() && Match(re, text, from, groups);) {
     const size_t begin = groups[0].data() - text.data();
@@ -201,20 +201,21 @@ Value RegexReplace(Call& call) {
                        " is too much work for `regex_replace` on ", Counted(text.size(), "byte"),
                        ": it reads far past each match; bound its repeats, as in `.{0,100}`")));
     }
-    result.append(text.data() + copied, begin - copied);
+    result->Append(text.substr(copied, begin - copied));
     for (absl::string_view with = call.text(2); !with.empty();) {
       const Piece piece = TakePiece(with);
       const re2::StringPiece part =
           piece.is_group ? groups[FindGroup(re, piece.text)] : Regex::Piece(piece.text);
-      result.append(part.begin(), part.end());
-      if (!call.Fits(result.size())) return Value::Error();
+      result->Append({part.data(), part.size()});
+      if (!call.Fits(result->size())) return Value::Error();
     }
     if (!call.evaluator().Proceed()) return Value::Error();
     from = copied = end;
     if (!groups[0].empty()) continue;
     for (++from; from < text.size() && IsUtf8Continuation(text[from]);) ++from;
   }
-  return call.Text(result.append(text.data() + copied, text.size() - copied));
+  result->Append(text.substr(copied));
+  return call.Text(result->view());
 }
 
 }  // namespace

@@ -32,10 +32,20 @@ size_t OffsetOf(absl::string_view text, int64_t index) {
   return at;
 }
 
+// The text for `characters`, which JSON needs escapes for only if it does for the first argument.
+Value TextLikeFirst(const Call& call, absl::string_view characters) {
+  return call[0].is_plain_text() ? Value::PlainText(characters) : Value::Text(characters, call.arena());
+}
+
+template <auto Map>
+Value ChangeCase(Call& call) {
+  return call.Checked(TextLikeFirst(call, Map(call.text(0), call.arena())));
+}
+
 Value Length(Call& call) {
   const size_t length = call[0].is_text() ? CountCodePoints(call.text(0))
                                           : call[0].items().size() + call[0].fields().size();
-  return Value::Integer(static_cast<int64_t>(length), call.arena());
+  return Value::Binary(static_cast<int64_t>(length));
 }
 
 Value Contains(Call& call) {
@@ -49,16 +59,14 @@ Value Contains(Call& call) {
 
 Value IndexOf(Call& call) {
   const size_t at = Search(call.text(0), call.text(1));
-  return Value::Integer(
-      at == kNone ? -1 : static_cast<int64_t>(CountCodePoints(call.text(0).substr(0, at))),
-      call.arena());
+  return Value::Binary(at == kNone ? -1 : static_cast<int64_t>(CountCodePoints(call.text(0).substr(0, at))));
 }
 
 Value Substring(Call& call) {
   const absl::string_view text = call.text(0);
   const size_t begin = OffsetOf(text, call.integer(1));
   const size_t end = call.has(2) ? OffsetOf(text, call.integer(2)) : text.size();
-  return Value::Text(text.substr(begin, std::max(begin, end) - begin), call.arena());
+  return TextLikeFirst(call, text.substr(begin, std::max(begin, end) - begin));
 }
 
 Value Split(Call& call) {
@@ -67,7 +75,7 @@ Value Split(Call& call) {
   ValueList parts;
   for (bool more = !separator.empty() || !text.empty(); more;) {
     const size_t end = separator.empty() ? OffsetOf(text, 1) : Search(text, separator);
-    parts.push_back(Value::Text(text.substr(0, end), call.arena()));
+    parts.push_back(TextLikeFirst(call, text.substr(0, end)));
     if (!call.Fits(parts.size() * 3)) return Value::Error();
     more = end < text.size();
     if (more) text.remove_prefix(end + separator.size());
@@ -79,13 +87,15 @@ Value Replace(Call& call) {
   absl::string_view text = call.text(0);
   const absl::string_view part = call.text(1);
   if (part.empty()) return call[0];
-  std::string result;
+  const Evaluator::Scratch result(call.evaluator());
   for (size_t at = Search(text, part); at != kNone; at = Search(text, part)) {
-    result.append(text.data(), at).append(call.text(2).data(), call.text(2).size());
-    if (!call.Fits(result.size())) return Value::Error();
+    result->Append(text.substr(0, at));
+    result->Append(call.text(2));
+    if (!call.Fits(result->size())) return Value::Error();
     text.remove_prefix(at + part.size());
   }
-  return call.Text(result.append(text.data(), text.size()));
+  result->Append(text);
+  return call.Text(result->view());
 }
 
 Value ToText(Call& call) {
@@ -102,15 +112,15 @@ FunctionFamily TextFunctions() {
           {"lower(s: text)",
            "`s` in lower case, in any script.",
            {{R"(lower("ÉMILE"))", R"("émile")"}},
-           [](Call& call) { return call.Text(ToLower(call.text(0))); }},
+           ChangeCase<ToLower>},
           {"upper(s: text)",
            "`s` in upper case.",
            {{R"(upper("straße"))", R"("STRASSE")"}},
-           [](Call& call) { return call.Text(ToUpper(call.text(0))); }},
+           ChangeCase<ToUpper>},
           {"trim(s: text)",
            "`s` without the white space at its ends.",
            {{R"(trim(" a b\n"))", R"("a b")"}},
-           [](Call& call) { return Value::Text(Trim(call.text(0)), call.arena()); }},
+           [](Call& call) { return TextLikeFirst(call, Trim(call.text(0))); }},
           {"length(x: text|array|object)",
            "The number of code points, elements or fields.",
            {{R"(length("né"))", "2"}, {"length([4, 5, 6])", "3"}},

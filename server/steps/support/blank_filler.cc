@@ -1,40 +1,47 @@
 #include "steps/support/blank_filler.h"
 
 #include "record/key.h"
+#include "record/fields.h"
 
 namespace sluice {
 
-size_t BlankFiller::Fill(Value value, bool is_first) {
+namespace {
+
+std::string Packed(Value value, Evaluator& evaluator) {
+  const Evaluator::Scratch packed(evaluator);
+  Pack(value, *packed);
+  return std::string(packed->view());
+}
+
+}  // namespace
+
+size_t BlankFiller::Fill(Value value, bool is_first, Evaluator& evaluator) {
   if (!is_first && IsBlank(value)) return 0;
   const bool takes_whole = blank_;
   if (takes_whole) {
     blank_ = IsBlank(value);
-    json_ = value.is_object() ? "" : value.ToJson();
+    value_ = value.is_object() ? "" : Packed(value, evaluator);
   }
-  if (!json_.empty()) return takes_whole ? json_.size() : 0;
+  if (!value_.empty()) return takes_whole ? value.json_size() : 0;
   size_t added = 0;
   for (const Field& field : value.fields()) {
     if (!takes_whole && IsBlank(field.value)) continue;
     const auto [place, is_new] = places_.try_emplace(field.name.text(), fields_.size());
     if (is_new) {
-      fields_.emplace_back().name_ = field.name.ToJson();
+      fields_.emplace_back().name_ = Packed(field.name, evaluator);
       added += field.name.json_size();
     }
-    added += fields_[place->second].Fill(field.value, is_new);
+    added += fields_[place->second].Fill(field.value, is_new, evaluator);
   }
   return added;
 }
 
-void BlankFiller::AppendJson(std::string& out) const {
-  out += json_;
-  if (!json_.empty()) return;
-  out += '{';
-  for (const BlankFiller& field : fields_) {
-    if (&field != fields_.data()) out += ',';
-    out.append(field.name_) += ':';
-    field.AppendJson(out);
-  }
-  out += '}';
+Value BlankFiller::Build(Evaluator& evaluator) const {
+  const auto unpack = [&](const std::string& packed) { return evaluator.Unpack(evaluator.arena().Copy(packed)); };
+  if (!value_.empty()) return unpack(value_);
+  FieldList fields;
+  for (const BlankFiller& field : fields_) fields.push_back({unpack(field.name_), field.Build(evaluator)});
+  return Value::Object(fields, evaluator.arena());
 }
 
 }  // namespace sluice

@@ -2,10 +2,9 @@
 
 #include <cstddef>
 #include <string>
-#include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "record/value.h"
+#include "expr/evaluator.h"
 
 namespace sluice {
 
@@ -15,16 +14,17 @@ class BlankFiller {
  public:
   // Takes `value` if this is blank and that is not, or is the first. Of two objects, it does so for
   // each field. Returns about how much JSON that added.
-  size_t Fill(Value value, bool is_first);
+  size_t Fill(Value value, bool is_first, Evaluator& evaluator);
 
-  void AppendJson(std::string& out) const;
+  // The result lives in the evaluator's arena.
+  Value Build(Evaluator& evaluator) const;
 
  private:
-  std::string name_;  // As JSON, if this is a field.
+  std::string name_;  // Packed, if this is a field.
   bool blank_ = true;
-  // The JSON of anything but an object.
-  std::string json_;
-  std::vector<BlankFiller> fields_;
+  // Anything but an object, packed.
+  std::string value_;
+  Vector<BlankFiller> fields_;
   absl::flat_hash_map<std::string, size_t> places_;
 };
 

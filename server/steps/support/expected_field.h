@@ -19,9 +19,7 @@ struct ExpectedField {
             {absl::StrCat(Code(source), " is in none of "), "record", "", may_be_absent})) {}
 
   void Observe(bool is_there, Value record, Evaluator& evaluator) const {
-    if (is_there) return evaluator.observations().SawUsual(probe);
-    evaluator.observations().SawSuspect(probe, evaluator.position(),
-                                        [&] { return path.HintForMissing(record); });
+    evaluator.observations().See(probe, is_there, [&] { return path.HintForMissing(record); });
   }
 
   Value Read(Value record, Evaluator& evaluator) const {

@@ -25,7 +25,7 @@ MatchSettings::MatchSettings(const std::string& table, const Strings& key, const
                                                    ", but `table_key` has ", table_key.size()));
   }
   // An index may have been built for an earlier call, so probes would not always see the rows.
-  CompileContext context = builder.Context();
+  CompileContext context = builder.ContextOn("row");
   context.probes = nullptr;
   for (int i = 0; i < key.size() && table_key.empty(); ++i) {
     if (!this->key[i]->code().empty()) this->table_key.push_back(builder.Compile(key[i], context));
@@ -50,8 +50,8 @@ absl::Status Matcher::Start(Output& out) {
   ASSIGN_OR_RETURN(index_, table_.Index(spec, cancellation_));
   ASSIGN_OR_RETURN(loose_, table_.Index({.key = spec.key, .is_loose = true}, cancellation_));
 
-  if (index_->size() > 0) evaluator.observations().SawUsual(settings_.probe);
-  if (table_.size() == 0 || index_->size() > 0) return absl::OkStatus();
+  if (!index_->empty()) out.observations().See(settings_.probe, true);
+  if (table_.size() == 0 || !index_->empty()) return absl::OkStatus();
   const Arena::Scope scope(out.arena());
   const Value first = table_.Row(0, evaluator);
   std::string hint;
@@ -60,28 +60,41 @@ absl::Status Matcher::Start(Output& out) {
   }
   if (hint.empty())
     hint = absl::StrCat("; set `table_key`: its fields are ", CodeList(SomeNames(first)));
-  evaluator.observations().SawSuspect(settings_.probe, 0, [&] { return hint; });
+  out.observations().See(settings_.probe, false, [&] { return hint; });
   return evaluator.aborted();
 }
 
-std::optional<std::span<const uint32_t>> Matcher::Match(Row row, Output& out) const {
-  std::string& key = out.NewKey();
+bool Matcher::Match(Record input, Output& out, TableIndex::Rows& rows) const {
+  const Evaluator::Scratch key(out.evaluator());
+  if (AppendKeys(settings_.key, input.value, out.evaluator(), *key) == KeyState::kFailed) return false;
   // A blank key is in no index.
-  if (AppendKeys(settings_.key, row.record, out.evaluator(), key) == KeyState::kFailed)
-    return std::nullopt;
-  return index_->Find(key);
+  index_->Find(key->view(), rows);
+  return true;
 }
 
-std::string Matcher::NearMiss(Row row, Output& out) const {
+void Matcher::Prefetch(std::span<const Value> records, Output& out) const {
+  if (!index_->is_large()) return;
+  const Evaluator::Scratch key(out.evaluator());
+  absl::InlinedVector<uint32_t, 64> hashes;
+  for (const Value record : records) {
+    key->Clear();
+    for (const ExprPtr& part : settings_.key) AppendKey(part->path()->Read(record, out.evaluator()), *key);
+    hashes.push_back(KeyMap::Key(key->view()).short_hash());
+  }
+  index_->Prefetch(hashes, table_.rows());
+}
+
+std::string Matcher::NearMiss(Record input, Output& out) const {
   Evaluator& evaluator = out.evaluator();
-  std::string& key = out.NewKey();
+  const Evaluator::Scratch key(evaluator);
   const Observations::Pause pause(evaluator.observations());
-  if (AppendLooseKeys(settings_.key, row.record, evaluator, key) != KeyState::kFilled) return "";
-  const std::span<const uint32_t> rows = loose_->Find(key);
+  if (AppendLooseKeys(settings_.key, input.value, evaluator, *key) != KeyState::kFilled) return "";
+  TableIndex::Rows rows;
+  loose_->Find(key->view(), rows);
   if (rows.empty()) return "";
   const Value other = table_.Row(rows[0], evaluator);
   for (size_t i = 0; i < settings_.key.size(); ++i) {
-    const Value mine = settings_.key[i]->Eval(row.record, evaluator);
+    const Value mine = settings_.key[i]->Eval(input.value, evaluator);
     const Value theirs = settings_.table_key[i]->Eval(other, evaluator);
     if (mine.kind() != theirs.kind()) {
       return absl::StrCat("type (", KindPhrase(mine.kind()), " here, ", KindPhrase(theirs.kind()),
@@ -90,24 +103,24 @@ std::string Matcher::NearMiss(Row row, Output& out) const {
     if (Equal(mine, theirs)) continue;
     if (Trim(mine.text()) == Trim(theirs.text()))
       return "surrounding space; use `trim(…)` on both sides";
-    if (ToLower(mine.text()) == ToLower(theirs.text())) return "case; use `lower(…)` on both sides";
+    if (ToLower(mine.text(), out.arena()) == ToLower(theirs.text(), out.arena())) return "case; use `lower(…)` on both sides";
     return "case and surrounding space; use `lower(trim(…))` on both sides";
   }
   return "";
 }
 
-void Matcher::WarnOfNearMiss(Row row, Output& out) const {
-  const std::string difference = NearMiss(row, out);
+void Matcher::WarnOfNearMiss(Record input, Output& out) const {
+  const std::string difference = NearMiss(input, out);
   if (difference.empty()) return;
   out.Warn(absl::StrCat(Listed(settings_.key), " would have matched a row of ", Code(table_.name()),
                         " but for ", difference),
-           row.position);
+           input.position);
 }
 
-std::string Matcher::ShowBothSides(Row row, Output& out) const {
+std::string Matcher::ShowBothSides(Record input, Output& out) const {
   if (table_.size() == 0) return "; the table is empty";
   Evaluator& evaluator = out.evaluator();
-  return absl::StrCat("; in the first, ", DescribeKey(settings_.key, row.record, evaluator),
+  return absl::StrCat("; in the first, ", DescribeKey(settings_.key, input.value, evaluator),
                       ", and in the table's first row, ",
                       DescribeKey(settings_.table_key, table_.Row(0, evaluator), evaluator));
 }

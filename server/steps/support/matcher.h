@@ -3,12 +3,12 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 
 #include "absl/status/status.h"
 #include "steps/step_builder.h"
+#include "store/row_keys.h"
 
 namespace sluice {
 
@@ -37,14 +37,16 @@ class Matcher {
   // Indexes the table.
   absl::Status Start(Output& out);
 
-  // The numbers of the rows with the record's key. Nothing if the evaluator failed. Thread-safe.
-  std::optional<std::span<const uint32_t>> Match(Row row, Output& out) const;
+  // Appends the numbers of the rows with the record's key. False if the evaluator failed.
+  bool Match(Record input, Output& out, TableIndex::Rows& rows) const;
+  // As in RecordStep.
+  void Prefetch(std::span<const Value> records, Output& out) const;
 
   // For a record without a match: what a row's key differs from its own in, such as "case", or "".
-  std::string NearMiss(Row row, Output& out) const;
-  void WarnOfNearMiss(Row row, Output& out) const;
+  std::string NearMiss(Record input, Output& out) const;
+  void WarnOfNearMiss(Record input, Output& out) const;
   // The record's key and the first row's, to follow a sentence.
-  std::string ShowBothSides(Row row, Output& out) const;
+  std::string ShowBothSides(Record input, Output& out) const;
 
  private:
   const MatchSettings& settings_;

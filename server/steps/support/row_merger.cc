@@ -1,6 +1,7 @@
 #include "steps/support/row_merger.h"
 
 #include <utility>
+#include <algorithm>
 
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
@@ -12,16 +13,19 @@ namespace sluice {
 RowMerger::RowMerger(std::string table, const std::string& into, v1::OnClash on_clash,
                      StepBuilder& builder)
     : table_(std::move(table)), into_(builder.OptionalField(into)), on_clash_(on_clash) {
+  builder.traits().reads.Open();
+  if (!into_) builder.traits().writes.AddAll();
   if (into_ && on_clash != v1::ON_CLASH_UNSPECIFIED) {
     builder.Refuse("with `into` nothing clashes, so `on_clash` has no effect; leave one out");
   }
 }
 
-Value RowMerger::Merge(Value record, Value row, Evaluator& evaluator) const {
+Value RowMerger::Merge(Value record, Value row, Evaluator& evaluator, std::span<const Value> left_out) const {
   if (into_) return into_->Write(record, row, evaluator);
   FieldList added;
   FieldList overwritten;
   for (Field field : row.fields()) {
+    if (std::ranges::any_of(left_out, [&](Value name) { return SameBytes(name.text(), field.name.text()); })) continue;
     if (on_clash_ == v1::ON_CLASH_PREFIX) {
       field.name = Value::CopyText(absl::StrCat(table_, "_", field.name.text()), evaluator.arena());
     }
@@ -31,7 +35,7 @@ Value RowMerger::Merge(Value record, Value row, Evaluator& evaluator) const {
     } else if (on_clash_ == v1::ON_CLASH_TABLE) {
       if (overwritten.empty()) overwritten.assign(record.fields().begin(), record.fields().end());
       overwritten[mine - record.fields().data()].value = field.value;
-    } else if (on_clash_ != v1::ON_CLASH_RECORD && !Equal(mine->value, field.value)) {
+    } else if (on_clash_ != v1::ON_CLASH_RECORD && !Equal(evaluator.ExpandAll(mine->value), field.value)) {
       return evaluator.Fail(
           absl::StrCat(Code(field.name.text()), " is ", Excerpt(mine->value), " in the record but ",
                        Excerpt(field.value), " in the table ", Code(table_),

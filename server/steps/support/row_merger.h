@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <span>
 
 #include "steps/step_builder.h"
 
@@ -14,8 +15,9 @@ class RowMerger {
 
   const std::optional<Path>& into() const { return into_; }
 
-  // Fails on a clash.
-  Value Merge(Value record, Value row, Evaluator& evaluator) const;
+  // It leaves out the row's fields with the names `left_out`, unless there is an `into`. Fails on a
+  // clash.
+  Value Merge(Value record, Value row, Evaluator& evaluator, std::span<const Value> left_out = {}) const;
 
  private:
   std::string table_;

@@ -1,0 +1,185 @@
+// Highway compiles this file once for each instruction set. Only its headers are used: its library
+// calibrates a timer as it loads, which would add 4 ms to every command.
+
+#include "base/byte_masks.h"
+
+#include <array>
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#define HWY_IS_DEBUG_BUILD 0
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "base/byte_masks.cc"
+// clang-format off
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+// clang-format on
+
+HWY_BEFORE_NAMESPACE();
+namespace sluice::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// 64 bytes of a text. Past its end they are zeros.
+class Window {
+ public:
+  HWY_INLINE Window(absl::string_view text, size_t at)
+      : bytes_(reinterpret_cast<const uint8_t*>(text.data()) + at) {
+    if (text.size() - at >= 64) [[likely]] return;
+    padded_.fill(0);
+    if (at < text.size()) std::memcpy(padded_.data(), bytes_, text.size() - at);
+    bytes_ = padded_.data();
+  }
+
+  // The bytes that are `first`, or one of the `count` from it, once `set_bits` are set in them.
+  HWY_INLINE uint64_t Within(uint8_t first, uint8_t count, uint8_t set_bits = 0) const {
+    const hn::CappedTag<uint8_t, 64> tag;
+    uint64_t mask = 0;
+    for (size_t at = 0; at < 64; at += hn::Lanes(tag)) {
+      const auto bytes = hn::Or(hn::LoadU(tag, bytes_ + at), hn::Set(tag, set_bits));
+      uint64_t bits = 0;
+      hn::StoreMaskBits(tag,
+                        count == 1 ? hn::Eq(bytes, hn::Set(tag, first))
+                                   : hn::Lt(hn::Sub(bytes, hn::Set(tag, first)), hn::Set(tag, count)),
+                        reinterpret_cast<uint8_t*>(&bits));
+      mask |= bits << at;
+    }
+    return mask;
+  }
+
+  HWY_INLINE uint64_t Equal(uint8_t byte) const { return Within(byte, 1); }
+
+ private:
+  const uint8_t* bytes_;
+  std::array<uint8_t, 64> padded_;
+};
+
+// The bytes that a backslash escapes. `carry` says whether the window's first is one.
+HWY_INLINE uint64_t Escaped(uint64_t backslashes, uint64_t& carry) {
+  constexpr uint64_t kEven = 0x5555555555555555;
+  backslashes &= ~carry;
+  const uint64_t followers = backslashes << 1 | carry;
+  // In a run of backslashes every other byte is escaped. Adding clears the runs that start on an
+  // odd bit, which tells the two phases apart.
+  uint64_t even_runs = 0;
+  carry = __builtin_add_overflow(backslashes & ~kEven & ~followers, backslashes, &even_runs) ? 1 : 0;
+  return (kEven ^ even_runs << 1) & followers;
+}
+
+// Each bit is whether an odd number of bits up to it are set.
+HWY_INLINE uint64_t Parity(uint64_t bits) {
+  for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
+  return bits;
+}
+
+JsonSurvey MarkJson(absl::string_view text, const JsonMarks& marks) {
+  uint64_t high = 0;
+  uint64_t bad = 0;
+  uint64_t escape_carry = 0;
+  uint64_t hex_carry = 0;
+  size_t word = 0;
+  for (size_t at = 0; at <= text.size(); at += 64, ++word) {
+    const Window window(text, at);
+    const uint64_t quotes = window.Equal('"');
+    const uint64_t backslashes = window.Equal('\\');
+    const uint64_t controls = window.Within(0, 0x20);
+    const uint64_t digits = window.Within('0', 10);
+    high |= window.Within(0x80, 0x80);
+    uint64_t escaped = 0;
+    if ((backslashes | escape_carry | hex_carry) != 0) {
+      escaped = Escaped(backslashes, escape_carry);
+      const uint64_t units = escaped & window.Equal('u');
+      bad |= escaped & ~(units | quotes | backslashes | window.Equal('n') | window.Equal('t') |
+                         window.Equal('r') | window.Equal('/') | window.Equal('b') | window.Equal('f'));
+      const uint64_t hex = units << 1 | units << 2 | units << 3 | units << 4 | hex_carry;
+      hex_carry = units >> 63 | units >> 62 | units >> 61 | units >> 60;
+      bad |= hex & ~(digits | window.Within('a', 6, 0x20));
+    }
+    marks.specials[word] = quotes | backslashes | controls;
+    marks.string_ends[word] = (quotes & ~escaped) | controls;
+    marks.non_digits[word] = ~digits;
+  }
+  marks.specials[word] = marks.string_ends[word] = marks.non_digits[word] = ~uint64_t{0};
+  return {high == 0, bad == 0};
+}
+
+std::vector<size_t> FindElementEnds(absl::string_view text, size_t spacing) {
+  std::vector<size_t> ends;
+  size_t last_end = 0;
+  size_t next_due = spacing;
+  int64_t depth = 0;
+  uint64_t escape_carry = 0;
+  uint64_t string_carry = 0;
+  for (size_t at = 0; at < text.size() && depth >= 0; at += 64) {
+    const Window window(text, at);
+    const uint64_t backslashes = window.Equal('\\');
+    const uint64_t in_string =
+        Parity(window.Equal('"') & ~Escaped(backslashes, escape_carry)) ^ string_carry;
+    string_carry = -(in_string >> 63);
+    if ((backslashes & ~in_string) != 0) break;
+    // A square bracket differs from a curly one in one bit.
+    const uint64_t opening = window.Within('{', 1, 0x20) & ~in_string;
+    uint64_t brackets = opening | (window.Within('}', 1, 0x20) & ~in_string);
+    for (; brackets != 0 && depth >= 0; brackets &= brackets - 1) {
+      const int bit = std::countr_zero(brackets);
+      depth += static_cast<int64_t>(opening >> bit & 1) * 2 - 1;
+      const bool ends_element = depth == 0;
+      last_end = ends_element ? at + bit + 1 : last_end;
+    }
+    if (last_end >= next_due) next_due = ends.emplace_back(last_end) + spacing;
+  }
+  if (last_end > (ends.empty() ? 0 : ends.back())) ends.push_back(last_end);
+  return ends;
+}
+
+LineSurvey CountLineEnds(absl::string_view text) {
+  LineSurvey survey{};
+  uint64_t return_carry = 0;
+  for (size_t at = 0; at <= text.size(); at += 64) {
+    const Window window(text, at);
+    const uint64_t feeds = window.Equal('\n');
+    const uint64_t returns = window.Equal('\r');
+    survey.line_feeds += std::popcount(feeds);
+    survey.lone_returns +=
+        std::popcount((returns << 1 | std::exchange(return_carry, returns >> 63)) & ~feeds);
+  }
+  return survey;
+}
+
+}  // namespace
+}  // namespace sluice::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+
+// The best of the versions above that this processor can run.
+#if HWY_ARCH_X86_64 && (HWY_TARGETS & HWY_SSE4)
+#define BEST_VERSION(name)                                                        \
+  (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&   \
+           __builtin_cpu_supports("avx512dq")                                    \
+       ? N_AVX3::name                                                            \
+   : __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") ? N_AVX2::name \
+   : __builtin_cpu_supports("sse4.2")                                 ? N_SSE4::name \
+                                                                      : HWY_STATIC_DISPATCH(name))
+#else
+#define BEST_VERSION(name) HWY_STATIC_DISPATCH(name)
+#endif
+
+namespace sluice {
+
+JsonSurvey MarkJson(absl::string_view text, const JsonMarks& marks) {
+  return BEST_VERSION(MarkJson)(text, marks);
+}
+
+std::vector<size_t> FindElementEnds(absl::string_view text, size_t spacing) {
+  return BEST_VERSION(FindElementEnds)(text, spacing);
+}
+
+LineSurvey CountLineEnds(absl::string_view text) { return BEST_VERSION(CountLineEnds)(text); }
+
+}  // namespace sluice
+
+#endif

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "base/limits.h"
+#include "base/problem.h"
+#include "record/arena.h"
+#include "record/field_set.h"
+#include "record/json_parser.h"
+#include "record/value.h"
+
+namespace sluice {
+
+// Something in an input that takes a record's position but is none.
+struct BadRecord {
+  // "orders.json, line 3, column 7: …".
+  Problem Describe(int64_t position) const;
+
+  std::string cause;
+  // What stood there. Not always UTF-8.
+  absl::string_view text;
+  // If it was in a text: that text's name, and the place of the fault.
+  absl::string_view origin;
+  uint64_t line = 0;
+  uint64_t column = 0;
+  bool resumable = true;    // The records after it can be trusted.
+  bool past_limit = false;  // Implies !resumable.
+};
+
+// The refusal of a record that is larger or deeper than the limits, or nothing.
+std::optional<BadRecord> CheckLimits(size_t size, size_t depth, const Limits& limits);
+
+// What chunks were decoded to. It points into them, and into the arena that they were given.
+struct Decoded {
+  void Add(BadRecord record) {
+    records.push_back(Value::Error());
+    bad.push_back(std::move(record));
+  }
+  // Whether nothing that follows can be trusted.
+  bool has_ended() const { return !bad.empty() && !bad.back().resumable; }
+
+  // Objects, and for each bad record an error in its place.
+  Vector<Value> records;
+  std::vector<BadRecord> bad;
+};
+
+// What a thread decodes and encodes with.
+struct CodecTools {
+  const Limits& limits;
+  JsonParser& parser;
+  Arena& arena;
+};
+
+// Consecutive records of an input, not yet decoded. Immutable: any thread may decode it.
+class Chunk {
+ public:
+  // The size that inputs are cut to: enough to be worth another thread, and little enough that its
+  // values stay in a core's cache.
+  static constexpr size_t kTargetBytes = 128 * kKiB;
+
+  virtual ~Chunk() = default;
+
+  // Roughly.
+  virtual size_t bytes() const = 0;
+
+  // Validates every byte, and appends the records to `out`, until that has ended. What is outside
+  // `reads`, which must outlive the parser, may be deferred.
+  virtual void Decode(const FieldSet& reads, const CodecTools& tools, Decoded& out) const = 0;
+};
+
+using Chunks = std::vector<std::unique_ptr<const Chunk>>;
+
+}  // namespace sluice

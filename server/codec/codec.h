@@ -1,0 +1,47 @@
+// What a format of records is. Each has a folder here, and a line in codec.cc.
+#pragma once
+
+#include <memory>
+
+#include "absl/status/status.h"
+#include "base/buffer.h"
+#include "codec/batch.h"
+#include "codec/chunk.h"
+
+namespace sluice {
+
+// Cuts the batches of one input into chunks. It runs on one thread, so it leaves all that it can to
+// the chunks.
+class Decoder {
+ public:
+  virtual ~Decoder() = default;
+
+  // Appends chunks for the records that `batch` completes. It fails only if the message itself
+  // makes no sense: bad records are found in decoding.
+  virtual absl::Status Read(const Batch& batch, Chunks& chunks) = 0;
+  // Ends the input, or the part of it that is in this format.
+  virtual void End(Chunks& /*chunks*/) {}
+};
+
+// Appends a record to a batch's content. If the format can't hold it exactly, it appends nothing,
+// and returns a plain status that says why.
+using Encoder = absl::Status (*)(Value record, const CodecTools& tools, Buffer& content);
+
+struct Codec {
+  v1::Encoding encoding;
+  // In v1::Batch.
+  int field_number;
+  // `limits` must outlive the result.
+  std::unique_ptr<Decoder> (*new_decoder)(const Limits& limits);
+  Encoder encode;
+};
+
+// That of JSON, for ENCODING_UNSPECIFIED.
+const Codec& CodecOf(v1::Encoding encoding);
+// Null if that field of v1::Batch is not its content.
+const Codec* FindCodecOfField(int number);
+
+// The decoder for an input whose batches may be in any mix of encodings.
+std::unique_ptr<Decoder> NewDecoder(const Limits& limits);
+
+}  // namespace sluice

@@ -1,0 +1,102 @@
+#include "engine/execution.h"
+
+#include <algorithm>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+
+namespace sluice {
+
+Execution::Execution(const Context& context, Outlet& outlet, Results* results)
+    : context_(context),
+      operators_(NewOperators()),
+      scheduler_({context.plan, context.steps, operators_, context.resources.limits,
+                  context.resources.cancellation, context.params, context.trace},
+                 context.resources.parallel, outlet, results) {}
+
+std::vector<std::unique_ptr<Operator>> Execution::NewOperators() {
+  std::vector<std::unique_ptr<Operator>> operators;
+  for (const PlannedStep& step : context_.steps) {
+    Resources resources = context_.resources;
+    resources.budget = budgets_.emplace_back(context_.resources.budget.NewChild());
+    const Budget::Scope scope(resources.budget);
+    // The step that drops the rest may run in another call.
+    const uint64_t wanted = &step == &context_.steps.back()
+                                ? UINT64_MAX
+                                : std::max<uint64_t>(step.results_wanted, context_.trace);
+    operators.push_back(step.plan->NewOperator(
+        {resources, context_.tables, context_.findings, context_.scripts, step.later_reads, wanted,
+         context_.records_before, Scheduler::LanesFor(resources.parallel)}));
+  }
+  return operators;
+}
+
+absl::Status Execution::Start() {
+  const size_t scripts = std::ranges::count_if(
+      context_.steps, [](const PlannedStep& step) { return step.traits.has_script; });
+  ASSIGN_OR_RETURN(workers_, context_.scripts.Reserve(scripts, context_.resources.cancellation));
+  Lane& lane = scheduler_.LaneAt(0);
+  for (size_t step = 0; step < operators_.size(); ++step) RETURN_IF_ERROR(lane.Start(step));
+  return absl::OkStatus();
+}
+
+absl::Status Execution::RunQueued() {
+  while (has_work()) RETURN_IF_ERROR(Advance());
+  return absl::OkStatus();
+}
+
+absl::Status Execution::Drain() {
+  RETURN_IF_ERROR(RunQueued());
+  return scheduler_.LaneAt(0).FlushPending(0);
+}
+
+absl::StatusOr<Counts> Execution::Finish() {
+  RETURN_IF_ERROR(RunQueued());
+  std::vector<std::vector<Findings::Log>> logs;
+  std::vector<uint64_t> omitted;
+  for (size_t step = 0; step < operators_.size(); ++step) {
+    RETURN_IF_ERROR(scheduler_.LaneAt(step).FlushPending(step));
+    RETURN_IF_ERROR(scheduler_.LaneAt(step).Finish(step));
+    scheduler_.AddPartsOf(step);
+    RETURN_IF_ERROR(RunQueued());
+    logs.push_back(std::exchange(context_.findings.logs, {}));
+    omitted.push_back(operators_[step]->omitted());
+    // Later steps can use its memory.
+    operators_[step] = nullptr;
+  }
+  workers_ = nullptr;
+
+  Counts counts = scheduler_.TakeCounts();
+  for (size_t step = 0; step < counts.steps.size(); ++step) {
+    StepCounts& own = counts.steps[step];
+    // The ledger reads as if the omitted results had been made, and then dropped.
+    own.out += omitted[step];
+    if (step > 0) {
+      own.in = counts.steps[step - 1].out;
+      own.fates[static_cast<size_t>(Fate::kFiltered)] += omitted[step - 1];
+    }
+    own.logs = std::move(logs[step]);
+    own.peak_memory = budgets_[step].peak();
+    own.spilled = budgets_[step].spilled();
+  }
+  return counts;
+}
+
+absl::Status Explain(const absl::Status& status, const Plan& plan) {
+  Problem problem = ProblemOf(status);
+  if (problem.kind == ProblemKind::kNone || problem.step.empty()) return status;
+  std::string place = problem.step;
+  const auto look_in = [&](std::span<const PlannedStep> steps) {
+    const auto step = std::ranges::find(steps, problem.step, &PlannedStep::label);
+    if (step != steps.end()) place = step->phrase;
+  };
+  for (const PlannedTable& table : plan.tables) look_in(table.steps);
+  look_in(plan.steps);
+  if (problem.position > 0) absl::StrAppend(&place, ", position ", problem.position);
+  if (problem.position < 0) absl::StrAppend(&place, ", table row ", -problem.position);
+  problem.message = absl::StrCat(place, ": ", problem.message);
+  return Failure(problem);
+}
+
+}  // namespace sluice

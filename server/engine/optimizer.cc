@@ -1,0 +1,60 @@
+#include "engine/optimizer.h"
+
+#include <algorithm>
+#include <span>
+
+#include "expr/path.h"
+
+namespace sluice {
+namespace {
+
+// Finds the fields that need decoding. A step that gathers stores its records packed, so what is
+// read only after it is decoded only then.
+void PlanReads(std::span<PlannedStep> steps, FieldSet later) {
+  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+    step->later_reads = later;
+    if (step->traits.makes_new_records || step->traits.gathers) later = {};
+    later.Add(step->traits.reads);
+    step->reads = later;
+  }
+}
+
+// Lets a step keep only the results that the next one wants, as for `sort` and then `limit`.
+void PlanOmissions(std::span<PlannedStep> steps) {
+  for (size_t i = 1; i < steps.size(); ++i) {
+    if (steps[i - 1].traits.can_omit_results)
+      steps[i - 1].results_wanted = steps[i].traits.inputs_wanted;
+  }
+}
+
+// Finds the steps whose keys can be read from the input, before the records reach them.
+void PlanPrefetches(std::span<PlannedStep> steps) {
+  FieldSet written;
+  for (PlannedStep& step : steps) {
+    const auto is_in_input = [&](const Expr* part) {
+      if (part->path() == nullptr || !part->path()->is_fixed()) return false;
+      FieldSet field;
+      part->path()->AddTo(field);
+      return !field.Overlaps(written);
+    };
+    step.prefetches = !step.traits.is_ordered && !step.traits.key.empty() &&
+                      std::ranges::all_of(step.traits.key, is_in_input);
+    if (step.traits.makes_new_records || step.traits.gathers) return;
+    written.Add(step.traits.writes);
+  }
+}
+
+void OptimizeSteps(std::span<PlannedStep> steps, const FieldSet& read_at_end) {
+  PlanReads(steps, read_at_end);
+  PlanOmissions(steps);
+  PlanPrefetches(steps);
+}
+
+}  // namespace
+
+void Optimize(Plan& plan) {
+  OptimizeSteps(plan.steps, FieldSet::Empty());
+  for (PlannedTable& table : plan.tables) OptimizeSteps(table.steps, FieldSet::Whole());
+}
+
+}  // namespace sluice

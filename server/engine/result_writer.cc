@@ -1,0 +1,116 @@
+#include "engine/result_writer.h"
+
+#include <unicode/unistr.h>
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "base/status_macros.h"
+#include "record/fields.h"
+
+namespace sluice {
+namespace {
+
+// With U+FFFD in place of what is not UTF-8.
+Value AnyText(absl::string_view bytes, Arena& arena) {
+  std::string text;
+  icu::UnicodeString::fromUTF8({bytes.data(), static_cast<int32_t>(bytes.size())})
+      .toUTF8String(text);
+  return Value::CopyText(text, arena);
+}
+
+}  // namespace
+
+ResultWriter::ResultWriter(const Settings& settings, Taker take, bool expects_many)
+    : settings_(settings),
+      take_(std::move(take)),
+      expects_many_(expects_many),
+      pieces_(settings.outputs) {
+  for (size_t i = 0; i < pieces_.size(); ++i) pieces_[i].output = static_cast<OutputId>(i);
+}
+
+absl::Status ResultWriter::Add(OutputId output, Record record, Evaluator& evaluator) {
+  Piece& open = piece(output);
+  if (open.content.size() + record.value.json_size() + kKiB >
+      std::min(open.content.capacity(), kPieceBytes)) [[unlikely]]
+    RETURN_IF_ERROR(MakeRoom(open, record.value));
+  absl::Status status = Encode(record.value, open, evaluator);
+  if (status.ok()) return status;
+  RETURN_IF_ERROR(Reject("output", record, status.message(), evaluator));
+  ++piece(settings_.rejects).rejected_output;
+  return absl::OkStatus();
+}
+
+absl::Status ResultWriter::MakeRoom(Piece& piece, Value record) {
+  constexpr size_t kFewRecords = 16 * kKiB;
+  if (piece.content.size() + record.json_size() + kKiB > kPieceBytes) RETURN_IF_ERROR(Close(piece));
+  const bool is_main = piece.output == OutputId::kNone;
+  expects_many_ = expects_many_ || (is_main && piece.content.size() > kFewRecords);
+  if (is_main && expects_many_) piece.content.Reserve(kPieceBytes - piece.content.size());
+  return absl::OkStatus();
+}
+
+absl::Status ResultWriter::Encode(Value record, Piece& piece, Evaluator& evaluator) const {
+  absl::Status status = settings_.encode(
+      record, {evaluator.limits(), evaluator.parser(), evaluator.arena()}, piece.content);
+  if (status.ok()) ++piece.records;
+  return status;
+}
+
+absl::Status ResultWriter::Reject(const std::string& step, Record record, absl::string_view cause,
+                                  Evaluator& evaluator) {
+  if (settings_.rejects == OutputId::kNone)
+    return Failure({ProblemKind::kRecord, std::string(cause), step, record.position});
+  return AddReject(step, record.position, cause, {Value::PlainText("record"), record.value},
+                   evaluator);
+}
+
+absl::Status ResultWriter::RejectInput(const BadRecord& bad, int64_t position,
+                                       Evaluator& evaluator) {
+  const Problem problem = bad.Describe(position);
+  if (settings_.rejects == OutputId::kNone || !bad.resumable) return Failure(problem);
+  const Arena::Scope scope(evaluator.arena());
+  RETURN_IF_ERROR(AddReject(problem.step, position, problem.message,
+                            {Value::PlainText("text"), AnyText(bad.text, evaluator.arena())},
+                            evaluator));
+  ++piece(settings_.rejects).rejected_input;
+  return absl::OkStatus();
+}
+
+absl::Status ResultWriter::AddReject(const std::string& step, int64_t position,
+                                     absl::string_view cause, Field what, Evaluator& evaluator) {
+  Arena& arena = evaluator.arena();
+  const Arena::Scope scope(arena);
+  FieldList fields = {{Value::PlainText("step"), Value::Text(step, arena)},
+                      {Value::PlainText("position"),
+                       position > 0 ? Value::Integer(position, arena) : Value::Null()},
+                      {Value::PlainText("error"), AnyText(cause, arena)},
+                      what};
+  const Value reject = Value::Object(fields, arena);
+  Piece& open = piece(settings_.rejects);
+  RETURN_IF_ERROR(MakeRoom(open, reject));
+  if (Encode(reject, open, evaluator).ok()) return absl::OkStatus();
+  fields.back() = {Value::PlainText("text"), Value::Text(what.value.Json(arena), arena)};
+  return Encode(Value::Object(fields, arena), open, evaluator);
+}
+
+absl::Status ResultWriter::CloseAll() {
+  for (Piece& open : pieces_) RETURN_IF_ERROR(Close(open));
+  return absl::OkStatus();
+}
+
+void ResultWriter::Shrink() {
+  expects_many_ = false;
+  for (Piece& open : pieces_) open.content = {};
+}
+
+absl::Status ResultWriter::Close(Piece& piece) {
+  if (piece.records == 0) return absl::OkStatus();
+  absl::Status status = take_(piece);
+  piece.content.Clear();
+  piece.records = piece.rejected_input = piece.rejected_output = 0;
+  return status;
+}
+
+}  // namespace sluice

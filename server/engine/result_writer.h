@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "base/buffer.h"
+#include "codec/codec.h"
+#include "engine/outlet.h"
+
+namespace sluice {
+
+// Consecutive records of one output, encoded.
+struct Piece {
+  OutputId output = OutputId::kNone;
+  Buffer content;
+  uint64_t records = 0;
+  // How many of them are rejects from decoding, and from encoding.
+  uint64_t rejected_input = 0;
+  uint64_t rejected_output = 0;
+};
+
+// Encodes results and rejects, and hands them on a piece at a time.
+class ResultWriter final : public Outlet {
+ public:
+  // A piece is closed before a record would take its JSON past this size.
+  static constexpr size_t kPieceBytes = 256 * kKiB;
+
+  struct Settings {
+    Encoder encode;
+    size_t outputs;
+    // kNone unless record errors are set aside.
+    OutputId rejects;
+  };
+  // It may move the content away.
+  using Taker = std::function<absl::Status(Piece&)>;
+
+  // If it `expects_many` records, it spares them the copies of a growing buffer.
+  ResultWriter(const Settings& settings, Taker take, bool expects_many = false);
+
+  const Settings& settings() const { return settings_; }
+
+  absl::Status Add(OutputId output, Record record, Evaluator& evaluator) override;
+  absl::Status Reject(const std::string& step, Record record, absl::string_view cause,
+                      Evaluator& evaluator) override;
+  absl::Status RejectInput(const BadRecord& bad, int64_t position, Evaluator& evaluator) override;
+
+  // Hands on the pieces that are not full yet.
+  absl::Status CloseAll();
+  // Frees their buffers, after that.
+  void Shrink();
+
+ private:
+  Piece& piece(OutputId output) { return pieces_[static_cast<size_t>(output)]; }
+  absl::Status MakeRoom(Piece& piece, Value record);
+  absl::Status Encode(Value record, Piece& piece, Evaluator& evaluator) const;
+  absl::Status AddReject(const std::string& step, int64_t position, absl::string_view cause,
+                         Field what, Evaluator& evaluator);
+  absl::Status Close(Piece& piece);
+
+  const Settings settings_;
+  const Taker take_;
+  bool expects_many_;
+  std::vector<Piece> pieces_;  // By OutputId.
+};
+
+}  // namespace sluice

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "base/budget.h"
+#include "base/parallel.h"
+#include "engine/lane.h"
+#include "engine/results.h"
+
+namespace sluice {
+
+// Runs the morsels of one stage after another on several threads, with the result of one.
+//
+// All methods are for the call's own thread, the *driver*. It and the *helpers*, which are tasks in
+// the worker pool, claim morsels in order, and each runs its morsel in a lane of its own. What
+// leaves the steps waits with the morsel until the driver *commits* it, again in order. If the
+// stage has an ordered step, helpers stop before that, and committing runs the rest.
+class Scheduler {
+ public:
+  // How many lanes it may use.
+  static size_t LanesFor(const Parallel& parallel) {
+    return parallel.threads() == 1 ? 1 : parallel.threads() + 1;
+  }
+
+  // If `outlet` is the writer of `results`, helpers encode too. Otherwise that is null. What it and
+  // its lanes hold is charged to the current budget.
+  Scheduler(const LaneContext& context, const Parallel& parallel, Outlet& outlet, Results* results);
+  // Waits for the helpers that are running.
+  ~Scheduler();
+
+  // Queues the next part of the first stage's input.
+  absl::Status Add(Chunks chunks);
+  // Queues what `step` has gathered, which starts the next stage. Nothing else may be queued.
+  void AddPartsOf(size_t step);
+
+  bool empty() const { return morsels_.empty(); }
+  // Whether it has enough to keep every thread busy.
+  bool full() const;
+  // Runs or commits one morsel. After a failure, this can only be destroyed.
+  absl::Status Advance();
+
+  // The rest is for when nothing is queued.
+
+  // The driver's lane, for records that follow all so far and enter the stage that has `step`.
+  Lane& LaneAt(size_t step);
+  // Frees what is kept only for speed.
+  void Shrink();
+  Counts TakeCounts();
+
+ private:
+  struct Morsel;
+  struct Shared;
+  using Lock = std::unique_lock<std::mutex>;
+
+  void BeginStageAt(size_t step);
+  Lane::Route DirectRoute() const { return {&outlet_, context_.steps.size(), stage_end_}; }
+  bool UsesJournals() const {
+    return results_ == nullptr || first_ordered_ < context_.steps.size();
+  }
+
+  // These need the lock, and some release it for a while.
+  void StartHelpers();
+  Morsel* Claim(bool is_driver);
+  void RunAhead(Morsel& morsel, bool is_driver, Lock& lock);
+  absl::Status Commit(Lock& lock);
+
+  absl::Status Run(Morsel& morsel, Lane& lane);
+  int64_t TakePositions(const Morsel& morsel, size_t records);
+  absl::Status HandOver(Morsel& morsel, bool is_driver);
+  absl::Status Drain(Morsel& morsel);
+
+  const LaneContext context_;
+  const Parallel parallel_;
+  Outlet& outlet_;
+  Results* const results_;
+  const Budget budget_ = Budget::Current();
+  Charge queued_;
+  Lane own_lane_;
+  // What a commit met while the driver was in the middle of a later morsel.
+  absl::Status failure_;
+
+  // The stage is the steps from `stage_begin_` up to `stage_end_`.
+  size_t stage_begin_ = 0;
+  size_t stage_end_ = 0;
+  // The number of steps, if it has none.
+  size_t first_ordered_ = 0;
+
+  // Morsels take their positions in turn, once they are decoded.
+  std::atomic<uint32_t> turn_ = 0;
+  uint32_t turns_ = 0;
+  int64_t records_ = 0;
+
+  // Its mutex guards the rest. Only the driver adds and removes morsels.
+  const std::shared_ptr<Shared> shared_;
+  std::condition_variable changed_;
+  std::deque<std::unique_ptr<Morsel>> morsels_;
+  uint64_t last_morsel_ = 0;
+  // How many of the first morsels have been claimed, and how many may be.
+  size_t claimed_ = 0;
+  size_t window_ = 1;
+  std::vector<std::unique_ptr<Lane>> idle_lanes_;
+  size_t lanes_ = 1;
+  size_t helpers_ = 0;
+  size_t running_ = 0;
+  bool has_failed_ = false;
+  bool is_closing_ = false;
+};
+
+}  // namespace sluice

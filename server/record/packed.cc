@@ -1,0 +1,165 @@
+#include "record/packed.h"
+
+#include <new>
+
+#include "record/expand.h"
+#include "record/fields.h"
+
+namespace sluice {
+namespace {
+
+// The first byte of a packed value, and what follows it. A "part" is a size and that many bytes.
+enum Tag : char {
+  kMissing,
+  kNull,
+  kFalse,
+  kTrue,
+  kNumber,       // A part.
+  kBinary,       // The coefficient and the exponent.
+  kPlainText,    // A part.
+  kSpelledText,  // Two: the characters and their JSON.
+  kArray,        // A count, and the elements.
+  kObject,       // A count, and the names and values in turn.
+  kJson,         // The kind, the depth, the size as JSON, and the source as a part.
+  kForeign,      // The same, and the address of its Format.
+};
+
+[[gnu::always_inline]] inline void PackPart(Tag tag, absl::string_view bytes, Buffer& out) {
+  char* at = out.Reserve(1 + kMaxVarintBytes + bytes.size());
+  *at++ = tag;
+  out.Commit(CopyBytes(bytes, WriteVarint(bytes.size(), at)));
+}
+
+void PackSource(Value value, SourceBytes source, Buffer& out) {
+  char* at = out.Reserve(2 + 3 * kMaxVarintBytes + source.bytes.size() + sizeof(void*));
+  *at++ = source.format == nullptr ? kJson : kForeign;
+  *at++ = static_cast<char>(value.kind());
+  at = WriteVarint(value.json_size(), WriteVarint(value.depth(), at));
+  at = CopyBytes(source.bytes, WriteVarint(source.bytes.size(), at));
+  out.Commit(source.format == nullptr ? at
+                                      : StoreAt(at, reinterpret_cast<uintptr_t>(source.format)));
+}
+
+template <bool KeepsSources>
+void PackOther(Value value, Buffer& out);
+
+template <bool KeepsSources>
+[[gnu::always_inline]] inline void PackValue(Value value, Buffer& out) {
+  if (value.is_plain_text()) return PackPart(kPlainText, value.text(), out);
+  if (value.is_number() && !value.is_binary() && !value.is_deferred())
+    return PackPart(kNumber, value.text(), out);
+  PackOther<KeepsSources>(value, out);
+}
+
+template <bool KeepsSources>
+void PackOther(Value value, Buffer& out) {
+  const SourceBytes source = value.source();
+  if (value.is_deferred() || (KeepsSources && !source.bytes.empty())) {
+    PackSource(value, source, out);
+  } else if (value.is_container()) {
+    out.Append(value.is_array() ? kArray : kObject);
+    out.AppendVarint(value.items().size() + value.fields().size());
+    for (const Value item : value.items()) PackValue<KeepsSources>(item, out);
+    for (const Field& field : value.fields()) {
+      PackValue<false>(field.name, out);
+      PackValue<KeepsSources>(field.value, out);
+    }
+  } else if (value.is_text()) {
+    PackPart(kSpelledText, value.text(), out);
+    out.AppendPart(source.bytes);
+  } else if (value.is_binary()) {
+    out.Append(kBinary);
+    out.Append(BytesOf(value.coefficient()));
+    out.Append(BytesOf(value.exponent()));
+  } else if (value.is_bool()) {
+    out.Append(value.is_true() ? kTrue : kFalse);
+  } else {
+    out.Append(value.is_null() ? kNull : kMissing);
+  }
+}
+
+class Unpacker {
+ public:
+  Unpacker(JsonParser& parser, Arena& arena) : parser_(parser), arena_(arena) {}
+
+  // The part of `parent` in the field `name` is read. Looking that up is left until it matters.
+  [[gnu::always_inline]] Value Next(const char*& at, const FieldSet& parent,
+                                    Value name = {}) const {
+    const char tag = *at++;
+    if (tag == kPlainText) return Value::PlainText(ReadPart(at));
+    if (tag == kNumber) return Value::Number(ReadPart(at));
+    const char* rest = at;
+    const Value value = Other(tag, rest, name.is_missing() ? parent : parent.Find(name.text()));
+    at = rest;
+    return value;
+  }
+
+ private:
+  Value Other(char tag, const char*& at, const FieldSet& reads) const {
+    switch (tag) {
+      case kNull:
+        return Value::Null();
+      case kFalse:
+      case kTrue:
+        return Value::Bool(tag == kTrue);
+      case kBinary:
+        at += sizeof(int64_t) + sizeof(int32_t);
+        return Value::Binary(LoadAt<int64_t>(at - sizeof(int64_t) - sizeof(int32_t)),
+                             LoadAt<int32_t>(at - sizeof(int32_t)));
+      case kSpelledText: {
+        const absl::string_view text = ReadPart(at);
+        return Value::SpelledText(text, ReadPart(at), arena_);
+      }
+      case kArray: {
+        ValueList items(ReadVarint(at));
+        for (Value& item : items) item = Next(at, reads.is_empty() ? reads : FieldSet::Whole());
+        return Value::Array(items, arena_);
+      }
+      case kObject:
+        return Object(at, reads);
+      case kJson:
+      case kForeign:
+        return FromSource(tag, at, reads);
+      default:
+        return {};
+    }
+  }
+
+  Value Object(const char*& packed, const FieldSet& reads) const {
+    const char* at = packed;
+    const size_t count = ReadVarint(at);
+    Field* fields = Value::RoomForFields(count, arena_);
+    for (size_t i = 0; i < count; ++i) {
+      const Value name = Next(at, reads);
+      new (fields + i) Field{name, Next(at, reads, name)};
+    }
+    packed = at;
+    return Value::ObjectInRoom({fields, count});
+  }
+
+  Value FromSource(char tag, const char*& at, const FieldSet& reads) const {
+    Value::Outline outline{static_cast<Kind>(*at++)};
+    outline.depth = ReadVarint(at);
+    outline.json_size = ReadVarint(at);
+    outline.source.bytes = ReadPart(at);
+    if (tag == kForeign)
+      outline.source.format = LoadAt<const Format*>(std::exchange(at, at + sizeof(void*)));
+    const Value deferred = Value::Deferred(outline, arena_);
+    return reads.is_empty() ? deferred : Expand(deferred, reads, parser_, arena_);
+  }
+
+  JsonParser& parser_;
+  Arena& arena_;
+};
+
+}  // namespace
+
+void Pack(Value value, Buffer& out) { PackValue<true>(value, out); }
+
+void PackDecoded(Value value, Buffer& out) { PackValue<false>(value, out); }
+
+Value Unpack(const char*& packed, const FieldSet& reads, JsonParser& parser, Arena& arena) {
+  return Unpacker(parser, arena).Next(packed, reads);
+}
+
+}  // namespace sluice

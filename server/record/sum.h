@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "record/decimal.h"
+#include "record/value.h"
+
+namespace sluice {
+
+// A sum that is exact until Total() rounds it, so the order of its terms makes no difference.
+//
+// It has a fixed size, and takes everyday terms. Its owner keeps the others in a text, the *rest*,
+// which starts empty.
+class Sum {
+ public:
+  // These are false if the term belongs in the rest. `number` may be binary.
+  bool TryAdd(Value number) {
+    number = ToBinary(number);
+    return number.is_binary() && TryAdd(number.coefficient(), number.exponent());
+  }
+  bool TryAdd(const Sum& other) { return TryAdd(other.coefficient(), other.exponent_); }
+
+  // These return the new rest.
+  static std::string AddToRest(absl::string_view rest, Value number);
+  static std::string AddToRest(absl::string_view rest, const Sum& other);
+  static std::string AddRests(absl::string_view a, absl::string_view b);
+
+  Decimal Total(absl::string_view rest) const;
+
+ private:
+  __extension__ using Int128 = __int128;
+
+  Int128 coefficient() const { return LoadAt<Int128>(words_.data()); }
+
+  bool TryAdd(Int128 term, int32_t exponent) {
+    if (exponent != exponent_) return TryAddScaled(term, exponent);
+    if (__builtin_add_overflow(coefficient(), term, &term)) return false;
+    StoreAt(reinterpret_cast<char*>(words_.data()), term);
+    return true;
+  }
+  bool TryAddScaled(Int128 term, int32_t exponent);
+  std::string Spelling() const;
+
+  // The coefficient, in words that need less alignment than it does.
+  std::array<uint32_t, 4> words_{};
+  int32_t exponent_ = 0;
+};
+
+}  // namespace sluice

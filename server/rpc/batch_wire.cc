@@ -1,0 +1,143 @@
+#include "rpc/batch_wire.h"
+
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <google/protobuf/wire_format_lite.h>
+#include <grpcpp/impl/codegen/proto_utils.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "base/limits.h"
+#include "codec/codec.h"
+#include "codec/wire.h"
+
+namespace sluice {
+namespace {
+
+using google::protobuf::internal::WireFormatLite;
+using google::protobuf::io::CodedInputStream;
+using google::protobuf::io::CodedOutputStream;
+using google::protobuf::io::StringOutputStream;
+
+class Extractor {
+ public:
+  explicit Extractor(grpc::ByteBuffer& message)
+      : size_(static_cast<int>(message.Length())), reader_(&message), input_(&reader_) {
+    message.Dump(slices_.get());
+  }
+
+  // Reads fields up to `end`. It passes the length-delimited ones that `wants` to `take`, with
+  // their ends, and copies the others to `rest`.
+  bool ReadFields(int end, std::string& rest, auto wants, auto take) {
+    StringOutputStream stream(&rest);
+    CodedOutputStream output(&stream);
+    while (input_.CurrentPosition() < end) {
+      const uint32_t tag = input_.ReadTag();
+      const int number = WireFormatLite::GetTagFieldNumber(tag);
+      if (tag != WireTag(number, WireType::kBytes) || !wants(number)) {
+        if (!WireFormatLite::SkipField(&input_, tag, &output)) return false;
+        continue;
+      }
+      int size = 0;
+      if (!input_.ReadVarintSizeAsInt(&size) || size > end - input_.CurrentPosition()) return false;
+      if (!take(number, input_.CurrentPosition() + size)) return false;
+    }
+    return input_.CurrentPosition() == end;
+  }
+
+  bool ReadMessage(int number, std::string& rest, std::vector<Batch>& batches) {
+    return ReadFields(
+        size_, rest, [&](int found) { return found == number; },
+        [&](int /*number*/, int end) { return ReadBatch(end, batches.emplace_back()); });
+  }
+
+ private:
+  bool ReadBatch(int end, Batch& batch) {
+    std::string rest;
+    v1::Encoding encoding = v1::ENCODING_UNSPECIFIED;
+    std::vector<SharedBytes> content;
+    const auto take = [&](int number, int content_end) {
+      // As in protobuf, a list that is given twice is joined, and anything else is replaced.
+      const v1::Encoding next = FindCodecOfField(number)->encoding;
+      if (std::exchange(encoding, next) != next || next == v1::ENCODING_JSON) content.clear();
+      return TakeUpTo(content_end, content);
+    };
+    v1::Batch header;
+    if (!ReadFields(end, rest, FindCodecOfField, take) || !header.ParseFromString(rest))
+      return false;
+    batch = Batch::FromProto(std::move(header));
+    batch.encoding = encoding;
+    batch.content = std::move(content);
+    return true;
+  }
+
+  bool TakeUpTo(int end, std::vector<SharedBytes>& pieces) {
+    for (size_t at = input_.CurrentPosition(); at < static_cast<size_t>(end);
+         at += pieces.back().view.size()) {
+      while (slice_start_ + (*slices_)[slice_].size() <= at)
+        slice_start_ += (*slices_)[slice_++].size();
+      const grpc::Slice& slice = (*slices_)[slice_];
+      const absl::string_view bytes(reinterpret_cast<const char*>(slice.begin()), slice.size());
+      pieces.push_back({slices_, bytes.substr(at - slice_start_, end - at)});
+    }
+    return input_.Skip(end - input_.CurrentPosition());
+  }
+
+  const int size_;
+  grpc::ProtoBufferReader reader_;
+  CodedInputStream input_;
+  const std::shared_ptr<std::vector<grpc::Slice>> slices_ =
+      std::make_shared<std::vector<grpc::Slice>>();
+  // The slice that content was last taken from, and its offset.
+  size_t slice_ = 0;
+  size_t slice_start_ = 0;
+};
+
+// The start of a length-delimited field.
+std::string FieldHeader(int number, size_t size) {
+  std::array<char, 2 * kMaxVarintBytes> bytes{};
+  return {bytes.data(),
+          WriteVarint(size, WriteVarint(WireTag(number, WireType::kBytes), bytes.data()))};
+}
+
+}  // namespace
+
+bool ExtractBatches(grpc::ByteBuffer& message, int number, std::vector<Batch>& batches) {
+  std::string rest;
+  if (!Extractor(message).ReadMessage(number, rest, batches)) return false;
+  const grpc::Slice slice(rest);
+  message = grpc::ByteBuffer(&slice, 1);
+  return true;
+}
+
+grpc::ByteBuffer SerializeWithBatches(const google::protobuf::MessageLite& message, int number,
+                                      std::span<const Batch> batches) {
+  std::vector<grpc::Slice> slices;
+  // What is too short to be worth a slice of its own.
+  std::string text;
+  for (const Batch& batch : batches) {
+    const size_t size = batch.content_size();
+    const std::string header = batch.HeaderToProto().SerializeAsString() +
+                               FieldHeader(CodecOf(batch.encoding).field_number, size);
+    text += FieldHeader(number, header.size() + size) + header;
+    for (const SharedBytes& piece : batch.content) {
+      if (piece.view.size() < 8 * kKiB) {
+        text.append(piece.view.data(), piece.view.size());
+        continue;
+      }
+      if (!text.empty()) slices.emplace_back(std::exchange(text, {}));
+      slices.emplace_back(
+          const_cast<char*>(piece.view.data()), piece.view.size(),
+          [](void* owner) { delete static_cast<SharedBytes*>(owner); }, new SharedBytes(piece));
+    }
+  }
+  message.AppendToString(&text);
+  slices.emplace_back(text);
+  return {slices.data(), slices.size()};
+}
+
+}  // namespace sluice

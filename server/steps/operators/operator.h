@@ -1,0 +1,107 @@
+// How the engine runs a step of any kind.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "steps/step.h"
+
+namespace sluice {
+
+// A step at work on one data set.
+class Operator {
+ public:
+  virtual ~Operator() = default;
+
+  virtual absl::Status Start(Output& /*out*/) { return absl::OkStatus(); }
+  // Lanes call these two at the same time, unless the step's traits say that it is ordered.
+  virtual absl::Status Push(Record record, Output& out) = 0;
+  virtual void Prefetch(std::span<const Value> /*records*/, Output& /*out*/) {}
+  virtual absl::Status FlushPending(Output& /*out*/) { return absl::OkStatus(); }
+  virtual absl::Status Finish(Output& /*out*/) { return absl::OkStatus(); }
+
+  // After that, what it gathered is the next stage's input. Each of so many parts is a morsel, and
+  // lanes emit them at the same time.
+  virtual size_t parts() const { return 0; }
+  virtual absl::Status EmitPart(size_t /*part*/, Output& /*out*/) const { return absl::OkStatus(); }
+  // The results that it left out of those, because they were not wanted.
+  virtual uint64_t omitted() const { return 0; }
+};
+
+// A compiled step. Immutable, so calls share it.
+class StepPlan {
+ public:
+  virtual ~StepPlan() = default;
+
+  virtual std::unique_ptr<Operator> NewOperator(const StepContext& context) const = 0;
+};
+
+// Returns a `Step`, which may or may not want the context.
+template <typename Step, typename Settings>
+Step MakeStep(const Settings& settings, const StepContext& context) {
+  if constexpr (std::is_constructible_v<Step, const Settings&, const StepContext&>) {
+    return Step(settings, context);
+  } else {
+    return Step(settings);
+  }
+}
+
+template <typename Step>
+class RecordOperator final : public Operator {
+ public:
+  RecordOperator(const auto& settings, const StepContext& context) : step_(MakeStep<Step>(settings, context)) {}
+
+  absl::Status Start(Output& out) override { return step_.Start(out); }
+  absl::Status Push(Record record, Output& out) override { return step_.Push(record, out); }
+  void Prefetch(std::span<const Value> records, Output& out) override { step_.Prefetch(records, out); }
+  absl::Status Finish(Output& out) override { return step_.Finish(out); }
+
+ private:
+  Step step_;
+};
+
+template <typename Step>
+class OrderedOperator final : public Operator {
+ public:
+  OrderedOperator(const auto& settings, const StepContext& context)
+      : budget_(context.resources.budget), step_(MakeStep<Step>(settings, context)) {}
+
+  absl::Status Start(Output& out) override { return step_.Start(out); }
+  absl::Status Push(Record record, Output& out) override {
+    const Budget::Scope scope(budget_);
+    return step_.Push(record, out);
+  }
+  absl::Status FlushPending(Output& out) override { return step_.FlushPending(out); }
+  absl::Status Finish(Output& out) override { return step_.Finish(out); }
+
+ private:
+  Budget budget_;
+  Step step_;
+};
+
+// `key` must outlive the result.
+std::unique_ptr<Operator> NewKeyedOperator(std::unique_ptr<const KeyedStep> step, std::span<const Expr* const> key,
+                                           const Grouping& grouping, const StepContext& context);
+
+// The plan whose operators `make(settings, context)` gives.
+template <typename Settings, typename Make>
+std::unique_ptr<StepPlan> PlanOf(Settings settings, Make make) {
+  class Plan final : public StepPlan {
+   public:
+    Plan(Settings settings, Make make) : settings_(std::move(settings)), make_(std::move(make)) {}
+
+    std::unique_ptr<Operator> NewOperator(const StepContext& context) const override { return make_(settings_, context); }
+
+   private:
+    Settings settings_;
+    Make make_;
+  };
+  return std::make_unique<Plan>(std::move(settings), std::move(make));
+}
+
+}  // namespace sluice

@@ -1,0 +1,133 @@
+#include "steps/operators/sort_operator.h"
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "base/wording.h"
+#include "store/sorted_reader.h"
+
+namespace sluice {
+namespace {
+
+// The values of one kind that a key gave.
+struct Sightings {
+  bool operator<(const Sightings& other) const { return std::tie(morsel, serial) < std::tie(other.morsel, other.serial); }
+
+  uint64_t count = 0;
+  // Of the first.
+  uint64_t morsel = UINT64_MAX;
+  uint64_t serial = 0;
+  int64_t position = 0;
+};
+
+using SightingsByKind = std::array<Sightings, static_cast<size_t>(Kind::kObject) + 1>;
+
+class SortOperator final : public Operator {
+ public:
+  SortOperator(std::span<const SortKey> keys, const StepContext& context)
+      : keys_(keys),
+        resources_(context.resources),
+        later_reads_(context.later_reads),
+        wanted_(context.results_wanted),
+        lanes_(context.lanes) {}
+
+  absl::Status Push(Record record, Output& out) override {
+    Evaluator& evaluator = out.evaluator();
+    const Evaluator::Scratch bytes(evaluator);
+    ValueList values;
+    for (const SortKey& key : keys_) {
+      const Value value = values.emplace_back(key.expr->Compute(record.value, evaluator));
+      if (value.failed()) return out.Reject(record);
+      AppendKey(value, *bytes, key.order);
+      if (!evaluator.Fits(bytes->size() / 2, key.expr->code())) return out.Reject(record);
+    }
+    std::unique_ptr<Lane>& lane = lanes_[out.lane()];
+    if (lane == nullptr) lane = std::make_unique<Lane>(*this);
+    ++lane->records;
+    for (size_t i = 0; i < keys_.size(); ++i) {
+      Sightings& seen = lane->kinds[i][static_cast<size_t>(values[i].kind())];
+      if (seen.count++ == 0) seen = {1, out.morsel(), lane->records, record.position};
+      if (keys_[i].probe && values[i].is_text()) out.observations().SeeOrdered(*keys_[i].probe, values[i].text());
+    }
+    out.Count(Fate::kUsed);
+    if (lane->sorter.IsUnwanted(bytes->view())) return absl::OkStatus();
+    const size_t key_size = bytes->size();
+    Pack(record.value, *bytes);
+    return lane->sorter.Add({bytes->view().substr(0, key_size), bytes->view().substr(key_size), out.morsel(), record.position});
+  }
+
+  absl::Status Finish(Output& out) override {
+    std::erase(lanes_, nullptr);
+    for (size_t i = 0; i < keys_.size(); ++i) WarnOfMixedKinds(i, out);
+    RETURN_IF_ERROR(resources_.parallel.ForEach(lanes_.size(), [&](size_t lane) { return lanes_[lane]->sorter.Seal(); }));
+    for (const auto& lane : lanes_) {
+      sorters_.push_back(&lane->sorter);
+      omitted_ += lane->records - lane->sorter.size();
+    }
+    is_on_disk_ = std::ranges::any_of(sorters_, [](const Sorter* sorter) { return !sorter->runs().empty(); });
+    if (!is_on_disk_) slices_ = SortedReader::Split(sorters_);
+    return absl::OkStatus();
+  }
+
+  size_t parts() const override { return is_on_disk_ ? 1 : slices_.size(); }
+  uint64_t omitted() const override { return omitted_; }
+
+  absl::Status EmitPart(size_t part, Output& out) const override {
+    SortedReader reader = is_on_disk_ ? SortedReader(sorters_) : SortedReader(slices_[part]);
+    return reader.ForEach([&](const SortEntry& entry) {
+      const Arena::Scope scope(out.arena());
+      return out.Emit({out.evaluator().Unpack(entry.payload, later_reads_), entry.position});
+    });
+  }
+
+ private:
+  struct Lane {
+    explicit Lane(const SortOperator& sort) : sorter(sort.resources_, sort.wanted_), kinds(sort.keys_.size()) {}
+
+    Sorter sorter;
+    uint64_t records = 0;
+    std::vector<SightingsByKind> kinds;  // By key.
+  };
+
+  void WarnOfMixedKinds(size_t key, Output& out) const {
+    SightingsByKind all;
+    for (const auto& lane : lanes_) {
+      for (auto kind = static_cast<size_t>(Kind::kBool); kind < all.size(); ++kind) {
+        const uint64_t count = all[kind].count + lane->kinds[key][kind].count;
+        all[kind] = std::min(all[kind], lane->kinds[key][kind]);
+        all[kind].count = count;
+      }
+    }
+    const size_t usual = std::min_element(all.begin(), all.end()) - all.begin();
+    for (size_t kind = 0; kind < all.size(); ++kind) {
+      if (kind == usual || all[kind].count == 0) continue;
+      out.Warn(absl::StrCat("the key ", Code(keys_[key].expr->code()), " has mixed types, which sort apart: ",
+                            KindPhrase(static_cast<Kind>(usual)), ", then ", KindPhrase(static_cast<Kind>(kind)),
+                            "; convert with `number(…)` or `text(…)`"),
+               all[kind].position, all[kind].count);
+    }
+  }
+
+  const std::span<const SortKey> keys_;
+  const Resources resources_;
+  const FieldSet& later_reads_;
+  const uint64_t wanted_;
+  std::vector<std::unique_ptr<Lane>> lanes_;
+  // Once it has finished.
+  std::vector<const Sorter*> sorters_;
+  bool is_on_disk_ = false;
+  std::vector<SortedReader::Slice> slices_;
+  uint64_t omitted_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> NewSortOperator(std::span<const SortKey> keys, const StepContext& context) {
+  return std::make_unique<SortOperator>(keys, context);
+}
+
+}  // namespace sluice

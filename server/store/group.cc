@@ -1,0 +1,101 @@
+#include "store/group.h"
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+
+#include "absl/container/inlined_vector.h"
+#include "base/prefetch.h"
+#include "base/status_macros.h"
+
+namespace sluice {
+
+Group Group::New(absl::string_view key, absl::string_view label, uint64_t morsel, int64_t position,
+                 GroupHeap& heap) {
+  char* data = heap.arena_.Allocate(heap.key_offset_ + key.size() + label.size());
+  new (data) Header{morsel, position, 0, static_cast<uint32_t>(key.size()), static_cast<uint32_t>(label.size())};
+  std::memset(data + sizeof(Header), 0, heap.key_offset_ - sizeof(Header));
+  CopyBytes(label, CopyBytes(key, data + heap.key_offset_));
+  return {data, heap};
+}
+
+void Group::SetCell(size_t index, absl::string_view bytes) const {
+  Cell*& cell = cells()[index];
+  if (cell == nullptr || cell->capacity < bytes.size()) {
+    // Room that is outgrown is not used again, so it grows by half at least.
+    const size_t wanted = std::max<size_t>(bytes.size(), cell == nullptr ? 0 : cell->capacity / 2 * 3);
+    const size_t capacity = (wanted + 7) & ~size_t{7};
+    cell = new (heap_->arena_.Allocate(sizeof(Cell) + capacity)) Cell{0, static_cast<uint32_t>(capacity)};
+  }
+  cell->size = bytes.size();
+  CopyBytes(bytes, reinterpret_cast<char*>(cell + 1));
+}
+
+void Group::AddMember(absl::string_view bytes, uint64_t morsel) const {
+  auto* member = new (heap_->arena_.Allocate(sizeof(Member) + bytes.size())) Member{newest(), morsel, bytes.size()};
+  CopyBytes(bytes, reinterpret_cast<char*>(member + 1));
+  newest() = member;
+}
+
+bool Group::AddDistinctMember(absl::string_view bytes, uint64_t morsel) const {
+  struct Wanted {
+    size_t hash() const { return own_hash; }
+    bool Matches(const GroupHeap::DistinctMember& slot) const {
+      return slot.own_hash == own_hash && slot.group == group && SameBytes(slot.member->bytes(), bytes);
+    }
+
+    size_t own_hash;
+    const void* group;
+    absl::string_view bytes;
+  };
+  const Wanted wanted{absl::HashOf(data_, bytes), data_, bytes};
+  const size_t before = heap_->distinct_.size();
+  heap_->distinct_.FindOrAdd(wanted, [&] {
+    AddMember(bytes, morsel);
+    return GroupHeap::DistinctMember{wanted.own_hash, data_, newest()};
+  });
+  return heap_->distinct_.size() > before;
+}
+
+void Group::TakeMembers(Group other) const {
+  if (heap_->shape_.has_members && other.newest() != nullptr) AddMember(BytesOf(other.newest()), Member::kJoint);
+}
+
+absl::Status Group::ForEachMember(MemberVisitor visit) const {
+  if (!heap_->shape_.has_members) return absl::OkStatus();
+  absl::InlinedVector<const Member*, 32, ChargedAllocator<const Member*>> members;
+  absl::InlinedVector<const Member*, 8> lists = {newest()};
+  for (size_t i = 0; i < lists.size(); ++i) {
+    const auto before = static_cast<ptrdiff_t>(members.size());
+    for (const Member* member = lists[i]; member != nullptr; member = member->older) {
+      if (member->morsel == Member::kJoint) {
+        lists.push_back(LoadAt<const Member*>(member->bytes().data()));
+        continue;
+      }
+      for (size_t at = 64; at < std::min<size_t>(member->size + 64, 512); at += 64) Prefetch(member->bytes().data() + at);
+      members.push_back(member);
+    }
+    std::reverse(members.begin() + before, members.end());
+    std::inplace_merge(members.begin(), members.begin() + before, members.end(),
+                       [](const Member* a, const Member* b) { return a->morsel < b->morsel; });
+  }
+  for (const Member* member : members) RETURN_IF_ERROR(visit(member->bytes(), member->morsel));
+  return absl::OkStatus();
+}
+
+void Group::Save(Buffer& out) const {
+  out.AppendPart(label());
+  out.AppendVarint(size());
+  for (size_t i = 0; i < heap_->shape_.cells; ++i) out.AppendPart(cell(i));
+  out.Append({data_ + heap_->state_offset_, heap_->shape_.state_bytes});
+}
+
+Group Group::Load(const char* saved, uint64_t morsel, int64_t position, GroupHeap& heap) {
+  const Group group = New("", ReadPart(saved), morsel, position, heap);
+  group.size() = ReadVarint(saved);
+  for (size_t i = 0; i < heap.shape_.cells; ++i) group.SetCell(i, ReadPart(saved));
+  std::memcpy(group.data_ + heap.state_offset_, saved, heap.shape_.state_bytes);
+  return group;
+}
+
+}  // namespace sluice

@@ -1,0 +1,150 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "base/buffer.h"
+#include "record/arena.h"
+#include "store/hash_set.h"
+
+namespace sluice {
+
+// What a step keeps for each key. It is plain bytes, so the engine can move it between threads and
+// to disk without the step's help.
+struct GroupShape {
+  // A *state* of fixed size, which starts as zeros and holds no pointer.
+  size_t state_bytes = 0;
+  // Byte strings that can be replaced.
+  size_t cells = 0;
+  // Whether it has a list of byte strings that only grows.
+  bool has_members = false;
+};
+
+// The memory of some groups of one shape. Used by one thread at a time.
+class GroupHeap {
+ public:
+  explicit GroupHeap(const GroupShape& shape)
+      : shape_(shape),
+        cells_offset_(sizeof(Header) + (shape.has_members ? sizeof(void*) : 0)),
+        state_offset_(cells_offset_ + shape.cells * sizeof(void*)),
+        key_offset_(state_offset_ + shape.state_bytes) {}
+
+  size_t bytes() const { return arena_.bytes() + distinct_.bytes(); }
+  void Clear() {
+    arena_.Reset();
+    distinct_ = {};
+  }
+
+ private:
+  friend class Group;
+
+  // A group is this, its newest member if it has members, its cells, its state, its key and its
+  // label.
+  struct Header {
+    uint64_t morsel;
+    int64_t position;
+    uint64_t size;
+    uint32_t key_size;
+    uint32_t label_size;
+  };
+
+  // Followed by its bytes.
+  struct Member {
+    // In place of a morsel: its bytes are the address of another group's list.
+    static constexpr uint64_t kJoint = UINT64_MAX;
+
+    absl::string_view bytes() const { return {reinterpret_cast<const char*>(this + 1), size}; }
+
+    const Member* older;
+    uint64_t morsel;
+    uint64_t size;
+  };
+
+  struct DistinctMember {
+    size_t hash() const { return own_hash; }
+
+    size_t own_hash;
+    const void* group;
+    const Member* member;
+  };
+
+  const GroupShape shape_;
+  const size_t cells_offset_;
+  const size_t state_offset_;
+  const size_t key_offset_;
+  Arena arena_;
+  HashSet<DistinctMember> distinct_;
+};
+
+// A handle to what is kept for one key. What is written through it takes memory from its heap,
+// which may be another than the one that the group lies in.
+class Group {
+ public:
+  using MemberVisitor = absl::FunctionRef<absl::Status(absl::string_view bytes, uint64_t morsel)>;
+
+  // `label` is any bytes that stay with it. The other two are those of its first record.
+  static Group New(absl::string_view key, absl::string_view label, uint64_t morsel,
+                   int64_t position, GroupHeap& heap);
+  Group(char* data, GroupHeap& heap) : data_(data), heap_(&heap) {}
+
+  char* data() const { return data_; }
+  absl::string_view key() const { return {data_ + heap_->key_offset_, header().key_size}; }
+  absl::string_view label() const { return {key().end(), header().label_size}; }
+  uint64_t morsel() const { return header().morsel; }
+  int64_t position() const { return header().position; }
+  // Its records.
+  uint64_t& size() const { return header().size; }
+
+  // `T` lies at `offset` in the state, a multiple of 8.
+  template <typename T>
+  T& state(size_t offset = 0) const {
+    static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= 8);
+    return *reinterpret_cast<T*>(data_ + heap_->state_offset_ + offset);
+  }
+
+  absl::string_view cell(size_t index) const {
+    const Cell* cell = cells()[index];
+    return cell == nullptr ? absl::string_view()
+                           : absl::string_view(reinterpret_cast<const char*>(cell + 1), cell->size);
+  }
+  void SetCell(size_t index, absl::string_view bytes) const;
+  // The same with the cell of a group that is being merged into this one.
+  void TakeCell(size_t index, Group other) const { cells()[index] = other.cells()[index]; }
+
+  // `morsel` must not decrease.
+  void AddMember(absl::string_view bytes, uint64_t morsel) const;
+  // The same, unless this heap has added those bytes to it before. Returns whether it did.
+  bool AddDistinctMember(absl::string_view bytes, uint64_t morsel) const;
+  void TakeMembers(Group other) const;
+  // In the order of their morsels, and then of their adding.
+  absl::Status ForEachMember(MemberVisitor visit) const;
+
+  // All but its key, morsel, position and members, as bytes; and back.
+  void Save(Buffer& out) const;
+  static Group Load(const char* saved, uint64_t morsel, int64_t position, GroupHeap& heap);
+
+ private:
+  using Header = GroupHeap::Header;
+  using Member = GroupHeap::Member;
+
+  // Followed by its bytes.
+  struct Cell {
+    uint32_t size;
+    uint32_t capacity;
+  };
+
+  Header& header() const { return *reinterpret_cast<Header*>(data_); }
+  Cell** cells() const { return reinterpret_cast<Cell**>(data_ + heap_->cells_offset_); }
+  const Member*& newest() const {
+    return *reinterpret_cast<const Member**>(data_ + sizeof(Header));
+  }
+
+  char* data_;
+  GroupHeap* heap_;
+};
+
+}  // namespace sluice
