@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "codec/messages/type_set.h"
 #include "engine/plan.h"
 #include "store/table.h"
 
@@ -22,6 +23,8 @@ struct Versioned {
 struct Snapshot {
   std::map<std::string, Versioned<Plan>> pipelines;
   std::map<std::string, Versioned<Table>> tables;
+  // The server's own protobuf types. Null if it has none.
+  std::shared_ptr<const TypeSet> types;
   // Those that the pipelines need of the tables, which holding keeps in the tables' caches.
   std::vector<std::shared_ptr<const TableIndex>> indexes;
 };

@@ -10,6 +10,7 @@
 #include "base/worker_pool.h"
 #include "engine/catalogue.h"
 #include "engine/plan_cache.h"
+#include "engine/type_cache.h"
 #include "script/pool.h"
 
 namespace sluice {
@@ -24,6 +25,7 @@ class Engine {
         disk_(limits_.spill_limit),
         scripts_(limits_, memory_),
         plans_(limits_, memory_, scripts_),
+        types_(memory_),
         threads_(threads),
         workers_(std::max(threads, AvailableCores())) {}
 
@@ -32,6 +34,7 @@ class Engine {
   Quota& disk() { return disk_; }
   script::Pool& scripts() { return scripts_; }
   PlanCache& plans() { return plans_; }
+  TypeCache& types() { return types_; }
   Catalogue& catalogue() { return catalogue_; }
   // Runs the calls, and the tasks that they share their work with.
   WorkerPool& workers() { return workers_; }
@@ -44,6 +47,7 @@ class Engine {
   Quota disk_;
   script::Pool scripts_;
   PlanCache plans_;
+  TypeCache types_;
   Catalogue catalogue_;
   const size_t threads_;
   WorkerPool workers_;

@@ -96,8 +96,9 @@ BoundJob::BoundJob(Engine& engine, const v1::Job& job) : snapshot_(engine.catalo
   plan_ = std::move(compiled.plan);
   problems_ = std::move(compiled.problems);
   if (!problems_.empty()) return;
-  if (const absl::Status bound = Bind(job, engine.limits()); !bound.ok())
-    problems_.push_back(ProblemOf(bound));
+  absl::Status bound = Bind(job, engine.limits());
+  if (bound.ok()) bound = types_.Resolve(job, *plan_, *snapshot_, engine.types());
+  if (!bound.ok()) problems_.push_back(ProblemOf(bound));
 }
 
 absl::Status BoundJob::Bind(const v1::Job& job, const Limits& limits) {

@@ -6,6 +6,7 @@
 
 #include "engine/catalogue.h"
 #include "engine/engine.h"
+#include "engine/job_types.h"
 #include "engine/plan.h"
 #include "record/arena.h"
 #include "sluice/v1/call.pb.h"
@@ -32,6 +33,7 @@ class BoundJob {
   // Empty unless the job names its pipeline.
   const std::string& version() const { return version_; }
   const std::vector<Value>& params() const { return params_; }
+  const JobTypes& types() const { return types_; }
 
  private:
   Compiled Compile(Engine& engine, const v1::Job& job);
@@ -44,6 +46,7 @@ class BoundJob {
   std::vector<Problem> problems_;
   Arena arena_;
   std::vector<Value> params_;
+  JobTypes types_;
 };
 
 // The answers to the RPCs of these names.

@@ -45,8 +45,9 @@ class Flush(_message.Message):
     def __init__(self, id: _Optional[str] = ...) -> None: ...
 
 class Job(_message.Message):
-    __slots__ = ["definition", "encoding", "name", "origin", "params", "params_json", "shard", "source", "trace"]
+    __slots__ = ["definition", "descriptors", "encoding", "name", "origin", "params", "params_json", "shard", "source", "trace", "types"]
     DEFINITION_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTORS_FIELD_NUMBER: _ClassVar[int]
     ENCODING_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
@@ -55,7 +56,9 @@ class Job(_message.Message):
     SHARD_FIELD_NUMBER: _ClassVar[int]
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     TRACE_FIELD_NUMBER: _ClassVar[int]
+    TYPES_FIELD_NUMBER: _ClassVar[int]
     definition: _pipeline_pb2.Pipeline
+    descriptors: bytes
     encoding: _record_pb2.Encoding
     name: str
     origin: str
@@ -64,7 +67,8 @@ class Job(_message.Message):
     shard: Shard
     source: str
     trace: int
-    def __init__(self, definition: _Optional[_Union[_pipeline_pb2.Pipeline, _Mapping]] = ..., source: _Optional[str] = ..., name: _Optional[str] = ..., params: _Optional[_Union[_record_pb2.Record, _Mapping]] = ..., params_json: _Optional[str] = ..., encoding: _Optional[_Union[_record_pb2.Encoding, str]] = ..., trace: _Optional[int] = ..., origin: _Optional[str] = ..., shard: _Optional[_Union[Shard, _Mapping]] = ...) -> None: ...
+    types: _pipeline_pb2.Types
+    def __init__(self, definition: _Optional[_Union[_pipeline_pb2.Pipeline, _Mapping]] = ..., source: _Optional[str] = ..., name: _Optional[str] = ..., params: _Optional[_Union[_record_pb2.Record, _Mapping]] = ..., params_json: _Optional[str] = ..., encoding: _Optional[_Union[_record_pb2.Encoding, str]] = ..., trace: _Optional[int] = ..., origin: _Optional[str] = ..., shard: _Optional[_Union[Shard, _Mapping]] = ..., types: _Optional[_Union[_pipeline_pb2.Types, _Mapping]] = ..., descriptors: _Optional[bytes] = ...) -> None: ...
 
 class ListPipelinesRequest(_message.Message):
     __slots__ = []
@@ -119,18 +123,20 @@ class Shard(_message.Message):
     def __init__(self, first_step: _Optional[int] = ..., end_step: _Optional[int] = ..., number: _Optional[int] = ..., records_before: _Optional[int] = ..., of_table: bool = ..., reports_tables: bool = ...) -> None: ...
 
 class StepSummary(_message.Message):
-    __slots__ = ["gathers", "keys", "scope", "step", "table"]
+    __slots__ = ["gathers", "keys", "passes", "scope", "step", "table"]
     GATHERS_FIELD_NUMBER: _ClassVar[int]
     KEYS_FIELD_NUMBER: _ClassVar[int]
+    PASSES_FIELD_NUMBER: _ClassVar[int]
     SCOPE_FIELD_NUMBER: _ClassVar[int]
     STEP_FIELD_NUMBER: _ClassVar[int]
     TABLE_FIELD_NUMBER: _ClassVar[int]
     gathers: bool
     keys: _containers.RepeatedScalarFieldContainer[str]
+    passes: _containers.RepeatedScalarFieldContainer[str]
     scope: Scope
     step: str
     table: str
-    def __init__(self, step: _Optional[str] = ..., scope: _Optional[_Union[Scope, str]] = ..., keys: _Optional[_Iterable[str]] = ..., gathers: bool = ..., table: _Optional[str] = ...) -> None: ...
+    def __init__(self, step: _Optional[str] = ..., scope: _Optional[_Union[Scope, str]] = ..., keys: _Optional[_Iterable[str]] = ..., gathers: bool = ..., table: _Optional[str] = ..., passes: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class StreamRequest(_message.Message):
     __slots__ = ["batch", "flush", "job"]

@@ -19,21 +19,31 @@ class NamedTable(_message.Message):
     table: Table
     def __init__(self, table: _Optional[_Union[Table, _Mapping]] = ..., name: _Optional[str] = ...) -> None: ...
 
+class NamedType(_message.Message):
+    __slots__ = ["name", "type"]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    TYPE_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    type: str
+    def __init__(self, type: _Optional[str] = ..., name: _Optional[str] = ...) -> None: ...
+
 class Pipeline(_message.Message):
-    __slots__ = ["checks", "on_error", "params", "steps", "strict", "tables"]
+    __slots__ = ["checks", "on_error", "params", "steps", "strict", "tables", "types"]
     CHECKS_FIELD_NUMBER: _ClassVar[int]
     ON_ERROR_FIELD_NUMBER: _ClassVar[int]
     PARAMS_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
     STRICT_FIELD_NUMBER: _ClassVar[int]
     TABLES_FIELD_NUMBER: _ClassVar[int]
+    TYPES_FIELD_NUMBER: _ClassVar[int]
     checks: _containers.RepeatedScalarFieldContainer[str]
     on_error: OnError
     params: _containers.RepeatedCompositeFieldContainer[_record_pb2.NamedValue]
     steps: _containers.RepeatedCompositeFieldContainer[_steps_pb2.Step]
     strict: bool
     tables: _containers.RepeatedCompositeFieldContainer[NamedTable]
-    def __init__(self, steps: _Optional[_Iterable[_Union[_steps_pb2.Step, _Mapping]]] = ..., on_error: _Optional[_Union[OnError, str]] = ..., params: _Optional[_Iterable[_Union[_record_pb2.NamedValue, _Mapping]]] = ..., tables: _Optional[_Iterable[_Union[NamedTable, _Mapping]]] = ..., checks: _Optional[_Iterable[str]] = ..., strict: bool = ...) -> None: ...
+    types: Types
+    def __init__(self, steps: _Optional[_Iterable[_Union[_steps_pb2.Step, _Mapping]]] = ..., on_error: _Optional[_Union[OnError, str]] = ..., params: _Optional[_Iterable[_Union[_record_pb2.NamedValue, _Mapping]]] = ..., tables: _Optional[_Iterable[_Union[NamedTable, _Mapping]]] = ..., checks: _Optional[_Iterable[str]] = ..., strict: bool = ..., types: _Optional[_Union[Types, _Mapping]] = ...) -> None: ...
 
 class Table(_message.Message):
     __slots__ = ["rows", "steps"]
@@ -43,6 +53,18 @@ class Table(_message.Message):
     rows: _containers.RepeatedCompositeFieldContainer[_record_pb2.Record]
     steps: _containers.RepeatedCompositeFieldContainer[_steps_pb2.Step]
     def __init__(self, rows: _Optional[_Iterable[_Union[_record_pb2.Record, _Mapping]]] = ..., steps: _Optional[_Iterable[_Union[_steps_pb2.Step, _Mapping]]] = ..., **kwargs) -> None: ...
+
+class Types(_message.Message):
+    __slots__ = ["input", "output", "outputs", "tables"]
+    INPUT_FIELD_NUMBER: _ClassVar[int]
+    OUTPUTS_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_FIELD_NUMBER: _ClassVar[int]
+    TABLES_FIELD_NUMBER: _ClassVar[int]
+    input: str
+    output: str
+    outputs: _containers.RepeatedCompositeFieldContainer[NamedType]
+    tables: _containers.RepeatedCompositeFieldContainer[NamedType]
+    def __init__(self, input: _Optional[str] = ..., output: _Optional[str] = ..., tables: _Optional[_Iterable[_Union[NamedType, _Mapping]]] = ..., outputs: _Optional[_Iterable[_Union[NamedType, _Mapping]]] = ...) -> None: ...
 
 class OnError(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []

@@ -8,15 +8,17 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 ENCODING_DOCUMENTS: Encoding
 ENCODING_JSON: Encoding
+ENCODING_MESSAGES: Encoding
 ENCODING_RECORDS: Encoding
 ENCODING_STRUCTS: Encoding
 ENCODING_UNSPECIFIED: Encoding
 
 class Batch(_message.Message):
-    __slots__ = ["continues", "documents", "json", "name", "origin", "places", "records", "structs"]
+    __slots__ = ["continues", "documents", "json", "messages", "name", "origin", "places", "records", "structs"]
     CONTINUES_FIELD_NUMBER: _ClassVar[int]
     DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
     JSON_FIELD_NUMBER: _ClassVar[int]
+    MESSAGES_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
     PLACES_FIELD_NUMBER: _ClassVar[int]
@@ -25,18 +27,25 @@ class Batch(_message.Message):
     continues: bool
     documents: DocumentList
     json: bytes
+    messages: MessageList
     name: str
     origin: str
     places: Places
     records: RecordList
     structs: _struct_pb2.ListValue
-    def __init__(self, name: _Optional[str] = ..., json: _Optional[bytes] = ..., documents: _Optional[_Union[DocumentList, _Mapping]] = ..., records: _Optional[_Union[RecordList, _Mapping]] = ..., structs: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., continues: bool = ..., origin: _Optional[str] = ..., places: _Optional[_Union[Places, _Mapping]] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., json: _Optional[bytes] = ..., documents: _Optional[_Union[DocumentList, _Mapping]] = ..., records: _Optional[_Union[RecordList, _Mapping]] = ..., structs: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., messages: _Optional[_Union[MessageList, _Mapping]] = ..., continues: bool = ..., origin: _Optional[str] = ..., places: _Optional[_Union[Places, _Mapping]] = ...) -> None: ...
 
 class DocumentList(_message.Message):
     __slots__ = ["documents"]
     DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
     documents: _containers.RepeatedScalarFieldContainer[bytes]
     def __init__(self, documents: _Optional[_Iterable[bytes]] = ...) -> None: ...
+
+class MessageList(_message.Message):
+    __slots__ = ["messages"]
+    MESSAGES_FIELD_NUMBER: _ClassVar[int]
+    messages: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, messages: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class NamedValue(_message.Message):
     __slots__ = ["name", "value"]

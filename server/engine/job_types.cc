@@ -1,0 +1,88 @@
+#include "engine/job_types.h"
+
+#include <google/protobuf/descriptor.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "base/status_macros.h"
+#include "base/wording.h"
+
+namespace sluice {
+namespace {
+
+absl::Status Refuse(const auto&... parts) {
+  return Failure(ProblemKind::kPipeline, absl::StrCat(parts...));
+}
+
+// A name without its package is the usual slip.
+std::string Suggest(absl::string_view name, const std::vector<std::string>& names) {
+  const auto whole = std::ranges::find_if(names, [&](const std::string& full) {
+    return absl::EndsWith(full, absl::StrCat(".", name));
+  });
+  return whole == names.end() ? Alternatives(name, names)
+                              : absl::StrCat("; did you mean ", Code(*whole), "?");
+}
+
+}  // namespace
+
+absl::Status JobTypes::Resolve(const v1::Job& job, const Plan& plan, const Snapshot& snapshot,
+                               TypeCache& cache) {
+  if (!job.has_types() && !plan.pipeline.has_types() && job.descriptors().empty())
+    return absl::OkStatus();
+  servers_ = snapshot.types;
+  // An empty set still has the well-known types.
+  if (!job.descriptors().empty() || servers_ == nullptr) {
+    ASSIGN_OR_RETURN(sent_, cache.Get(job.descriptors()));
+  }
+  RETURN_IF_ERROR(Add(plan.pipeline.types(), plan));
+  return Add(job.types(), plan);
+}
+
+absl::Status JobTypes::Add(const v1::Types& types, const Plan& plan) {
+  if (!types.input().empty()) RETURN_IF_ERROR(Add("types.input", types.input(), input_));
+  if (!types.output().empty()) RETURN_IF_ERROR(Add("types.output", types.output(), output_));
+  for (const v1::NamedType& table : types.tables()) {
+    if (std::ranges::count(plan.outside_tables, table.name()) == 0) {
+      return Refuse("`types.tables` names ", Code(table.name()),
+                    ", but the pipeline takes no such table",
+                    Alternatives(table.name(), plan.outside_tables));
+    }
+    RETURN_IF_ERROR(Add("types.tables." + table.name(), table.type(), tables_[table.name()]));
+  }
+  for (const v1::NamedType& output : types.outputs()) {
+    const std::vector<std::string> names(plan.outputs.begin() + 1, plan.outputs.end());
+    if (std::ranges::count(names, output.name()) == 0) {
+      return Refuse("`types.outputs` names ", Code(output.name()),
+                    ", but the pipeline has no such output", Alternatives(output.name(), names));
+    }
+    if (output.name() == "rejects")
+      return Refuse("`rejects` can't have a type, since it holds what fits none");
+    RETURN_IF_ERROR(Add("types.outputs." + output.name(), output.type(), outputs_[output.name()]));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status JobTypes::Add(absl::string_view what, const std::string& name, Type& type) const {
+  const absl::string_view full_name = absl::StripPrefix(name, ".");
+  if (type != nullptr) {
+    if (type->full_name() == full_name) return absl::OkStatus();
+    return Refuse(Code(what), " is given as both ", Code(type->full_name()), " and ", Code(name),
+                  "; a job can add to its pipeline's types, but not change them");
+  }
+  std::vector<std::string> names;
+  for (const TypeSet* set : {sent_.get(), servers_.get()}) {
+    if (set != nullptr && type == nullptr) type = set->Find(full_name);
+  }
+  if (type != nullptr) return absl::OkStatus();
+  for (const TypeSet* set : {sent_.get(), servers_.get()}) {
+    if (set != nullptr) std::ranges::copy(set->Names(), std::back_inserter(names));
+  }
+  return Refuse(Code(what), ": there is no message type ", Code(name),
+                names.empty() ? "; send its descriptors with the job, or give its file to --proto"
+                              : Suggest(name, names));
+}
+
+}  // namespace sluice
