@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
 #include "codec/typed/messages.h"
+#include "engine/type_checks.h"
 #include "record/json_parser.h"
 
 namespace sluice {
@@ -98,7 +99,8 @@ BoundJob::BoundJob(Engine& engine, const v1::Job& job) : snapshot_(engine.catalo
   if (!problems_.empty()) return;
   absl::Status bound = Bind(job, engine.limits());
   if (bound.ok()) bound = types_.Resolve(job, *plan_, *snapshot_, engine.types());
-  if (!bound.ok()) problems_.push_back(ProblemOf(bound));
+  problems_ = bound.ok() ? plan_->type_checks->Check(types_, job.encoding(), engine.limits())
+                         : std::vector{ProblemOf(bound)};
 }
 
 absl::Status BoundJob::Bind(const v1::Job& job, const Limits& limits) {

@@ -29,6 +29,9 @@ class JobTypes {
   Type output_or_input() const { return output_ == nullptr ? input_ : output_; }
   const std::map<std::string, Type>& tables() const { return tables_; }
   const std::map<std::string, Type>& outputs() const { return outputs_; }
+  // The sets that they lie in. Either may be null.
+  const std::shared_ptr<const TypeSet>& sent() const { return sent_; }
+  const std::shared_ptr<const TypeSet>& servers() const { return servers_; }
 
   // One of the above as the codec knows it. Null for null.
   const MessageType* ForCodec(Type type) const;

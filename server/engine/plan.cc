@@ -10,7 +10,7 @@
 #include "codec/typed/messages.h"
 #include "engine/optimizer.h"
 #include "expr/lexer.h"
-#include "pipeline/loader.h"
+#include "pipeline/step_names.h"
 
 namespace sluice {
 namespace {
@@ -101,13 +101,10 @@ class Planner {
     std::vector<PlannedStep> steps;
     for (const v1::Step& message : messages) {
       const auto* operation = v1::Step::descriptor()->FindFieldByNumber(message.operation_case());
-      const std::string name =
-          !message.name().empty() || operation == nullptr ? message.name() : operation->name();
+      StepNames names = NameStep(message, steps.size() + 1, table);
       PlannedStep& step = steps.emplace_back();
-      step.label =
-          Shorten(absl::StrCat(table, table.empty() ? "" : "/", steps.size(), ":", name), 100);
-      step.phrase = absl::StrCat(table.empty() ? "" : absl::StrCat("table ", Code(table), ", "),
-                                 StepPhrase(steps.size(), name));
+      step.label = std::move(names.label);
+      step.phrase = std::move(names.phrase);
       if (operation != nullptr) step.operation = operation->name();
       step.first_probe = parts_.probes.size();
       StepBuilder builder(parts_, operation == nullptr

@@ -16,6 +16,8 @@
 
 namespace sluice {
 
+class TypeChecks;
+
 struct PlannedStep {
   std::string label;   // "2:map", for programs.
   std::string phrase;  // "step 2 (map)", for people.
@@ -62,6 +64,8 @@ struct Plan {
   OutputId rejects = OutputId::kNone;
   std::vector<Probe> probes;
   ExprList checks;
+  // Checks it against protobuf types, and remembers those that fit.
+  std::shared_ptr<TypeChecks> type_checks;
   // About how much memory it takes.
   size_t footprint = 0;
 };

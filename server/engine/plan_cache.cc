@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "engine/type_checks.h"
 #include "pipeline/loader.h"
 
 namespace sluice {
@@ -51,10 +52,13 @@ Compiled PlanCache::FindOr(std::string key, Compile compile) {
 }
 
 Compiled PlanCache::FromSource(absl::string_view text, absl::string_view origin) {
-  return FindOr(absl::StrCat("s", text), [&](Plan& plan) {
-    Source source(origin.empty() ? "pipeline" : origin, text);
-    const absl::Status loaded = LoadPipeline(source, limits_, plan.pipeline);
-    return loaded.ok() ? CompilePlan(plan, &source, limits_, scripts_) : Failed(loaded).problems;
+  // A later check against types names the origin too.
+  return FindOr(absl::StrCat("s", origin.size(), ":", origin, text), [&](Plan& plan) {
+    const auto source = std::make_shared<Source>(origin.empty() ? "pipeline" : origin, text);
+    plan.type_checks = std::make_shared<TypeChecks>(plan.pipeline, source);
+    const absl::Status loaded = LoadPipeline(*source, limits_, plan.pipeline);
+    return loaded.ok() ? CompilePlan(plan, source.get(), limits_, scripts_)
+                       : Failed(loaded).problems;
   });
 }
 
@@ -62,6 +66,7 @@ Compiled PlanCache::FromDefinition(const v1::Pipeline& definition) {
   if (definition.ByteSizeLong() > limits_.max_pipeline) return Failed(PipelineTooLarge(limits_));
   return FindOr(absl::StrCat("d", definition.SerializeAsString()), [&](Plan& plan) {
     plan.pipeline = definition;
+    plan.type_checks = std::make_shared<TypeChecks>(plan.pipeline, nullptr);
     const absl::Status known = RefuseUnknownFields(definition);
     return known.ok() ? CompilePlan(plan, nullptr, limits_, scripts_) : Failed(known).problems;
   });

@@ -1,0 +1,34 @@
+#include "engine/type_checks.h"
+
+#include <algorithm>
+
+namespace sluice {
+namespace {
+
+bool IsSame(const std::weak_ptr<const TypeSet>& a, const std::shared_ptr<const TypeSet>& b) {
+  return !a.owner_before(b) && !b.owner_before(a);
+}
+
+}  // namespace
+
+std::vector<Problem> TypeChecks::Check(const JobTypes& types, v1::Encoding encoding,
+                                       const Limits& limits) {
+  constexpr size_t kMaxFits = 8;
+  RecordTypes wanted{types.input(),
+                     encoding == v1::ENCODING_MESSAGES ? types.output_or_input() : types.output(),
+                     types.tables(), types.outputs()};
+  if (wanted == RecordTypes()) return {};
+  const auto is_wanted = [&](const Fit& fit) {
+    return fit.types == wanted && IsSame(fit.sent, types.sent()) &&
+           IsSame(fit.servers, types.servers());
+  };
+  if (const std::lock_guard lock(mutex_); std::ranges::any_of(fits_, is_wanted)) return {};
+  std::vector<Problem> problems = CheckTypes(pipeline_, source_.get(), wanted, limits);
+  if (!problems.empty()) return problems;
+  const std::lock_guard lock(mutex_);
+  if (fits_.size() == kMaxFits) fits_.erase(fits_.begin());
+  fits_.push_back({std::move(wanted), types.sent(), types.servers()});
+  return {};
+}
+
+}  // namespace sluice

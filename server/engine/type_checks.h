@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "engine/job_types.h"
+#include "typing/type_check.h"
+
+namespace sluice {
+
+// Checks one plan's pipeline against the types of its jobs, and remembers the last few that fit, so
+// that a small call doesn't pay for it. Thread-safe.
+class TypeChecks {
+ public:
+  // `pipeline` must outlive this. `source` is what it is loaded from, or null.
+  TypeChecks(const v1::Pipeline& pipeline, std::shared_ptr<const Source> source)
+      : pipeline_(pipeline), source_(std::move(source)) {}
+
+  // What can't be right. `encoding` is the job's.
+  std::vector<Problem> Check(const JobTypes& types, v1::Encoding encoding, const Limits& limits);
+
+ private:
+  struct Fit {
+    RecordTypes types;
+    // Once a set is gone, other types may come to lie at the addresses of its own.
+    std::weak_ptr<const TypeSet> sent;
+    std::weak_ptr<const TypeSet> servers;
+  };
+
+  const v1::Pipeline& pipeline_;
+  const std::shared_ptr<const Source> source_;
+  std::mutex mutex_;
+  std::vector<Fit> fits_;
+};
+
+}  // namespace sluice

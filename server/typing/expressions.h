@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "expr/parser.h"
+#include "typing/reader.h"
+#include "typing/shape.h"
+
+namespace sluice::typing {
+
+struct ExpressionContext {
+  const std::string& source;
+  // What its names are fields of.
+  Shape record;
+  // If set, the expression is a total, whose outermost calls run over records of this shape.
+  const Shape* group = nullptr;
+  // A name that meets an array goes on in its elements.
+  bool enters_arrays = false;
+};
+
+// What the expression gives. It tells `reader` what can't be right.
+Shape ShapeOfExpression(const Syntax& syntax, const ExpressionContext& context, Reader& reader);
+
+}  // namespace sluice::typing

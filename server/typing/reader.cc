@@ -1,0 +1,161 @@
+#include "typing/reader.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/wording.h"
+#include "expr/parser.h"
+#include "record/arena.h"
+#include "record/json_text.h"
+#include "typing/expressions.h"
+
+namespace sluice::typing {
+namespace {
+
+using Kind = Shape::Kind;
+
+std::string AdviseOnTypes(const Shape& a, const Shape& b) {
+  const Shape& text = a.is(Kind::kText) ? a : b;
+  if (!text.is(Kind::kText) || !(a.is(Kind::kNumber) || b.is(Kind::kNumber))) return "";
+  if (text.message != nullptr) return "; `time(…)` gives a timestamp's seconds";
+  return text.literals != nullptr ? "; write a number without quotes"
+                                  : "; convert with `number(…)` or `text(…)`";
+}
+
+}  // namespace
+
+bool AreUnlike(const Shape& a, const Shape& b) {
+  // A number that the schema doesn't know stays a number.
+  const auto is_enum_and_its_kind = [](const Shape& x, const Shape& y) {
+    return x.is(Kind::kEnum) && (y.is(Kind::kText) || y.is(Kind::kNumber));
+  };
+  return a.kind != b.kind && !a.is(Kind::kUnknown) && !b.is(Kind::kUnknown) &&
+         !is_enum_and_its_kind(a, b) && !is_enum_and_its_kind(b, a);
+}
+
+Shape Reader::Expression(const std::string& source, const Shape& record) {
+  const absl::StatusOr<Syntax> syntax = ParseExpression(source, limits_.max_expression_depth);
+  return syntax.ok() ? ShapeOfExpression(*syntax, {source, record}, *this) : Shape();
+}
+
+Shape Reader::Total(const std::string& source, const Shape& records, const Shape& earlier) {
+  const absl::StatusOr<Syntax> syntax = ParseExpression(source, limits_.max_expression_depth);
+  return syntax.ok() ? ShapeOfExpression(*syntax, {source, earlier, &records}, *this) : Shape();
+}
+
+void Reader::ThroughArrays(const std::string& source, const Shape& record) {
+  const absl::StatusOr<Syntax> syntax = ParseExpression(source, limits_.max_expression_depth);
+  if (syntax.ok())
+    ShapeOfExpression(*syntax, {.source = source, .record = record, .enters_arrays = true}, *this);
+}
+
+std::vector<std::optional<std::string>> Reader::RouteOf(const std::string& source) const {
+  const absl::StatusOr<Syntax> syntax = ParseExpression(source, limits_.max_expression_depth);
+  if (!syntax.ok()) return {std::nullopt};
+  std::vector<std::optional<std::string>> route;
+  const Syntax* node = &*syntax;
+  for (; node->type == Syntax::Type::kIndex; node = node->parts.data()) {
+    const Syntax& key = node->parts[1];
+    route.push_back(key.type == Syntax::Type::kText ? std::optional(key.text) : std::nullopt);
+  }
+  if (node->type == Syntax::Type::kName) {
+    route.emplace_back(node->text);
+  } else if (node->type != Syntax::Type::kRecord || route.empty()) {
+    return {std::nullopt};
+  }
+  std::ranges::reverse(route);
+  return route;
+}
+
+Shape Reader::Field(const Shape& value, absl::string_view parent, const std::string& name,
+                    const Site& site) {
+  if (const std::optional<Shape> field = shapes_.Field(value, name)) return *field;
+  findings_.Refuse(site, [&] {
+    if (!value.is(Kind::kObject)) {
+      std::string message = absl::StrCat(parent.empty() ? "the value" : Code(parent), " is ",
+                                         value.Phrase(), ", so it has no field ", Code(name));
+      if (value.is(Kind::kArray) && !parent.empty()) {
+        absl::StrAppend(
+            &message, "; write ",
+            Code(name == "length" ? absl::StrCat("length(", parent, ")")
+                                  : absl::StrCat("map(", parent, ", x => x.", name, ")")));
+      }
+      return message;
+    }
+    std::vector<std::string> names;
+    for (const Member& member : shapes_.MembersOf(value)) names.emplace_back(member.name);
+    std::string owner = parent.empty() ? "by this step, the record" : Code(parent);
+    if (value.message != nullptr) owner = Code(value.message->full_name());
+    return absl::StrCat(owner, " has no field ", Code(name), Alternatives(name, names));
+  });
+  return {};
+}
+
+void Reader::CheckName(const Literal& literal, const EnumDescriptor& type) {
+  if (type.FindValueByName(literal.text) != nullptr) return;
+  findings_.Refuse(literal.site, [&] {
+    std::vector<std::string> names;
+    names.reserve(type.value_count());
+    for (int i = 0; i < type.value_count(); ++i) names.push_back(type.value(i)->name());
+    // The usual slip is to leave out the prefix that protobuf's style gives each value.
+    const auto prefixed = std::ranges::find_if(names, [&](const std::string& name) {
+      return absl::EndsWithIgnoreCase(name, "_" + literal.text);
+    });
+    return absl::StrCat(Code(QuoteJson(literal.text)), " is no value of ", Code(type.full_name()),
+                        prefixed == names.end()
+                            ? Alternatives(literal.text, names)
+                            : absl::StrCat("; did you mean ", Code(*prefixed), "?"));
+  });
+}
+
+void Reader::Equate(const Operand& a, const Operand& b, const Site& site) {
+  if (AreUnlike(a.shape, b.shape)) {
+    return findings_.Refuse(site, [&] {
+      return absl::StrCat("this compares unlike types: ", Code(a.code), " is ", a.shape.Phrase(),
+                          ", and ", Code(b.code), " is ", b.shape.Phrase(),
+                          AdviseOnTypes(a.shape, b.shape));
+    });
+  }
+  const bool first_is_enum = a.shape.is(Kind::kEnum);
+  const EnumDescriptor* type = (first_is_enum ? a : b).shape.enumeration;
+  const std::vector<Literal>* literals = (first_is_enum ? b : a).shape.literals;
+  // Of several, some may be meant to match nothing.
+  if (type != nullptr && literals != nullptr && literals->size() == 1)
+    CheckName(literals->front(), *type);
+}
+
+Shape Reader::Query(const std::string& source, const Shape& record) {
+  Arena arena;
+  const absl::StatusOr<jsonpath::Query> query = jsonpath::Parse(source, limits_, arena);
+  return query.ok() ? Select(*query, record, record, source) : Shape();
+}
+
+Shape Reader::Select(const jsonpath::Query& query, const Shape& root, Shape current,
+                     const std::string& source) {
+  using Type = jsonpath::Selector::Type;
+  if (query.from_root) current = root;
+  for (const jsonpath::Segment& segment : query.segments) {
+    if (segment.descends || segment.selectors.size() != 1) return {};
+    const jsonpath::Selector& selector = segment.selectors.front();
+    if (selector.type == Type::kName) {
+      const size_t offset = source.find(selector.name);
+      current = Field(current, "", selector.name,
+                      SiteOf(&source).At(offset == std::string::npos ? 0 : offset));
+      continue;
+    }
+    const bool is_map = current.is(Kind::kObject) && shapes_.MembersOf(current).empty();
+    current = is_map ? OthersOf(current).value_or(Shape()) : current.Element();
+    if (selector.filter != nullptr) CheckFilter(*selector.filter, root, current, source);
+  }
+  return current;
+}
+
+void Reader::CheckFilter(const jsonpath::Term& term, const Shape& root, const Shape& current,
+                         const std::string& source) {
+  if (term.type == jsonpath::Term::Type::kQuery) Select(term.query, root, current, source);
+  for (const jsonpath::Term& operand : term.operands) CheckFilter(operand, root, current, source);
+}
+
+}  // namespace sluice::typing

@@ -1,0 +1,69 @@
+// Follows expressions, paths and queries over shapes, and refuses those that can't be right.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "base/limits.h"
+#include "expr/json_path_syntax.h"
+#include "typing/findings.h"
+#include "typing/shape.h"
+
+namespace sluice::typing {
+
+// One side of a comparison.
+struct Operand {
+  Shape shape;
+  absl::string_view code;
+};
+
+// Each `source` is a string of the pipeline, which has compiled.
+class Reader {
+ public:
+  Reader(const Limits& limits, Shapes& shapes, Findings& findings)
+      : limits_(limits), shapes_(shapes), findings_(findings) {}
+
+  // What is read from now on belongs to `step`.
+  void Enter(const StepPlace& step) { step_ = &step; }
+  Site SiteOf(const void* where) const { return {step_, where}; }
+
+  // What the expression gives for `record`.
+  Shape Expression(const std::string& source, const Shape& record);
+  // The same for a total over `records`, which may also read `earlier`.
+  Shape Total(const std::string& source, const Shape& records, const Shape& earlier);
+  // Refuses a path of `remove` that leads nowhere.
+  void ThroughArrays(const std::string& source, const Shape& record);
+  // What a JSONPath matches.
+  Shape Query(const std::string& source, const Shape& record);
+  // The way that a path takes. It is one computed key if `source` is no path.
+  std::vector<std::optional<std::string>> RouteOf(const std::string& source) const;
+
+  // The field `name` of `value`, whose code is `parent`, or "" for the record.
+  Shape Field(const Shape& value, absl::string_view parent, const std::string& name,
+              const Site& site);
+  // Refuses sides that are never equal.
+  void Equate(const Operand& a, const Operand& b, const Site& site);
+  // Refuses a text that is no value of the enum.
+  void CheckName(const Literal& literal, const EnumDescriptor& type);
+
+  Shapes& shapes() { return shapes_; }
+  Findings& findings() { return findings_; }
+
+ private:
+  Shape Select(const jsonpath::Query& query, const Shape& root, Shape current,
+               const std::string& source);
+  void CheckFilter(const jsonpath::Term& term, const Shape& root, const Shape& current,
+                   const std::string& source);
+
+  const Limits& limits_;
+  Shapes& shapes_;
+  Findings& findings_;
+  const StepPlace* step_ = nullptr;
+};
+
+// Whether no value of one is of the same type as a value of the other.
+bool AreUnlike(const Shape& a, const Shape& b);
+
+}  // namespace sluice::typing

@@ -1,0 +1,35 @@
+// Checks a pipeline against the protobuf types of its records, before there is any record.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/limits.h"
+#include "base/problem.h"
+#include "pipeline/source.h"
+#include "sluice/v1/pipeline.pb.h"
+
+namespace sluice {
+
+// The types to check against. What is null or absent has none.
+struct RecordTypes {
+  using Type = const google::protobuf::Descriptor*;
+
+  Type input = nullptr;
+  Type output = nullptr;
+  std::map<std::string, Type> tables;
+  std::map<std::string, Type> outputs;
+
+  bool operator==(const RecordTypes&) const = default;
+};
+
+// Follows the records' shape through the steps, as far as it can be known, and returns what can't
+// be right: a field that they lack, text that is no value of its enum, a comparison of unlike
+// types, and a result's field that its type lacks. Where the shape is unknown, it says nothing.
+//
+// `pipeline` must have compiled. `source` is what it was loaded from, or null.
+std::vector<Problem> CheckTypes(const v1::Pipeline& pipeline, const Source* source,
+                                const RecordTypes& types, const Limits& limits);
+
+}  // namespace sluice
