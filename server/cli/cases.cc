@@ -10,6 +10,7 @@
 #include "cli/connect.h"
 #include "cli/files.h"
 #include "codec/json_records.h"
+#include "pipeline/loader.h"
 #include "pipeline/source.h"
 #include "pipeline/yaml.h"
 
@@ -24,6 +25,17 @@ absl::StatusOr<Records> ReadRecords(const std::string& path, const Limits& limit
                                                   .origin = path},
                                                  limits);
   return records.ok() ? records : UsageError(std::string(records.status().message()));
+}
+
+// A pipeline that doesn't load has none, and fails when it is run.
+std::map<std::string, std::string> InputTypesOf(const v1::Job& job, const Limits& limits) {
+  Source source(job.origin(), job.source());
+  v1::Pipeline pipeline;
+  std::map<std::string, std::string> types;
+  if (!LoadPipeline(source, limits, pipeline).ok()) return types;
+  if (!pipeline.types().input().empty()) types[""] = pipeline.types().input();
+  for (const v1::NamedType& table : pipeline.types().tables()) types[table.name()] = table.type();
+  return types;
 }
 
 class CaseLoader {
@@ -41,6 +53,7 @@ class CaseLoader {
       return source_.FailureAt(
           node.offset, "a case must expect something: `output`, `outputs`, `error` or `warning`");
     }
+    test.types = InputTypesOf(test.job, limits_);
     return test;
   }
 

@@ -20,6 +20,8 @@ struct Case {
   v1::Job job;
   // By table. The main input's name is empty.
   std::map<std::string, Records> inputs;
+  // The protobuf types that the pipeline gives them, likewise.
+  std::map<std::string, std::string> types;
   // What is expected. The main output's name is empty. Unless `rejects` is here, it must be empty;
   // its records need list only some of their fields.
   std::map<std::string, Records> outputs;

@@ -8,6 +8,7 @@
 #include "cli/connect.h"
 #include "cli/text_table.h"
 #include "codec/typed/messages.h"
+#include "pipeline/proto_files.h"
 
 namespace sluice {
 namespace {
@@ -52,8 +53,10 @@ std::string DescribePlan(const v1::CheckResponse& plan) {
   return text;
 }
 
-int CheckFile(const std::string& path, const CheckOptions& options, const client::Client& client) {
-  const absl::StatusOr<v1::Job> job = JobFromFile(path, options.target.embedded.limits);
+int CheckFile(const std::string& path, const CheckOptions& options, const std::string& descriptors,
+              const client::Client& client) {
+  absl::StatusOr<v1::Job> job = JobFromFile(path, options.target.embedded.limits);
+  if (job.ok()) job->set_descriptors(descriptors);
   const absl::StatusOr<v1::CheckResponse> plan = job.ok() ? client.Check(*job) : job.status();
   if (!plan.ok()) return Conclude(plan.status());
   if (!plan->problems().empty()) return Conclude(*plan);
@@ -65,11 +68,14 @@ int CheckFile(const std::string& path, const CheckOptions& options, const client
 }  // namespace
 
 int CheckCommand(const CheckOptions& options) {
+  const absl::StatusOr<std::string> descriptors =
+      ReadProtoFiles(options.protos.files, options.protos.paths);
+  if (!descriptors.ok()) return Conclude(descriptors.status());
   const absl::StatusOr<Connected> connected = Connect(options.target);
   if (!connected.ok()) return Conclude(connected.status());
   int code = 0;
   for (const std::string& path : options.pipelines)
-    code = std::max(code, CheckFile(path, options, connected->client));
+    code = std::max(code, CheckFile(path, options, *descriptors, connected->client));
   return code;
 }
 

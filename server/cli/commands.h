@@ -28,6 +28,12 @@ struct Target {
   ServerOptions embedded;
 };
 
+// The files that define protobuf types, and the folders of their imports.
+struct ProtoOptions {
+  std::vector<std::string> files;
+  std::vector<std::string> paths;
+};
+
 struct ServeOptions {
   ServerOptions server;
   absl::Duration grace = absl::Seconds(25);
@@ -35,6 +41,7 @@ struct ServeOptions {
 
 struct RunOptions {
   Target target;
+  ProtoOptions protos;
   std::string pipeline;
   std::vector<std::string> inputs;
   // Each NAME=VALUE.
@@ -42,6 +49,7 @@ struct RunOptions {
   std::vector<std::string> params;
   std::vector<std::string> outputs;
   std::string main_output = "-";
+  std::string input_format = "json";
   std::string format = "jsonl";
   std::string report;
   bool ledger = false;
@@ -52,11 +60,13 @@ struct RunOptions {
 
 struct CheckOptions {
   Target target;
+  ProtoOptions protos;
   std::vector<std::string> pipelines;
 };
 
 struct TestOptions {
   Target target;
+  ProtoOptions protos;
   std::vector<std::string> files;
   size_t batch_size = 0;  // All.
   std::string encoding = "json";

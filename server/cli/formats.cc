@@ -1,6 +1,9 @@
 #include "cli/formats.h"
 
+#include <google/protobuf/io/coded_stream.h>
+
 #include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
 
@@ -9,6 +12,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "base/buffer.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
 #include "cli/text_table.h"
@@ -23,7 +27,7 @@ class Lines final : public Formatter {
  public:
   explicit Lines(OutputFile& file) : file_(file) {}
 
-  absl::Status Add(absl::string_view lines) override { return file_.Write(lines); }
+  absl::Status Add(const v1::Batch& batch) override { return file_.Write(batch.json()); }
 
  private:
   OutputFile& file_;
@@ -33,10 +37,10 @@ class Array final : public Formatter {
  public:
   explicit Array(OutputFile& file) : file_(file) {}
 
-  absl::Status Add(absl::string_view lines) override {
+  absl::Status Add(const v1::Batch& batch) override {
     return file_.Write(
         absl::StrCat(std::exchange(started_, true) ? ",\n" : "[\n",
-                     absl::StrReplaceAll(absl::StripSuffix(lines, "\n"), {{"\n", ",\n"}})));
+                     absl::StrReplaceAll(absl::StripSuffix(batch.json(), "\n"), {{"\n", ",\n"}})));
   }
   absl::Status End() override { return file_.Write(started_ ? "\n]\n" : "[]\n"); }
 
@@ -45,13 +49,35 @@ class Array final : public Formatter {
   bool started_ = false;
 };
 
+// Each after its length. An output without a type is JSON Lines.
+class Delimited final : public Formatter {
+ public:
+  explicit Delimited(OutputFile& file) : file_(file) {}
+
+  absl::Status Add(const v1::Batch& batch) override {
+    std::string bytes;
+    for (const std::string& document : batch.documents().documents())
+      absl::StrAppend(&bytes, document, "\n");
+    for (const std::string& message : batch.messages().messages()) {
+      std::array<uint8_t, kMaxVarintBytes> length{};
+      bytes.append(length.data(), google::protobuf::io::CodedOutputStream::WriteVarint64ToArray(
+                                      message.size(), length.data()));
+      bytes += message;
+    }
+    return file_.Write(bytes);
+  }
+
+ private:
+  OutputFile& file_;
+};
+
 // For people. It starts a new table every so many records, so that memory stays flat.
 class Grid final : public Formatter {
  public:
   explicit Grid(OutputFile& file) : file_(file) {}
 
-  absl::Status Add(absl::string_view lines) override {
-    for (const absl::string_view line : absl::StrSplit(lines, '\n', absl::SkipEmpty())) {
+  absl::Status Add(const v1::Batch& batch) override {
+    for (const absl::string_view line : absl::StrSplit(batch.json(), '\n', absl::SkipEmpty())) {
       const Arena::Scope scope(arena_);
       AddRow(parser_.Parse(line, arena_));
       if (rows_.size() > kRowsAtOnce || cells_ > kCellsAtOnce) RETURN_IF_ERROR(End());
@@ -112,6 +138,7 @@ class Grid final : public Formatter {
 std::unique_ptr<Formatter> Formatter::For(absl::string_view format, OutputFile& file) {
   if (format == "json") return std::make_unique<Array>(file);
   if (format == "table") return std::make_unique<Grid>(file);
+  if (format == "messages") return std::make_unique<Delimited>(file);
   return std::make_unique<Lines>(file);
 }
 

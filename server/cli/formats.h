@@ -6,19 +6,20 @@
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "cli/files.h"
+#include "sluice/v1/record.pb.h"
 
 namespace sluice {
 
 // Writes one output in the format of `--format`.
 class Formatter {
  public:
-  // `format` is `jsonl`, `json` or `table`. `file` must outlive the result.
+  // `format` is `jsonl`, `json`, `table` or `messages`. `file` must outlive the result.
   static std::unique_ptr<Formatter> For(absl::string_view format, OutputFile& file);
 
   virtual ~Formatter() = default;
 
-  // Takes whole records as JSON Lines.
-  virtual absl::Status Add(absl::string_view lines) = 0;
+  // Takes whole records: `json`, unless the format is `messages`.
+  virtual absl::Status Add(const v1::Batch& batch) = 0;
   virtual absl::Status End() { return absl::OkStatus(); }
 };
 

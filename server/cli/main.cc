@@ -130,10 +130,20 @@ void AddConnection(CLI::App& app, Target& target, const std::string& help) {
 void AddTarget(CLI::App& app, Target& target) {
   AddConnection(app, target, "Call the server there, instead of an embedded one");
   const std::string group = "The embedded server";
-  app.add_option("--config", target.embedded.config, "A folder with pipelines/ and tables/")
+  app.add_option("--config", target.embedded.config, "A folder with pipelines/, tables/ and types/")
       ->type_name("DIR")
       ->group(group);
   AddLimits(app, target.embedded, group);
+}
+
+void AddProtos(CLI::App& app, ProtoOptions& protos) {
+  app.add_option("--proto", protos.files, "A .proto file or a descriptor set; repeatable")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  app.add_option("--proto-path", protos.paths, "A folder in which to find imports; repeatable")
+      ->check(CLI::ExistingDirectory.description(""))
+      ->type_name("DIR")
+      ->allow_extra_args(false);
 }
 
 CLI::App* AddServe(CLI::App& parent, ServeOptions& options) {
@@ -146,7 +156,9 @@ CLI::App* AddServe(CLI::App& parent, ServeOptions& options) {
       ->type_name("ADDR")
       ->delimiter(',')
       ->default_str(kDefaultAddress);
-  flags.Add("--config", server.config, "A folder with pipelines/ and tables/, to load and follow")
+  flags
+      .Add("--config", server.config,
+           "A folder with pipelines/, tables/ and types/, to load and follow")
       ->type_name("DIR");
   flags.Add("--metrics", server.metrics, "Serve Prometheus metrics there")->type_name("ADDR");
   flags.Time("--grace", options.grace, "How long data sets may take to finish after SIGTERM");
@@ -190,7 +202,8 @@ CLI::App* AddPlayground(CLI::App& parent, PlaygroundOptions& options) {
 CLI::App* AddRun(CLI::App& parent, RunOptions& options) {
   CLI::App& app = *parent.add_subcommand("run", "Run a pipeline over files or standard input");
   app.add_option("PIPELINE", options.pipeline, "The pipeline's file")->required()->type_name("");
-  app.add_option("INPUT", options.inputs, "Files of JSON (default: standard input)")->type_name("");
+  app.add_option("INPUT", options.inputs, "Files of records (default: standard input)")
+      ->type_name("");
   const auto add_repeated = [&](const std::string& name, std::vector<std::string>& values,
                                 const std::string& form, const std::string& help) {
     app.add_option(name, values, help)->type_name(form)->allow_extra_args(false);
@@ -200,8 +213,13 @@ CLI::App* AddRun(CLI::App& parent, RunOptions& options) {
   app.add_option("-o", options.main_output, "Write the results there (default: standard output)")
       ->type_name("FILE");
   add_repeated("--output", options.outputs, "NAME=FILE", "Where a named output goes");
+  app.add_option("--input-format", options.input_format,
+                 "JSON, one protobuf message in each file, or length-delimited ones")
+      ->check(CLI::IsMember({"json", "message", "messages"}))
+      ->type_name("")
+      ->capture_default_str();
   app.add_option("--format", options.format, "The format of the outputs")
-      ->check(CLI::IsMember({"jsonl", "json", "table"}))
+      ->check(CLI::IsMember({"jsonl", "json", "table", "messages"}))
       ->type_name("")
       ->capture_default_str();
   app.add_option("--report", options.report, "Write the report there, as JSON")->type_name("FILE");
@@ -209,6 +227,7 @@ CLI::App* AddRun(CLI::App& parent, RunOptions& options) {
   app.add_option("--trace", options.trace, "Show the first records after each step")
       ->type_name("N");
   app.add_flag("--ledger", options.ledger, "Show the ledger even if standard error is no terminal");
+  AddProtos(app, options.protos);
   AddTarget(app, options.target);
   return &app;
 }
@@ -216,6 +235,7 @@ CLI::App* AddRun(CLI::App& parent, RunOptions& options) {
 CLI::App* AddCheck(CLI::App& parent, CheckOptions& options) {
   CLI::App& app = *parent.add_subcommand("check", "Validate pipelines, and show their plans");
   app.add_option("PIPELINE", options.pipelines, "Pipelines' files")->required()->type_name("");
+  AddProtos(app, options.protos);
   AddTarget(app, options.target);
   return &app;
 }
@@ -229,6 +249,7 @@ CLI::App* AddTest(CLI::App& parent, TestOptions& options) {
       ->check(CLI::IsMember({"json", "documents", "records", "structs"}))
       ->type_name("")
       ->capture_default_str();
+  AddProtos(app, options.protos);
   AddTarget(app, options.target);
   return &app;
 }

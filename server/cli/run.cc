@@ -14,7 +14,9 @@
 #include "cli/connect.h"
 #include "cli/files.h"
 #include "cli/formats.h"
+#include "cli/input_formats.h"
 #include "cli/ledger.h"
+#include "pipeline/proto_files.h"
 
 namespace sluice {
 namespace {
@@ -51,7 +53,6 @@ class Runner {
 
   absl::Status Run(v1::Job job, const v1::CheckResponse& plan) {
     ASSIGN_OR_RETURN(*job.mutable_params_json(), ParamsToJson(options_.params, plan));
-    job.set_encoding(v1::ENCODING_JSON);
     job.set_trace(options_.trace);
     RETURN_IF_ERROR(ListInputs(plan));
     RETURN_IF_ERROR(OpenOutputs(plan));
@@ -131,7 +132,7 @@ class Runner {
         .on_batch =
             [this](const v1::Batch& batch) {
               const auto formatter = formatters_.find(batch.name());
-              if (formatter != formatters_.end()) return formatter->second->Add(batch.json());
+              if (formatter != formatters_.end()) return formatter->second->Add(batch);
               return absl::AbortedError(absl::StrCat("the pipeline gained the output ",
                                                      Code(batch.name()), " while it ran"));
             },
@@ -147,20 +148,25 @@ class Runner {
     return stream->Finish();
   }
 
-  static absl::Status Send(const Assignment& input, client::Stream& stream, Progress& progress) {
+  absl::Status Send(const Assignment& input, client::Stream& stream, Progress& progress) const {
     constexpr size_t kBatchBytes = 512 * kKiB;
     ASSIGN_OR_RETURN(const std::unique_ptr<InputFile> file, InputFile::Open(input.value));
+    const std::string origin = input.value == "-" ? "standard input" : Printable(input.value);
+    const std::unique_ptr<Packer> packer =
+        Packer::For(input.name.empty() ? options_.input_format
+                                       : FormatOfTable(input.value, options_.input_format),
+                    origin, options_.target.embedded.limits);
     for (bool more = true; more;) {
       while (!file->Ready()) {
         if (stream.ended()) return stream.Finish();
       }
       v1::Batch batch;
       batch.set_name(input.name);
-      batch.set_origin(input.value == "-" ? "standard input" : Printable(input.value));
-      ASSIGN_OR_RETURN(*batch.mutable_json(), file->Read(kBatchBytes));
-      more = !batch.json().empty();
-      batch.set_continues(more);
-      progress.Add(batch.json().size());
+      batch.set_origin(origin);
+      ASSIGN_OR_RETURN(std::string piece, file->Read(kBatchBytes));
+      more = !piece.empty();
+      progress.Add(piece.size());
+      RETURN_IF_ERROR(packer->Pack(std::move(piece), batch));
       RETURN_IF_ERROR(stream.Send(std::move(batch)));
     }
     return absl::OkStatus();
@@ -180,9 +186,14 @@ class Runner {
 int RunCommand(const RunOptions& options) {
   v1::Job named;
   named.set_name(Printable(options.pipeline));
-  const absl::StatusOr<v1::Job> job =
+  absl::StatusOr<v1::Job> job =
       options.named ? named : JobFromFile(options.pipeline, options.target.embedded.limits);
   if (!job.ok()) return Conclude(job.status());
+  const absl::StatusOr<std::string> descriptors =
+      ReadProtoFiles(options.protos.files, options.protos.paths);
+  if (!descriptors.ok()) return Conclude(descriptors.status());
+  job->set_descriptors(*descriptors);
+  job->set_encoding(options.format == "messages" ? v1::ENCODING_MESSAGES : v1::ENCODING_JSON);
   const absl::StatusOr<Connected> connected = Connect(options.target);
   if (!connected.ok()) return Conclude(connected.status());
   const absl::StatusOr<v1::CheckResponse> plan = connected->client.Check(*job);

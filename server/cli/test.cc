@@ -11,6 +11,7 @@
 #include "cli/commands.h"
 #include "cli/connect.h"
 #include "codec/json_records.h"
+#include "pipeline/proto_files.h"
 #include "record/decimal.h"
 #include "record/json_parser.h"
 
@@ -105,7 +106,52 @@ class Trial {
     return batches;
   }
 
+  // The server turns the records into messages, since the type may be one of its own.
+  absl::Status ToMessages(const std::string& type, const client::Client& client,
+                          v1::Batch& batch) const {
+    v1::Job job;
+    job.set_source("- none");
+    job.set_descriptors(test_.job.descriptors());
+    job.mutable_types()->set_output(type);
+    job.set_encoding(v1::ENCODING_MESSAGES);
+    v1::Batch messages;
+    messages.set_name(batch.name());
+    const auto on_batch = [&](const v1::Batch& part) {
+      messages.mutable_messages()->MergeFrom(part.messages());
+      return absl::OkStatus();
+    };
+    const std::unique_ptr<client::Stream> stream = client.Open(std::move(job), {on_batch});
+    batch.clear_name();
+    stream->Send(std::move(batch)).IgnoreError();
+    const absl::Status status = stream->Finish();
+    batch = std::move(messages);
+    if (status.ok()) return status;
+    // No pipeline ran, so no `error` of the case is met by this.
+    return absl::InvalidArgumentError(
+        absl::StrCat("a record of ", batch.name().empty() ? "the input" : Code(batch.name()),
+                     " is no ", Code(type), ": ", status.message()));
+  }
+
+  // The main input's name sorts first, and it must go last.
+  absl::StatusOr<std::vector<v1::Batch>> Inputs(const client::Client& client) {
+    // A wrong pipeline is to fail with its own problem.
+    const bool converts = !test_.types.empty() &&
+                          client.Check(test_.job).value_or(v1::CheckResponse()).problems().empty();
+    std::vector<v1::Batch> inputs;
+    for (auto input = test_.inputs.rbegin(); input != test_.inputs.rend(); ++input) {
+      ASSIGN_OR_RETURN(std::vector<v1::Batch> batches, Encode(input->first, input->second));
+      const auto type = test_.types.find(input->first);
+      for (v1::Batch& batch : batches) {
+        if (converts && type != test_.types.end())
+          RETURN_IF_ERROR(ToMessages(type->second, client, batch));
+        inputs.push_back(std::move(batch));
+      }
+    }
+    return inputs;
+  }
+
   absl::Status Call(const client::Client& client) {
+    ASSIGN_OR_RETURN(std::vector<v1::Batch> inputs, Inputs(client));
     v1::Job job = test_.job;
     job.set_encoding(encoding_);
     std::vector<v1::Batch> received;
@@ -121,11 +167,8 @@ class Trial {
     };
     const std::unique_ptr<client::Stream> stream =
         client.Open(std::move(job), {on_batch, on_report});
-    // The main input's name sorts first, and it must go last. Finish() returns any failure.
-    for (auto input = test_.inputs.rbegin(); input != test_.inputs.rend(); ++input) {
-      ASSIGN_OR_RETURN(std::vector<v1::Batch> batches, Encode(input->first, input->second));
-      for (v1::Batch& batch : batches) stream->Send(std::move(batch)).IgnoreError();
-    }
+    // Finish() returns any failure.
+    for (v1::Batch& batch : inputs) stream->Send(std::move(batch)).IgnoreError();
     absl::Status status = stream->Finish();
     for (v1::Batch& batch : received) RETURN_IF_ERROR(Decode(std::move(batch)));
     return status;
@@ -187,15 +230,19 @@ class Trial {
 int TestCommand(const TestOptions& options) {
   v1::Encoding encoding = v1::ENCODING_JSON;
   v1::Encoding_Parse("ENCODING_" + absl::AsciiStrToUpper(options.encoding), &encoding);
+  const absl::StatusOr<std::string> descriptors =
+      ReadProtoFiles(options.protos.files, options.protos.paths);
+  if (!descriptors.ok()) return Conclude(descriptors.status());
   const absl::StatusOr<Connected> connected = Connect(options.target);
   if (!connected.ok()) return Conclude(connected.status());
   size_t passed = 0;
   size_t failed = 0;
   size_t skipped = 0;
   for (const std::string& path : options.files) {
-    const absl::StatusOr<std::vector<Case>> cases = LoadCases(path, options.target.embedded.limits);
+    absl::StatusOr<std::vector<Case>> cases = LoadCases(path, options.target.embedded.limits);
     if (!cases.ok()) return Conclude(cases.status());
-    for (const Case& test : *cases) {
+    for (Case& test : *cases) {
+      test.job.set_descriptors(*descriptors);
       Trial trial(test, encoding, options);
       if (!trial.IsPossible()) {
         ++skipped;

@@ -10,18 +10,31 @@
 #include <utility>
 
 #include "absl/functional/function_ref.h"
+#include "absl/hash/hash.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
+#include "engine/job_types.h"
 #include "engine/table_loader.h"
+#include "engine/type_checks.h"
+#include "pipeline/proto_files.h"
 
 namespace sluice {
 namespace {
 
 namespace fs = std::filesystem;
 
-bool IsTable(const fs::path& path) { return path.parent_path().filename() == "tables"; }
+// The files of types/ import each other, so that folder stands in a listing as if it were one file.
+bool IsTypes(const fs::path& path) { return path.filename() == "types"; }
+
+bool IsTable(const fs::path& path) {
+  return !IsTypes(path) && path.parent_path().filename() == "tables";
+}
+
+bool HaveOneName(const fs::path& a, const fs::path& b) {
+  return a.stem() == b.stem() && a.parent_path() == b.parent_path();
+}
 
 bool IsWanted(const fs::path& path) {
   const std::string type = path.extension();
@@ -32,6 +45,10 @@ bool IsWanted(const fs::path& path) {
 }
 
 std::string NameOf(const fs::path& path) { return Printable(path.stem().string()); }
+
+std::string VersionOf(const std::array<unsigned char, EVP_MAX_MD_SIZE>& digest) {
+  return absl::BytesToHexString({reinterpret_cast<const char*>(digest.data()), 6});
+}
 
 // Passes the file to `take` piece by piece, and returns the start of its SHA-256.
 absl::StatusOr<std::string> ReadPieces(const fs::path& path,
@@ -50,7 +67,7 @@ absl::StatusOr<std::string> ReadPieces(const fs::path& path,
     return Failure(ProblemKind::kInput, absl::StrCat("can't read ", Printable(path.string())));
   std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
   EVP_DigestFinal(hash.get(), digest.data(), nullptr);
-  return absl::BytesToHexString({reinterpret_cast<const char*>(digest.data()), 6});
+  return VersionOf(digest);
 }
 
 absl::StatusOr<Versioned<Plan>> LoadPlan(const fs::path& path, Engine& engine) {
@@ -87,12 +104,40 @@ absl::StatusOr<Versioned<Table>> LoadTable(const fs::path& path, Engine& engine)
   return Versioned<Table>{{home, home->table.get()}, std::move(version)};
 }
 
-// A pipeline and a table that don't fit together.
+// Null types if the folder has no files.
+absl::StatusOr<Versioned<TypeSet>> LoadTypes(const fs::path& folder, Engine& engine) {
+  ASSIGN_OR_RETURN(const std::vector<std::string> files, FindProtoFiles(folder));
+  ASSIGN_OR_RETURN(const std::string descriptors, ReadProtoFiles(files, {folder}));
+  std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
+  EVP_Digest(descriptors.data(), descriptors.size(), digest.data(), nullptr, EVP_sha256(), nullptr);
+  Versioned<TypeSet> types{nullptr, VersionOf(digest)};
+  if (!files.empty()) {
+    ASSIGN_OR_RETURN(types.value, engine.types().Get(descriptors));
+  }
+  return types;
+}
+
+// A pipeline that doesn't fit a table, or else the types.
 struct Misfit {
   std::string pipeline;
-  std::string table;
+  std::optional<std::string> table;
   absl::Status status;
 };
+
+// A server without types leaves them to its callers' descriptors.
+std::optional<Misfit> CheckAgainstTypes(const Snapshot& snapshot, Engine& engine) {
+  if (snapshot.types == nullptr) return std::nullopt;
+  for (const auto& [name, plan] : snapshot.pipelines) {
+    JobTypes types;
+    if (const absl::Status found = types.Resolve({}, *plan.value, snapshot, engine.types());
+        !found.ok())
+      return Misfit{name, std::nullopt, found};
+    const std::vector<Problem> problems =
+        plan.value->type_checks->Check(types, v1::ENCODING_UNSPECIFIED, engine.limits());
+    if (!problems.empty()) return Misfit{name, std::nullopt, Failure(problems.front())};
+  }
+  return std::nullopt;
+}
 
 // Builds the indexes that the snapshot's pipelines need of its tables, with their default
 // parameters, until one fails.
@@ -132,17 +177,29 @@ void Restore(const std::string& name, const Map& before, Map& now) {
 
 void ConfigFolder::WithdrawMisfits(Snapshot& snapshot, std::vector<Change>& changes) {
   const std::shared_ptr<const Snapshot> before = engine_.catalogue().Current();
-  while (const std::optional<Misfit> misfit = BuildIndexes(snapshot)) {
-    const auto loaded = [&](bool is_table) {
-      return std::ranges::find_if(changes, [&](const Change& change) {
-        return !change.version.empty() && IsTable(change.path) == is_table &&
-               NameOf(change.path) == (is_table ? misfit->table : misfit->pipeline);
-      });
-    };
-    const auto blamed = loaded(true) != changes.end() ? loaded(true) : loaded(false);
+  const auto loaded = [&](const char* part, const std::string& name) {
+    return std::ranges::find_if(changes, [&](const Change& change) {
+      return !change.version.empty() && fs::path(change.path).parent_path() == folder_ / part &&
+             NameOf(change.path) == name;
+    });
+  };
+  const auto loaded_types = [&] {
+    return std::ranges::find_if(changes, [](const Change& change) {
+      return !change.version.empty() && IsTypes(change.path);
+    });
+  };
+  while (true) {
+    std::optional<Misfit> misfit = CheckAgainstTypes(snapshot, engine_);
+    if (std::optional<Misfit> of_table = BuildIndexes(snapshot)) misfit = std::move(of_table);
+    if (!misfit) return;
+    auto blamed = misfit->table ? loaded("tables", *misfit->table) : changes.end();
+    if (blamed == changes.end()) blamed = loaded("pipelines", misfit->pipeline);
+    if (blamed == changes.end() && !misfit->table) blamed = loaded_types();
     if (blamed == changes.end()) return;
-    if (IsTable(blamed->path)) {
-      Restore(misfit->table, before->tables, snapshot.tables);
+    if (IsTypes(blamed->path)) {
+      snapshot.types = before->types;
+    } else if (IsTable(blamed->path)) {
+      Restore(NameOf(blamed->path), before->tables, snapshot.tables);
     } else {
       Restore(misfit->pipeline, before->pipelines, snapshot.pipelines);
     }
@@ -155,14 +212,24 @@ void ConfigFolder::WithdrawMisfits(Snapshot& snapshot, std::vector<Change>& chan
 }
 
 ConfigFolder::Stamp ConfigFolder::StampOf(const fs::path& path) {
+  if (IsTypes(path)) return StampOfTypes(path);
   struct stat status{};
   stat(path.c_str(), &status);
   return {status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
 }
 
+ConfigFolder::Stamp ConfigFolder::StampOfTypes(const fs::path& folder) {
+  std::vector<std::pair<std::string, Stamp>> files;
+  for (const std::string& file : FindProtoFiles(folder).value_or(std::vector<std::string>()))
+    files.emplace_back(file, StampOf(file));
+  return {absl::HashOf(files), 0, 0, 0};
+}
+
 absl::StatusOr<ConfigFolder::Listing> ConfigFolder::List() const {
   Listing listing;
-  bool found = false;
+  std::error_code absent;
+  bool found = fs::is_directory(folder_ / "types", absent);
+  if (found) listing[folder_ / "types"] = StampOf(folder_ / "types");
   for (const char* part : {"pipelines", "tables"}) {
     std::error_code error;
     fs::directory_iterator file(folder_ / part, error);
@@ -176,19 +243,25 @@ absl::StatusOr<ConfigFolder::Listing> ConfigFolder::List() const {
           absl::StrCat("can't read ", Printable((folder_ / part).string()), ": ", error.message()));
   }
   if (!found)
-    return Failure(ProblemKind::kInput, absl::StrCat(Printable(folder_.string()),
-                                                     " has neither pipelines/ nor tables/"));
+    return Failure(ProblemKind::kInput,
+                   absl::StrCat(Printable(folder_.string()),
+                                " has neither pipelines/ nor tables/ nor types/"));
   return listing;
 }
 
 absl::StatusOr<std::string> ConfigFolder::Load(const fs::path& path, const Listing& listing,
                                                Snapshot& snapshot) const {
   for (const auto& [other, stamp] : listing) {
-    if (other != path && other.stem() == path.stem() && IsTable(other) == IsTable(path)) {
+    if (other != path && HaveOneName(other, path)) {
       return Failure(ProblemKind::kInput,
                      absl::StrCat(Printable(path.string()), " and ", Printable(other.string()),
                                   " have one name"));
     }
+  }
+  if (IsTypes(path)) {
+    ASSIGN_OR_RETURN(const Versioned<TypeSet> types, LoadTypes(path, engine_));
+    snapshot.types = types.value;
+    return types.version;
   }
   if (IsTable(path)) {
     ASSIGN_OR_RETURN(const Versioned<Table> table,
@@ -217,11 +290,15 @@ std::vector<ConfigFolder::Change> ConfigFolder::Refresh() {
     changes.push_back({path});
     tried.erase(path);
     const auto same_name = [&path = path](const auto& other) {
-      return other.first.stem() == path.stem() && IsTable(other.first) == IsTable(path);
+      return HaveOneName(other.first, path);
     };
     std::erase_if(tried, same_name);
     if (std::ranges::any_of(*listing, same_name)) continue;
-    IsTable(path) ? snapshot.tables.erase(NameOf(path)) : snapshot.pipelines.erase(NameOf(path));
+    if (IsTypes(path)) {
+      snapshot.types = nullptr;
+    } else {
+      IsTable(path) ? snapshot.tables.erase(NameOf(path)) : snapshot.pipelines.erase(NameOf(path));
+    }
   }
   for (const auto& [path, stamp] : *listing) {
     const auto has = [&path = path, &stamp = stamp](const Listing& some) {

@@ -13,7 +13,8 @@
 
 namespace sluice {
 
-// Keeps an engine's catalogue in step with the files in a folder's pipelines/ and tables/.
+// Keeps an engine's catalogue in step with the files in a folder's pipelines/, tables/ and
+// types/. The files of types/ count as one.
 class ConfigFolder {
  public:
   struct Change {
@@ -38,12 +39,14 @@ class ConfigFolder {
   using Listing = std::map<std::filesystem::path, Stamp>;
 
   static Stamp StampOf(const std::filesystem::path& path);
+  static Stamp StampOfTypes(const std::filesystem::path& folder);
   absl::StatusOr<Listing> List() const;
   // Returns the version.
   absl::StatusOr<std::string> Load(const std::filesystem::path& path, const Listing& listing,
                                    Snapshot& snapshot) const;
   // Builds the snapshot's indexes. Where one fails, it takes back the change of the table, or else
-  // of the pipeline.
+  // of the pipeline. Where a pipeline doesn't fit the types, it takes back its change, or else
+  // theirs.
   void WithdrawMisfits(Snapshot& snapshot, std::vector<Change>& changes);
 
   std::filesystem::path folder_;

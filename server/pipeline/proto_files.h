@@ -1,0 +1,22 @@
+// From users' .proto files and descriptor sets to a job's descriptors.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace sluice {
+
+// A serialized FileDescriptorSet of `files` and all that they import. A file whose name doesn't end
+// in `.proto` is a descriptor set. An import is looked for in those sets, among the well-known
+// files, in `folders`, beside the importing file, and beside the other `files`.
+//
+// A failure is of ProblemKind::kPipeline, and names the file, line and column.
+absl::StatusOr<std::string> ReadProtoFiles(const std::vector<std::string>& files,
+                                           const std::vector<std::string>& folders);
+
+// The .proto files and descriptor sets in `folder` and below it, sorted.
+absl::StatusOr<std::vector<std::string>> FindProtoFiles(const std::string& folder);
+
+}  // namespace sluice
