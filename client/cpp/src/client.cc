@@ -111,7 +111,9 @@ const std::shared_ptr<grpc::Channel>& Client::channel() const { return connectio
 std::string JsonOf(const v1::TransformResponse& response, absl::string_view output) {
   std::string json;
   for (const v1::Batch& batch : response.outputs()) {
-    if (batch.name() == output) json += batch.json();
+    if (batch.name() != output) continue;
+    json += batch.json();
+    for (const std::string& document : batch.documents().documents()) (json += document) += '\n';
   }
   return json;
 }

@@ -9,13 +9,17 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
+#include "sluice/messages.h"
 #include "sluice/v1/call.pb.h"
 
 namespace grpc {
@@ -84,6 +88,21 @@ class Stream {
   virtual absl::Status Send(v1::Batch batch) = 0;
   // Sends a whole JSON text of any size, as the main input or as a table.
   absl::Status SendJson(absl::string_view json, const std::string& table = "");
+  // The same for any number of messages, generated or serialized, of a type that the job names.
+  template <MessageRange Messages>
+  absl::Status SendMessages(Messages&& messages, const std::string& table = "") {
+    constexpr size_t kBatchBytes = size_t{512} * 1024;
+    v1::Batch batch = BatchOf(std::span<const std::string>(), table);
+    size_t bytes = 0;
+    for (const auto& message : messages) {
+      if ((bytes += AddMessage(message, batch)) < kBatchBytes) continue;
+      bytes = 0;
+      absl::Status sent =
+          Send(std::exchange(batch, BatchOf(std::span<const std::string>(), table)));
+      if (!sent.ok()) return sent;
+    }
+    return Send(std::move(batch));
+  }
 
   // Ends a data set. Its report echoes `id`.
   virtual absl::Status Flush(const std::string& id) = 0;
@@ -110,6 +129,26 @@ class Client {
   absl::StatusOr<v1::TransformResponse> Transform(absl::string_view pipeline,
                                                   absl::string_view json,
                                                   const CallOptions& options = {}) const;
+  // The same for generated messages, with results of the type `Result`.
+  template <Generated Result, MessageRange Messages>
+  absl::StatusOr<Results<Result>> Transform(absl::string_view pipeline, Messages&& messages,
+                                            const CallOptions& options = {}) const {
+    v1::TransformRequest request;
+    request.mutable_job()->set_source(std::string(pipeline));
+    AddInput(request, messages);
+    return Transform<Result>(std::move(request), options);
+  }
+  // The same for any request, such as one with tables.
+  template <Generated Result>
+  absl::StatusOr<Results<Result>> Transform(v1::TransformRequest request,
+                                            const CallOptions& options = {}) const {
+    SetOutputType<Result>(*request.mutable_job());
+    absl::StatusOr<v1::TransformResponse> response = Transform(request, options);
+    if (!response.ok()) return response.status();
+    absl::StatusOr<std::vector<Result>> records = MessagesOf<Result>(*response);
+    if (!records.ok()) return records.status();
+    return Results<Result>{*std::move(records), *std::move(response)};
+  }
 
   // Starts a call for any number of data sets of any size.
   std::unique_ptr<Stream> Open(v1::Job job, Handlers handlers,
@@ -130,7 +169,7 @@ class Client {
   std::shared_ptr<const Connection> connection_;
 };
 
-// The records of one output, as JSON Lines, for a response in the JSON encoding.
+// The records of one output, as JSON Lines, if they came as `json` or `documents`.
 std::string JsonOf(const v1::TransformResponse& response, absl::string_view output = "");
 
 // The kind, step, position, line and column of a failure that the server explained.
