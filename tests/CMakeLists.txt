@@ -20,7 +20,8 @@ endfunction()
 # Without gRPC, so that it can run under ThreadSanitizer.
 sluice_test(engine_tests FOLDERS base record expr pipeline engine script
             LIBRARIES sluice_engine sluice_confinement "${RAPIDCHECK_LIBRARY}")
-sluice_test(client_tests FOLDERS client LIBRARIES sluice_rpc sluice_client)
+sluice_generated(invoices_shop "${PROJECT_SOURCE_DIR}/examples/invoices/shop.proto")
+sluice_test(client_tests FOLDERS client LIBRARIES sluice_rpc sluice_client invoices_shop)
 
 file(GLOB end_to_end CONFIGURE_DEPENDS e2e/test_*.py)
 foreach(file IN LISTS end_to_end)
