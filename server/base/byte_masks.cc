@@ -8,8 +8,11 @@
 #include <cstring>
 #include <utility>
 
+#include "base/instruction_set.h"
+
 #define HWY_IS_DEBUG_BUILD 0
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#define HWY_DISABLED_TARGETS \
+  (HWY_SSSE3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "base/byte_masks.cc"
 // clang-format off
@@ -28,7 +31,8 @@ class Window {
  public:
   HWY_INLINE Window(absl::string_view text, size_t at)
       : bytes_(reinterpret_cast<const uint8_t*>(text.data()) + at) {
-    if (text.size() - at >= 64) [[likely]] return;
+    if (text.size() - at >= 64) [[likely]]
+      return;
     padded_.fill(0);
     if (at < text.size()) std::memcpy(padded_.data(), bytes_, text.size() - at);
     bytes_ = padded_.data();
@@ -42,8 +46,9 @@ class Window {
       const auto bytes = hn::Or(hn::LoadU(tag, bytes_ + at), hn::Set(tag, set_bits));
       uint64_t bits = 0;
       hn::StoreMaskBits(tag,
-                        count == 1 ? hn::Eq(bytes, hn::Set(tag, first))
-                                   : hn::Lt(hn::Sub(bytes, hn::Set(tag, first)), hn::Set(tag, count)),
+                        count == 1
+                            ? hn::Eq(bytes, hn::Set(tag, first))
+                            : hn::Lt(hn::Sub(bytes, hn::Set(tag, first)), hn::Set(tag, count)),
                         reinterpret_cast<uint8_t*>(&bits));
       mask |= bits << at;
     }
@@ -65,7 +70,8 @@ HWY_INLINE uint64_t Escaped(uint64_t backslashes, uint64_t& carry) {
   // In a run of backslashes every other byte is escaped. Adding clears the runs that start on an
   // odd bit, which tells the two phases apart.
   uint64_t even_runs = 0;
-  carry = __builtin_add_overflow(backslashes & ~kEven & ~followers, backslashes, &even_runs) ? 1 : 0;
+  carry =
+      __builtin_add_overflow(backslashes & ~kEven & ~followers, backslashes, &even_runs) ? 1 : 0;
   return (kEven ^ even_runs << 1) & followers;
 }
 
@@ -92,8 +98,9 @@ JsonSurvey MarkJson(absl::string_view text, const JsonMarks& marks) {
     if ((backslashes | escape_carry | hex_carry) != 0) {
       escaped = Escaped(backslashes, escape_carry);
       const uint64_t units = escaped & window.Equal('u');
-      bad |= escaped & ~(units | quotes | backslashes | window.Equal('n') | window.Equal('t') |
-                         window.Equal('r') | window.Equal('/') | window.Equal('b') | window.Equal('f'));
+      bad |= escaped &
+             ~(units | quotes | backslashes | window.Equal('n') | window.Equal('t') |
+               window.Equal('r') | window.Equal('/') | window.Equal('b') | window.Equal('f'));
       const uint64_t hex = units << 1 | units << 2 | units << 3 | units << 4 | hex_carry;
       hex_carry = units >> 63 | units >> 62 | units >> 61 | units >> 60;
       bad |= hex & ~(digits | window.Within('a', 6, 0x20));
@@ -157,13 +164,9 @@ HWY_AFTER_NAMESPACE();
 
 // The best of the versions above that this processor can run.
 #if HWY_ARCH_X86_64 && (HWY_TARGETS & HWY_SSE4)
-#define BEST_VERSION(name)                                                        \
-  (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&   \
-           __builtin_cpu_supports("avx512dq")                                    \
-       ? N_AVX3::name                                                            \
-   : __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") ? N_AVX2::name \
-   : __builtin_cpu_supports("sse4.2")                                 ? N_SSE4::name \
-                                                                      : HWY_STATIC_DISPATCH(name))
+#define BEST_VERSION(name)                                           \
+  (std::array{HWY_STATIC_DISPATCH(name), N_SSE4::name, N_AVX2::name, \
+              N_AVX3::name}[static_cast<size_t>(BestInstructionSet())])
 #else
 #define BEST_VERSION(name) HWY_STATIC_DISPATCH(name)
 #endif

@@ -1,0 +1,31 @@
+#include "base/instruction_set.h"
+
+#include <algorithm>
+#include <atomic>
+
+namespace sluice {
+namespace {
+
+std::atomic<InstructionSet> limit = InstructionSet::kAvx512;
+
+InstructionSet OfProcessor() {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
+      __builtin_cpu_supports("avx512dq"))
+    return InstructionSet::kAvx512;
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+    return InstructionSet::kAvx2;
+  if (__builtin_cpu_supports("sse4.2")) return InstructionSet::kSse4;
+#endif
+  return InstructionSet::kBaseline;
+}
+
+}  // namespace
+
+InstructionSet BestInstructionSet() {
+  return std::min(OfProcessor(), limit.load(std::memory_order_relaxed));
+}
+
+void LimitInstructionSet(InstructionSet most) { limit = most; }
+
+}  // namespace sluice

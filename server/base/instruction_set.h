@@ -1,0 +1,17 @@
+// Which version of the passes in byte_masks.h runs.
+#pragma once
+
+#include <cstdint>
+
+namespace sluice {
+
+// Each includes those before it. Only x86-64 has more than the first.
+enum class InstructionSet : uint8_t { kBaseline, kSse4, kAvx2, kAvx512 };
+
+// The best that the processor has, within the limit.
+InstructionSet BestInstructionSet();
+
+// For tests, which check every version that the machine can run. Thread-safe.
+void LimitInstructionSet(InstructionSet most);
+
+}  // namespace sluice
