@@ -18,10 +18,10 @@ function(sluice_test name)
 endfunction()
 
 # Without gRPC, so that it can run under ThreadSanitizer.
-sluice_test(engine_tests FOLDERS base record expr pipeline engine script
+sluice_test(engine_tests FOLDERS base record codec expr store pipeline engine script
             LIBRARIES sluice_engine sluice_confinement "${RAPIDCHECK_LIBRARY}")
 sluice_generated(invoices_shop "${PROJECT_SOURCE_DIR}/examples/invoices/shop.proto")
-sluice_test(client_tests FOLDERS client LIBRARIES sluice_rpc sluice_client invoices_shop)
+sluice_test(client_tests FOLDERS client rpc LIBRARIES sluice_rpc sluice_client invoices_shop)
 
 file(GLOB end_to_end CONFIGURE_DEPENDS e2e/test_*.py)
 foreach(file IN LISTS end_to_end)
@@ -34,7 +34,7 @@ foreach(file IN LISTS end_to_end)
 endforeach()
 
 if(SLUICE_FUZZ)
-  foreach(name json expression json_path pipeline)
+  foreach(name json expression json_path pipeline typed)
     add_executable(fuzz_${name} fuzz/${name}.cc)
     target_include_directories(fuzz_${name} PRIVATE "${PROJECT_SOURCE_DIR}")
     target_link_libraries(fuzz_${name} PRIVATE sluice_engine)

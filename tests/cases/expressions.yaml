@@ -101,3 +101,13 @@
   pipeline: {steps: [map: {set: {p: 'phone(p, r)'}, keep: p}]}
   input: [{"p": 4.15555267E9, "r": "US"}, {"p": 415555267.1, "r": "US"}, {"p": "+14155552671"}, {"p": "4155552671", "r": ""}]
   output: [{"p": "+14155552670"}, {"p": null}, {"p": "+14155552671"}, {"p": null}]
+- name: the spellings of one instant are level under `<`, but differ under `==`
+  pipeline: {steps: [map: {set: {r: '[a < b, a > b, a <= b, a >= b, a == b, a != b, time(a) == time(b)]'}, keep: r}]}
+  input:
+    - {"a": "2026-03-01T00:00:00Z", "b": "2026-02-28T23:00:00.000-01:00"}
+    - {"a": "2026-03-01T00:00:00Z", "b": "2026-03-01T00:00:00Z"}
+    - {"a": "2026-03-01T00:00:00Z", "b": "2026-02-28T23:00:00.001-01:00"}
+  output:
+    - {"r": [false, false, true, true, false, true, true]}
+    - {"r": [false, false, true, true, true, false, true]}
+    - {"r": [true, false, true, false, false, true, false]}

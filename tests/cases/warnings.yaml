@@ -90,6 +90,31 @@
   pipeline: {steps: [aggregate: {totals: {top: max(n)}}]}
   input: [{"n": "-1"}, {"n": "-2"}]
   warning: ["spells numbers", "`number(…)`"]
+- name: the smallest of text that spells numbers
+  pipeline: {steps: [aggregate: {totals: {least: min(n)}}]}
+  input: [{"n": "9"}, {"n": "10"}]
+  output: [{"least": "10"}]
+  warning: ["`min(n)`", "spells numbers"]
+- name: the smallest in an array of text that spells numbers
+  pipeline: {steps: [map: {set: {a: min(a)}}]}
+  input: [{"a": ["9", "10"]}]
+  output: [{"a": "10"}]
+  warning: ["`min(a)`", "spells numbers"]
+- name: the largest in an array of text that spells numbers
+  pipeline: {steps: [map: {set: {a: max(a)}}]}
+  input: [{"a": ["9", "10"]}]
+  output: [{"a": "9"}]
+  warning: ["`max(a)`", "spells numbers"]
+- name: a comparison of texts that spell numbers
+  pipeline: {steps: [filter: a < b]}
+  input: [{"a": "1", "b": "2"}, {"a": "9", "b": "10"}]
+  output: [{"a": "1", "b": "2"}]
+  warning: ["`a < b`", "spells numbers", "`number(…)`"]
+- name: such a comparison is no puzzle if the orders agree
+  pipeline: {steps: [filter: a < b]}
+  input: [{"a": "0099", "b": "0451"}, {"a": "1000", "b": "0451"}]
+  output: [{"a": "0099", "b": "0451"}]
+  warning: []
 - name: such text is no puzzle if the orders agree, or some is no number
   pipeline: {steps: [sort: zip, sort: code]}
   input: [{"code": "9", "zip": "0451"}, {"code": "10", "zip": "1000"}, {"code": "A", "zip": "0099"}]

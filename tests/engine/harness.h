@@ -55,17 +55,30 @@ struct Conditions {
   // Whether the next message is always at hand.
   bool eager = true;
   std::map<std::string, std::string> tables;
+  uint32_t trace = 0;
+  // If the input isn't JSON, it is the content of one batch. So is each output.
+  v1::Encoding input_encoding = v1::ENCODING_JSON;
+  v1::Encoding output_encoding = v1::ENCODING_JSON;
 };
 
 class ScriptedCaller final : public Conversation {
  public:
   ScriptedCaller(const std::string& pipeline, absl::string_view input, const Conditions& conditions)
       : eager_(conditions.eager) {
-    requests_.emplace_back().mutable_job()->set_source(pipeline);
+    v1::Job& job = *requests_.emplace_back().mutable_job();
+    job.set_source(pipeline);
+    job.set_trace(conditions.trace);
+    job.set_encoding(conditions.output_encoding);
     for (const auto& [name, json] : conditions.tables) {
       v1::Batch& batch = *requests_.emplace_back().mutable_batch();
       batch.set_name(name);
       batch.set_json(json);
+    }
+    if (conditions.input_encoding != v1::ENCODING_JSON) {
+      const Batch batch{.encoding = conditions.input_encoding,
+                        .content = {SharedBytes::Of(std::string(input))}};
+      *requests_.emplace_back().mutable_batch() = batch.ToProto();
+      return;
     }
     for (size_t i = 0; !input.empty(); ++i) {
       v1::Batch& batch = *requests_.emplace_back().mutable_batch();
@@ -88,7 +101,8 @@ class ScriptedCaller final : public Conversation {
   }
 
   absl::Status Write(Batch batch) override {
-    outcome.outputs[batch.name] += batch.ToProto().json();
+    std::string& output = outcome.outputs[batch.name];
+    for (const SharedBytes& piece : batch.content) absl::StrAppend(&output, piece.view);
     return absl::OkStatus();
   }
 
@@ -127,9 +141,11 @@ inline Outcome RunPipeline(const std::string& pipeline, absl::string_view input,
   return RunOn(engine, pipeline, input, conditions);
 }
 
-inline absl::StatusOr<v1::TransformResponse> TransformMessages(Engine& engine, v1::TransformRequest message) {
+inline absl::StatusOr<v1::TransformResponse> TransformMessages(Engine& engine,
+                                                               v1::TransformRequest message) {
   WithBatches<v1::TransformRequest> request{std::move(message)};
-  for (v1::Batch& batch : *request.message.mutable_inputs()) request.batches.push_back(Batch::FromProto(std::move(batch)));
+  for (v1::Batch& batch : *request.message.mutable_inputs())
+    request.batches.push_back(Batch::FromProto(std::move(batch)));
   Cancellation cancellation;
   auto response = Transform(engine, std::move(request), cancellation);
   if (!response.ok()) return response.status();

@@ -16,6 +16,14 @@ SEEDS = {
     + ["$[?length(@) == count($.*) || value(@..a) != null || search(@, $.b)]"],
     "pipeline": re.findall(r"pipeline: (\{.*)", CASES)
     + [path.read_text() for path in ROOT.glob("examples/*/pipeline.yaml")],
+    # {"a": [true]} as a Record and as a Struct, with each choice of what is read.
+    "typed": [
+        chr(2 * reads + dialect) + record
+        for reads in range(5)
+        for dialect, record in enumerate(
+            ["\n\v\n\6:\4\n\2\20\1\22\1a", "*\r\n\v\n\1a\22\0062\4\n\2 \1"]
+        )
+    ],
 }
 
 for name, seeds in SEEDS.items():
