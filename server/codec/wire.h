@@ -11,7 +11,9 @@ namespace sluice {
 
 enum class WireType : uint8_t { kVarint, kFixed64, kBytes, kStartGroup, kEndGroup, kFixed32 };
 
-constexpr uint32_t WireTag(uint32_t field, WireType type) { return field << 3 | static_cast<uint32_t>(type); }
+constexpr uint32_t WireTag(uint32_t field, WireType type) {
+  return field << 3 | static_cast<uint32_t>(type);
+}
 
 // Each of these takes something from the front of `rest`, and is false if that is cut short.
 
@@ -28,15 +30,20 @@ constexpr uint32_t WireTag(uint32_t field, WireType type) { return field << 3 | 
 
 // A length, and that many bytes.
 [[gnu::always_inline]] inline bool TakeBytes(absl::string_view& rest, absl::string_view& bytes) {
+  // Protobuf refuses a longer length, even if zeros pad it, so it must not be passed on.
+  constexpr size_t kMaxLengthBytes = 5;
+  const size_t before = rest.size();
   uint64_t size = 0;
-  if (!TakeVarint(rest, size) || size > rest.size()) return false;
+  if (!TakeVarint(rest, size) || size > rest.size() || before - rest.size() > kMaxLengthBytes)
+    return false;
   bytes = {rest.data(), size};
   rest = {rest.data() + size, rest.size() - size};
   return true;
 }
 
 // The same after the one byte `tag`.
-[[gnu::always_inline]] inline bool TakeTagged(absl::string_view& rest, uint32_t tag, absl::string_view& bytes) {
+[[gnu::always_inline]] inline bool TakeTagged(absl::string_view& rest, uint32_t tag,
+                                              absl::string_view& bytes) {
   if (rest.empty() || static_cast<uint8_t>(rest.front()) != tag) return false;
   rest = {rest.data() + 1, rest.size() - 1};
   return TakeBytes(rest, bytes);
