@@ -23,8 +23,10 @@ constexpr size_t kMaxNameBytes = 128;
 // The first offset from `at` whose bit is set.
 [[gnu::always_inline]] inline size_t NextMarked(const uint64_t* bitmap, size_t at) {
   while (true) {
-    const uint64_t bits = LoadAt<uint64_t>(reinterpret_cast<const char*>(bitmap) + at / 8) >> at % 8;
-    if (bits != 0) [[likely]] return at + __builtin_ctzll(bits);
+    const uint64_t bits =
+        LoadAt<uint64_t>(reinterpret_cast<const char*>(bitmap) + at / 8) >> at % 8;
+    if (bits != 0) [[likely]]
+      return at + __builtin_ctzll(bits);
     at = (at & ~size_t{7}) + 64;
   }
 }
@@ -38,17 +40,20 @@ struct JsonScanner::Guess {
   static constexpr size_t kHead = 16;
 
   [[gnu::always_inline]] bool Matches(const char* text, size_t left) const {
-    if (left < kHead) [[unlikely]] return size <= left && SameBytes({text, size}, {bytes.data(), size});
+    if (left < kHead) [[unlikely]]
+      return size <= left && SameBytes({text, size}, {bytes.data(), size});
     const uint64_t differences =
         ((LoadAt<uint64_t>(text) ^ LoadAt<uint64_t>(bytes.data())) & masks[0]) |
         ((LoadAt<uint64_t>(text + 8) ^ LoadAt<uint64_t>(bytes.data() + 8)) & masks[1]);
     if (differences != 0) return false;
-    return size <= kHead ||
-           (size <= left && SameBytes({text + kHead, size - kHead}, {bytes.data() + kHead, size - kHead}));
+    return size <= kHead || (size <= left && SameBytes({text + kHead, size - kHead},
+                                                       {bytes.data() + kHead, size - kHead}));
   }
 
   void Set(absl::string_view text) {
-    const auto mask = [](size_t count) { return count >= 8 ? ~uint64_t{0} : (uint64_t{1} << 8 * count) - 1; };
+    const auto mask = [](size_t count) {
+      return count >= 8 ? ~uint64_t{0} : (uint64_t{1} << 8 * count) - 1;
+    };
     size = text.size();
     masks = {mask(size), mask(size - std::min<size_t>(size, 8))};
     CopyBytes(text, bytes.data());
@@ -110,14 +115,17 @@ class JsonScanner::Shapes {
 
   Member* Find(Shape& shape, absl::string_view name) {
     Shape::Names& names = *shape.names;
-    if (const auto found = names.members.find(name); found != names.members.end()) return found->second;
+    if (const auto found = names.members.find(name); found != names.members.end())
+      return found->second;
     const FieldSet& reads = shape.reads.Find(name);
-    if (members_ < kMaxMembers && names.members.size() < kMaxMembersOfShape && name.size() <= kMaxNameBytes) {
+    if (members_ < kMaxMembers && names.members.size() < kMaxMembersOfShape &&
+        name.size() <= kMaxNameBytes) {
       ++members_;
       return names.members[arena_.Copy(name)] = New<Member>(reads, false);
     }
     Member*& stranger = names.strangers[reads.is_empty() ? 0 : 1];
-    if (stranger == nullptr) stranger = New<Member>(reads.is_empty() ? reads : FieldSet::Whole(), true);
+    if (stranger == nullptr)
+      stranger = New<Member>(reads.is_empty() ? reads : FieldSet::Whole(), true);
     return stranger;
   }
 
@@ -144,7 +152,7 @@ bool JsonScanner::Start(absl::string_view text) {
     bitmaps_ = {};
     bitmaps_ = Block(needed + needed / 4);
   }
-  if (stack_.size() > kMiB) stack_ = {};
+  if (stack_.size() == 0 || stack_.size() > kMiB) stack_ = Block(2 * kKiB);
   auto* bitmaps = reinterpret_cast<uint64_t*>(bitmaps_.data());
   marks_ = {bitmaps, bitmaps + words, bitmaps + 2 * words};
   text_ = text;
@@ -174,7 +182,8 @@ Value JsonScanner::Scan(absl::string_view text, const FieldSet& reads, Arena& ar
 }
 
 [[gnu::always_inline]] inline size_t JsonScanner::SkipSpace(size_t at) {
-  if (static_cast<uint8_t>(Peek(at)) > ' ') [[likely]] return at;
+  if (static_cast<uint8_t>(Peek(at)) > ' ') [[likely]]
+    return at;
   const size_t begin = at;
   while (IsJsonSpace(Peek(at))) ++at;
   spaces_ += at - begin;
@@ -182,12 +191,13 @@ Value JsonScanner::Scan(absl::string_view text, const FieldSet& reads, Arena& ar
 }
 
 [[gnu::always_inline]] inline void JsonScanner::Push(Value value) {
-  if (top_ == stack_end_) [[unlikely]] GrowStack();
+  if (top_ == stack_end_) [[unlikely]]
+    GrowStack();
   *top_++ = value;
 }
 
 void JsonScanner::GrowStack() {
-  Block larger(std::max(2 * stack_.size(), 2 * kKiB));
+  Block larger(2 * stack_.size());
   auto* bottom = reinterpret_cast<Value*>(larger.data());
   top_ = std::uninitialized_copy(reinterpret_cast<Value*>(stack_.data()), top_, bottom);
   stack_end_ = bottom + larger.size() / sizeof(Value);
@@ -202,7 +212,8 @@ void JsonScanner::GrowStack() {
     end = NextMarked(marks_.non_digits, at);
     if (end == at) return kFailed;
   }
-  if ((Peek(end) | 0x20) != 'e') [[likely]] return end;
+  if ((Peek(end) | 0x20) != 'e') [[likely]]
+    return end;
   at = end + (Peek(end + 1) == '+' || Peek(end + 1) == '-' ? 2 : 1);
   end = NextMarked(marks_.non_digits, at);
   return end == at ? kFailed : end;
@@ -224,7 +235,8 @@ template <bool Build>
   }
   if ((first | 0x20) == '{') {
     if (Build) return BuildContainer(at, shape, depth + 1);
-    return first == '{' ? ScanMembers<false>(at, shape, depth + 1) : ScanElements<false>(at, shape, depth + 1);
+    return first == '{' ? ScanMembers<false>(at, shape, depth + 1)
+                        : ScanElements<false>(at, shape, depth + 1);
   }
   // Without a branch for each: which of them comes is often chance.
   const size_t end = at + (first == 'f' ? 5 : 4);
@@ -276,7 +288,8 @@ size_t JsonScanner::BuildContainer(size_t at, Shape& shape, size_t depth) {
   Value* const first = reinterpret_cast<Value*>(stack_.data()) + bottom;
   const std::span<const Value> parts(first, std::exchange(top_, first));
   if (is_object && parts.size() > 2 * Value::kMaxUnindexed) [[unlikely]] {
-    Push(Value::Object({reinterpret_cast<const Field*>(first), parts.size() / 2}, *arena_, outline.source));
+    Push(Value::Object({reinterpret_cast<const Field*>(first), parts.size() / 2}, *arena_,
+                       outline.source));
   } else {
     Push(Value::Parsed(outline, parts, !shape.reads.is_whole(), *arena_));
   }
@@ -287,7 +300,8 @@ template <bool Build>
 size_t JsonScanner::ScanMembers(size_t at, Shape& shape, size_t depth) {
   if (depth > max_depth_) return kFailed;
   deepest_ = std::max(deepest_, depth);
-  if (shape.names == nullptr) [[unlikely]] shape.names = shapes_->NewNames();
+  if (shape.names == nullptr) [[unlikely]]
+    shape.names = shapes_->NewNames();
   const uint64_t object = ++objects_;
   const size_t strangers_before = strangers_.size();
   const char* const text = text_.data();
@@ -309,16 +323,18 @@ size_t JsonScanner::ScanMembers(size_t at, Shape& shape, size_t depth) {
       if (Build && member != nullptr) Push(name);
     }
     if (member == nullptr) break;
-    if (std::exchange(member->object, object) == object && !member->is_stranger) [[unlikely]] return kFailed;
+    if (std::exchange(member->object, object) == object && !member->is_stranger) [[unlikely]]
+      return kFailed;
     at = ScanValue<Build>(at, member->shape, depth);
     if (at == kFailed) return kFailed;
     guess = &member->next;
   }
-  return strangers_.size() > strangers_before && HasRepeatedStrangers(strangers_before) ? kFailed : at;
+  return strangers_.size() > strangers_before && HasRepeatedStrangers(strangers_before) ? kFailed
+                                                                                        : at;
 }
 
-size_t JsonScanner::LearnMember(size_t at, bool is_first, Shape& shape, Guess& guess, Member*& member,
-                                Value& name) {
+size_t JsonScanner::LearnMember(size_t at, bool is_first, Shape& shape, Guess& guess,
+                                Member*& member, Value& name) {
   const size_t begin = at;
   const size_t spaces_before = spaces_;
   size_t name_begin = begin;
@@ -369,7 +385,8 @@ template <bool Build>
 size_t JsonScanner::ScanElements(size_t at, Shape& shape, size_t depth) {
   if (depth > max_depth_) return kFailed;
   deepest_ = std::max(deepest_, depth);
-  if (shape.elements == nullptr) [[unlikely]] shape.elements = shapes_->NewElements(shape);
+  if (shape.elements == nullptr) [[unlikely]]
+    shape.elements = shapes_->NewElements(shape);
   at = SkipSpace(at + 1);
   if (Peek(at) == ']') return at + 1;
   while (true) {
