@@ -38,15 +38,22 @@ std::optional<BadRecord> CheckLimits(size_t size, size_t depth, const Limits& li
 // What chunks were decoded to. It points into them, and into the arena that they were given.
 struct Decoded {
   void Add(BadRecord record) {
+    causes.Reserve(causes.bytes() + record.cause.capacity());
     records.push_back(Value::Error());
     bad.push_back(std::move(record));
+  }
+  void Clear() {
+    records.clear();
+    bad.clear();
+    causes.Set(0);
   }
   // Whether nothing that follows can be trusted.
   bool has_ended() const { return !bad.empty() && !bad.back().resumable; }
 
   // Objects, and for each bad record an error in its place.
   Vector<Value> records;
-  std::vector<BadRecord> bad;
+  Vector<BadRecord> bad;
+  Charge causes;
 };
 
 // What a thread decodes and encodes with.

@@ -5,7 +5,6 @@
 #include <functional>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "base/allocator.h"
 #include "base/buffer.h"
@@ -48,7 +47,7 @@ class Journal final : public Outlet {
   const std::function<absl::Status()> hand_over_;
   Vector<Event> events_;
   Buffer bytes_;
-  std::vector<BadRecord> bad_records_;
+  Vector<BadRecord> bad_records_;
 };
 
 }  // namespace sluice

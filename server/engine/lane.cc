@@ -138,8 +138,7 @@ size_t Lane::Decode(const Chunks& chunks) {
   if (morsel_ == nullptr) morsel_ = std::make_unique<DecodedMorsel>();
   Decoded& decoded = morsel_->decoded;
   morsel_->arena.Reset();
-  decoded.records.clear();
-  decoded.bad.clear();
+  decoded.Clear();
   for (const auto& chunk : chunks) {
     if (decoded.has_ended()) break;
     chunk->Decode(context_.ReadsFrom(0), {context_.limits, evaluator_.parser(), morsel_->arena},

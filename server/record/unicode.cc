@@ -12,6 +12,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
+#include "base/budget.h"
 #include "base/utf8.h"
 
 namespace sluice {
@@ -26,7 +27,8 @@ bool AllBytesBelow(absl::string_view text, uint8_t bound) {
                      [&](char c) { return static_cast<uint8_t>(c) < bound; });
 }
 
-using CaseMapper = int32_t (*)(const char*, uint32_t, const char*, int32_t, char*, int32_t, icu::Edits*, UErrorCode&);
+using CaseMapper = int32_t (*)(const char*, uint32_t, const char*, int32_t, char*, int32_t,
+                               icu::Edits*, UErrorCode&);
 
 // `first` is the first of the ASCII letters that change.
 absl::string_view MapCase(absl::string_view text, char first, CaseMapper map, Arena& arena) {
@@ -37,7 +39,8 @@ absl::string_view MapCase(absl::string_view text, char first, CaseMapper map, Ar
     CopyBytes(text, out);
     for (size_t at = 0; at < text.size(); at += 8) {
       const uint64_t word = LoadAt<uint64_t>(out + at) & ~kTopBits;
-      const uint64_t letters = (word + kOnes * (0x80 - first)) & ~(word + kOnes * (0x80 - first - 26)) & kTopBits;
+      const uint64_t letters =
+          (word + kOnes * (0x80 - first)) & ~(word + kOnes * (0x80 - first - 26)) & kTopBits;
       StoreAt(out + at, word ^ letters >> 2);
     }
     return {out, text.size()};
@@ -64,6 +67,9 @@ class IcuCollation final : public Collation {
 
   void AppendKey(absl::string_view text, Buffer& key) const override {
     UErrorCode status = U_ZERO_ERROR;
+    // ICU's copy in UTF-16, and its key as that grows.
+    Charge room;
+    if (text.size() > kSmallHolding) room.Reserve(8 * text.size());
     icu::CollationKey result;
     collator_->getCollationKey(icu::UnicodeString::fromUTF8(Piece(text)), result, status);
     int32_t size = 0;
@@ -81,9 +87,14 @@ absl::string_view ToNfc(absl::string_view text, std::string& storage) {
   // Nothing below U+0300, whose first byte is 0xCC, combines or decomposes under NFC.
   if (IsAscii(text) || AllBytesBelow(text, 0xCC)) return text;
   UErrorCode status = U_ZERO_ERROR;
+  const icu::Normalizer2* const nfc = icu::Normalizer2::getNFCInstance(status);
+  if (nfc->isNormalizedUTF8(Piece(text), status) != 0) return text;
+  // A text can grow threefold, and the string holds it twice as it grows.
+  Charge room;
+  if (text.size() > kSmallHolding) room.Reserve(6 * text.size());
   storage.clear();
   icu::StringByteSink sink(&storage);
-  icu::Normalizer2::getNFCInstance(status)->normalizeUTF8(0, Piece(text), sink, nullptr, status);
+  nfc->normalizeUTF8(0, Piece(text), sink, nullptr, status);
   return storage;
 }
 

@@ -97,6 +97,27 @@ TEST(LimitsTest, AFullServerSpillsFirstAndRefusesLast) {
   EXPECT_EQ(engine.disk().used(), 0);
 }
 
+TEST(LimitsTest, WhatIsKeptOfTinyAndBadRecordsIsCharged) {
+  const Conditions conditions{.limits = {.memory = 8 * kMiB}};
+  // The first is framed as it arrives. In the second, all the bad records are in one chunk.
+  for (const std::string& input :
+       {" " + Repeat("{}", 400'000), "{}\n{}\n" + Repeat("1\n", 70'000)}) {
+    const Outcome outcome = RunPipeline("{on_error: reject, steps: [none]}", input, conditions);
+    ExpectRefusal(outcome, "--memory");
+  }
+}
+
+TEST(LimitsTest, RoomToNormaliseOrCollateALongTextIsCharged) {
+  const Conditions conditions{.limits = {.memory = 8 * kMiB}};
+  const auto error = [&](const std::string& pipeline, absl::string_view part) {
+    const std::string record = R"({"s":")" + Repeat(part, 1200 * kKiB / part.size()) + "\"}";
+    return RunPipeline(pipeline, record, conditions).error();
+  };
+  EXPECT_THAT(error("- filter: s == 'a'", "\U0001D160"), HasSubstr("--memory"));
+  EXPECT_EQ(error("- filter: s == 'a'", "\u4E2D"), "");
+  EXPECT_THAT(error("[sort: [{key: s, locale: de}], filter: 'false']", "a"), HasSubstr("--memory"));
+}
+
 TEST(LimitsTest, APlanIsChargedForItsRegularExpressions) {
   Engine engine({}, 1);
   EXPECT_TRUE(RunOn(engine, R"(- filter: matches(a, "[\\pL]{100}"))", "").status.ok());

@@ -30,7 +30,7 @@ bool LooksLikeContinuation(absl::string_view line) {
 
 }  // namespace
 
-void Framer::Scan(absl::string_view text, bool last, std::vector<Frame>& frames) {
+void Framer::Scan(absl::string_view text, bool last, Vector<Frame>& frames) {
   text_ = text;
   last_ = last;
   frames_ = &frames;

@@ -2,9 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
 #include "absl/strings/string_view.h"
+#include "base/allocator.h"
 
 namespace sluice {
 
@@ -35,7 +35,7 @@ class Framer {
 
   // Appends the frames that are complete in `text`, which is the last call's text, less what
   // Discard() dropped, plus what arrived since. After `last`, the next call starts a new text.
-  void Scan(absl::string_view text, bool last, std::vector<Frame>& frames);
+  void Scan(absl::string_view text, bool last, Vector<Frame>& frames);
 
   // Forgets the start of the text that no future frame will cover, and returns its size.
   size_t Discard();
@@ -92,7 +92,7 @@ class Framer {
   // Valid during Scan().
   absl::string_view text_;
   bool last_ = false;
-  std::vector<Frame>* frames_ = nullptr;
+  Vector<Frame>* frames_ = nullptr;
 };
 
 bool LooksLikeUtf16(absl::string_view line);

@@ -9,7 +9,8 @@ namespace {
 
 // What is wrong with a frame that needs no parsing to tell, or "".
 absl::string_view FaultOfFrame(Frame::Type type, absl::string_view text) {
-  if (type == Frame::Type::kUnclosedArray) return "the array of records is cut short: expected `,` or `]`";
+  if (type == Frame::Type::kUnclosedArray)
+    return "the array of records is cut short: expected `,` or `]`";
   if (type != Frame::Type::kBlock) return "";
   if (text == "]") return "JSON allows no trailing comma before `]`";
   if (absl::StartsWith(text, "\x1F\x8B")) return "the text is compressed; pass it through gunzip";
@@ -24,12 +25,13 @@ void TextChunk::Decode(const FieldSet& reads, const CodecTools& tools, Decoded& 
   if (decoded == text_.view.size()) return;
   Framer framer(tools.limits.max_record);
   if (layout_ == Layout::kElements) framer.RestartBeforeElement();
-  std::vector<Frame> frames;
+  Vector<Frame> frames;
   framer.Scan(text_.view.substr(decoded), /*last=*/layout_ == Layout::kRecords, frames);
   DecodeFrames(decoded, frames, reads, tools, out);
 }
 
-size_t TextChunk::DecodeWellFormed(const FieldSet& reads, const CodecTools& tools, Decoded& out) const {
+size_t TextChunk::DecodeWellFormed(const FieldSet& reads, const CodecTools& tools,
+                                   Decoded& out) const {
   const absl::string_view text = text_.view;
   const auto skip_space = [&](size_t at) {
     while (at < text.size() && IsJsonSpace(text[at])) ++at;
@@ -69,7 +71,8 @@ void TextChunk::DecodeFrames(size_t base, std::span<const Frame> frames, const F
       offset += ParseRecord(text, reads, tools, out);
       if (!out.records.back().failed()) continue;
       // Well-formed JSON that is no object leaves no doubt about where the next record starts.
-      if (frame.type == Frame::Type::kBlock && tools.parser.failed()) out.bad.back().resumable = false;
+      if (frame.type == Frame::Type::kBlock && tools.parser.failed())
+        out.bad.back().resumable = false;
     }
     place.Advance(text_.view.substr(placed, offset - placed));
     placed = offset;
@@ -81,7 +84,8 @@ void TextChunk::DecodeFrames(size_t base, std::span<const Frame> frames, const F
   }
 }
 
-size_t ParseRecord(absl::string_view text, const FieldSet& reads, const CodecTools& tools, Decoded& out) {
+size_t ParseRecord(absl::string_view text, const FieldSet& reads, const CodecTools& tools,
+                   Decoded& out) {
   if (text.size() > tools.limits.max_record) {
     out.Add(*CheckLimits(text.size(), 0, tools.limits));
     return 0;
@@ -92,7 +96,9 @@ size_t ParseRecord(absl::string_view text, const FieldSet& reads, const CodecToo
     return 0;
   }
   if (!value.failed()) {
-    out.Add({.cause = absl::StrCat("a record must be a JSON object, not ", KindPhrase(value.kind())), .text = text});
+    out.Add(
+        {.cause = absl::StrCat("a record must be a JSON object, not ", KindPhrase(value.kind())),
+         .text = text});
     return 0;
   }
   const JsonError& error = tools.parser.error();

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "base/place.h"
 #include "codec/chunk.h"
@@ -20,8 +19,13 @@ class TextChunk final : public Chunk {
     kElements,  // It lies in an array, from before an element to just after a comma.
   };
 
-  TextChunk(Layout layout, SharedBytes text, Place place, std::string origin, std::vector<Frame> frames = {})
-      : layout_(layout), text_(std::move(text)), place_(place), origin_(std::move(origin)), frames_(std::move(frames)) {}
+  TextChunk(Layout layout, SharedBytes text, Place place, std::string origin,
+            Vector<Frame> frames = {})
+      : layout_(layout),
+        text_(std::move(text)),
+        place_(place),
+        origin_(std::move(origin)),
+        frames_(std::move(frames)) {}
 
   size_t bytes() const override { return text_.view.size(); }
   void Decode(const FieldSet& reads, const CodecTools& tools, Decoded& out) const override;
@@ -30,18 +34,19 @@ class TextChunk final : public Chunk {
   // The fast path: objects one after another. Returns the offset at which it met anything else.
   size_t DecodeWellFormed(const FieldSet& reads, const CodecTools& tools, Decoded& out) const;
   // The frames' offsets count from `base`.
-  void DecodeFrames(size_t base, std::span<const Frame> frames, const FieldSet& reads, const CodecTools& tools,
-                    Decoded& out) const;
+  void DecodeFrames(size_t base, std::span<const Frame> frames, const FieldSet& reads,
+                    const CodecTools& tools, Decoded& out) const;
 
   Layout layout_;
   SharedBytes text_;
   Place place_;
   std::string origin_;
-  std::vector<Frame> frames_;
+  Vector<Frame> frames_;
 };
 
 // Parses a text that should be one record, and adds it to `out`. If that is a bad one, it has no
 // place, and this returns the offset of the fault.
-size_t ParseRecord(absl::string_view text, const FieldSet& reads, const CodecTools& tools, Decoded& out);
+size_t ParseRecord(absl::string_view text, const FieldSet& reads, const CodecTools& tools,
+                   Decoded& out);
 
 }  // namespace sluice

@@ -44,7 +44,8 @@ class TextDecoder final : public Decoder {
  private:
   void ReadPiece(const SharedBytes& piece, bool is_last, Chunks& chunks) {
     absl::string_view rest = piece.view;
-    const bool at_record = pending_.empty() && framer_.at_top_level() && absl::StartsWith(rest, "{");
+    const bool at_record =
+        pending_.empty() && framer_.at_top_level() && absl::StartsWith(rest, "{");
     const size_t first = at_record ? 0 : (framer_.is_in_array() ? kNone : FindSeam(rest, 0));
     if (first != kNone) {
       FrameAll({piece.owner, rest.substr(0, first)}, chunks);
@@ -61,7 +62,8 @@ class TextDecoder final : public Decoder {
   void PassOnRecords(SharedBytes text, Chunks& chunks) {
     while (!text.view.empty()) {
       const bool is_long = text.view.size() > Chunk::kTargetBytes * 3 / 2;
-      PassOn(Layout::kRecords, is_long ? FindSeam(text.view, Chunk::kTargetBytes) : kNone, text, chunks);
+      PassOn(Layout::kRecords, is_long ? FindSeam(text.view, Chunk::kTargetBytes) : kNone, text,
+             chunks);
     }
   }
 
@@ -82,7 +84,8 @@ class TextDecoder final : public Decoder {
   // Takes a chunk of `size` from the front of `text`.
   void PassOn(Layout layout, size_t size, SharedBytes& text, Chunks& chunks) {
     const absl::string_view run = text.view.substr(0, size);
-    chunks.push_back(std::make_unique<TextChunk>(layout, SharedBytes{text.owner, run}, place_, origin_));
+    chunks.push_back(
+        std::make_unique<TextChunk>(layout, SharedBytes{text.owner, run}, place_, origin_));
     place_.Advance(run);
     text.view.remove_prefix(run.size());
   }
@@ -90,7 +93,8 @@ class TextDecoder final : public Decoder {
   // Frames in growing parts, and after each looks for elements to pass on.
   void FrameAll(SharedBytes text, Chunks& chunks) {
     constexpr size_t kFirstPart = kKiB;
-    for (size_t size = kFirstPart; !text.view.empty(); size = std::min(2 * size, Chunk::kTargetBytes)) {
+    for (size_t size = kFirstPart; !text.view.empty();
+         size = std::min(2 * size, Chunk::kTargetBytes)) {
       if (framer_.is_before_element() && PassOnElements(text, chunks)) size = kFirstPart;
       const absl::string_view part = text.view.substr(0, size);
       FramePart(part, /*is_last=*/false, chunks);
@@ -108,14 +112,15 @@ class TextDecoder final : public Decoder {
 
   void FramePart(absl::string_view part, bool is_last, Chunks& chunks) {
     pending_.Append(part);
-    std::vector<Frame> frames;
+    Vector<Frame> frames;
     framer_.Scan(pending_.view(), is_last, frames);
     const size_t done = framer_.Discard();
     if (done == 0 && frames.empty()) return;
     const SharedBytes framed = pending_.Share();
     pending_.Append(framed.view.substr(done));
     if (!frames.empty())
-      chunks.push_back(std::make_unique<TextChunk>(Layout::kFramed, framed, place_, origin_, std::move(frames)));
+      chunks.push_back(
+          std::make_unique<TextChunk>(Layout::kFramed, framed, place_, origin_, std::move(frames)));
     place_.Advance(framed.view.substr(0, done));
   }
 
@@ -127,6 +132,8 @@ class TextDecoder final : public Decoder {
 
 }  // namespace
 
-std::unique_ptr<Decoder> NewTextDecoder(const Limits& limits) { return std::make_unique<TextDecoder>(limits); }
+std::unique_ptr<Decoder> NewTextDecoder(const Limits& limits) {
+  return std::make_unique<TextDecoder>(limits);
+}
 
 }  // namespace sluice
