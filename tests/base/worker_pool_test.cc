@@ -36,6 +36,7 @@ TEST(WorkerPoolTest, BlockedTasksMakeRoomAndTheirThreadsEnd) {
   constexpr int kTasks = 50;
   const WorkerPool::Blocking harmless;
   WorkerPool pool(1);
+  // It may count threads of an earlier pool that are about to end.
   const ptrdiff_t before = ThreadsOfProcess();
   const auto started = std::make_shared<std::latch>(kTasks + 1);
   for (int i = 0; i < kTasks; ++i) {
@@ -45,11 +46,10 @@ TEST(WorkerPoolTest, BlockedTasksMakeRoomAndTheirThreadsEnd) {
       started->arrive_and_wait();
     });
   }
-  while (ThreadsOfProcess() < before + kTasks) std::this_thread::yield();
   started->arrive_and_wait();
   while (ThreadsOfProcess() > before + 1)
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  EXPECT_EQ(ThreadsOfProcess(), before + 1);
+  EXPECT_LE(ThreadsOfProcess(), before + 1);
 }
 
 TEST(WorkerPoolTest, ATaskIsAskedToYieldOnceAnotherWaits) {
