@@ -25,6 +25,8 @@ add_subdirectory(proto)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Werror)
 # GCC 12 sees overlaps in std::string that aren't there.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# Clang blames the caller for what libstdc++ 12's stable_sort uses.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 
 add_subdirectory(client/cpp)
 add_subdirectory(server)
