@@ -11,6 +11,7 @@
 #include "base/problem.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
+#include "base/worker_pool.h"
 #include "expr/fault.h"
 
 namespace sluice::script {
@@ -22,6 +23,13 @@ constexpr absl::Duration kIdleTime = absl::Seconds(30);
 constexpr size_t kWorkerBytes = 12 * kMiB;
 
 }  // namespace
+
+Pool::Pool(const Limits& limits, Quota& memory)
+    : limits_(limits), memory_(memory), spare_memory_(memory, [this] {
+        if (spares_ == 0) return;
+        const std::lock_guard lock(mutex_);
+        RevokeSpares(0);
+      }) {}
 
 Pool::~Pool() {
   {
@@ -44,9 +52,11 @@ absl::StatusOr<Pool::Reservation> Pool::Reserve(size_t workers, const Cancellati
           absl::StrCat("the call needs ", Counted(workers, "script worker"), ", and ", reserved_,
                        " of --script-workers (", limits_.script_workers, ") are in use"));
     }
+    const WorkerPool::Blocking blocking;
     freed_.wait_for(lock, 5 * kTick);
   }
   reserved_ += workers;
+  RevokeSpares(limits_.script_workers - reserved_);
   return Reservation(this, [workers](Pool* pool) {
     const std::lock_guard release_lock(pool->mutex_);
     pool->reserved_ -= workers;
@@ -54,22 +64,37 @@ absl::StatusOr<Pool::Reservation> Pool::Reserve(size_t workers, const Cancellati
   });
 }
 
-absl::StatusOr<Pool::Lease> Pool::Take(const Cancellation& cancellation) {
-  Workers retired;
-  std::unique_lock lock(mutex_);
-  for (auto next = workers_.begin(); next != workers_.end();) {
-    const auto worker = next++;
-    if (worker->user != nullptr) continue;
-    if (worker->process->IsQuiet()) return LeaseOf(worker, cancellation);
-    Retire(worker, retired);
+absl::StatusOr<Pool::Lease> Pool::TakeAny(const Cancellation& user, bool is_spare) {
+  {
+    Workers retired;
+    const std::lock_guard lock(mutex_);
+    if (is_spare && reserved_ + spares_ >= limits_.script_workers) return nullptr;
+    for (auto next = workers_.begin(); next != workers_.end();) {
+      const auto worker = next++;
+      if (worker->user != nullptr) continue;
+      if (worker->process->IsQuiet()) return LeaseOf(worker, user, is_spare);
+      Retire(worker, retired);
+    }
   }
   ASSIGN_OR_RETURN(std::unique_ptr<Process> process, Process::Spawn(limits_));
   if (!memory_.TryTake(kWorkerBytes)) return OutOfMemory(memory_);
+  const std::lock_guard lock(mutex_);
   workers_.push_front({.process = std::move(process), .charged = kWorkerBytes});
   if (!watcher_.joinable()) watcher_ = std::thread([this] { Watch(); });
-  Lease lease = LeaseOf(workers_.begin(), cancellation);
-  lock.unlock();
+  Lease lease = LeaseOf(workers_.begin(), user, is_spare);
+  // Another call may have taken the last place meanwhile.
+  RevokeSpares(limits_.script_workers - reserved_);
+  return lease;
+}
 
+Pool::Lease Pool::TakeSpare(const Cancellation& cancellation) {
+  if (memory_.used() + kWorkerBytes > memory_.limit() / 2) return nullptr;
+  return TakeAny(cancellation, /*is_spare=*/true).value_or(nullptr);
+}
+
+absl::StatusOr<Pool::Lease> Pool::Take(const Cancellation& cancellation) {
+  ASSIGN_OR_RETURN(Lease lease, TakeAny(cancellation, /*is_spare=*/false));
+  if (lease->has_greeted()) return lease;
   const std::optional<Answer> greeting = lease->Receive();
   if (greeting && greeting->type == Type::kReady) return lease;
   RETURN_IF_ERROR(cancellation.Check());
@@ -80,8 +105,10 @@ absl::StatusOr<Pool::Lease> Pool::Take(const Cancellation& cancellation) {
                              (greeting ? cause : "the script " + cause));
 }
 
-Pool::Lease Pool::LeaseOf(Workers::iterator worker, const Cancellation& user) {
+Pool::Lease Pool::LeaseOf(Workers::iterator worker, const Cancellation& user, bool is_spare) {
   worker->user = &user;
+  worker->is_spare = is_spare;
+  if (is_spare) ++spares_;
   worker->ticket = 0;
   if (std::exchange(watcher_dozes_, false)) wake_watcher_.notify_one();
   return {worker->process.get(), [this, worker](Process* /*process*/) { GiveBack(worker); }};
@@ -89,12 +116,14 @@ Pool::Lease Pool::LeaseOf(Workers::iterator worker, const Cancellation& user) {
 
 void Pool::GiveBack(Workers::iterator worker) {
   Process& process = *worker->process;
-  const bool reusable = process.IsQuiet();
+  const bool reusable = process.has_greeted() && process.IsQuiet();
   if (reusable) process.Send(Type::kClose, 0, "");
   Workers retired;
   const std::lock_guard lock(mutex_);
-  // One call's garbage must not count against the next.
-  if (!reusable || worker->charged > std::max(kWorkerBytes, limits_.script_memory / 4))
+  if (std::exchange(worker->is_spare, false)) --spares_;
+  // One call's garbage must not count against the next. One that is charged nothing was revoked.
+  if (!reusable || worker->charged == 0 ||
+      worker->charged > std::max(kWorkerBytes, limits_.script_memory / 4))
     return Retire(worker, retired);
   worker->user = nullptr;
   worker->since = absl::Now();
@@ -106,7 +135,18 @@ void Pool::Retire(Workers::iterator worker, Workers& retired) {
   retired.splice(retired.end(), workers_, worker);
 }
 
+void Pool::RevokeSpares(size_t kept) {
+  for (Worker& worker : workers_) {
+    if (spares_ <= kept) return;
+    if (!std::exchange(worker.is_spare, false)) continue;
+    --spares_;
+    worker.process->Kill("was revoked");
+    memory_.Release(std::exchange(worker.charged, 0));
+  }
+}
+
 void Pool::Inspect(Worker& worker, absl::Time now) {
+  if (worker.charged == 0) return;
   Process& process = *worker.process;
   if (worker.user->cancelled()) return process.Kill("was cancelled");
   const uint64_t ticket = process.ticket();
@@ -120,6 +160,7 @@ void Pool::Inspect(Worker& worker, absl::Time now) {
   const bool grew = bytes > worker.charged;
   memory_.Take(bytes);
   memory_.Release(std::exchange(worker.charged, bytes));
+  if (memory_.used() > memory_.limit() / 2) RevokeSpares(0);
   if (bytes > limits_.script_memory) {
     process.Kill(
         absl::StrCat("used more than --script-memory (", FormatSize(limits_.script_memory), ")"));

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
@@ -20,6 +21,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
+#include "base/worker_pool.h"
 
 namespace sluice::script {
 namespace {
@@ -99,6 +101,7 @@ absl::StatusOr<std::unique_ptr<Process>> Process::Spawn(const Limits& limits) {
 Process::~Process() {
   if (pid_ > 0) {
     kill(pid_, SIGKILL);
+    const WorkerPool::Blocking blocking;
     TEMP_FAILURE_RETRY(waitpid(pid_, nullptr, 0));
   }
   if (board_ != nullptr) munmap(const_cast<Board*>(board_), sizeof(Board));
@@ -116,6 +119,7 @@ void Process::Send(Type type, uint64_t number, absl::string_view text) {
       continue;
     }
     if (errno != EAGAIN) return;
+    const WorkerPool::Blocking blocking;
     pollfd channel{.fd = channel_, .events = POLLIN | POLLOUT};
     if (poll(&channel, 1, -1) > 0 && (channel.revents & POLLIN) != 0) ReadSome();
     if (received_.size() - taken_ > 2 * max_answer_)
@@ -128,8 +132,11 @@ void Process::ReadSome() {
   received_.erase(0, std::exchange(taken_, 0));
   const size_t before = received_.size();
   received_.resize(before + kReadBytes);
-  const ssize_t count =
-      TEMP_FAILURE_RETRY(recv(channel_, received_.data() + before, kReadBytes, 0));
+  ssize_t count = recv(channel_, received_.data() + before, kReadBytes, MSG_DONTWAIT);
+  if (count < 0 && errno == EAGAIN) {
+    const WorkerPool::Blocking blocking;
+    count = TEMP_FAILURE_RETRY(recv(channel_, received_.data() + before, kReadBytes, 0));
+  }
   received_.resize(before + std::max<ssize_t>(count, 0));
   hung_up_ = count <= 0;
 }
@@ -168,16 +175,21 @@ std::optional<Answer> Process::Receive() {
   }
 }
 
-bool Process::IsQuiet() const {
+bool Process::HasNews() const {
   pollfd channel{.fd = channel_, .events = POLLIN};
+  return hung_up_ || taken_ != received_.size() || poll(&channel, 1, 0) != 0;
+}
+
+bool Process::IsQuiet() const {
   const std::lock_guard lock(mutex_);
-  return !cause_ && !hung_up_ && taken_ == received_.size() && poll(&channel, 1, 0) == 0;
+  return !cause_ && !HasNews();
 }
 
 absl::StatusOr<std::string> Process::CauseOfDeath() {
   // It may only have closed its channel.
   kill(pid_, SIGKILL);
   siginfo_t end{};
+  const WorkerPool::Blocking blocking;
   TEMP_FAILURE_RETRY(waitid(P_PID, pid_, &end, WEXITED | WNOWAIT));
   const std::lock_guard lock(mutex_);
   if (cause_) return *cause_;

@@ -34,6 +34,10 @@ class Process {
   // The next answer, valid until the next call. Nothing once the worker is dead and all that it had
   // answered has been returned.
   std::optional<Answer> Receive();
+  // Whether Receive() has returned anything yet. The first answer is its greeting.
+  bool has_greeted() const { return answers_ > 0; }
+  // Whether it has begun to answer, or is dead.
+  bool HasNews() const;
   // Whether it lives, and has nothing to say.
   bool IsQuiet() const;
   // After Receive() gave nothing. If the script is to blame, it completes "the script …". If not,

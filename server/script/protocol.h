@@ -12,6 +12,9 @@ namespace sluice::script {
 inline constexpr int kChannel = 3;
 inline constexpr int kBoardFile = 4;
 
+// How many lines a scope may log.
+inline constexpr size_t kMaxLogs = 100;
+
 enum class Type : uint32_t {
   // From the server.
   kCheck,   // The text is code. Answered by kReady, or by kWrong with the offset, a space and the

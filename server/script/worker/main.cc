@@ -47,7 +47,6 @@ class Worker {
   }
 
  private:
-  static constexpr size_t kMaxLogs = 100;
   static constexpr size_t kMaxMessageBytes = 2000;
 
   void NewScope() {
