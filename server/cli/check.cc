@@ -37,6 +37,12 @@ std::string DescribePlan(const v1::CheckResponse& plan) {
                     {DescribeScope(step)}});
   }
   std::string text = FormatTable(rows);
+  for (const v1::StepSummary& step : plan.steps()) {
+    if (!step.passes().empty())
+      absl::StrAppend(&text,
+                      Printable(absl::StrCat(step.step(), " ", absl::StrJoin(step.passes(), "; "))),
+                      "\n");
+  }
   std::vector<std::string> params;
   for (const v1::NamedValue& param : plan.params()) {
     Arena arena;

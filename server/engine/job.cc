@@ -7,6 +7,7 @@
 #include "base/wording.h"
 #include "codec/typed/messages.h"
 #include "engine/type_checks.h"
+#include "engine/passes.h"
 #include "record/json_parser.h"
 
 namespace sluice {
@@ -53,6 +54,9 @@ v1::CheckResponse Describe(const Plan& plan, const Snapshot& snapshot) {
     summary.set_scope(ToProto(step.traits.scope));
     for (const Expr* part : step.traits.key) summary.add_keys(std::string(part->code()));
     summary.set_gathers(step.traits.gathers);
+    summary.set_has_partials(step.traits.partials != nullptr);
+    for (std::string& pass : DescribePasses(plan.steps, &step - plan.steps.data()))
+      summary.add_passes(std::move(pass));
     for (const std::string* table : step.traits.tables) {
       if (std::ranges::count(response.tables(), *table) > 0 && !IsTableSource(plan, *table)) {
         summary.set_table(*table);

@@ -64,6 +64,20 @@ class Merger {
     return absl::OkStatus();
   }
 
+  // One shard counts the records that go into partial totals, and another what becomes of them.
+  absl::Status CheckLedger() const {
+    for (const PlannedStep& planned : plan_.steps) {
+      const v1::StepReport& step = *steps_.at(planned.label).report;
+      if (planned.traits.partials == nullptr || step.records_in() == step.used() + step.rejected())
+        continue;
+      return Failure(ProblemKind::kInput,
+                     absl::StrCat(planned.phrase, " got ", Counted(step.records_in(), "record"),
+                                  " but accounts for ", step.used() + step.rejected(),
+                                  "; a shard's report or partial totals were lost or repeated"));
+    }
+    return absl::OkStatus();
+  }
+
   v1::Report Finish() && {
     sum_.set_records_in(sum_.steps(0).records_in() + sum_.rejected_input());
     sum_.set_records_out(sum_.steps().rbegin()->records_out());
@@ -164,6 +178,7 @@ absl::StatusOr<v1::MergeResponse> Merge(Engine& engine, const v1::MergeRequest& 
     RETURN_IF_ERROR(cancellation.Check());
     RETURN_IF_ERROR(merger.Add(report));
   }
+  RETURN_IF_ERROR(merger.CheckLedger());
   v1::MergeResponse response;
   *response.mutable_report() = std::move(merger).Finish();
   RETURN_IF_ERROR(CheckReport(job, response.report(), engine.limits(), cancellation));

@@ -64,18 +64,17 @@ class Planner {
   }
 
  private:
-  // Turns the mistakes so far into problems. `around` places those that have no place of their own.
+  // Gives the problems so far their lines. `around` places those that have no place of their own.
   void Collect(const void* around, absl::string_view phrase = "", absl::string_view label = "") {
     constexpr size_t kMaxProblems = 20;
-    for (const Mistake& mistake : std::exchange(parts_.mistakes, {})) {
+    for (auto& [where, problem] : std::exchange(parts_.problems, {})) {
       if (problems_.size() == kMaxProblems) return;
-      Problem problem{mistake.kind,
-                      absl::StrCat(phrase, phrase.empty() ? "" : ": ", mistake.message)};
+      const size_t offset = std::exchange(problem.column, 0);
+      problem.message = absl::StrCat(phrase, phrase.empty() ? "" : ": ", problem.message);
       if (source_ != nullptr) {
         const size_t fallback = source_->Find(around, 0).value_or(0);
-        problem =
-            source_->ProblemAt(source_->Find(mistake.where, mistake.offset).value_or(fallback),
-                               problem.message, mistake.kind);
+        problem = source_->ProblemAt(source_->Find(where, offset).value_or(fallback),
+                                     problem.message, problem.kind);
       }
       problem.step = std::string(label);
       problems_.push_back(std::move(problem));
@@ -91,9 +90,7 @@ class Planner {
                                     Code(param.name())));
       }
       parts_.params.push_back(param.name());
-      const Value value = plan_.defaults.emplace_back(builder.Constant(param.value()));
-      if (!value.is_container() && !value.is_nullish())
-        parts_.scalar_params.push_back(param.name());
+      plan_.defaults.push_back(builder.Constant(param.value()));
     }
   }
 

@@ -23,7 +23,7 @@ struct PlannedStep {
   std::string phrase;  // "step 2 (map)", for people.
   std::string operation;
   StepTraits traits;
-  std::unique_ptr<const StepPlan> plan;
+  std::shared_ptr<const StepPlan> plan;
   // Its share of Plan::probes.
   size_t first_probe = 0;
   size_t end_probe = 0;

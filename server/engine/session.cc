@@ -211,8 +211,9 @@ absl::Status Session::FinishDataSet() {
   RETURN_IF_ERROR(execution.Add(std::move(chunks)));
   RETURN_IF_ERROR(Explained(execution.Drain()));
   if (shard_) shard_->EndInput();
-  const absl::StatusOr<Counts> counts = execution.Finish();
+  absl::StatusOr<Counts> counts = execution.Finish();
   RETURN_IF_ERROR(Explained(counts.status()));
+  if (shard_) shard_->CountPartials(*counts);
 
   v1::Report& report = data_set_->report;
   RETURN_IF_ERROR(ReportSteps(plan, shard_ ? shard_->steps() : plan.steps, *counts,
@@ -220,6 +221,7 @@ absl::Status Session::FinishDataSet() {
                               *report.mutable_steps(), report));
   ReportTotals(data_set_->findings, report);
   if (shard_) {
+    shard_->SplitLedger(report);
     shard_->TranslatePositions(report);
   } else {
     RETURN_IF_ERROR(CheckReport(*job_, report, engine_.limits(), cancellation_));

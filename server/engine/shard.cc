@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "codec/list_decoder.h"
+#include "engine/shard_steps.h"
 #include "record/key.h"
 
 namespace sluice {
@@ -37,6 +39,15 @@ absl::Status Shard::Validate(const v1::Shard& settings, const Plan& plan) {
   if (settings.of_table() &&
       (settings.first_step() != settings.end_step() || settings.end_step() == plan.steps.size()))
     return refuse("is of a table, so `first_step` and `end_step` must both be the table's step");
+  const auto has_partials = [&](size_t step) {
+    return !settings.of_table() && step < plan.steps.size() &&
+           plan.steps[step].traits.partials != nullptr;
+  };
+  if (settings.gives_partials() && !has_partials(settings.end_step()))
+    return refuse("has `gives_partials`, but `end_step` has no partial totals");
+  if (settings.takes_partials() &&
+      (settings.first_step() == settings.end_step() || !has_partials(settings.first_step())))
+    return refuse("has `takes_partials`, but doesn't start with a step that has partial totals");
   for (size_t i = settings.first_step() + 1; i < settings.end_step(); ++i) {
     if (plan.steps[i].traits.scope != Scope::kRecord)
       return refuse("must end before ", plan.steps[i].phrase, ", which needs other records");
@@ -47,12 +58,19 @@ absl::Status Shard::Validate(const v1::Shard& settings, const Plan& plan) {
 Shard::Shard(const v1::Shard& settings, const Plan& plan, const Resources& resources)
     : settings_(settings),
       plan_(plan),
+      steps_(StepsOfShard(settings, plan,
+                          [this](int64_t position) -> size_t {
+                            return has_stretches()
+                                       ? std::ranges::upper_bound(stretch_starts_, position) -
+                                             stretch_starts_.begin()
+                                       : 0;
+                          })),
       input_(resources),
       table_(resources),
       places_(plan.outputs.size()) {}
 
-std::span<const PlannedStep> Shard::steps() const {
-  return std::span(plan_.steps).first(settings_.end_step()).subspan(settings_.first_step());
+bool Shard::has_stretches() const {
+  return !has_orders_ && steps_.front().traits.scope == Scope::kRecord;
 }
 
 absl::Status Shard::TakePlaces(const Batch& batch) {
@@ -71,7 +89,12 @@ absl::Status Shard::TakePlaces(const Batch& batch) {
   }
   InputPlaces& places = is_input ? input_ : table_;
   Buffer part;
+  has_orders_ = has_orders_ || (is_input && !given.orders().empty());
   for (int i = 0; i < size; ++i) {
+    if (is_input && settings_.gives_partials() && has_stretches() && !places.positions.empty() &&
+        static_cast<uint64_t>(places.positions.back()) + 1 !=
+            static_cast<uint64_t>(given.positions(i)))
+      stretch_starts_.push_back(std::ssize(places.positions) + 1);
     places.positions.push_back(given.positions(i));
     std::string order;
     if (given.orders().empty()) {
@@ -105,6 +128,21 @@ void Shard::EndTables(v1::Report& report, Findings& findings) {
   table_warnings_ = report.warnings_size();
   table_logs_ = report.logs_size();
   phase_ = Phase::kStreaming;
+}
+
+void Shard::CountPartials(Counts& counts) const {
+  if (!settings_.takes_partials()) return;
+  StepCounts& taker = counts.steps.front();
+  taker.in = std::accumulate(taker.fates.begin(), taker.fates.end(), uint64_t{0});
+}
+
+void Shard::SplitLedger(v1::Report& report) const {
+  if (settings_.takes_partials()) report.mutable_steps(0)->clear_records_in();
+  if (!settings_.gives_partials()) return;
+  v1::StepReport& giver = *report.mutable_steps()->rbegin();
+  giver.clear_used();
+  giver.clear_records_out();
+  giver.clear_trace();
 }
 
 int64_t Shard::Position(int64_t position) const {
@@ -170,6 +208,9 @@ absl::Status Shard::AddPlace(OutputId output, int64_t position, absl::string_vie
   std::string order;
   if (phase_ == Phase::kTables) {
     AppendNumber(kTables, order);
+  } else if (output == OutputId::kNone && settings_.gives_partials()) {
+    AppendNumber(kInput, order);
+    AppendNumber(has_stretches() ? Position(position) : settings_.number(), order);
   } else if (phase_ == Phase::kStreaming) {
     // A step may emit a run of records once it sees the next.
     furthest_ = std::max(furthest_, position);
@@ -204,7 +245,9 @@ absl::Status Shard::AppendOrderOf(int64_t position, Arena& arena, std::string& o
 absl::Status Shard::AppendNextKey(Record record, Evaluator& evaluator, Buffer& key) const {
   if (settings_.end_step() == plan_.steps.size()) return absl::OkStatus();
   const PlannedStep& next = plan_.steps[settings_.end_step()];
-  const StepTraits::Key& parts = settings_.of_table() ? next.traits.table_key : next.traits.key;
+  const StepTraits::Key& input_key =
+      settings_.gives_partials() ? next.traits.partials->key : next.traits.key;
+  const StepTraits::Key& parts = settings_.of_table() ? next.traits.table_key : input_key;
   const Observations::Pause pause(evaluator.observations());
   const Arena::Scope scope(evaluator.arena());
   bool is_alone = false;

@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "codec/batch.h"
+#include "engine/counts.h"
 #include "engine/outlet.h"
 #include "engine/plan.h"
 #include "engine/results.h"
@@ -32,7 +33,7 @@ class Shard final : public Outlet {
   Shard(const v1::Shard& settings, const Plan& plan, const Resources& resources);
 
   const v1::Shard& settings() const { return settings_; }
-  std::span<const PlannedStep> steps() const;
+  std::span<const PlannedStep> steps() const { return steps_; }
 
   // Notes where the records of a batch stand, before the engine gets them.
   absl::Status TakePlaces(const Batch& batch);
@@ -45,6 +46,12 @@ class Shard final : public Outlet {
   void EndTables(v1::Report& report, Findings& findings);
   // Comes once the first step has had all its input.
   void EndInput() { phase_ = Phase::kFinishing; }
+
+  // Has a step that takes partial totals count the records in them as its input.
+  void CountPartials(Counts& counts) const;
+  // Leaves the input of a step with partial totals to the shards that give them, and its results to
+  // those that take them, so that the reports add up.
+  void SplitLedger(v1::Report& report) const;
 
   // These put in the positions in the whole data set.
   absl::Status TranslatePosition(const absl::Status& failure) const;
@@ -76,6 +83,8 @@ class Shard final : public Outlet {
   bool is_muted() const { return phase_ == Phase::kTables && !settings_.reports_tables(); }
   bool sets_aside() const { return results_->writer().settings().rejects != OutputId::kNone; }
   int64_t Position(int64_t position) const;
+  // Whether other shards may have records between its own, which it tells by their positions.
+  bool has_stretches() const;
   // Comes before the result is written.
   absl::Status AddPlace(OutputId output, int64_t position, absl::string_view key,
                         Evaluator& evaluator);
@@ -86,9 +95,13 @@ class Shard final : public Outlet {
 
   const v1::Shard& settings_;
   const Plan& plan_;
+  const std::vector<PlannedStep> steps_;
   Results* results_ = nullptr;
   InputPlaces input_;
   InputPlaces table_;
+  // If it gives partial totals: the records that don't follow the one before in the data set.
+  Vector<int64_t> stretch_starts_;
+  bool has_orders_ = false;
   Phase phase_ = Phase::kTables;
   int64_t furthest_ = 0;
   uint64_t serial_ = 0;

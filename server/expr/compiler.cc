@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
@@ -129,7 +131,20 @@ class Compiler {
 
   ExprPtr FoldIf(bool is_fixed, ExprPtr expr) const {
     if (!is_fixed || !context_.limits.optimizes) return expr;
-    return Fold(std::move(expr), context_.limits, context_.arena);
+    expr = Fold(std::move(expr), context_.limits, context_.arena);
+    if (context_.folded != nullptr && IsFixed(expr)) NoteFolded(expr->code());
+    return expr;
+  }
+
+  // It takes the place of its parts, which were noted just before.
+  void NoteFolded(absl::string_view code) const {
+    std::vector<absl::string_view>& folded = *context_.folded;
+    const std::less_equal<> is_not_after;
+    while (!folded.empty() && is_not_after(code.begin(), folded.back().begin()) &&
+           is_not_after(folded.back().end(), code.end()))
+      folded.pop_back();
+    // A negative number is no news.
+    if (double number = 0; !absl::SimpleAtod(code, &number)) folded.push_back(code);
   }
 
   void Warn(std::string message) const { AddProbe({.before = std::move(message), .always = true}); }
@@ -200,7 +215,8 @@ class Compiler {
                         .needs_hint = setting.expects_missing});
     }
     Path path(CodeOf(whole), std::move(segments));
-    if (start == nullptr && context_.fields == nullptr && context_.reads != nullptr) path.AddTo(*context_.reads);
+    if (start == nullptr && context_.fields == nullptr && context_.reads != nullptr)
+      path.AddTo(*context_.reads);
     return MakePath(std::move(start), std::move(path), probe,
                     whole.type == Type::kName ? HintForName(whole.text, setting) : "");
   }
@@ -329,7 +345,8 @@ class Compiler {
     }
     const auto probe = function.orders ? AddProbe(NumericTextProbe(CodeOf(node))) : std::nullopt;
     const bool is_fixed = !probe && std::ranges::all_of(arguments, IsFixed);
-    return FoldIf(is_fixed, MakeCall(CodeOf(node), *signature, std::move(arguments), std::move(fixed), probe));
+    return FoldIf(is_fixed, MakeCall(CodeOf(node), *signature, std::move(arguments),
+                                     std::move(fixed), probe));
   }
 
   absl::StatusOr<FixedArgument> Fix(const Syntax& node, const Expr& argument,
@@ -412,7 +429,8 @@ class Compiler {
       }
       ASSIGN_OR_RETURN(call.separator, Compile(separator));
     }
-    if (type == TotalCall::Type::kMin || type == TotalCall::Type::kMax) call.probe = *AddProbe(NumericTextProbe(call.code));
+    if (type == TotalCall::Type::kMin || type == TotalCall::Type::kMax)
+      call.probe = *AddProbe(NumericTextProbe(call.code));
     context_.totals->push_back(std::move(call));
     return MakeTotal(CodeOf(node), context_.totals->size() - 1);
   }

@@ -53,6 +53,8 @@ struct CompileContext {
   const std::vector<std::string>* fields = nullptr;
   // If set, gets the parts of the record that it reads.
   FieldSet* reads = nullptr;
+  // If set, gets the code of each largest part that is worked out once, from constants.
+  std::vector<absl::string_view>* folded = nullptr;
   // Users may write a text for it, and forget that YAML takes their quotes.
   bool may_be_text = false;
 };

@@ -31,7 +31,8 @@ Digits Add(Digits a, Digits b) {
   if (a.digits < b.digits) std::swap(a, b);
   int carry = 0;
   for (size_t i = size; i-- > 0;) {
-    const int digit = a.digits[i] - '0' + (a.negative == b.negative ? 1 : -1) * (b.digits[i] - '0') + carry;
+    const int digit =
+        a.digits[i] - '0' + (a.negative == b.negative ? 1 : -1) * (b.digits[i] - '0') + carry;
     carry = digit < 0 ? -1 : digit / 10;
     a.digits[i] = static_cast<char>('0' + digit - 10 * carry);
   }
@@ -69,7 +70,8 @@ std::string Sum::AddRests(absl::string_view a, absl::string_view b) {
 std::string Sum::AddToRest(absl::string_view rest, Value number) {
   Arena arena;
   Digits term = Digits::Parse(Spelled(number, arena).text());
-  if (!term.is_zero() && (term.point > kMaxPoint || term.point < kMinPoint)) return std::string(kOutOfRange);
+  if (!term.is_zero() && (term.point > kMaxPoint || term.point < kMinPoint))
+    return std::string(kOutOfRange);
   // No total has a digit this far down, and a term of any length must not slow the later ones.
   term.Round(-2 * kMinPoint, Rounding::kHalfAwayFromZero);
   return AddRests(rest, SpellDigits(term));
@@ -79,8 +81,18 @@ std::string Sum::AddToRest(absl::string_view rest, const Sum& other) {
   return AddRests(rest, other.Spelling());
 }
 
+bool Sum::IsExactTotal(absl::string_view spelling) {
+  // No data set has enough terms to carry further.
+  constexpr int64_t kCarries = 20;
+  const Digits total = Digits::Parse(spelling);
+  return spelling == kOutOfRange || total.is_zero() ||
+         (total.point <= kMaxPoint + kCarries &&
+          total.point - static_cast<int64_t>(total.digits.size()) >= 2 * kMinPoint);
+}
+
 Decimal Sum::Total(absl::string_view rest) const {
-  if (const auto small = static_cast<int64_t>(coefficient()); rest.empty() && small == coefficient())
+  if (const auto small = static_cast<int64_t>(coefficient());
+      rest.empty() && small == coefficient())
     return Decimal::Of(Value::Binary(small, exponent_));
   return Decimal::Parse(AddToRest(rest, *this));
 }

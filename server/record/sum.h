@@ -28,6 +28,11 @@ class Sum {
   static std::string AddToRest(absl::string_view rest, const Sum& other);
   static std::string AddRests(absl::string_view a, absl::string_view b);
 
+  // The sum with its rest, not rounded, as a JSON number.
+  std::string ExactTotal(absl::string_view rest) const { return AddToRest(rest, *this); }
+  // Whether that can have given the number `spelling`, which AddRests() then takes.
+  static bool IsExactTotal(absl::string_view spelling);
+
   Decimal Total(absl::string_view rest) const;
 
  private:

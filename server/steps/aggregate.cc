@@ -1,32 +1,73 @@
+#include <memory>
+#include <optional>
 #include <utility>
 
+#include "base/problem.h"
 #include "steps/step_builder.h"
 #include "steps/support/group_keys.h"
+#include "steps/support/partial_totals.h"
 #include "steps/support/totals.h"
 
 namespace sluice {
 namespace {
 
-struct Settings {
+struct Parts {
   GroupKeys keys;
   Totals totals;
+  std::optional<PartialTotals> partials;
 };
+// The step and its two halves share them.
+using Settings = std::shared_ptr<const Parts>;
 
-class Aggregate final : public TotalsStep {
+class Aggregate : public TotalsStep {
  public:
   Aggregate(const Settings& settings, const StepContext& context)
-      : TotalsStep(settings.totals, context), keys_(settings.keys) {}
+      : TotalsStep(settings->totals, context), parts_(*settings) {}
 
-  absl::Status Emit(Group group, std::span<const Value> key, Members members, Output& out) const override {
-    const Value keys = keys_.Build(key, out.evaluator());
+  absl::Status Emit(Group group, std::span<const Value> key, Members members,
+                    Output& out) const override {
+    const Value keys = parts_.keys.Build(key, out.evaluator());
     const Value result = WithTotals(keys, group, members, out.evaluator());
     if (result.failed()) return out.RejectAll({keys, group.position()}, group.size());
     out.Count(Fate::kUsed, group.size());
     return out.Emit({result, group.position()});
   }
 
+ protected:
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the halves are planned only if it is set.
+  const PartialTotals& partials() const { return *parts_.partials; }
+
  private:
-  const GroupKeys& keys_;
+  const Parts& parts_;
+};
+
+class GivePartials final : public Aggregate {
+ public:
+  using Aggregate::Aggregate;
+
+  absl::Status Emit(Group group, std::span<const Value> key, Members /*members*/,
+                    Output& out) const override {
+    out.Count(Fate::kUsed, group.size());
+    return out.Emit({partials().Write(group, key, out.evaluator()), group.position()});
+  }
+};
+
+class TakePartials final : public Aggregate {
+ public:
+  using Aggregate::Aggregate;
+
+  bool Read(Record record, std::span<const Value> /*key*/, Output& out,
+            ValueList& inputs) const override {
+    if (partials().Read(record.value, inputs)) return true;
+    out.evaluator().Abort(
+        Failure(ProblemKind::kInput, "the record is not one of this step's partial totals"));
+    return false;
+  }
+
+  void Add(Group group, Record /*record*/, std::span<const Value> inputs,
+           Output& out) const override {
+    partials().Add(group, inputs, out);
+  }
 };
 
 }  // namespace
@@ -34,12 +75,26 @@ class Aggregate final : public TotalsStep {
 std::unique_ptr<StepPlan> BuildAggregate(const v1::AggregateStep& step, StepBuilder& builder) {
   builder.Require(!step.totals().empty() || !step.by().empty(), "totals");
   GroupKeys keys(step.by(), /*written=*/true, builder);
-  Totals totals(step.totals(), keys.paths(), step.skip_missing() ? Totals::Gaps::kSkip : Totals::Gaps::kFail, builder);
+  Totals totals(step.totals(), keys.paths(),
+                step.skip_missing() ? Totals::Gaps::kSkip : Totals::Gaps::kFail, builder);
+  const std::shared_ptr<Parts> parts(new Parts{std::move(keys), std::move(totals)});
   const bool has_key = !step.by().empty();
-  builder.GroupBy(keys.parts(), {.keeps_key = true, .is_sorted = step.sorted() && has_key, .always_has_group = !has_key});
+  const Grouping grouping{
+      .keeps_key = true, .is_sorted = step.sorted() && has_key, .always_has_group = !has_key};
+  if (!grouping.is_sorted && !parts->totals.has_members()) {
+    const ExprList& partial_key = parts->partials.emplace(parts->keys.parts(), parts->totals).key();
+    const auto halves = std::make_shared<StepTraits::Partials>();
+    builder.GroupBy(parts->keys.parts(), {.keeps_key = true});
+    halves->giver = builder.Plan<GivePartials>(Settings(parts));
+    builder.GroupBy(partial_key, grouping);
+    halves->taker = builder.Plan<TakePartials>(Settings(parts));
+    halves->key = PartsOf(partial_key);
+    builder.traits().partials = halves;
+  }
+  builder.GroupBy(parts->keys.parts(), grouping);
   builder.traits().writes.AddAll();
   builder.traits().makes_new_records = true;
-  return builder.Plan<Aggregate>(Settings{std::move(keys), std::move(totals)});
+  return builder.Plan<Aggregate>(Settings(parts));
 }
 
 }  // namespace sluice

@@ -6,10 +6,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/wording.h"
+#include "codec/typed/messages.h"
 #include "expr/fault.h"
 #include "expr/lexer.h"
 #include "expr/nodes.h"
-#include "codec/typed/messages.h"
 #include "script/pool.h"
 
 namespace sluice {
@@ -38,7 +38,12 @@ void StepBuilder::GroupBy(const ExprList& key, const Grouping& grouping) {
 }
 
 void StepBuilder::Refuse(const void* where, std::string message, size_t offset) {
-  parts_.mistakes.push_back({where, offset, std::move(message)});
+  parts_.problems.emplace_back(where, ProblemOf(FaultAt(offset, std::move(message))));
+}
+
+void StepBuilder::Refuse(const std::string& source, const absl::Status& fault) {
+  Problem& problem = parts_.problems.emplace_back(&source, ProblemOf(fault)).second;
+  if (problem.kind != ProblemKind::kLimit) problem.kind = ProblemKind::kPipeline;
 }
 
 bool StepBuilder::Require(bool present, absl::string_view field) {
@@ -53,7 +58,10 @@ CompileContext StepBuilder::Context() {
 }
 
 CompileContext StepBuilder::ContextOn(absl::string_view noun) {
-  return {parts_.limits, parts_.arena, parts_.params, parts_.footprint, &parts_.probes, noun};
+  CompileContext context{parts_.limits,    parts_.arena,   parts_.params,
+                         parts_.footprint, &parts_.probes, noun};
+  context.folded = &traits_.folded;
+  return context;
 }
 
 ExprPtr StepBuilder::Compile(const std::string& source, const CompileContext& context,
@@ -78,7 +86,7 @@ std::unique_ptr<const JsonPath> StepBuilder::Query(const std::string& source,
     (*path)->AddTo(traits_.reads);
     return *std::move(path);
   }
-  Refuse(&source, std::string(path.status().message()), OffsetOfFault(path.status()));
+  Refuse(source, path.status());
   return nullptr;
 }
 
@@ -91,12 +99,7 @@ void StepBuilder::Script(const std::string& code) {
   traits_.has_script = true;
   traits_.reads.AddAll();
   if (!Require(!code.empty(), "code")) return;
-  const absl::Status status = parts_.scripts.CheckSyntax(code);
-  if (status.ok()) return;
-  const Problem problem = ProblemOf(status);
-  parts_.mistakes.push_back(
-      {&code, problem.column, problem.message,
-       problem.kind == ProblemKind::kLimit ? problem.kind : ProblemKind::kPipeline});
+  if (const absl::Status fault = parts_.scripts.CheckSyntax(code); !fault.ok()) Refuse(code, fault);
 }
 
 ExprList StepBuilder::Expressions(const Strings& sources) {
@@ -119,7 +122,7 @@ ExprPtr StepBuilder::Key(const std::string& source, absl::string_view field) {
 Path StepBuilder::ParsePath(const std::string& source) {
   absl::StatusOr<Path> path = CompilePath(source, Context());
   if (!path.ok()) {
-    Refuse(&source, std::string(path.status().message()), OffsetOfFault(path.status()));
+    Refuse(source, path.status());
   } else if (path->is_root()) {
     Refuse(&source, "`$` is the whole record, but a field is needed here");
   }

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/string_view.h"
@@ -20,28 +21,18 @@ namespace sluice {
 
 using Strings = google::protobuf::RepeatedPtrField<std::string>;
 
-// Something wrong with a pipeline.
-struct Mistake {
-  // The string or the message at fault, in the Pipeline, and for a string a byte in it.
-  const void* where;
-  size_t offset;
-  std::string message;
-  ProblemKind kind = ProblemKind::kPipeline;
-};
-
 // What the steps of one pipeline share while they are compiled.
 struct PipelineParts {
   const Limits& limits;
   Arena& arena;
   script::Pool& scripts;
   std::vector<std::string> params;
-  // Those whose default is text, a number or a boolean.
-  std::vector<std::string> scalar_params;
   // By OutputId. The first, which is kNone, has no name.
   std::vector<std::string> outputs = {""};
   std::vector<std::string> totals;
   std::vector<Probe> probes;
-  std::vector<Mistake> mistakes;
+  // Each with the string or the message at fault, in the Pipeline. Its column is as in FaultAt().
+  std::vector<std::pair<const void*, Problem>> problems;
   // The bytes of regular expressions and the like, which their text says little about.
   size_t footprint = 0;
 };
@@ -66,6 +57,16 @@ struct StepTraits {
     std::vector<std::string> params;
   };
 
+  // The step in two halves, so that it can run in many places.
+  struct Partials {
+    // It emits a record for each key of the records that it gets.
+    std::shared_ptr<const StepPlan> giver;
+    // It gets those, for ranges of the input in order, and emits the step's results.
+    std::shared_ptr<const StepPlan> taker;
+    // The step's key, as read from those.
+    Key key;
+  };
+
   // Which records it must see together.
   Scope scope = Scope::kRecord;
   Key key;
@@ -79,6 +80,8 @@ struct StepTraits {
   bool is_ordered = false;
   // It holds its results until the data set ends, so a stage ends with it.
   bool gathers = false;
+  // Null unless it has them.
+  std::shared_ptr<const Partials> partials;
 
   // What it looks at in a record, and what it may change.
   FieldSet reads;
@@ -89,6 +92,8 @@ struct StepTraits {
   uint64_t inputs_wanted = UINT64_MAX;
   // It can heed StepContext::results_wanted.
   bool can_omit_results = false;
+  // The parts of its expressions that were worked out while they were compiled.
+  std::vector<absl::string_view> folded;
 
   // It takes a script worker.
   bool has_script = false;
@@ -117,13 +122,14 @@ class StepBuilder {
   // About the step as a whole, or one of its strings.
   void Refuse(std::string message) { Refuse(message_, std::move(message)); }
   void Refuse(const void* where, std::string message, size_t offset = 0);
+  // `fault` is a FaultAt(), or a limit that was met.
+  void Refuse(const std::string& source, const absl::Status& fault);
   // Returns `present`.
   bool Require(bool present, absl::string_view field);
 
   // For expressions on the record, and for those on something else, which is a `noun`.
   CompileContext Context();
   CompileContext ContextOn(absl::string_view noun);
-  const std::vector<std::string>& scalar_params() const { return parts_.scalar_params; }
   // `advice` follows the message of a mistake.
   ExprPtr Compile(const std::string& source, const CompileContext& context,
                   absl::string_view advice = "");
@@ -164,8 +170,10 @@ class StepBuilder {
 template <typename Step, typename Settings>
 std::unique_ptr<StepPlan> StepBuilder::Plan(Settings settings) {
   if constexpr (std::is_base_of_v<KeyedStep, Step>) {
-    return PlanOf(std::move(settings), [key = group_key_, grouping = grouping_](const Settings& own, const StepContext& context) {
-      return NewKeyedOperator(std::unique_ptr<Step>(new Step(MakeStep<Step>(own, context))), key, grouping, context);
+    return PlanOf(std::move(settings), [key = group_key_, grouping = grouping_](
+                                           const Settings& own, const StepContext& context) {
+      return NewKeyedOperator(std::unique_ptr<Step>(new Step(MakeStep<Step>(own, context))), key,
+                              grouping, context);
     });
   } else {
     constexpr bool kIsOrdered = std::is_base_of_v<OrderedStep, Step>;

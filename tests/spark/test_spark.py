@@ -179,7 +179,7 @@ class SparkTest(Case):
             )
 
     def test_a_step_that_cannot_be_split_says_so_and_runs_even_on_nothing(self):
-        pipeline = "[filter: n > 0, aggregate: {totals: {count: count()}}]"
+        pipeline = "[filter: n > 0, aggregate: {totals: {count: count_distinct(n)}}]"
         self.assertEqual(
             sluice.spark.explain(pipeline),
             {"1:filter": "where the records are", "2:aggregate": "in one partition"},
@@ -188,6 +188,28 @@ class SparkTest(Case):
             result = sluice.spark.transform(self.write("empty.jsonl", ""), pipeline)
         with result:
             self.assertEqual(self.lines(result.records), '{"count":0}\n')
+
+    def test_totals_are_shuffled_as_partial_totals(self):
+        lines = list(orders(900))
+        # Spark packs these into partitions by size, so out of their order.
+        for number, (start, end) in enumerate([(0, 50), (50, 400), (400, 500), (500, 900)]):
+            self.write(f"in/{number}.jsonl", "\n".join(lines[start:end]))
+        source = self.write("orders.jsonl", "\n".join(lines))
+        totals = (
+            "{sum: sum(total), mean: avg(total), low: min(customer), a: first(id), z: last(big)}"
+        )
+        for steps, way in (
+            (
+                f"filter: id % 9 > 0, aggregate: {{by: customer, totals: {totals}}}",
+                "shuffled by key",
+            ),
+            (f"sort: day, aggregate: {{totals: {totals}}}", "in one partition"),
+        ):
+            pipeline = f"{{on_error: reject, steps: [{steps}]}}"
+            found = sluice.spark.explain(pipeline)["2:aggregate"]
+            self.assertEqual(found, f"as partial totals, then {way}")
+            with self.subTest(way), sluice.spark.transform(self.folder / "in", pipeline) as result:
+                self.assert_as_one_server(result, pipeline, source)
 
     def test_failures_are_the_clients_typed_errors(self):
         data = self.frame(['{"n":1}', '{"n":2}', "{}", "{}"], 4)

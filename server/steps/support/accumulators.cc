@@ -52,9 +52,22 @@ class CountValues final : public Stateful<uint64_t> {
  public:
   using Stateful::Stateful;
 
-  void Add(Group group, Value input, Output& /*out*/) const override { StateOf(group) += input.is_nullish() ? 0 : 1; }
+  void Add(Group group, Value input, Output& /*out*/) const override {
+    StateOf(group) += input.is_nullish() ? 0 : 1;
+  }
   void Merge(Group into, Group other) const override { StateOf(into) += StateOf(other); }
-  Value Result(Group group, Evaluator& /*evaluator*/) const override { return Count(StateOf(group)); }
+  Value Result(Group group, Evaluator& /*evaluator*/) const override {
+    return Count(StateOf(group));
+  }
+
+  size_t partial_size() const override { return 1; }
+  void WritePartial(Group group, Evaluator& evaluator, ValueList& partial) const override {
+    partial.push_back(Result(group, evaluator));
+  }
+  bool IsPartial(const Value* partial) const override { return ToCount(*partial).has_value(); }
+  void AddPartial(Group group, const Value* partial, Output& /*out*/) const override {
+    StateOf(group) += ToCount(*partial).value_or(0);
+  }
 };
 
 struct SumAndCount {
@@ -71,12 +84,14 @@ class AddUp final : public Stateful<State, 1> {
   void Add(Group group, Value input, Output& /*out*/) const override {
     if (input.is_nullish()) return;
     if constexpr (kIsMean) ++this->StateOf(group).count;
-    if (!SumOf(group).TryAdd(input)) [[unlikely]] SetRest(group, Sum::AddToRest(RestOf(group), input));
+    if (!SumOf(group).TryAdd(input)) [[unlikely]]
+      SetRest(group, Sum::AddToRest(RestOf(group), input));
   }
 
   void Merge(Group into, Group other) const override {
     if constexpr (kIsMean) this->StateOf(into).count += this->StateOf(other).count;
-    if (!SumOf(into).TryAdd(SumOf(other))) SetRest(into, Sum::AddToRest(RestOf(into), SumOf(other)));
+    if (!SumOf(into).TryAdd(SumOf(other)))
+      SetRest(into, Sum::AddToRest(RestOf(into), SumOf(other)));
     if (!RestOf(other).empty()) SetRest(into, Sum::AddRests(RestOf(into), RestOf(other)));
   }
 
@@ -89,6 +104,26 @@ class AddUp final : public Stateful<State, 1> {
     }
     return result.ok() ? result.ToOperand(evaluator.arena())
                        : evaluator.Fail(absl::StrCat(Code(this->call_.code), " ", result.fault()));
+  }
+
+  // The sum, and for `avg` the count.
+  size_t partial_size() const override { return kIsMean ? 2 : 1; }
+
+  void WritePartial(Group group, Evaluator& evaluator, ValueList& partial) const override {
+    partial.push_back(
+        Value::Number(evaluator.arena().Copy(SumOf(group).ExactTotal(RestOf(group)))));
+    if constexpr (kIsMean) partial.push_back(Count(this->StateOf(group).count));
+  }
+
+  bool IsPartial(const Value* partial) const override {
+    return partial[0].is_number() && Sum::IsExactTotal(partial[0].text()) &&
+           (!kIsMean || ToCount(partial[1]));
+  }
+
+  void AddPartial(Group group, const Value* partial, Output& /*out*/) const override {
+    if constexpr (kIsMean) this->StateOf(group).count += ToCount(partial[1]).value_or(0);
+    if (!SumOf(group).TryAdd(partial[0]))
+      SetRest(group, Sum::AddRests(RestOf(group), partial[0].text()));
   }
 
  private:
@@ -120,6 +155,14 @@ class Endmost final : public Stateful<uint64_t, 1> {
   Value Result(Group group, Evaluator& evaluator) const override {
     return group.size() == 0 ? Value::Null() : evaluator.Unpack(group.cell(cell_));
   }
+
+  size_t partial_size() const override { return 1; }
+  void WritePartial(Group group, Evaluator& evaluator, ValueList& partial) const override {
+    partial.push_back(Result(group, evaluator));
+  }
+  void AddPartial(Group group, const Value* partial, Output& out) const override {
+    Add(group, *partial, out);
+  }
 };
 
 struct ExtremeState {
@@ -138,18 +181,7 @@ class Extreme final : public Stateful<ExtremeState, 1> {
   void Add(Group group, Value input, Output& out) const override {
     if (input.is_nullish()) return;
     if (input.is_text()) out.observations().SeeOrdered(call_.probe, input.text());
-    ExtremeState& state = StateOf(group);
-    const bool is_first = state.kinds == 0;
-    if (is_first) state = {0, out.morsel(), input.kind(), 0};
-    state.kinds |= 1U << static_cast<unsigned>(input.kind());
-    const Evaluator::Scratch key(out.evaluator());
-    AppendKey(input, *key);
-    if (!is_first && key->view().compare(KeyIn(group)) * Sign <= 0) return;
-    const Evaluator::Scratch cell(out.evaluator());
-    cell->AppendPart(key->view());
-    Pack(input, *cell);
-    group.SetCell(cell_, cell->view());
-    state.best_morsel = out.morsel();
+    Consider(group, input, input.kind(), BitOf(input.kind()), out);
   }
 
   void Merge(Group into, Group other) const override {
@@ -171,15 +203,63 @@ class Extreme final : public Stateful<ExtremeState, 1> {
   Value Result(Group group, Evaluator& evaluator) const override {
     const ExtremeState& state = StateOf(group);
     if (state.kinds == 0) return Value::Null();
-    if (const unsigned others = state.kinds & ~(1U << static_cast<unsigned>(state.first_kind)); others != 0) {
-      return evaluator.Fail(absl::StrCat(Code(call_.code), " compares unlike types: ", KindPhrase(state.first_kind),
-                                         " and ", KindPhrase(static_cast<Kind>(std::countr_zero(others)))));
+    if (const unsigned others = state.kinds & ~BitOf(state.first_kind); others != 0) {
+      return evaluator.Fail(
+          absl::StrCat(Code(call_.code), " compares unlike types: ", KindPhrase(state.first_kind),
+                       " and ", KindPhrase(static_cast<Kind>(std::countr_zero(others)))));
     }
+    return BestIn(group, evaluator);
+  }
+
+  // The best value or null, the kind of the first, and the kinds of all.
+  size_t partial_size() const override { return 3; }
+
+  void WritePartial(Group group, Evaluator& evaluator, ValueList& partial) const override {
+    const ExtremeState& state = StateOf(group);
+    partial.insert(partial.end(),
+                   {state.kinds == 0 ? Value::Null() : BestIn(group, evaluator),
+                    Count(static_cast<uint8_t>(state.first_kind)), Count(state.kinds)});
+  }
+
+  bool IsPartial(const Value* partial) const override {
+    if (partial[0].is_null()) return true;
+    const uint64_t first_kind = ToCount(partial[1]).value_or(0);
+    const uint64_t kinds = ToCount(partial[2]).value_or(0);
+    return kinds < BitOf(Kind::kError) && kinds % BitOf(Kind::kBool) == 0 &&
+           (kinds & BitOf(partial[0].kind())) != 0 &&
+           first_kind < static_cast<uint8_t>(Kind::kError) && (kinds >> first_kind & 1) != 0;
+  }
+
+  void AddPartial(Group group, const Value* partial, Output& out) const override {
+    if (partial[0].is_null()) return;
+    Consider(group, partial[0], static_cast<Kind>(ToCount(partial[1]).value_or(0)),
+             ToCount(partial[2]).value_or(0), out);
+  }
+
+ private:
+  static unsigned BitOf(Kind kind) { return 1U << static_cast<unsigned>(kind); }
+
+  // `input` is the best of some later values, which have these kinds.
+  void Consider(Group group, Value input, Kind first_kind, unsigned kinds, Output& out) const {
+    ExtremeState& state = StateOf(group);
+    const bool is_first = state.kinds == 0;
+    if (is_first) state = {0, out.morsel(), first_kind, 0};
+    state.kinds |= kinds;
+    const Evaluator::Scratch key(out.evaluator());
+    AppendKey(input, *key);
+    if (!is_first && key->view().compare(KeyIn(group)) * Sign <= 0) return;
+    const Evaluator::Scratch cell(out.evaluator());
+    cell->AppendPart(key->view());
+    Pack(input, *cell);
+    group.SetCell(cell_, cell->view());
+    state.best_morsel = out.morsel();
+  }
+
+  Value BestIn(Group group, Evaluator& evaluator) const {
     const char* packed = KeyIn(group).end();
     return evaluator.Unpack(packed);
   }
 
- private:
   absl::string_view KeyIn(Group group) const {
     const char* cell = group.cell(cell_).data();
     return ReadPart(cell);
@@ -195,7 +275,8 @@ struct DistinctState {
 // Each distinct value's key is a member.
 class CountDistinct final : public Stateful<DistinctState> {
  public:
-  CountDistinct(const TotalCall& call, size_t number, GroupShape& shape) : Stateful(call, number, shape) {
+  CountDistinct(const TotalCall& call, size_t number, GroupShape& shape)
+      : Stateful(call, number, shape) {
     shape.has_members = true;
   }
 
@@ -209,16 +290,20 @@ class CountDistinct final : public Stateful<DistinctState> {
 
   void Merge(Group into, Group /*other*/) const override { StateOf(into).is_merged = true; }
 
-  std::unique_ptr<Reader> NewReader(Group group, const Resources& resources, Evaluator& evaluator) const override {
+  std::unique_ptr<Reader> NewReader(Group group, const Resources& resources,
+                                    Evaluator& evaluator) const override {
     return StateOf(group).is_merged ? std::make_unique<Recount>(resources, evaluator) : nullptr;
   }
 
-  Value Result(Group group, Evaluator& /*evaluator*/) const override { return Count(StateOf(group).count); }
+  Value Result(Group group, Evaluator& /*evaluator*/) const override {
+    return Count(StateOf(group).count);
+  }
 
  private:
   class Recount final : public Reader {
    public:
-    Recount(const Resources& resources, Evaluator& evaluator) : counter_(resources), evaluator_(evaluator) {}
+    Recount(const Resources& resources, Evaluator& evaluator)
+        : counter_(resources), evaluator_(evaluator) {}
 
     absl::Status Add(absl::string_view member) override { return counter_.Add(member); }
     Value Result() override {
@@ -244,7 +329,8 @@ class Collect final : public Stateful<uint64_t> {
     const bool is_list = call_.type == Type::kList;
     if (input.is_nullish() && !is_list) return;
     input = Spelled(input, out.arena()).OrNull();
-    StateOf(group) += is_list ? input.json_size() + 1 : (input.is_container() ? input.json_size() : input.text().size());
+    StateOf(group) += is_list ? input.json_size() + 1
+                              : (input.is_container() ? input.json_size() : input.text().size());
     if (StateOf(group) > out.evaluator().limits().max_record) return;
     const Evaluator::Scratch member(out.evaluator());
     member->AppendVarint(number_);
@@ -254,8 +340,11 @@ class Collect final : public Stateful<uint64_t> {
 
   void Merge(Group into, Group other) const override { StateOf(into) += StateOf(other); }
 
-  std::unique_ptr<Reader> NewReader(Group group, const Resources& /*resources*/, Evaluator& evaluator) const override {
-    return StateOf(group) > evaluator.limits().max_record ? nullptr : std::make_unique<Collector>(call_, evaluator);
+  std::unique_ptr<Reader> NewReader(Group group, const Resources& /*resources*/,
+                                    Evaluator& evaluator) const override {
+    return StateOf(group) > evaluator.limits().max_record
+               ? nullptr
+               : std::make_unique<Collector>(call_, evaluator);
   }
 
   Value Result(Group group, Evaluator& evaluator) const override {
@@ -274,10 +363,12 @@ class Collect final : public Stateful<uint64_t> {
     }
 
     Value Result() override {
-      if (call_.type == Type::kList) return evaluator_.Checked(Value::Array(values_, evaluator_.arena()), call_.code);
+      if (call_.type == Type::kList)
+        return evaluator_.Checked(Value::Array(values_, evaluator_.arena()), call_.code);
       const Value separator = call_.separator->Eval({}, evaluator_);
       if (!separator.is_text())
-        return evaluator_.Fail(absl::StrCat("a separator must be text, but ", call_.separator->Is(separator)));
+        return evaluator_.Fail(
+            absl::StrCat("a separator must be text, but ", call_.separator->Is(separator)));
       const Evaluator::Scratch text(evaluator_);
       TextJoiner joiner(*text);
       for (const Value value : values_) {
@@ -296,7 +387,13 @@ class Collect final : public Stateful<uint64_t> {
 
 }  // namespace
 
-std::unique_ptr<const Accumulator> Accumulator::For(const TotalCall& call, size_t number, GroupShape& shape) {
+std::optional<uint64_t> ToCount(Value value) {
+  const int64_t count = value.is_number() ? ToInteger(value.text()).value_or(-1) : -1;
+  return count < 0 ? std::nullopt : std::optional<uint64_t>(count);
+}
+
+std::unique_ptr<const Accumulator> Accumulator::For(const TotalCall& call, size_t number,
+                                                    GroupShape& shape) {
   switch (call.type) {
     case Type::kCount:
       if (call.input == nullptr) return std::make_unique<CountRecords>();

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "expr/compiler.h"
@@ -9,11 +11,11 @@
 
 namespace sluice {
 
-// Computes one call over a group, such as `sum(total)`, in its share of the group's state, cells and
-// members. Immutable.
+// Computes one call over a group, such as `sum(total)`, in its share of the group's state, cells
+// and members. Immutable.
 //
-// A fault that depends on other records, such as an overflow, shows only in Result(). So it comes at
-// the same moment however the group was split.
+// A fault that depends on other records, such as an overflow, shows only in Result(). So it comes
+// at the same moment however the group was split.
 class Accumulator {
  public:
   // What it keeps while it reads a group's members.
@@ -27,7 +29,8 @@ class Accumulator {
 
   // Takes its share from the end of `shape`. `number` tells its members from those of other calls.
   // `call` must outlive the result.
-  static std::unique_ptr<const Accumulator> For(const TotalCall& call, size_t number, GroupShape& shape);
+  static std::unique_ptr<const Accumulator> For(const TotalCall& call, size_t number,
+                                                GroupShape& shape);
 
   virtual ~Accumulator() = default;
 
@@ -41,6 +44,19 @@ class Accumulator {
     return nullptr;
   }
   virtual Value Result(Group group, Evaluator& evaluator) const = 0;
+
+  // Unless it has members, what it keeps can go to another server as a *partial* of so many values.
+  virtual size_t partial_size() const { return 0; }
+  // Appends them. They may be binary.
+  virtual void WritePartial(Group /*group*/, Evaluator& /*evaluator*/,
+                            ValueList& /*partial*/) const {}
+  // Whether AddPartial() can take these, which may be any values.
+  virtual bool IsPartial(const Value* /*partial*/) const { return true; }
+  // As Add() for all its records, which the group's size() counts as one.
+  virtual void AddPartial(Group /*group*/, const Value* /*partial*/, Output& /*out*/) const {}
 };
+
+// Nothing unless `value` is a number of records.
+std::optional<uint64_t> ToCount(Value value);
 
 }  // namespace sluice

@@ -21,6 +21,12 @@ class Totals {
   // The results will already have `keys`.
   Totals(const NamedExpressions& totals, std::vector<Path> keys, Gaps gaps, StepBuilder& builder);
 
+  // Whether a group keeps something for each of its records.
+  bool has_members() const { return shape_.has_members; }
+  const std::vector<std::unique_ptr<const Accumulator>>& accumulators() const {
+    return accumulators_;
+  }
+
  private:
   friend class TotalsStep;
 
@@ -38,12 +44,14 @@ class Totals {
 class TotalsStep : public KeyedStep {
  public:
   GroupShape shape() const final { return totals_.shape_; }
-  bool Read(Record record, std::span<const Value> key, Output& out, ValueList& inputs) const final;
-  void Add(Group group, Record record, std::span<const Value> inputs, Output& out) const final;
+  bool Read(Record record, std::span<const Value> key, Output& out,
+            ValueList& inputs) const override;
+  void Add(Group group, Record record, std::span<const Value> inputs, Output& out) const override;
   void Merge(Group into, Group other) const final;
 
  protected:
-  TotalsStep(const Totals& totals, const StepContext& context) : totals_(totals), resources_(context.resources) {}
+  TotalsStep(const Totals& totals, const StepContext& context)
+      : totals_(totals), resources_(context.resources) {}
 
   // `object` with the group's totals written into it, or a failure.
   Value WithTotals(Value object, Group group, Members members, Evaluator& evaluator) const;

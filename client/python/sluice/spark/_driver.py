@@ -77,11 +77,12 @@ def transform(
         raise ValueError("partitions must be at least 1")
     with ExitStack() as cached:
         run = _Run(_messages.job(pipeline, params), connect, cached)
-        for step in run.plan.steps:
-            if step.scope == call_pb2.SCOPE_GLOBAL:
+        run.add_tables(tables or {}, broadcast_bytes)
+        for stage in run.stages():
+            if stage.way == Way.WHOLE and not stage.takes_partials:
+                step = run.plan.steps[stage.first_step]
                 message = f"step {step.step} can't be split, so it runs in one partition"
                 warnings.warn(message, OnePartitionWarning, stacklevel=2)
-        run.add_tables(tables or {}, broadcast_bytes)
         records = run.run_all(data, partitions)
         outputs = {name: run.output(name) for name in run.plan.outputs}
         return Result(records, outputs, run.merged_report(), cached.pop_all().close)
@@ -97,7 +98,7 @@ def explain(
     """How each step would run, by its name in the report. It reads no data."""
     plan = _check(_messages.job(pipeline, params), connect)
     return {
-        step.step: (stage.way if step is steps[0] else Way.IN_PLACE).value
+        step.step: stage.describe() if step is steps[0] else Way.IN_PLACE.value
         for stage in _stages.cut(plan, _stages.shuffled_tables(plan, set(large_tables)))
         for steps in [plan.steps[stage.first_step : stage.end_step]]
         for step in steps
@@ -196,13 +197,16 @@ class _Run:
             batches = _messages.batches(name, (bytes(json) for _, json in sorted(rows)))
             self._broadcast[name] = self._share([batch.SerializeToString() for batch in batches])
 
+    def stages(self) -> list[Stage]:
+        return _stages.cut(self.plan, self._shuffled)
+
     def run_all(self, data: Data, partitions: int | None) -> DataFrame:
         # A shard with no steps and no records accounts for the tables that every shard derives.
         self._results.append(self._run_shards(self._filler, Stage(0, 0), reports_tables=True))
         source = _inputs.read(self._spark, data, self._keep)
         count = partitions or max(source.partitions, self._spark.sparkContext.defaultParallelism)
         rows, is_in_order = source.rows, source.is_in_order
-        for stage in _stages.cut(self.plan, self._shuffled):
+        for stage in self.stages():
             if stage.way != Way.IN_PLACE and not (stage.way == Way.COUNTED and is_in_order):
                 rows = self._partition(rows, stage, count)
                 is_in_order = stage.way != Way.BY_KEY
@@ -273,6 +277,8 @@ class _Run:
         job.shard.CopyFrom(
             call_pb2.Shard(first_step=stage.first_step, end_step=stage.end_step, **settings)
         )
+        job.shard.gives_partials = stage.gives_partials
+        job.shard.takes_partials = stage.takes_partials
         steps = self.plan.steps[stage.first_step : stage.end_step]
         needed = {*self.plan.table_sources, *(step.table for step in steps)}
         tables = {n: self._broadcast.get(n) if n in needed else None for n in self._table_sizes}

@@ -31,6 +31,15 @@ class Stage:
     way: Way = Way.IN_PLACE
     # The table that is partitioned along with its input, if any.
     table: str = ""
+    # As in Shard.
+    gives_partials: bool = False
+    takes_partials: bool = False
+
+    def describe(self) -> str:
+        """How its first step runs."""
+        return (
+            f"as partial totals, then {self.way.value}" if self.takes_partials else self.way.value
+        )
 
 
 def shuffled_tables(plan: call_pb2.CheckResponse, large: Collection[str]) -> set[str]:
@@ -48,7 +57,12 @@ def cut(plan: call_pb2.CheckResponse, shuffled: Collection[str]) -> list[Stage]:
     for index, step in enumerate(plan.steps):
         table = step.table if step.table in shuffled else ""
         if step.scope != call_pb2.SCOPE_RECORD:
-            stages.append(Stage(index, index, _WAYS.get(step.scope, Way.WHOLE), table))
+            # After a shuffle by key, a partition's records are scattered through the order.
+            partials = stages[-1].gives_partials = (
+                step.has_partials and stages[-1].way != Way.BY_KEY
+            )
+            way = _WAYS.get(step.scope, Way.WHOLE)
+            stages.append(Stage(index, index, way, table, takes_partials=partials))
         elif table:
             stages.append(Stage(index, index, Way.BY_KEY, table))
         stages[-1].end_step += 1

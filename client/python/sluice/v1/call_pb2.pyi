@@ -107,36 +107,42 @@ class PipelineSummary(_message.Message):
     def __init__(self, name: _Optional[str] = ..., version: _Optional[str] = ..., plan: _Optional[_Union[CheckResponse, _Mapping]] = ...) -> None: ...
 
 class Shard(_message.Message):
-    __slots__ = ["end_step", "first_step", "number", "of_table", "records_before", "reports_tables"]
+    __slots__ = ["end_step", "first_step", "gives_partials", "number", "of_table", "records_before", "reports_tables", "takes_partials"]
     END_STEP_FIELD_NUMBER: _ClassVar[int]
     FIRST_STEP_FIELD_NUMBER: _ClassVar[int]
+    GIVES_PARTIALS_FIELD_NUMBER: _ClassVar[int]
     NUMBER_FIELD_NUMBER: _ClassVar[int]
     OF_TABLE_FIELD_NUMBER: _ClassVar[int]
     RECORDS_BEFORE_FIELD_NUMBER: _ClassVar[int]
     REPORTS_TABLES_FIELD_NUMBER: _ClassVar[int]
+    TAKES_PARTIALS_FIELD_NUMBER: _ClassVar[int]
     end_step: int
     first_step: int
+    gives_partials: bool
     number: int
     of_table: bool
     records_before: int
     reports_tables: bool
-    def __init__(self, first_step: _Optional[int] = ..., end_step: _Optional[int] = ..., number: _Optional[int] = ..., records_before: _Optional[int] = ..., of_table: bool = ..., reports_tables: bool = ...) -> None: ...
+    takes_partials: bool
+    def __init__(self, first_step: _Optional[int] = ..., end_step: _Optional[int] = ..., number: _Optional[int] = ..., records_before: _Optional[int] = ..., of_table: bool = ..., reports_tables: bool = ..., gives_partials: bool = ..., takes_partials: bool = ...) -> None: ...
 
 class StepSummary(_message.Message):
-    __slots__ = ["gathers", "keys", "passes", "scope", "step", "table"]
+    __slots__ = ["gathers", "has_partials", "keys", "passes", "scope", "step", "table"]
     GATHERS_FIELD_NUMBER: _ClassVar[int]
+    HAS_PARTIALS_FIELD_NUMBER: _ClassVar[int]
     KEYS_FIELD_NUMBER: _ClassVar[int]
     PASSES_FIELD_NUMBER: _ClassVar[int]
     SCOPE_FIELD_NUMBER: _ClassVar[int]
     STEP_FIELD_NUMBER: _ClassVar[int]
     TABLE_FIELD_NUMBER: _ClassVar[int]
     gathers: bool
+    has_partials: bool
     keys: _containers.RepeatedScalarFieldContainer[str]
     passes: _containers.RepeatedScalarFieldContainer[str]
     scope: Scope
     step: str
     table: str
-    def __init__(self, step: _Optional[str] = ..., scope: _Optional[_Union[Scope, str]] = ..., keys: _Optional[_Iterable[str]] = ..., gathers: bool = ..., table: _Optional[str] = ..., passes: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, step: _Optional[str] = ..., scope: _Optional[_Union[Scope, str]] = ..., keys: _Optional[_Iterable[str]] = ..., gathers: bool = ..., table: _Optional[str] = ..., passes: _Optional[_Iterable[str]] = ..., has_partials: bool = ...) -> None: ...
 
 class StreamRequest(_message.Message):
     __slots__ = ["batch", "flush", "job"]
