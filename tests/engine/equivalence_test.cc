@@ -111,6 +111,33 @@ TEST(EquivalenceTest, FullBuffersAndLateTroubleChangeNothing) {
   }
 }
 
+// A refusal is thrown from wherever memory runs out, on any thread.
+TEST(EquivalenceTest, WithLittleMemoryACallGivesTheSameOrIsRefusedAndLeavesNothing) {
+  size_t refused = 0;
+  size_t served = 0;
+  ForSeeds(60, [&](Random& random) {
+    const std::string pipeline = RichPipeline(random);
+    SCOPED_TRACE(pipeline);
+    const std::string input = AsLines(RichRecords(random, 60, 20, size_t{4000} << random.Below(4)));
+    Conditions conditions{.cuts = {300 * kKiB},
+                          .tables = {{"t", AsLines(RichRecords(random, 4, 6, 50'000))}}};
+    Engine engine({.memory = 500 * kKiB + random.Below(4 * kMiB)}, 1 + random.Below(3));
+    RunOn(engine, pipeline, "", conditions);
+    const size_t held_by_plans = engine.memory().used();
+    const Outcome outcome = RunOn(engine, pipeline, input, conditions);
+    EXPECT_LE(engine.memory().used(), held_by_plans);
+    EXPECT_EQ(engine.disk().used(), 0);
+    if (outcome.error().find("--memory") != std::string::npos) {
+      ++refused;
+    } else {
+      ++served;
+      ExpectSame(outcome, RunPipeline(pipeline, input, conditions));
+    }
+  });
+  EXPECT_GT(refused, 5);
+  EXPECT_GT(served, 5);
+}
+
 // So many groups are read ahead of the records.
 TEST(EquivalenceTest, PrefetchingChangesNothing) {
   std::string input;
