@@ -20,6 +20,7 @@ endfunction()
 # Without gRPC, so that it can run under ThreadSanitizer.
 sluice_test(engine_tests FOLDERS base record codec expr store pipeline engine script
             LIBRARIES sluice_engine sluice_confinement "${RAPIDCHECK_LIBRARY}")
+sluice_test(message_tests FOLDERS messages LIBRARIES sluice_engine)
 sluice_generated(invoices_shop "${PROJECT_SOURCE_DIR}/examples/invoices/shop.proto")
 sluice_test(client_tests FOLDERS client rpc LIBRARIES sluice_rpc sluice_client invoices_shop)
 
@@ -34,7 +35,7 @@ foreach(file IN LISTS end_to_end)
 endforeach()
 
 if(SLUICE_FUZZ)
-  foreach(name json expression json_path pipeline typed)
+  foreach(name json expression json_path pipeline typed messages)
     add_executable(fuzz_${name} fuzz/${name}.cc)
     target_include_directories(fuzz_${name} PRIVATE "${PROJECT_SOURCE_DIR}")
     target_link_libraries(fuzz_${name} PRIVATE sluice_engine)

@@ -16,6 +16,8 @@
 
 namespace sluice {
 
+class MessageType;
+
 // Something in an input that takes a record's position but is none.
 struct BadRecord {
   // "orders.json, line 3, column 7: …".
@@ -61,6 +63,9 @@ struct CodecTools {
   const Limits& limits;
   JsonParser& parser;
   Arena& arena;
+  // For encoding messages: their type, and where to count the unknown fields that it can't hold.
+  const MessageType* type = nullptr;
+  uint64_t* lost_fields = nullptr;
 };
 
 // Consecutive records of an input, not yet decoded. Immutable: any thread may decode it.

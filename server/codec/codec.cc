@@ -2,28 +2,37 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "codec/json/json.h"
+#include "codec/messages/messages.h"
 #include "codec/typed/typed.h"
 
 namespace sluice {
 namespace {
 
+template <auto New>
+std::unique_ptr<Decoder> Untyped(const Limits& limits, const InputType& /*type*/) {
+  return New(limits);
+}
+
 constexpr auto kCodecs = std::to_array<Codec>({
-    {v1::ENCODING_JSON, v1::Batch::kJsonFieldNumber, NewTextDecoder, EncodeLine},
-    {v1::ENCODING_DOCUMENTS, v1::Batch::kDocumentsFieldNumber, NewDocumentDecoder, EncodeDocument},
-    {v1::ENCODING_RECORDS, v1::Batch::kRecordsFieldNumber, NewRecordDecoder, EncodeRecord},
-    {v1::ENCODING_STRUCTS, v1::Batch::kStructsFieldNumber, NewStructDecoder, EncodeStruct},
+    {v1::ENCODING_JSON, v1::Batch::kJsonFieldNumber, Untyped<NewTextDecoder>, EncodeLine},
+    {v1::ENCODING_DOCUMENTS, v1::Batch::kDocumentsFieldNumber, Untyped<NewDocumentDecoder>,
+     EncodeDocument},
+    {v1::ENCODING_RECORDS, v1::Batch::kRecordsFieldNumber, Untyped<NewRecordDecoder>, EncodeRecord},
+    {v1::ENCODING_STRUCTS, v1::Batch::kStructsFieldNumber, Untyped<NewStructDecoder>, EncodeStruct},
+    {v1::ENCODING_MESSAGES, v1::Batch::kMessagesFieldNumber, NewMessageDecoder, EncodeMessage},
 });
 
 class MixedDecoder final : public Decoder {
  public:
-  explicit MixedDecoder(const Limits& limits) : limits_(limits) {}
+  MixedDecoder(const Limits& limits, InputType type) : limits_(limits), type_(std::move(type)) {}
 
   absl::Status Read(const Batch& batch, Chunks& chunks) override {
     const Codec& codec = CodecOf(batch.encoding);
     std::unique_ptr<Decoder>& decoder = decoders_[&codec - kCodecs.data()];
-    if (decoder == nullptr) decoder = codec.new_decoder(limits_);
+    if (decoder == nullptr) decoder = codec.new_decoder(limits_, type_);
     if (decoder.get() != current_) End(chunks);
     current_ = decoder.get();
     return current_->Read(batch, chunks);
@@ -35,6 +44,7 @@ class MixedDecoder final : public Decoder {
 
  private:
   const Limits& limits_;
+  const InputType type_;
   std::array<std::unique_ptr<Decoder>, kCodecs.size()> decoders_;
   Decoder* current_ = nullptr;
 };
@@ -51,6 +61,8 @@ const Codec* FindCodecOfField(int number) {
   return found == kCodecs.end() ? nullptr : found;
 }
 
-std::unique_ptr<Decoder> NewDecoder(const Limits& limits) { return std::make_unique<MixedDecoder>(limits); }
+std::unique_ptr<Decoder> NewDecoder(const Limits& limits, InputType type) {
+  return std::make_unique<MixedDecoder>(limits, std::move(type));
+}
 
 }  // namespace sluice

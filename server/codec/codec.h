@@ -2,6 +2,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "base/buffer.h"
@@ -9,6 +12,15 @@
 #include "codec/chunk.h"
 
 namespace sluice {
+
+// What is known of an input before its first batch.
+struct InputType {
+  // Null unless the job names the type of its messages.
+  const MessageType* message = nullptr;
+  // If set, the only names that the plan touches at the top of a record, in order. A record may
+  // then be a Value::Partial().
+  std::optional<std::vector<std::string>> only_fields;
+};
 
 // Cuts the batches of one input into chunks. It runs on one thread, so it leaves all that it can to
 // the chunks.
@@ -31,8 +43,8 @@ struct Codec {
   v1::Encoding encoding;
   // In v1::Batch.
   int field_number;
-  // `limits` must outlive the result.
-  std::unique_ptr<Decoder> (*new_decoder)(const Limits& limits);
+  // Both must outlive the result and its chunks.
+  std::unique_ptr<Decoder> (*new_decoder)(const Limits& limits, const InputType& type);
   Encoder encode;
 };
 
@@ -41,7 +53,8 @@ const Codec& CodecOf(v1::Encoding encoding);
 // Null if that field of v1::Batch is not its content.
 const Codec* FindCodecOfField(int number);
 
-// The decoder for an input whose batches may be in any mix of encodings.
-std::unique_ptr<Decoder> NewDecoder(const Limits& limits);
+// The decoder for an input whose batches may be in any mix of encodings. It must outlive its
+// chunks.
+std::unique_ptr<Decoder> NewDecoder(const Limits& limits, InputType type = {});
 
 }  // namespace sluice

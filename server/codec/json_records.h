@@ -11,11 +11,17 @@
 
 namespace sluice {
 
-// Fails on the first bad record.
-absl::StatusOr<std::vector<std::string>> DecodeToJson(const Batch& batch, const Limits& limits);
+class MessageType;
+
+// In both, `type` is that of the messages, if that is the encoding.
+
+// Fails on the first record that is bad, or that JSON can't hold.
+absl::StatusOr<std::vector<std::string>> DecodeToJson(const Batch& batch, const Limits& limits,
+                                                      const MessageType* type = nullptr);
 
 // Fails if the encoding can't hold the records.
 absl::StatusOr<v1::Batch> EncodeFromJson(std::span<const std::string> records,
-                                         v1::Encoding encoding, const Limits& limits);
+                                         v1::Encoding encoding, const Limits& limits,
+                                         const MessageType* type = nullptr);
 
 }  // namespace sluice

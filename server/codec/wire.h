@@ -55,13 +55,11 @@ bool SkipField(absl::string_view& rest);
 // Puts the length of what follows `begin` in the byte before it, moving that to make room.
 void SetLongLength(size_t begin, Buffer& out);
 
-// Appends a field of a one-byte `tag`, whose length isn't known until `write` has appended its
+// Appends a field whose length isn't known until `write` has appended its
 // bytes. Returns what that does.
 template <typename Write>
 auto AppendNested(uint32_t tag, Buffer& out, Write write) {
-  char* start = out.Reserve(2);
-  start[0] = static_cast<char>(tag);
-  out.Commit(start + 2);
+  out.Commit(WriteVarint(tag, out.Reserve(kMaxVarintBytes + 1)) + 1);
   const size_t begin = out.size();
   auto result = write();
   if (const size_t size = out.size() - begin; size < 0x80) {

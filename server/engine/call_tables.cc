@@ -20,12 +20,14 @@ absl::Status CallTables::Add(const Batch& batch, const BoundJob& job) {
                                 ", so a call can't send it"));
   }
   sent_.erase(name);
-  TableLoader& loader = incoming_.try_emplace(name, name, resources_).first->second;
+  const auto [place, is_new] =
+      incoming_.try_emplace(name, name, resources_, /*is_shared=*/false, job.types().OfInput(name));
+  if (is_new) types_[name] = job.types();
   if (sent_.size() + incoming_.size() > resources_.limits.max_steps) {
     return Failure(ProblemKind::kLimit, absl::StrCat("the call has more tables than --max-steps (",
                                                      resources_.limits.max_steps, ")"));
   }
-  return loader.Add(batch);
+  return place->second.Add(batch);
 }
 
 absl::Status CallTables::Seal(const BoundJob& job, Tables& tables, v1::Report& report) {

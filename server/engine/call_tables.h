@@ -23,6 +23,8 @@ class CallTables {
 
  private:
   Resources resources_;
+  // Those that each table was read with, which its rows refer to, even after a reload.
+  std::map<std::string, JobTypes> types_;
   std::map<std::string, TableLoader> incoming_;
   Tables sent_;
 };

@@ -11,11 +11,8 @@ namespace sluice {
 namespace {
 
 absl::StatusOr<v1::Report> RunWhole(Session& session, WithBatches<v1::TransformRequest> request) {
-  v1::Job& job = *request.message.mutable_job();
-  for (const Batch& batch : request.batches) {
-    if (job.encoding() == v1::ENCODING_UNSPECIFIED) job.set_encoding(batch.encoding);
-  }
-  RETURN_IF_ERROR(session.Start(std::move(job)));
+  RETURN_IF_ERROR(session.Start(std::move(*request.message.mutable_job())));
+  for (const Batch& batch : request.batches) session.DefaultToEncodingOf(batch);
   for (const bool is_main_input : {false, true}) {
     for (const Batch& batch : request.batches) {
       if (batch.name.empty() == is_main_input) RETURN_IF_ERROR(session.Add(batch));

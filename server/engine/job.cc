@@ -103,6 +103,12 @@ BoundJob::BoundJob(Engine& engine, const v1::Job& job) : snapshot_(engine.catalo
   if (!problems_.empty()) return;
   absl::Status bound = Bind(job, engine.limits());
   if (bound.ok()) bound = types_.Resolve(job, *plan_, *snapshot_, engine.types());
+  if (bound.ok() && job.encoding() == v1::ENCODING_MESSAGES &&
+      types_.output_or_input() == nullptr) {
+    bound = Failure(
+        ProblemKind::kPipeline,
+        "the results are to be `messages`, but nothing names their type; set `types.output`");
+  }
   problems_ = bound.ok() ? plan_->type_checks->Check(types_, job.encoding(), engine.limits())
                          : std::vector{ProblemOf(bound)};
 }

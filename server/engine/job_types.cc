@@ -5,16 +5,23 @@
 #include <algorithm>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
+#include "codec/messages/messages.h"
 
 namespace sluice {
 namespace {
 
 absl::Status Refuse(const auto&... parts) {
   return Failure(ProblemKind::kPipeline, absl::StrCat(parts...));
+}
+
+JobTypes::Type FindIn(const std::map<std::string, JobTypes::Type>& types, const std::string& name) {
+  const auto found = types.find(name);
+  return found == types.end() ? nullptr : found->second;
 }
 
 // A name without its package is the usual slip.
@@ -39,6 +46,20 @@ absl::Status JobTypes::Resolve(const v1::Job& job, const Plan& plan, const Snaps
   }
   RETURN_IF_ERROR(Add(plan.pipeline.types(), plan));
   return Add(job.types(), plan);
+}
+
+const MessageType* JobTypes::ForCodec(Type type) const {
+  if (type == nullptr) return nullptr;
+  const bool was_sent = sent_ != nullptr && type->file()->pool() == &sent_->pool();
+  return (was_sent ? sent_ : servers_)->FindType(type->full_name());
+}
+
+const MessageType* JobTypes::OfInput(const std::string& name) const {
+  return ForCodec(name.empty() ? input_ : FindIn(tables_, name));
+}
+
+const MessageType* JobTypes::OfOutput(const std::string& name) const {
+  return ForCodec(name.empty() ? output_or_input() : FindIn(outputs_, name));
 }
 
 absl::Status JobTypes::Add(const v1::Types& types, const Plan& plan) {
@@ -76,7 +97,11 @@ absl::Status JobTypes::Add(absl::string_view what, const std::string& name, Type
   for (const TypeSet* set : {sent_.get(), servers_.get()}) {
     if (set != nullptr && type == nullptr) type = set->Find(full_name);
   }
-  if (type != nullptr) return absl::OkStatus();
+  if (type != nullptr) {
+    if (IsRecordType(*ForCodec(type))) return absl::OkStatus();
+    return Refuse(Code(what), ": a ", Code(name),
+                  " is read as a single value, but a record must have fields");
+  }
   for (const TypeSet* set : {sent_.get(), servers_.get()}) {
     if (set != nullptr) std::ranges::copy(set->Names(), std::back_inserter(names));
   }

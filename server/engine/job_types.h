@@ -35,6 +35,9 @@ class JobTypes {
 
   // One of the above as the codec knows it. Null for null.
   const MessageType* ForCodec(Type type) const;
+  // The same by the name of a batch, which is empty for the main one.
+  const MessageType* OfInput(const std::string& name) const;
+  const MessageType* OfOutput(const std::string& name) const;
 
  private:
   // `what` is the setting, such as "types.input".

@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "base/status_macros.h"
+#include "codec/messages/messages.h"
+#include "codec/messages/unknown_fields.h"
 #include "record/fields.h"
 
 namespace sluice {
@@ -26,7 +28,7 @@ ResultWriter::ResultWriter(const Settings& settings, Taker take, bool expects_ma
     : settings_(settings),
       take_(std::move(take)),
       expects_many_(expects_many),
-      pieces_(settings.outputs) {
+      pieces_(settings.outputs.size()) {
   for (size_t i = 0; i < pieces_.size(); ++i) pieces_[i].output = static_cast<OutputId>(i);
 }
 
@@ -35,7 +37,7 @@ absl::Status ResultWriter::Add(OutputId output, Record record, Evaluator& evalua
   if (open.content.size() + record.value.json_size() + kKiB >
       std::min(open.content.capacity(), kPieceBytes)) [[unlikely]]
     RETURN_IF_ERROR(MakeRoom(open, record.value));
-  absl::Status status = Encode(record.value, open, evaluator);
+  absl::Status status = Encode(record, open, evaluator);
   if (status.ok()) return status;
   RETURN_IF_ERROR(Reject("output", record, status.message(), evaluator));
   ++piece(settings_.rejects).rejected_output;
@@ -51,11 +53,25 @@ absl::Status ResultWriter::MakeRoom(Piece& piece, Value record) {
   return absl::OkStatus();
 }
 
-absl::Status ResultWriter::Encode(Value record, Piece& piece, Evaluator& evaluator) const {
-  absl::Status status = settings_.encode(
-      record, {evaluator.limits(), evaluator.parser(), evaluator.arena()}, piece.content);
-  if (status.ok()) ++piece.records;
+absl::Status ResultWriter::Encode(Record record, Piece& piece, Evaluator& evaluator) const {
+  const auto [codec, type] = settings_.outputs[static_cast<size_t>(piece.output)];
+  uint64_t lost = 0;
+  const CodecTools tools{evaluator.limits(), evaluator.parser(), evaluator.arena(), type, &lost};
+  absl::Status status = settings_.takes_messages && type == nullptr
+                            ? Convert(record.value, *codec, tools, piece.content)
+                            : codec->encode(record.value, tools, piece.content);
+  if (!status.ok()) return status;
+  ++piece.records;
+  if (lost > 0) piece.lost.Add({lost, record.position});
   return status;
+}
+
+absl::Status ResultWriter::Convert(Value record, const Codec& codec, const CodecTools& tools,
+                                   Buffer& content) {
+  const Arena::Scope scope(tools.arena);
+  *tools.lost_fields += CountUnknownFields(record, tools.arena);
+  ASSIGN_OR_RETURN(record, ForOtherEncoding(record, tools));
+  return codec.encode(record, tools, content);
 }
 
 absl::Status ResultWriter::Reject(const std::string& step, Record record, absl::string_view cause,
@@ -90,9 +106,11 @@ absl::Status ResultWriter::AddReject(const std::string& step, int64_t position,
   const Value reject = Value::Object(fields, arena);
   Piece& open = piece(settings_.rejects);
   RETURN_IF_ERROR(MakeRoom(open, reject));
-  if (Encode(reject, open, evaluator).ok()) return absl::OkStatus();
+  if (Encode({reject, position}, open, evaluator).ok()) return absl::OkStatus();
   fields.back() = {Value::PlainText("text"), Value::Text(what.value.Json(arena), arena)};
-  return Encode(Value::Object(fields, arena), open, evaluator);
+  open.lost.Add(
+      {CountUnknownFields(what.value, arena), what.value.has_unknown_fields() ? position : 0});
+  return Encode({Value::Object(fields, arena), position}, open, evaluator);
 }
 
 absl::Status ResultWriter::CloseAll() {
@@ -110,6 +128,7 @@ absl::Status ResultWriter::Close(Piece& piece) {
   absl::Status status = take_(piece);
   piece.content.Clear();
   piece.records = piece.rejected_input = piece.rejected_output = 0;
+  piece.lost = {};
   return status;
 }
 

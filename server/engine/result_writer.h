@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "base/buffer.h"
@@ -10,6 +11,25 @@
 #include "engine/outlet.h"
 
 namespace sluice {
+
+// How one output is written.
+struct OutputFormat {
+  const Codec* codec;
+  // Null unless the codec is that of messages.
+  const MessageType* type = nullptr;
+};
+
+// Fields that the descriptors don't know, and that the results had no place for.
+struct LostFields {
+  void Add(const LostFields& more) {
+    count += more.count;
+    if (more.position > 0 && (position <= 0 || more.position < position)) position = more.position;
+  }
+
+  uint64_t count = 0;
+  // The least.
+  int64_t position = 0;
+};
 
 // Consecutive records of one output, encoded.
 struct Piece {
@@ -19,6 +39,7 @@ struct Piece {
   // How many of them are rejects from decoding, and from encoding.
   uint64_t rejected_input = 0;
   uint64_t rejected_output = 0;
+  LostFields lost;
 };
 
 // Encodes results and rejects, and hands them on a piece at a time.
@@ -28,8 +49,10 @@ class ResultWriter final : public Outlet {
   static constexpr size_t kPieceBytes = 256 * kKiB;
 
   struct Settings {
-    Encoder encode;
-    size_t outputs;
+    // By OutputId. They must outlive the writer.
+    std::span<const OutputFormat> outputs;
+    // Whether the input or a table may be messages.
+    bool takes_messages;
     // kNone unless record errors are set aside.
     OutputId rejects;
   };
@@ -54,7 +77,10 @@ class ResultWriter final : public Outlet {
  private:
   Piece& piece(OutputId output) { return pieces_[static_cast<size_t>(output)]; }
   absl::Status MakeRoom(Piece& piece, Value record);
-  absl::Status Encode(Value record, Piece& piece, Evaluator& evaluator) const;
+  absl::Status Encode(Record record, Piece& piece, Evaluator& evaluator) const;
+  // For a record that may hold parts of messages, in an output that is none.
+  static absl::Status Convert(Value record, const Codec& codec, const CodecTools& tools,
+                              Buffer& content);
   absl::Status AddReject(const std::string& step, int64_t position, absl::string_view cause,
                          Field what, Evaluator& evaluator);
   absl::Status Close(Piece& piece);

@@ -2,7 +2,9 @@
 
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "base/wording.h"
 
 namespace sluice {
 namespace {
@@ -13,13 +15,24 @@ constexpr size_t kMostBytes = 512 * kKiB;
 // A smaller piece is copied, so that it doesn't hold on to a buffer of full size.
 constexpr size_t kSmallPiece = 64 * kKiB;
 
+std::vector<OutputFormat> FormatsOf(const Plan& plan, const JobTypes& types,
+                                    v1::Encoding encoding) {
+  std::vector<OutputFormat> formats(plan.outputs.size(), {&CodecOf(encoding)});
+  for (size_t i = 0; i < formats.size() && encoding == v1::ENCODING_MESSAGES; ++i) {
+    formats[i].type = types.OfOutput(plan.outputs[i]);
+    if (formats[i].type == nullptr) formats[i].codec = &CodecOf(v1::ENCODING_DOCUMENTS);
+  }
+  return formats;
+}
+
 }  // namespace
 
-Results::Results(const Plan& plan, v1::Encoding encoding, OutputId rejects, Sender send)
+Results::Results(const Plan& plan, const JobTypes& types, v1::Encoding encoding, OutputId rejects,
+                 Sender send)
     : plan_(plan),
-      encoding_(CodecOf(encoding).encoding),
+      formats_(FormatsOf(plan, types, encoding)),
       send_(std::move(send)),
-      writer_({CodecOf(encoding).encode, plan.outputs.size(), rejects},
+      writer_({formats_, types.input() != nullptr || !types.tables().empty(), rejects},
               [this](Piece& piece) { return Take(piece); }),
       channels_(plan.outputs.size()) {}
 
@@ -45,6 +58,7 @@ absl::Status Results::Take(Piece& piece) {
   channel.records += piece.records;
   rejected_input_ += piece.rejected_input;
   rejected_output_ += piece.rejected_output;
+  lost_.Add(piece.lost);
   return channel.bytes < kEnoughBytes ? absl::OkStatus() : Send(output);
 }
 
@@ -58,11 +72,26 @@ absl::Status Results::SendAll() {
 absl::Status Results::Send(size_t output) {
   Channel& channel = channels_[output];
   if (channel.unsent == 0) return absl::OkStatus();
-  Batch batch{.name = plan_.outputs[output], .encoding = encoding_};
+  Batch batch{.name = plan_.outputs[output], .encoding = formats_[output].codec->encoding};
   for (Buffer& buffer : channel.content) batch.content.push_back(buffer.GiveAway());
   channel.content.clear();
   channel.bytes = 0;
   return send_(std::move(batch), std::exchange(channel.unsent, 0));
+}
+
+absl::Status Results::WarnOfLostFields(v1::Report& report) {
+  RETURN_IF_ERROR(writer_.CloseAll());
+  if (lost_.count == 0) return absl::OkStatus();
+  constexpr absl::string_view kRest =
+      " that the descriptors don't know could not be written, since only a message of the same "
+      "type can hold such fields; use newer descriptors, or drop them with `keep`";
+  v1::Warning& warning = *report.add_warnings();
+  warning.set_message(absl::StrCat(Counted(lost_.count, "field"), kRest));
+  warning.set_summary(absl::StrCat("fields", kRest));
+  warning.set_step("output");
+  warning.set_count(lost_.count);
+  warning.set_position(lost_.position);
+  return absl::OkStatus();
 }
 
 void Results::FillIn(v1::Report& report) const {

@@ -7,6 +7,7 @@
 
 #include "absl/status/status.h"
 #include "codec/batch.h"
+#include "engine/job_types.h"
 #include "engine/plan.h"
 #include "engine/result_writer.h"
 #include "sluice/v1/report.pb.h"
@@ -21,7 +22,8 @@ class Results {
   using Sender = std::function<absl::Status(Batch, uint64_t)>;
 
   // `rejects` is kNone unless record errors are set aside.
-  Results(const Plan& plan, v1::Encoding encoding, OutputId rejects, Sender send);
+  Results(const Plan& plan, const JobTypes& types, v1::Encoding encoding, OutputId rejects,
+          Sender send);
 
   // For the records that come next.
   ResultWriter& writer() { return writer_; }
@@ -31,6 +33,8 @@ class Results {
   // Sends the batches that are not full yet.
   absl::Status SendAll();
 
+  // After the last record.
+  absl::Status WarnOfLostFields(v1::Report& report);
   void FillIn(v1::Report& report) const;
 
  private:
@@ -47,12 +51,13 @@ class Results {
   absl::Status Send(size_t output);
 
   const Plan& plan_;
-  const v1::Encoding encoding_;
+  const std::vector<OutputFormat> formats_;  // By OutputId.
   const Sender send_;
   ResultWriter writer_;
   std::vector<Channel> channels_;  // By OutputId.
   uint64_t rejected_input_ = 0;
   uint64_t rejected_output_ = 0;
+  LostFields lost_;
 };
 
 }  // namespace sluice

@@ -9,6 +9,7 @@
 #include "base/wording.h"
 #include "engine/derived_table.h"
 #include "engine/report.h"
+#include "engine/touched_fields.h"
 
 namespace sluice {
 
@@ -94,10 +95,17 @@ void Session::ReleaseSnapshot() {
   job_->ReleaseSnapshot();
 }
 
+void Session::DefaultToEncodingOf(const Batch& batch) {
+  // A table of messages tells nothing of results that have no type.
+  if (encoding_ == v1::ENCODING_UNSPECIFIED &&
+      (batch.encoding != v1::ENCODING_MESSAGES || job_->types().output_or_input() != nullptr))
+    encoding_ = batch.encoding;
+}
+
 absl::Status Session::Add(const Batch& batch) {
   RETURN_IF_ERROR(Bind());
   const absl::Cleanup release = [this] { ReleaseSnapshot(); };
-  if (encoding_ == v1::ENCODING_UNSPECIFIED) encoding_ = batch.encoding;
+  DefaultToEncodingOf(batch);
   return Guarded([&] {
     if (shard_) RETURN_IF_ERROR(shard_->TakePlaces(batch));
     return batch.name.empty() ? AddInput(batch) : AddTable(batch);
@@ -132,8 +140,10 @@ absl::Status Session::OpenDataSet() {
     return send_(std::move(batch));
   };
   const OutputId rejects = request_.shard().of_table() ? OutputId::kNone : plan.rejects;
-  data_set_.reset(new DataSet{.results = {plan, encoding_, rejects, send},
-                              .decoder = NewDecoder(engine_.limits())});
+  InputType input{job_->types().OfInput("")};
+  if (input.message != nullptr) input.only_fields = TouchedFields(plan, request_.trace() > 0);
+  data_set_.reset(new DataSet{.results = {plan, job_->types(), encoding_, rejects, send},
+                              .decoder = NewDecoder(engine_.limits(), std::move(input))});
   if (shard_) {
     shard_->Wrap(data_set_->results);
     data_set_->outlet = &*shard_;
@@ -220,6 +230,7 @@ absl::Status Session::FinishDataSet() {
                               shard_ ? ProbeReport::kSightings : ProbeReport::kWarnings,
                               *report.mutable_steps(), report));
   ReportTotals(data_set_->findings, report);
+  RETURN_IF_ERROR(data_set_->results.WarnOfLostFields(report));
   if (shard_) {
     shard_->SplitLedger(report);
     shard_->TranslatePositions(report);

@@ -31,6 +31,9 @@ class Session {
   // Must come first.
   absl::Status Start(v1::Job job);
 
+  // Settles the encoding of the results, unless that is done. Add() does it too.
+  void DefaultToEncodingOf(const Batch& batch);
+
   // Takes part of a table, or queues part of the main input.
   absl::Status Add(const Batch& batch);
 

@@ -15,9 +15,10 @@ namespace sluice {
 // results for good records. It throws as Budget::Take() does.
 class TableLoader {
  public:
-  // `is_shared` is as in Table.
-  TableLoader(const std::string& name, const Resources& resources, bool is_shared = false)
-      : decoder_(NewDecoder(resources.limits)),
+  // `is_shared` is as in Table. `type` is that of its messages, and must outlive the table.
+  TableLoader(const std::string& name, const Resources& resources, bool is_shared = false,
+              const MessageType* type = nullptr)
+      : decoder_(NewDecoder(resources.limits, {type})),
         table_(std::make_shared<Table>(name, resources, is_shared)) {}
 
   absl::Status Add(const Batch& batch);

@@ -1,8 +1,10 @@
 #include "expr/nodes.h"
 
-#include <utility>
 #include <algorithm>
+#include <utility>
 
+#include "absl/strings/str_cat.h"
+#include "base/wording.h"
 #include "record/fields.h"
 
 namespace sluice {
@@ -49,8 +51,11 @@ class PathExpr final : public Expr {
   Value Compute(Value record, Evaluator& evaluator) const override {
     const Value start = start_ == nullptr ? record : start_->Eval(record, evaluator);
     if (start.failed()) return start;
-    const Value value = path_.Read(start, record, evaluator);
-    if (probe_) evaluator.observations().See(*probe_, !value.is_missing(), [&] { return Hint(start); });
+    Value value = path_.Read(start, record, evaluator);
+    if (value.is_missing() || value.has_unreadable()) [[unlikely]]
+      value = InMessage(value, start, evaluator);
+    if (probe_)
+      evaluator.observations().See(*probe_, !value.is_missing(), [&] { return Hint(start); });
     return value;
   }
 
@@ -61,6 +66,18 @@ class PathExpr final : public Expr {
   const Path* path() const override { return start_ == nullptr ? &path_ : nullptr; }
 
  private:
+  // A message's field may declare a default, or hold what can't be read.
+  [[gnu::noinline]] Value InMessage(Value value, Value start, Evaluator& evaluator) const {
+    if (value.is_missing()) value = path_.DefaultAt(start);
+    Value part = value;
+    while (part.is_array() && part.has_unreadable())
+      part = *std::ranges::find_if(part.items(), &Value::has_unreadable);
+    if (!part.is_unreadable()) return value;
+    return evaluator.Fail(absl::StrCat(Code(code()), value.is_array() ? " holds " : " is ",
+                                       part.source().format->WhyUnreadable(part),
+                                       ", which can be passed on to a message, but not read"));
+  }
+
   std::string Hint(Value start) const {
     const std::string hint = path_.HintForMissing(start, start_ == nullptr ? "" : start_->code());
     return hint.empty() ? fallback_hint_ : hint;
@@ -123,7 +140,8 @@ ExprPtr AsOperand(ExprPtr operand) {
 
 ExprPtr Fold(ExprPtr expr, const Limits& limits, Arena& arena) {
   // What is larger is left to be computed for each record, or refused.
-  const Limits small{.max_record = std::min(limits.max_record, kKiB), .max_depth = limits.max_depth};
+  const Limits small{.max_record = std::min(limits.max_record, kKiB),
+                     .max_depth = limits.max_depth};
   const Cancellation never;
   Evaluator evaluator(small, never, {});
   const Value value = expr->Eval({}, evaluator);

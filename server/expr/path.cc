@@ -135,7 +135,8 @@ bool Path::is_buildable() const {
 }
 
 bool Path::is_fixed() const {
-  return std::ranges::none_of(segments_, [](const Segment& segment) { return segment.computed != nullptr; });
+  return std::ranges::none_of(segments_,
+                              [](const Segment& segment) { return segment.computed != nullptr; });
 }
 
 void Path::AddTo(FieldSet& fields) const {
@@ -162,6 +163,14 @@ bool Path::Overlaps(const Path& other) const {
 
 Value Path::ReadOther(Value container, const Segment& segment, Value record, Evaluator& evaluator) {
   return Child(container, KeyOf(segment, record, evaluator));
+}
+
+Value Path::DefaultAt(Value start) const {
+  if (is_root()) return {};
+  for (const Segment& segment : segments().first(segments_.size() - 1))
+    start = Child(start, segment.key);
+  if (!start.has_origin()) return {};
+  return start.start().format->DefaultOf(segments_.back().key.text());
 }
 
 Path Path::Resolved(Value record, Evaluator& evaluator) const {
@@ -261,7 +270,7 @@ Value Path::RenameTo(Value record, const Path& to, Evaluator& evaluator) const {
   for (const Segment& segment : parent) object = Child(object, segment.key);
   FieldList fields(object.fields().begin(), object.fields().end());
   fields[object.FindField(old_name.text()) - object.fields().data()].name = new_name;
-  const Value renamed = Value::Object(fields, evaluator.arena());
+  const Value renamed = object.Changed(fields, evaluator.arena());
   return Editor{code_, record, renamed, Editor::Removal::kLeaveNull, evaluator}.Edit(record,
                                                                                      parent);
 }

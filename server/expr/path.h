@@ -56,6 +56,10 @@ class Path {
   }
   Value Read(Value record, Evaluator& evaluator) const { return Read(record, record, evaluator); }
 
+  // Where Read() gave missing: the default that a message declares for the field, if the path
+  // is fixed.
+  Value DefaultAt(Value start) const;
+
   // The same place with fixed keys, and indexes from the start. Something must lie there.
   Path Resolved(Value record, Evaluator& evaluator) const;
 

@@ -1,10 +1,10 @@
 // Building objects from other objects.
 #pragma once
 
-#include <cstddef>
-#include <span>
 #include <array>
 #include <bit>
+#include <cstddef>
+#include <span>
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
@@ -26,7 +26,8 @@ class NameFilter {
     if (size >= 8) {
       mixed += LoadAt<uint64_t>(name.data()) * 31 + std::rotl(LoadAt<uint64_t>(name.end() - 8), 29);
     } else if (size >= 4) {
-      mixed += uint64_t{LoadAt<uint32_t>(name.data())} << 29 ^ uint64_t{LoadAt<uint32_t>(name.end() - 4)} << 3;
+      mixed += uint64_t{LoadAt<uint32_t>(name.data())} << 29 ^
+               uint64_t { LoadAt<uint32_t>(name.end() - 4) } << 3;
     } else if (size > 0) {
       mixed += name[0] * 0x100 + name[size / 2] * 0x10000 + name[size - 1] * 0x1000000;
     }
@@ -63,7 +64,7 @@ Value WithEachPart(Value container, Arena& arena, Change change) {
   }
   FieldList fields;
   for (const Field& field : container.fields()) fields.push_back({field.name, change(field.value)});
-  return Value::Object(fields, arena);
+  return container.Changed(fields, arena);
 }
 
 }  // namespace sluice

@@ -22,7 +22,11 @@ enum Tag : char {
   kObject,       // A count, and the names and values in turn.
   kJson,         // The kind, the depth, the size as JSON, and the source as a part.
   kForeign,      // The same, and the address of its Format.
+  kOrigin,       // OriginBits, the address of a Format, the source as a part, and a kObject.
 };
+
+// The first is also set in the kind of a kForeign.
+enum OriginBits : uint8_t { kHasUnknownFields = 0x40, kIsUnchanged = 1 };
 
 [[gnu::always_inline]] inline void PackPart(Tag tag, absl::string_view bytes, Buffer& out) {
   char* at = out.Reserve(1 + kMaxVarintBytes + bytes.size());
@@ -33,11 +37,21 @@ enum Tag : char {
 void PackSource(Value value, SourceBytes source, Buffer& out) {
   char* at = out.Reserve(2 + 3 * kMaxVarintBytes + source.bytes.size() + sizeof(void*));
   *at++ = source.format == nullptr ? kJson : kForeign;
-  *at++ = static_cast<char>(value.kind());
+  *at++ = static_cast<char>(static_cast<uint8_t>(value.kind()) |
+                            (value.has_unknown_fields() ? kHasUnknownFields : 0));
   at = WriteVarint(value.json_size(), WriteVarint(value.depth(), at));
   at = CopyBytes(source.bytes, WriteVarint(source.bytes.size(), at));
   out.Commit(source.format == nullptr ? at
                                       : StoreAt(at, reinterpret_cast<uintptr_t>(source.format)));
+}
+
+void PackOrigin(Value object, Buffer& out) {
+  const bool is_unchanged = !object.source().bytes.empty();
+  out.Append(kOrigin);
+  out.Append(static_cast<char>((object.has_unknown_fields() ? kHasUnknownFields : 0) |
+                               (is_unchanged ? kIsUnchanged : 0)));
+  out.Append(BytesOf(reinterpret_cast<uintptr_t>(object.start().format)));
+  out.AppendPart(is_unchanged || object.has_unknown_fields() ? object.start().bytes : "");
 }
 
 template <bool KeepsSources>
@@ -54,9 +68,10 @@ template <bool KeepsSources>
 template <bool KeepsSources>
 void PackOther(Value value, Buffer& out) {
   const SourceBytes source = value.source();
-  if (value.is_deferred() || (KeepsSources && !source.bytes.empty())) {
+  if (value.is_deferred() || value.is_unreadable() || (KeepsSources && !source.bytes.empty())) {
     PackSource(value, source, out);
   } else if (value.is_container()) {
+    if (value.has_origin()) PackOrigin(value, out);
     out.Append(value.is_array() ? kArray : kObject);
     out.AppendVarint(value.items().size() + value.fields().size());
     for (const Value item : value.items()) PackValue<KeepsSources>(item, out);
@@ -116,7 +131,9 @@ class Unpacker {
         return Value::Array(items, arena_);
       }
       case kObject:
-        return Object(at, reads);
+        return Value::ObjectInRoom(Fields(at, reads));
+      case kOrigin:
+        return WithOrigin(at, reads);
       case kJson:
       case kForeign:
         return FromSource(tag, at, reads);
@@ -125,7 +142,7 @@ class Unpacker {
     }
   }
 
-  Value Object(const char*& packed, const FieldSet& reads) const {
+  std::span<Field> Fields(const char*& packed, const FieldSet& reads) const {
     const char* at = packed;
     const size_t count = ReadVarint(at);
     Field* fields = Value::RoomForFields(count, arena_);
@@ -134,17 +151,30 @@ class Unpacker {
       new (fields + i) Field{name, Next(at, reads, name)};
     }
     packed = at;
-    return Value::ObjectInRoom({fields, count});
+    return {fields, count};
+  }
+
+  Value WithOrigin(const char*& at, const FieldSet& reads) const {
+    const auto bits = static_cast<uint8_t>(*at++);
+    const auto* format = LoadAt<const Format*>(std::exchange(at, at + sizeof(void*)));
+    const SourceBytes origin{ReadPart(at), format};
+    const std::span<Field> fields = Fields(++at, reads);
+    const bool has_unknown = (bits & kHasUnknownFields) != 0;
+    return (bits & kIsUnchanged) == 0
+               ? Value::WithOrigin(fields, origin, has_unknown)
+               : Value::ObjectInRoom(fields, origin).WithUnknownFields(has_unknown);
   }
 
   Value FromSource(char tag, const char*& at, const FieldSet& reads) const {
-    Value::Outline outline{static_cast<Kind>(*at++)};
+    const char kind = *at++;
+    Value::Outline outline{static_cast<Kind>(kind & ~kHasUnknownFields)};
     outline.depth = ReadVarint(at);
     outline.json_size = ReadVarint(at);
     outline.source.bytes = ReadPart(at);
     if (tag == kForeign)
       outline.source.format = LoadAt<const Format*>(std::exchange(at, at + sizeof(void*)));
-    const Value deferred = Value::Deferred(outline, arena_);
+    const Value deferred =
+        Value::Deferred(outline, arena_).WithUnknownFields((kind & kHasUnknownFields) != 0);
     return reads.is_empty() ? deferred : Expand(deferred, reads, parser_, arena_);
   }
 

@@ -10,6 +10,10 @@
 
 namespace sluice {
 
+Value Format::DefaultOf(absl::string_view /*name*/) const { return {}; }
+
+std::string Format::WhyUnreadable(Value /*value*/) const { return "unreadable"; }
+
 // Adds up the parts of an array or object.
 class Value::Measure {
  public:
@@ -70,6 +74,13 @@ Value Value::Text(absl::string_view text, Arena& arena) {
   return SpelledText(text, arena.Copy(QuoteJson(text)), arena);
 }
 
+Value Value::Unreadable(absl::string_view stand_in, SourceBytes source, Arena& arena) {
+  const Value value = FromOutline({Kind::kText, source, stand_in.size() + 2, 0}, stand_in.size(),
+                                  stand_in.size(), kHasUnreadable, arena);
+  CopyBytes(stand_in, const_cast<char*>(value.data_));
+  return value;
+}
+
 Value Value::Array(std::span<const Value> items, Arena& arena, SourceBytes source) {
   auto* room = reinterpret_cast<Value*>(arena.Allocate(sizeof(Header) + items.size_bytes()) +
                                         sizeof(Header));
@@ -98,13 +109,25 @@ Value Value::ObjectInRoom(std::span<Field> fields, SourceBytes source) {
   return measure.Finish(Kind::kObject, fields.data(), fields.size(), source);
 }
 
+Value Value::Changed(std::span<const Field> fields, Arena& arena) const {
+  Field* room = RoomForFields(fields.size(), arena);
+  return ChangedInRoom({room, std::uninitialized_copy(fields.begin(), fields.end(), room)});
+}
+
+Value Value::WithOrigin(std::span<Field> fields, SourceBytes origin, bool has_unknown_fields) {
+  const Value object =
+      ObjectInRoom(fields, {has_unknown_fields ? origin.bytes : "", origin.format});
+  const_cast<Header&>(object.header()).source_fields = kChanged;
+  return object.WithUnknownFields(has_unknown_fields);
+}
+
 Value Value::Extended(std::span<const Field> more, Arena& arena) const {
   if (more.empty() && is_object()) return *this;
   const std::span<const Field> own = fields();
   const std::span all(RoomForFields(own.size() + more.size(), arena), own.size() + more.size());
   std::uninitialized_copy(more.begin(), more.end(),
                           std::uninitialized_copy(own.begin(), own.end(), all.data()));
-  if (own.empty() || all.size() > kMaxUnindexed) return ObjectInRoom(all);
+  if (own.empty() || all.size() > kMaxUnindexed) return ChangedInRoom(all);
   Measure measure{json_size() - 1, depth() - 1, flags()};
   measure.Add(more);
   const size_t from_source = source().bytes.empty() ? source_fields() : own.size();

@@ -33,10 +33,21 @@ class Value;
 // A way in which values arrive, other than JSON. Thread-safe.
 class Format {
  public:
+  explicit Format(bool has_schema = false) : has_schema_(has_schema) {}
   virtual ~Format() = default;
+
+  // If so, an object may have more to it than its fields, and remembers its origin when it changes.
+  bool has_schema() const { return has_schema_; }
 
   // Decodes the parts of a deferred value that are in `reads`. Its source has been validated.
   virtual Value Expand(Value deferred, const FieldSet& reads, Arena& arena) const = 0;
+  // What expressions read for a field that an object of this origin lacks.
+  virtual Value DefaultOf(absl::string_view name) const;
+  // Completes "`x` is …".
+  virtual std::string WhyUnreadable(Value value) const;
+
+ private:
+  bool has_schema_;
 };
 
 // The bytes that a value arrived as.
@@ -55,6 +66,9 @@ struct SourceBytes {
 //   kind, and can be moved, stored and written, but looks empty until Expand() decodes it.
 // - A *binary* number is what arithmetic hands to the next operation. It has no text(), and never
 //   stands in an array or object. Only Expr::Compute() gives one.
+//
+// An *unreadable* value is one that only its own format can hold, such as NaN. It can be moved and
+// stored, and looks like text that stands in for it.
 class Value {
  public:
   // Missing.
@@ -86,6 +100,9 @@ class Value {
     return Text(arena.Copy(text), arena);
   }
 
+  // `stand_in` is plain text, and is copied.
+  static Value Unreadable(absl::string_view stand_in, SourceBytes source, Arena& arena);
+
   // These copy the list, but not what it points to. Names must differ. `source` is what the value
   // was decoded from, if anything. JSON is remembered only if it has nothing to leave out.
   static Value Array(std::span<const Value> items, Arena& arena, SourceBytes source = {});
@@ -93,6 +110,20 @@ class Value {
   // Object() without the copy: room for `count` fields, and then the object for the first of them.
   static Field* RoomForFields(size_t count, Arena& arena);
   static Value ObjectInRoom(std::span<Field> fields, SourceBytes source = {});
+
+  // This object with other fields: Object() and ObjectInRoom(), but they keep its origin.
+  Value Changed(std::span<const Field> fields, Arena& arena) const;
+  Value ChangedInRoom(std::span<Field> fields) const {
+    return has_origin() ? WithOrigin(fields, start(), has_unknown_fields()) : ObjectInRoom(fields);
+  }
+  // ObjectInRoom() for fields that have changed since they came from `origin`.
+  static Value WithOrigin(std::span<Field> fields, SourceBytes origin, bool has_unknown_fields);
+  // Says that its source has fields that the schema doesn't know, if it `has` them.
+  Value WithUnknownFields(bool has) const {
+    Value marked = *this;
+    marked.bits_ |= static_cast<uint64_t>(has) * kHasUnknownFields << 40;
+    return marked;
+  }
 
   // This object with `more` fields at its end. What it remembers of its source still counts.
   Value Extended(std::span<const Field> more, Arena& arena) const;
@@ -110,6 +141,9 @@ class Value {
                        kIsDeferred | kHasDeferred | (outline.source.format ? kHasForeign : 0),
                        arena);
   }
+  // A deferred object of a format other than JSON that shows the `fields` that the plan touches.
+  // They lie in room from RoomForFields(), and are no more than kMaxUnindexed.
+  static Value Partial(const Outline& outline, std::span<Field> fields);
   // An array or object of JSON. An object's `parts` are its names and values in turn, and are few.
   static Value Parsed(const Outline& outline, std::span<const Value> parts, bool may_have_deferred,
                       Arena& arena) {
@@ -141,6 +175,12 @@ class Value {
   bool is_deferred() const { return has(kIsDeferred); }
   // Whether it, or anything in it, may be deferred.
   bool has_deferred() const { return has(kHasDeferred); }
+  // The same, in a format other than JSON.
+  bool has_foreign() const { return has(kHasForeign); }
+  bool is_unreadable() const { return has_unreadable() && is_text(); }
+  // These ask of it and all that is in it. What is deferred may yet turn out to be unreadable.
+  bool has_unreadable() const { return has(kHasUnreadable); }
+  bool has_unknown_fields() const { return has(kHasUnknownFields); }
   bool is_binary() const { return has(kIsBinary); }
   // Of a binary number.
   int64_t coefficient() const { return std::bit_cast<int64_t>(data_); }
@@ -176,10 +216,17 @@ class Value {
   // What it arrived as, if it is unchanged and remembers that. Else the bytes are empty.
   SourceBytes source() const { return source_fields() == 0 ? start() : SourceBytes(); }
   // If not 0, this object is that many fields whose source is start(), with more added.
+  // kChanged says that start() is only its origin, whose bytes are kept for their unknown fields.
+  static constexpr uint32_t kChanged = UINT32_MAX;
   size_t source_fields() const { return has(kHasHeader) ? header().source_fields : 0; }
   SourceBytes start() const {
     if (!has(kHasHeader)) return {};
     return {{header().source, header().source_size}, header().format};
+  }
+
+  // Whether it is an object that came from a format with a schema, changed or not.
+  bool has_origin() const {
+    return is_object() && header().format != nullptr && header().format->has_schema();
   }
 
   // Its JSON, without whitespace.
@@ -197,9 +244,12 @@ class Value {
     kHasDeferred = 8,
     kHasForeign = 16,  // Something in it is deferred, in a format other than JSON.
     kIsSpaced = 32,    // Its source is JSON with whitespace.
+    kHasUnreadable = 64,
+    kHasUnknownFields = 128,
   };
   // Those that a container has if any of its parts does.
-  static constexpr uint8_t kInherited = kHasDeferred | kHasForeign;
+  static constexpr uint8_t kInherited =
+      kHasDeferred | kHasForeign | kHasUnreadable | kHasUnknownFields;
 
   // Stands just before `data_`, for arrays, objects, text with escapes and deferred values.
   struct Header {
@@ -277,6 +327,14 @@ inline Value Value::Find(absl::string_view name) const {
 inline Field* Value::RoomForFields(size_t count, Arena& arena) {
   const size_t each = sizeof(Field) + (count > kMaxUnindexed ? sizeof(uint32_t) : 0);
   return reinterpret_cast<Field*>(arena.Allocate(sizeof(Header) + count * each) + sizeof(Header));
+}
+
+inline Value Value::Partial(const Outline& outline, std::span<Field> fields) {
+  new (reinterpret_cast<Header*>(fields.data()) - 1)
+      Header{outline.source.bytes.data(), outline.source.format, outline.json_size,
+             static_cast<uint32_t>(outline.source.bytes.size()), 0};
+  return {reinterpret_cast<const char*>(fields.data()), static_cast<uint32_t>(fields.size()),
+          Kind::kObject, kHasHeader | kIsDeferred | kHasDeferred | kHasForeign, outline.depth};
 }
 
 // "a number", "text", "missing": completes "`x` is …".

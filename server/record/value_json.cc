@@ -25,6 +25,8 @@ char* Value::WriteComposite(char* out) const {
     if (known.source_fields == 0) return out;
     written_fields = known.source_fields;
     out[-1] = ',';
+  } else if (is_text()) [[unlikely]] {
+    return PlainText(text()).WriteJson(out);
   } else {
     *out++ = is_array() ? '[' : '{';
   }

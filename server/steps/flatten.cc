@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
+#include "codec/messages/unknown_fields.h"
 #include "record/fields.h"
 #include "steps/step_builder.h"
 
@@ -26,10 +27,11 @@ class Flattener {
       if (!Add(field.value, field.name)) return Value::Error();
     }
     if (const Field* repeated = FindRepeatedName(fields_)) {
-      return evaluator_.Fail(absl::StrCat("two fields would both be called ", Code(repeated->name.text()),
+      return evaluator_.Fail(absl::StrCat("two fields would both be called ",
+                                          Code(repeated->name.text()),
                                           "; choose another `separator`"));
     }
-    return Value::Object(fields_, evaluator_.arena());
+    return record.Changed(fields_, evaluator_.arena());
   }
 
  private:
@@ -37,7 +39,8 @@ class Flattener {
   bool Add(Value value, Value name = {}) {
     const size_t children = value.fields().size() + (settings_.arrays ? value.items().size() : 0);
     if (children == 0) {
-      fields_.push_back({name.is_text() ? name : Value::CopyText(name_->view(), evaluator_.arena()), value});
+      fields_.push_back(
+          {name.is_text() ? name : Value::CopyText(name_->view(), evaluator_.arena()), value});
       bytes_ += name_->size();
       return evaluator_.Fits(bytes_, "flatten");
     }
@@ -63,7 +66,17 @@ class Flatten final : public RecordStep {
   explicit Flatten(const Settings& settings) : settings_(settings) {}
 
   absl::Status Push(Record input, Output& out) const override {
-    return out.Replace(input, Flattener(settings_, out.evaluator()).Run(input.value));
+    const Value flat = Flattener(settings_, out.evaluator()).Run(input.value);
+    if (input.value.has_unknown_fields() && !flat.failed()) {
+      const size_t before = CountUnknownFields(input.value, out.arena());
+      if (const size_t after = CountUnknownFields(flat, out.arena()); after < before) {
+        out.Warn(
+            "the messages that were flattened had fields that their descriptors don't know, which "
+            "are lost",
+            input.position, before - after);
+      }
+    }
+    return out.Replace(input, flat);
   }
 
  private:
@@ -76,7 +89,8 @@ std::unique_ptr<StepPlan> BuildFlatten(const v1::FlattenStep& step, StepBuilder&
   builder.traits().reads.AddAll();
   builder.traits().writes.AddAll();
   builder.traits().makes_new_records = true;
-  return builder.Plan<Flatten>(Settings{step.has_separator() ? step.separator() : ".", step.arrays()});
+  return builder.Plan<Flatten>(
+      Settings{step.has_separator() ? step.separator() : ".", step.arrays()});
 }
 
 }  // namespace sluice

@@ -34,8 +34,11 @@ class Map final : public RecordStep {
       record = value.failed() ? value : path.Write(record, value, evaluator);
       if (record.failed()) return record;
     }
+    const Value before = record;
     record = settings_.renames.Apply(record, evaluator);
     if (record.failed()) return record;
+    if (before.has_origin() && !record.has_origin())
+      record = before.Changed(record.fields(), evaluator.arena());
     if (!settings_.keep.empty()) record = Keep(record, evaluator);
     return settings_.remove.empty() || record.failed() ? record : Remove(record, evaluator);
   }

@@ -77,7 +77,7 @@ class Replace final : public RecordStep {
         if (const Value swap = maps.Swap(field.name.text(), field.value); !swap.is_missing())
           field.value = swap;
       }
-      return Value::Object(fields, evaluator.arena());
+      return record.Changed(fields, evaluator.arena());
     }
     Value result = record;
     for (const ExprPtr& field : settings_.fields) {
