@@ -29,6 +29,16 @@ add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 
 add_subdirectory(client/cpp)
+
+# After the client, which is installed as a library that any compiler must be able to link.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_BUILD_TYPE STREQUAL "Release")
+  string(REGEX MATCH "^[0-9]+" clang_version "${CMAKE_CXX_COMPILER_VERSION}")
+  add_compile_options(-flto=thin)
+  # A Value is written as two words. Copying it as one vector would stall until both are stored.
+  add_compile_options(-mno-implicit-float)
+  add_link_options(-fuse-ld=lld-${clang_version} "LINKER:--thinlto-cache-dir=${PROJECT_BINARY_DIR}/lto")
+endif()
+
 add_subdirectory(server)
 
 if(SLUICE_TESTS)
