@@ -62,6 +62,11 @@ class Window {
   std::array<uint8_t, 64> padded_;
 };
 
+// The bytes of a window that stand before `end`.
+HWY_INLINE uint64_t Before(size_t end) {
+  return end < 64 ? (uint64_t{1} << end) - 1 : ~uint64_t{0};
+}
+
 // The bytes that a backslash escapes. `carry` says whether the window's first is one.
 HWY_INLINE uint64_t Escaped(uint64_t backslashes, uint64_t& carry) {
   constexpr uint64_t kEven = 0x5555555555555555;
@@ -142,6 +147,77 @@ std::vector<size_t> FindElementEnds(absl::string_view text, size_t spacing) {
   return ends;
 }
 
+size_t FindEscapable(absl::string_view text) {
+  for (size_t at = 0;; at += 64) {
+    const Window window(text, at);
+    const uint64_t found =
+        window.Equal('"') | window.Equal('\\') | window.Within(0, 0x20) | window.Equal(0xED);
+    if (found != 0) return at + std::countr_zero(found);
+  }
+}
+
+EscapeSurvey SurveyEscapes(absl::string_view text) {
+  size_t count = 0;
+  uint64_t others = 0;
+  for (size_t at = 0; at < text.size(); at += 64) {
+    const Window window(text, at);
+    const uint64_t usual =
+        window.Equal('"') | window.Equal('\\') | window.Within('\t', 2) | window.Equal('\r');
+    count += std::popcount(usual);
+    others |= ((window.Within(0, 0x20) & ~usual) | window.Equal(0xED)) & Before(text.size() - at);
+  }
+  return {count, others != 0};
+}
+
+void CopyUnescaping(absl::string_view& escaped, const char* plain, char*& out) {
+  const absl::string_view text = escaped;
+  char* next = out;
+  size_t at = 0;
+  while (at + 64 < text.size()) {
+    const hn::CappedTag<uint8_t, 64> tag;
+    for (size_t i = 0; i < 64; i += hn::Lanes(tag)) {
+      hn::StoreU(hn::LoadU(tag, reinterpret_cast<const uint8_t*>(text.data()) + at + i), tag,
+                 reinterpret_cast<uint8_t*>(next) + i);
+    }
+    const int length = std::countr_zero(Window(text, at).Equal('\\'));
+    at += length;
+    next += length;
+    if (length == 64) continue;
+    *next = plain[static_cast<uint8_t>(text[at + 1])];
+    if (*next == '\0') break;
+    ++next;
+    at += 2;
+  }
+  escaped.remove_prefix(at);
+  out = next;
+}
+
+// Tries the places where the first and the last byte fit, while those are few.
+size_t FindText(absl::string_view text, absl::string_view part) {
+  if (part.empty()) return 0;
+  size_t at = 0;
+  for (size_t compared = 0; at + part.size() + 63 <= text.size() && compared <= 4 * at + 1024;
+       at += 64) {
+    uint64_t places = Window(text, at).Equal(part.front()) &
+                      Window(text, at + part.size() - 1).Equal(part.back());
+    for (; places != 0; places &= places - 1, compared += part.size()) {
+      const size_t place = at + std::countr_zero(places);
+      if (std::memcmp(text.data() + place, part.data(), part.size()) == 0) return place;
+    }
+  }
+  const void* found = memmem(text.data() + at, text.size() - at, part.data(), part.size());
+  return found == nullptr ? absl::string_view::npos : static_cast<const char*>(found) - text.data();
+}
+
+size_t FindEach(absl::string_view text, char byte, uint16_t* offsets) {
+  size_t count = 0;
+  for (size_t at = 0; at < text.size(); at += 64) {
+    uint64_t found = Window(text, at).Equal(byte) & Before(text.size() - at);
+    for (; found != 0; found &= found - 1) offsets[count++] = at + std::countr_zero(found);
+  }
+  return count;
+}
+
 LineSurvey CountLineEnds(absl::string_view text) {
   LineSurvey survey{};
   uint64_t return_carry = 0;
@@ -179,6 +255,22 @@ JsonSurvey MarkJson(absl::string_view text, const JsonMarks& marks) {
 
 std::vector<size_t> FindElementEnds(absl::string_view text, size_t spacing) {
   return BEST_VERSION(FindElementEnds)(text, spacing);
+}
+
+size_t FindEscapable(absl::string_view text) { return BEST_VERSION(FindEscapable)(text); }
+
+size_t FindEach(absl::string_view text, char byte, uint16_t* offsets) {
+  return BEST_VERSION(FindEach)(text, byte, offsets);
+}
+
+EscapeSurvey SurveyEscapes(absl::string_view text) { return BEST_VERSION(SurveyEscapes)(text); }
+
+void CopyUnescaping(absl::string_view& escaped, const char* plain, char*& out) {
+  BEST_VERSION(CopyUnescaping)(escaped, plain, out);
+}
+
+size_t FindText(absl::string_view text, absl::string_view part) {
+  return BEST_VERSION(FindText)(text, part);
 }
 
 LineSurvey CountLineEnds(absl::string_view text) { return BEST_VERSION(CountLineEnds)(text); }

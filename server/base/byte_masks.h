@@ -1,4 +1,5 @@
-// Passes over text that look at 64 bytes at once, with the best instructions that the processor has.
+// Passes over text that look at 64 bytes at once, with the best instructions that the processor
+// has.
 #pragma once
 
 #include <cstddef>
@@ -33,6 +34,30 @@ JsonSurvey MarkJson(absl::string_view text, const JsonMarks& marks);
 // brackets that end elements, `spacing` or more apart, and of the last such. It follows only
 // brackets and strings, and stops where the array ends.
 std::vector<size_t> FindElementEnds(absl::string_view text, size_t spacing);
+
+// The offset of the first quote, backslash, control character or 0xED, which may start half a
+// surrogate pair. The text's size if it has none.
+size_t FindEscapable(absl::string_view text);
+
+struct EscapeSurvey {
+  // Quotes, backslashes, line feeds, returns and tabs.
+  size_t usual;
+  // Whether it has any of the other bytes that FindEscapable() finds.
+  bool has_others;
+};
+
+EscapeSurvey SurveyEscapes(absl::string_view text);
+
+// Copies from the inside of a JSON string, and puts `plain[c]` for a backslash and `c`. It stops at
+// an escape for which that is zero, or near the end, and moves both past what it did. `out` has as
+// much room as `escaped` is long.
+void CopyUnescaping(absl::string_view& escaped, const char* plain, char*& out);
+
+// As find(), but it takes linear time whatever the texts.
+size_t FindText(absl::string_view text, absl::string_view part);
+
+// Writes the offset of each `byte` in a `text` of up to 64 KiB, and returns how many there are.
+size_t FindEach(absl::string_view text, char byte, uint16_t* offsets);
 
 struct LineSurvey {
   size_t line_feeds;

@@ -34,6 +34,18 @@ absl::string_view BytesOf(const T& value) {
   return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
+// One to eight bytes, with zeros after them.
+inline uint64_t LoadShort(absl::string_view bytes) {
+  const size_t size = bytes.size();
+  if (size >= 4)
+    return LoadAt<uint32_t>(bytes.data()) | uint64_t{LoadAt<uint32_t>(bytes.end() - 4)}
+                                                << 8 * (size - 4);
+  const auto placed = [&](size_t at) {
+    return uint64_t{static_cast<uint8_t>(bytes[at])} << 8 * at;
+  };
+  return placed(0) | placed(size / 2) | placed(size - 1);
+}
+
 // Copies `text` to `out`, and returns the end.
 inline char* CopyBytes(absl::string_view text, char* out) {
   const size_t size = text.size();
@@ -57,7 +69,7 @@ inline char* CopyBytes(absl::string_view text, char* out) {
   return out + size;
 }
 
-inline bool SameBytes(absl::string_view a, absl::string_view b) {
+[[gnu::always_inline]] inline bool SameBytes(absl::string_view a, absl::string_view b) {
   const size_t size = a.size();
   if (size != b.size()) return false;
   const auto same_ends = [&]<typename Word>(Word /*type*/) {
@@ -83,7 +95,8 @@ inline char* WriteVarint(uint64_t number, char* out) {
 // Reads what WriteVarint() wrote, and moves past it. It checks nothing.
 inline uint64_t ReadVarint(const char*& at) {
   uint64_t number = static_cast<uint8_t>(*at++);
-  if (number < 0x80) [[likely]] return number;
+  if (number < 0x80) [[likely]]
+    return number;
   number &= 0x7F;
   for (int shift = 7;; shift += 7) {
     const auto byte = static_cast<uint8_t>(*at++);

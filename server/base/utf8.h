@@ -20,13 +20,9 @@ inline bool IsUtf8Continuation(char byte) { return (static_cast<uint8_t>(byte) &
 inline constexpr uint64_t kTopBits = 0x8080808080808080;
 
 inline bool IsAscii(absl::string_view text) {
-  uint64_t all = 0;
-  if (text.size() < 8) {
-    for (const char byte : text) all |= static_cast<uint8_t>(byte);
-  } else {
-    all = LoadAt<uint64_t>(text.end() - 8);
-    for (size_t at = 0; at + 8 < text.size(); at += 8) all |= LoadAt<uint64_t>(text.data() + at);
-  }
+  if (text.size() < 8) return text.empty() || (LoadShort(text) & kTopBits) == 0;
+  auto all = LoadAt<uint64_t>(text.end() - 8);
+  for (size_t at = 0; at + 8 < text.size(); at += 8) all |= LoadAt<uint64_t>(text.data() + at);
   return (all & kTopBits) == 0;
 }
 

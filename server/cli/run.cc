@@ -149,7 +149,7 @@ class Runner {
   }
 
   absl::Status Send(const Assignment& input, client::Stream& stream, Progress& progress) const {
-    constexpr size_t kBatchBytes = 512 * kKiB;
+    constexpr size_t kBatchBytes = kMiB;
     ASSIGN_OR_RETURN(const std::unique_ptr<InputFile> file, InputFile::Open(input.value));
     const std::string origin = input.value == "-" ? "standard input" : Printable(input.value);
     const std::unique_ptr<Packer> packer =

@@ -10,8 +10,8 @@ namespace sluice {
 namespace {
 
 // A batch is sent once it has the first size. It passes the second only if it is one piece.
-constexpr size_t kEnoughBytes = 224 * kKiB;
-constexpr size_t kMostBytes = 512 * kKiB;
+constexpr size_t kEnoughBytes = 704 * kKiB;
+constexpr size_t kMostBytes = 960 * kKiB;
 // A smaller piece is copied, so that it doesn't hold on to a buffer of full size.
 constexpr size_t kSmallPiece = 64 * kKiB;
 

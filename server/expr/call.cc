@@ -30,22 +30,25 @@ class CallExpr final : public Expr {
         signature_(signature),
         arguments_(std::move(arguments)),
         fixed_(std::move(fixed)),
- probe_(probe) {
+        probe_(probe) {
     for (size_t i = 0; i < arguments_.size(); ++i) {
       prepared_[i] = fixed_[i].prepared.get();
       if (signature.function->preparers[i] != nullptr && prepared_[i] == nullptr) prepares_ = true;
+      const Value constant = prepared_[i] != nullptr ? fixed_[i].value : arguments_[i]->folded();
+      if (signature.parameters[i].deferred) continue;
+      if (!constant.is_nullish() && signature.parameters[i].Accepts(constant)) {
+        constants_[i] = constant;
+      } else {
+        computed_.push_back(i);
+      }
     }
   }
 
   Value Compute(Value record, Evaluator& evaluator) const override {
     Call call(code(), arguments_, record, evaluator);
-    for (size_t i = 0; i < arguments_.size(); ++i) {
+    call.values_ = constants_;
+    for (const size_t i : computed_) {
       const Signature::Parameter& parameter = signature_.parameters[i];
-      if (parameter.deferred) continue;
-      if (prepared_[i] != nullptr) {
-        call.values_[i] = fixed_[i].value;
-        continue;
-      }
       Value value = arguments_[i]->Compute(record, evaluator);
       if (i > 0 || !signature_.function->takes_binary) value = Spelled(value, evaluator.arena());
       if (value.failed()) return value;
@@ -61,7 +64,7 @@ class CallExpr final : public Expr {
   }
 
  private:
-  Value PrepareAndRun(Call& call) const {
+  [[gnu::noinline]] Value PrepareAndRun(Call& call) const {
     const Function& function = *signature_.function;
     Evaluator& evaluator = call.evaluator();
     std::array<std::shared_ptr<const Prepared>, kMaxArguments> computed;
@@ -82,6 +85,9 @@ class CallExpr final : public Expr {
   FixedArguments fixed_;
   std::optional<size_t> probe_;
   std::array<const Prepared*, kMaxArguments> prepared_{};  // Those of `fixed_`.
+  // The arguments that are known to be right, and the others that every call needs.
+  std::array<Value, kMaxArguments> constants_;
+  std::vector<size_t> computed_;
   bool prepares_ = false;  // Some argument is known only when the call runs.
 };
 

@@ -5,6 +5,14 @@
 
 namespace sluice {
 
+[[gnu::noinline]] Value Evaluator::SearchForField(Value object, absl::string_view name,
+                                                  uint16_t& place) {
+  const Field* found = object.FindField(name);
+  if (found == nullptr) return {};
+  place = found - object.fields().data();
+  return found->value;
+}
+
 Value Evaluator::Fail(std::string cause) {
   cause_ = std::move(cause);
   return Value::Error();

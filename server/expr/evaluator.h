@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -8,7 +9,6 @@
 #include <string>
 #include <utility>
 #include <vector>
-#include <array>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -17,10 +17,10 @@
 #include "base/limits.h"
 #include "expr/observations.h"
 #include "record/arena.h"
-#include "record/json_parser.h"
-#include "record/value.h"
 #include "record/expand.h"
+#include "record/json_parser.h"
 #include "record/packed.h"
+#include "record/value.h"
 
 namespace sluice {
 
@@ -68,20 +68,19 @@ class Evaluator {
 
   // As Value::Find(), for a `name` that is looked for again and again: it first tries the place
   // where that was the last time.
-  Value FindField(Value object, absl::string_view name) {
+  [[gnu::always_inline]] Value FindField(Value object, absl::string_view name) {
     uint16_t& place = places_[reinterpret_cast<uintptr_t>(name.data()) / 8 % places_.size()];
     const std::span<const Field> fields = object.fields();
-    if (place < fields.size() && SameBytes(fields[place].name.text(), name)) [[likely]] return fields[place].value;
-    const Field* found = object.FindField(name);
-    if (found == nullptr) return {};
-    place = found - fields.data();
-    return found->value;
+    if (place < fields.size() && SameBytes(fields[place].name.text(), name)) [[likely]]
+      return fields[place].value;
+    return SearchForField(object, name, place);
   }
 
   // An empty buffer, which is the holder's for as long as this lives.
   class Scratch {
    public:
-    explicit Scratch(Evaluator& evaluator) : evaluator_(evaluator), buffer_(evaluator.TakeBuffer()) {}
+    explicit Scratch(Evaluator& evaluator)
+        : evaluator_(evaluator), buffer_(evaluator.TakeBuffer()) {}
     Scratch(const Scratch&) = delete;
     Scratch& operator=(const Scratch&) = delete;
     ~Scratch() {
@@ -141,8 +140,11 @@ class Evaluator {
   // The memory for all that is computed from one record.
   size_t MaxWork() const { return 12 * limits_.max_record + 16 * kMiB; }
 
+  static Value SearchForField(Value object, absl::string_view name, uint16_t& place);
+
   Buffer& TakeBuffer() {
-    if (buffers_taken_ == buffers_.size()) [[unlikely]] buffers_.push_back(std::make_unique<Buffer>());
+    if (buffers_taken_ == buffers_.size()) [[unlikely]]
+      buffers_.push_back(std::make_unique<Buffer>());
     return *buffers_[buffers_taken_++];
   }
 

@@ -39,7 +39,7 @@ class Slot final : public Expr {
   size_t index_;
 };
 
-class PathExpr final : public Expr {
+class PathExpr : public Expr {
  public:
   PathExpr(ExprPtr start, Path path, std::optional<size_t> probe, std::string fallback_hint)
       : Expr(path.code()),
@@ -51,12 +51,8 @@ class PathExpr final : public Expr {
   Value Compute(Value record, Evaluator& evaluator) const override {
     const Value start = start_ == nullptr ? record : start_->Eval(record, evaluator);
     if (start.failed()) return start;
-    Value value = path_.Read(start, record, evaluator);
-    if (value.is_missing() || value.has_unreadable()) [[unlikely]]
-      value = InMessage(value, start, evaluator);
-    if (probe_)
-      evaluator.observations().See(*probe_, !value.is_missing(), [&] { return Hint(start); });
-    return value;
+    const Value value = path_.Read(start, record, evaluator);
+    return Observed(value, start, evaluator);
   }
 
   std::string HintForMissing(Value record, Evaluator& evaluator) const override {
@@ -64,6 +60,13 @@ class PathExpr final : public Expr {
   }
 
   const Path* path() const override { return start_ == nullptr ? &path_ : nullptr; }
+
+ protected:
+  Value Observed(Value value, Value start, Evaluator& evaluator) const {
+    if (value.is_missing() || value.has_unreadable()) [[unlikely]] value = InMessage(value, start, evaluator);
+    const bool is_watched = probe_ && !evaluator.observations().is_retired(*probe_);
+    return is_watched ? Observe(value, start, evaluator) : value;
+  }
 
  private:
   // A message's field may declare a default, or hold what can't be read.
@@ -78,6 +81,11 @@ class PathExpr final : public Expr {
                                        ", which can be passed on to a message, but not read"));
   }
 
+  [[gnu::noinline]] Value Observe(Value value, Value start, Evaluator& evaluator) const {
+    evaluator.observations().See(*probe_, !value.is_missing(), [&] { return Hint(start); });
+    return value;
+  }
+
   std::string Hint(Value start) const {
     const std::string hint = path_.HintForMissing(start, start_ == nullptr ? "" : start_->code());
     return hint.empty() ? fallback_hint_ : hint;
@@ -87,6 +95,19 @@ class PathExpr final : public Expr {
   Path path_;
   std::optional<size_t> probe_;
   std::string fallback_hint_;
+};
+
+// The usual path: one field of the record.
+class FieldExpr final : public PathExpr {
+ public:
+  using PathExpr::PathExpr;
+
+  Value Compute(Value record, Evaluator& evaluator) const override {
+    return Observed(evaluator.FindField(record, name_), record, evaluator);
+  }
+
+ private:
+  absl::string_view name_ = path()->only_name().text();
 };
 
 class ArrayExpr final : public Expr {
@@ -166,6 +187,8 @@ ExprPtr MakeTotal(absl::string_view code, size_t index) {
 }
 
 ExprPtr MakePath(ExprPtr start, Path path, std::optional<size_t> probe, std::string fallback_hint) {
+  if (start == nullptr && path.only_name().is_text())
+    return std::make_unique<FieldExpr>(nullptr, std::move(path), probe, std::move(fallback_hint));
   return std::make_unique<PathExpr>(std::move(start), std::move(path), probe,
                                     std::move(fallback_hint));
 }

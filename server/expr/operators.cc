@@ -14,8 +14,8 @@ namespace sluice {
 namespace {
 
 // Fails because `operand` of `whole` gave `value`, which is no number.
-Value NeedsNumber(const Expr& whole, const Expr& operand, Value value, Value record,
-                  Evaluator& evaluator) {
+[[gnu::cold, gnu::noinline]] Value NeedsNumber(const Expr& whole, const Expr& operand, Value value,
+                                               Value record, Evaluator& evaluator) {
   std::string hint = value.is_missing() ? operand.HintForMissing(record, evaluator) : "";
   if (value.is_missing() && record.FindField(whole.code()) != nullptr) {
     hint = absl::StrCat("; did you mean ", Code(SpellField("", whole.code())), "?");
@@ -113,7 +113,10 @@ template <typename Derived>
 class Binary : public Expr {
  public:
   Binary(absl::string_view code, ExprList operands, std::optional<size_t> probe)
-      : Expr(code), left_(AsOperand(std::move(operands[0]))), right_(AsOperand(std::move(operands[1]))), probe_(probe) {}
+      : Expr(code),
+        left_(AsOperand(std::move(operands[0]))),
+        right_(AsOperand(std::move(operands[1]))),
+        probe_(probe) {}
 
   Value Compute(Value record, Evaluator& evaluator) const final {
     const Value a = left_->Compute(record, evaluator);
@@ -132,6 +135,13 @@ class Binary : public Expr {
   void Observe(Value a, Value b, bool is_equal, Evaluator& evaluator, MakeHint make_hint) const {
     if (!probe_ || a.is_nullish() || b.is_nullish()) return;
     Observations& seen = evaluator.observations();
+    if (!seen.is_retired(*probe_) || (a.is_text() && !seen.is_retired(*probe_ + 1)))
+      ObserveAny(a, b, is_equal, seen, make_hint);
+  }
+
+  template <typename MakeHint>
+  [[gnu::noinline]] void ObserveAny(Value a, Value b, bool is_equal, Observations& seen,
+                                    MakeHint make_hint) const {
     seen.See(*probe_, a.kind() == b.kind(), make_hint);
     const size_t near_probe = *probe_ + 1;
     if (!a.is_text() || !b.is_text() || seen.is_retired(near_probe)) return;
@@ -173,6 +183,11 @@ class Ordering final : public Binary<Ordering<Holds>> {
   Value Apply(Value a, Value b, Value /*record*/, Evaluator& evaluator) const {
     if (a.is_nullish() || b.is_nullish()) return Value::Bool(false);
     if (a.is_number() && b.is_number()) return Value::Bool(Holds()(CompareNumbers(a, b), 0));
+    return ApplyToOthers(a, b, evaluator);
+  }
+
+ private:
+  [[gnu::noinline]] Value ApplyToOthers(Value a, Value b, Evaluator& evaluator) const {
     if (a.kind() == b.kind()) {
       this->ObserveOrder(a, b, evaluator);
       return Value::Bool(Holds()(CompareIgnoringTies(a, b), 0));
@@ -212,7 +227,7 @@ class Arithmetic final : public Binary<Arithmetic<Operation>> {
     if (a.is_number() && b.is_number()) {
       const Decimal result = Operation()(Decimal::Of(a), Decimal::Of(b));
       if (result.ok()) return result.ToOperand(evaluator.arena());
-      return evaluator.Fail(absl::StrCat(Code(this->code()), " ", result.fault()));
+      return Fail(result, evaluator);
     }
     if (std::is_same_v<Operation, std::plus<>> && (a.is_text() || b.is_text())) {
       return Concatenate(a, b, record, evaluator);
@@ -222,14 +237,19 @@ class Arithmetic final : public Binary<Arithmetic<Operation>> {
   }
 
  private:
-  Value Concatenate(Value a, Value b, Value record, Evaluator& evaluator) const {
+  [[gnu::cold, gnu::noinline]] Value Fail(Decimal result, Evaluator& evaluator) const {
+    return evaluator.Fail(absl::StrCat(Code(this->code()), " ", result.fault()));
+  }
+
+  [[gnu::noinline]] Value Concatenate(Value a, Value b, Value record, Evaluator& evaluator) const {
     if (a.is_text() && b.is_text()) {
       if (!evaluator.Fits(a.json_size() + b.json_size() - 2, this->code())) return Value::Error();
       const size_t size = a.text().size() + b.text().size();
       char* joined = evaluator.arena().Allocate(size);
       CopyBytes(b.text(), CopyBytes(a.text(), joined));
-      return a.is_plain_text() && b.is_plain_text() ? Value::PlainText({joined, size})
-                                                    : Value::Text({joined, size}, evaluator.arena());
+      return a.is_plain_text() && b.is_plain_text()
+                 ? Value::PlainText({joined, size})
+                 : Value::Text({joined, size}, evaluator.arena());
     }
     std::string hint = "; convert with `number(…)` or `text(…)`";
     if (a.is_nullish() || b.is_nullish()) {

@@ -176,7 +176,7 @@ TimeWriter::TimeWriter(std::vector<TimePart> parts) : parts_(std::move(parts)) {
   for (const TimePart& part : parts_) {
     const bool is_literal = part.type == Type::kLiteral;
     max_size_ += is_literal ? part.text.size() : std::max<size_t>(kMaxPart, part.width + 1);
-    needs_escapes_ = needs_escapes_ || (is_literal && NeedsEscapes(part.text));
+    needs_escapes_ = needs_escapes_ || (is_literal && QuotedSize(part.text) > part.text.size() + 2);
   }
 }
 

@@ -8,10 +8,10 @@
 // clang-format on
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <cstdlib>
 #include <string>
-#include <bit>
 
 #include "absl/strings/str_cat.h"
 #include "record/json_text.h"
@@ -30,7 +30,8 @@ uint64_t Magnitude(int64_t number) { return number < 0 ? -static_cast<uint64_t>(
 int CountDigits(uint64_t number) {
   // A bit is worth a little over 0.3 digits.
   const int guess = static_cast<int>(std::bit_width(number)) * 1233 >> 12;
-  return guess + (guess <= kMaxSmallDigits && number >= static_cast<uint64_t>(kPowersOfTen[guess]) ? 1 : 0);
+  return guess +
+         (guess <= kMaxSmallDigits && number >= static_cast<uint64_t>(kPowersOfTen[guess]) ? 1 : 0);
 }
 
 }  // namespace
@@ -65,11 +66,9 @@ class WideDecimal {
   }
 
   static BID_UINT128 Bits(const Decimal& number) {
-    if (number.form_ == Form::kWide) {
-      return {{static_cast<BID_UINT64>(number.coefficient_), number.high_}};
-    }
+    if (!number.is_small()) return {{number.low_, number.high_}};
     _IDEC_flags flags = 0;
-    return bid128_scalbn(bid128_from_int64(number.coefficient_), number.exponent_,
+    return bid128_scalbn(bid128_from_int64(number.coefficient()), number.exponent(),
                          BID_ROUNDING_TO_NEAREST, &flags);
   }
 
@@ -110,8 +109,8 @@ class WideDecimal {
     if ((flags & BID_INEXACT_EXCEPTION) != 0 && ToDigits(bits).point > kPrecision) {
       return Decimal(Form::kLosesDigits);
     }
-    Decimal number(Form::kWide);
-    number.coefficient_ = static_cast<int64_t>(bits.w[0]);
+    Decimal number;
+    number.low_ = bits.w[0];
     number.high_ = bits.w[1];
     return number;
   }
@@ -119,21 +118,24 @@ class WideDecimal {
 
 Decimal Decimal::Wide(const Digits& number) { return WideDecimal::From(number); }
 
+Decimal Decimal::ParseWide(absl::string_view spelling) { return Wide(Digits::Parse(spelling)); }
+
 Decimal Decimal::AddWide(Decimal a, Decimal b) { return WideDecimal::Apply(bid128_add, a, b); }
 
 Decimal Decimal::MultiplyWide(Decimal a, Decimal b) { return WideDecimal::Apply(bid128_mul, a, b); }
 
-std::optional<Decimal> Decimal::DivideSmall(const Decimal& a, const Decimal& b) {
-  const uint64_t dividend = Magnitude(a.coefficient_);
-  const uint64_t divisor = Magnitude(b.coefficient_);
+[[gnu::always_inline]] inline std::optional<Decimal> Decimal::DivideSmall(Decimal a, Decimal b) {
+  const uint64_t dividend = Magnitude(a.coefficient());
+  const uint64_t divisor = Magnitude(b.coefficient());
   if (!a.is_small() || !b.is_small() || divisor == 0) return std::nullopt;
   if (dividend == 0) return Decimal();
   // The quotient then has 18 or 19 digits.
   const int shift = kMaxSmallDigits + CountDigits(divisor) - CountDigits(dividend);
   if (shift < 0 || shift > 2 * kMaxSmallDigits) return std::nullopt;
-  const Uint128 scaled = Uint128{dividend} * kPowersOfTen[shift / 2] * kPowersOfTen[shift - shift / 2];
+  const Uint128 scaled =
+      Uint128{dividend} * kPowersOfTen[shift / 2] * kPowersOfTen[shift - shift / 2];
   auto quotient = static_cast<uint64_t>(scaled / divisor);
-  int32_t exponent = a.exponent_ - b.exponent_ - shift;
+  int32_t exponent = a.exponent() - b.exponent() - shift;
   if (Uint128{quotient} * divisor != scaled) {
     // One that ends further on keeps its digits, and so does a long whole part.
     uint64_t odd_part = divisor >> std::countr_zero(divisor);
@@ -149,26 +151,26 @@ std::optional<Decimal> Decimal::DivideSmall(const Decimal& a, const Decimal& b) 
   for (; quotient % 10000 == 0; exponent += 4) quotient /= 10000;
   for (; quotient % 10 == 0; ++exponent) quotient /= 10;
   if (quotient > INT64_MAX || std::abs(exponent) > kMaxSmallExponent) return std::nullopt;
-  const bool is_negative = (a.coefficient_ < 0) != (b.coefficient_ < 0);
+  const bool is_negative = (a.coefficient() < 0) != (b.coefficient() < 0);
   return Decimal(static_cast<int64_t>(is_negative ? -quotient : quotient), exponent);
 }
 
-Decimal operator/(const Decimal& a, const Decimal& b) {
+Decimal operator/(Decimal a, Decimal b) {
   const std::optional<Decimal> small = Decimal::DivideSmall(a, b);
   return small ? *small : WideDecimal::Divide(a, b);
 }
 
-Decimal operator%(const Decimal& a, const Decimal& b) {
+Decimal operator%(Decimal a, Decimal b) {
   Decimal x = a;
   Decimal y = b;
-  if (Decimal::Align(x, y) && y.coefficient_ > 0) {
-    return {x.coefficient_ % y.coefficient_, x.exponent_};
+  if (Decimal::Align(x, y) && y.coefficient() > 0) {
+    return {x.coefficient() % y.coefficient(), x.exponent()};
   }
   return WideDecimal::Apply(WideDecimal::Remainder, a, b);
 }
 
 absl::string_view Decimal::fault() const {
-  switch (form_) {
+  switch (form()) {
     case Form::kOutOfRange:
       return "is out of range: arithmetic overflows past 1e6144 and underflows below 1e-6143";
     case Form::kLosesDigits:
@@ -180,8 +182,8 @@ absl::string_view Decimal::fault() const {
   }
 }
 
-Value Decimal::SpellWide(Arena& arena) const {
-  return WideDecimal::ToDigits(WideDecimal::Bits(*this)).ToValue(arena);
+Value Decimal::SpellWide(Decimal number, Arena& arena) {
+  return WideDecimal::ToDigits(WideDecimal::Bits(number)).ToValue(arena);
 }
 
 absl::string_view SpellBinary(Value binary, char* out) {
@@ -202,28 +204,40 @@ absl::string_view SpellBinary(Value binary, char* out) {
   char* at = out + size;
   *out = '-';
   if (exponent < 0) {
-    for (; exponent < 0; ++exponent, magnitude /= 10) *--at = static_cast<char>('0' + magnitude % 10);
+    for (; exponent < 0; ++exponent, magnitude /= 10)
+      *--at = static_cast<char>('0' + magnitude % 10);
     *--at = '.';
   }
   std::to_chars(out + (is_negative ? 1 : 0), at, magnitude);
   return {out, size};
 }
 
-int CompareNumbers(Value a, Value b) {
-  a = ToBinary(a);
-  b = ToBinary(b);
-  if (a.is_binary() && b.is_binary()) {
-    Decimal x(a.coefficient(), a.exponent());
-    Decimal y(b.coefficient(), b.exponent());
-    if (Decimal::Align(x, y))
-      return static_cast<int>(x.coefficient_ > y.coefficient_) - static_cast<int>(x.coefficient_ < y.coefficient_);
+Value LongToBinary(Value number) {
+  const absl::string_view text = number.text();
+  if (text.size() > kMaxSmallDigits + 5) return number;
+  const bool negative = text.front() == '-';
+  uint64_t coefficient = 0;
+  int32_t exponent = 0;
+  for (size_t at = negative ? 1 : 0; at < text.size(); ++at) {
+    if (const auto digit = static_cast<uint8_t>(text[at] - '0'); digit <= 9) [[likely]] {
+      if (coefficient >= uint64_t{kPowersOfTen[kMaxSmallDigits - 1]}) [[unlikely]]
+        return number;
+      coefficient = coefficient * 10 + digit;
+    } else if (text[at] == '.') {
+      exponent = -static_cast<int32_t>(text.size() - at - 1);
+    } else {
+      return number;
+    }
   }
-  return KeyOf(a).compare(KeyOf(b));
+  return Value::Binary(static_cast<int64_t>(negative ? -coefficient : coefficient), exponent);
 }
+
+int CompareLongNumbers(Value a, Value b) { return KeyOf(a).compare(KeyOf(b)); }
 
 Value NegateNumber(Value number, Arena& arena) {
   number = ToBinary(number);
-  if (number.is_binary() && number.coefficient() != INT64_MIN) return Value::Binary(-number.coefficient(), number.exponent());
+  if (number.is_binary() && number.coefficient() != INT64_MIN)
+    return Value::Binary(-number.coefficient(), number.exponent());
   Digits digits = Digits::Parse(Spelled(number, arena).text());
   digits.negative = !digits.negative;
   return digits.ToValue(arena);
@@ -249,7 +263,8 @@ Value RoundNumber(Value number, int64_t places, Rounding rounding, Arena& arena)
 
 std::optional<int64_t> ToInteger(absl::string_view spelling) {
   if (spelling.empty()) return 0;
-  if (const Value binary = ToBinary(Value::Number(spelling)); binary.is_binary() && binary.exponent() == 0)
+  if (const Value binary = ToBinary(Value::Number(spelling));
+      binary.is_binary() && binary.exponent() == 0)
     return binary.coefficient();
   const Digits number = Digits::Parse(spelling);
   if (!number.is_integer() || number.point > kMaxSmallDigits) return std::nullopt;

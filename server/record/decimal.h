@@ -9,6 +9,7 @@
 #include "absl/strings/string_view.h"
 #include "record/arena.h"
 #include "record/digits.h"
+#include "record/short_digits.h"
 #include "record/value.h"
 
 namespace sluice {
@@ -22,25 +23,19 @@ inline constexpr auto kPowersOfTen = [] {
   return powers;
 }();
 
+// ToBinary() for any spelling.
+Value LongToBinary(Value number);
+
 // `number` in binary form, if it is or fits that. Otherwise itself.
-inline Value ToBinary(Value number) {
-  const absl::string_view text = number.text();
-  if (number.is_binary() || text.size() > kMaxSmallDigits + 5) return number;
-  const bool negative = text.front() == '-';
-  uint64_t coefficient = 0;
-  int32_t exponent = 0;
-  for (size_t at = negative ? 1 : 0; at < text.size(); ++at) {
-    if (const auto digit = static_cast<uint8_t>(text[at] - '0'); digit <= 9) [[likely]] {
-      if (coefficient >= uint64_t{kPowersOfTen[kMaxSmallDigits - 1]}) [[unlikely]]
-        return number;
-      coefficient = coefficient * 10 + digit;
-    } else if (text[at] == '.') {
-      exponent = -static_cast<int32_t>(text.size() - at - 1);
-    } else {
-      return number;
-    }
-  }
-  return Value::Binary(static_cast<int64_t>(negative ? -coefficient : coefficient), exponent);
+[[gnu::always_inline]] inline Value ToBinary(Value number) {
+  if (number.is_binary()) return number;
+  const bool negative = number.text().front() == '-';
+  absl::string_view magnitude = number.text();
+  magnitude.remove_prefix(negative ? 1 : 0);
+  const std::optional<ShortDigits> digits = ShortDigits::Of(magnitude);
+  if (!digits) return LongToBinary(number);
+  const int64_t coefficient = digits->ToInteger();
+  return Value::Binary(negative ? -coefficient : coefficient, digits->point - digits->count);
 }
 
 // Writes a binary number as computed numbers are written, in at most kMaxBinarySpelling bytes.
@@ -60,14 +55,14 @@ inline Value Spelled(Value value, Arena& arena) {
 class Decimal {
  public:
   // Zero.
-  Decimal() = default;
-  explicit Decimal(int64_t value) : coefficient_(value) {}
+  Decimal() : Decimal(0, 0) {}
+  explicit Decimal(int64_t value) : Decimal(value, 0) {}
 
   // `number` may be binary.
-  static Decimal Of(Value number) {
+  [[gnu::always_inline]] static Decimal Of(Value number) {
     number = ToBinary(number);
     return number.is_binary() ? Decimal(number.coefficient(), number.exponent())
-                              : Wide(Digits::Parse(number.text()));
+                              : ParseWide(number.text());
   }
   // `spelling` is a JSON number.
   static Decimal Parse(absl::string_view spelling) { return Of(Value::Number(spelling)); }
@@ -76,30 +71,30 @@ class Decimal {
 
   friend Decimal operator+(Decimal a, Decimal b) {
     int64_t sum = 0;
-    if (!Align(a, b) || __builtin_add_overflow(a.coefficient_, b.coefficient_, &sum))
+    if (!Align(a, b) || __builtin_add_overflow(a.coefficient(), b.coefficient(), &sum))
       return AddWide(a, b);
-    return {sum, a.exponent_};
+    return {sum, a.exponent()};
   }
-  friend Decimal operator-(const Decimal& a, const Decimal& b) { return a + b * Decimal(-1); }
-  friend Decimal operator*(const Decimal& a, const Decimal& b) {
-    Decimal product(0, a.exponent_ + b.exponent_);
-    const bool fits =
-        a.is_small() && b.is_small() && std::abs(product.exponent_) <= kMaxSmallExponent &&
-        !__builtin_mul_overflow(a.coefficient_, b.coefficient_, &product.coefficient_);
-    return fits ? product : MultiplyWide(a, b);
+  friend Decimal operator-(Decimal a, Decimal b) { return a + b * Decimal(-1); }
+  friend Decimal operator*(Decimal a, Decimal b) {
+    int64_t product = 0;
+    const bool fits = a.is_small() && b.is_small() &&
+                      std::abs(a.exponent() + b.exponent()) <= kMaxSmallExponent &&
+                      !__builtin_mul_overflow(a.coefficient(), b.coefficient(), &product);
+    return fits ? Decimal(product, a.exponent() + b.exponent()) : MultiplyWide(a, b);
   }
   // An inexact quotient has 17 significant digits, or all of its whole part if that is longer.
-  friend Decimal operator/(const Decimal& a, const Decimal& b);
+  friend Decimal operator/(Decimal a, Decimal b);
   // Has the sign of `a`.
-  friend Decimal operator%(const Decimal& a, const Decimal& b);
+  friend Decimal operator%(Decimal a, Decimal b);
 
   // Why there is no result, to follow an expression: "divides by zero". Empty if there is one.
   absl::string_view fault() const;
-  bool ok() const { return form_ <= Form::kWide; }
+  bool ok() const { return form() < Form::kOutOfRange || form() > Form::kDivisionByZero; }
 
   // These require ok(). The first is binary if it can be.
   Value ToOperand(Arena& arena) const {
-    return is_small() ? Value::Binary(coefficient_, exponent_) : SpellWide(arena);
+    return is_small() ? Value::Binary(coefficient(), exponent()) : SpellWide(*this, arena);
   }
   Value ToValue(Arena& arena) const { return Spelled(ToOperand(arena), arena); }
 
@@ -107,25 +102,32 @@ class Decimal {
   friend class WideDecimal;
   friend int CompareNumbers(Value a, Value b);
 
-  enum class Form : uint8_t { kSmall, kWide, kOutOfRange, kLosesDigits, kDivisionByZero };
+  // The top bits. As those of a decimal128, each would mean "not a number", which no wide one is.
+  enum class Form : uint32_t { kSmall = 0x7C000000, kOutOfRange, kLosesDigits, kDivisionByZero };
 
   // Far inside decimal128's range, so that small numbers never overflow it.
   static constexpr int32_t kMaxSmallExponent = 1000;
 
-  Decimal(int64_t coefficient, int32_t exponent) : coefficient_(coefficient), exponent_(exponent) {}
-  explicit Decimal(Form form) : form_(form) {}
+  Decimal(int64_t coefficient, int32_t exponent, Form form = Form::kSmall)
+      : low_(coefficient),
+        high_(uint64_t{static_cast<uint32_t>(form)} << 32 | static_cast<uint32_t>(exponent)) {}
+  explicit Decimal(Form form) : Decimal(0, 0, form) {}
 
-  bool is_small() const { return form_ == Form::kSmall; }
+  Form form() const { return static_cast<Form>(high_ >> 32); }
+  bool is_small() const { return form() == Form::kSmall; }
+  // Of a small one.
+  int64_t coefficient() const { return static_cast<int64_t>(low_); }
+  int32_t exponent() const { return static_cast<int32_t>(high_); }
 
   // Gives two small numbers one exponent, if their coefficients can take it.
-  static bool Align(Decimal& a, Decimal& b) {
+  [[gnu::always_inline]] static bool Align(Decimal& a, Decimal& b) {
     if (!a.is_small() || !b.is_small()) return false;
-    const int32_t exponent = std::min(a.exponent_, b.exponent_);
+    const int32_t exponent = std::min(a.exponent(), b.exponent());
     int64_t x = 0;
     int64_t y = 0;
-    if (std::max(a.exponent_, b.exponent_) - exponent > kMaxSmallDigits ||
-        __builtin_mul_overflow(a.coefficient_, kPowersOfTen[a.exponent_ - exponent], &x) ||
-        __builtin_mul_overflow(b.coefficient_, kPowersOfTen[b.exponent_ - exponent], &y)) {
+    if (std::max(a.exponent(), b.exponent()) - exponent > kMaxSmallDigits ||
+        __builtin_mul_overflow(a.coefficient(), kPowersOfTen[a.exponent() - exponent], &x) ||
+        __builtin_mul_overflow(b.coefficient(), kPowersOfTen[b.exponent() - exponent], &y)) {
       return false;
     }
     a = {x, exponent};
@@ -133,19 +135,31 @@ class Decimal {
     return true;
   }
 
+  static Decimal ParseWide(absl::string_view spelling);
   static Decimal AddWide(Decimal a, Decimal b);
   static Decimal MultiplyWide(Decimal a, Decimal b);
-  static std::optional<Decimal> DivideSmall(const Decimal& a, const Decimal& b);
-  Value SpellWide(Arena& arena) const;
+  static std::optional<Decimal> DivideSmall(Decimal a, Decimal b);
+  static Value SpellWide(Decimal number, Arena& arena);
 
-  int64_t coefficient_ = 0;  // If kWide, this and `high_` are the decimal128's bits.
-  uint64_t high_ = 0;
-  int32_t exponent_ = 0;
-  Form form_ = Form::kSmall;
+  // A decimal128, or else a coefficient, an exponent and a Form. Two words pass in registers.
+  uint64_t low_;
+  uint64_t high_;
 };
 
+// CompareNumbers() for any two.
+int CompareLongNumbers(Value a, Value b);
+
 // Compares two numbers exactly, at any length: negative, zero or positive. They may be binary.
-int CompareNumbers(Value a, Value b);
+[[gnu::always_inline]] inline int CompareNumbers(Value a, Value b) {
+  a = ToBinary(a);
+  b = ToBinary(b);
+  Decimal x(a.coefficient(), a.exponent());
+  Decimal y(b.coefficient(), b.exponent());
+  if (!a.is_binary() || !b.is_binary() || !Decimal::Align(x, y)) [[unlikely]]
+    return CompareLongNumbers(a, b);
+  return static_cast<int>(x.coefficient() > y.coefficient()) -
+         static_cast<int>(x.coefficient() < y.coefficient());
+}
 inline int CompareNumbers(absl::string_view a, absl::string_view b) {
   return CompareNumbers(Value::Number(a), Value::Number(b));
 }

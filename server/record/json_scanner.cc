@@ -31,6 +31,19 @@ constexpr size_t kMaxNameBytes = 128;
   }
 }
 
+// Names are short, and abseil's own functions would make calls.
+struct NameHash {
+  size_t operator()(absl::string_view name) const {
+    if (name.empty() || name.size() > 16) return absl::Hash<absl::string_view>()(name);
+    const uint64_t first = LoadShort(name.substr(0, 8));
+    const uint64_t last = name.size() > 8 ? LoadAt<uint64_t>(name.end() - 8) : 0;
+    return absl::Hash<std::pair<uint64_t, uint64_t>>()({first, last});
+  }
+};
+struct SameName {
+  bool operator()(absl::string_view a, absl::string_view b) const { return SameBytes(a, b); }
+};
+
 }  // namespace
 
 // What came next the last time: all the bytes from the end of one value to the start of the next,
@@ -79,7 +92,7 @@ class JsonScanner::Shape {
   // The rest is for objects and arrays, and is made for the first of them.
   struct Names {
     Guess first;
-    absl::flat_hash_map<absl::string_view, Member*> members;
+    absl::flat_hash_map<absl::string_view, Member*, NameHash, SameName> members;
     // For those that there was no room to learn: the unread, and the read.
     std::array<Member*, 2> strangers{};
   };

@@ -2,16 +2,16 @@
 
 #include <unicode/utf16.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <optional>
-#include <bit>
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_format.h"
-#include "base/utf8.h"
+#include "base/byte_masks.h"
 #include "base/bytes.h"
+#include "base/utf8.h"
 
 namespace sluice {
 namespace {
@@ -19,19 +19,6 @@ namespace {
 constexpr size_t kUnitLength = 6;  // \uXXXX
 
 bool IsSpecial(char c) { return static_cast<uint8_t>(c) < 0x20 || c == '"' || c == '\\'; }
-
-constexpr uint64_t kOnes = 0x0101010101010101;
-
-// The top bit of the lowest byte of `word` that is `byte`, and perhaps of some after it.
-uint64_t FindByte(uint64_t word, uint8_t byte) {
-  word ^= kOnes * byte;
-  return (word - kOnes) & ~word & kOnes << 7;
-}
-
-// Whether any of eight bytes is special, or starts like half a surrogate pair.
-bool MayHoldSpecial(uint64_t word) {
-  return (FindByte(word & kOnes * 0xE0, 0) | FindByte(word, '"') | FindByte(word, '\\') | FindByte(word, 0xED)) != 0;
-}
 
 bool IsSurrogateAt(absl::string_view text, size_t at) {
   return text[at] == '\xED' && at + 2 < text.size() && static_cast<uint8_t>(text[at + 1]) >= 0xA0;
@@ -49,7 +36,8 @@ std::optional<uint32_t> ReadUnit(absl::string_view text) {
   return unit;
 }
 
-// The character for one `\u` escape or a pair of them, and their length, which is 0 if they are wrong.
+// The character for one `\u` escape or a pair of them, and their length, which is 0 if they are
+// wrong.
 std::pair<uint32_t, size_t> ReadUnits(absl::string_view text) {
   const std::optional<uint32_t> unit = ReadUnit(text);
   if (!unit) return {};
@@ -60,16 +48,59 @@ std::pair<uint32_t, size_t> ReadUnits(absl::string_view text) {
   return {*unit, kUnitLength};
 }
 
+// Passes `take` the pieces of `text` as JSON writes it between quotes.
+template <typename Take>
+void ForEachEscapedPiece(absl::string_view text, Take take) {
+  constexpr absl::string_view kHexDigits = "0123456789abcdef";
+  while (true) {
+    const size_t plain = FindEscapable(text);
+    take(text.substr(0, plain));
+    text.remove_prefix(plain);
+    if (text.empty()) return;
+    const bool is_surrogate = IsSurrogateAt(text, 0);
+    if (!is_surrogate && !IsSpecial(text[0])) {
+      take(text.substr(0, 1));
+    } else if (const auto* found = std::ranges::find(kEscaped, text[0]); found != kEscaped.end()) {
+      take(BytesOf(std::array{'\\', kEscapeLetters[found - kEscaped.begin()]}));
+    } else {
+      const uint32_t unit = is_surrogate ? SurrogateAt(text, 0) : text[0];
+      const auto hex = [&](int shift) { return kHexDigits[unit >> shift & 0xF]; };
+      take(BytesOf(std::array{'\\', 'u', hex(12), hex(8), hex(4), hex(0)}));
+    }
+    text.remove_prefix(is_surrogate ? 3 : 1);
+  }
+}
+
 }  // namespace
 
-bool NeedsEscapes(absl::string_view text) {
-  size_t at = 0;
-  while (at + 8 <= text.size() && !MayHoldSpecial(LoadAt<uint64_t>(text.data() + at))) at += 8;
-  if (at > 0 && at + 8 > text.size() && !MayHoldSpecial(LoadAt<uint64_t>(text.end() - 8))) return false;
-  for (; at < text.size(); ++at) {
-    if (IsSpecial(text[at]) || IsSurrogateAt(text, at)) return true;
+size_t QuotedSize(absl::string_view text) {
+  constexpr size_t kShort = 32;
+  if (text.size() > kShort) {
+    if (const EscapeSurvey survey = SurveyEscapes(text); !survey.has_others)
+      return text.size() + 2 + survey.usual;
+  } else {
+    // What each byte adds. Those that need a closer look add more than a short text can.
+    static constexpr auto kAdded = [] {
+      std::array<uint8_t, 256> added{};
+      std::fill_n(added.begin(), 0x20, 0xFF);
+      added[0xED] = 0xFF;
+      for (const char byte : kEscaped) added[byte] = byte == '/' ? 0 : 1;
+      return added;
+    }();
+    size_t added = 0;
+    for (const char byte : text) added += kAdded[static_cast<uint8_t>(byte)];
+    if (added <= kShort) return text.size() + 2 + added;
   }
-  return false;
+  size_t size = 2;
+  ForEachEscapedPiece(text, [&](absl::string_view piece) { size += piece.size(); });
+  return size;
+}
+
+char* WriteQuoted(absl::string_view text, char* out) {
+  *out++ = '"';
+  ForEachEscapedPiece(text, [&](absl::string_view piece) { out = CopyBytes(piece, out); });
+  *out++ = '"';
+  return out;
 }
 
 absl::string_view JoinSurrogates(absl::string_view text, std::string& storage) {
@@ -89,23 +120,8 @@ absl::string_view JoinSurrogates(absl::string_view text, std::string& storage) {
 }
 
 std::string QuoteJson(absl::string_view text) {
-  std::string out;
-  out.reserve(text.size() + 8);
-  out += '"';
-  for (size_t at = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    if (IsSurrogateAt(text, at)) {
-      absl::StrAppendFormat(&out, "\\u%04x", SurrogateAt(text, at));
-      at += 2;
-    } else if (!IsSpecial(c)) {
-      out += c;
-    } else if (const size_t which = kEscaped.find(c); which != absl::string_view::npos) {
-      out += {'\\', kEscapeLetters[which]};
-    } else {
-      absl::StrAppendFormat(&out, "\\u%04x", c);
-    }
-  }
-  out += '"';
+  std::string out(QuotedSize(text), '\0');
+  WriteQuoted(text, out.data());
   return out;
 }
 
@@ -121,28 +137,20 @@ size_t ReadEscape(absl::string_view text, std::string& out) {
 }
 
 char* Unescape(absl::string_view escaped, char* out) {
-  const char* from = escaped.begin();
-  const char* const end = escaped.end();
-  while (from < end) {
-    if (end - from >= 8) {
-      const auto word = LoadAt<uint64_t>(from);
-      const int plain = std::countr_zero(FindByte(word, '\\')) / 8;
-      StoreAt(out, word);
-      from += plain;
-      out += plain;
-      if (plain == 8) continue;
-    } else if (*from != '\\') {
-      *out++ = *from++;
-      continue;
-    }
-    if (const char plain = Unescaped(from[1]); plain != '\0') {
+  while (!escaped.empty()) {
+    if (escaped.size() > 64) CopyUnescaping(escaped, kUnescaped.data(), out);
+    const char* from = escaped.begin();
+    while (from < escaped.end() && *from != '\\') *out++ = *from++;
+    escaped.remove_prefix(from - escaped.begin());
+    if (escaped.empty()) break;
+    if (const char plain = Unescaped(escaped[1]); plain != '\0') {
       *out++ = plain;
-      from += 2;
-      continue;
+      escaped.remove_prefix(2);
+    } else {
+      const auto [c, length] = ReadUnits(escaped);
+      out = WriteCodePoint(c, out);
+      escaped.remove_prefix(length);
     }
-    const auto [c, length] = ReadUnits({from, static_cast<size_t>(end - from)});
-    out = WriteCodePoint(c, out);
-    from += length;
   }
   return out;
 }

@@ -61,7 +61,8 @@ inline bool IsPlainAscii(absl::string_view text) {
   constexpr uint64_t kOnes = 0x0101010101010101;
   // Some top bit is set if a byte has it, or is below a space, a quote or a backslash.
   const auto others = [](uint64_t word) {
-    return word | (word - kOnes * ' ') | ((word ^ kOnes * '"') - kOnes) | ((word ^ kOnes * '\\') - kOnes);
+    return word | (word - kOnes * ' ') | ((word ^ kOnes * '"') - kOnes) |
+           ((word ^ kOnes * '\\') - kOnes);
   };
   const size_t size = text.size();
   uint64_t found = 0;
@@ -69,15 +70,18 @@ inline bool IsPlainAscii(absl::string_view text) {
     found = others(LoadAt<uint64_t>(text.end() - 8));
     for (size_t at = 0; at + 8 < size; at += 8) found |= others(LoadAt<uint64_t>(text.data() + at));
   } else if (size >= 4) {
-    found = others(LoadAt<uint32_t>(text.data()) | uint64_t{LoadAt<uint32_t>(text.end() - 4)} << 32);
+    found =
+        others(LoadAt<uint32_t>(text.data()) | uint64_t{LoadAt<uint32_t>(text.end() - 4)} << 32);
   } else {
     for (const char byte : text) found |= others(kOnes * static_cast<uint8_t>(byte));
   }
   return (found & kOnes << 7) == 0;
 }
 
-// Whether JSON can't write `text` as it is between quotes.
-bool NeedsEscapes(absl::string_view text);
+// The size of `text` as a JSON string, quotes included.
+size_t QuotedSize(absl::string_view text);
+// Writes that string, and returns its end.
+char* WriteQuoted(absl::string_view text, char* out);
 
 // `text`, in which two halves of a surrogate pair that have come together are one character, as
 // they would be once written and read: itself, or a view of `storage`.
@@ -86,15 +90,13 @@ absl::string_view JoinSurrogates(absl::string_view text, std::string& storage);
 // `text` as a JSON string, quotes included.
 std::string QuoteJson(absl::string_view text);
 
-// What a backslash and `letter` stand for, or zero for `u` and for what is no escape.
-inline char Unescaped(char letter) {
-  static constexpr auto kTable = [] {
-    std::array<char, 256> table{};
-    for (size_t i = 0; i < kEscaped.size(); ++i) table[kEscapeLetters[i]] = kEscaped[i];
-    return table;
-  }();
-  return kTable[static_cast<uint8_t>(letter)];
-}
+// By letter: what a backslash and that stand for, or zero for `u` and for what is no escape.
+inline constexpr auto kUnescaped = [] {
+  std::array<char, 256> table{};
+  for (size_t i = 0; i < kEscaped.size(); ++i) table[kEscapeLetters[i]] = kEscaped[i];
+  return table;
+}();
+inline char Unescaped(char letter) { return kUnescaped[static_cast<uint8_t>(letter)]; }
 
 // Reads the escape whose backslash starts `text`, and appends its character to `out`. A surrogate
 // pair is one escape. Returns its length, or 0 if JSON has no such escape.

@@ -1,18 +1,20 @@
 #include "record/key.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <cstdlib>
-#include <array>
+#include <optional>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "base/utf8.h"
 #include "record/decimal.h"
 #include "record/digits.h"
+#include "record/fields.h"
 #include "record/json_text.h"
 #include "record/utc_spelling.h"
-#include "base/utf8.h"
-#include "record/fields.h"
 
 namespace sluice {
 namespace {
@@ -36,7 +38,8 @@ enum Tag : uint8_t {
 void Put(uint8_t byte, Buffer& key) { key.Append(static_cast<char>(byte)); }
 
 void InvertFrom(size_t begin, Buffer& key) {
-  for (size_t at = begin; at < key.size(); ++at) key.data()[at] = static_cast<char>(~key.data()[at]);
+  for (size_t at = begin; at < key.size(); ++at)
+    key.data()[at] = static_cast<char>(~key.data()[at]);
 }
 
 // A whole number without leading zeros: the longer is the larger.
@@ -66,7 +69,27 @@ char* WriteDigits(absl::string_view digits, char* out) {
   return out;
 }
 
-// For the usual spelling: short, with no exponent, and not between -1 and 1. False for any other.
+// These two are for spellings with no exponent that are not between -1 and 1. False for any other.
+
+[[gnu::always_inline]] inline bool AppendShortNumber(absl::string_view spelling, bool inverts,
+                                                     Buffer& key) {
+  const bool is_negative = spelling.front() == '-';
+  spelling.remove_prefix(is_negative ? 1 : 0);
+  const std::optional<ShortDigits> number = ShortDigits::Of(spelling);
+  if (!number || spelling.front() == '0') return false;
+  // As WriteDigits() does.
+  const int pairs = (static_cast<int>(std::bit_width(number->digits)) + 15) / 16;
+  uint64_t bytes = ShortDigits::Pairs(number->digits);
+  bytes = (bytes | bytes >> 8) & 0x0000FFFF0000FFFF;
+  bytes = static_cast<uint32_t>(bytes | bytes >> 16) + (uint64_t{0x01010101} >> 8 * (4 - pairs));
+  bytes = bytes << 8 | (0x80 + number->point);
+  bytes = is_negative ? ~bytes << 8 | kNegative : bytes << 8 | kPositive;
+  char* out = key.Reserve(sizeof bytes);
+  StoreAt(out, inverts ? ~bytes : bytes);
+  key.Commit(out + 3 + pairs);
+  return true;
+}
+
 bool AppendUsualNumber(absl::string_view spelling, Buffer& key) {
   const bool is_negative = absl::ConsumePrefix(&spelling, "-");
   if (spelling[0] == '0' || spelling.size() >= kNearPoint) return false;
@@ -134,8 +157,7 @@ void AppendNatural(absl::string_view text, Buffer& key) {
 }
 
 // The UTC spelling, then what orders the texts that share it. As a rule the text starts with it.
-void AppendTime(absl::string_view utc, absl::string_view text, const KeyOrder& order,
-                Buffer& key) {
+void AppendTime(absl::string_view utc, absl::string_view text, const KeyOrder& order, Buffer& key) {
   AppendBytes(utc, key);
   if (order.ignores_ties) return;
   Put(kTieBreak, key);
@@ -158,13 +180,14 @@ void AppendText(absl::string_view text, const KeyOrder& order, Buffer& key) {
   Put(kEnd, key);
 }
 
-void AppendAscending(Value value, const KeyOrder& order, Buffer& key) {
+[[gnu::noinline]] void AppendAscending(Value value, const KeyOrder& order, Buffer& key) {
   switch (value.kind()) {
     case Kind::kBool:
       return Put(value.is_true() ? kTrue : kFalse, key);
     case Kind::kNumber: {
       std::array<char, kMaxBinarySpelling> spelling;
-      return AppendNumber(value.is_binary() ? SpellBinary(value, spelling.data()) : value.text(), key);
+      return AppendNumber(value.is_binary() ? SpellBinary(value, spelling.data()) : value.text(),
+                          key);
     }
     case Kind::kText:
       return AppendText(value.text(), order, key);
@@ -189,9 +212,18 @@ void AppendAscending(Value value, const KeyOrder& order, Buffer& key) {
   }
 }
 
+[[gnu::noinline]] int CompareNormalized(absl::string_view a, absl::string_view b) {
+  std::string a_storage;
+  std::string b_storage;
+  return ToNfc(a, a_storage).compare(ToNfc(b, b_storage));
+}
+
 }  // namespace
 
 void AppendKey(Value value, Buffer& key, const KeyOrder& order) {
+  if (value.is_number() && !value.is_binary() &&
+      AppendShortNumber(value.text(), order.descending, key))
+    return;
   if (value.is_nullish()) return Put(order.nulls_first ? kNullFirst : kNullLast, key);
   const size_t begin = key.size();
   AppendAscending(value, order, key);
@@ -221,9 +253,7 @@ int Compare(Value a, Value b) {
   if (a.is_container() || b.is_container()) return KeyOf(a).compare(KeyOf(b));
   const int order = CompareIgnoringTies(a, b);
   if (order != 0 || !a.is_text()) return order;
-  std::string a_storage;
-  std::string b_storage;
-  return ToNfc(a.text(), a_storage).compare(ToNfc(b.text(), b_storage));
+  return CompareNormalized(a.text(), b.text());
 }
 
 bool Equal(Value a, Value b) {
@@ -231,10 +261,7 @@ bool Equal(Value a, Value b) {
   if (a.is_number()) return CompareNumbers(a, b) == 0;
   if (a.is_container()) return Compare(a, b) == 0;
   if (SameBytes(a.text(), b.text())) return true;
-  if (IsAscii(a.text()) && IsAscii(b.text())) return false;
-  std::string a_storage;
-  std::string b_storage;
-  return ToNfc(a.text(), a_storage) == ToNfc(b.text(), b_storage);
+  return !(IsAscii(a.text()) && IsAscii(b.text())) && CompareNormalized(a.text(), b.text()) == 0;
 }
 
 }  // namespace sluice

@@ -17,7 +17,7 @@ enum Tag : char {
   kNumber,       // A part.
   kBinary,       // The coefficient and the exponent.
   kPlainText,    // A part.
-  kSpelledText,  // Two: the characters and their JSON.
+  kSpelledText,  // Two: the characters, and their JSON if they came as that.
   kArray,        // A count, and the elements.
   kObject,       // A count, and the names and values in turn.
   kJson,         // The kind, the depth, the size as JSON, and the source as a part.
@@ -123,7 +123,9 @@ class Unpacker {
                              LoadAt<int32_t>(at - sizeof(int32_t)));
       case kSpelledText: {
         const absl::string_view text = ReadPart(at);
-        return Value::SpelledText(text, ReadPart(at), arena_);
+        const absl::string_view spelling = ReadPart(at);
+        return spelling.empty() ? Value::Text(text, arena_)
+                                : Value::SpelledText(text, spelling, arena_);
       }
       case kArray: {
         ValueList items(ReadVarint(at));

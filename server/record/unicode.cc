@@ -8,6 +8,9 @@
 #include <unicode/uchar.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <mutex>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -30,29 +33,84 @@ bool AllBytesBelow(absl::string_view text, uint8_t bound) {
 using CaseMapper = int32_t (*)(const char*, uint32_t, const char*, int32_t, char*, int32_t,
                                icu::Edits*, UErrorCode&);
 
-// `first` is the first of the ASCII letters that change.
-absl::string_view MapCase(absl::string_view text, char first, CaseMapper map, Arena& arena) {
-  if (IsAscii(text)) {
+// Changes the case of text. Most characters change by themselves and keep their size, so they are
+// changed in place. Text with any other goes to ICU whole.
+class CaseChanger {
+ public:
+  // `first` is the first of the ASCII letters that change.
+  CaseChanger(char first, CaseMapper map) : first_(first), map_(map) {}
+
+  absl::string_view Change(absl::string_view text, Arena& arena) const {
     constexpr uint64_t kOnes = kTopBits >> 7;
     // The arena rounds up to a whole word.
     char* out = arena.Allocate(text.size());
-    CopyBytes(text, out);
-    for (size_t at = 0; at < text.size(); at += 8) {
-      const uint64_t word = LoadAt<uint64_t>(out + at) & ~kTopBits;
-      const uint64_t letters =
-          (word + kOnes * (0x80 - first)) & ~(word + kOnes * (0x80 - first - 26)) & kTopBits;
+    uint64_t all = 0;
+    const auto change = [&](size_t at, uint64_t word) {
+      const uint64_t ascii = word & ~kTopBits;
+      const uint64_t letters = (ascii + kOnes * (0x80 - first_)) &
+                               ~(ascii + kOnes * (0x80 - first_ - 26)) & ~word & kTopBits;
       StoreAt(out + at, word ^ letters >> 2);
+      all |= word;
+    };
+    const size_t whole = text.size() / 8 * 8;
+    for (size_t at = 0; at < whole; at += 8) change(at, LoadAt<uint64_t>(text.data() + at));
+    if (whole < text.size()) change(whole, LoadShort(text.substr(whole)));
+    if ((all & kTopBits) == 0 || ChangeOthers(text, out)) return {out, text.size()};
+    // It says how much room it needs, if that is more.
+    for (auto size = static_cast<int32_t>(text.size() + text.size() / 8);;) {
+      UErrorCode status = U_ZERO_ERROR;
+      out = arena.Allocate(size);
+      size =
+          map_("", 0, text.data(), static_cast<int32_t>(text.size()), out, size, nullptr, status);
+      if (status != U_BUFFER_OVERFLOW_ERROR) return {out, static_cast<size_t>(size)};
     }
-    return {out, text.size()};
   }
-  // It says how much room it needs, if that is more.
-  for (auto size = static_cast<int32_t>(text.size() + text.size() / 8);;) {
-    UErrorCode status = U_ZERO_ERROR;
-    char* out = arena.Allocate(size);
-    size = map("", 0, text.data(), static_cast<int32_t>(text.size()), out, size, nullptr, status);
-    if (status != U_BUFFER_OVERFLOW_ERROR) return {out, static_cast<size_t>(size)};
+
+ private:
+  static constexpr int32_t kFirstOfThreeBytes = 0x800;
+
+  // These have no case.
+  static bool IsEastAsian(int32_t c) { return c >= 0x3000 && c <= 0x9FFF; }
+
+  // False if it met a character that needs ICU.
+  bool ChangeOthers(absl::string_view text, char* out) const {
+    std::call_once(once_, [this] { FillTable(); });
+    for (size_t at = 0; at < text.size();) {
+      const uint64_t others = LoadAt<uint64_t>(out + at / 8 * 8) >> at % 8 * 8 & kTopBits;
+      at = others == 0 ? at / 8 * 8 + 8 : at + std::countr_zero(others) / 8;
+      if (others == 0) continue;
+      const size_t begin = at;
+      const int32_t c = NextCodePoint(text, at);
+      if (c >= 0 && c < kFirstOfThreeBytes && two_bytes_[c] != 0) {
+        StoreAt(out + begin, two_bytes_[c]);
+      } else if (c < 0 ||
+                 (!IsEastAsian(c) && u_hasBinaryProperty(c, UCHAR_CHANGES_WHEN_CASEMAPPED) != 0)) {
+        return false;
+      }
+    }
+    return true;
   }
-}
+
+  void FillTable() const {
+    // Its lower case depends on its place in the word.
+    constexpr int32_t kCapitalSigma = 0x3A3;
+    for (int32_t c = 0x80; c < kFirstOfThreeBytes; ++c) {
+      std::array<char, U8_MAX_LENGTH> before{};
+      std::array<char, 16> after{};
+      WriteCodePoint(c, before.data());
+      UErrorCode status = U_ZERO_ERROR;
+      if (map_("", 0, before.data(), 2, after.data(), after.size(), nullptr, status) == 2 &&
+          c != kCapitalSigma)
+        two_bytes_[c] = LoadAt<uint16_t>(after.data());
+    }
+  }
+
+  const char first_;
+  const CaseMapper map_;
+  // What each character of two bytes becomes, or zero.
+  mutable std::once_flag once_;
+  mutable std::array<uint16_t, kFirstOfThreeBytes> two_bytes_{};
+};
 
 bool IsKnownLanguage(absl::string_view language) {
   for (int32_t i = 0; i < uloc_countAvailable(); ++i) {
@@ -99,11 +157,13 @@ absl::string_view ToNfc(absl::string_view text, std::string& storage) {
 }
 
 absl::string_view ToLower(absl::string_view text, Arena& arena) {
-  return MapCase(text, 'A', icu::CaseMap::utf8ToLower, arena);
+  static const CaseChanger changer('A', icu::CaseMap::utf8ToLower);
+  return changer.Change(text, arena);
 }
 
 absl::string_view ToUpper(absl::string_view text, Arena& arena) {
-  return MapCase(text, 'a', icu::CaseMap::utf8ToUpper, arena);
+  static const CaseChanger changer('a', icu::CaseMap::utf8ToUpper);
+  return changer.Change(text, arena);
 }
 
 absl::string_view Trim(absl::string_view text) {

@@ -68,10 +68,19 @@ Value Value::Unescaped(absl::string_view spelling, Arena& arena) {
 }
 
 Value Value::Text(absl::string_view text, Arena& arena) {
-  if (IsPlainAscii(text) || !NeedsEscapes(text)) return PlainText(text);
+  constexpr size_t kShort = 64;
+  if (text.size() <= kShort && IsPlainAscii(text)) return PlainText(text);
+  size_t json_size = QuotedSize(text);
+  if (json_size == text.size() + 2) return PlainText(text);
   std::string storage;
-  text = JoinSurrogates(text, storage);
-  return SpelledText(text, arena.Copy(QuoteJson(text)), arena);
+  constexpr size_t kAddedByPair = 6;
+  if (json_size >= text.size() + 2 + kAddedByPair) text = JoinSurrogates(text, storage);
+  if (!storage.empty()) json_size = QuotedSize(text);
+  // It is spelled only if it is written.
+  const Value value =
+      FromOutline({Kind::kText, {}, json_size, 0}, text.size(), text.size(), 0, arena);
+  CopyBytes(text, const_cast<char*>(value.data_));
+  return value;
 }
 
 Value Value::Unreadable(absl::string_view stand_in, SourceBytes source, Arena& arena) {

@@ -2,6 +2,7 @@
 
 #include "record/field_set.h"
 #include "record/fields.h"
+#include "record/json_text.h"
 #include "record/json_tokens.h"
 #include "record/value.h"
 
@@ -25,8 +26,8 @@ char* Value::WriteComposite(char* out) const {
     if (known.source_fields == 0) return out;
     written_fields = known.source_fields;
     out[-1] = ',';
-  } else if (is_text()) [[unlikely]] {
-    return PlainText(text()).WriteJson(out);
+  } else if (is_text()) {
+    return known.format == nullptr ? WriteQuoted(text(), out) : PlainText(text()).WriteJson(out);
   } else {
     *out++ = is_array() ? '[' : '{';
   }

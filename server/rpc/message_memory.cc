@@ -17,7 +17,7 @@ constexpr size_t kProgramBytes = 32 * kMiB;
 
 // The windows of all calls together fit in half of --memory, where that leaves them a useful size.
 size_t WindowFor(const Limits& limits) {
-  return std::clamp(limits.memory / 2 / limits.max_calls, 64 * kKiB, 512 * kKiB);
+  return std::clamp(limits.memory / 2 / limits.max_calls, 64 * kKiB, 2 * kMiB);
 }
 
 }  // namespace

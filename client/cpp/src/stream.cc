@@ -98,7 +98,7 @@ class GrpcStream final : public Stream {
 }  // namespace
 
 absl::Status Stream::SendJson(absl::string_view json, const std::string& table) {
-  constexpr size_t kBatchBytes = size_t{512} * 1024;
+  constexpr size_t kBatchBytes = size_t{1024} * 1024;
   absl::Status status;
   do {
     v1::Batch batch;

@@ -19,7 +19,7 @@ using Layout = TextChunk::Layout;
 
 // Cuts JSON text, which may arrive split at any byte, into chunks. Between seams (see Framer), and
 // between the elements of an array, it passes the text on uncopied and all but unread. Only what
-// lies across two pieces, or is laid out in some other way, goes through the framer.
+// lies across two batches, or is laid out in some other way, goes through the framer.
 class TextDecoder final : public Decoder {
  public:
   explicit TextDecoder(const Limits& limits) : framer_(limits.max_record) {}
@@ -30,8 +30,11 @@ class TextDecoder final : public Decoder {
       origin_ = batch.origin;
       place_ = Place();
     }
-    for (const SharedBytes& piece : batch.content)
-      ReadPiece(piece, /*is_last=*/!batch.continues && &piece == &batch.content.back(), chunks);
+    for (size_t i = 0; i < batch.content.size(); ++i) {
+      const bool is_last = i + 1 == batch.content.size();
+      ReadPiece(batch.content[i], is_last && !batch.continues,
+                is_last ? "" : batch.content[i + 1].view, chunks);
+    }
     if (!batch.continues) End(chunks);
     return absl::OkStatus();
   }
@@ -42,8 +45,9 @@ class TextDecoder final : public Decoder {
   }
 
  private:
-  void ReadPiece(const SharedBytes& piece, bool is_last, Chunks& chunks) {
-    absl::string_view rest = piece.view;
+  // `next` is the piece that follows in the batch, if any.
+  void ReadPiece(const SharedBytes& piece, bool is_last, absl::string_view next, Chunks& chunks) {
+    absl::string_view rest = piece.view.substr(std::exchange(taken_of_next_, 0));
     const bool at_record =
         pending_.empty() && framer_.at_top_level() && absl::StartsWith(rest, "{");
     const size_t first = at_record ? 0 : (framer_.is_in_array() ? kNone : FindSeam(rest, 0));
@@ -54,6 +58,14 @@ class TextDecoder final : public Decoder {
       if (const size_t end = is_last ? rest.size() : FindLastSeam(rest); end != kNone) {
         PassOnRecords({piece.owner, rest.substr(0, end)}, chunks);
         rest.remove_prefix(end);
+      }
+      if (const size_t seam = FindSeam(next, 0); seam != kNone) {
+        Buffer across;
+        across.Reserve(rest.size() + seam);
+        across.Append(rest);
+        across.Append(next.substr(0, seam));
+        taken_of_next_ = seam;
+        return PassOnRecords(across.Share(), chunks);
       }
     }
     FrameAll({piece.owner, rest}, chunks);
@@ -128,6 +140,7 @@ class TextDecoder final : public Decoder {
   Buffer pending_;  // The framer's text.
   Place place_;     // Of the start of `pending_`.
   std::string origin_;
+  size_t taken_of_next_ = 0;
 };
 
 }  // namespace

@@ -5,11 +5,13 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "base/wording.h"
 #include "expr/call.h"
 #include "expr/fault.h"
 #include "expr/function.h"
 #include "record/decimal.h"
+#include "record/json_text.h"
 
 namespace sluice {
 namespace {
@@ -19,6 +21,7 @@ using i18n::phonenumbers::PhoneNumberUtil;
 
 struct Region final : Prepared {
   std::string code;
+  bool is_north_american = false;
 };
 
 // The library loads its tables at the first GetInstance(), which is here.
@@ -26,8 +29,9 @@ absl::StatusOr<std::unique_ptr<const Prepared>> LoadRegion(absl::string_view tex
                                                            const Limits& /*limits*/) {
   auto region = std::make_unique<Region>();
   region->code = absl::AsciiStrToUpper(text);
-  if (text.empty() || PhoneNumberUtil::GetInstance()->GetCountryCodeForRegion(region->code) != 0)
-    return region;
+  const int country = PhoneNumberUtil::GetInstance()->GetCountryCodeForRegion(region->code);
+  region->is_north_american = country == 1;
+  if (text.empty() || country != 0) return region;
   return FaultAt(0, absl::StrCat("unknown region ", Code(text),
                                  "; write a country's ISO code, such as `IN` or `GB`"));
 }
@@ -40,6 +44,28 @@ bool FitsNorthAmericanPlan(const PhoneNumber& number) {
          digits <= 9'999'999'999 && digits / 1'000'000 % 10 >= 2;
 }
 
+// Reads a number of that plan that has only digits and the usual punctuation, which takes the
+// library a hundred times as long. False for any other.
+bool ReadNorthAmerican(absl::string_view text, bool is_in_region, PhoneNumber& number) {
+  constexpr uint64_t kTenDigits = 10'000'000'000;
+  const bool has_plus = absl::ConsumePrefix(&text, "+");
+  uint64_t digits = 0;
+  size_t count = 0;
+  for (const char c : text) {
+    if (IsDigit(c)) {
+      digits = digits * 10 + (c - '0');
+      ++count;
+    } else if (c != ' ' && c != '-' && c != '.' && c != '(' && c != ')') {
+      return false;
+    }
+  }
+  const bool has_country = count == 11 && digits / kTenDigits == 1;
+  if (has_plus ? !has_country : !is_in_region || !(has_country || count == 10)) return false;
+  number.set_country_code(1);
+  number.set_national_number(digits % kTenDigits);
+  return FitsNorthAmericanPlan(number);
+}
+
 Value Phone(Call& call) {
   // No number is this long, and the library's patterns backtrack.
   constexpr size_t kMaxBytes = 250;
@@ -50,8 +76,12 @@ Value Phone(Call& call) {
   if (call[0].is_number() && whole.value_or(0) <= 0) return Value::Null();
   const std::string typed =
       whole ? absl::StrCat(*whole) : std::string(call.text(0).substr(0, kMaxBytes + 1));
-  if (typed.size() > kMaxBytes ||
-      util.Parse(typed, call.has(1) ? call.prepared<Region>(1)->code : "", &number) !=
+  if (typed.size() > kMaxBytes) return Value::Null();
+  const Region* region = call.has(1) ? call.prepared<Region>(1) : nullptr;
+  if (ReadNorthAmerican(typed, region != nullptr && region->is_north_american, number))
+    return call.Text(absl::StrCat("+1", number.national_number()));
+  number.Clear();
+  if (util.Parse(typed, region != nullptr ? region->code : "", &number) !=
           PhoneNumberUtil::NO_PARSING_ERROR ||
       !(FitsNorthAmericanPlan(number) || util.IsValidNumber(number))) {
     return Value::Null();

@@ -15,7 +15,9 @@ Value ToNumber(Call& call) {
   static const LazyRE2 kLoose = {R"([+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)"};
   if (call[0].is_number()) return call[0];
   const absl::string_view text = Trim(call.text(0));
-  if (const Value binary = IsJsonNumber(text) ? ToBinary(Value::Number(text)) : Value(); binary.is_binary()) return binary;
+  if (const Value binary = IsJsonNumber(text) ? ToBinary(Value::Number(text)) : Value();
+      binary.is_binary())
+    return binary;
   if (IsJsonNumber(text) || RE2::FullMatch(Regex::Piece(text), *kLoose)) {
     return Digits::Parse(text).ToValue(call.arena());
   }
@@ -28,8 +30,12 @@ Value Round(Call& call) {
 }
 
 Value Abs(Call& call) {
+  if (const Value number = ToBinary(call[0]);
+      number.is_binary() && number.coefficient() != INT64_MIN)
+    return Value::Binary(std::abs(number.coefficient()), number.exponent());
   const Value negated = NegateNumber(call[0], call.arena());
-  return CompareNumbers(negated, Value::Binary(0)) > 0 ? negated : NegateNumber(negated, call.arena());
+  return CompareNumbers(negated, Value::Binary(0)) > 0 ? negated
+                                                       : NegateNumber(negated, call.arena());
 }
 
 }  // namespace
@@ -43,8 +49,11 @@ FunctionFamily NumberFunctions() {
                {{R"(number(" 007.50"))", "7.5"}},
                ToNumber},
               {.signature = "round(x: number, places?: integer)",
-               .description = "`x` rounded to `places` after the point (default 0), half away from zero.",
-               .examples = {{"round(1.005, 2)", "1.01"}, {"round(-2.5)", "-3"}, {"round(1250, -2)", "1300"}},
+               .description =
+                   "`x` rounded to `places` after the point (default 0), half away from zero.",
+               .examples = {{"round(1.005, 2)", "1.01"},
+                            {"round(-2.5)", "-3"},
+                            {"round(1250, -2)", "1300"}},
                .run = Round<Rounding::kHalfAwayFromZero>,
                .takes_binary = true},
               {.signature = "floor(x: number)",

@@ -1,8 +1,10 @@
 #include <algorithm>
-#include <cstring>
+#include <array>
+#include <span>
 #include <string>
 
 #include "absl/strings/match.h"
+#include "base/byte_masks.h"
 #include "base/utf8.h"
 #include "expr/call.h"
 #include "expr/function.h"
@@ -14,13 +16,6 @@ namespace sluice {
 namespace {
 
 constexpr size_t kNone = absl::string_view::npos;
-
-// Unlike find(), memmem takes linear time whatever the texts.
-size_t Search(absl::string_view text, absl::string_view part) {
-  if (part.empty()) return 0;
-  const void* found = memmem(text.data(), text.size(), part.data(), part.size());
-  return found == nullptr ? kNone : static_cast<const char*>(found) - text.data();
-}
 
 // The byte offset of a character, counted from the end if negative.
 size_t OffsetOf(absl::string_view text, int64_t index) {
@@ -34,7 +29,8 @@ size_t OffsetOf(absl::string_view text, int64_t index) {
 
 // The text for `characters`, which JSON needs escapes for only if it does for the first argument.
 Value TextLikeFirst(const Call& call, absl::string_view characters) {
-  return call[0].is_plain_text() ? Value::PlainText(characters) : Value::Text(characters, call.arena());
+  return call[0].is_plain_text() ? Value::PlainText(characters)
+                                 : Value::Text(characters, call.arena());
 }
 
 template <auto Map>
@@ -54,12 +50,13 @@ Value Contains(Call& call) {
         std::ranges::any_of(call[0].items(), [&](Value item) { return Equal(item, call[1]); }));
   }
   if (!call[1].is_text()) return call.Wrong(1, "text");
-  return Value::Bool(Search(call.text(0), call.text(1)) != kNone);
+  return Value::Bool(FindText(call.text(0), call.text(1)) != kNone);
 }
 
 Value IndexOf(Call& call) {
-  const size_t at = Search(call.text(0), call.text(1));
-  return Value::Binary(at == kNone ? -1 : static_cast<int64_t>(CountCodePoints(call.text(0).substr(0, at))));
+  const size_t at = FindText(call.text(0), call.text(1));
+  return Value::Binary(
+      at == kNone ? -1 : static_cast<int64_t>(CountCodePoints(call.text(0).substr(0, at))));
 }
 
 Value Substring(Call& call) {
@@ -69,12 +66,39 @@ Value Substring(Call& call) {
   return TextLikeFirst(call, text.substr(begin, std::max(begin, end) - begin));
 }
 
+// Split() for a separator of one byte, which can find many at once.
+Value SplitAtByte(Call& call, char separator) {
+  constexpr size_t kBlock = 4 * kKiB;
+  const absl::string_view text = call.text(0);
+  ValueList parts;
+  size_t begin = 0;
+  // Parts that end before this need no escapes.
+  size_t escapable = call[0].is_plain_text() ? text.size() : FindEscapable(text);
+  const auto add = [&](size_t end) {
+    const absl::string_view part(text.data() + begin, end - begin);
+    parts.push_back(end <= escapable ? Value::PlainText(part) : Value::Text(part, call.arena()));
+    begin = end + 1;
+    if (escapable < begin && begin <= text.size())
+      escapable = begin + FindEscapable(text.substr(begin));
+  };
+  std::array<uint16_t, kBlock> offsets;
+  for (size_t block = 0; block < text.size(); block += kBlock) {
+    const size_t count = FindEach(text.substr(block, kBlock), separator, offsets.data());
+    if (!call.Fits((parts.size() + count) * 3)) return Value::Error();
+    if (block == 0) parts.reserve(count + 1);
+    for (const size_t offset : std::span(offsets).first(count)) add(block + offset);
+  }
+  add(text.size());
+  return call.Array(parts);
+}
+
 Value Split(Call& call) {
+  if (call.text(1).size() == 1) return SplitAtByte(call, call.text(1).front());
   absl::string_view text = call.text(0);
   const absl::string_view separator = call.text(1);
   ValueList parts;
   for (bool more = !separator.empty() || !text.empty(); more;) {
-    const size_t end = separator.empty() ? OffsetOf(text, 1) : Search(text, separator);
+    const size_t end = separator.empty() ? OffsetOf(text, 1) : FindText(text, separator);
     parts.push_back(TextLikeFirst(call, text.substr(0, end)));
     if (!call.Fits(parts.size() * 3)) return Value::Error();
     more = end < text.size();
@@ -88,7 +112,7 @@ Value Replace(Call& call) {
   const absl::string_view part = call.text(1);
   if (part.empty()) return call[0];
   const Evaluator::Scratch result(call.evaluator());
-  for (size_t at = Search(text, part); at != kNone; at = Search(text, part)) {
+  for (size_t at = FindText(text, part); at != kNone; at = FindText(text, part)) {
     result->Append(text.substr(0, at));
     result->Append(call.text(2));
     if (!call.Fits(result->size())) return Value::Error();

@@ -168,6 +168,10 @@ class Endmost final : public Stateful<uint64_t, 1> {
 struct ExtremeState {
   uint64_t best_morsel;
   uint64_t first_morsel;
+  // The best value, if that is a number and fits. Most inputs need only be compared with this.
+  int64_t coefficient;
+  int32_t exponent;
+  bool is_binary;
   Kind first_kind;
   uint8_t kinds;  // A bit for each.
 };
@@ -180,6 +184,11 @@ class Extreme final : public Stateful<ExtremeState, 1> {
 
   void Add(Group group, Value input, Output& out) const override {
     if (input.is_nullish()) return;
+    const ExtremeState& state = StateOf(group);
+    if (state.is_binary && input.is_number() &&
+        CompareNumbers(input, Value::Binary(state.coefficient, state.exponent)) * Sign <= 0) [[likely]] {
+      return;
+    }
     if (input.is_text()) out.observations().SeeOrdered(call_.probe, input.text());
     Consider(group, input, input.kind(), BitOf(input.kind()), out);
   }
@@ -192,6 +201,7 @@ class Extreme final : public Stateful<ExtremeState, 1> {
     if (order > 0 || (order == 0 && more.best_morsel < state.best_morsel)) {
       into.TakeCell(cell_, other);
       state.best_morsel = more.best_morsel;
+      state.is_binary = false;
     }
     if (state.kinds == 0 || more.first_morsel < state.first_morsel) {
       state.first_morsel = more.first_morsel;
@@ -240,10 +250,10 @@ class Extreme final : public Stateful<ExtremeState, 1> {
   static unsigned BitOf(Kind kind) { return 1U << static_cast<unsigned>(kind); }
 
   // `input` is the best of some later values, which have these kinds.
-  void Consider(Group group, Value input, Kind first_kind, unsigned kinds, Output& out) const {
+  [[gnu::noinline]] void Consider(Group group, Value input, Kind first_kind, unsigned kinds, Output& out) const {
     ExtremeState& state = StateOf(group);
     const bool is_first = state.kinds == 0;
-    if (is_first) state = {0, out.morsel(), first_kind, 0};
+    if (is_first) state = {.first_morsel = out.morsel(), .first_kind = first_kind};
     state.kinds |= kinds;
     const Evaluator::Scratch key(out.evaluator());
     AppendKey(input, *key);
@@ -253,6 +263,10 @@ class Extreme final : public Stateful<ExtremeState, 1> {
     Pack(input, *cell);
     group.SetCell(cell_, cell->view());
     state.best_morsel = out.morsel();
+    const Value binary = input.is_number() ? ToBinary(input) : Value();
+    state.is_binary = binary.is_binary();
+    state.coefficient = binary.coefficient();
+    state.exponent = binary.exponent();
   }
 
   Value BestIn(Group group, Evaluator& evaluator) const {
