@@ -3,7 +3,7 @@
 //     bench_calls echo ADDRESS                  serves the echo
 //     bench_calls latency SLUICE ECHO ORDERS    prints a row for each kind of small call
 //     bench_calls idle SLUICE ECHO ORDERS       the same for calls to a server at rest
-//     bench_calls encodings SLUICE ORDERS       prints a row for each encoding
+//     bench_calls encodings SLUICE PID ORDERS   prints a row for each encoding
 
 #include <grpcpp/grpcpp.h>
 
@@ -13,6 +13,8 @@
 #include <iostream>
 #include <string>
 #include <vector>
+#include <ctime>
+#include <tuple>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
@@ -92,9 +94,7 @@ void Latency(const client::Client& sluice, const client::Client& echo, const cha
   std::cout << " |\n";
 }
 
-// The batches are encoded beforehand, as a service would hold them.
-double StreamSeconds(const client::Client& sluice, const std::vector<std::string>& lines,
-                     v1::Encoding encoding, uint64_t& kept) {
+std::vector<v1::Batch> Encode(const std::vector<std::string>& lines, v1::Encoding encoding) {
   std::vector<v1::Batch> batches;
   for (std::span rest(lines); !rest.empty();) {
     const size_t count = std::min(rest.size(), 256 * kKiB / lines.front().size());
@@ -103,31 +103,57 @@ double StreamSeconds(const client::Client& sluice, const std::vector<std::string
     batches.push_back(*std::move(batch));
     rest = rest.subspan(count);
   }
+  return batches;
+}
+
+absl::Duration ProcessorTime(pid_t process) {
+  clockid_t clock{};
+  timespec time{};
+  if (clock_getcpuclockid(process, &clock) != 0 || clock_gettime(clock, &time) != 0)
+    Require(absl::NotFoundError("the server has ended"));
+  return absl::DurationFromTimespec(time);
+}
+
+// Returns how many records were kept.
+uint64_t Filter(const client::Client& sluice, std::vector<v1::Batch>& batches) {
+  uint64_t kept = 0;
   v1::Job job;
   job.set_source(kFilter);
-  const absl::Time start = absl::Now();
   const auto stream = sluice.Open(job, {.on_report = [&](const v1::Report& report) {
                                     kept = report.records_out();
                                     return absl::OkStatus();
                                   }});
   for (v1::Batch& batch : batches) Require(stream->Send(std::move(batch)));
   Require(stream->Finish());
-  return absl::ToDoubleSeconds(absl::Now() - start);
+  return kept;
 }
 
-void Encodings(const client::Client& sluice, const std::vector<std::string>& lines) {
-  double json_seconds = 0;
+void Encodings(const client::Client& sluice, pid_t server, const std::vector<std::string>& lines) {
+  const auto for_each_record = [&](absl::Duration time) {
+    return absl::ToDoubleMicroseconds(time) / static_cast<double>(lines.size());
+  };
+  double json_server = 0;
+  double json_whole = 0;
   for (const v1::Encoding encoding :
        {v1::ENCODING_JSON, v1::ENCODING_DOCUMENTS, v1::ENCODING_RECORDS, v1::ENCODING_STRUCTS}) {
     uint64_t kept = 0;
-    std::vector<double> samples(3);
-    for (double& sample : samples) sample = StreamSeconds(sluice, lines, encoding, kept);
-    const double seconds = Quantile(samples, 0.5);
-    if (encoding == v1::ENCODING_JSON) json_seconds = seconds;
-    std::cout << absl::StrFormat("| `%s` | %d | %.2f µs | %.1f |\n",
-                                 absl::AsciiStrToLower(v1::Encoding_Name(encoding).substr(9)), kept,
-                                 seconds * 1e6 / static_cast<double>(lines.size()),
-                                 seconds / json_seconds);
+    std::vector<double> servers;
+    std::vector<double> wholes;
+    for (int run = 0; run < 3; ++run) {
+      // They are encoded beforehand, as a service would hold them.
+      std::vector<v1::Batch> batches = Encode(lines, encoding);
+      const absl::Duration server_before = ProcessorTime(server);
+      const absl::Time start = absl::Now();
+      kept = Filter(sluice, batches);
+      wholes.push_back(for_each_record(absl::Now() - start));
+      servers.push_back(for_each_record(ProcessorTime(server) - server_before));
+    }
+    const double in_server = Quantile(servers, 0.5);
+    const double whole = Quantile(wholes, 0.5);
+    if (encoding == v1::ENCODING_JSON) std::tie(json_server, json_whole) = std::tie(in_server, whole);
+    std::cout << absl::StrFormat("| `%s` | %d | %.2f µs | %.1f | %.2f µs | %.1f |\n",
+                                 absl::AsciiStrToLower(v1::Encoding_Name(encoding).substr(9)), kept, in_server,
+                                 in_server / json_server, whole, whole / json_whole);
   }
 }
 
@@ -145,8 +171,8 @@ int Main(const std::vector<std::string>& words) {
     // Each server rests through its own pause and the other's: just over a second.
     Latency(client::Client({words[1]}), client::Client({words[2]}), "filter, 100 records", kFilter,
             absl::StrJoin(FirstLines(words[3], 100), ""), 15, absl::Milliseconds(515));
-  } else if (words.size() == 3 && words[0] == "encodings") {
-    Encodings(client::Client({words[1]}), FirstLines(words[2], 100'000));
+  } else if (words.size() == 4 && words[0] == "encodings") {
+    Encodings(client::Client({words[1]}), std::stoi(words[2]), FirstLines(words[3], 100'000));
   } else {
     return 2;
   }

@@ -3,9 +3,9 @@
 import subprocess
 import threading
 
-from harness import ROOT, prepared, print_heading, serving
+from harness import BUILD, prepared, print_heading, serving
 
-PROGRAM = str(ROOT / "build/bin/bench_calls")
+PROGRAM = str(BUILD / "bin/bench_calls")
 MAX_SORTS = 200
 
 
@@ -36,10 +36,9 @@ def main() -> None:
                 done.set()
                 echo.terminate()
         sorter.join()
-        print_heading(
-            "filter of 100,000 orders", "records kept", "time a record", "ratio to `json`"
-        )
-        subprocess.run([PROGRAM, "encodings", server.address, orders], check=True)
+        times = ("the server's time a record", "ratio to `json`", "the whole call's", "ratio")
+        print_heading("filter of 100,000 orders", "records kept", *times)
+        subprocess.run([PROGRAM, "encodings", server.address, str(server.pid), orders], check=True)
 
 
 if __name__ == "__main__":

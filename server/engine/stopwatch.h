@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <utility>
+#include <algorithm>
 
 namespace sluice {
 
@@ -23,22 +24,25 @@ class Stopwatch {
   bool idle() const { return account_ == nullptr; }
 
   void NextRecord() {
-    ++records_;
-    Weigh(records_ <= kStride ? 1 : (records_ % kStride == 0 ? kStride : 0));
+    if (++records_ < next_timed_) [[likely]] return Weigh(0);
+    // Odd, so as not to keep step with what happens every so many records.
+    const auto stride = static_cast<uint32_t>(std::min<uint64_t>(records_ / 4, kLongestStride) | 1);
+    next_timed_ = records_ + stride;
+    Weigh(stride);
   }
 
   // Times what follows exactly, up to the next record.
   void Attend() { Weigh(1); }
 
  private:
-  static constexpr uint32_t kStride = 61;
+  static constexpr uint32_t kLongestStride = 251;
 
   void Weigh(uint32_t weight) {
     if (weight_ > 0 || weight > 0) Lap();
     weight_ = weight;
   }
 
-  void Lap() {
+  [[gnu::noinline]] void Lap() {
     // What takes this long is a rare event, such as a spill, and stands only for itself.
     constexpr std::chrono::microseconds kRare(200);
     const Clock::time_point now = Clock::now();
@@ -49,6 +53,7 @@ class Stopwatch {
   Clock::duration* account_ = nullptr;
   Clock::time_point last_;
   uint64_t records_ = 0;
+  uint64_t next_timed_ = 0;
   uint32_t weight_ = 0;
 };
 
