@@ -23,11 +23,20 @@ using google::protobuf::io::CodedInputStream;
 using google::protobuf::io::CodedOutputStream;
 using google::protobuf::io::StringOutputStream;
 
+// Keeps a message's bytes alive.
+struct Received {
+  // It must outlive the slices. Freeing their memory may wake gRPC's quota, which crashes unless
+  // that happens within a call such as ByteBuffer's destructor makes.
+  grpc::ByteBuffer message;
+  std::vector<grpc::Slice> slices;
+};
+
 class Extractor {
  public:
   explicit Extractor(grpc::ByteBuffer& message)
       : size_(static_cast<int>(message.Length())), reader_(&message), input_(&reader_) {
-    message.Dump(slices_.get());
+    received_->message = message;
+    message.Dump(&received_->slices);
   }
 
   // Reads fields up to `end`. It passes the length-delimited ones that `wants` to `take`, with
@@ -78,11 +87,11 @@ class Extractor {
   bool TakeUpTo(int end, std::vector<SharedBytes>& pieces) {
     for (size_t at = input_.CurrentPosition(); at < static_cast<size_t>(end);
          at += pieces.back().view.size()) {
-      while (slice_start_ + (*slices_)[slice_].size() <= at)
-        slice_start_ += (*slices_)[slice_++].size();
-      const grpc::Slice& slice = (*slices_)[slice_];
+      while (slice_start_ + received_->slices[slice_].size() <= at)
+        slice_start_ += received_->slices[slice_++].size();
+      const grpc::Slice& slice = received_->slices[slice_];
       const absl::string_view bytes(reinterpret_cast<const char*>(slice.begin()), slice.size());
-      pieces.push_back({slices_, bytes.substr(at - slice_start_, end - at)});
+      pieces.push_back({received_, bytes.substr(at - slice_start_, end - at)});
     }
     return input_.Skip(end - input_.CurrentPosition());
   }
@@ -90,8 +99,7 @@ class Extractor {
   const int size_;
   grpc::ProtoBufferReader reader_;
   CodedInputStream input_;
-  const std::shared_ptr<std::vector<grpc::Slice>> slices_ =
-      std::make_shared<std::vector<grpc::Slice>>();
+  const std::shared_ptr<Received> received_ = std::make_shared<Received>();
   // The slice that content was last taken from, and its offset.
   size_t slice_ = 0;
   size_t slice_start_ = 0;
