@@ -9,12 +9,12 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <ctime>
 #include <fstream>
 #include <iostream>
 #include <string>
-#include <vector>
-#include <ctime>
 #include <tuple>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
@@ -150,10 +150,11 @@ void Encodings(const client::Client& sluice, pid_t server, const std::vector<std
     }
     const double in_server = Quantile(servers, 0.5);
     const double whole = Quantile(wholes, 0.5);
-    if (encoding == v1::ENCODING_JSON) std::tie(json_server, json_whole) = std::tie(in_server, whole);
+    if (encoding == v1::ENCODING_JSON)
+      std::tie(json_server, json_whole) = std::tie(in_server, whole);
     std::cout << absl::StrFormat("| `%s` | %d | %.2f µs | %.1f | %.2f µs | %.1f |\n",
-                                 absl::AsciiStrToLower(v1::Encoding_Name(encoding).substr(9)), kept, in_server,
-                                 in_server / json_server, whole, whole / json_whole);
+                                 absl::AsciiStrToLower(v1::Encoding_Name(encoding).substr(9)), kept,
+                                 in_server, in_server / json_server, whole, whole / json_whole);
   }
 }
 

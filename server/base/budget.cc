@@ -80,7 +80,8 @@ void Budget::TakeAnyway(size_t bytes) const {
   account_->memory.Take(bytes);
   for (Account* account = account_.get(); account != nullptr; account = account->parent.get()) {
     const size_t used = account->used += bytes;
-    for (size_t peak = account->peak; peak < used && !account->peak.compare_exchange_weak(peak, used);) {
+    for (size_t peak = account->peak;
+         peak < used && !account->peak.compare_exchange_weak(peak, used);) {
     }
   }
 }

@@ -62,7 +62,8 @@ inline constexpr size_t kSmallHolding = size_t{256} * 1024;
 absl::Status OutOfMemory(const Quota& memory);
 
 // What an allocation that its budget refuses throws. It is the server's only exception: whoever
-// opens a Budget::Scope catches it with CatchOutOfMemory(), and then only destroys what was at work.
+// opens a Budget::Scope catches it with CatchOutOfMemory(), and then only destroys what was at
+// work.
 struct OutOfMemoryError : std::bad_alloc {
   explicit OutOfMemoryError(absl::Status status) : status(std::move(status)) {}
 

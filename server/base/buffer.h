@@ -30,7 +30,8 @@ class Buffer {
 
   // The end, with room for `bytes` after it. Commit() then says how far was written.
   char* Reserve(size_t bytes) {
-    if (bytes > static_cast<size_t>(end_ - next_)) [[unlikely]] Grow(bytes);
+    if (bytes > static_cast<size_t>(end_ - next_)) [[unlikely]]
+      Grow(bytes);
     return next_;
   }
   void Commit(char* end) { next_ = end; }
@@ -49,7 +50,8 @@ class Buffer {
   void Truncate(size_t size) { next_ = data() + size; }
   // One huge record must not leave its memory behind, so this keeps only so much.
   void Clear() {
-    if (capacity() >= Block::kHugePage) [[unlikely]] *this = {};
+    if (capacity() >= Block::kHugePage) [[unlikely]]
+      *this = {};
     next_ = data();
   }
 

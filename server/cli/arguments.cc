@@ -6,9 +6,9 @@
 #include "base/status_macros.h"
 #include "base/wording.h"
 #include "cli/connect.h"
+#include "codec/typed/messages.h"
 #include "record/fields.h"
 #include "record/json_parser.h"
-#include "codec/typed/messages.h"
 
 namespace sluice {
 

@@ -10,7 +10,8 @@ namespace sluice {
 namespace pb = google::protobuf;
 
 bool SkipField(absl::string_view& rest) {
-  pb::io::CodedInputStream input(reinterpret_cast<const uint8_t*>(rest.data()), static_cast<int>(rest.size()));
+  pb::io::CodedInputStream input(reinterpret_cast<const uint8_t*>(rest.data()),
+                                 static_cast<int>(rest.size()));
   if (!pb::internal::WireFormatLite::SkipField(&input, input.ReadTag())) return false;
   rest.remove_prefix(input.CurrentPosition());
   return true;

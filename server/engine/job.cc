@@ -6,8 +6,8 @@
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
 #include "codec/typed/messages.h"
-#include "engine/type_checks.h"
 #include "engine/passes.h"
+#include "engine/type_checks.h"
 #include "record/json_parser.h"
 
 namespace sluice {

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
-#include <algorithm>
 
 namespace sluice {
 
@@ -24,7 +24,8 @@ class Stopwatch {
   bool idle() const { return account_ == nullptr; }
 
   void NextRecord() {
-    if (++records_ < next_timed_) [[likely]] return Weigh(0);
+    if (++records_ < next_timed_) [[likely]]
+      return Weigh(0);
     // Odd, so as not to keep step with what happens every so many records.
     const auto stride = static_cast<uint32_t>(std::min<uint64_t>(records_ / 4, kLongestStride) | 1);
     next_timed_ = records_ + stride;

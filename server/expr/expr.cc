@@ -7,8 +7,9 @@ namespace sluice {
 
 std::string Expr::Is(Value value) const {
   Arena arena;
-  return absl::StrCat(Code(code_), " is ",
-                      constant().is_missing() ? Describe(Spelled(value, arena)) : KindPhrase(value.kind()));
+  return absl::StrCat(
+      Code(code_), " is ",
+      constant().is_missing() ? Describe(Spelled(value, arena)) : KindPhrase(value.kind()));
 }
 
 Value Expr::ToCondition(Value value, Evaluator& evaluator) const {

@@ -6,8 +6,8 @@
 
 #include "absl/strings/string_view.h"
 #include "expr/evaluator.h"
-#include "record/value.h"
 #include "record/decimal.h"
+#include "record/value.h"
 
 namespace sluice {
 

@@ -282,12 +282,15 @@ class CompiledPath final : public JsonPath {
   void AddTo(FieldSet& fields) const override {
     // A filter may read from the root.
     const auto has_filter = [](const Segment& segment) {
-      return std::ranges::any_of(segment.selectors, [](const Selector& selector) { return selector.filter != nullptr; });
+      return std::ranges::any_of(
+          segment.selectors, [](const Selector& selector) { return selector.filter != nullptr; });
     };
     if (std::ranges::any_of(query_.segments, has_filter)) return fields.AddAll();
     FieldSet* part = &fields;
     for (const Segment& segment : query_.segments) {
-      if (segment.descends || segment.selectors.size() > 1 || segment.selectors[0].type != Selector::Type::kName) break;
+      if (segment.descends || segment.selectors.size() > 1 ||
+          segment.selectors[0].type != Selector::Type::kName)
+        break;
       part = &part->Field(segment.selectors[0].name);
     }
     part->AddAll();

@@ -63,7 +63,8 @@ class PathExpr : public Expr {
 
  protected:
   Value Observed(Value value, Value start, Evaluator& evaluator) const {
-    if (value.is_missing() || value.has_unreadable()) [[unlikely]] value = InMessage(value, start, evaluator);
+    if (value.is_missing() || value.has_unreadable()) [[unlikely]]
+      value = InMessage(value, start, evaluator);
     const bool is_watched = probe_ && !evaluator.observations().is_retired(*probe_);
     return is_watched ? Observe(value, start, evaluator) : value;
   }

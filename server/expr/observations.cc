@@ -6,7 +6,9 @@
 namespace sluice {
 
 Probe NumericTextProbe(absl::string_view code) {
-  return {absl::StrCat(Code(code), " orders text that spells numbers, and as text \"10\" comes before \"9\"; convert it with `number(…)`")};
+  return {absl::StrCat(Code(code),
+                       " orders text that spells numbers, and as text \"10\" comes before \"9\"; "
+                       "convert it with `number(…)`")};
 }
 
 void Observations::WatchOrder(size_t probe, absl::string_view text) {

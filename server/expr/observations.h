@@ -2,10 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
-#include <map>
 
 #include "absl/strings/string_view.h"
 #include "record/numeric_text.h"
@@ -70,7 +70,8 @@ class Observations {
   template <typename MakeHint>
   void See(size_t probe, bool is_usual, MakeHint make_hint) {
     Entry& entry = entries_[probe];
-    if (entry.saw_usual) [[likely]] return;
+    if (entry.saw_usual) [[likely]]
+      return;
     entry.saw_usual = is_usual;
     if (is_usual || paused_ || entry.count++ > 0) return;
     entry.morsel = morsel_;

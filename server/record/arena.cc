@@ -25,7 +25,8 @@ void Arena::Grow(size_t bytes) {
   if (in_use_ == 0 && bytes > kFirstBlock) Grow(0);
   if (in_use_ == blocks_.size() || blocks_[in_use_].size() < bytes) {
     blocks_.resize(in_use_);
-    blocks_.emplace_back(std::max(bytes, std::clamp(bytes_ / 2, kFirstBlock, kLargestBlock)), budget_);
+    blocks_.emplace_back(std::max(bytes, std::clamp(bytes_ / 2, kFirstBlock, kLargestBlock)),
+                         budget_);
   }
   const Block& block = blocks_[in_use_++];
   next_ = block.data();

@@ -97,12 +97,14 @@ void Digits::Round(int64_t places, Rounding rounding) {
 
 Value Digits::ToValue(Arena& arena) const {
   if (!is_huge())
-    return Value::Number(FormatNumber(negative, digits, point, arena.Allocate(digits.size() + kMaxOtherBytes)));
+    return Value::Number(
+        FormatNumber(negative, digits, point, arena.Allocate(digits.size() + kMaxOtherBytes)));
   return Value::Number(arena.Copy(
       absl::StrCat(negative ? "-" : "", "0.", digits, point < 0 ? "e-" : "e", huge_point)));
 }
 
-absl::string_view FormatNumber(bool negative, absl::string_view digits, int64_t point, char* begin) {
+absl::string_view FormatNumber(bool negative, absl::string_view digits, int64_t point,
+                               char* begin) {
   if (digits.empty()) return "0";
   const auto count = static_cast<int64_t>(digits.size());
   char* out = begin;

@@ -28,18 +28,22 @@ Value FromDouble(double number, Arena& arena) {
   constexpr double kScale = 1e4;
   if (const double scaled = number * kScale; std::abs(scaled) < kDistinctBelow - 1) {
     const auto whole = static_cast<int64_t>(scaled + std::copysign(0.5, scaled));
-    if (static_cast<double>(whole) / kScale == number) return Spelled(Value::Binary(whole, -4), arena);
+    if (static_cast<double>(whole) / kScale == number)
+      return Spelled(Value::Binary(whole, -4), arena);
   }
   std::array<char, 32> text{};
-  const char* end = std::to_chars(text.begin(), text.end(), number, std::chars_format::scientific).ptr;
+  const char* end =
+      std::to_chars(text.begin(), text.end(), number, std::chars_format::scientific).ptr;
   return Digits::Parse({text.data(), static_cast<size_t>(end - text.data())}).ToValue(arena);
 }
 
 NearestDouble::NearestDouble(absl::string_view spelling, Arena& arena) {
   const Arena::Scope scope(arena);
   const Value binary = ToBinary(Value::Number(spelling));
-  if (binary.is_binary() && std::abs(binary.coefficient()) < kDistinctBelow && -binary.exponent() <= kMaxSmallDigits) {
-    number = static_cast<double>(binary.coefficient()) / static_cast<double>(kPowersOfTen[-binary.exponent()]);
+  if (binary.is_binary() && std::abs(binary.coefficient()) < kDistinctBelow &&
+      -binary.exponent() <= kMaxSmallDigits) {
+    number = static_cast<double>(binary.coefficient()) /
+             static_cast<double>(kPowersOfTen[-binary.exponent()]);
     if (spelling.front() == '-') number = -std::abs(number);
     is_equal = true;
     is_spelled_alike = Spelled(binary, arena).text() == spelling;

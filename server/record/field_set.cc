@@ -34,8 +34,11 @@ const FieldSet* FieldSet::FindField(absl::string_view name) const {
   constexpr size_t kFew = 8;
   const auto place = names_.size() > kFew
                          ? std::lower_bound(names_.begin(), names_.end(), name)
-                         : std::ranges::find_if(names_, [&](const std::string& own) { return SameBytes(own, name); });
-  return place != names_.end() && SameBytes(*place, name) ? &parts_[place - names_.begin()] : nullptr;
+                         : std::ranges::find_if(names_, [&](const std::string& own) {
+                             return SameBytes(own, name);
+                           });
+  return place != names_.end() && SameBytes(*place, name) ? &parts_[place - names_.begin()]
+                                                          : nullptr;
 }
 
 void FieldSet::AddAll() {
@@ -52,7 +55,8 @@ void FieldSet::Add(const FieldSet& other) {
 
 bool FieldSet::Overlaps(const FieldSet& other) const {
   if (is_whole_ || other.is_whole_) return is_open_ && other.is_open_;
-  return std::ranges::any_of(names_, [&](const std::string& name) { return other.FindField(name) != nullptr; });
+  return std::ranges::any_of(
+      names_, [&](const std::string& name) { return other.FindField(name) != nullptr; });
 }
 
 }  // namespace sluice

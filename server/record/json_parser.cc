@@ -71,7 +71,8 @@ Value JsonParser::ParseObject(size_t depth, Arena& arena) {
     fields.push_back({name, value});
   }
   if (!Take('}')) return Fail(Expected::kObjectEnd);
-  return Value::Object(MergeRepeatedNames(fields), arena, {text_.substr(begin, token_[-1] + 1 - begin)});
+  return Value::Object(MergeRepeatedNames(fields), arena,
+                       {text_.substr(begin, token_[-1] + 1 - begin)});
 }
 
 Value JsonParser::ParseArray(size_t depth, Arena& arena) {

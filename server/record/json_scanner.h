@@ -54,7 +54,8 @@ class JsonScanner {
   size_t ScanEscapedText(size_t at, const Shape& shape);
   size_t ScanNumber(size_t at) const;
   // Reads up to the next value or past the closing brace, without the help of `guess`, and learns.
-  size_t LearnMember(size_t at, bool is_first, Shape& shape, Guess& guess, Member*& member, Value& name);
+  size_t LearnMember(size_t at, bool is_first, Shape& shape, Guess& guess, Member*& member,
+                     Value& name);
   bool HasRepeatedStrangers(size_t first);
 
   char Peek(size_t at) const { return at < text_.size() ? text_[at] : '\0'; }

@@ -10,9 +10,9 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
+#include "base/buffer.h"
 #include "record/unicode.h"
 #include "record/value.h"
-#include "base/buffer.h"
 
 namespace sluice {
 

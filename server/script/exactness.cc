@@ -88,7 +88,8 @@ class Restorer {
     if (!result.is_container())
       return result.kind() == original.kind() && result.text() == original.text() ? original
                                                                                   : result;
-    if (original.is_container() && !result.source().bytes.empty() && original.source().format == nullptr && result.source().bytes == original.source().bytes)
+    if (original.is_container() && !result.source().bytes.empty() &&
+        original.source().format == nullptr && result.source().bytes == original.source().bytes)
       return original;
     return result.is_array() ? Array(result, original) : Object(result, original);
   }
@@ -185,8 +186,7 @@ bool ListLongIntegers(Value record, Evaluator& evaluator, Buffer& parts) {
 void BatchText::Add(absl::string_view json, absl::string_view long_integers) {
   absl::StrAppend(&text_, records_ == 0 ? "" : ",", json);
   for (const char* at = long_integers.begin(); at != long_integers.end();)
-    absl::StrAppend(&patches_, patches_.empty() ? "[" : ",[", records_, ",",
-                    ReadPart(at), "]");
+    absl::StrAppend(&patches_, patches_.empty() ? "[" : ",[", records_, ",", ReadPart(at), "]");
   ++records_;
 }
 

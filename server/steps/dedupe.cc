@@ -47,18 +47,21 @@ class Dedupe final : public KeyedStep {
   Dedupe(const Settings& settings, const StepContext& context)
       : settings_(settings),
         needs_all_(settings.merge || settings.audit != OutputId::kNone),
-        prefers_later_(settings.keep == v1::KEEP_RULE_LAST || settings.keep == v1::KEEP_RULE_NEWEST),
+        prefers_later_(settings.keep == v1::KEEP_RULE_LAST ||
+                       settings.keep == v1::KEEP_RULE_NEWEST),
         reads_(settings.count_into ? FieldSet::Whole() : context.later_reads),
         resources_(context.resources) {}
 
   GroupShape shape() const override {
-    return needs_all_ ? GroupShape{.has_members = true} : GroupShape{.state_bytes = sizeof(uint64_t), .cells = 1};
+    return needs_all_ ? GroupShape{.has_members = true}
+                      : GroupShape{.state_bytes = sizeof(uint64_t), .cells = 1};
   }
 
-  bool Read(Record record, std::span<const Value> key, Output& out, ValueList& rank) const override {
+  bool Read(Record record, std::span<const Value> key, Output& out,
+            ValueList& rank) const override {
     if (settings_.keep == v1::KEEP_RULE_MOST_COMPLETE) {
-      rank.push_back(Value::Binary(
-          std::ranges::count_if(record.value.fields(), [](const Field& field) { return !IsBlank(field.value); })));
+      rank.push_back(Value::Binary(std::ranges::count_if(
+          record.value.fields(), [](const Field& field) { return !IsBlank(field.value); })));
     } else if (settings_.time != nullptr) {
       const Value time = settings_.time->Compute(record.value, out.evaluator());
       for (const Value part : time.is_array() ? time.items() : std::span(&time, 1)) {
@@ -72,10 +75,13 @@ class Dedupe final : public KeyedStep {
 
   void Add(Group group, Record record, std::span<const Value> inputs, Output& out) const override {
     const Evaluator::Scratch rank(out.evaluator());
-    for (const Value part : inputs) AppendKey(part, *rank, {.descending = settings_.keep != v1::KEEP_RULE_OLDEST});
+    for (const Value part : inputs)
+      AppendKey(part, *rank, {.descending = settings_.keep != v1::KEEP_RULE_OLDEST});
     // A shorter list of times ends as if with a blank one.
     if (!inputs.empty()) AppendKey({}, *rank);
-    if (!needs_all_ && group.size() > 1 && !LaterWins(Candidate::Read(group.cell(0)).rank, rank->view())) return;
+    if (!needs_all_ && group.size() > 1 &&
+        !LaterWins(Candidate::Read(group.cell(0)).rank, rank->view()))
+      return;
     const Evaluator::Scratch candidate(out.evaluator());
     candidate->AppendPart(rank->view());
     candidate->Append(BytesOf(record.position));
@@ -95,7 +101,8 @@ class Dedupe final : public KeyedStep {
     into.state<uint64_t>() = other.state<uint64_t>();
   }
 
-  absl::Status Emit(Group group, std::span<const Value> key, Members members, Output& out) const override {
+  absl::Status Emit(Group group, std::span<const Value> key, Members members,
+                    Output& out) const override {
     Evaluator& evaluator = out.evaluator();
     Record winner{};
     if (needs_all_) {
@@ -118,17 +125,20 @@ class Dedupe final : public KeyedStep {
 
   Value SecondsOf(Value time, std::span<const Value> key, Evaluator& evaluator) const {
     if (time.failed() || time.is_number()) return time;
-    if (const auto iso = time.is_text() ? IsoTime::Parse(time.text()) : std::nullopt) return iso->ToSeconds(evaluator.arena());
+    if (const auto iso = time.is_text() ? IsoTime::Parse(time.text()) : std::nullopt)
+      return iso->ToSeconds(evaluator.arena());
     if (IsBlank(time)) return {};
     ValueList parts;
     for (const Value part : key) parts.push_back(Spelled(part, evaluator.arena()));
-    return evaluator.Fail(absl::StrCat("`time` must be a number or an ISO 8601 time, but ", settings_.time->Is(time),
-                                       ", for the key ", Excerpt(Value::Array(parts, evaluator.arena())),
+    return evaluator.Fail(absl::StrCat("`time` must be a number or an ISO 8601 time, but ",
+                                       settings_.time->Is(time), ", for the key ",
+                                       Excerpt(Value::Array(parts, evaluator.arena())),
                                        "; read another spelling with `time(text, format)`"));
   }
 
   // Finds the winner among the members, merges the others into it, and emits the audit.
-  absl::StatusOr<Record> Judge(Group group, std::span<const Value> key, Members members, Output& out) const {
+  absl::StatusOr<Record> Judge(Group group, std::span<const Value> key, Members members,
+                               Output& out) const {
     Evaluator& evaluator = out.evaluator();
     const bool merges = settings_.merge && group.size() > 1;
     const bool audits = settings_.audit != OutputId::kNone && group.size() > 1;
@@ -147,8 +157,11 @@ class Dedupe final : public KeyedStep {
         best_index = count - 1;
       }
       if (audits) {
-        audit_bytes += all.emplace_back(evaluator.Unpack(out.arena().Copy(candidate.packed), FieldSet::Empty())).json_size();
-        if (audit_bytes > evaluator.limits().max_record) return TooLarge("the audit of one key", evaluator.limits());
+        audit_bytes += all.emplace_back(evaluator.Unpack(out.arena().Copy(candidate.packed),
+                                                         FieldSet::Empty()))
+                           .json_size();
+        if (audit_bytes > evaluator.limits().max_record)
+          return TooLarge("the audit of one key", evaluator.limits());
       }
       if (!merges) return absl::OkStatus();
       order->Clear();
@@ -157,7 +170,8 @@ class Dedupe final : public KeyedStep {
       return by_rank.Add({order->view(), candidate.packed});
     }));
     const Candidate chosen = Candidate::Read(out.arena().Copy(best->view()));
-    ASSIGN_OR_RETURN(const Value winner, merges ? Merged(by_rank, evaluator) : evaluator.Unpack(chosen.packed, reads_));
+    ASSIGN_OR_RETURN(const Value winner,
+                     merges ? Merged(by_rank, evaluator) : evaluator.Unpack(chosen.packed, reads_));
     if (audits) {
       const Value kept = all[best_index];
       all.erase(all.begin() + best_index);
@@ -165,7 +179,8 @@ class Dedupe final : public KeyedStep {
                                 {Value::PlainText("kept"), kept},
                                 {Value::PlainText("dropped"), Value::Array(all, out.arena())}};
       const Value audit = Value::Object(fields, out.arena());
-      if (audit.depth() > evaluator.limits().max_depth) return TooDeep("the record", evaluator.limits());
+      if (audit.depth() > evaluator.limits().max_depth)
+        return TooDeep("the record", evaluator.limits());
       RETURN_IF_ERROR(out.EmitTo(settings_.audit, {audit, chosen.position}));
     }
     return Record{winner, chosen.position};

@@ -29,8 +29,8 @@ class Explode final : public RecordStep {
     if (array.items().empty()) {
       if (settings_.keep_empty) {
         return out.Replace(input, array.is_array() || settings_.into
-                                    ? path_.Remove(input.value, evaluator)
-                                    : input.value);
+                                      ? path_.Remove(input.value, evaluator)
+                                      : input.value);
       }
       out.Count(Fate::kFiltered);
       return absl::OkStatus();

@@ -13,7 +13,8 @@ struct Settings {
 
   Value WithCount(Value record, Group group, Evaluator& evaluator) const {
     if (!count_into || record.failed()) return record;
-    return count_into->Write(record, Value::Integer(static_cast<int64_t>(group.size()), evaluator.arena()), evaluator);
+    return count_into->Write(
+        record, Value::Integer(static_cast<int64_t>(group.size()), evaluator.arena()), evaluator);
   }
 };
 
@@ -21,28 +22,40 @@ struct Settings {
 class GroupAsList final : public KeyedStep {
  public:
   GroupAsList(const Settings& settings, const StepContext& context)
-      : settings_(settings), item_reads_(context.later_reads.Find("items").is_empty() ? FieldSet::Empty() : FieldSet::Whole()) {}
+      : settings_(settings),
+        item_reads_(context.later_reads.Find("items").is_empty() ? FieldSet::Empty()
+                                                                 : FieldSet::Whole()) {}
 
-  GroupShape shape() const override { return {.state_bytes = sizeof(uint64_t), .has_members = true}; }
+  GroupShape shape() const override {
+    return {.state_bytes = sizeof(uint64_t), .has_members = true};
+  }
 
-  bool Read(Record record, std::span<const Value> /*key*/, Output& out, ValueList& /*inputs*/) const override {
+  bool Read(Record record, std::span<const Value> /*key*/, Output& out,
+            ValueList& /*inputs*/) const override {
     const Limits& limits = out.evaluator().limits();
-    if (record.value.depth() + 2 > limits.max_depth) out.evaluator().Abort(TooDeep("the group", limits));
+    if (record.value.depth() + 2 > limits.max_depth)
+      out.evaluator().Abort(TooDeep("the group", limits));
     return out.evaluator().aborted().ok();
   }
 
-  void Add(Group group, Record record, std::span<const Value> /*inputs*/, Output& out) const override {
-    if ((group.state<uint64_t>() += record.value.json_size()) > out.evaluator().limits().max_record) return;
+  void Add(Group group, Record record, std::span<const Value> /*inputs*/,
+           Output& out) const override {
+    if ((group.state<uint64_t>() += record.value.json_size()) > out.evaluator().limits().max_record)
+      return;
     const Evaluator::Scratch packed(out.evaluator());
     Pack(record.value, *packed);
     group.AddMember(packed->view(), out.morsel());
   }
 
-  void Merge(Group into, Group other) const override { into.state<uint64_t>() += other.state<uint64_t>(); }
+  void Merge(Group into, Group other) const override {
+    into.state<uint64_t>() += other.state<uint64_t>();
+  }
 
-  absl::Status Emit(Group group, std::span<const Value> key, Members members, Output& out) const override {
+  absl::Status Emit(Group group, std::span<const Value> key, Members members,
+                    Output& out) const override {
     Evaluator& evaluator = out.evaluator();
-    if (group.state<uint64_t>() > evaluator.limits().max_record) return TooLarge("a group", evaluator.limits());
+    if (group.state<uint64_t>() > evaluator.limits().max_record)
+      return TooLarge("a group", evaluator.limits());
     const Value id = settings_.keys.Build(key, evaluator);
     const Value shell = id.failed() ? id : Shell(id, out.arena());
     const Value counted = settings_.WithCount(shell, group, evaluator);
@@ -53,13 +66,16 @@ class GroupAsList final : public KeyedStep {
       return absl::OkStatus();
     }));
     out.Count(Fate::kUsed, group.size());
-    return out.Emit({WithField(counted, Value::PlainText("items"), Value::Array(items, out.arena()), out.arena()), group.position()});
+    return out.Emit({WithField(counted, Value::PlainText("items"), Value::Array(items, out.arena()),
+                               out.arena()),
+                     group.position()});
   }
 
  private:
   // The group without its members.
   static Value Shell(Value id, Arena& arena) {
-    const FieldList fields = {{Value::PlainText("id"), id}, {Value::PlainText("items"), Value::Array({}, arena)}};
+    const FieldList fields = {{Value::PlainText("id"), id},
+                              {Value::PlainText("items"), Value::Array({}, arena)}};
     return Value::Object(fields, arena);
   }
 
@@ -71,11 +87,13 @@ class GroupAsList final : public KeyedStep {
 class GroupAsTopOne final : public KeyedStep {
  public:
   GroupAsTopOne(const Settings& settings, const StepContext& context)
-      : settings_(settings), reads_(settings.count_into ? FieldSet::Whole() : context.later_reads) {}
+      : settings_(settings),
+        reads_(settings.count_into ? FieldSet::Whole() : context.later_reads) {}
 
   GroupShape shape() const override { return {.cells = 1}; }
 
-  void Add(Group group, Record record, std::span<const Value> /*inputs*/, Output& out) const override {
+  void Add(Group group, Record record, std::span<const Value> /*inputs*/,
+           Output& out) const override {
     if (group.size() > 1) return;
     const Evaluator::Scratch packed(out.evaluator());
     Pack(record.value, *packed);
@@ -84,7 +102,8 @@ class GroupAsTopOne final : public KeyedStep {
 
   void Merge(Group /*into*/, Group /*other*/) const override {}
 
-  absl::Status Emit(Group group, std::span<const Value> /*key*/, Members /*members*/, Output& out) const override {
+  absl::Status Emit(Group group, std::span<const Value> /*key*/, Members /*members*/,
+                    Output& out) const override {
     const Value first = out.evaluator().Unpack(group.cell(0), reads_);
     const Value counted = settings_.WithCount(first, group, out.evaluator());
     if (counted.failed()) return out.RejectAll({first, group.position()}, group.size());
@@ -102,8 +121,7 @@ class GroupAsTopOne final : public KeyedStep {
 std::unique_ptr<StepPlan> BuildGroup(const v1::GroupStep& step, StepBuilder& builder) {
   const bool top_one = step.method() == v1::GROUP_METHOD_TOP_ONE;
   builder.Require(!step.by().empty(), "by");
-  Settings settings{{step.by(), !top_one, builder},
-                    builder.OptionalField(step.count_into())};
+  Settings settings{{step.by(), !top_one, builder}, builder.OptionalField(step.count_into())};
   if (!top_one && settings.count_into && !settings.count_into->is_root()) {
     const Value first = settings.count_into->segments()[0].key;
     if (!first.is_text() || first.text() == "items") {

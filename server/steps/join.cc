@@ -31,7 +31,9 @@ class Join final : public RecordStep {
         paired_(settings.kind == v1::JOIN_KIND_FULL ? matcher_.table().size() : 0) {
     for (const ExprPtr& part : settings.match.table_key) {
       const Path* path = part->path();
-      if (settings.merger.into() || path == nullptr || path->is_root() || !path->segments().back().key.is_text()) continue;
+      if (settings.merger.into() || path == nullptr || path->is_root() ||
+          !path->segments().back().key.is_text())
+        continue;
       if (path->only_name().is_text()) {
         key_names_.push_back(path->only_name());
       } else {
@@ -42,14 +44,17 @@ class Join final : public RecordStep {
 
   absl::Status Start(Output& out) override { return matcher_.Start(out); }
 
-  void Prefetch(std::span<const Value> records, Output& out) const override { matcher_.Prefetch(records, out); }
+  void Prefetch(std::span<const Value> records, Output& out) const override {
+    matcher_.Prefetch(records, out);
+  }
 
   absl::Status Push(Record input, Output& out) const override {
     TableIndex::Rows matches;
     if (!matcher_.Match(input, out, matches)) return out.Reject(input);
     if (matches.empty()) matcher_.WarnOfNearMiss(input, out);
     if (settings_.probe)
-      out.observations().See(*settings_.probe, !matches.empty(), [&] { return matcher_.ShowBothSides(input, out); });
+      out.observations().See(*settings_.probe, !matches.empty(),
+                             [&] { return matcher_.ShowBothSides(input, out); });
     switch (settings_.kind) {
       case v1::JOIN_KIND_NEST:
         return out.Replace(input, Nest(input.value, matches, out.evaluator()));
@@ -149,10 +154,10 @@ std::unique_ptr<StepPlan> BuildJoin(const v1::JoinStep& step, StepBuilder& build
         {absl::StrCat("no row of ", Code(step.table()), " matched any of "), "record"});
   }
   return builder.Plan<Join>(Settings{{step.table(), step.key(), step.table_key(), "", builder},
-                               {step.table(), step.into(), step.on_clash(), builder},
-                               kind,
-                               builder.NamedOutput(step.unmatched()),
-                               probe});
+                                     {step.table(), step.into(), step.on_clash(), builder},
+                                     kind,
+                                     builder.NamedOutput(step.unmatched()),
+                                     probe});
 }
 
 }  // namespace sluice

@@ -2,10 +2,10 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
 #include "base/wording.h"
 #include "record/text_joiner.h"
 #include "steps/step_builder.h"
-#include "base/status_macros.h"
 
 namespace sluice {
 namespace {
@@ -32,7 +32,8 @@ class Joiner {
     TextJoiner joiner(*text);
     for (const Value element : array.items()) {
       const Arena::Scope scope(evaluator.arena());
-      const Value value = settings_.value == nullptr ? element : settings_.value->Eval(element, evaluator);
+      const Value value =
+          settings_.value == nullptr ? element : settings_.value->Eval(element, evaluator);
       if (value.failed()) return value;
       joiner.Add(value, settings_.separator);
       if (!evaluator.Fits(text->size(), "join_array")) return Value::Error();
@@ -79,7 +80,8 @@ class JoinArray final : public RecordStep {
   absl::Status Push(Record input, Output& out) const override {
     const Value text = joiner_.TextOf(input.value, out.evaluator());
     if (text.failed()) return out.Reject(input);
-    return out.Replace(input, into_.Write(input.value, text.is_null() ? Value::PlainText("") : text, out.evaluator()));
+    return out.Replace(input, into_.Write(input.value, text.is_null() ? Value::PlainText("") : text,
+                                          out.evaluator()));
   }
 
  private:
@@ -93,21 +95,29 @@ class JoinAcrossRecords final : public KeyedStep {
  public:
   explicit JoinAcrossRecords(const Settings& settings) : settings_(settings), joiner_(settings) {}
 
-  GroupShape shape() const override { return {.state_bytes = sizeof(uint64_t), .has_members = true}; }
+  GroupShape shape() const override {
+    return {.state_bytes = sizeof(uint64_t), .has_members = true};
+  }
 
-  bool Read(Record record, std::span<const Value> /*key*/, Output& out, ValueList& inputs) const override {
+  bool Read(Record record, std::span<const Value> /*key*/, Output& out,
+            ValueList& inputs) const override {
     return !inputs.emplace_back(joiner_.TextOf(record.value, out.evaluator())).failed();
   }
 
-  void Add(Group group, Record /*record*/, std::span<const Value> inputs, Output& out) const override {
+  void Add(Group group, Record /*record*/, std::span<const Value> inputs,
+           Output& out) const override {
     const Value text = inputs.front();
-    if (text.is_text() && (group.state<uint64_t>() += text.text().size()) <= out.evaluator().limits().max_record)
+    if (text.is_text() &&
+        (group.state<uint64_t>() += text.text().size()) <= out.evaluator().limits().max_record)
       group.AddMember(text.text(), out.morsel());
   }
 
-  void Merge(Group into, Group other) const override { into.state<uint64_t>() += other.state<uint64_t>(); }
+  void Merge(Group into, Group other) const override {
+    into.state<uint64_t>() += other.state<uint64_t>();
+  }
 
-  absl::Status Emit(Group group, std::span<const Value> /*key*/, Members members, Output& out) const override {
+  absl::Status Emit(Group group, std::span<const Value> /*key*/, Members members,
+                    Output& out) const override {
     Evaluator& evaluator = out.evaluator();
     if (!evaluator.Fits(group.state<uint64_t>(), "join_array")) return evaluator.aborted();
     const Evaluator::Scratch text(evaluator);
@@ -119,8 +129,10 @@ class JoinAcrossRecords final : public KeyedStep {
     }));
     out.Count(Fate::kUsed, group.size());
     const Value empty = Value::Object({}, out.arena());
-    const Value result = settings_.into.Write(empty, Value::Text(text->view(), out.arena()), evaluator);
-    return result.failed() ? out.RejectAll({empty, group.position()}, 0) : out.Emit({result, group.position()});
+    const Value result =
+        settings_.into.Write(empty, Value::Text(text->view(), out.arena()), evaluator);
+    return result.failed() ? out.RejectAll({empty, group.position()}, 0)
+                           : out.Emit({result, group.position()});
   }
 
  private:
@@ -132,7 +144,8 @@ class JoinAcrossRecords final : public KeyedStep {
 
 std::unique_ptr<StepPlan> BuildJoinArray(const v1::JoinArrayStep& step, StepBuilder& builder) {
   Settings settings{.separator = step.separator(), .across_records = step.across_records()};
-  if (!step.value().empty()) settings.value = builder.Compile(step.value(), builder.ContextOn("element"));
+  if (!step.value().empty())
+    settings.value = builder.Compile(step.value(), builder.ContextOn("element"));
   if (!step.array().empty()) settings.array = builder.Expression(step.array(), "array");
   settings.array_probe = builder.AddProbe(
       {"none of ", "record",

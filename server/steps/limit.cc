@@ -21,12 +21,14 @@ class Limit final : public OrderedStep {
     size_t number = 0;
     if (!settings_.by.empty()) {
       const Evaluator::Scratch key(out.evaluator());
-      if (AppendKeys(settings_.by, input.value, out.evaluator(), *key) == KeyState::kFailed) return out.Reject(input);
+      if (AppendKeys(settings_.by, input.value, out.evaluator(), *key) == KeyState::kFailed)
+        return out.Reject(input);
       number = keys_.Number(key->view());
     }
     if (number == seen_.size()) seen_.push_back(0);
     const uint64_t earlier = seen_[number]++;
-    if (earlier >= settings_.offset && earlier - settings_.offset < settings_.count) return out.Replace(input, input.value);
+    if (earlier >= settings_.offset && earlier - settings_.offset < settings_.count)
+      return out.Replace(input, input.value);
     out.Count(Fate::kFiltered);
     return absl::OkStatus();
   }

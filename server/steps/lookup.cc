@@ -23,7 +23,9 @@ class Lookup final : public RecordStep {
 
   absl::Status Start(Output& out) override { return matcher_.Start(out); }
 
-  void Prefetch(std::span<const Value> records, Output& out) const override { matcher_.Prefetch(records, out); }
+  void Prefetch(std::span<const Value> records, Output& out) const override {
+    matcher_.Prefetch(records, out);
+  }
 
   absl::Status Push(Record input, Output& out) const override {
     Evaluator& evaluator = out.evaluator();
@@ -37,8 +39,8 @@ class Lookup final : public RecordStep {
       if (settings_.keep) return out.Replace(input, input.value);
       value = settings_.fallback;
     }
-    return out.Replace(input,
-                       value.failed() ? value : settings_.into.Write(input.value, value, evaluator));
+    return out.Replace(
+        input, value.failed() ? value : settings_.into.Write(input.value, value, evaluator));
   }
 
  private:
@@ -70,7 +72,8 @@ class Lookup final : public RecordStep {
 std::unique_ptr<StepPlan> BuildLookup(const v1::LookupStep& step, StepBuilder& builder) {
   Settings settings{{step.table(), step.key(), step.table_key(),
                      step.value().empty() ? "$" : step.value(), builder}};
-  if (!step.value().empty()) settings.value = builder.Compile(step.value(), builder.ContextOn("matching row"));
+  if (!step.value().empty())
+    settings.value = builder.Compile(step.value(), builder.ContextOn("matching row"));
   if (builder.Require(!step.into().empty(), "into")) settings.into = builder.Field(step.into());
   settings.keep = step.on_missing() == v1::ON_MISSING_KEEP;
   if (step.has_fallback()) {

@@ -9,7 +9,9 @@ class None final : public RecordStep {
  public:
   explicit None(const Settings& /*settings*/) {}
 
-  absl::Status Push(Record input, Output& out) const override { return out.Replace(input, input.value); }
+  absl::Status Push(Record input, Output& out) const override {
+    return out.Replace(input, input.value);
+  }
 };
 
 }  // namespace

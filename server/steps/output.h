@@ -57,7 +57,8 @@ class Output {
   }
 
   // `summary` must tell nothing of a record: equal ones are counted together, and clients log it.
-  void Warn(const std::string& summary, int64_t position, uint64_t count = 1, const std::string& detail = "") {
+  void Warn(const std::string& summary, int64_t position, uint64_t count = 1,
+            const std::string& detail = "") {
     warnings_.Add(summary, {count, position, detail, morsel()});
   }
 

@@ -123,7 +123,8 @@ std::unique_ptr<StepPlan> BuildPivot(const v1::PivotStep& step, StepBuilder& bui
     builder.Refuse(
         "rows that become the records can't be wrapped, appended or prepended; set `target_path`");
   }
-  if (settings.target && settings.write_mode > v1::WRITE_MODE_OVERWRITE) settings.target->AddTo(builder.traits().reads);
+  if (settings.target && settings.write_mode > v1::WRITE_MODE_OVERWRITE)
+    settings.target->AddTo(builder.traits().reads);
   if (!settings.target) builder.traits().writes.AddAll();
   builder.traits().makes_new_records = !settings.target;
   return builder.Plan<Pivot>(std::move(settings));

@@ -19,15 +19,17 @@ class Redirect final : public RecordStep {
     Evaluator& evaluator = out.evaluator();
     ValueList matches;
     if (!settings_.to->Select(input.value, evaluator, matches)) return out.Reject(input);
-    out.observations().See(settings_.probe, !matches.empty(), [&] { return settings_.to->ExplainMiss(input.value, evaluator); });
+    out.observations().See(settings_.probe, !matches.empty(),
+                           [&] { return settings_.to->ExplainMiss(input.value, evaluator); });
     bool used = false;
     for (const Value& match : matches) {
       if (match.is_null()) continue;
       for (const Value value : match.is_array() ? match.items() : std::span(&match, 1)) {
         const Arena::Scope scope(out.arena());
         const Field wrapped{Value::PlainText("value"), value};
-        RETURN_IF_ERROR(out.Emit(
-            {value.is_object() ? value : Value::Object({&wrapped, 1}, out.arena()), input.position}));
+        RETURN_IF_ERROR(
+            out.Emit({value.is_object() ? value : Value::Object({&wrapped, 1}, out.arena()),
+                      input.position}));
         used = true;
       }
     }

@@ -21,9 +21,12 @@ std::unique_ptr<StepPlan> BuildSort(const v1::SortStep& step, StepBuilder& build
   Settings settings;
   StepTraits& traits = builder.traits();
   for (const v1::SortKey& message : step.by()) {
-    SortKey key{builder.Key(message.key(), "key"), {message.descending(), message.nulls_first(), message.natural()}};
+    SortKey key{builder.Key(message.key(), "key"),
+                {message.descending(), message.nulls_first(), message.natural()}};
     if (!message.locale().empty()) {
-      key.order.collation = settings.collations.emplace_back(Collation::For(message.locale(), message.natural())).get();
+      key.order.collation =
+          settings.collations.emplace_back(Collation::For(message.locale(), message.natural()))
+              .get();
       if (key.order.collation == nullptr) {
         builder.Refuse(&message.locale(), absl::StrCat("unknown locale ", Code(message.locale()),
                                                        "; write one such as `de` or `sv-SE`"));
@@ -37,8 +40,9 @@ std::unique_ptr<StepPlan> BuildSort(const v1::SortStep& step, StepBuilder& build
   }
   traits.scope = StepTraits::Scope::kRanged;
   traits.gathers = traits.can_omit_results = true;
-  return PlanOf(std::move(settings),
-                [](const Settings& own, const StepContext& context) { return NewSortOperator(own.keys, context); });
+  return PlanOf(std::move(settings), [](const Settings& own, const StepContext& context) {
+    return NewSortOperator(own.keys, context);
+  });
 }
 
 }  // namespace sluice

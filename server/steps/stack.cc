@@ -19,7 +19,8 @@ class Stack final : public OrderedStep {
 
   absl::Status Push(Record input, Output& out) override {
     const size_t number = records_++;
-    return out.Replace(input, number < table_.size() ? Pair(input.value, number, out) : input.value);
+    return out.Replace(input,
+                       number < table_.size() ? Pair(input.value, number, out) : input.value);
   }
 
   absl::Status Finish(Output& out) override {

@@ -69,15 +69,18 @@ class KeyedStep {
 
   // Works out what a record adds to its group. False if the evaluator failed; the record then
   // joins none. The parts of `key`, and the `inputs`, may be binary numbers.
-  virtual bool Read(Record /*record*/, std::span<const Value> /*key*/, Output& /*out*/, ValueList& /*inputs*/) const {
+  virtual bool Read(Record /*record*/, std::span<const Value> /*key*/, Output& /*out*/,
+                    ValueList& /*inputs*/) const {
     return true;
   }
   // The group's size() counts this record already.
-  virtual void Add(Group group, Record record, std::span<const Value> inputs, Output& out) const = 0;
+  virtual void Add(Group group, Record record, std::span<const Value> inputs,
+                   Output& out) const = 0;
   // The first record of `into` came before that of `other`. Their members are merged without it.
   virtual void Merge(Group into, Group other) const = 0;
   // `key` is as its first record had it, if the step's Grouping keeps that.
-  virtual absl::Status Emit(Group group, std::span<const Value> key, Members members, Output& out) const = 0;
+  virtual absl::Status Emit(Group group, std::span<const Value> key, Members members,
+                            Output& out) const = 0;
 };
 
 // How records are put into a KeyedStep's groups.

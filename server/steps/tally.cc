@@ -8,13 +8,17 @@ namespace {
 
 class Tally final : public TotalsStep {
  public:
-  Tally(const Totals& totals, const StepContext& context) : TotalsStep(totals, context), findings_(context.findings) {}
+  Tally(const Totals& totals, const StepContext& context)
+      : TotalsStep(totals, context), findings_(context.findings) {}
 
-  absl::Status Emit(Group group, std::span<const Value> /*key*/, Members members, Output& out) const override {
-    const Value result = WithTotals(Value::Object({}, out.arena()), group, members, out.evaluator());
+  absl::Status Emit(Group group, std::span<const Value> /*key*/, Members members,
+                    Output& out) const override {
+    const Value result =
+        WithTotals(Value::Object({}, out.arena()), group, members, out.evaluator());
     RETURN_IF_ERROR(out.evaluator().aborted());
     if (result.failed()) return Failure(ProblemKind::kRecord, out.evaluator().cause());
-    for (const Field& total : result.fields()) findings_.totals.emplace_back(total.name.text(), total.value.ToJson());
+    for (const Field& total : result.fields())
+      findings_.totals.emplace_back(total.name.text(), total.value.ToJson());
     return absl::OkStatus();
   }
 

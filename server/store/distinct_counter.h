@@ -18,7 +18,8 @@ class DistinctCounter {
   absl::Status Add(absl::string_view key) {
     constexpr size_t kAlwaysKept = 1024;
     const Budget& budget = late_.resources().budget;
-    if (is_full_) return kept_.Find(KeyMap::Key(key)) != nullptr ? absl::OkStatus() : late_.Add({key});
+    if (is_full_)
+      return kept_.Find(KeyMap::Key(key)) != nullptr ? absl::OkStatus() : late_.Add({key});
     const Budget::Scope scope(budget);
     is_full_ = kept_.Number(key) % kAlwaysKept == kAlwaysKept - 1 && !budget.HasRoomToPin();
     return absl::OkStatus();

@@ -13,7 +13,8 @@ namespace sluice {
 Group Group::New(absl::string_view key, absl::string_view label, uint64_t morsel, int64_t position,
                  GroupHeap& heap) {
   char* data = heap.arena_.Allocate(heap.key_offset_ + key.size() + label.size());
-  new (data) Header{morsel, position, 0, static_cast<uint32_t>(key.size()), static_cast<uint32_t>(label.size())};
+  new (data) Header{morsel, position, 0, static_cast<uint32_t>(key.size()),
+                    static_cast<uint32_t>(label.size())};
   std::memset(data + sizeof(Header), 0, heap.key_offset_ - sizeof(Header));
   CopyBytes(label, CopyBytes(key, data + heap.key_offset_));
   return {data, heap};
@@ -23,16 +24,19 @@ void Group::SetCell(size_t index, absl::string_view bytes) const {
   Cell*& cell = cells()[index];
   if (cell == nullptr || cell->capacity < bytes.size()) {
     // Room that is outgrown is not used again, so it grows by half at least.
-    const size_t wanted = std::max<size_t>(bytes.size(), cell == nullptr ? 0 : cell->capacity / 2 * 3);
+    const size_t wanted =
+        std::max<size_t>(bytes.size(), cell == nullptr ? 0 : cell->capacity / 2 * 3);
     const size_t capacity = (wanted + 7) & ~size_t{7};
-    cell = new (heap_->arena_.Allocate(sizeof(Cell) + capacity)) Cell{0, static_cast<uint32_t>(capacity)};
+    cell = new (heap_->arena_.Allocate(sizeof(Cell) + capacity))
+        Cell{0, static_cast<uint32_t>(capacity)};
   }
   cell->size = bytes.size();
   CopyBytes(bytes, reinterpret_cast<char*>(cell + 1));
 }
 
 void Group::AddMember(absl::string_view bytes, uint64_t morsel) const {
-  auto* member = new (heap_->arena_.Allocate(sizeof(Member) + bytes.size())) Member{newest(), morsel, bytes.size()};
+  auto* member = new (heap_->arena_.Allocate(sizeof(Member) + bytes.size()))
+      Member{newest(), morsel, bytes.size()};
   CopyBytes(bytes, reinterpret_cast<char*>(member + 1));
   newest() = member;
 }
@@ -41,7 +45,8 @@ bool Group::AddDistinctMember(absl::string_view bytes, uint64_t morsel) const {
   struct Wanted {
     size_t hash() const { return own_hash; }
     bool Matches(const GroupHeap::DistinctMember& slot) const {
-      return slot.own_hash == own_hash && slot.group == group && SameBytes(slot.member->bytes(), bytes);
+      return slot.own_hash == own_hash && slot.group == group &&
+             SameBytes(slot.member->bytes(), bytes);
     }
 
     size_t own_hash;
@@ -58,7 +63,8 @@ bool Group::AddDistinctMember(absl::string_view bytes, uint64_t morsel) const {
 }
 
 void Group::TakeMembers(Group other) const {
-  if (heap_->shape_.has_members && other.newest() != nullptr) AddMember(BytesOf(other.newest()), Member::kJoint);
+  if (heap_->shape_.has_members && other.newest() != nullptr)
+    AddMember(BytesOf(other.newest()), Member::kJoint);
 }
 
 absl::Status Group::ForEachMember(MemberVisitor visit) const {
@@ -72,7 +78,8 @@ absl::Status Group::ForEachMember(MemberVisitor visit) const {
         lists.push_back(LoadAt<const Member*>(member->bytes().data()));
         continue;
       }
-      for (size_t at = 64; at < std::min<size_t>(member->size + 64, 512); at += 64) Prefetch(member->bytes().data() + at);
+      for (size_t at = 64; at < std::min<size_t>(member->size + 64, 512); at += 64)
+        Prefetch(member->bytes().data() + at);
       members.push_back(member);
     }
     std::reverse(members.begin() + before, members.end());

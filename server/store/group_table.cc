@@ -5,7 +5,8 @@
 
 namespace sluice {
 
-Group GroupTable::Add(absl::string_view key, absl::string_view label, uint64_t morsel, int64_t position) {
+Group GroupTable::Add(absl::string_view key, absl::string_view label, uint64_t morsel,
+                      int64_t position) {
   if (runs_.empty() || runs_.back().morsel != morsel) runs_.push_back({morsel, groups_.size()});
   const Group group = Group::New(key, label, morsel, position, heap_);
   groups_.push_back(group.data());
@@ -25,7 +26,8 @@ absl::Status GroupTable::ConsiderSpilling() {
   // A few small groups would be back at once.
   constexpr size_t kLeastBytes = 8 * kKiB;
   const size_t bytes = heap_.bytes() + slots_.bytes();
-  const bool is_due = bytes >= std::min(kLeastBytes, resources.limits.call_memory) && resources.budget.ShouldSpill(bytes);
+  const bool is_due = bytes >= std::min(kLeastBytes, resources.limits.call_memory) &&
+                      resources.budget.ShouldSpill(bytes);
   return is_due ? Spill() : absl::OkStatus();
 }
 
@@ -43,8 +45,9 @@ absl::Status GroupTable::Spill() {
     group.Save(payload);
     RETURN_IF_ERROR(spilled_.Add({key.view(), payload.view(), group.morsel(), group.position()}));
     key.data()[key.size() - 1] = kMember;
-    RETURN_IF_ERROR(group.ForEachMember(
-        [&](absl::string_view bytes, uint64_t morsel) { return spilled_.Add({key.view(), bytes, morsel}); }));
+    RETURN_IF_ERROR(group.ForEachMember([&](absl::string_view bytes, uint64_t morsel) {
+      return spilled_.Add({key.view(), bytes, morsel});
+    }));
   }
   Clear();
   return absl::OkStatus();

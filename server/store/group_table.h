@@ -1,11 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <utility>
-#include <array>
 
 #include "absl/status/status.h"
 #include "store/group.h"
@@ -53,13 +53,15 @@ class GroupTable {
   // What ends the key of an entry that was spilled.
   enum Suffix : char { kState, kMember };
 
-  GroupTable(const GroupShape& shape, const Resources& resources) : heap_(shape), spilled_(resources) {}
+  GroupTable(const GroupShape& shape, const Resources& resources)
+      : heap_(shape), spilled_(resources) {}
 
   // `add` is called if the key is new, and returns what Add() does.
   template <typename AddGroup>
   Group FindOrAdd(absl::string_view key, AddGroup add) {
     const Wanted wanted{HashOfKey(key), key, heap_};
-    return {slots_.FindOrAdd(wanted, [&] { return Slot{wanted.own_hash, add().data()}; }).group, heap_};
+    return {slots_.FindOrAdd(wanted, [&] { return Slot{wanted.own_hash, add().data()}; }).group,
+            heap_};
   }
   // A key must not start with a zero.
   Group Add(absl::string_view key, absl::string_view label, uint64_t morsel, int64_t position);

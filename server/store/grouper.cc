@@ -7,10 +7,10 @@
 #include <optional>
 #include <utility>
 
+#include "absl/container/inlined_vector.h"
 #include "base/prefetch.h"
 #include "base/status_macros.h"
 #include "store/sorted_reader.h"
-#include "absl/container/inlined_vector.h"
 
 namespace sluice {
 namespace {
@@ -146,7 +146,8 @@ absl::Status Grouper::Visit(size_t part, Visitor visit) const {
     for (char* data : run) {
       const Group group(data, heap);
       if (group.size() == kAbsorbed) continue;
-      RETURN_IF_ERROR(visit(group, [&](Group::MemberVisitor each) { return group.ForEachMember(each); }));
+      RETURN_IF_ERROR(
+          visit(group, [&](Group::MemberVisitor each) { return group.ForEachMember(each); }));
     }
   }
   return absl::OkStatus();
@@ -172,7 +173,8 @@ absl::Status Grouper::CombineOnDisk(std::span<GroupTable* const> tables) {
     saved.Clear();
     open->Save(saved);
     const Group group = *std::exchange(open, std::nullopt);
-    RETURN_IF_ERROR(by_appearance->Add({appearance.view(), saved.view(), group.morsel(), group.position()}));
+    RETURN_IF_ERROR(
+        by_appearance->Add({appearance.view(), saved.view(), group.morsel(), group.position()}));
     appearance.data()[appearance.size() - 1] = GroupTable::kMember;
     heap.Clear();
     return resources_.cancellation.Check();
@@ -192,7 +194,8 @@ absl::Status Grouper::CombineOnDisk(std::span<GroupTable* const> tables) {
     key.Clear();
     key.Append(entry.key);
     appearance.Clear();
-    for (const uint64_t number : {entry.morsel, serial}) appearance.Append(BytesOf(htobe64(number)));
+    for (const uint64_t number : {entry.morsel, serial})
+      appearance.Append(BytesOf(htobe64(number)));
     appearance.Append(GroupTable::kState);
     return absl::OkStatus();
   }));

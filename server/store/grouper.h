@@ -31,7 +31,8 @@ class Grouper {
 
   // Only that lane may use it, and under the budget's scope.
   GroupTable& table(size_t lane) {
-    if (tables_[lane] == nullptr) [[unlikely]] tables_[lane] = std::make_unique<GroupTable>(shape_, resources_);
+    if (tables_[lane] == nullptr) [[unlikely]]
+      tables_[lane] = std::make_unique<GroupTable>(shape_, resources_);
     return *tables_[lane];
   }
 
@@ -54,7 +55,8 @@ class Grouper {
 
   void Absorb(Group into, Group other) const;
   absl::Status CombineInMemory(std::span<GroupTable* const> tables);
-  void CombinePartition(std::span<const Vector<GroupTable::Slot>* const> slots, GroupHeap& heap) const;
+  void CombinePartition(std::span<const Vector<GroupTable::Slot>* const> slots,
+                        GroupHeap& heap) const;
   void CutIntoParts(std::span<GroupTable* const> tables);
   absl::Status CombineOnDisk(std::span<GroupTable* const> tables);
   absl::Status VisitOnDisk(Visitor visit) const;

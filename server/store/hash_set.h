@@ -31,7 +31,8 @@ class HashSet {
   // `make` gives the slot if there is none. If it throws, the set can only be destroyed.
   template <typename Wanted, typename Make>
   const Slot& FindOrAdd(const Wanted& wanted, Make make) {
-    if (size() >= room_) [[unlikely]] Reserve(2 * size() + 1);
+    if (size() >= room_) [[unlikely]]
+      Reserve(2 * size() + 1);
     return *slots_.lazy_emplace(wanted, [&](const auto& construct) { construct(make()); });
   }
 

@@ -8,8 +8,8 @@
 
 #include "base/problem.h"
 #include "base/status_macros.h"
-#include "store/table.h"
 #include "base/worker_pool.h"
+#include "store/table.h"
 
 namespace sluice {
 namespace {

@@ -19,7 +19,9 @@ class KeyMap {
    public:
     Key() = default;
     explicit Key(absl::string_view bytes)
-        : bytes_(bytes), hash_(static_cast<uint32_t>(HashOfKey(bytes) << 1) | (bytes.size() <= kMaxShort ? 1 : 0)) {}
+        : bytes_(bytes),
+          hash_(static_cast<uint32_t>(HashOfKey(bytes) << 1) |
+                (bytes.size() <= kMaxShort ? 1 : 0)) {}
     Key(absl::string_view bytes, uint32_t short_hash) : bytes_(bytes), hash_(short_hash) {}
 
     uint32_t short_hash() const { return hash_; }
@@ -57,17 +59,20 @@ class KeyMap {
 
   // The key's value, which is `value` if the key is new.
   uint32_t& FindOrAdd(const Key& key, uint32_t value) {
-    return slots_.FindOrAdd(key, [&] {
-      Slot slot{key.hash_, value, {}};
-      if (key.is_short()) {
-        slot.packed = key.Packed();
-      } else {
-        char* stored = keys_.Allocate(key.bytes_.size() + sizeof(uint32_t) + 1);
-        CopyBytes(key.bytes_, WriteVarint(key.bytes_.size(), stored));
-        slot.stored = stored;
-      }
-      return slot;
-    }).value;
+    return slots_
+        .FindOrAdd(key,
+                   [&] {
+                     Slot slot{key.hash_, value, {}};
+                     if (key.is_short()) {
+                       slot.packed = key.Packed();
+                     } else {
+                       char* stored = keys_.Allocate(key.bytes_.size() + sizeof(uint32_t) + 1);
+                       CopyBytes(key.bytes_, WriteVarint(key.bytes_.size(), stored));
+                       slot.stored = stored;
+                     }
+                     return slot;
+                   })
+        .value;
   }
 
   // Numbers distinct keys from 0, in the order in which they first come. Memory runs out long
@@ -88,7 +93,9 @@ class KeyMap {
   // A short key, such as an id, stands in its slot, which spares a look-up one read of memory.
   static constexpr size_t kMaxShort = 7;
 
-  static size_t Spread(uint32_t short_hash) { return short_hash * size_t{0x9E3779B97F4A7C15} >> 16; }
+  static size_t Spread(uint32_t short_hash) {
+    return short_hash * size_t{0x9E3779B97F4A7C15} >> 16;
+  }
 
   struct Slot {
     size_t hash() const { return Spread(short_hash); }

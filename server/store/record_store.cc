@@ -24,13 +24,15 @@ absl::StatusOr<const char*> RecordStore::Read(size_t index, Arena& arena) const 
   return one.front();
 }
 
-absl::StatusOr<std::span<const char* const>> RecordStore::Read(size_t begin, size_t end, Arena& arena) const {
+absl::StatusOr<std::span<const char* const>> RecordStore::Read(size_t begin, size_t end,
+                                                               Arena& arena) const {
   if (end <= in_memory_.size()) return std::span(in_memory_).subspan(begin, end - begin);
   const size_t first_on_disk = std::max(begin, in_memory_.size());
   const uint64_t offset = FileOffset(first_on_disk);
   char* bytes = arena.Allocate(FileOffset(end) - offset);
   RETURN_IF_ERROR(file_.Read(offset, FileOffset(end) - offset, bytes));
-  auto* starts = reinterpret_cast<const char**>(arena.Allocate((end - begin) * sizeof(const char*)));
+  auto* starts =
+      reinterpret_cast<const char**>(arena.Allocate((end - begin) * sizeof(const char*)));
   for (size_t i = begin; i < end; ++i)
     starts[i - begin] = i < first_on_disk ? in_memory_[i] : bytes + (FileOffset(i) - offset);
   return std::span<const char* const>(starts, end - begin);

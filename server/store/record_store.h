@@ -30,7 +30,9 @@ class RecordStore {
   // The rest is thread-safe. Results live as long as the store and `arena`.
 
   // Null unless it is in memory.
-  const char* Find(size_t index) const { return index < in_memory_.size() ? in_memory_[index] : nullptr; }
+  const char* Find(size_t index) const {
+    return index < in_memory_.size() ? in_memory_[index] : nullptr;
+  }
   absl::StatusOr<const char*> Read(size_t index, Arena& arena) const;
   // Those from `begin` up to `end`, with one read of the disk.
   absl::StatusOr<std::span<const char* const>> Read(size_t begin, size_t end, Arena& arena) const;

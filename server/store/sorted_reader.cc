@@ -16,7 +16,8 @@ constexpr size_t kLookAhead = 8;
 // Negative, zero or positive.
 int CompareEntries(const SortEntry& a, const SortEntry& b) {
   const int order = a.key.compare(b.key);
-  return order != 0 ? order : static_cast<int>(a.morsel > b.morsel) - static_cast<int>(a.morsel < b.morsel);
+  return order != 0 ? order
+                    : static_cast<int>(a.morsel > b.morsel) - static_cast<int>(a.morsel < b.morsel);
 }
 
 // Its header is fetched by now, so the rest can be.
@@ -38,15 +39,22 @@ std::vector<SortedReader::Slice> SortedReader::Split(std::span<const Sorter* con
     if (rest.empty()) return slices;
     // Each sorter proposes a last entry, and the least of them ends the slice.
     const size_t share = kSliceBytes / rest.size() / SortEntry::Load(rest[0][0]).stored_size() + 1;
-    const auto proposal = [&](const auto& entries) { return SortEntry::Load(entries[std::min(share, entries.size()) - 1]); };
-    const auto least = std::ranges::min_element(
-        rest, [&](const auto& a, const auto& b) { return CompareEntries(proposal(a), proposal(b)) < 0; });
+    const auto proposal = [&](const auto& entries) {
+      return SortEntry::Load(entries[std::min(share, entries.size()) - 1]);
+    };
+    const auto least = std::ranges::min_element(rest, [&](const auto& a, const auto& b) {
+      return CompareEntries(proposal(a), proposal(b)) < 0;
+    });
     const SortEntry last = proposal(*least);
     Slice& slice = slices.emplace_back();
     for (auto& entries : rest) {
       const auto most = entries.first(std::min(share, entries.size()));
-      const auto is_before = [&](const char* stored) { return CompareEntries(SortEntry::Load(stored), last) < 0; };
-      const size_t count = &entries == &*least ? most.size() : std::ranges::partition_point(most, is_before) - most.begin();
+      const auto is_before = [&](const char* stored) {
+        return CompareEntries(SortEntry::Load(stored), last) < 0;
+      };
+      const size_t count = &entries == &*least
+                               ? most.size()
+                               : std::ranges::partition_point(most, is_before) - most.begin();
       slice.push_back(std::exchange(entries, entries.subspan(count)).first(count));
     }
   }
@@ -63,7 +71,9 @@ SortedReader::SortedReader(std::span<const Sorter* const> sorters) {
   }
 }
 
-SortedReader::SortedReader(const SpillFile& file, std::span<const Sorter::Run> runs) { AddRuns(file, runs); }
+SortedReader::SortedReader(const SpillFile& file, std::span<const Sorter::Run> runs) {
+  AddRuns(file, runs);
+}
 
 void SortedReader::AddRuns(const SpillFile& file, std::span<const Sorter::Run> runs) {
   for (const Sorter::Run& run : runs) cursors_.push_back({.file = &file, .unread = run});
@@ -71,7 +81,9 @@ void SortedReader::AddRuns(const SpillFile& file, std::span<const Sorter::Run> r
 
 absl::Status SortedReader::Start() {
   for (Cursor& cursor : cursors_) {
-    for (const char* stored : cursor.in_memory.first(std::min(cursor.in_memory.size(), 2 * kLookAhead))) Prefetch(stored);
+    for (const char* stored :
+         cursor.in_memory.first(std::min(cursor.in_memory.size(), 2 * kLookAhead)))
+      Prefetch(stored);
     ASSIGN_OR_RETURN(const bool more, cursor.Next());
     if (more) heap_.push_back(&cursor);
   }
@@ -127,7 +139,8 @@ absl::StatusOr<bool> SortedReader::Cursor::Next() {
 absl::Status SortedReader::Cursor::Fill(size_t needed) {
   const size_t held = buffer.size() - at;
   if (held >= needed) return absl::OkStatus();
-  const size_t size = std::min<uint64_t>(std::max(needed, kReadBytes) - held, unread.end - unread.begin);
+  const size_t size =
+      std::min<uint64_t>(std::max(needed, kReadBytes) - held, unread.end - unread.begin);
   Buffer next;
   char* end = CopyBytes(buffer.view().substr(std::exchange(at, 0)), next.Reserve(held + size));
   next.Commit(end + size);

@@ -31,7 +31,8 @@ Slot SlotOf(const char* stored, size_t offset, uint32_t number) {
     CopyBytes(key.substr(std::min(offset, key.size())), bytes.data());
     from = bytes.data();
   }
-  return Slot{be64toh(LoadAt<uint64_t>(from))} << 64 | uint64_t{be32toh(LoadAt<uint32_t>(from + 8))} << 32 | number;
+  return Slot{be64toh(LoadAt<uint64_t>(from))} << 64 |
+         uint64_t{be32toh(LoadAt<uint32_t>(from + 8))} << 32 | number;
 }
 
 uint32_t NumberOf(Slot slot) { return static_cast<uint32_t>(slot); }
@@ -42,14 +43,16 @@ absl::string_view Stored(const SortEntry& entry) {
 
 }  // namespace
 
-Sorter::Sorter(const Resources& resources, uint64_t wanted) : resources_(resources), wanted_(wanted) {}
+Sorter::Sorter(const Resources& resources, uint64_t wanted)
+    : resources_(resources), wanted_(wanted) {}
 
 absl::Status Sorter::Add(const SortEntry& entry) {
   const Budget::Scope scope(resources_.budget);
   if (arena_ == nullptr) arena_ = std::make_unique<Arena>();
   char* stored = arena_->Allocate(entry.stored_size());
   const SortEntry::Header header{static_cast<uint32_t>(entry.key.size()),
-                                 static_cast<uint32_t>(entry.payload.size()), entry.morsel, entry.position};
+                                 static_cast<uint32_t>(entry.payload.size()), entry.morsel,
+                                 entry.position};
   CopyBytes(entry.payload, CopyBytes(entry.key, StoreAt(stored, header)));
   if (entries_.empty()) {
     shared_prefix_ = entry.key.size();
@@ -62,7 +65,8 @@ absl::Status Sorter::Add(const SortEntry& entry) {
   constexpr size_t kWorthDropping = 512;
   if (entries_.size() / 2 >= wanted_ && entries_.size() >= kWorthDropping) return DropUnwanted();
   if (std::exchange(checked_bytes_, arena_->bytes()) == arena_->bytes()) return absl::OkStatus();
-  const bool must_spill = entries_.size() > UINT32_MAX / 2 || resources_.budget.ShouldSpill(arena_->bytes());
+  const bool must_spill =
+      entries_.size() > UINT32_MAX / 2 || resources_.budget.ShouldSpill(arena_->bytes());
   return must_spill ? Spill() : absl::OkStatus();
 }
 
@@ -87,7 +91,8 @@ absl::Status Sorter::Sort() {
     RETURN_IF_ERROR(resources_.cancellation.Check());
     const auto [begin, end, offset] = ranges.back();
     ranges.pop_back();
-    if (begin == end || SortEntry::Load(entries_[NumberOf(slots[end - 1])]).key.size() <= offset) continue;
+    if (begin == end || SortEntry::Load(entries_[NumberOf(slots[end - 1])]).key.size() <= offset)
+      continue;
     // Ranges are taken from the last to the first, and most are short. So this goes backwards too,
     // and fetches ahead into the ranges that come next.
     for (size_t i = end; i-- > begin;) {
@@ -104,7 +109,8 @@ absl::Status Sorter::Sort() {
     }
   }
   Vector<const char*> sorted(slots.size());
-  std::ranges::transform(slots, sorted.begin(), [&](Slot slot) { return entries_[NumberOf(slot)]; });
+  std::ranges::transform(slots, sorted.begin(),
+                         [&](Slot slot) { return entries_[NumberOf(slot)]; });
   entries_ = std::move(sorted);
   return absl::OkStatus();
 }
@@ -143,7 +149,8 @@ absl::Status Sorter::MergeRuns() {
     rest = rest.subspan(some.size());
     const uint64_t begin = merged->size();
     SortedReader reader(*file_, some);
-    RETURN_IF_ERROR(reader.ForEach([&](const SortEntry& entry) { return merged->Append(Stored(entry)); }));
+    RETURN_IF_ERROR(
+        reader.ForEach([&](const SortEntry& entry) { return merged->Append(Stored(entry)); }));
     longer.push_back({begin, merged->size()});
   }
   file_ = std::move(merged);

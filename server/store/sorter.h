@@ -28,7 +28,10 @@ struct SortEntry {
   static SortEntry Load(const char* stored) {
     const auto header = LoadAt<Header>(stored);
     const char* key = stored + sizeof header;
-    return {{key, header.key_size}, {key + header.key_size, header.payload_size}, header.morsel, header.position};
+    return {{key, header.key_size},
+            {key + header.key_size, header.payload_size},
+            header.morsel,
+            header.position};
   }
 
   size_t stored_size() const { return sizeof(Header) + key.size() + payload.size(); }
@@ -55,7 +58,9 @@ class Sorter {
   explicit Sorter(const Resources& resources, uint64_t wanted = UINT64_MAX);
 
   // Whether an entry with that key would be dropped.
-  bool IsUnwanted(absl::string_view key) const { return !last_wanted_.empty() && key >= last_wanted_.view(); }
+  bool IsUnwanted(absl::string_view key) const {
+    return !last_wanted_.empty() && key >= last_wanted_.view();
+  }
 
   absl::Status Add(const SortEntry& entry);
 

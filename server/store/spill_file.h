@@ -6,8 +6,8 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
-#include "store/resources.h"
 #include "base/buffer.h"
+#include "store/resources.h"
 
 namespace sluice {
 

@@ -1,10 +1,10 @@
 #include "store/table_index.h"
 
 #include <algorithm>
-#include <utility>
 #include <array>
 #include <atomic>
 #include <bit>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -72,19 +72,22 @@ RowExpressions RowExpressions::Bind(std::vector<std::string> codes,
 // a partition at a time, which stays in a core's cache.
 class TableIndex::Builder {
  public:
-  Builder(const Table& table, const IndexSpec& spec, const Cancellation& cancellation, TableIndex& index)
+  Builder(const Table& table, const IndexSpec& spec, const Cancellation& cancellation,
+          TableIndex& index)
       : table_(table),
         spec_(spec),
         cancellation_(cancellation),
         index_(index),
         rows_(std::min(table.size(), spec.is_loose ? kLooseRows : SIZE_MAX)),
         ranges_((rows_ + kRangeRows - 1) / kRangeRows) {
-    index_.partitions_ = std::vector<KeyMap>(std::min<size_t>(std::bit_ceil(rows_ / kPartitionRows), 128));
+    index_.partitions_ =
+        std::vector<KeyMap>(std::min<size_t>(std::bit_ceil(rows_ / kPartitionRows), 128));
   }
 
   absl::Status Run() {
     const Parallel& parallel = table_.resources().parallel;
-    RETURN_IF_ERROR(parallel.ForEach(ranges_.size(), [this](size_t range) { return ReadRange(range); }));
+    RETURN_IF_ERROR(
+        parallel.ForEach(ranges_.size(), [this](size_t range) { return ReadRange(range); }));
     index_.next_.resize(rows_);
     RETURN_IF_ERROR(parallel.ForEach(index_.partitions_.size(), [this](size_t partition) {
       FillPartition(partition);
@@ -117,7 +120,9 @@ class TableIndex::Builder {
     for (size_t number = range * kRangeRows; number < end;) {
       RETURN_IF_ERROR(cancellation_.Check());
       const Arena::Scope scope(evaluator.arena());
-      ASSIGN_OR_RETURN(const auto rows, table_.rows().Read(number, std::min(number + kRowsAtOnce, end), evaluator.arena()));
+      ASSIGN_OR_RETURN(
+          const auto rows,
+          table_.rows().Read(number, std::min(number + kRowsAtOnce, end), evaluator.arena()));
       for (const char* packed : rows) {
         const Arena::Scope row_scope(evaluator.arena());
         key.Clear();
@@ -172,7 +177,8 @@ class TableIndex::Builder {
 absl::StatusOr<std::shared_ptr<const TableIndex>> TableIndex::Build(
     const Table& table, const IndexSpec& spec, const Cancellation& cancellation) {
   if (table.size() >= kHasNext) {
-    return Failure(ProblemKind::kLimit, absl::StrCat("the table ", Code(table.name()), " has over 2 billion rows"));
+    return Failure(ProblemKind::kLimit,
+                   absl::StrCat("the table ", Code(table.name()), " has over 2 billion rows"));
   }
   const auto index = std::make_shared<TableIndex>();
   RETURN_IF_ERROR(Builder(table, spec, cancellation, *index).Run());
@@ -208,7 +214,8 @@ absl::Status TableIndex::CheckAgreement(const Table& table, const IndexSpec& spe
   std::vector<bool> is_later(next_.size());
   for (uint32_t row = 0; row < next_.size(); ++row) {
     if (is_later[row]) continue;
-    for (uint32_t number = next_[row] & ~kHasNext; number != 0; number = next_[number] & ~kHasNext) {
+    for (uint32_t number = next_[row] & ~kHasNext; number != 0;
+         number = next_[number] & ~kHasNext) {
       is_later[number] = true;
       const Arena::Scope scope(evaluator.arena());
       const Value first = value_of(row);

@@ -7,13 +7,13 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
 #include "base/budget.h"
 #include "base/cancellation.h"
 #include "expr/expr.h"
 #include "store/key_map.h"
 #include "store/record_store.h"
-#include "absl/container/inlined_vector.h"
 
 namespace sluice {
 
@@ -80,7 +80,9 @@ class TableIndex {
   // A link is a row's number, with this bit if `next_` has a later row with its key.
   static constexpr uint32_t kHasNext = uint32_t{1} << 31;
 
-  static size_t NumberOfPartition(uint32_t short_hash, size_t partitions) { return short_hash >> 24 & (partitions - 1); }
+  static size_t NumberOfPartition(uint32_t short_hash, size_t partitions) {
+    return short_hash >> 24 & (partitions - 1);
+  }
   const KeyMap& PartitionOf(uint32_t short_hash) const {
     return partitions_[NumberOfPartition(short_hash, partitions_.size())];
   }

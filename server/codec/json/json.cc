@@ -8,7 +8,8 @@
 namespace sluice {
 namespace {
 
-void DecodeDocument(absl::string_view document, const FieldSet& reads, const CodecTools& tools, Decoded& out) {
+void DecodeDocument(absl::string_view document, const FieldSet& reads, const CodecTools& tools,
+                    Decoded& out) {
   ParseRecord(absl::StripPrefix(document, kByteOrderMark), reads, tools, out);
 }
 
@@ -20,7 +21,9 @@ absl::Status EncodeLine(Value record, const CodecTools& /*tools*/, Buffer& conte
   return absl::OkStatus();
 }
 
-std::unique_ptr<Decoder> NewDocumentDecoder(const Limits& /*limits*/) { return NewListDecoder(DecodeDocument); }
+std::unique_ptr<Decoder> NewDocumentDecoder(const Limits& /*limits*/) {
+  return NewListDecoder(DecodeDocument);
+}
 
 absl::Status EncodeDocument(Value record, const CodecTools& tools, Buffer& content) {
   const Arena::Scope scope(tools.arena);

@@ -102,7 +102,8 @@ class FileBuilder {
                       " imports; protoc adds imports with --include_imports");
       }
       if (!begun_.insert(imported).second)
-        return Refuse("in the descriptors, ", Code(name), " imports itself by way of ", Code(file.name()));
+        return Refuse("in the descriptors, ", Code(name), " imports itself by way of ",
+                      Code(file.name()));
       open.emplace_back(imported, 0);
     }
     return absl::OkStatus();

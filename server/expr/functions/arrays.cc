@@ -1,5 +1,5 @@
-#include <string>
 #include <algorithm>
+#include <string>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
@@ -8,8 +8,8 @@
 #include "record/decimal.h"
 #include "record/fields.h"
 #include "record/key.h"
-#include "record/text_joiner.h"
 #include "record/sum.h"
+#include "record/text_joiner.h"
 
 namespace sluice {
 namespace {
@@ -19,7 +19,8 @@ namespace {
 Value ApplyFrugally(const Call& call, Value item) {
   const Arena::Mark mark(call.arena());
   const Value result = call.Apply(item);
-  if (mark.bytes() < 256 || result.failed() || (!result.is_binary() && mark.bytes() < 32 * result.json_size()))
+  if (mark.bytes() < 256 || result.failed() ||
+      (!result.is_binary() && mark.bytes() < 32 * result.json_size()))
     return result;
   const Evaluator::Scratch packed(call.evaluator());
   Pack(result, *packed);
@@ -93,7 +94,8 @@ Value Extreme(Call& call) {
     if (value.is_nullish()) continue;
     if (!best.is_null() && best.kind() != value.kind()) {
       return call.Fail(
-          absl::StrCat("compares unlike types: ", Describe(Spelled(best, call.arena())), " and ", Describe(Spelled(value, call.arena()))));
+          absl::StrCat("compares unlike types: ", Describe(Spelled(best, call.arena())), " and ",
+                       Describe(Spelled(value, call.arena()))));
     }
     call.ObserveOrder(value);
     if (best.is_null() || Compare(value, best) * Sign > 0) best = value;
@@ -106,11 +108,13 @@ Value Distinct(Call& call) {
   ValueList kept;
   if (constexpr size_t kFew = 8; items.size() <= kFew) {
     for (const Value item : items) {
-      if (std::ranges::none_of(kept, [&](Value other) { return Equal(item, other); })) kept.push_back(item);
+      if (std::ranges::none_of(kept, [&](Value other) { return Equal(item, other); }))
+        kept.push_back(item);
     }
     return call.Array(kept);
   }
-  absl::flat_hash_set<absl::string_view, absl::Hash<absl::string_view>, std::equal_to<>, ChargedAllocator<absl::string_view>>
+  absl::flat_hash_set<absl::string_view, absl::Hash<absl::string_view>, std::equal_to<>,
+                      ChargedAllocator<absl::string_view>>
       seen(items.size() + items.size() / 4);
   const Evaluator::Scratch key(call.evaluator());
   for (const Value item : items) {

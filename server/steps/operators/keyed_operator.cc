@@ -9,14 +9,16 @@
 
 namespace sluice {
 
-KeyedOperator::KeyedOperator(std::unique_ptr<const KeyedStep> step, std::span<const Expr* const> key,
-                             const Grouping& grouping, const StepContext& context)
+KeyedOperator::KeyedOperator(std::unique_ptr<const KeyedStep> step,
+                             std::span<const Expr* const> key, const Grouping& grouping,
+                             const StepContext& context)
     : step_(std::move(step)),
       key_(key),
       grouping_(grouping),
       resources_(context.resources),
-      grouper_(step_->shape(), [this](Group into, Group other) { step_->Merge(into, other); }, context.lanes,
-               context.resources) {}
+      grouper_(
+          step_->shape(), [this](Group into, Group other) { step_->Merge(into, other); },
+          context.lanes, context.resources) {}
 
 bool KeyedOperator::Read(Input& input, Buffer& key, Output& out) const {
   Evaluator& evaluator = out.evaluator();
@@ -36,8 +38,9 @@ absl::Status KeyedOperator::Add(const Input& input, absl::string_view key, Outpu
   const auto add = [&] {
     const Evaluator::Scratch label(out.evaluator());
     for (size_t i = 0; i < input.key.size() && grouping_.keeps_key; ++i) Pack(input.key[i], *label);
-    return key.empty() && !key_.empty() ? table.AddAlone(label->view(), out.morsel(), input.record.position)
-                                        : table.Add(key, label->view(), out.morsel(), input.record.position);
+    return key.empty() && !key_.empty()
+               ? table.AddAlone(label->view(), out.morsel(), input.record.position)
+               : table.Add(key, label->view(), out.morsel(), input.record.position);
   };
   const Group group = key.empty() && !key_.empty() ? add() : table.FindOrAdd(key, add);
   ++group.size();
@@ -97,7 +100,8 @@ absl::Status KeyedOperator::EmitPart(size_t part, Output& out) const {
   return absl::OkStatus();
 }
 
-std::unique_ptr<Operator> NewKeyedOperator(std::unique_ptr<const KeyedStep> step, std::span<const Expr* const> key,
+std::unique_ptr<Operator> NewKeyedOperator(std::unique_ptr<const KeyedStep> step,
+                                           std::span<const Expr* const> key,
                                            const Grouping& grouping, const StepContext& context) {
   if (grouping.is_sorted) return NewSortedGroups(std::move(step), key, grouping, context);
   if (grouping.matches_any_part) return NewLinkedGroups(std::move(step), key, grouping, context);

@@ -11,8 +11,8 @@ namespace sluice {
 // Runs a KeyedStep on a Grouper. Its subclasses are for the groupings that need more.
 class KeyedOperator : public Operator {
  public:
-  KeyedOperator(std::unique_ptr<const KeyedStep> step, std::span<const Expr* const> key, const Grouping& grouping,
-                const StepContext& context);
+  KeyedOperator(std::unique_ptr<const KeyedStep> step, std::span<const Expr* const> key,
+                const Grouping& grouping, const StepContext& context);
 
   absl::Status Push(Record record, Output& out) override;
   void Prefetch(std::span<const Value> records, Output& out) override;
@@ -47,9 +47,11 @@ class KeyedOperator : public Operator {
 };
 
 // In sorted_groups.cc and linked_groups.cc.
-std::unique_ptr<Operator> NewSortedGroups(std::unique_ptr<const KeyedStep> step, std::span<const Expr* const> key,
+std::unique_ptr<Operator> NewSortedGroups(std::unique_ptr<const KeyedStep> step,
+                                          std::span<const Expr* const> key,
                                           const Grouping& grouping, const StepContext& context);
-std::unique_ptr<Operator> NewLinkedGroups(std::unique_ptr<const KeyedStep> step, std::span<const Expr* const> key,
+std::unique_ptr<Operator> NewLinkedGroups(std::unique_ptr<const KeyedStep> step,
+                                          std::span<const Expr* const> key,
                                           const Grouping& grouping, const StepContext& context);
 
 }  // namespace sluice

@@ -16,8 +16,8 @@ namespace {
 // waits in a sorter, without a key, which keeps the order.
 class LinkedGroups final : public KeyedOperator {
  public:
-  LinkedGroups(std::unique_ptr<const KeyedStep> step, std::span<const Expr* const> key, const Grouping& grouping,
-               const StepContext& context)
+  LinkedGroups(std::unique_ptr<const KeyedStep> step, std::span<const Expr* const> key,
+               const Grouping& grouping, const StepContext& context)
       : KeyedOperator(std::move(step), key, grouping, context), waiting_(context.lanes) {}
 
   // An entry's payload is the key of each part that is not blank, an empty part, the number of
@@ -102,7 +102,8 @@ class LinkedGroups final : public KeyedOperator {
 
 }  // namespace
 
-std::unique_ptr<Operator> NewLinkedGroups(std::unique_ptr<const KeyedStep> step, std::span<const Expr* const> key,
+std::unique_ptr<Operator> NewLinkedGroups(std::unique_ptr<const KeyedStep> step,
+                                          std::span<const Expr* const> key,
                                           const Grouping& grouping, const StepContext& context) {
   return std::make_unique<LinkedGroups>(std::move(step), key, grouping, context);
 }

@@ -54,11 +54,14 @@ Step MakeStep(const Settings& settings, const StepContext& context) {
 template <typename Step>
 class RecordOperator final : public Operator {
  public:
-  RecordOperator(const auto& settings, const StepContext& context) : step_(MakeStep<Step>(settings, context)) {}
+  RecordOperator(const auto& settings, const StepContext& context)
+      : step_(MakeStep<Step>(settings, context)) {}
 
   absl::Status Start(Output& out) override { return step_.Start(out); }
   absl::Status Push(Record record, Output& out) override { return step_.Push(record, out); }
-  void Prefetch(std::span<const Value> records, Output& out) override { step_.Prefetch(records, out); }
+  void Prefetch(std::span<const Value> records, Output& out) override {
+    step_.Prefetch(records, out);
+  }
   absl::Status Finish(Output& out) override { return step_.Finish(out); }
 
  private:
@@ -85,7 +88,8 @@ class OrderedOperator final : public Operator {
 };
 
 // `key` must outlive the result.
-std::unique_ptr<Operator> NewKeyedOperator(std::unique_ptr<const KeyedStep> step, std::span<const Expr* const> key,
+std::unique_ptr<Operator> NewKeyedOperator(std::unique_ptr<const KeyedStep> step,
+                                           std::span<const Expr* const> key,
                                            const Grouping& grouping, const StepContext& context);
 
 // The plan whose operators `make(settings, context)` gives.
@@ -95,7 +99,9 @@ std::unique_ptr<StepPlan> PlanOf(Settings settings, Make make) {
    public:
     Plan(Settings settings, Make make) : settings_(std::move(settings)), make_(std::move(make)) {}
 
-    std::unique_ptr<Operator> NewOperator(const StepContext& context) const override { return make_(settings_, context); }
+    std::unique_ptr<Operator> NewOperator(const StepContext& context) const override {
+      return make_(settings_, context);
+    }
 
    private:
     Settings settings_;

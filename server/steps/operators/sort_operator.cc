@@ -15,7 +15,9 @@ namespace {
 
 // The values of one kind that a key gave.
 struct Sightings {
-  bool operator<(const Sightings& other) const { return std::tie(morsel, serial) < std::tie(other.morsel, other.serial); }
+  bool operator<(const Sightings& other) const {
+    return std::tie(morsel, serial) < std::tie(other.morsel, other.serial);
+  }
 
   uint64_t count = 0;
   // Of the first.
@@ -51,24 +53,28 @@ class SortOperator final : public Operator {
     for (size_t i = 0; i < keys_.size(); ++i) {
       Sightings& seen = lane->kinds[i][static_cast<size_t>(values[i].kind())];
       if (seen.count++ == 0) seen = {1, out.morsel(), lane->records, record.position};
-      if (keys_[i].probe && values[i].is_text()) out.observations().SeeOrdered(*keys_[i].probe, values[i].text());
+      if (keys_[i].probe && values[i].is_text())
+        out.observations().SeeOrdered(*keys_[i].probe, values[i].text());
     }
     out.Count(Fate::kUsed);
     if (lane->sorter.IsUnwanted(bytes->view())) return absl::OkStatus();
     const size_t key_size = bytes->size();
     Pack(record.value, *bytes);
-    return lane->sorter.Add({bytes->view().substr(0, key_size), bytes->view().substr(key_size), out.morsel(), record.position});
+    return lane->sorter.Add({bytes->view().substr(0, key_size), bytes->view().substr(key_size),
+                             out.morsel(), record.position});
   }
 
   absl::Status Finish(Output& out) override {
     std::erase(lanes_, nullptr);
     for (size_t i = 0; i < keys_.size(); ++i) WarnOfMixedKinds(i, out);
-    RETURN_IF_ERROR(resources_.parallel.ForEach(lanes_.size(), [&](size_t lane) { return lanes_[lane]->sorter.Seal(); }));
+    RETURN_IF_ERROR(resources_.parallel.ForEach(
+        lanes_.size(), [&](size_t lane) { return lanes_[lane]->sorter.Seal(); }));
     for (const auto& lane : lanes_) {
       sorters_.push_back(&lane->sorter);
       omitted_ += lane->records - lane->sorter.size();
     }
-    is_on_disk_ = std::ranges::any_of(sorters_, [](const Sorter* sorter) { return !sorter->runs().empty(); });
+    is_on_disk_ =
+        std::ranges::any_of(sorters_, [](const Sorter* sorter) { return !sorter->runs().empty(); });
     if (!is_on_disk_) slices_ = SortedReader::Split(sorters_);
     return absl::OkStatus();
   }
@@ -86,7 +92,8 @@ class SortOperator final : public Operator {
 
  private:
   struct Lane {
-    explicit Lane(const SortOperator& sort) : sorter(sort.resources_, sort.wanted_), kinds(sort.keys_.size()) {}
+    explicit Lane(const SortOperator& sort)
+        : sorter(sort.resources_, sort.wanted_), kinds(sort.keys_.size()) {}
 
     Sorter sorter;
     uint64_t records = 0;
@@ -105,10 +112,12 @@ class SortOperator final : public Operator {
     const size_t usual = std::min_element(all.begin(), all.end()) - all.begin();
     for (size_t kind = 0; kind < all.size(); ++kind) {
       if (kind == usual || all[kind].count == 0) continue;
-      out.Warn(absl::StrCat("the key ", Code(keys_[key].expr->code()), " has mixed types, which sort apart: ",
-                            KindPhrase(static_cast<Kind>(usual)), ", then ", KindPhrase(static_cast<Kind>(kind)),
-                            "; convert with `number(…)` or `text(…)`"),
-               all[kind].position, all[kind].count);
+      out.Warn(
+          absl::StrCat("the key ", Code(keys_[key].expr->code()),
+                       " has mixed types, which sort apart: ", KindPhrase(static_cast<Kind>(usual)),
+                       ", then ", KindPhrase(static_cast<Kind>(kind)),
+                       "; convert with `number(…)` or `text(…)`"),
+          all[kind].position, all[kind].count);
     }
   }
 
@@ -126,7 +135,8 @@ class SortOperator final : public Operator {
 
 }  // namespace
 
-std::unique_ptr<Operator> NewSortOperator(std::span<const SortKey> keys, const StepContext& context) {
+std::unique_ptr<Operator> NewSortOperator(std::span<const SortKey> keys,
+                                          const StepContext& context) {
   return std::make_unique<SortOperator>(keys, context);
 }
 

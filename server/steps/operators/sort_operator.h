@@ -20,6 +20,7 @@ struct SortKey {
 
 // Each lane sorts what it has seen. The parts of the result are ranges of keys, each merged from
 // all lanes. `keys` must outlive it.
-std::unique_ptr<Operator> NewSortOperator(std::span<const SortKey> keys, const StepContext& context);
+std::unique_ptr<Operator> NewSortOperator(std::span<const SortKey> keys,
+                                          const StepContext& context);
 
 }  // namespace sluice

@@ -46,13 +46,15 @@ class SortedGroups final : public KeyedOperator {
       const Value now = Spelled(key[i], evaluator.arena());
       const int order = Compare(before, now);
       if (order == 0) continue;
-      std::optional<bool>& way = before.is_null() || now.is_null() ? ways_[i].nulls_last : ways_[i].ascending;
+      std::optional<bool>& way =
+          before.is_null() || now.is_null() ? ways_[i].nulls_last : ways_[i].ascending;
       if (!way) way = order < 0;
       if (*way == (order < 0)) break;
-      return Failure(ProblemKind::kRecord,
-                     absl::StrCat("the input stopped being sorted here: ", Code(key_parts()[i]->code()),
-                                  " turned round, from ", Excerpt(before), " to ", Excerpt(now),
-                                  "; sort it first, or leave out `sorted`"));
+      return Failure(
+          ProblemKind::kRecord,
+          absl::StrCat("the input stopped being sorted here: ", Code(key_parts()[i]->code()),
+                       " turned round, from ", Excerpt(before), " to ", Excerpt(now),
+                       "; sort it first, or leave out `sorted`"));
     }
     return absl::OkStatus();
   }
@@ -65,7 +67,8 @@ class SortedGroups final : public KeyedOperator {
 
 }  // namespace
 
-std::unique_ptr<Operator> NewSortedGroups(std::unique_ptr<const KeyedStep> step, std::span<const Expr* const> key,
+std::unique_ptr<Operator> NewSortedGroups(std::unique_ptr<const KeyedStep> step,
+                                          std::span<const Expr* const> key,
                                           const Grouping& grouping, const StepContext& context) {
   return std::make_unique<SortedGroups>(std::move(step), key, grouping, context);
 }

@@ -186,7 +186,8 @@ class Extreme final : public Stateful<ExtremeState, 1> {
     if (input.is_nullish()) return;
     const ExtremeState& state = StateOf(group);
     if (state.is_binary && input.is_number() &&
-        CompareNumbers(input, Value::Binary(state.coefficient, state.exponent)) * Sign <= 0) [[likely]] {
+        CompareNumbers(input, Value::Binary(state.coefficient, state.exponent)) * Sign <= 0)
+        [[likely]] {
       return;
     }
     if (input.is_text()) out.observations().SeeOrdered(call_.probe, input.text());
@@ -250,7 +251,8 @@ class Extreme final : public Stateful<ExtremeState, 1> {
   static unsigned BitOf(Kind kind) { return 1U << static_cast<unsigned>(kind); }
 
   // `input` is the best of some later values, which have these kinds.
-  [[gnu::noinline]] void Consider(Group group, Value input, Kind first_kind, unsigned kinds, Output& out) const {
+  [[gnu::noinline]] void Consider(Group group, Value input, Kind first_kind, unsigned kinds,
+                                  Output& out) const {
     ExtremeState& state = StateOf(group);
     const bool is_first = state.kinds == 0;
     if (is_first) state = {.first_morsel = out.morsel(), .first_kind = first_kind};

@@ -1,7 +1,7 @@
 #include "steps/support/blank_filler.h"
 
-#include "record/key.h"
 #include "record/fields.h"
+#include "record/key.h"
 
 namespace sluice {
 
@@ -37,10 +37,13 @@ size_t BlankFiller::Fill(Value value, bool is_first, Evaluator& evaluator) {
 }
 
 Value BlankFiller::Build(Evaluator& evaluator) const {
-  const auto unpack = [&](const std::string& packed) { return evaluator.Unpack(evaluator.arena().Copy(packed)); };
+  const auto unpack = [&](const std::string& packed) {
+    return evaluator.Unpack(evaluator.arena().Copy(packed));
+  };
   if (!value_.empty()) return unpack(value_);
   FieldList fields;
-  for (const BlankFiller& field : fields_) fields.push_back({unpack(field.name_), field.Build(evaluator)});
+  for (const BlankFiller& field : fields_)
+    fields.push_back({unpack(field.name_), field.Build(evaluator)});
   return Value::Object(fields, evaluator.arena());
 }
 

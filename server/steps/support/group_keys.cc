@@ -28,7 +28,8 @@ GroupKeys::GroupKeys(const NamedExpressions& by, bool written, StepBuilder& buil
 
 Value GroupKeys::Build(std::span<const Value> key, Evaluator& evaluator) const {
   Value object = Value::Object({}, evaluator.arena());
-  for (size_t i = 0; i < paths_.size() && !object.failed(); ++i) object = paths_[i].Write(object, key[i], evaluator);
+  for (size_t i = 0; i < paths_.size() && !object.failed(); ++i)
+    object = paths_[i].Write(object, key[i], evaluator);
   return object;
 }
 

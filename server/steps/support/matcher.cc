@@ -66,7 +66,8 @@ absl::Status Matcher::Start(Output& out) {
 
 bool Matcher::Match(Record input, Output& out, TableIndex::Rows& rows) const {
   const Evaluator::Scratch key(out.evaluator());
-  if (AppendKeys(settings_.key, input.value, out.evaluator(), *key) == KeyState::kFailed) return false;
+  if (AppendKeys(settings_.key, input.value, out.evaluator(), *key) == KeyState::kFailed)
+    return false;
   // A blank key is in no index.
   index_->Find(key->view(), rows);
   return true;
@@ -78,7 +79,8 @@ void Matcher::Prefetch(std::span<const Value> records, Output& out) const {
   absl::InlinedVector<uint32_t, 64> hashes;
   for (const Value record : records) {
     key->Clear();
-    for (const ExprPtr& part : settings_.key) AppendKey(part->path()->Read(record, out.evaluator()), *key);
+    for (const ExprPtr& part : settings_.key)
+      AppendKey(part->path()->Read(record, out.evaluator()), *key);
     hashes.push_back(KeyMap::Key(key->view()).short_hash());
   }
   index_->Prefetch(hashes, table_.rows());
@@ -103,7 +105,8 @@ std::string Matcher::NearMiss(Record input, Output& out) const {
     if (Equal(mine, theirs)) continue;
     if (Trim(mine.text()) == Trim(theirs.text()))
       return "surrounding space; use `trim(…)` on both sides";
-    if (ToLower(mine.text(), out.arena()) == ToLower(theirs.text(), out.arena())) return "case; use `lower(…)` on both sides";
+    if (ToLower(mine.text(), out.arena()) == ToLower(theirs.text(), out.arena()))
+      return "case; use `lower(…)` on both sides";
     return "case and surrounding space; use `lower(trim(…))` on both sides";
   }
   return "";

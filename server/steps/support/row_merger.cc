@@ -1,7 +1,7 @@
 #include "steps/support/row_merger.h"
 
-#include <utility>
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
@@ -20,12 +20,15 @@ RowMerger::RowMerger(std::string table, const std::string& into, v1::OnClash on_
   }
 }
 
-Value RowMerger::Merge(Value record, Value row, Evaluator& evaluator, std::span<const Value> left_out) const {
+Value RowMerger::Merge(Value record, Value row, Evaluator& evaluator,
+                       std::span<const Value> left_out) const {
   if (into_) return into_->Write(record, row, evaluator);
   FieldList added;
   FieldList overwritten;
   for (Field field : row.fields()) {
-    if (std::ranges::any_of(left_out, [&](Value name) { return SameBytes(name.text(), field.name.text()); })) continue;
+    if (std::ranges::any_of(left_out,
+                            [&](Value name) { return SameBytes(name.text(), field.name.text()); }))
+      continue;
     if (on_clash_ == v1::ON_CLASH_PREFIX) {
       field.name = Value::CopyText(absl::StrCat(table_, "_", field.name.text()), evaluator.arena());
     }
@@ -35,7 +38,8 @@ Value RowMerger::Merge(Value record, Value row, Evaluator& evaluator, std::span<
     } else if (on_clash_ == v1::ON_CLASH_TABLE) {
       if (overwritten.empty()) overwritten.assign(record.fields().begin(), record.fields().end());
       overwritten[mine - record.fields().data()].value = field.value;
-    } else if (on_clash_ != v1::ON_CLASH_RECORD && !Equal(evaluator.ExpandAll(mine->value), field.value)) {
+    } else if (on_clash_ != v1::ON_CLASH_RECORD &&
+               !Equal(evaluator.ExpandAll(mine->value), field.value)) {
       return evaluator.Fail(
           absl::StrCat(Code(field.name.text()), " is ", Excerpt(mine->value), " in the record but ",
                        Excerpt(field.value), " in the table ", Code(table_),

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <span>
+#include <string>
 
 #include "steps/step_builder.h"
 
@@ -17,7 +17,8 @@ class RowMerger {
 
   // It leaves out the row's fields with the names `left_out`, unless there is an `into`. Fails on a
   // clash.
-  Value Merge(Value record, Value row, Evaluator& evaluator, std::span<const Value> left_out = {}) const;
+  Value Merge(Value record, Value row, Evaluator& evaluator,
+              std::span<const Value> left_out = {}) const;
 
  private:
   std::string table_;

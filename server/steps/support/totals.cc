@@ -38,7 +38,8 @@ Totals::Totals(const NamedExpressions& totals, std::vector<Path> keys, Gaps gaps
     keys.push_back(path);
     make_known(path);
   }
-  for (const TotalCall& call : calls_) accumulators_.push_back(Accumulator::For(call, accumulators_.size(), shape_));
+  for (const TotalCall& call : calls_)
+    accumulators_.push_back(Accumulator::For(call, accumulators_.size(), shape_));
 }
 
 // For an input to `sum` or `avg` that is no number. Unless it is left out, the evaluator fails.
@@ -59,18 +60,22 @@ bool Totals::IsLeftOut(const TotalCall& call, Value value, Record input, Output&
   return false;
 }
 
-bool TotalsStep::Read(Record record, std::span<const Value> /*key*/, Output& out, ValueList& inputs) const {
+bool TotalsStep::Read(Record record, std::span<const Value> /*key*/, Output& out,
+                      ValueList& inputs) const {
   for (const TotalCall& call : totals_.calls_) {
     if (call.input == nullptr) continue;
     const Value input = call.input->Compute(record.value, out.evaluator());
     if (input.failed()) return false;
-    if (!input.is_number() && IsArithmetic(call.type) && !totals_.IsLeftOut(call, input, record, out)) return false;
+    if (!input.is_number() && IsArithmetic(call.type) &&
+        !totals_.IsLeftOut(call, input, record, out))
+      return false;
     inputs.push_back(input);
   }
   return true;
 }
 
-void TotalsStep::Add(Group group, Record /*record*/, std::span<const Value> inputs, Output& out) const {
+void TotalsStep::Add(Group group, Record /*record*/, std::span<const Value> inputs,
+                     Output& out) const {
   const Value* input = inputs.data();
   const auto* accumulator = totals_.accumulators_.data();
   for (const TotalCall& call : totals_.calls_) {
@@ -83,7 +88,8 @@ void TotalsStep::Merge(Group into, Group other) const {
   for (const auto& accumulator : totals_.accumulators_) accumulator->Merge(into, other);
 }
 
-Value TotalsStep::WithTotals(Value object, Group group, Members members, Evaluator& evaluator) const {
+Value TotalsStep::WithTotals(Value object, Group group, Members members,
+                             Evaluator& evaluator) const {
   const auto& accumulators = totals_.accumulators_;
   absl::InlinedVector<std::unique_ptr<Accumulator::Reader>, 8> readers(accumulators.size());
   for (size_t i = 0; i < readers.size() && totals_.shape_.has_members; ++i)
@@ -98,7 +104,8 @@ Value TotalsStep::WithTotals(Value object, Group group, Members members, Evaluat
   }
   evaluator.totals().clear();
   for (size_t i = 0; i < readers.size(); ++i) {
-    const Value result = readers[i] != nullptr ? readers[i]->Result() : accumulators[i]->Result(group, evaluator);
+    const Value result =
+        readers[i] != nullptr ? readers[i]->Result() : accumulators[i]->Result(group, evaluator);
     if (result.failed()) return result;
     evaluator.totals().push_back(result);
   }
