@@ -112,7 +112,7 @@ void Runner::SendOpenBatch() {
   Send(*sent_.emplace_back(std::move(open_)), *std::ranges::min_element(workers_, {}, load));
 }
 
-void Runner::Send(Batch& batch, Worker& worker) {
+void Runner::Send(Batch& batch, Worker& worker) const {
   batch.worker = &worker;
   ++worker.batches;
   BatchText text;

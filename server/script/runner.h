@@ -92,7 +92,7 @@ class Runner {
   absl::Status Restart(Receiver receive);
   void SendCode(Worker& worker);
   // Sends the records that have no answer yet.
-  void Send(Batch& batch, Worker& worker);
+  void Send(Batch& batch, Worker& worker) const;
   // Fails unless the script is to blame.
   absl::StatusOr<std::string> CauseOfDeath();
 

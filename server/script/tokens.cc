@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -137,10 +138,8 @@ class Tokenizer {
 
 bool IsAmong(absl::string_view word, absl::string_view words) {
   if (!absl::StrContains(words, word)) return false;
-  for (const absl::string_view other : absl::StrSplit(words, ' ')) {
-    if (other == word) return true;
-  }
-  return false;
+  const std::vector<absl::string_view> all = absl::StrSplit(words, ' ');
+  return std::ranges::find(all, word) != all.end();
 }
 
 bool Token::Is(absl::string_view words) const {
