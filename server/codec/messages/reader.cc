@@ -12,6 +12,12 @@ namespace {
 
 using Form = MessageType::Form;
 
+size_t CountElements(const FieldType& field, absl::string_view occurrences) {
+  size_t count = 0;
+  ForEachElement(field, occurrences, [&](absl::string_view /*bytes*/) { ++count; });
+  return count;
+}
+
 uint64_t NumberIn(const Slot& slot) {
   const char* at = slot.data;
   return slot.is_set() ? ReadVarint(at) : 0;
@@ -94,18 +100,18 @@ Value MessageReader::Repeated(const FieldType& field, absl::string_view occurren
                               const FieldSet& reads) {
   if (field.is_map) return Map(field, occurrences, reads);
   const FieldSet& each = &reads == &OneLevel() ? FieldSet::Empty() : FieldSet::Whole();
-  ValueList items;
+  auto* const items =
+      reinterpret_cast<Value*>(arena_.Allocate(CountElements(field, occurrences) * sizeof(Value)));
+  Value* next = items;
   ForEachElement(field, occurrences,
-                 [&](absl::string_view bytes) { items.push_back(Element(field, bytes, each)); });
-  return Value::Array(items, arena_, {occurrences, &field});
+                 [&](absl::string_view bytes) { new (next++) Value(Element(field, bytes, each)); });
+  return Value::Array({items, next}, arena_, {occurrences, &field});
 }
 
 Value MessageReader::Map(const FieldType& field, absl::string_view occurrences,
                          const FieldSet& reads) {
   const MessageType& entry = *field.message;
-  size_t count = 0;
-  ForEachElement(field, occurrences, [&](absl::string_view /*bytes*/) { ++count; });
-  Field* const room = Value::RoomForFields(count, arena_);
+  Field* const room = Value::RoomForFields(CountElements(field, occurrences), arena_);
   Field* next = room;
   bool is_readable = true;
   ForEachElement(field, occurrences, [&](absl::string_view bytes) {
