@@ -132,8 +132,15 @@ class Oracle {
           OfField(message, field));
     }
     if (shows_unknown_) {
-      pb::TextFormat::PrintUnknownFieldsToString(message.GetReflection()->GetUnknownFields(message),
-                                                 &parts.emplace_back());
+      pb::UnknownFieldSet unknown;
+      unknown.MergeFrom(message.GetReflection()->GetUnknownFields(message));
+      // DynamicMessage cuts an undeclared enum number to 32 bits in some places, and not in others.
+      for (int i = 0; i < unknown.field_count(); ++i) {
+        pb::UnknownField& field = *unknown.mutable_field(i);
+        if (field.type() == pb::UnknownField::TYPE_VARINT)
+          field.set_varint(field.varint() & UINT32_MAX);
+      }
+      pb::TextFormat::PrintUnknownFieldsToString(unknown, &parts.emplace_back());
     }
     return "{" + absl::StrJoin(parts, ",") + "}";
   }

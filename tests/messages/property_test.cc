@@ -31,6 +31,8 @@ void CompareOnRandomSchemas(bool is_proto3) {
   EXPECT_LT(verdicts[Agreement::Verdict::kUndecided], 2 * schemas);
 }
 
+TEST(MessageProperties, AgreeWithProtobufInProto2) { CompareOnRandomSchemas(false); }
+
 TEST(MessageProperties, AgreeWithProtobufInProto3) { CompareOnRandomSchemas(true); }
 
 }  // namespace
