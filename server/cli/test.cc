@@ -125,7 +125,7 @@ class Trial {
     stream->Send(std::move(batch)).IgnoreError();
     const absl::Status status = stream->Finish();
     batch = std::move(messages);
-    if (status.ok()) return status;
+    if (status.ok()) return absl::OkStatus();
     // No pipeline ran, so no `error` of the case is met by this.
     return absl::InvalidArgumentError(
         absl::StrCat("a record of ", batch.name().empty() ? "the input" : Code(batch.name()),

@@ -207,7 +207,7 @@ void ConfigFolder::WithdrawMisfits(Snapshot& snapshot, std::vector<Change>& chan
     blamed->status =
         WithLoggable(misfit->status, absl::StrCat("for the pipeline ", Code(misfit->pipeline), ", ",
                                                   LoggableMessage(misfit->status)));
-    misfits_.push_back(blamed->path);
+    misfits_.emplace_back(blamed->path);
   }
 }
 

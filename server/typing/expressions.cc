@@ -95,9 +95,9 @@ class Walker {
   }
 
   Shape Name(const Syntax& node) {
-    for (auto local = locals_.rbegin(); local != locals_.rend(); ++local) {
-      if (local->name == node.text) return local->shape;
-    }
+    const auto local = std::ranges::find(locals_.rbegin(), locals_.rend(),
+                                         absl::string_view(node.text), &Member::name);
+    if (local != locals_.rend()) return local->shape;
     return reader_.Field(context_.record, "", node.text, SiteOf(node));
   }
 

@@ -95,7 +95,8 @@ class Stream {
     v1::Batch batch = BatchOf(std::span<const std::string>(), table);
     size_t bytes = 0;
     for (const auto& message : messages) {
-      if ((bytes += AddMessage(message, batch)) < kBatchBytes) continue;
+      bytes += AddMessage(message, batch);
+      if (bytes < kBatchBytes) continue;
       bytes = 0;
       absl::Status sent =
           Send(std::exchange(batch, BatchOf(std::span<const std::string>(), table)));
