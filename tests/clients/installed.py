@@ -26,6 +26,13 @@ def new_python(name):
     return HOME / name / "bin/python"
 
 
+def generate(*flags):
+    """Runs protoc on the types that the tests and the docs use."""
+    plugin = f"--plugin={ROOT}/node_modules/.bin/protoc-gen-es"
+    folders = [f"-I{ROOT}/examples/invoices", f"-I{ROOT}/tests/cases/types"]
+    run("protoc", plugin, *folders, *flags, "shop.proto", "old.proto", "tag.proto")
+
+
 @functools.cache
 def python():
     source = shutil.copytree(ROOT / "client/python", HOME / "python-source")
@@ -44,6 +51,7 @@ def node():
     run("npm", "install", "--silent", *folder.glob("*.tgz"), cwd=folder)
     for script in HERE.glob("*.mjs"):
         shutil.copy(script, folder)
+    generate(f"--es_out={folder}", "--es_opt=target=js,import_extension=js")
     return folder
 
 

@@ -33,6 +33,14 @@ class ClientsTest(Case):
     def test_node(self):
         self.behaves(["node", "--no-warnings", installed.node() / "behaviour.mjs"])
 
+    def test_python_with_messages(self):
+        installed.generate(f"--python_out={self.folder}")
+        command = [*installed.python(), installed.HERE / "with_messages.py"]
+        self.output(command, self.serve().address)
+
+    def test_node_with_messages(self):
+        self.output(["node", installed.node() / "with_messages.mjs"], self.serve().address)
+
     def test_the_command_line_gives_a_warning_once(self):
         record = '{"password": "hunter2"}'
         for flags in ([], ["--server", self.serve().address]):
@@ -75,8 +83,9 @@ class ClientsTest(Case):
     def test_the_installed_cpp_package_and_server(self):
         example = installed.cpp(ROOT / "examples/cpp") / "example"
         self.assertEqual(self.output([example], self.serve().address), '{"total":250}\n')
+        compiled = ("examples/cpp/example.cc", "tests/client/messages_test.cc")
+        source = "".join((ROOT / path).read_text() for path in compiled)
         for _, snippet in blocks("cpp"):
-            source = (ROOT / "examples/cpp/example.cc").read_text()
             self.assertIn(re.sub(r"\s", "", snippet), re.sub(r"\s", "", source))
         command = [
             installed.HOME / "prefix/bin/sluice",
@@ -92,6 +101,7 @@ class ClientsTest(Case):
 
     def test_the_snippets_in_the_docs(self):
         address = self.serve(listen="127.0.0.1:0").address
+        installed.generate(f"--python_out={self.folder}")
         # The other is for `./dev test spark`.
         for snippet in (code for _, code in blocks("python") if "sluice.spark" not in code):
             self.output([*installed.python(), "-c", snippet], address)

@@ -20,13 +20,14 @@ import type { Report } from "./generated/sluice/v1/report_pb.js";
 import { TransformService } from "./generated/sluice/v1/service_pb.js";
 import { BATCH_BYTES, batchesOf, jobOf, Receiver, sizeOf } from "./messages.js";
 import type { JsonRecord, Pipeline, Records, Result, Tables } from "./messages.js";
+import { CallTypes, type TypeOptions } from "./types.js";
 
-export interface CallOptions extends Control {
+export interface CallOptions<T = unknown> extends Control, TypeOptions<T> {
   tables?: Tables;
   params?: object;
 }
 
-export interface StreamOptions extends CallOptions {
+export interface StreamOptions<T = unknown> extends CallOptions<T> {
   /** Takes the records of named outputs, which are otherwise kept. The stream awaits it. */
   onOutput?: (name: string, record: JsonRecord) => unknown;
 }
@@ -68,7 +69,7 @@ class Conversation {
 
   constructor(
     private readonly connection: Connection,
-    private readonly job: Job,
+    private readonly job: () => Job,
     private readonly control: Control,
   ) {}
 
@@ -127,7 +128,7 @@ class Conversation {
         };
         call.on("status", done).write(create(StreamRequestSchema, { message }), done);
       });
-    if (isFirst) await send({ case: "job", value: this.job });
+    if (isFirst) await send({ case: "job", value: this.job() });
     for await (const value of batches) {
       if (!this.#failure) await send({ case: "batch", value });
       if (this.#failure) return;
@@ -163,8 +164,9 @@ export class Results<T = JsonRecord> implements AsyncIterable<T> {
 }
 
 /** One stream, for data sets one after another. After an error it is closed; open another. */
-export class Session {
+export class Session<R = JsonRecord> {
   readonly #conversation: Conversation;
+  readonly #types: CallTypes;
   #tables?: Tables;
   #turn: Promise<unknown> = Promise.resolve();
 
@@ -174,18 +176,19 @@ export class Session {
     job: Job,
     options: CallOptions,
   ) {
-    this.#conversation = new Conversation(connection, job, options);
+    this.#types = new CallTypes(options);
+    this.#conversation = new Conversation(connection, () => this.#types.sentWith(job), options);
     this.#tables = options.tables;
   }
 
   /** Resolves once the server has acknowledged the data set. A table stays until it is sent again. */
-  transform<T = JsonRecord>(
+  transform<T = R>(
     records: Records,
     { tables, id = "" }: { tables?: Tables; id?: string } = {},
   ): Promise<Result<T>> {
-    const batches = batchesOf(snapshot(records), { ...this.#tables, ...tables });
+    const batches = batchesOf(snapshot(records), this.#types, { ...this.#tables, ...tables });
     this.#tables = undefined;
-    const receiver = new Receiver(this.connection.options.parseNumber);
+    const receiver = new Receiver(this.#types, this.connection.options.parseNumber);
     const result = this.#turn.then(() =>
       collect<T>(this.#conversation.exchange(batches, receiver, id), receiver),
     );
@@ -210,15 +213,17 @@ export class Client {
   async transform<T = JsonRecord>(
     pipeline: Pipeline,
     records: Records,
-    options: CallOptions = {},
+    options: CallOptions<T> = {},
   ): Promise<Result<T>> {
+    const types = new CallTypes(options);
     const job = jobOf(pipeline, options.params);
     const inputs: Batch[] = [];
-    for await (const batch of batchesOf(snapshot(records), options.tables)) {
+    for await (const batch of batchesOf(snapshot(records), types, options.tables)) {
       options.signal?.throwIfAborted();
       inputs.push(batch);
     }
-    const receiver = new Receiver(this.#connection.options.parseNumber);
+    types.sentWith(job);
+    const receiver = new Receiver(types, this.#connection.options.parseNumber);
     try {
       if (inputs.reduce((sum, batch) => sum + sizeOf(batch), 0) < BATCH_BYTES)
         return await collect(this.#unary(job, inputs, receiver, options), receiver);
@@ -233,12 +238,14 @@ export class Client {
   stream<T = JsonRecord>(
     pipeline: Pipeline,
     records: Records,
-    options: StreamOptions = {},
+    options: StreamOptions<T> = {},
   ): Results<T> {
-    const receiver = new Receiver(this.#connection.options.parseNumber, options.onOutput);
+    const types = new CallTypes(options);
+    const batches = batchesOf(records, types, options.tables);
+    const receiver = new Receiver(types, this.#connection.options.parseNumber, options.onOutput);
     const parts = this.#once(
-      jobOf(pipeline, options.params),
-      batchesOf(records, options.tables),
+      types.sentWith(jobOf(pipeline, options.params)),
+      batches,
       receiver,
       options,
     );
@@ -249,7 +256,7 @@ export class Client {
   }
 
   /** Keeps one stream open for many data sets, so that tables are sent and indexed once. */
-  open(pipeline: Pipeline, options: CallOptions = {}): Session {
+  open<T = JsonRecord>(pipeline: Pipeline, options: CallOptions<T> = {}): Session<T> {
     return new Session(this.#connection, jobOf(pipeline, options.params), options);
   }
 
@@ -257,7 +264,7 @@ export class Client {
   check(pipeline: Pipeline, options: CallOptions = {}): Promise<CheckResponse> {
     return this.#connection.call(
       TransformService.method.check,
-      { job: jobOf(pipeline, options.params) },
+      { job: new CallTypes(options).sentWith(jobOf(pipeline, options.params)) },
       options,
     );
   }
@@ -291,7 +298,7 @@ export class Client {
     receiver: Receiver,
     control: Control,
   ): AsyncGenerator<JsonRecord[]> {
-    const conversation = new Conversation(this.#connection, job, control);
+    const conversation = new Conversation(this.#connection, () => job, control);
     try {
       yield* conversation.exchange(batches, receiver);
     } finally {

@@ -1,7 +1,7 @@
 // JavaScript's values to the protocol's messages, and back.
 import { Readable } from "node:stream";
 import { setTimeout } from "node:timers/promises";
-import { create, isMessage } from "@bufbuild/protobuf";
+import { create, fromBinary, isMessage } from "@bufbuild/protobuf";
 import { type Job, JobSchema } from "./generated/sluice/v1/call_pb.js";
 import {
   type Pipeline as PipelineMessage,
@@ -10,10 +10,14 @@ import {
 import { type Batch, BatchSchema, Encoding } from "./generated/sluice/v1/record_pb.js";
 import type { Report } from "./generated/sluice/v1/report_pb.js";
 import { parse, stringify } from "./json.js";
+import type { CallTypes } from "./types.js";
 import { logWarnings } from "./warnings.js";
 
 export type JsonRecord = Record<string, unknown>;
-/** Objects, or a JSON text for each record, or JSON text of any number of records: a Buffer or a stream of bytes. */
+/**
+ * Objects, generated messages, or the bytes of each: a serialized message if the input has a type, and else a JSON text.
+ * Or JSON text of any number of records: a Buffer or a stream of bytes.
+ */
 export type Records = Iterable<object> | AsyncIterable<object> | Uint8Array;
 export type Tables = Record<string, Records>;
 /** The name of one of the server's, a file's text, what the file would parse to, or typed. */
@@ -53,15 +57,23 @@ class Batcher {
   #count = 0;
   #due = Date.now() + BATCH_MILLISECONDS;
 
-  constructor(readonly name: string) {}
+  constructor(
+    readonly name: string,
+    private readonly types: CallTypes,
+  ) {}
 
   /** Returns whether it is time to take() a batch. */
   add(record: object): boolean {
     this.#count++;
     try {
-      const document = record instanceof Uint8Array ? record : Buffer.from(stringify(record));
+      const document =
+        record instanceof Uint8Array
+          ? record
+          : (this.types.serialize(this.name, record, this.#count === 1) ??
+            Buffer.from(stringify(record)));
       this.#documents.push(document);
-      this.#bytes += document.length;
+      // A message may be empty.
+      this.#bytes += document.length + 2;
     } catch (cause) {
       throw new TypeError(
         `in record ${this.#count} of ${this.name || "the input"}: ${(cause as Error).message}`,
@@ -77,7 +89,9 @@ class Batcher {
     this.#due = Date.now() + BATCH_MILLISECONDS;
     return create(BatchSchema, {
       name: this.name,
-      content: { case: "documents", value: { documents } },
+      content: this.types.inputs.has(this.name)
+        ? { case: "messages", value: { messages: documents } }
+        : { case: "documents", value: { documents } },
     });
   }
 }
@@ -118,8 +132,22 @@ async function* fromText(
   yield batch(new Uint8Array(), false);
 }
 
-export async function* batchesOf(records: Records, tables: Tables = {}): AsyncGenerator<Batch> {
-  for (const [name, input] of [...Object.entries(tables), ["", records] as const]) {
+/** Learns the types of arrays at once, and gives the batches lazily. */
+export function batchesOf(
+  records: Records,
+  types: CallTypes,
+  tables: Tables = {},
+): AsyncGenerator<Batch> {
+  const inputs = [...Object.entries(tables), ["", records] as const];
+  for (const [name, input] of inputs) if (Array.isArray(input)) types.learn(name, input[0]);
+  return eachBatch(inputs, types);
+}
+
+async function* eachBatch(
+  inputs: (readonly [string, Records])[],
+  types: CallTypes,
+): AsyncGenerator<Batch> {
+  for (const [name, input] of inputs) {
     if (typeof input !== "object")
       throw new TypeError("records must be an iterable of objects, or JSON text as bytes");
     if (input instanceof Uint8Array) {
@@ -127,7 +155,7 @@ export async function* batchesOf(records: Records, tables: Tables = {}): AsyncGe
     } else if (input instanceof Readable && !input.readableObjectMode) {
       yield* fromText(name, input);
     } else {
-      const batcher = new Batcher(name);
+      const batcher = new Batcher(name, types);
       if (Symbol.asyncIterator in input) yield* fromAsync(batcher, input);
       else for (const record of input) if (batcher.add(record)) yield batcher.take();
       yield batcher.take();
@@ -136,10 +164,10 @@ export async function* batchesOf(records: Records, tables: Tables = {}): AsyncGe
 }
 
 export function sizeOf({ content }: Batch): number {
+  const sum = (list: Uint8Array[]) => list.reduce((sum, bytes) => sum + bytes.length + 2, 0);
   if (content.case === "json") return content.value.length;
-  return content.case === "documents"
-    ? content.value.documents.reduce((sum, document) => sum + document.length, 0)
-    : 0;
+  if (content.case === "messages") return sum(content.value.messages);
+  return content.case === "documents" ? sum(content.value.documents) : 0;
 }
 
 /** Decodes the responses for one data set. */
@@ -151,19 +179,34 @@ export class Receiver {
   report?: Report;
 
   constructor(
+    private readonly types: CallTypes,
     private readonly parseNumber?: (text: string) => unknown,
     private readonly onOutput?: (name: string, record: JsonRecord) => unknown,
   ) {}
 
-  /** Returns the records that are the main output's. */
-  async takeBatch({ name, content }: Batch): Promise<JsonRecord[]> {
+  #decode({ name, content }: Batch): unknown {
+    if (content.case === "messages") {
+      const schema = this.types.outputs.get(name);
+      // An output whose type only the pipeline names stays serialized.
+      return content.value.messages.map((bytes) => (schema ? fromBinary(schema, bytes) : bytes));
+    }
+    if (content.case === "documents")
+      return content.value.documents.map((text) =>
+        parse(Buffer.from(text).toString(), this.parseNumber),
+      );
     if (content.case !== "json") return [];
     const lines = Buffer.from(
       content.value.buffer,
       content.value.byteOffset,
       content.value.length - 1,
     ).toString();
-    const records = parse(`[${lines.replaceAll("\n", ",")}]`, this.parseNumber) as JsonRecord[];
+    return parse(`[${lines.replaceAll("\n", ",")}]`, this.parseNumber);
+  }
+
+  /** Returns the records that are the main output's. */
+  async takeBatch(batch: Batch): Promise<JsonRecord[]> {
+    const { name } = batch;
+    const records = this.#decode(batch) as JsonRecord[];
     if (!name) return records;
     for (const record of records) {
       if (this.onOutput) await this.onOutput(name, record);

@@ -19,6 +19,7 @@ from sluice._errors import (
     UnavailableError,
 )
 from sluice._messages import Pipeline, Record, Records, Result
+from sluice._types import Types
 
 __all__ = [
     "AsyncClient",
@@ -40,5 +41,6 @@ __all__ = [
     "Session",
     "SluiceError",
     "Tls",
+    "Types",
     "UnavailableError",
 ]

@@ -6,23 +6,25 @@ from contextlib import AbstractAsyncContextManager, aclosing, suppress
 from typing import Any
 
 import grpc
+from google.protobuf.message import Message
 
 from sluice import _messages
 from sluice._connection import Connection, Headers, deadline_after
 from sluice._errors import SluiceError, closed, from_grpc, needs_stream, unfinished
-from sluice._messages import OnOutput, Pipeline, Receiver, Record, Records, Result
+from sluice._messages import Item, OnOutput, Pipeline, Receiver, Records, Result
+from sluice._types import CallTypes, Types
 from sluice.v1 import call_pb2, record_pb2, report_pb2
 from sluice.v1.call_pb2 import StreamRequest
 
-AsyncRecords = Records | AsyncIterable[Mapping[str, Any] | bytes]
+AsyncRecords = Records | AsyncIterable[Item]
 AsyncTables = Mapping[str, AsyncRecords]
 
 
 async def _from_async(
-    name: str, records: AsyncIterable[Mapping[str, Any] | bytes]
+    name: str, records: AsyncIterable[Item], types: CallTypes
 ) -> AsyncGenerator[record_pb2.Batch, None]:
     """A task of its own reads the source, so that no record waits for the next one."""
-    batcher = _messages.Batcher(name)
+    batcher = _messages.Batcher(name, types)
     full: asyncio.Queue[record_pb2.Batch] = asyncio.Queue(1)
     news = asyncio.Event()
 
@@ -50,29 +52,57 @@ async def _from_async(
         reader.cancel()
 
 
-async def _batches(inputs: AsyncTables) -> AsyncGenerator[record_pb2.Batch, None]:
+async def _peek(name: str, records: AsyncIterable[Item], types: CallTypes) -> AsyncIterable[Item]:
+    rest = aiter(records)
+    first = await anext(rest, None)
+    types.see(name, first)
+
+    async def whole() -> AsyncIterator[Item]:
+        if first is not None:
+            yield first
+            async for record in rest:
+                yield record
+
+    return whole()
+
+
+def _batches(inputs: AsyncTables, types: CallTypes) -> AsyncGenerator[record_pb2.Batch, None]:
+    """Learns the types of lists at once, and in a call that has some, the others before any batch."""
+    peeked = dict(inputs)
+    for name, records in reversed(list(inputs.items())):
+        if not isinstance(records, AsyncIterable):
+            peeked[name] = _messages.peek(name, records, types)
+    return _each_batch(peeked, types)
+
+
+async def _each_batch(
+    inputs: dict[str, AsyncRecords], types: CallTypes
+) -> AsyncGenerator[record_pb2.Batch, None]:
+    for name, records in inputs.items():
+        if types and name not in types.inputs and isinstance(records, AsyncIterable):
+            inputs[name] = await _peek(name, records, types)
     for name, records in inputs.items():
         if isinstance(records, AsyncIterable):
-            async with aclosing(_from_async(name, records)) as batches:
+            async with aclosing(_from_async(name, records, types)) as batches:
                 async for batch in batches:
                     yield batch
         else:
-            for batch in _messages.batches(name, records):
+            for batch in _messages.batches(name, records, types):
                 yield batch
 
 
-class AsyncResults(AsyncIterator[Record], AbstractAsyncContextManager["AsyncResults"]):
+class AsyncResults(AsyncIterator[Any], AbstractAsyncContextManager["AsyncResults"]):
     """As Results."""
 
-    def __init__(self, records: AsyncGenerator[Record, None], receiver: Receiver) -> None:
+    def __init__(self, records: AsyncGenerator[Any, None], receiver: Receiver) -> None:
         self._records = records
         self._receiver = receiver
 
-    async def __anext__(self) -> Record:
+    async def __anext__(self) -> Any:
         return await anext(self._records)
 
     @property
-    def outputs(self) -> dict[str, list[Record]]:
+    def outputs(self) -> dict[str, list[Any]]:
         return self._receiver.outputs
 
     @property
@@ -93,8 +123,10 @@ class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
         tables: AsyncTables,
         timeout: float | None,
         headers: Headers | None,
+        types: CallTypes | None = None,
     ) -> None:
         self._client = client
+        self._types = CallTypes() if types is None else types
         self._job: call_pb2.Job | None = job
         self._tables = tables
         self._deadline = deadline_after(timeout)
@@ -106,12 +138,12 @@ class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
     async def transform(
         self, records: AsyncRecords, *, tables: AsyncTables | None = None, id: str = ""
     ) -> Result:
-        receiver = Receiver(self._client._parse_float)
+        receiver = Receiver(self._client._parse_float, None, self._types)
         async with self._turn:
             inputs = {**self._tables, **(tables or {}), "": records}
             self._tables = {}
             return receiver.result(
-                [record async for record in self._run(_batches(inputs), receiver, id)]
+                [record async for record in self._run(_batches(inputs, self._types), receiver, id)]
             )
 
     async def _write(self, batches: AsyncIterable[record_pb2.Batch], id: str) -> None:
@@ -122,11 +154,17 @@ class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
                 return True
             return False
 
-        job, self._job = self._job, None
-        if job is not None:
-            await send(StreamRequest(job=job))
+        async def send_job() -> None:
+            job, self._job = self._job, None
+            if job is not None:
+                await send(StreamRequest(job=self._types.sent_with(job)))
+
+        # Otherwise the first records may yet show more types.
+        if not self._types:
+            await send_job()
         try:
             async for batch in batches:
+                await send_job()
                 if not await send(StreamRequest(batch=batch)):
                     return
         except BaseException:
@@ -137,7 +175,7 @@ class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
 
     async def _run(
         self, batches: AsyncIterable[record_pb2.Batch], receiver: Receiver, id: str = ""
-    ) -> AsyncGenerator[Record, None]:
+    ) -> AsyncGenerator[Any, None]:
         if self._is_closed:
             raise closed()
         # Until this data set has ended well.
@@ -192,14 +230,16 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
         *,
         tables: AsyncTables | None = None,
         params: Mapping[str, Any] | None = None,
+        result_type: type[Message] | None = None,
+        types: Types | None = None,
         timeout: float | None = None,
         headers: Headers | None = None,
     ) -> Result:
-        job = _messages.job(pipeline, params)
-        inputs = [batch async for batch in _batches({**(tables or {}), "": records})]
-        receiver = Receiver(self._parse_float)
+        job, seen = _messages.job(pipeline, params), CallTypes(result_type, types)
+        inputs = [batch async for batch in _batches({**(tables or {}), "": records}, seen)]
+        receiver = Receiver(self._parse_float, None, seen)
         if _messages.is_small(inputs):
-            request = call_pb2.TransformRequest(job=job, inputs=inputs)
+            request = call_pb2.TransformRequest(job=seen.sent_with(job), inputs=inputs)
             try:
                 return receiver.take_whole(await self._call("Transform", request, timeout, headers))
             except SluiceError as error:
@@ -210,7 +250,7 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
             for batch in inputs:
                 yield batch
 
-        async with AsyncSession(self, job, {}, timeout, headers) as session:
+        async with AsyncSession(self, job, {}, timeout, headers, seen) as session:
             return receiver.result([record async for record in session._run(again(), receiver)])
 
     def stream(
@@ -220,15 +260,18 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
         *,
         tables: AsyncTables | None = None,
         params: Mapping[str, Any] | None = None,
+        result_type: type[Message] | None = None,
+        types: Types | None = None,
         on_output: OnOutput | None = None,
         timeout: float | None = None,
         headers: Headers | None = None,
     ) -> AsyncResults:
-        session = AsyncSession(self, _messages.job(pipeline, params), {}, timeout, headers)
-        receiver = Receiver(self._parse_float, on_output)
+        seen = CallTypes(result_type, types)
+        session = AsyncSession(self, _messages.job(pipeline, params), {}, timeout, headers, seen)
+        receiver = Receiver(self._parse_float, on_output, seen)
 
-        async def results() -> AsyncGenerator[Record, None]:
-            batches = _batches({**(tables or {}), "": records})
+        async def results() -> AsyncGenerator[Any, None]:
+            batches = _batches({**(tables or {}), "": records}, seen)
             async with session, aclosing(session._run(batches, receiver)) as main:
                 async for record in main:
                     yield record
@@ -241,16 +284,29 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
         *,
         tables: AsyncTables | None = None,
         params: Mapping[str, Any] | None = None,
+        result_type: type[Message] | None = None,
+        types: Types | None = None,
         headers: Headers | None = None,
     ) -> AsyncSession:
-        return AsyncSession(self, _messages.job(pipeline, params), tables or {}, None, headers)
+        return AsyncSession(
+            self,
+            _messages.job(pipeline, params),
+            tables or {},
+            None,
+            headers,
+            CallTypes(result_type, types),
+        )
 
     async def check(
-        self, pipeline: Pipeline, *, params: Mapping[str, Any] | None = None
+        self,
+        pipeline: Pipeline,
+        *,
+        params: Mapping[str, Any] | None = None,
+        result_type: type[Message] | None = None,
+        types: Types | None = None,
     ) -> call_pb2.CheckResponse:
-        response: call_pb2.CheckResponse = await self._call(
-            "Check", call_pb2.CheckRequest(job=_messages.job(pipeline, params))
-        )
+        job = CallTypes(result_type, types).sent_with(_messages.job(pipeline, params))
+        response: call_pb2.CheckResponse = await self._call("Check", call_pb2.CheckRequest(job=job))
         return response
 
     async def list_pipelines(self) -> call_pb2.ListPipelinesResponse:

@@ -9,31 +9,33 @@ from itertools import chain
 from typing import Any
 
 import grpc
+from google.protobuf.message import Message
 
 from sluice import _messages
 from sluice._connection import Connection, Headers, deadline_after
 from sluice._duplex import Duplex
 from sluice._errors import SluiceError, closed, from_grpc, needs_stream
-from sluice._messages import OnOutput, Pipeline, Receiver, Record, Records, Result, Tables
+from sluice._messages import OnOutput, Pipeline, Receiver, Records, Result, Tables
+from sluice._types import CallTypes, Types
 from sluice.v1 import call_pb2, record_pb2, report_pb2
 from sluice.v1.call_pb2 import StreamRequest
 
 
-class Results(Iterator[Record], AbstractContextManager["Results"]):
+class Results(Iterator[Any], AbstractContextManager["Results"]):
     """The main output as it comes. It is complete only if iterating ends without an error.
 
     Closing it, or dropping it, before that cancels the call.
     """
 
-    def __init__(self, records: Generator[Record, None, None], receiver: Receiver) -> None:
+    def __init__(self, records: Generator[Any, None, None], receiver: Receiver) -> None:
         self._records = records
         self._receiver = receiver
 
-    def __next__(self) -> Record:
+    def __next__(self) -> Any:
         return next(self._records)
 
     @property
-    def outputs(self) -> dict[str, list[Record]]:
+    def outputs(self) -> dict[str, list[Any]]:
         """The named outputs so far, unless `on_output` takes them."""
         return self._receiver.outputs
 
@@ -59,8 +61,10 @@ class Session(AbstractContextManager["Session"]):
         tables: Tables,
         timeout: float | None,
         headers: Headers | None,
+        types: CallTypes | None = None,
     ) -> None:
         self._client = client
+        self._types = CallTypes() if types is None else types
         self._job = job
         self._tables = tables
         self._deadline = deadline_after(timeout)
@@ -72,15 +76,15 @@ class Session(AbstractContextManager["Session"]):
 
     def transform(self, records: Records, *, tables: Tables | None = None, id: str = "") -> Result:
         """Returns once the server has acknowledged the data set. A table stays until sent again."""
-        receiver = Receiver(self._client._parse_float)
+        receiver = Receiver(self._client._parse_float, None, self._types)
         with self._turn:
-            batches = _messages.data_set(records, {**self._tables, **(tables or {})})
+            batches = _messages.data_set(records, {**self._tables, **(tables or {})}, self._types)
             self._tables = {}
             return receiver.result(list(self._run(batches, receiver, id)))
 
     def _run(
         self, batches: Iterable[record_pb2.Batch], receiver: Receiver, id: str = ""
-    ) -> Iterator[Record]:
+    ) -> Iterator[Any]:
         with closing(self._exchange(batches, id)) as responses:
             for response in responses:
                 yield from receiver.take(response)
@@ -96,7 +100,7 @@ class Session(AbstractContextManager["Session"]):
             settings = self._client._settings(self._deadline, self._headers)
             self._duplex = Duplex(partial(self._client._method("Stream"), **settings))
             weakref.finalize(self, self._duplex.cancel)
-            first.append(StreamRequest(job=self._job))
+            first.append(StreamRequest(job=self._types.sent_with(self._job)))
         flush = StreamRequest(flush=call_pb2.Flush(id=id))
         self._is_clean = False
         try:
@@ -133,21 +137,23 @@ class Client(Connection, AbstractContextManager["Client"]):
         *,
         tables: Tables | None = None,
         params: Mapping[str, Any] | None = None,
+        result_type: type[Message] | None = None,
+        types: Types | None = None,
         timeout: float | None = None,
         headers: Headers | None = None,
     ) -> Result:
         """Transforms one data set that fits in memory."""
-        job = _messages.job(pipeline, params)
-        inputs = list(_messages.data_set(records, tables))
-        receiver = Receiver(self._parse_float)
+        job, seen = _messages.job(pipeline, params), CallTypes(result_type, types)
+        inputs = list(_messages.data_set(records, tables, seen))
+        receiver = Receiver(self._parse_float, None, seen)
         if _messages.is_small(inputs):
-            request = call_pb2.TransformRequest(job=job, inputs=inputs)
+            request = call_pb2.TransformRequest(job=seen.sent_with(job), inputs=inputs)
             try:
                 return receiver.take_whole(self._call("Transform", request, timeout, headers))
             except SluiceError as error:
                 if not needs_stream(error):
                     raise
-        with Session(self, job, {}, timeout, headers) as session:
+        with Session(self, job, {}, timeout, headers, seen) as session:
             return receiver.result(list(session._run(inputs, receiver)))
 
     def stream(
@@ -157,17 +163,19 @@ class Client(Connection, AbstractContextManager["Client"]):
         *,
         tables: Tables | None = None,
         params: Mapping[str, Any] | None = None,
+        result_type: type[Message] | None = None,
+        types: Types | None = None,
         on_output: OnOutput | None = None,
         timeout: float | None = None,
         headers: Headers | None = None,
     ) -> Results:
         """Transforms one data set of any size, taking `records` only as fast as the results."""
-        job = _messages.job(pipeline, params)
-        receiver = Receiver(self._parse_float, on_output)
+        job, seen = _messages.job(pipeline, params), CallTypes(result_type, types)
+        receiver = Receiver(self._parse_float, on_output, seen)
 
-        def results() -> Generator[Record, None, None]:
-            with Session(self, job, {}, timeout, headers) as session:
-                yield from session._run(_messages.data_set(records, tables), receiver)
+        def results() -> Generator[Any, None, None]:
+            with Session(self, job, {}, timeout, headers, seen) as session:
+                yield from session._run(_messages.data_set(records, tables, seen), receiver)
 
         return Results(results(), receiver)
 
@@ -177,18 +185,31 @@ class Client(Connection, AbstractContextManager["Client"]):
         *,
         tables: Tables | None = None,
         params: Mapping[str, Any] | None = None,
+        result_type: type[Message] | None = None,
+        types: Types | None = None,
         headers: Headers | None = None,
     ) -> Session:
         """Keeps one stream open for many data sets, so that tables are sent and indexed once."""
-        return Session(self, _messages.job(pipeline, params), tables or {}, None, headers)
+        return Session(
+            self,
+            _messages.job(pipeline, params),
+            tables or {},
+            None,
+            headers,
+            CallTypes(result_type, types),
+        )
 
     def check(
-        self, pipeline: Pipeline, *, params: Mapping[str, Any] | None = None
+        self,
+        pipeline: Pipeline,
+        *,
+        params: Mapping[str, Any] | None = None,
+        result_type: type[Message] | None = None,
+        types: Types | None = None,
     ) -> call_pb2.CheckResponse:
         """The pipeline's problems, or else its plan."""
-        response: call_pb2.CheckResponse = self._call(
-            "Check", call_pb2.CheckRequest(job=_messages.job(pipeline, params))
-        )
+        job = CallTypes(result_type, types).sent_with(_messages.job(pipeline, params))
+        response: call_pb2.CheckResponse = self._call("Check", call_pb2.CheckRequest(job=job))
         return response
 
     def list_pipelines(self) -> call_pb2.ListPipelinesResponse:

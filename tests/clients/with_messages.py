@@ -1,0 +1,105 @@
+"""The installed Python client with generated messages, which are in the current folder."""
+
+import asyncio
+import sys
+import unittest
+
+import sluice
+
+sys.path.insert(0, "")
+from old_pb2 import Old  # noqa: E402
+from shop_pb2 import Customer, Invoice, Order  # noqa: E402
+from tag_pb2 import label  # noqa: E402
+
+JOIN = (
+    "[join: {table: c, key: customer_id, table_key: id, unmatched: lost}, map: {keep: 'id, name'}]"
+)
+CUSTOMERS = [Customer(id=1, name="Jo")]
+ORDERS = [Order(id=2**64 - 1, customer_id=1), Order(id=2)]
+INVOICES = [Invoice(id=2**64 - 1, name="Jo")]
+
+
+class MessagesTest(unittest.TestCase):
+    def setUp(self):
+        self.client = self.enterContext(sluice.Client())
+
+    def test_naming_the_result_is_all_it_takes(self):
+        for given in (list, iter):
+            options = dict(result_type=Invoice)
+            result = self.client.transform(
+                JOIN, given(ORDERS), tables={"c": given(CUSTOMERS)}, **options
+            )
+            self.assertEqual(result.records, INVOICES)
+            self.assertEqual(result.outputs["lost"][0]["id"], 2)
+            results = self.client.stream(
+                JOIN, given(ORDERS), tables={"c": given(CUSTOMERS)}, **options
+            )
+            self.assertEqual(list(results), INVOICES)
+
+    def test_json_goes_in_or_comes_out(self):
+        self.assertEqual(
+            self.client.transform("- map: {keep: id}", ORDERS[1:]).records, [{"id": 2}]
+        )
+        result = self.client.transform("- none", [{"id": 2}], result_type=Order)
+        self.assertEqual(result.records, ORDERS[1:])
+
+    def test_serialized_messages_and_named_outputs(self):
+        result = self.client.transform(
+            f"{{on_error: reject, steps: {JOIN}}}",
+            [b"\x08", *(order.SerializeToString() for order in ORDERS)],
+            tables={"c": [{"id": 1, "name": "Jo"}]},
+            result_type=Invoice,
+            types=sluice.Types(input=Order, outputs={"lost": Order}),
+        )
+        self.assertEqual((result.records, result.outputs["lost"]), (INVOICES, ORDERS[1:]))
+        self.assertEqual(result.outputs["rejects"][0]["position"], 1)
+
+    def test_many_empty_messages(self):
+        result = self.client.transform("- none", [Order()] * 150_000, result_type=Order)
+        self.assertEqual(len(result.records), 150_000)
+
+    def test_a_session(self):
+        with self.client.open(JOIN, tables={"c": CUSTOMERS}, result_type=Invoice) as session:
+            for orders, invoices in ((ORDERS, INVOICES), ([], []), (ORDERS, INVOICES)):
+                self.assertEqual(session.transform(orders).records, invoices)
+
+    def test_an_extension_in_another_file_is_known(self):
+        old = Old(id=1)
+        old.Extensions[label] = "a"
+        result = self.client.transform("- map: {set: {x: '$[\"[t.label]\"]'}, keep: x}", [old])
+        self.assertEqual(result.records, [{"x": "a"}])
+
+    def test_mistakes(self):
+        for mixed in ([Order(), Invoice()], [Order(), {}], [{}, Order()]):
+            with self.assertRaises(TypeError):
+                self.client.transform("- none", mixed)
+        with self.assertRaisesRegex(TypeError, "name it in `types`"):
+            list(self.client.stream("- none", iter(ORDERS)))
+        with self.assertRaises(sluice.InputError) as caught:
+            self.client.transform("- none", [Old(id=1), Old()])
+        self.assertEqual(caught.exception.position, 2)
+        [problem] = self.client.check("- sort: idd", types=sluice.Types(input=Order)).problems
+        self.assertIn("did you mean `id`", problem.message)
+
+    def test_asyncio(self):
+        async def each(messages):
+            for message in messages:
+                yield message
+
+        async def main():
+            async with sluice.AsyncClient() as client:
+                for given in (list, each):
+                    result = await client.transform(
+                        JOIN, given(ORDERS), tables={"c": given(CUSTOMERS)}, result_type=Invoice
+                    )
+                    self.assertEqual(result.records, INVOICES)
+                    results = client.stream(
+                        JOIN, given(ORDERS), tables={"c": given(CUSTOMERS)}, result_type=Invoice
+                    )
+                    self.assertEqual([invoice async for invoice in results], INVOICES)
+
+        asyncio.run(main())
+
+
+if __name__ == "__main__":
+    unittest.main()
