@@ -1,5 +1,6 @@
 #include "codec/messages/walker.h"
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 
@@ -12,7 +13,7 @@ namespace {
 
 constexpr const char* kCutShort = "a field is cut short or malformed";
 
-[[gnu::always_inline]] inline bool IsUtf8(const char* at, const char* end) {
+[[gnu::always_inline]] inline bool AreAscii(const char* at, const char* end) {
   const size_t size = end - at;
   uint64_t all = 0;
   if (size >= 8) {
@@ -23,7 +24,30 @@ constexpr const char* kCutShort = "a field is cut short or malformed";
   } else if (size > 0) {
     all = static_cast<uint8_t>(at[0] | at[size / 2] | end[-1]);
   }
-  return (all & kTopBits) == 0 || IsValidUtf8({at, size});
+  return (all & kTopBits) == 0;
+}
+
+// Validates integers and short ASCII strings, which are all that most small messages have. Returns
+// the start of the first field that is something else, or that is malformed.
+[[gnu::always_inline]] inline const char* SkipSimpleFields(const MessageType& type, const char* at,
+                                                           const char* const end) {
+  const Action* const actions = type.dense_actions.data();
+  const size_t short_tags = std::min<size_t>(type.dense_actions.size(), 0x80);
+  while (end - at >= 2 && static_cast<uint8_t>(*at) < short_tags) {
+    const Action::Operation operation = actions[static_cast<uint8_t>(*at)].operation;
+    if (operation == Action::kVarint) {
+      const char* const next = SkipVarint(at + 1, end);
+      if (next == nullptr) break;
+      at = next;
+      continue;
+    }
+    const auto size = static_cast<uint8_t>(at[1]);
+    if ((operation != Action::kString && operation != Action::kBytes) || size >= 0x80 ||
+        size > end - at - 2 || !AreAscii(at + 2, at + 2 + size))
+      break;
+    at += 2 + size;
+  }
+  return at;
 }
 
 bool AreVarints(const char* at, const char* end) {
@@ -68,7 +92,17 @@ bool HasDeclaredValue(const FieldType& map, absl::string_view entry) {
 
 [[gnu::always_inline]] inline bool Walker::Enter(const FieldType& field, const char* at,
                                                  const char* end, size_t level) {
-  return Walk<true, false>(*field.message, at, end, level + (field.is_repeated ? 1 : 0), nullptr);
+  const MessageType& type = *field.message;
+  level += field.is_repeated ? 1 : 0;
+  // The others need a walk over all their fields.
+  if (type.required_bits == 0 && type.form != MessageType::Form::kAny) {
+    at = SkipSimpleFields(type, at, end);
+    if (const size_t depth = level + type.least_depth; at == end && depth <= max_depth_) {
+      deepest_ = std::max(deepest_, depth);
+      return true;
+    }
+  }
+  return Walk<true, false>(type, at, end, level, nullptr);
 }
 
 template <bool IsDeep, bool FillsSlots>
@@ -107,7 +141,8 @@ bool Walker::Walk(const MessageType& type, const char* at, const char* const end
         break;
       case Action::kString:
         at = SkipDelimited(content, end);
-        if (IsDeep && at != nullptr && !IsUtf8(content, at)) [[unlikely]] {
+        if (IsDeep && at != nullptr && !AreAscii(content, at) && !IsValidUtf8(Between(content, at)))
+            [[unlikely]] {
           Fail("a string is not UTF-8", start);
           return FailIn(type.fields[action.field]);
         }
