@@ -25,6 +25,7 @@ using google::protobuf::io::StringOutputStream;
 
 // Keeps a message's bytes alive.
 struct Received {
+  std::shared_ptr<void> hold;
   // It must outlive the slices. Freeing their memory may wake gRPC's quota, which crashes unless
   // that happens within a call such as ByteBuffer's destructor makes.
   grpc::ByteBuffer message;
@@ -33,8 +34,9 @@ struct Received {
 
 class Extractor {
  public:
-  explicit Extractor(grpc::ByteBuffer& message)
+  Extractor(grpc::ByteBuffer& message, std::shared_ptr<void> hold)
       : size_(static_cast<int>(message.Length())), reader_(&message), input_(&reader_) {
+    received_->hold = std::move(hold);
     received_->message = message;
     message.Dump(&received_->slices);
   }
@@ -114,9 +116,10 @@ std::string FieldHeader(int number, size_t size) {
 
 }  // namespace
 
-bool ExtractBatches(grpc::ByteBuffer& message, int number, std::vector<Batch>& batches) {
+bool ExtractBatches(grpc::ByteBuffer& message, int number, std::vector<Batch>& batches,
+                    std::shared_ptr<void> hold) {
   std::string rest;
-  if (!Extractor(message).ReadMessage(number, rest, batches)) return false;
+  if (!Extractor(message, std::move(hold)).ReadMessage(number, rest, batches)) return false;
   const grpc::Slice slice(rest);
   message = grpc::ByteBuffer(&slice, 1);
   return true;

@@ -5,6 +5,7 @@
 #include <google/protobuf/message_lite.h>
 #include <grpcpp/support/byte_buffer.h>
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -13,8 +14,9 @@
 namespace sluice {
 
 // Moves the batches in the field `number` of a serialised message to `batches`, and leaves the
-// other fields. False if the bytes are no message.
-bool ExtractBatches(grpc::ByteBuffer& message, int number, std::vector<Batch>& batches);
+// other fields. False if the bytes are no message. `hold` is kept as long as their content.
+bool ExtractBatches(grpc::ByteBuffer& message, int number, std::vector<Batch>& batches,
+                    std::shared_ptr<void> hold = nullptr);
 
 // Serialises `message` as if it had `batches` in its field `number`.
 grpc::ByteBuffer SerializeWithBatches(const google::protobuf::MessageLite& message, int number,

@@ -37,11 +37,16 @@ void MessageMemory::ReleaseBuffered(size_t bytes) {
   buffered_ -= bytes;
 }
 
+std::shared_ptr<void> MessageMemory::Hold(size_t bytes) {
+  held_ += bytes;
+  return {this, [bytes](MessageMemory* self) { self->held_ -= bytes; }};
+}
+
 void MessageMemory::Follow() {
   const std::lock_guard lock(mutex_);
   const size_t room = memory_.limit() + buffered_;
-  const size_t size =
-      std::max(kLeastQuota, std::min(room - std::min(room, memory_.used()), memory_.limit()));
+  const size_t size = held_ + std::max(kLeastQuota, std::min(room - std::min(room, memory_.used()),
+                                                             memory_.limit()));
   if (std::max(size, quota_size_) - std::min(size, quota_size_) < kMiB) return;
   quota_size_ = size;
   quota_.Resize(size);

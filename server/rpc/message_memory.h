@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <memory>
 #include <mutex>
 
 #include "absl/time/time.h"
@@ -31,6 +32,10 @@ class MessageMemory {
   void TakeBuffered(size_t bytes);
   void ReleaseBuffered(size_t bytes);
 
+  // While the result lives, gRPC's quota has room for `bytes` that the engine still points into,
+  // and has charged itself.
+  std::shared_ptr<void> Hold(size_t bytes);
+
   // Fits gRPC's quota to what is in use now. It is cheap when little has changed.
   void Follow();
   // Gives free memory back if the process is past --memory. Only for the polling thread.
@@ -43,6 +48,7 @@ class MessageMemory {
   Quota& memory_;
   const size_t window_;
   std::atomic<size_t> buffered_ = 0;
+  std::atomic<size_t> held_ = 0;
   std::mutex mutex_;
   grpc::ResourceQuota quota_;
   size_t quota_size_ = 0;

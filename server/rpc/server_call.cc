@@ -228,7 +228,9 @@ absl::StatusOr<bool> ServerCall::Read(google::protobuf::MessageLite& message,
   constexpr int kBatchField = v1::StreamRequest::kBatchFieldNumber;
   static_assert(kBatchField == v1::TransformRequest::kInputsFieldNumber);
   const size_t size = bytes.Length();
-  if (batches != nullptr && !ExtractBatches(bytes, kBatchField, *batches)) return invalid();
+  if (batches != nullptr &&
+      !ExtractBatches(bytes, kBatchField, *batches, shared_.messages.Hold(size)))
+    return invalid();
   // The rest becomes a tree of small objects.
   constexpr size_t kTreeFactor = 16;
   const size_t tree = bytes.Length() < 64 * kKiB ? 0 : kTreeFactor * bytes.Length();
