@@ -6,6 +6,7 @@
 #include "absl/strings/str_replace.h"
 #include "base/problem.h"
 #include "base/wording.h"
+#include "expr/unreadable.h"
 #include "record/decimal.h"
 
 namespace sluice {
@@ -107,6 +108,12 @@ Value Call::Holds(Value item) const {
   return Fail(absl::StrCat("needs a function, or elements that are true or false, but met ",
                            Describe(item)));
 }
+
+Value Call::Unreadable(size_t index, Value value) const {
+  return FailAsUnreadable(value, arguments_[index]->code(), evaluator_);
+}
+
+Value Call::Readable(Value result) const { return AsResult(result, code_, evaluator_); }
 
 void Call::ObserveOrder(Value value) const {
   if (probe_ && value.is_text()) evaluator_.observations().SeeOrdered(*probe_, value.text());

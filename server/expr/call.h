@@ -38,6 +38,12 @@ class Call {
     return static_cast<const T*>(prepared_[index]);
   }
 
+  // A record error, because it must read all of `value`, which has_unreadable(). That is the
+  // argument at `index`, or what that gave.
+  Value Unreadable(size_t index, Value value) const;
+  // `result`, unless it is unreadable outside any object.
+  Value Readable(Value result) const;
+
   // For a function that `orders`: a value that it compares.
   void ObserveOrder(Value value) const;
 

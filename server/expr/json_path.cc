@@ -14,6 +14,7 @@
 #include "expr/json_path_syntax.h"
 #include "expr/path.h"
 #include "expr/regex.h"
+#include "expr/unreadable.h"
 #include "record/decimal.h"
 
 namespace sluice {
@@ -95,6 +96,10 @@ class Walk {
     return value;
   }
 
+  // Whether a filter has had to read what can't be read.
+  bool met_unreadable() const { return unreadable_.has_unreadable(); }
+  Value unreadable() const { return unreadable_; }
+
  private:
   static constexpr size_t kBaseSteps = 20'000'000;
   static constexpr size_t kBytesPerStep = 8;
@@ -118,6 +123,11 @@ class Walk {
     }
     steps_left_ = 0;
     return false;
+  }
+
+  // Notes that a filter reads all of `value`.
+  void Read(Value value) {
+    if (!met_unreadable()) unreadable_ = value;
   }
 
   bool SpendOnBytes(size_t bytes) { return Spend(1 + bytes / kBytesPerStep); }
@@ -193,6 +203,7 @@ class Walk {
       case Term::Type::kLength: {
         const Value value = ValueOf(term.operands[0], current);
         if (value.is_text()) {
+          Read(value);
           return SpendOnBytes(value.text().size()) ? Count(CountCodePoints(value.text())) : Value();
         }
         return value.is_container() ? Count(CountChildren(value)) : Value();
@@ -224,6 +235,9 @@ class Walk {
     }
     const Value a = ValueOf(term.operands[0], current);
     const Value b = ValueOf(term.operands[1], current);
+    for (const Value side : {a, b}) {
+      if (side.is_unreadable() || (side.has_unreadable() && a.kind() == b.kind())) Read(side);
+    }
     if (term.type == Term::Type::kEqual) return Same(a, b);
     if (!SpendOnComparing(a, b)) return false;
     if (term.type == Term::Type::kLess) return Less(a, b);
@@ -246,6 +260,7 @@ class Walk {
   Value root_;
   Evaluator& evaluator_;
   size_t steps_left_;
+  Value unreadable_;
   // A query from the root gives the same for each value that a filter looks at.
   absl::flat_hash_map<const Query*, Matches> from_root_;
 };
@@ -304,7 +319,8 @@ class CompiledPath final : public JsonPath {
     } else if (matches[0].is_missing()) {
       matches.clear();
     }
-    return evaluator.aborted().ok();
+    if (walk.met_unreadable()) FailAsUnreadable(walk.unreadable(), code_, evaluator);
+    return !walk.met_unreadable() && evaluator.aborted().ok();
   }
 
   std::string ExplainMiss(Value root, Evaluator& evaluator) const override {

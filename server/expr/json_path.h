@@ -24,7 +24,7 @@ class JsonPath : public Prepared {
   // Adds to `fields` all that it may look at or match.
   virtual void AddTo(FieldSet& fields) const = 0;
 
-  // Replaces `matches` with those in `root`. False if the evaluator aborted.
+  // Replaces `matches` with those in `root`. False if the evaluator failed.
   virtual bool Select(Value root, Evaluator& evaluator, ValueList& matches) const = 0;
 
   // Says where the query stopped matching in `root`, and what is there. It follows a sentence.

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
-#include "base/wording.h"
+#include "expr/unreadable.h"
 #include "record/fields.h"
 
 namespace sluice {
@@ -73,13 +72,7 @@ class PathExpr : public Expr {
   // A message's field may declare a default, or hold what can't be read.
   [[gnu::noinline]] Value InMessage(Value value, Value start, Evaluator& evaluator) const {
     if (value.is_missing()) value = path_.DefaultAt(start);
-    Value part = value;
-    while (part.is_array() && part.has_unreadable())
-      part = *std::ranges::find_if(part.items(), &Value::has_unreadable);
-    if (!part.is_unreadable()) return value;
-    return evaluator.Fail(absl::StrCat(Code(code()), value.is_array() ? " holds " : " is ",
-                                       part.source().format->WhyUnreadable(part),
-                                       ", which can be passed on to a message, but not read"));
+    return AsResult(value, code(), evaluator);
   }
 
   [[gnu::noinline]] Value Observe(Value value, Value start, Evaluator& evaluator) const {

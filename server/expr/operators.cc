@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
 #include "expr/nodes.h"
+#include "expr/unreadable.h"
 #include "record/decimal.h"
 #include "record/key.h"
 
@@ -27,6 +28,11 @@ namespace {
   }
   return evaluator.Fail(
       absl::StrCat(Code(whole.code()), " needs a number, but ", operand.Is(value), hint));
+}
+
+// Whether comparing the two would read what can't be read.
+bool MeetsUnreadable(Value a, Value b) {
+  return (a.has_unreadable() || b.has_unreadable()) && a.kind() == b.kind();
 }
 
 class Not final : public Expr {
@@ -130,6 +136,11 @@ class Binary : public Expr {
   const Expr& left() const { return *left_; }
   const Expr& right() const { return *right_; }
 
+  Value FailOnUnreadable(Value a, Value b, Evaluator& evaluator) const {
+    return a.has_unreadable() ? FailAsUnreadable(a, left_->code(), evaluator)
+                              : FailAsUnreadable(b, right_->code(), evaluator);
+  }
+
   // For a test of equality that gave `is_equal`.
   template <typename MakeHint>
   void Observe(Value a, Value b, bool is_equal, Evaluator& evaluator, MakeHint make_hint) const {
@@ -168,6 +179,7 @@ class Equality final : public Binary<Equality<Wanted>> {
   using Binary<Equality>::Binary;
 
   Value Apply(Value a, Value b, Value /*record*/, Evaluator& evaluator) const {
+    if (MeetsUnreadable(a, b)) return this->FailOnUnreadable(a, b, evaluator);
     const bool is_equal = Equal(a, b);
     this->Observe(a, b, is_equal, evaluator,
                   [&] { return absl::StrCat(this->left().Is(a), ", and ", this->right().Is(b)); });
@@ -188,6 +200,7 @@ class Ordering final : public Binary<Ordering<Holds>> {
 
  private:
   [[gnu::noinline]] Value ApplyToOthers(Value a, Value b, Evaluator& evaluator) const {
+    if (MeetsUnreadable(a, b)) return this->FailOnUnreadable(a, b, evaluator);
     if (a.kind() == b.kind()) {
       this->ObserveOrder(a, b, evaluator);
       return Value::Bool(Holds()(CompareIgnoringTies(a, b), 0));
@@ -209,6 +222,7 @@ class Membership final : public Binary<Membership> {
                                          "; for text use `contains`, and for a field `has`"));
     }
     for (const Value item : b.items()) {
+      if (MeetsUnreadable(a, item)) return FailOnUnreadable(a, b, evaluator);
       const bool is_equal = Equal(a, item);
       Observe(a, item, is_equal, evaluator,
               [&] { return absl::StrCat(left().Is(a), ", and the array holds ", Describe(item)); });

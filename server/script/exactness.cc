@@ -144,6 +144,9 @@ class Restorer {
       if (items.emplace_back(Run(item, original.At(index))).failed())
         return Fail(Value::Integer(index, arena_));
     }
+    const auto is_same = [](Value a, Value b) { return a.Is(b); };
+    if (original.is_array() && std::ranges::equal(items, original.items(), is_same))
+      return original;
     return Value::Array(items, arena_);
   }
 
@@ -159,7 +162,12 @@ class Restorer {
       if (fields.back().value.failed()) return Fail(field.name);
     }
     if (!fields.empty() && IsIndex(fields.front())) RestoreOrder(fields, result, original);
-    return Value::Object(fields, arena_);
+    const auto is_same = [](const Field& a, const Field& b) {
+      return a.name.Is(b.name) && a.value.Is(b.value);
+    };
+    if (original.is_object() && std::ranges::equal(fields, before, is_same)) return original;
+    // Any other object that differs may be another message, which the script has moved here.
+    return original.Is(record_) ? original.Changed(fields, arena_) : Value::Object(fields, arena_);
   }
 
   Value Fail(Value key) {

@@ -30,6 +30,7 @@ class BatchText {
 // `result`, with the spelling and order that `original` has for whatever came back equal at the
 // same path. A long decimal that came from another path, or from `params`, gets its digits back. It
 // fails if that could have been several different numbers, and on an infinity that the script made.
+// The result has the origin of `original`, and so has each message in it that came back equal.
 Value Restore(Value result, Value original, const NumbersByDouble& params, Evaluator& evaluator);
 
 }  // namespace sluice::script

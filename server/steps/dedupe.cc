@@ -11,6 +11,7 @@
 #include "record/key.h"
 #include "steps/step_builder.h"
 #include "steps/support/blank_filler.h"
+#include "steps/support/lost_fields.h"
 #include "store/sorted_reader.h"
 
 namespace sluice {
@@ -170,8 +171,8 @@ class Dedupe final : public KeyedStep {
       return by_rank.Add({order->view(), candidate.packed});
     }));
     const Candidate chosen = Candidate::Read(out.arena().Copy(best->view()));
-    ASSIGN_OR_RETURN(const Value winner,
-                     merges ? Merged(by_rank, evaluator) : evaluator.Unpack(chosen.packed, reads_));
+    ASSIGN_OR_RETURN(const Value winner, merges ? Merged(by_rank, chosen.position, out)
+                                                : evaluator.Unpack(chosen.packed, reads_));
     if (audits) {
       const Value kept = all[best_index];
       all.erase(all.begin() + best_index);
@@ -186,7 +187,8 @@ class Dedupe final : public KeyedStep {
     return Record{winner, chosen.position};
   }
 
-  static absl::StatusOr<Value> Merged(Sorter& by_rank, Evaluator& evaluator) {
+  static absl::StatusOr<Value> Merged(Sorter& by_rank, int64_t position, Output& out) {
+    Evaluator& evaluator = out.evaluator();
     RETURN_IF_ERROR(by_rank.Seal());
     const Sorter* const sorter = &by_rank;
     BlankFiller merged;
@@ -197,6 +199,7 @@ class Dedupe final : public KeyedStep {
       evaluator.Fits(bytes, "merge");
       return evaluator.aborted();
     }));
+    WarnOfLostFields("the duplicates that were merged", merged.CountLostFields(), 0, position, out);
     return merged.Build(evaluator);
   }
 

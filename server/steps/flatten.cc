@@ -2,9 +2,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
-#include "codec/messages/unknown_fields.h"
 #include "record/fields.h"
 #include "steps/step_builder.h"
+#include "steps/support/lost_fields.h"
 
 namespace sluice {
 namespace {
@@ -68,13 +68,9 @@ class Flatten final : public RecordStep {
   absl::Status Push(Record input, Output& out) const override {
     const Value flat = Flattener(settings_, out.evaluator()).Run(input.value);
     if (input.value.has_unknown_fields() && !flat.failed()) {
-      const size_t before = CountUnknownFields(input.value, out.arena());
-      if (const size_t after = CountUnknownFields(flat, out.arena()); after < before) {
-        out.Warn(
-            "the messages that were flattened had fields that their descriptors don't know, which "
-            "are lost",
-            input.position, before - after);
-      }
+      WarnOfLostFields("the messages that were flattened",
+                       CountUnknownFields(input.value, out.arena()),
+                       CountUnknownFields(flat, out.arena()), input.position, out);
     }
     return out.Replace(input, flat);
   }

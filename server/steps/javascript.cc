@@ -1,14 +1,18 @@
 // `filter_js` and `foreach_js`.
 
+#include <deque>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "base/status_macros.h"
+#include "expr/unreadable.h"
 #include "record/fields.h"
 #include "script/exactness.h"
 #include "script/runner.h"
 #include "script/statelessness.h"
 #include "steps/step_builder.h"
+#include "steps/support/lost_fields.h"
 
 namespace sluice {
 namespace {
@@ -56,12 +60,22 @@ class JavaScript final : public OrderedStep {
   }
 
   absl::Status Push(Record input, Output& out) override {
+    if (input.value.has_foreign()) input.value = out.evaluator().ExpandAll(input.value);
+    if (input.value.has_unreadable()) {
+      // Errors come in the order of their records.
+      RETURN_IF_ERROR(FlushPending(out));
+      FailAsUnreadable(input.value, "$", out.evaluator());
+      return out.Reject(input);
+    }
     const Evaluator::Scratch long_integers(out.evaluator());
     if (!script::ListLongIntegers(input.value, out.evaluator(), *long_integers))
       return out.Reject(input);
     runner_.Add({input.value.Json(out.arena()), long_integers->view(), input.position});
+    if (input.value.has_origin() || input.value.has_unknown_fields())
+      Hold(input.value, out.evaluator());
+    ++added_;
     while (runner_.is_full()) RETURN_IF_ERROR(AnswerFirstBatch(out));
-    return absl::OkStatus();
+    return held_bytes_ > kMaxHeldBytes ? FlushPending(out) : absl::OkStatus();
   }
 
   absl::Status FlushPending(Output& out) override {
@@ -76,6 +90,31 @@ class JavaScript final : public OrderedStep {
   }
 
  private:
+  static constexpr size_t kMaxHeldBytes = kMiB;
+
+  // A record that is more than its JSON, while the script has that.
+  struct Held {
+    uint64_t number;
+    std::string packed;
+  };
+
+  void Hold(Value record, Evaluator& evaluator) {
+    const Evaluator::Scratch packed(evaluator);
+    Pack(record, *packed);
+    held_.push_back({added_, std::string(packed->view())});
+    held_bytes_ += packed->size();
+  }
+
+  // What was held for the record that is answered next, in the arena. Empty if nothing was.
+  absl::string_view TakeHeld(Arena& arena) {
+    const uint64_t number = answered_++;
+    if (held_.empty() || held_.front().number != number) return {};
+    const absl::string_view packed = arena.Copy(held_.front().packed);
+    held_bytes_ -= packed.size();
+    held_.pop_front();
+    return packed;
+  }
+
   absl::Status AnswerFirstBatch(Output& out) {
     return runner_.AnswerFirstBatch([&](const Entry& entry, const script::Answer& answer) {
       return Receive(entry, answer, out);
@@ -84,20 +123,25 @@ class JavaScript final : public OrderedStep {
 
   absl::Status Receive(const Entry& entry, const script::Answer& answer, Output& out) {
     const Arena::Scope scope(out.arena());
-    if (answer.type != Type::kLog) return Apply(answer, entry, out);
+    if (answer.type != Type::kLog) return Apply(answer, entry, TakeHeld(out.arena()), out);
     if (logs_.size() < Findings::kMaxLogs)
       logs_.push_back({entry.position, script::Quoted(answer.text)});
     return absl::OkStatus();
   }
 
-  static absl::Status Reject(const Entry& entry, std::string cause, Output& out) {
-    const Value record = out.evaluator().parser().Parse(entry.json, out.arena());
-    out.evaluator().Fail(std::move(cause));
-    return out.Reject({record, entry.position});
-  }
-
-  absl::Status Apply(const script::Answer& answer, const Entry& entry, Output& out) const {
-    if (answer.type == Type::kWrong) return Reject(entry, script::Quoted(answer.text), out);
+  absl::Status Apply(const script::Answer& answer, const Entry& entry, absl::string_view held,
+                     Output& out) const {
+    Evaluator& evaluator = out.evaluator();
+    const auto input = [&](const FieldSet& reads) {
+      return Record{held.empty() ? evaluator.parser().Parse(entry.json, out.arena(), reads)
+                                 : evaluator.Unpack(held, reads),
+                    entry.position};
+    };
+    const auto reject = [&](std::string cause) {
+      evaluator.Fail(std::move(cause));
+      return out.Reject(input(FieldSet::Whole()));
+    };
+    if (answer.type == Type::kWrong) return reject(script::Quoted(answer.text));
     out.observations().set_position(entry.position);
     out.observations().See(settings_.probe, answer.type != Type::kUndefined);
     if (answer.type == Type::kDrop || answer.type == Type::kUndefined) {
@@ -106,18 +150,20 @@ class JavaScript final : public OrderedStep {
     }
     if (answer.type == Type::kKeep) {
       out.Count(Fate::kUsed);
-      return out.Emit(
-          {out.evaluator().parser().Parse(entry.json, out.arena(), later_reads_), entry.position});
+      return out.Emit(input(later_reads_));
     }
-    if (answer.type != Type::kResult) return Reject(entry, script::Quoted(answer.text), out);
-    Evaluator& evaluator = out.evaluator();
+    if (answer.type != Type::kResult) return reject(script::Quoted(answer.text));
     const Value result = evaluator.parser().Parse(answer.text, out.arena());
     if (!result.is_object())
-      return Reject(entry, "the script's result is not a JSON object; did it change `toJSON`?",
-                    out);
-    const Value original = evaluator.parser().Parse(entry.json, out.arena());
-    return out.Replace({original, entry.position},
-                       script::Restore(result, original, param_numbers_, evaluator));
+      return reject("the script's result is not a JSON object; did it change `toJSON`?");
+    const Record original = input(FieldSet::Whole());
+    const Value restored = script::Restore(result, original.value, param_numbers_, evaluator);
+    if (original.value.has_unknown_fields() && !restored.failed()) {
+      WarnOfLostFields("the nested messages that the script changed or moved",
+                       CountUnknownFields(original.value, out.arena()),
+                       CountUnknownFields(restored, out.arena()), entry.position, out);
+    }
+    return out.Replace(original, restored);
   }
 
   const Settings& settings_;
@@ -126,6 +172,10 @@ class JavaScript final : public OrderedStep {
   script::Runner runner_;
   script::NumbersByDouble param_numbers_;
   std::vector<Findings::Log> logs_;
+  uint64_t added_ = 0;
+  uint64_t answered_ = 0;
+  std::deque<Held> held_;
+  size_t held_bytes_ = 0;
 };
 
 std::unique_ptr<StepPlan> Build(const std::string& code, Type request, StepBuilder& builder) {

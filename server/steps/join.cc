@@ -90,8 +90,11 @@ class Join final : public RecordStep {
     return out.EmitTo(settings_.unmatched, input);
   }
 
-  Value Pair(Value record, uint32_t number, Evaluator& evaluator) const {
-    Value row = evaluator.Proceed() ? matcher_.table().Row(number, evaluator) : Value::Error();
+  Value RowAt(uint32_t number, Evaluator& evaluator) const {
+    return evaluator.Proceed() ? matcher_.table().Row(number, evaluator) : Value::Error();
+  }
+
+  Value Pair(Value record, Value row, Evaluator& evaluator) const {
     for (const Path* path : nested_keys_) row = row.failed() ? row : path->Prune(row, evaluator);
     return row.failed() ? row : settings_.merger.Merge(record, row, evaluator, key_names_);
   }
@@ -100,12 +103,15 @@ class Join final : public RecordStep {
     // A record is rejected whole, so none of its pairs may go out before all are known to be good.
     for (const uint32_t number : matches.size() > 1 ? matches : Matches()) {
       const Arena::Scope scope(out.arena());
-      if (Pair(input.value, number, out.evaluator()).failed()) return out.Reject(input);
+      if (Pair(input.value, RowAt(number, out.evaluator()), out.evaluator()).failed())
+        return out.Reject(input);
     }
     for (const uint32_t number : matches) {
       const Arena::Scope scope(out.arena());
-      const Value pair = Pair(input.value, number, out.evaluator());
+      const Value row = RowAt(number, out.evaluator());
+      const Value pair = Pair(input.value, row, out.evaluator());
       if (pair.failed()) return out.Reject(input);
+      settings_.merger.WarnOfLoss(input, row, pair, out);
       if (!paired_.empty()) paired_[number].store(true, std::memory_order_relaxed);
       RETURN_IF_ERROR(out.Emit({pair, input.position}));
     }

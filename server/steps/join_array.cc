@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
+#include "expr/unreadable.h"
 #include "record/text_joiner.h"
 #include "steps/step_builder.h"
 
@@ -35,6 +36,9 @@ class Joiner {
       const Value value =
           settings_.value == nullptr ? element : settings_.value->Eval(element, evaluator);
       if (value.failed()) return value;
+      if (value.has_unreadable())
+        return FailAsUnreadable(
+            value, settings_.value == nullptr ? "join_array" : settings_.value->code(), evaluator);
       joiner.Add(value, settings_.separator);
       if (!evaluator.Fits(text->size(), "join_array")) return Value::Error();
     }

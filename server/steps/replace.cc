@@ -3,6 +3,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "expr/unreadable.h"
 #include "record/fields.h"
 #include "record/unicode.h"
 #include "steps/step_builder.h"
@@ -74,6 +75,8 @@ class Replace final : public RecordStep {
       // The field that holds the map is no scalar, so it stays.
       FieldList fields(record.fields().begin(), record.fields().end());
       for (Field& field : fields) {
+        if (field.value.is_unreadable())
+          return FailAsUnreadable(field.value, field.name.text(), evaluator);
         if (const Value swap = maps.Swap(field.name.text(), field.value); !swap.is_missing())
           field.value = swap;
       }

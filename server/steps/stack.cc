@@ -19,8 +19,7 @@ class Stack final : public OrderedStep {
 
   absl::Status Push(Record input, Output& out) override {
     const size_t number = records_++;
-    return out.Replace(input,
-                       number < table_.size() ? Pair(input.value, number, out) : input.value);
+    return out.Replace(input, number < table_.size() ? Pair(input, number, out) : input.value);
   }
 
   absl::Status Finish(Output& out) override {
@@ -31,7 +30,7 @@ class Stack final : public OrderedStep {
     }
     for (size_t number = records_; number < table_.size(); ++number) {
       const Arena::Scope scope(out.arena());
-      const Value alone = Pair(Value::Object({}, out.arena()), number, out);
+      const Value alone = Pair({Value::Object({}, out.arena()), 0}, number, out);
       if (alone.failed()) return table_.FailureOnRow(number, out.evaluator());
       RETURN_IF_ERROR(out.Emit({alone, -static_cast<int64_t>(number + 1)}));
     }
@@ -39,9 +38,11 @@ class Stack final : public OrderedStep {
   }
 
  private:
-  Value Pair(Value record, size_t number, Output& out) const {
+  Value Pair(Record record, size_t number, Output& out) const {
     const Value row = table_.Row(number, out.evaluator());
-    return row.failed() ? row : merger_.Merge(record, row, out.evaluator());
+    const Value pair = row.failed() ? row : merger_.Merge(record.value, row, out.evaluator());
+    merger_.WarnOfLoss(record, row, pair, out);
+    return pair;
   }
 
   const RowMerger& merger_;

@@ -1,6 +1,8 @@
 #include "base/problem.h"
 #include "base/status_macros.h"
+#include "expr/unreadable.h"
 #include "steps/step_builder.h"
+#include "steps/support/lost_fields.h"
 #include "steps/support/totals.h"
 
 namespace sluice {
@@ -17,8 +19,13 @@ class Tally final : public TotalsStep {
         WithTotals(Value::Object({}, out.arena()), group, members, out.evaluator());
     RETURN_IF_ERROR(out.evaluator().aborted());
     if (result.failed()) return Failure(ProblemKind::kRecord, out.evaluator().cause());
-    for (const Field& total : result.fields())
+    for (const Field& total : result.fields()) {
+      if (ReadInFull(total.value, total.name.text(), out.evaluator()).failed())
+        return Failure(ProblemKind::kRecord, out.evaluator().cause());
       findings_.totals.emplace_back(total.name.text(), total.value.ToJson());
+    }
+    WarnOfLostFields("the messages in the totals", CountUnknownFields(result, out.arena()), 0, 0,
+                     out);
     return absl::OkStatus();
   }
 

@@ -92,6 +92,7 @@ Value Extreme(Call& call) {
     const Value value = ApplyFrugally(call, item);
     if (value.failed()) return value;
     if (value.is_nullish()) continue;
+    if (value.has_unreadable()) return call.Unreadable(0, value);
     if (!best.is_null() && best.kind() != value.kind()) {
       return call.Fail(
           absl::StrCat("compares unlike types: ", Describe(Spelled(best, call.arena())), " and ",
@@ -104,6 +105,7 @@ Value Extreme(Call& call) {
 }
 
 Value Distinct(Call& call) {
+  if (call[0].has_unreadable()) return call.Unreadable(0, call[0]);
   const std::span<const Value> items = call[0].items();
   ValueList kept;
   if (constexpr size_t kFew = 8; items.size() <= kFew) {
@@ -126,6 +128,7 @@ Value Distinct(Call& call) {
 }
 
 Value Join(Call& call) {
+  if (call[0].has_unreadable()) return call.Unreadable(0, call[0]);
   const Evaluator::Scratch text(call.evaluator());
   TextJoiner joiner(*text);
   for (const Value item : call[0].items()) {

@@ -15,7 +15,7 @@ template <Value Field::* Part>
 Value Parts(Call& call) {
   ValueList parts;
   for (const Field& field : call[0].fields()) parts.push_back(field.*Part);
-  return call.Array(parts);
+  return call.Readable(call.Array(parts));
 }
 
 Value Entries(Call& call) {
@@ -40,6 +40,11 @@ Value Try(Call& call) {
   return value.failed() && call.evaluator().aborted().ok() ? call.Eval(1) : value;
 }
 
+Value ToJson(Call& call) {
+  if (call[0].has_unreadable()) return call.Unreadable(0, call[0]);
+  return call.Text(call[0].Json(call.arena()));
+}
+
 Value ParseJson(Call& call) {
   JsonParser& parser = call.evaluator().parser();
   const Value value = parser.Parse(call.text(0), call.arena());
@@ -59,7 +64,7 @@ Value RunQuery(Call& call) {
   ValueList matches;
   if (!call.prepared<JsonPath>(1)->Select(call[0], call.evaluator(), matches))
     return Value::Error();
-  return call.Array(matches);
+  return call.Readable(call.Array(matches));
 }
 
 }  // namespace
@@ -107,7 +112,7 @@ FunctionFamily ObjectFunctions() {
               {"to_json(x: value)",
                "`x` as JSON text.",
                {{R"(to_json(["a", 1]))", R"("[\"a\",1]")"}},
-               [](Call& call) { return call.Text(call[0].Json(call.arena())); }},
+               ToJson},
               {"query(x: value, path: text)",
                "The array of what the JSONPath (RFC 9535) matches in `x`.",
                {{R"(query({a: [{n: 1}, {n: 5}]}, "$.a[?@.n > 2].n"))", "[5]"}},

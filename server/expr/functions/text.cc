@@ -46,6 +46,9 @@ Value Length(Call& call) {
 
 Value Contains(Call& call) {
   if (call[0].is_array()) {
+    for (const size_t i : {0, 1}) {
+      if (call[i].has_unreadable() && call[1].is_container()) return call.Unreadable(i, call[i]);
+    }
     return Value::Bool(
         std::ranges::any_of(call[0].items(), [&](Value item) { return Equal(item, call[1]); }));
   }
@@ -123,6 +126,7 @@ Value Replace(Call& call) {
 }
 
 Value ToText(Call& call) {
+  if (call[0].has_unreadable()) return call.Unreadable(0, call[0]);
   if (call[0].is_text()) return call[0];
   return call.Checked(Value::Text(call[0].Json(call.arena()), call.arena()));
 }

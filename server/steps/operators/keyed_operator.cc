@@ -5,6 +5,7 @@
 
 #include "base/status_macros.h"
 #include "expr/path.h"
+#include "expr/unreadable.h"
 #include "record/key.h"
 
 namespace sluice {
@@ -23,7 +24,8 @@ KeyedOperator::KeyedOperator(std::unique_ptr<const KeyedStep> step,
 bool KeyedOperator::Read(Input& input, Buffer& key, Output& out) const {
   Evaluator& evaluator = out.evaluator();
   for (const Expr* part : key_) {
-    const Value value = part->Compute(input.record.value, evaluator).OrNull();
+    const Value value =
+        ReadInFull(part->Compute(input.record.value, evaluator), part->code(), evaluator).OrNull();
     if (value.failed()) return false;
     input.key.push_back(value);
     AppendKey(value, key);

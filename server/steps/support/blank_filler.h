@@ -19,11 +19,20 @@ class BlankFiller {
   // The result lives in the evaluator's arena.
   Value Build(Evaluator& evaluator) const;
 
+  // A message keeps the unknown fields of the first that has any. This counts those of the others.
+  size_t CountLostFields() const;
+
  private:
+  void TakeOrigin(Value message, Evaluator& evaluator);
+
   std::string name_;  // Packed, if this is a field.
   bool blank_ = true;
   // Anything but an object, packed.
   std::string value_;
+  // For a message: an empty object with its origin, packed.
+  std::string origin_;
+  bool has_unknown_fields_ = false;
+  size_t lost_fields_ = 0;
   Vector<BlankFiller> fields_;
   absl::flat_hash_map<std::string, size_t> places_;
 };

@@ -5,8 +5,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
+#include "expr/unreadable.h"
 #include "record/fields.h"
 #include "record/key.h"
+#include "steps/support/lost_fields.h"
 
 namespace sluice {
 
@@ -38,8 +40,12 @@ Value RowMerger::Merge(Value record, Value row, Evaluator& evaluator,
     } else if (on_clash_ == v1::ON_CLASH_TABLE) {
       if (overwritten.empty()) overwritten.assign(record.fields().begin(), record.fields().end());
       overwritten[mine - record.fields().data()].value = field.value;
-    } else if (on_clash_ != v1::ON_CLASH_RECORD &&
-               !Equal(evaluator.ExpandAll(mine->value), field.value)) {
+    } else if (on_clash_ != v1::ON_CLASH_RECORD) {
+      const Value own = evaluator.ExpandAll(mine->value);
+      if (own.has_unreadable() || field.value.has_unreadable())
+        return FailAsUnreadable(own.has_unreadable() ? own : field.value, field.name.text(),
+                                evaluator);
+      if (Equal(own, field.value)) continue;
       return evaluator.Fail(
           absl::StrCat(Code(field.name.text()), " is ", Excerpt(mine->value), " in the record but ",
                        Excerpt(field.value), " in the table ", Code(table_),
@@ -48,8 +54,16 @@ Value RowMerger::Merge(Value record, Value row, Evaluator& evaluator,
                        on_clash_ == v1::ON_CLASH_PREFIX ? "" : " or `prefix`"));
     }
   }
-  if (!overwritten.empty()) record = Value::Object(overwritten, evaluator.arena());
+  if (!overwritten.empty()) record = record.Changed(overwritten, evaluator.arena());
+  // A row that stands alone is still its message.
+  if (record.fields().empty() && !record.has_origin()) return row.Changed(added, evaluator.arena());
   return record.Extended(added, evaluator.arena());
+}
+
+void RowMerger::WarnOfUnknownFields(Record record, Value row, Value merged, Output& out) const {
+  const auto count = [&](Value value) { return CountUnknownFields(value, out.arena()); };
+  WarnOfLostFields(absl::StrCat("the rows of ", Code(table_), " that were merged without `into`"),
+                   count(record.value) + count(row), count(merged), record.position, out);
 }
 
 }  // namespace sluice

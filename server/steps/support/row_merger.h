@@ -20,7 +20,16 @@ class RowMerger {
   Value Merge(Value record, Value row, Evaluator& evaluator,
               std::span<const Value> left_out = {}) const;
 
+  // Warns of the unknown fields that `merged` lacks: a row that is spread out is no message
+  // anymore.
+  void WarnOfLoss(Record record, Value row, Value merged, Output& out) const {
+    if (row.has_unknown_fields() && !into_ && !merged.failed())
+      WarnOfUnknownFields(record, row, merged, out);
+  }
+
  private:
+  void WarnOfUnknownFields(Record record, Value row, Value merged, Output& out) const;
+
   std::string table_;
   std::optional<Path> into_;
   v1::OnClash on_clash_;

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
+#include "expr/unreadable.h"
 
 namespace sluice {
 namespace {
@@ -11,6 +12,11 @@ namespace {
 using Type = TotalCall::Type;
 
 bool IsArithmetic(Type type) { return type == Type::kSum || type == Type::kAvg; }
+
+// The others only count or keep their inputs.
+bool ReadsInFull(Type type) {
+  return type != Type::kCount && type != Type::kFirst && type != Type::kLast && type != Type::kList;
+}
 
 }  // namespace
 
@@ -66,6 +72,10 @@ bool TotalsStep::Read(Record record, std::span<const Value> /*key*/, Output& out
     if (call.input == nullptr) continue;
     const Value input = call.input->Compute(record.value, out.evaluator());
     if (input.failed()) return false;
+    if (input.has_unreadable() && ReadsInFull(call.type)) {
+      FailAsUnreadable(input, call.input->code(), out.evaluator());
+      return false;
+    }
     if (!input.is_number() && IsArithmetic(call.type) &&
         !totals_.IsLeftOut(call, input, record, out))
       return false;
