@@ -38,7 +38,7 @@ spark() {
 }
 
 programs() {
-  conda_forge .tools python=3.11 buf=1.66 grpcurl=1.9 ruff=0.16 mypy=2.3 python-duckdb=1.5 polars=1.44 jq=1.8 \
+  conda_forge .tools python=3.11 buf=1.66 grpcurl=1.9 ruff=0.16 mypy=2.3 python-duckdb=1.5 polars=1.44 \
     types-protobuf docker-compose nginx prometheus
 }
 
