@@ -171,6 +171,7 @@ class Walker {
 
   void Order(const Operand& a, const Operand& b, const Syntax& node) {
     if (AreUnlike(a.shape, b.shape)) return reader_.Equate(a, b, SiteOf(node));
+    reader_.CheckTime(a, b, /*is_equality=*/false);
     const Operand& named = a.shape.is(Kind::kEnum) ? a : b;
     // With these, an expression may keep to the numbers that have no name.
     const bool is_guarded =

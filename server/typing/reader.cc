@@ -1,5 +1,7 @@
 #include "typing/reader.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -9,6 +11,7 @@
 #include "expr/parser.h"
 #include "record/arena.h"
 #include "record/json_text.h"
+#include "record/utc_spelling.h"
 #include "typing/expressions.h"
 
 namespace sluice::typing {
@@ -110,6 +113,32 @@ void Reader::CheckName(const Literal& literal, const EnumDescriptor& type) {
   });
 }
 
+void Reader::CheckTime(const Operand& a, const Operand& b, bool is_equality) {
+  static const LazyRE2 kAsWritten = {R"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.(\d{3}){1,3})?Z)"};
+  static const LazyRE2 kStart = {R"(\d{4}(-\d\d(-\d\d(T\d\d(:\d\d(:\d\d(\.\d+)?)?)?)?)?)?)"};
+  const auto is_time = [](const Shape& shape) {
+    return shape.is(Kind::kText) && shape.message != nullptr;
+  };
+  const Operand& time = is_time(a.shape) ? a : b;
+  const std::vector<Literal>* literals = (is_time(a.shape) ? b : a).shape.literals;
+  if (!is_time(time.shape) || literals == nullptr || literals->size() != 1) return;
+  const std::string& text = literals->front().text;
+  std::string storage;
+  const bool fits = is_equality
+                        ? RE2::FullMatch(text, *kAsWritten) && !text.ends_with("000Z")
+                        : RE2::FullMatch(text, *kStart) || !UtcSpelling(text, storage).empty();
+  if (fits || text.empty()) return;
+  findings_.Refuse(literals->front().site, [&] {
+    return absl::StrCat(
+        Code(time.code), " is a Timestamp, which ",
+        is_equality ? "never equals " : "can't be ordered with ", Code(QuoteJson(text)),
+        is_equality
+            ? "; it is spelled in UTC, with 0, 3, 6 or 9 digits of a second, so write it so or "
+              "compare `time(…)` of both"
+            : R"(; write a date such as `"2026-03-01"`, or a time such as `"2026-03-01T12:00:00Z"`)");
+  });
+}
+
 void Reader::Equate(const Operand& a, const Operand& b, const Site& site) {
   if (AreUnlike(a.shape, b.shape)) {
     return findings_.Refuse(site, [&] {
@@ -118,6 +147,7 @@ void Reader::Equate(const Operand& a, const Operand& b, const Site& site) {
                           AdviseOnTypes(a.shape, b.shape));
     });
   }
+  CheckTime(a, b, /*is_equality=*/true);
   const bool first_is_enum = a.shape.is(Kind::kEnum);
   const EnumDescriptor* type = (first_is_enum ? a : b).shape.enumeration;
   const std::vector<Literal>* literals = (first_is_enum ? b : a).shape.literals;

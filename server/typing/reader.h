@@ -47,6 +47,8 @@ class Reader {
   void Equate(const Operand& a, const Operand& b, const Site& site);
   // Refuses a text that is no value of the enum.
   void CheckName(const Literal& literal, const EnumDescriptor& type);
+  // If one is a Timestamp and the other a constant, that must compare as the time that it means.
+  void CheckTime(const Operand& a, const Operand& b, bool is_equality);
 
   Shapes& shapes() { return shapes_; }
   Findings& findings() { return findings_; }

@@ -135,3 +135,11 @@
     steps:
       - filter: '$["[t.tag]"] == "a" && rank == 7'
   output: []
+- name: a Timestamp and the texts that fit it
+  pipeline:
+    types: {input: t.Order}
+    steps:
+      - filter: created >= "2026-03" && created < "2026-03-01T02:00:00+01:00" && created == "2026-03-01T00:00:00.500Z"
+      - map: {keep: created}
+  input: [{"created": "2026-03-01T00:00:00.5Z"}]
+  output: [{"created": "2026-03-01T00:00:00.500Z"}]

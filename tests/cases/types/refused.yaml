@@ -249,3 +249,15 @@
     steps:
       - join: {table: d, key: id}
   error: ["table `d`, step 1 (filter): `t.Customer` has no field `nmae`"]
+- name: a Timestamp and text that is no time
+  pipeline:
+    types: {input: t.Order}
+    steps:
+      - filter: created >= "2026-03-01 12:00:00"
+  error: ["`created` is a Timestamp, which can't be ordered with"]
+- name: a Timestamp and a spelling that it never has
+  pipeline:
+    types: {input: t.Order}
+    steps:
+      - filter: created in ["2026-03-01T00:00:00.5Z"]
+  error: ["`created` is a Timestamp, which never equals"]
