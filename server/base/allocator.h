@@ -57,7 +57,7 @@ struct ChargedAllocator {
 
   // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer.
   T* allocate(size_t count) { return static_cast<T*>(AllocateCharged(count * sizeof(T))); }
-  void deallocate(T* memory, size_t /*count*/) { FreeCharged(memory); }
+  void deallocate(T* memory, size_t /*count*/) { FreeCharged(static_cast<void*>(memory)); }
 
   bool operator==(const ChargedAllocator&) const = default;
 };

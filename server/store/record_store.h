@@ -39,7 +39,7 @@ class RecordStore {
 
   // Starts to fetch what Find() reads.
   void PrefetchAddress(size_t index) const {
-    if (index < in_memory_.size()) Prefetch(&in_memory_[index]);
+    if (index < in_memory_.size()) Prefetch(static_cast<const void*>(&in_memory_[index]));
   }
 
  private:
