@@ -46,7 +46,11 @@ absl::StatusOr<StreamCall::Pause> StreamCall::Resume() {
 absl::StatusOr<StreamCall::Pause> StreamCall::Converse() {
   do {
     if (!session_->has_enough_work() && conversation_.CanRead()) {
-      ASSIGN_OR_RETURN(auto request, conversation_.Read());
+      auto read = conversation_.Read();
+      // An error in what came earlier goes first.
+      if (!read.ok() && ProblemOf(read.status()).kind == ProblemKind::kInput)
+        RETURN_IF_ERROR(session_->Settle());
+      ASSIGN_OR_RETURN(auto request, std::move(read));
       if (phase_ == Phase::kAwaitsJob && !(request && request->message.has_job()))
         return Failure(ProblemKind::kOrder, "a stream must start with a `job`");
       if (!request) {

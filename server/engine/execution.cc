@@ -41,6 +41,15 @@ absl::Status Execution::Start() {
   return absl::OkStatus();
 }
 
+absl::Status Execution::Earliest(absl::Status status) {
+  for (size_t step = 0; step < context_.steps.size() && !status.ok(); ++step) {
+    if (ProblemOf(status).step != context_.steps[step].label) continue;
+    if (absl::Status earlier = scheduler_.FlushAfter(step); !earlier.ok())
+      status = std::move(earlier);
+  }
+  return status;
+}
+
 absl::Status Execution::RunQueued() {
   while (has_work()) RETURN_IF_ERROR(Advance());
   return absl::OkStatus();
@@ -48,7 +57,7 @@ absl::Status Execution::RunQueued() {
 
 absl::Status Execution::Drain() {
   RETURN_IF_ERROR(RunQueued());
-  return scheduler_.LaneAt(0).FlushPending(0);
+  return Earliest(scheduler_.LaneAt(0).FlushPending(0));
 }
 
 absl::StatusOr<Counts> Execution::Finish() {
@@ -56,8 +65,8 @@ absl::StatusOr<Counts> Execution::Finish() {
   std::vector<std::vector<Findings::Log>> logs;
   std::vector<uint64_t> omitted;
   for (size_t step = 0; step < operators_.size(); ++step) {
-    RETURN_IF_ERROR(scheduler_.LaneAt(step).FlushPending(step));
-    RETURN_IF_ERROR(scheduler_.LaneAt(step).Finish(step));
+    RETURN_IF_ERROR(Earliest(scheduler_.LaneAt(step).FlushPending(step)));
+    RETURN_IF_ERROR(Earliest(scheduler_.LaneAt(step).Finish(step)));
     scheduler_.AddPartsOf(step);
     RETURN_IF_ERROR(RunQueued());
     logs.push_back(std::exchange(context_.findings.logs, {}));

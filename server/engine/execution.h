@@ -49,7 +49,7 @@ class Execution {
   bool has_work() const { return !scheduler_.empty(); }
   bool has_enough_work() const { return scheduler_.full(); }
   // Runs some of it.
-  absl::Status Advance() { return scheduler_.Advance(); }
+  absl::Status Advance() { return Earliest(scheduler_.Advance()); }
   // Runs all of it, and has the steps emit what they have buffered.
   absl::Status Drain();
   // After that, frees what is kept only for speed.
@@ -61,6 +61,9 @@ class Execution {
  private:
   std::vector<std::unique_ptr<Operator>> NewOperators();
   absl::Status RunQueued();
+  // A step's failure gives way to any that later steps meet in the records before it, which they
+  // may have buffered. So neither it nor the results before it depend on timing.
+  absl::Status Earliest(absl::Status status);
 
   const Context context_;
   script::Pool::Reservation workers_;

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "base/status_macros.h"
 #include "codec/messages/messages.h"
 #include "codec/messages/unknown_fields.h"
@@ -57,10 +58,13 @@ absl::Status ResultWriter::Encode(Record record, Piece& piece, Evaluator& evalua
   const auto [codec, type] = settings_.outputs[static_cast<size_t>(piece.output)];
   uint64_t lost = 0;
   const CodecTools tools{evaluator.limits(), evaluator.parser(), evaluator.arena(), type, &lost};
+  // An encoder that is refused memory may have written half a record.
+  absl::Cleanup undo = [&piece, size = piece.content.size()] { piece.content.Truncate(size); };
   absl::Status status = settings_.takes_messages && type == nullptr
                             ? Convert(record.value, *codec, tools, piece.content)
                             : codec->encode(record.value, tools, piece.content);
   if (!status.ok()) return status;
+  std::move(undo).Cancel();
   ++piece.records;
   if (lost > 0) piece.lost.Add({lost, record.position});
   return status;

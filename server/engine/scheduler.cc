@@ -264,6 +264,13 @@ absl::Status Scheduler::Drain(Morsel& morsel) {
   return morsel.journal->Replay(own_lane_, first_ordered_, context_.ReadsFrom(first_ordered_));
 }
 
+absl::Status Scheduler::FlushAfter(size_t step) {
+  Evaluator& evaluator = own_lane_.evaluator();
+  evaluator.ForgetAbort();
+  own_lane_.BeginMorsel(evaluator.observations().morsel(), DirectRoute());
+  return own_lane_.FlushPending(step + 1);
+}
+
 Lane& Scheduler::LaneAt(size_t step) {
   const Lock lock(shared_->mutex);
   BeginStageAt(step);

@@ -44,8 +44,12 @@ class Scheduler {
   bool empty() const { return morsels_.empty(); }
   // Whether it has enough to keep every thread busy.
   bool full() const;
-  // Runs or commits one morsel. After a failure, this can only be destroyed.
+  // Runs or commits one morsel. It must not be called after a failure.
   absl::Status Advance();
+
+  // After a failure in `step`: has the later steps emit the earlier records that they have
+  // buffered.
+  absl::Status FlushAfter(size_t step);
 
   // The rest is for when nothing is queued.
 

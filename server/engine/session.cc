@@ -128,7 +128,11 @@ absl::Status Session::AddInput(const Batch& batch) {
   if (data_set_ == nullptr && batch.encoding == v1::ENCODING_UNSPECIFIED) return absl::OkStatus();
   RETURN_IF_ERROR(OpenDataSet());
   Chunks chunks;
-  RETURN_IF_ERROR(data_set_->decoder->Read(batch, chunks));
+  if (absl::Status refusal = data_set_->decoder->Read(batch, chunks); !refusal.ok()) {
+    // An error in what came earlier goes first.
+    RETURN_IF_ERROR(Settle());
+    return refusal;
+  }
   return data_set_->execution->Add(std::move(chunks));
 }
 

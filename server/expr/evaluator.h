@@ -112,6 +112,8 @@ class Evaluator {
   // A failure of the whole call, which neither `try` nor `on_error` catches.
   Value Abort(absl::Status status);
   const absl::Status& aborted() const { return aborted_; }
+  // For going back to records that came before that.
+  void ForgetAbort() { aborted_ = absl::OkStatus(); }
 
   // False, having aborted, if the call was cancelled. For every loop that may run long.
   bool Proceed() {
