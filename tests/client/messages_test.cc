@@ -76,8 +76,8 @@ TEST_F(MessagesTest, StreamsAnyNumber) {
   job.set_source("- filter: customer_id % 2 == 1");
   SetInputType<Order>(job);
   std::vector<Order> odd;
-  const auto stream =
-      client_.Open(job, {.on_batch = [&](const v1::Batch& batch) { return ParseMessages(batch, odd); }});
+  const auto stream = client_.Open(
+      job, {.on_batch = [&](const v1::Batch& batch) { return ParseMessages(batch, odd); }});
   ASSERT_TRUE(stream->SendMessages(Orders(kCount)).ok());
   ASSERT_TRUE(stream->Finish().ok());
   ASSERT_EQ(odd.size(), kCount / 2);
