@@ -6,7 +6,6 @@ import tempfile
 from pathlib import Path
 
 from agreement import Expected
-from chart import draw
 from harness import Timing, prepared, print_heading, print_row, warm_memory
 from inputs import USUAL_SIZE
 from running import RESULTS, holding, median, new_parser, run_peer, run_sluice
@@ -62,7 +61,6 @@ def main() -> None:
     parser = new_parser(__doc__)
     parser.add_argument("--peers", default=",".join(PEERS), help="some of %(default)s, or none")
     parser.add_argument("--orders", type=int, default=USUAL_SIZE, help="the other inputs follow")
-    parser.add_argument("--chart", type=Path, help="draw the times there, as SVG")
     arguments = parser.parse_args()
     wanted = [] if arguments.peers == "none" else arguments.peers.split(",")
     if unknown := set(wanted) - set(PEERS):
@@ -71,7 +69,7 @@ def main() -> None:
 
     ratio_heading = ["fastest peer / Sluice"] if wanted else []
     print_heading("job", "input", "Sluice", "server CPU", "client CPU", *wanted, *ratio_heading)
-    bars = []
+    ratios = {}
     for workload in workloads:
         peers = [peer for peer in wanted if peer in workload.queries]
         with holding(arguments.lock):
@@ -82,14 +80,11 @@ def main() -> None:
         cells = [shown["sluice"], f"{ours.server_cpu:.3f} s", f"{ours.cpu:.3f} s"]
         cells += [shown.get(peer, "") for peer in wanted]
         if peers:
-            theirs, fastest = min((results[peer].seconds, peer) for peer in peers)
-            bars.append((workload.name, ours.seconds, fastest, theirs))
-            cells.append(f"{theirs / ours.seconds:.2f}")
+            ratios[workload.name] = min(results[peer].seconds for peer in peers) / ours.seconds
+            cells.append(f"{ratios[workload.name]:.2f}")
         print_row(workload.name, workload.input, *cells)
-    if bars:
-        print_summary({name: theirs / seconds for name, seconds, _, theirs in bars})
-        if arguments.chart:
-            arguments.chart.write_text(draw(bars), encoding="utf-8")
+    if ratios:
+        print_summary(ratios)
 
 
 if __name__ == "__main__":
