@@ -19,7 +19,8 @@ static_assert(std::endian::native == std::endian::little);
 template <typename T>
 T LoadAt(const void* bytes) {
   T value;
-  std::memcpy(&value, bytes, sizeof value);
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer.
+  std::memcpy(static_cast<void*>(&value), bytes, sizeof value);
   return value;
 }
 

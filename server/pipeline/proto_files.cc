@@ -14,6 +14,7 @@
 #include <system_error>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/limits.h"
 #include "base/problem.h"
@@ -232,7 +233,9 @@ class ProtoFiles final : public pb::DescriptorDatabase,
   absl::Status status_;
 };
 
-bool IsText(const fs::path& path) { return path.extension() == ".proto"; }
+bool IsText(const fs::path& path) {
+  return absl::EqualsIgnoreCase(path.extension().string(), ".proto");
+}
 
 absl::Status FindBelow(const fs::path& folder, std::set<fs::path>& visited,
                        std::vector<std::string>& files) {

@@ -47,7 +47,7 @@ class ChunkReader {
     fields_.reserve(type_.fields.size());
     for (const FieldType& field : type_.fields) {
       if (!is_partial_ || std::ranges::binary_search(*input.only_fields, field.name.text(),
-                                                     std::less<absl::string_view>()))
+                                                     [](absl::string_view a, absl::string_view b) { return a < b; }))
         fields_.push_back({&field, &reads.Find(field.name.text())});
     }
   }

@@ -88,7 +88,7 @@ bool MessageWriter::Any(const MessageType& type, Value object) {
   const Value value = rest.Find("value");
   const bool has_only_value = rest.fields().size() == 1 && !value.is_missing();
   const FieldType& field = type.fields[1];
-  if (held != nullptr && held->is_plain() && !(held->form == Form::kFieldMask && has_only_value))
+  if (held != nullptr && held->is_plain() && (held->form != Form::kFieldMask || !has_only_value))
     return AppendNested(field.tag, out_, [&] { return Object(*held, object, rest.fields()); });
   if (!has_only_value) {
     return Refuse(absl::StrCat("an `Any` of ", held == nullptr ? "the unknown type " : "",

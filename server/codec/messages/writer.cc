@@ -94,7 +94,7 @@ bool MessageWriter::Message(const MessageType& type, Value value) {
   });
 }
 
-bool MessageWriter::CanAppend(const MessageType& type, Value object) const {
+bool MessageWriter::CanAppend(const MessageType& type, Value object) {
   const size_t unchanged = object.source_fields();
   if (object.start().format != &type || unchanged == 0 || unchanged == Value::kChanged)
     return false;

@@ -32,7 +32,7 @@ class MessageWriter {
   // `fields` are all of the object's, or those of an Any but its `@type`.
   bool Object(const MessageType& type, Value object, std::span<const Field> fields);
   // For an unchanged message with more fields, if those can simply follow its bytes.
-  bool CanAppend(const MessageType& type, Value object) const;
+  static bool CanAppend(const MessageType& type, Value object);
   bool OfField(const FieldType& field, Value value);
   bool Repeated(const FieldType& field, Value value);
   bool Entry(const FieldType& field, const Field& entry);
