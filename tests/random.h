@@ -97,6 +97,7 @@ class Random {
  private:
   std::string DigitRun() {
     const size_t count = Below(OneIn(2) ? 4 : 20);
+    // NOLINTNEXTLINE(modernize-return-braced-init-list): braces would list two characters.
     if (OneIn(5)) return std::string(count, OneIn(2) ? '0' : '9');
     return std::to_string(Bits()).substr(0, count);
   }

@@ -18,7 +18,8 @@ WORK = ROOT / "build/tidy"
 
 # What a file declares outside any class or function, other than as a member.
 DECLARATION = re.compile(
-    r"^(?:(?:class|struct|enum class|enum|using) (\w+)[ ;]|[a-zA-Z][^(=\n]*[ *&](\w+)(?:\(| =))",
+    r"^(?:(?:class|struct|enum class|enum|using) (?:\w+::)*(\w+)[ ;]"
+    r"|[a-zA-Z][^(=\n]*[ *&](\w+)(?:\(| =))",
     re.M,
 )
 

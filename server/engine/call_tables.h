@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "engine/job.h"
@@ -13,7 +14,7 @@ namespace sluice {
 // The tables that a call sends. Each stays until it is sent again.
 class CallTables {
  public:
-  explicit CallTables(const Resources& resources) : resources_(resources) {}
+  explicit CallTables(Resources resources) : resources_(std::move(resources)) {}
 
   absl::Status Add(const Batch& batch, const BoundJob& job);
 

@@ -1,6 +1,7 @@
 #include "engine/optimizer.h"
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 
 #include "expr/path.h"
@@ -11,11 +12,11 @@ namespace {
 // Finds the fields that need decoding. A step that gathers stores its records packed, so what is
 // read only after it is decoded only then.
 void PlanReads(std::span<PlannedStep> steps, FieldSet later) {
-  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-    step->later_reads = later;
-    if (step->traits.makes_new_records || step->traits.gathers) later = {};
-    later.Add(step->traits.reads);
-    step->reads = later;
+  for (PlannedStep& step : std::views::reverse(steps)) {
+    step.later_reads = later;
+    if (step.traits.makes_new_records || step.traits.gathers) later = {};
+    later.Add(step.traits.reads);
+    step.reads = later;
   }
 }
 

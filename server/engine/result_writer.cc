@@ -34,7 +34,7 @@ ResultWriter::ResultWriter(const Settings& settings, Taker take, bool expects_ma
 }
 
 absl::Status ResultWriter::Add(OutputId output, Record record, Evaluator& evaluator) {
-  Piece& open = piece(output);
+  EncodedPiece& open = piece(output);
   if (open.content.size() + record.value.json_size() + kKiB >
       std::min(open.content.capacity(), kPieceBytes)) [[unlikely]]
     RETURN_IF_ERROR(MakeRoom(open, record.value));
@@ -45,7 +45,7 @@ absl::Status ResultWriter::Add(OutputId output, Record record, Evaluator& evalua
   return absl::OkStatus();
 }
 
-absl::Status ResultWriter::MakeRoom(Piece& piece, Value record) {
+absl::Status ResultWriter::MakeRoom(EncodedPiece& piece, Value record) {
   constexpr size_t kFewRecords = 16 * kKiB;
   if (piece.content.size() + record.json_size() + kKiB > kPieceBytes) RETURN_IF_ERROR(Close(piece));
   const bool is_main = piece.output == OutputId::kNone;
@@ -54,7 +54,7 @@ absl::Status ResultWriter::MakeRoom(Piece& piece, Value record) {
   return absl::OkStatus();
 }
 
-absl::Status ResultWriter::Encode(Record record, Piece& piece, Evaluator& evaluator) const {
+absl::Status ResultWriter::Encode(Record record, EncodedPiece& piece, Evaluator& evaluator) const {
   const auto [codec, type] = settings_.outputs[static_cast<size_t>(piece.output)];
   uint64_t lost = 0;
   const CodecTools tools{evaluator.limits(), evaluator.parser(), evaluator.arena(), type, &lost};
@@ -108,7 +108,7 @@ absl::Status ResultWriter::AddReject(const std::string& step, int64_t position,
                       {Value::PlainText("error"), AnyText(cause, arena)},
                       what};
   const Value reject = Value::Object(fields, arena);
-  Piece& open = piece(settings_.rejects);
+  EncodedPiece& open = piece(settings_.rejects);
   RETURN_IF_ERROR(MakeRoom(open, reject));
   if (Encode({reject, position}, open, evaluator).ok()) return absl::OkStatus();
   fields.back() = {Value::PlainText("text"), Value::Text(what.value.Json(arena), arena)};
@@ -118,16 +118,16 @@ absl::Status ResultWriter::AddReject(const std::string& step, int64_t position,
 }
 
 absl::Status ResultWriter::CloseAll() {
-  for (Piece& open : pieces_) RETURN_IF_ERROR(Close(open));
+  for (EncodedPiece& open : pieces_) RETURN_IF_ERROR(Close(open));
   return absl::OkStatus();
 }
 
 void ResultWriter::Shrink() {
   expects_many_ = false;
-  for (Piece& open : pieces_) open.content = {};
+  for (EncodedPiece& open : pieces_) open.content = {};
 }
 
-absl::Status ResultWriter::Close(Piece& piece) {
+absl::Status ResultWriter::Close(EncodedPiece& piece) {
   if (piece.records == 0) return absl::OkStatus();
   absl::Status status = take_(piece);
   piece.content.Clear();

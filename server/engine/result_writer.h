@@ -32,7 +32,7 @@ struct LostFields {
 };
 
 // Consecutive records of one output, encoded.
-struct Piece {
+struct EncodedPiece {
   OutputId output = OutputId::kNone;
   Buffer content;
   uint64_t records = 0;
@@ -57,7 +57,7 @@ class ResultWriter final : public Outlet {
     OutputId rejects;
   };
   // It may move the content away.
-  using Taker = std::function<absl::Status(Piece&)>;
+  using Taker = std::function<absl::Status(EncodedPiece&)>;
 
   // If it `expects_many` records, it spares them the copies of a growing buffer.
   ResultWriter(const Settings& settings, Taker take, bool expects_many = false);
@@ -75,20 +75,20 @@ class ResultWriter final : public Outlet {
   void Shrink();
 
  private:
-  Piece& piece(OutputId output) { return pieces_[static_cast<size_t>(output)]; }
-  absl::Status MakeRoom(Piece& piece, Value record);
-  absl::Status Encode(Record record, Piece& piece, Evaluator& evaluator) const;
+  EncodedPiece& piece(OutputId output) { return pieces_[static_cast<size_t>(output)]; }
+  absl::Status MakeRoom(EncodedPiece& piece, Value record);
+  absl::Status Encode(Record record, EncodedPiece& piece, Evaluator& evaluator) const;
   // For a record that may hold parts of messages, in an output that is none.
   static absl::Status Convert(Value record, const Codec& codec, const CodecTools& tools,
                               Buffer& content);
   absl::Status AddReject(const std::string& step, int64_t position, absl::string_view cause,
                          Field what, Evaluator& evaluator);
-  absl::Status Close(Piece& piece);
+  absl::Status Close(EncodedPiece& piece);
 
   const Settings settings_;
   const Taker take_;
   bool expects_many_;
-  std::vector<Piece> pieces_;  // By OutputId.
+  std::vector<EncodedPiece> pieces_;  // By OutputId.
 };
 
 }  // namespace sluice

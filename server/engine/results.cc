@@ -33,15 +33,15 @@ Results::Results(const Plan& plan, const JobTypes& types, v1::Encoding encoding,
       formats_(FormatsOf(plan, types, encoding)),
       send_(std::move(send)),
       writer_({formats_, types.input() != nullptr || !types.tables().empty(), rejects},
-              [this](Piece& piece) { return Take(piece); }),
+              [this](EncodedPiece& piece) { return Take(piece); }),
       channels_(plan.outputs.size()) {}
 
-absl::Status Results::Append(Piece& piece) {
+absl::Status Results::Append(EncodedPiece& piece) {
   RETURN_IF_ERROR(writer_.CloseAll());
   return Take(piece);
 }
 
-absl::Status Results::Take(Piece& piece) {
+absl::Status Results::Take(EncodedPiece& piece) {
   const auto output = static_cast<size_t>(piece.output);
   Channel& channel = channels_[output];
   const size_t size = piece.content.size();

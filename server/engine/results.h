@@ -28,7 +28,7 @@ class Results {
   // For the records that come next.
   ResultWriter& writer() { return writer_; }
   // For those that another writer, with the same settings, has encoded.
-  absl::Status Append(Piece& piece);
+  absl::Status Append(EncodedPiece& piece);
 
   // Sends the batches that are not full yet.
   absl::Status SendAll();
@@ -47,7 +47,7 @@ class Results {
     uint64_t records = 0;
   };
 
-  absl::Status Take(Piece& piece);
+  absl::Status Take(EncodedPiece& piece);
   absl::Status Send(size_t output);
 
   const Plan& plan_;

@@ -36,7 +36,7 @@ struct Scheduler::Morsel {
   // The rest is for one that runs ahead of its commit.
   State state = State::kRunning;
   absl::Status status;
-  std::vector<Piece> pieces;
+  std::vector<EncodedPiece> pieces;
   size_t piece_bytes = 0;
   std::unique_ptr<DecodedMorsel> decoded;
   std::optional<Journal> journal;
@@ -132,7 +132,7 @@ Scheduler::Morsel* Scheduler::Claim(bool is_driver) {
   if (claimed_ >= std::min(morsels_.size(), window_) || has_failed_ || is_closing_) return nullptr;
   if (!is_driver && WorkerPool::ShouldYield()) return nullptr;
   const bool is_large = morsels_[claimed_]->bytes > kLargeMorsel;
-  if (is_large && !(is_driver && claimed_ == 0)) return nullptr;
+  if (is_large && (!is_driver || claimed_ > 0)) return nullptr;
   return morsels_[claimed_++].get();
 }
 
@@ -178,7 +178,7 @@ void Scheduler::RunAhead(Morsel& morsel, bool is_driver, Lock& lock) {
     morsel.status = Run(morsel, lane);
     morsel.decoded = lane.TakeDecoded();
   } else {
-    const auto keep = [&](Piece& piece) {
+    const auto keep = [&](EncodedPiece& piece) {
       morsel.piece_bytes += morsel.pieces.emplace_back(std::move(piece)).content.size();
       return morsel.piece_bytes < kMostPieceBytes ? absl::OkStatus() : HandOver(morsel, is_driver);
     };
@@ -256,7 +256,7 @@ absl::Status Scheduler::Commit(Lock& lock) {
 }
 
 absl::Status Scheduler::Drain(Morsel& morsel) {
-  for (Piece& piece : morsel.pieces) RETURN_IF_ERROR(results_->Append(piece));
+  for (EncodedPiece& piece : morsel.pieces) RETURN_IF_ERROR(results_->Append(piece));
   morsel.pieces.clear();
   morsel.piece_bytes = 0;
   if (!morsel.journal) return absl::OkStatus();

@@ -146,6 +146,7 @@ absl::Status Session::OpenDataSet() {
   const OutputId rejects = request_.shard().of_table() ? OutputId::kNone : plan.rejects;
   InputType input{job_->types().OfInput("")};
   if (input.message != nullptr) input.only_fields = TouchedFields(plan, request_.trace() > 0);
+  // NOLINTNEXTLINE(modernize-make-unique): it is an aggregate that can't be moved.
   data_set_.reset(new DataSet{.results = {plan, job_->types(), encoding_, rejects, send},
                               .decoder = NewDecoder(engine_.limits(), std::move(input))});
   if (shard_) {

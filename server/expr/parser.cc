@@ -22,13 +22,13 @@ using Type = Syntax::Type;
 // From the loosest binding.
 enum Level : uint8_t { kCoalesce, kOr, kAnd, kNot, kEquality, kOrder, kSum, kProduct, kUnary };
 
-struct Operator {
+struct InfixOperator {
   absl::string_view written;
   absl::string_view meaning;
   Level level;
 };
 
-constexpr auto kOperators = std::to_array<Operator>({
+constexpr auto kOperators = std::to_array<InfixOperator>({
     {"??", "??", kCoalesce},  {"||", "||", kOr},       {"or", "||", kOr},
     {"&&", "&&", kAnd},       {"and", "&&", kAnd},     {"==", "==", kEquality},
     {"===", "==", kEquality}, {"!=", "!=", kEquality}, {"!==", "!=", kEquality},
@@ -43,9 +43,9 @@ bool Is(const Token& token, absl::string_view text) {
          token.text == text;
 }
 
-const Operator* FindOperator(const Token& token) {
+const InfixOperator* FindOperator(const Token& token) {
   const auto* found = std::find_if(kOperators.begin(), kOperators.end(),
-                                   [&](const Operator& op) { return Is(token, op.written); });
+                                   [&](const InfixOperator& op) { return Is(token, op.written); });
   return found == kOperators.end() ? nullptr : found;
 }
 
@@ -162,8 +162,8 @@ class Parser {
   // An expression whose operators bind at least as tightly as `level`.
   absl::StatusOr<Syntax> Binary(int level) {
     ASSIGN_OR_RETURN(Syntax node, Unary());
-    for (const Operator* previous = nullptr;;) {
-      const Operator* op = FindOperator(Peek());
+    for (const InfixOperator* previous = nullptr;;) {
+      const InfixOperator* op = FindOperator(Peek());
       if (op == nullptr || op->level < level) return node;
       const bool repeats = previous != nullptr && previous->level == op->level;
       if (repeats && op->level == kOrder) {

@@ -98,25 +98,27 @@ struct Editor {
   Evaluator& evaluator;
 };
 
-// `value` without what lies at `places`, which are sorted, and agree in their first `depth` keys.
-Value Without(Value value, std::span<const Path> places, size_t depth, Arena& arena) {
+// `container` without what lies at `places`, which are sorted, and agree in their first `depth`
+// keys.
+Value Without(Value container, std::span<const Path> places, size_t depth, Arena& arena) {
   if (places.front().segments().size() == depth) return {};
-  ValueList items(value.items().begin(), value.items().end());
+  ValueList items(container.items().begin(), container.items().end());
   while (!places.empty()) {
     const Path::Segment& segment = places.front().segments()[depth];
     const size_t count =
         std::ranges::find_if_not(
             places, [&](const Path& place) { return SameKey(place.segments()[depth], segment); }) -
         places.begin();
-    const Value child = Without(Child(value, segment.key), places.first(count), depth + 1, arena);
+    const Value child =
+        Without(Child(container, segment.key), places.first(count), depth + 1, arena);
     places = places.subspan(count);
-    if (value.is_array()) {
+    if (container.is_array()) {
       items[IndexOf(segment.key)] = child;
     } else {
-      value = WithField(value, segment.key, child, arena);
+      container = WithField(container, segment.key, child, arena);
     }
   }
-  if (!value.is_array()) return value;
+  if (!container.is_array()) return container;
   const auto* end = std::remove_if(items.begin(), items.end(), std::mem_fn(&Value::is_missing));
   return Value::Array({items.data(), end}, arena);
 }

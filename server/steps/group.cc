@@ -40,8 +40,8 @@ class GroupAsList final : public KeyedStep {
 
   void Add(Group group, Record record, std::span<const Value> /*inputs*/,
            Output& out) const override {
-    if ((group.state<uint64_t>() += record.value.json_size()) > out.evaluator().limits().max_record)
-      return;
+    group.state<uint64_t>() += record.value.json_size();
+    if (group.state<uint64_t>() > out.evaluator().limits().max_record) return;
     const Evaluator::Scratch packed(out.evaluator());
     Pack(record.value, *packed);
     group.AddMember(packed->view(), out.morsel());

@@ -111,8 +111,9 @@ class JoinAcrossRecords final : public KeyedStep {
   void Add(Group group, Record /*record*/, std::span<const Value> inputs,
            Output& out) const override {
     const Value text = inputs.front();
-    if (text.is_text() &&
-        (group.state<uint64_t>() += text.text().size()) <= out.evaluator().limits().max_record)
+    if (!text.is_text()) return;
+    group.state<uint64_t>() += text.text().size();
+    if (group.state<uint64_t>() <= out.evaluator().limits().max_record)
       group.AddMember(text.text(), out.morsel());
   }
 

@@ -25,8 +25,8 @@ constexpr uint64_t kAbsorbed = UINT64_MAX;
 
 }  // namespace
 
-Grouper::Grouper(const GroupShape& shape, Merger merge, size_t lanes, const Resources& resources)
-    : shape_(shape), merge_(std::move(merge)), resources_(resources), tables_(lanes) {}
+Grouper::Grouper(const GroupShape& shape, Merger merge, size_t lanes, Resources resources)
+    : shape_(shape), merge_(std::move(merge)), resources_(std::move(resources)), tables_(lanes) {}
 
 bool Grouper::empty() const {
   return std::ranges::all_of(tables_, [](const auto& table) { return table == nullptr; });

@@ -27,7 +27,7 @@ class Grouper {
   using Members = absl::FunctionRef<absl::Status(Group::MemberVisitor)>;
   using Visitor = absl::FunctionRef<absl::Status(Group, Members)>;
 
-  Grouper(const GroupShape& shape, Merger merge, size_t lanes, const Resources& resources);
+  Grouper(const GroupShape& shape, Merger merge, size_t lanes, Resources resources);
 
   // Only that lane may use it, and under the budget's scope.
   GroupTable& table(size_t lane) {

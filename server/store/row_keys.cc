@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "expr/unreadable.h"
 #include "record/key.h"
 #include "record/unicode.h"
 
@@ -10,7 +11,7 @@ namespace sluice {
 KeyState AppendKeys(const ExprList& parts, Value record, Evaluator& evaluator, Buffer& key) {
   KeyState state = KeyState::kFilled;
   for (const ExprPtr& part : parts) {
-    const Value value = part->Compute(record, evaluator);
+    const Value value = ReadInFull(part->Compute(record, evaluator), part->code(), evaluator);
     if (value.failed()) return KeyState::kFailed;
     if (IsBlank(value)) state = KeyState::kBlank;
     AppendKey(value, key);

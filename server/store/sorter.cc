@@ -43,8 +43,8 @@ absl::string_view Stored(const SortEntry& entry) {
 
 }  // namespace
 
-Sorter::Sorter(const Resources& resources, uint64_t wanted)
-    : resources_(resources), wanted_(wanted) {}
+Sorter::Sorter(Resources resources, uint64_t wanted)
+    : resources_(std::move(resources)), wanted_(wanted) {}
 
 absl::Status Sorter::Add(const SortEntry& entry) {
   const Budget::Scope scope(resources_.budget);
@@ -96,7 +96,8 @@ absl::Status Sorter::Sort() {
     // Ranges are taken from the last to the first, and most are short. So this goes backwards too,
     // and fetches ahead into the ranges that come next.
     for (size_t i = end; i-- > begin;) {
-      Prefetch(&entries_[NumberOf(slots[i - std::min(i, 2 * kLookAhead)])]);
+      Prefetch(
+          static_cast<const void*>(&entries_[NumberOf(slots[i - std::min(i, 2 * kLookAhead)])]));
       const char* ahead = entries_[NumberOf(slots[i - std::min(i, kLookAhead)])];
       Prefetch(ahead);
       Prefetch(ahead + sizeof(SortEntry::Header) + offset + kSlotBytes - 1);

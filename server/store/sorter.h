@@ -55,7 +55,7 @@ class Sorter {
   };
 
   // It may drop any but the first `wanted` entries.
-  explicit Sorter(const Resources& resources, uint64_t wanted = UINT64_MAX);
+  explicit Sorter(Resources resources, uint64_t wanted = UINT64_MAX);
 
   // Whether an entry with that key would be dropped.
   bool IsUnwanted(absl::string_view key) const {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
@@ -15,7 +16,7 @@ namespace sluice {
 // made when the first bytes are written out.
 class SpillFile {
  public:
-  explicit SpillFile(const Resources& resources) : resources_(resources) {}
+  explicit SpillFile(Resources resources) : resources_(std::move(resources)) {}
   SpillFile(const SpillFile&) = delete;
   SpillFile& operator=(const SpillFile&) = delete;
   ~SpillFile();

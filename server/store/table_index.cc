@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <bit>
+#include <ranges>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -149,14 +150,14 @@ class TableIndex::Builder {
     for (const std::vector<Keys>& range : ranges_) count += range[partition].count;
     map.Reserve(count + 1);
     Vector<const char*> starts;
-    for (auto range = ranges_.rbegin(); range != ranges_.rend(); ++range) {
-      const Buffer keys = std::move((*range)[partition].bytes);
+    for (std::vector<Keys>& range : std::views::reverse(ranges_)) {
+      const Buffer keys = std::move(range[partition].bytes);
       starts.clear();
       for (const char* at = keys.data(); at != keys.view().end(); ReadPart(at))
         starts.push_back(std::exchange(at, at + 2 * sizeof(uint32_t)));
-      for (auto start = starts.rbegin(); start != starts.rend(); ++start) {
-        const auto [number, hash] = LoadAt<std::array<uint32_t, 2>>(*start);
-        const char* key = *start + 2 * sizeof(uint32_t);
+      for (const char* start : std::views::reverse(starts)) {
+        const auto [number, hash] = LoadAt<std::array<uint32_t, 2>>(start);
+        const char* key = start + 2 * sizeof(uint32_t);
         uint32_t& first = map.FindOrAdd({ReadPart(key), hash}, number);
         if (first != number) index_.next_[number] = std::exchange(first, number | kHasNext);
       }
@@ -180,7 +181,7 @@ absl::StatusOr<std::shared_ptr<const TableIndex>> TableIndex::Build(
     return Failure(ProblemKind::kLimit,
                    absl::StrCat("the table ", Code(table.name()), " has over 2 billion rows"));
   }
-  const auto index = std::make_shared<TableIndex>();
+  auto index = std::make_shared<TableIndex>();
   RETURN_IF_ERROR(Builder(table, spec, cancellation, *index).Run());
   return index;
 }

@@ -16,7 +16,7 @@ namespace {
 using samples::AsIndentedArray, samples::AsLines, samples::RichPipeline, samples::RichRecords;
 
 // Outputs are long, so this shows only where they part.
-void ExpectSame(Outcome actual, Outcome expected) {
+void ExpectSame(Outcome actual, const Outcome& expected) {
   EXPECT_NE(expected.status.code(), absl::StatusCode::kInternal);
   EXPECT_EQ(actual.status, expected.status);
   EXPECT_EQ(actual.report.DebugString(), expected.report.DebugString());

@@ -119,9 +119,9 @@ TEST(NumberTest, ComparisonsAndKeysAgreeWithWholeNumbers) {
       for (size_t j = 0; j < i; ++j) {
         SCOPED_TRACE(TextOf(numbers[i]) + " and " + TextOf(numbers[j]));
         const auto expected = exact[i].compare(exact[j]) <=> 0;
-        EXPECT_TRUE(CompareNumbers(numbers[i], numbers[j]) <=> 0 == expected);
-        EXPECT_TRUE(Compare(numbers[i], numbers[j]) <=> 0 == expected);
-        EXPECT_TRUE(KeyOf(numbers[i]).compare(KeyOf(numbers[j])) <=> 0 == expected);
+        EXPECT_TRUE((CompareNumbers(numbers[i], numbers[j]) <=> 0) == expected);
+        EXPECT_TRUE((Compare(numbers[i], numbers[j]) <=> 0) == expected);
+        EXPECT_TRUE((KeyOf(numbers[i]).compare(KeyOf(numbers[j])) <=> 0) == expected);
         EXPECT_EQ(Equal(numbers[i], numbers[j]), exact[i] == exact[j]);
       }
     }

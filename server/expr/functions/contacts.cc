@@ -60,7 +60,8 @@ bool ReadNorthAmerican(absl::string_view text, bool is_in_region, PhoneNumber& n
     }
   }
   const bool has_country = count == 11 && digits / kTenDigits == 1;
-  if (has_plus ? !has_country : !is_in_region || !(has_country || count == 10)) return false;
+  const bool fits = has_plus ? has_country : is_in_region && (has_country || count == 10);
+  if (!fits) return false;
   number.set_country_code(1);
   number.set_national_number(digits % kTenDigits);
   return FitsNorthAmericanPlan(number);
