@@ -46,8 +46,9 @@ class ChunkReader {
         reader_(tools.arena) {
     fields_.reserve(type_.fields.size());
     for (const FieldType& field : type_.fields) {
-      if (!is_partial_ || std::ranges::binary_search(*input.only_fields, field.name.text(),
-                                                     [](absl::string_view a, absl::string_view b) { return a < b; }))
+      if (!is_partial_ || std::ranges::binary_search(
+                              *input.only_fields, field.name.text(),
+                              [](absl::string_view a, absl::string_view b) { return a < b; }))
         fields_.push_back({&field, &reads.Find(field.name.text())});
     }
   }
