@@ -32,6 +32,7 @@ char* StoreAt(char* out, const T& value) {
 
 template <typename T>
 absl::string_view BytesOf(const T& value) {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer.
   return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 

@@ -20,11 +20,11 @@ absl::StatusOr<std::shared_ptr<const TypeSet>> TypeCache::Get(absl::string_view 
     memory_.Release(bytes);
     return built.status();
   }
-  const std::shared_ptr<const TypeSet> types(built->release(),
-                                             [&memory = memory_, bytes](const TypeSet* done) {
-                                               memory.Release(bytes);
-                                               delete done;
-                                             });
+  std::shared_ptr<const TypeSet> types(built->release(),
+                                       [&memory = memory_, bytes](const TypeSet* done) {
+                                         memory.Release(bytes);
+                                         delete done;
+                                       });
   {
     const std::lock_guard lock(mutex_);
     if (index_.contains(descriptors)) return types;
