@@ -97,7 +97,8 @@ TEST_F(RunnerTest, ASpareGivesWayWhenMemoryIsShort) {
 TEST(SpreadScriptTest, ResultsLogsAndErrorsAreThoseOfOneWorker) {
   const std::string input = Repeat(kRecord + "\n", 300);
   const auto run = [&](const std::string& code, size_t threads, size_t workers) {
-    Engine engine({}, threads);
+    // Under a sanitizer a worker is large, and with the usual limit it would not be kept.
+    Engine engine({.script_memory = 2 * kGiB}, threads);
     const Outcome outcome =
         RunOn(engine, "on_error: reject\nsteps:\n- foreach_js: |\n    " + code, input);
     EXPECT_EQ(engine.scripts().size(), workers) << code;
