@@ -1,9 +1,7 @@
 #include "expr/unreadable.h"
 
 #include <algorithm>
-#include <memory>
 #include <string>
-#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
@@ -16,24 +14,6 @@ bool IsUnreadableOutsideObjects(Value value) {
   return value.is_unreadable() ||
          (value.has_unreadable() && std::ranges::any_of(value.items(), IsUnreadableOutsideObjects));
 }
-
-class FullRead final : public Expr {
- public:
-  explicit FullRead(ExprPtr inner) : Expr(inner->code()), inner_(std::move(inner)) {}
-
-  Value Compute(Value record, Evaluator& evaluator) const override {
-    return ReadInFull(inner_->Compute(record, evaluator), code(), evaluator);
-  }
-  std::string HintForMissing(Value record, Evaluator& evaluator) const override {
-    return inner_->HintForMissing(record, evaluator);
-  }
-  Value constant() const override { return inner_->constant(); }
-  Value folded() const override { return inner_->folded(); }
-  const Path* path() const override { return inner_->path(); }
-
- private:
-  ExprPtr inner_;
-};
 
 }  // namespace
 
@@ -58,11 +38,6 @@ Value FailAsUnreadable(Value value, absl::string_view code, Evaluator& evaluator
 
 Value AsResult(Value value, absl::string_view code, Evaluator& evaluator) {
   return IsUnreadableOutsideObjects(value) ? FailAsUnreadable(value, code, evaluator) : value;
-}
-
-ExprList EachReadInFull(ExprList parts) {
-  for (ExprPtr& part : parts) part = std::make_unique<FullRead>(std::move(part));
-  return parts;
 }
 
 }  // namespace sluice

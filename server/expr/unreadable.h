@@ -22,7 +22,4 @@ inline Value ReadInFull(Value value, absl::string_view code, Evaluator& evaluato
 // `value`, unless it has an unreadable part outside any object.
 Value AsResult(Value value, absl::string_view code, Evaluator& evaluator);
 
-// The same expressions, whose results are read in full.
-ExprList EachReadInFull(ExprList parts);
-
 }  // namespace sluice

@@ -1,6 +1,5 @@
 #include <utility>
 
-#include "expr/unreadable.h"
 #include "steps/step_builder.h"
 #include "store/key_map.h"
 #include "store/row_keys.h"
@@ -45,7 +44,7 @@ class Limit final : public OrderedStep {
 std::unique_ptr<StepPlan> BuildLimit(const v1::LimitStep& step, StepBuilder& builder) {
   builder.Require(step.has_count() || step.offset() > 0, "count");
   Settings settings{step.has_count() ? step.count() : UINT64_MAX, step.offset(),
-                    EachReadInFull(builder.Expressions(step.by()))};
+                    builder.Expressions(step.by())};
   builder.ScopeBy(settings.by);
   if (settings.by.empty() && settings.count < UINT64_MAX - settings.offset)
     builder.traits().inputs_wanted = settings.offset + settings.count;

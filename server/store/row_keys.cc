@@ -2,8 +2,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "expr/unreadable.h"
-#include "record/key.h"
 #include "record/unicode.h"
 
 namespace sluice {
@@ -11,11 +9,9 @@ namespace sluice {
 KeyState AppendKeys(const ExprList& parts, Value record, Evaluator& evaluator, Buffer& key) {
   KeyState state = KeyState::kFilled;
   for (const ExprPtr& part : parts) {
-    const Value value = ReadInFull(part->Compute(record, evaluator), part->code(), evaluator);
+    const Value value = AppendKeyPart(*part, record, evaluator, key);
     if (value.failed()) return KeyState::kFailed;
     if (IsBlank(value)) state = KeyState::kBlank;
-    AppendKey(value, key);
-    if (!evaluator.Fits(key.size() / 2, part->code())) return KeyState::kFailed;
   }
   return state;
 }

@@ -1,4 +1,4 @@
-// The keys by which records and a table's rows are matched.
+// The keys by which records are grouped, sorted, and matched with a table's rows.
 #pragma once
 
 #include <cstdint>
@@ -6,8 +6,19 @@
 
 #include "base/buffer.h"
 #include "expr/expr.h"
+#include "expr/unreadable.h"
+#include "record/key.h"
 
 namespace sluice {
+
+// Appends what `part` gives for `record` to `key`, and returns that, which may have failed.
+inline Value AppendKeyPart(const Expr& part, Value record, Evaluator& evaluator, Buffer& key,
+                           KeyOrder order = {}) {
+  const Value value = ReadInFull(part.Compute(record, evaluator), part.code(), evaluator);
+  if (value.failed()) return value;
+  AppendKey(value, key, order);
+  return evaluator.Fits(key.size() / 2, part.code()) ? value : Value::Error();
+}
 
 // What AppendKeys() found.
 enum class KeyState : uint8_t { kFilled, kBlank, kFailed };

@@ -5,8 +5,8 @@
 
 #include "base/status_macros.h"
 #include "expr/path.h"
-#include "expr/unreadable.h"
 #include "record/key.h"
+#include "store/row_keys.h"
 
 namespace sluice {
 
@@ -22,14 +22,10 @@ KeyedOperator::KeyedOperator(std::unique_ptr<const KeyedStep> step,
           context.lanes, context.resources) {}
 
 bool KeyedOperator::Read(Input& input, Buffer& key, Output& out) const {
-  Evaluator& evaluator = out.evaluator();
   for (const Expr* part : key_) {
-    const Value value =
-        ReadInFull(part->Compute(input.record.value, evaluator), part->code(), evaluator).OrNull();
+    const Value value = AppendKeyPart(*part, input.record.value, out.evaluator(), key);
     if (value.failed()) return false;
-    input.key.push_back(value);
-    AppendKey(value, key);
-    if (!evaluator.Fits(key.size() / 2, part->code())) return false;
+    input.key.push_back(value.OrNull());
   }
   return step_->Read(input.record, input.key, out, input.inputs);
 }

@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
-#include "expr/unreadable.h"
+#include "store/row_keys.h"
 #include "store/sorted_reader.h"
 
 namespace sluice {
@@ -43,11 +43,8 @@ class SortOperator final : public Operator {
     const Evaluator::Scratch bytes(evaluator);
     ValueList values;
     for (const SortKey& key : keys_) {
-      const Value value = values.emplace_back(
-          ReadInFull(key.expr->Compute(record.value, evaluator), key.expr->code(), evaluator));
-      if (value.failed()) return out.Reject(record);
-      AppendKey(value, *bytes, key.order);
-      if (!evaluator.Fits(bytes->size() / 2, key.expr->code())) return out.Reject(record);
+      values.push_back(AppendKeyPart(*key.expr, record.value, evaluator, *bytes, key.order));
+      if (values.back().failed()) return out.Reject(record);
     }
     std::unique_ptr<Lane>& lane = lanes_[out.lane()];
     if (lane == nullptr) lane = std::make_unique<Lane>(*this);

@@ -6,7 +6,6 @@
 #include "absl/strings/str_join.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
-#include "expr/unreadable.h"
 #include "record/key.h"
 #include "record/unicode.h"
 
@@ -19,7 +18,7 @@ std::string Listed(const ExprList& parts) { return Code(absl::StrJoin(CodesOf(pa
 
 MatchSettings::MatchSettings(const std::string& table, const Strings& key, const Strings& table_key,
                              const std::string& agreed, StepBuilder& builder)
-    : table(builder.Table(table)), key(EachReadInFull(builder.Expressions(key))) {
+    : table(builder.Table(table)), key(builder.Expressions(key)) {
   builder.Require(!key.empty(), "key");
   if (!key.empty() && !table_key.empty() && table_key.size() != key.size()) {
     builder.Refuse(&table_key.Get(0), absl::StrCat("`key` has ", Counted(key.size(), "part"),
