@@ -28,11 +28,27 @@ using Type = Syntax::Type;
 constexpr auto kTotals = std::to_array<absl::string_view>(
     {"count", "count_distinct", "sum", "avg", "min", "max", "first", "last", "list", "join"});
 
+// An array whose elements are only counted or given to lambdas.
+struct VisitedArray {
+  // Where it lies, if that is known: in a lambda's parameter, or else in the record.
+  std::optional<Path> path;
+  std::optional<size_t> local;
+  // What the lambdas read of each element.
+  FieldSet reads;
+};
+
+// A lambda's parameter.
+struct Local {
+  std::string name;
+  FieldSet reads;
+};
+
 // What surrounds a part of an expression.
 struct Setting {
   bool expects_missing = false;
-  bool is_compared = false;  // With `==`, where a bare name may be text without its quotes.
-  bool is_pattern = false;   // It is a pattern or a replacement, or a piece of one.
+  bool is_compared = false;         // With `==`, where a bare name may be text without its quotes.
+  bool is_pattern = false;          // It is a pattern or a replacement, or a piece of one.
+  VisitedArray* visited = nullptr;  // Set if that is all that happens to its result.
 };
 
 // Gives null for false, which `count` then skips.
@@ -76,6 +92,7 @@ class Compiler {
 
   absl::StatusOr<ExprPtr> Compile(const Syntax& node, Setting setting = {}) {
     const absl::string_view code = CodeOf(node);
+    if (!IsPath(node) && node.type != Type::kCall) setting.visited = nullptr;
     switch (node.type) {
       case Type::kKeyword:
         return MakeConstant(code,
@@ -194,11 +211,11 @@ class Compiler {
       ASSIGN_OR_RETURN(*segments.emplace(segments.begin()), Segment(base->parts[1]));
     }
     ExprPtr start;
+    std::optional<size_t> local;
     if (base->type == Type::kName) {
-      const auto local = std::find(locals_.rbegin(), locals_.rend(), base->text);
-      if (local != locals_.rend()) {
-        start = MakeLocal(CodeOf(*base), locals_.rend() - local - 1);
-        if (segments.empty()) return start;
+      local = FindLocal(base->text);
+      if (local) {
+        start = MakeLocal(CodeOf(*base), *local);
       } else {
         segments.insert(segments.begin(), {Value::CopyText(base->text, context_.arena)});
       }
@@ -215,10 +232,50 @@ class Compiler {
                         .needs_hint = setting.expects_missing});
     }
     Path path(CodeOf(whole), std::move(segments));
-    if (start == nullptr && context_.fields == nullptr && context_.reads != nullptr)
-      path.AddTo(*context_.reads);
+    if (local || (start == nullptr && context_.fields == nullptr))
+      NoteRead(path, local, setting.visited);
+    if (local && path.is_root()) return start;
     return MakePath(std::move(start), std::move(path), probe,
                     whole.type == Type::kName ? HintForName(whole.text, setting) : "");
+  }
+
+  std::optional<size_t> FindLocal(absl::string_view name) const {
+    const auto found = std::ranges::find(locals_.rbegin(), locals_.rend(), name, &Local::name);
+    if (found == locals_.rend()) return std::nullopt;
+    return locals_.rend() - found - 1;
+  }
+
+  // Null if nobody wants to know.
+  FieldSet* ReadsOf(std::optional<size_t> local) {
+    return local ? &locals_[*local].reads : context_.reads;
+  }
+
+  void NoteRead(const Path& path, std::optional<size_t> local, VisitedArray* visited) {
+    const auto is_name = [](const Path::Segment& segment) { return segment.key.is_text(); };
+    if (visited != nullptr && std::ranges::all_of(path.segments(), is_name) &&
+        (local || !path.is_root())) {
+      visited->path = path;
+      visited->local = local;
+    } else if (FieldSet* reads = ReadsOf(local)) {
+      path.AddTo(*reads);
+    }
+  }
+
+  void NoteRead(const VisitedArray& array) {
+    FieldSet* reads = ReadsOf(array.local);
+    if (!array.path || reads == nullptr) return;
+    for (const Path::Segment& segment : array.path->segments())
+      reads = &reads->Field(segment.key.text());
+    reads->Elements().Add(array.reads);
+  }
+
+  // Where a call with `count` arguments notes what it reads of its array. Null if it reads all.
+  static VisitedArray* VisitOf(const Function& function, size_t count, VisitedArray* outer,
+                               VisitedArray& own) {
+    using enum Function::Elements;
+    if (function.elements == kSelects) return outer;
+    return function.elements == kCounts || (function.elements == kVisits && count == 2) ? &own
+                                                                                        : nullptr;
   }
 
   absl::Status CheckField(const Syntax& node, const std::vector<Path::Segment>& segments) const {
@@ -325,12 +382,16 @@ class Compiler {
       return FaultAt(node.begin, absl::StrCat(Code(node.text), " got ", Counted(count, "argument"),
                                               ", but is written ", Code(function.signature)));
     }
+    VisitedArray array;
+    VisitedArray* const visited = VisitOf(function, count, setting.visited, array);
     setting = {.expects_missing = setting.expects_missing || function.expects_missing};
     ExprList arguments;
     for (size_t i = 0; i < count; ++i) {
       setting.is_pattern = function.takes_patterns && i > 0;
+      setting.visited = i == 0 || parameters[i].type == "function" ? visited : nullptr;
       ASSIGN_OR_RETURN(arguments.emplace_back(), Argument(node.parts[i], parameters[i], setting));
     }
+    NoteRead(array);
     if (function.expects_missing && count == 1 && node.parts[0].type == Type::kText) {
       Warn(absl::StrCat(Code(CodeOf(node)), " tests that text itself; for the field, write ",
                         Code(SpellField("", node.parts[0].text))));
@@ -387,8 +448,10 @@ class Compiler {
       if (node.type != Type::kLambda) {
         return FaultAt(node.begin, "expected a function, such as `line => line.qty`");
       }
-      locals_.push_back(node.text);
+      VisitedArray* const visited = std::exchange(setting.visited, nullptr);
+      locals_.push_back({node.text});
       absl::StatusOr<ExprPtr> body = Compile(node.parts[0], setting);
+      if (visited != nullptr) visited->reads.Add(locals_.back().reads);
       locals_.pop_back();
       return body;
     }
@@ -437,7 +500,7 @@ class Compiler {
 
   absl::string_view source_;
   const CompileContext& context_;
-  std::vector<std::string> locals_;
+  std::vector<Local> locals_;
 };
 
 }  // namespace

@@ -35,6 +35,14 @@ struct Function {
     absl::string_view json;
   };
 
+  // What a call does with the elements of its first argument, so that they need no more decoding.
+  enum class Elements : uint8_t {
+    kAnything,
+    kCounts,
+    kVisits,   // If it has a lambda, it only gives them to that.
+    kSelects,  // The same, but its result is an array of some of them.
+  };
+
   // "substring(s: text, start: integer, end?: integer)". Calls are checked against it. The types:
   //
   //   text, number, integer, array, object   or several of them, as in `text|array`
@@ -62,6 +70,7 @@ struct Function {
   bool takes_binary = false;
   // It puts values in order, so text that spells numbers is cause for a warning.
   bool orders = false;
+  Elements elements = Elements::kAnything;
 };
 
 struct FunctionFamily {

@@ -45,11 +45,13 @@ void FieldSet::AddAll() {
   is_open_ = is_whole_ = true;
   names_.clear();
   parts_.clear();
+  elements_.clear();
 }
 
 void FieldSet::Add(const FieldSet& other) {
   if (other.is_whole_) AddAll();
   if (other.is_open_) Open();
+  if (!other.elements_.empty()) Elements().Add(other.elements_.front());
   for (size_t i = 0; i < other.names_.size(); ++i) Field(other.names_[i]).Add(other.parts_[i]);
 }
 

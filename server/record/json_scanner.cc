@@ -121,10 +121,7 @@ class JsonScanner::Shapes {
 
   Shape::Names* NewNames() { return &names_.emplace_back(); }
 
-  // An array that is read at all is read whole.
-  Shape* NewElements(const Shape& array) {
-    return New<Shape>(array.is_read ? FieldSet::Whole() : FieldSet::Empty());
-  }
+  Shape* NewElements(const Shape& array) { return New<Shape>(array.reads.OfElements()); }
 
   Member* Find(Shape& shape, absl::string_view name) {
     Shape::Names& names = *shape.names;

@@ -129,7 +129,7 @@ class Unpacker {
       }
       case kArray: {
         ValueList items(ReadVarint(at));
-        for (Value& item : items) item = Next(at, reads.is_empty() ? reads : FieldSet::Whole());
+        for (Value& item : items) item = Next(at, reads.OfElements());
         return Value::Array(items, arena_);
       }
       case kObject:

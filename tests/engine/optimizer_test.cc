@@ -15,6 +15,7 @@ namespace {
 // Such as "{a:*,o:{b:*}}", and "-" for nothing.
 std::string Spell(const FieldSet& fields) {
   if (fields.is_whole() || fields.is_empty()) return fields.is_whole() ? "*" : "-";
+  if (!fields.OfElements().is_whole()) return "[" + Spell(fields.OfElements()) + "]";
   std::vector<std::string> parts;
   for (const std::string& name : fields.names())
     parts.push_back(name + ":" + Spell(fields.Find(name)));
@@ -44,6 +45,21 @@ TEST_F(OptimizerTest, AStepDecodesWhatItAndLaterStepsRead) {
   EXPECT_EQ(ReadsOf("[filter: a > 1, filter: o.b]", 1), "{o:{b:*}}");
   EXPECT_EQ(ReadsOf("[map: {set: {o.p.q: a}}]"), "{a:*,o:{p:{}}}");
   EXPECT_EQ(ReadsOf("[filter: '$[a]']"), "*");
+}
+
+TEST_F(OptimizerTest, ElementsAreDecodedOnlyAsFarAsLambdasReadThem) {
+  const auto reads = [&](const std::string& code) { return ReadsOf("[filter: '" + code + "']"); };
+  EXPECT_EQ(reads("length(a) > 1"), "{a:[-]}");
+  EXPECT_EQ(reads("sum(o.a, x => x.n * m) > 1"), "{m:*,o:{a:[{n:*}]}}");
+  EXPECT_EQ(reads("any(a, x => all(x.b, y => y.n > x.m))"), "{a:[{b:[{n:*}],m:*}]}");
+  EXPECT_EQ(reads("max(filter(a, x => x.n > 1), x => x.m) > 1"), "{a:[{m:*,n:*}]}");
+  // Here whole elements go further.
+  EXPECT_EQ(reads("first(filter(a, x => x.n > 1)).m"), "{a:*}");
+  EXPECT_EQ(reads("any(a, x => x.n) && a[0].m"), "{a:*}");
+  EXPECT_EQ(reads("any(a ?? b, x => x.n)"), "{a:*,b:*}");
+  EXPECT_EQ(reads("max(a) > 1"), "{a:*}");
+  EXPECT_TRUE(
+      PlanFor("[filter: 'any(a, x => x == b)']").steps[0].reads.Find("a").OfElements().is_whole());
 }
 
 TEST_F(OptimizerTest, WhatIsReadAfterGatheringIsDecodedOnlyThen) {

@@ -140,6 +140,21 @@ TEST_F(Parcels, AnUnreadableValueIsStillPassedOn) {
   }
 }
 
+TEST_F(Parcels, LambdasReadSomeFieldsOfElementsAndLoseNoOthers) {
+  const std::string boxes = Box(4, "n: 3 label: 'a'", kSeven) + Box(4, "n: -2147483648", "") +
+                            Box(4, "n: 2147483647 weight: 0.5 label: 'c'", "");
+  for (const auto& [code, result] :
+       {std::pair{"sum(boxes, b => b.n * 2)", "4"},
+        {"map(boxes, b => length(b))", "[2,1,3]"},
+        {"map(filter(boxes, b => b.n > 0), b => [b.n, b.weight])", "[[3,null],[2147483647,0.5]]"},
+        {"max(boxes, b => b.label)", R"(\"c\")"},
+        {"length(boxes)", "3"}}) {
+    Answer answer = RunOn({boxes}, absl::StrCat("map: {set: {name: 'to_json(", code, ")'}}"));
+    EXPECT_THAT(Shown(answer), ElementsAre(absl::StrCat("name: \"", result, "\" ",
+                                                        Show("Parcel", {boxes}).front())));
+  }
+}
+
 TEST_F(Parcels, AScriptGoesOnAfterAnUnreadableRecord) {
   const Texts parcels = {Parcel("id: 1") + kSeven, Parcel("price: inf"), Parcel("id: 3") + kEight};
   Answer answer = RunOn(parcels, "filter_js: p => true", {}, "on_error: reject\n");

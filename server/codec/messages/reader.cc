@@ -23,13 +23,21 @@ uint64_t NumberIn(const Slot& slot) {
   return slot.is_set() ? ReadVarint(at) : 0;
 }
 
+// The usual integers, which arithmetic can take as they are. Missing for anything else.
+Value ReadAsBinary(const FieldType& field, const char* wire) {
+  if (field.kind > ElementKind::kUint64) return {};
+  const uint64_t number = ReadVarint(wire);
+  const bool is_wide = field.kind == ElementKind::kInt64 || field.kind == ElementKind::kUint64;
+  return number >> (is_wide ? 59 : 31) == 0 ? Value::Binary(static_cast<int64_t>(number)) : Value();
+}
+
 }  // namespace
 
 const FieldSet& OneLevel() {
   static const FieldSet* const kOneLevel = [] {
-    auto* open = new FieldSet;
-    open->Open();
-    return open;
+    auto* level = new FieldSet;
+    level->Elements();
+    return level;
   }();
   return *kOneLevel;
 }
@@ -96,15 +104,62 @@ Value MessageReader::Element(const FieldType& field, absl::string_view bytes,
       .WithUnknownFields(walker_.unknown_fields() > 0);
 }
 
+const std::vector<FieldRead>* MessageReader::WantedFields(const FieldType& repeated,
+                                                          const FieldSet& each) {
+  const MessageType* type = repeated.message;
+  if (type == nullptr || !type->is_plain() || !each.has_only_names() ||
+      each.names().size() > Value::kMaxUnindexed)
+    return nullptr;
+  for (const Wanted& known : wanted_) {
+    if (known.type == type && known.reads == &each) return &known.fields;
+  }
+  Wanted& wanted = wanted_.emplace_front(Wanted{type, &each});
+  for (const FieldType& field : type->fields) {
+    if (const FieldSet& reads = each.Find(field.name.text()); !reads.is_empty())
+      wanted.fields.push_back({&field, &reads});
+  }
+  return &wanted.fields;
+}
+
+Value MessageReader::PartialElement(const MessageType& type, absl::string_view bytes,
+                                    std::span<const FieldRead> fields) {
+  Slots slots(type, arena_);
+  size_t depth = type.least_depth;
+  if (type.has_messages) {
+    walker_.Deep(type, bytes, slots);
+    depth = walker_.depth();
+  } else {
+    walker_.Shallow(type, bytes, slots);
+  }
+  const bool has_unknown = walker_.unknown_fields() > 0;
+  Field* const room = Value::RoomForFields(fields.size(), arena_);
+  Field* next = room;
+  for (const auto [field, reads] : fields) {
+    const Slot& slot = slots[field->index];
+    Value value = slot.is_set() && !field->is_repeated ? ReadAsBinary(*field, slot.data) : Value();
+    if (value.is_missing()) value = OfField(*field, slot, *reads);
+    if (!value.is_missing()) new (next++) Field{field->name, value};
+  }
+  return Value::Partial({Kind::kObject, {bytes, &type}, bytes.size(), depth}, {room, next})
+      .WithUnknownFields(has_unknown);
+}
+
 Value MessageReader::Repeated(const FieldType& field, absl::string_view occurrences,
                               const FieldSet& reads) {
   if (field.is_map) return Map(field, occurrences, reads);
-  const FieldSet& each = &reads == &OneLevel() ? FieldSet::Empty() : FieldSet::Whole();
+  const FieldSet& each = reads.is_empty() ? FieldSet::Whole() : reads.OfElements();
   auto* const items =
       reinterpret_cast<Value*>(arena_.Allocate(CountElements(field, occurrences) * sizeof(Value)));
   Value* next = items;
-  ForEachElement(field, occurrences,
-                 [&](absl::string_view bytes) { new (next++) Value(Element(field, bytes, each)); });
+  if (const std::vector<FieldRead>* wanted = WantedFields(field, each)) {
+    ForEachElement(field, occurrences, [&](absl::string_view bytes) {
+      new (next++) Value(PartialElement(*field.message, bytes, *wanted));
+    });
+  } else {
+    ForEachElement(field, occurrences, [&](absl::string_view bytes) {
+      new (next++) Value(Element(field, bytes, each));
+    });
+  }
   return Value::Array({items, next}, arena_, {occurrences, &field});
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <forward_list>
 #include <span>
+#include <vector>
 
 #include "absl/strings/string_view.h"
 #include "codec/messages/types.h"
@@ -34,6 +36,17 @@ class MessageReader {
   std::span<Field> Fields(std::span<const FieldRead> fields, const Slots& slots);
 
  private:
+  // The fields of a type that a set reads.
+  struct Wanted {
+    const MessageType* type;
+    const FieldSet* reads;
+    std::vector<FieldRead> fields;
+  };
+
+  // Null unless the elements are messages, of which expressions read only some fields.
+  const std::vector<FieldRead>* WantedFields(const FieldType& repeated, const FieldSet& each);
+  Value PartialElement(const MessageType& type, absl::string_view bytes,
+                       std::span<const FieldRead> fields);
   Value Object(const MessageType& type, absl::string_view bytes, const FieldSet& reads);
   Value OfField(const FieldType& field, const Slot& slot, const FieldSet& reads);
   Value Element(const FieldType& field, absl::string_view bytes, const FieldSet& reads);
@@ -43,6 +56,7 @@ class MessageReader {
 
   Arena& arena_;
   Walker walker_;
+  std::forward_list<Wanted> wanted_;
 };
 
 }  // namespace sluice

@@ -168,6 +168,7 @@ void TypeTables::AddFields(const pb::Descriptor& descriptor, MessageType& type) 
       type.fields_by_name.try_emplace(declared[i]->json_name(), &field);
     if (field.is_repeated) type.least_depth = type.levels + 1;
     if (!field.declared_default.is_missing()) type.has_defaults = true;
+    if (declared[i]->message_type() != nullptr) type.has_messages = true;
     if (field.is_required) ++type.required_count;
     // An entry's message may have required fields of its own.
     if (field.is_required || (type.is_map_entry && field.message != nullptr))

@@ -168,6 +168,8 @@ class MessageType final : public Format {
   // The levels of nesting that it adds itself, and with its repeated fields.
   uint8_t levels = 1;
   uint8_t least_depth = 1;
+  // Whether any of its fields is a message, a group or a map.
+  bool has_messages = false;
   bool has_defaults = false;
   bool is_map_entry = false;
   size_t required_count = 0;
