@@ -2,6 +2,9 @@
 
 #include <re2/re2.h>
 
+#include <array>
+#include <atomic>
+#include <cstdint>
 #include <memory>
 
 #include "absl/strings/string_view.h"
@@ -23,9 +26,18 @@ class Regex : public Prepared {
 
   // Check its ok().
   const RE2& re() const { return re_; }
+  // The same, to match with. Each match locks its RE2, so a thread that matches often gets a copy.
+  const RE2& ForThisThread() const;
 
  private:
+  struct alignas(64) Copy {
+    std::atomic<uint32_t> uses = 0;
+    std::atomic<const RE2*> ready = nullptr;
+    std::unique_ptr<const RE2> owned;
+  };
+
   RE2 re_;
+  mutable std::array<Copy, 8> copies_;
 };
 
 }  // namespace sluice

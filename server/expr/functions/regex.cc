@@ -62,7 +62,7 @@ bool Match(const RE2& re, absl::string_view text, size_t from, Groups& groups) {
 
 Value Matches(Call& call) {
   Groups none;
-  return Value::Bool(Match(call.prepared<Pattern>(1)->re(), call.text(0), 0, none));
+  return Value::Bool(Match(call.prepared<Pattern>(1)->ForThisThread(), call.text(0), 0, none));
 }
 
 // Why `re` can't give that group, or "".
@@ -80,7 +80,7 @@ absl::Status CheckExtract(const FixedArguments& arguments) {
 }
 
 Value Extract(Call& call) {
-  const RE2& re = call.prepared<Pattern>(1)->re();
+  const RE2& re = call.prepared<Pattern>(1)->ForThisThread();
   const int64_t group = call.integer(2, std::min(re.NumberOfCapturingGroups(), 1));
   if (const std::string fault = FaultOfGroup(re, group); !fault.empty()) return call.Fail(fault);
   Groups groups(group + 1);
@@ -183,7 +183,7 @@ class RereadBudget {
 
 Value RegexReplace(Call& call) {
   const Pattern& pattern = *call.prepared<Pattern>(1);
-  const RE2& re = pattern.re();
+  const RE2& re = pattern.ForThisThread();
   const absl::string_view text = call.text(0);
   const absl::StatusOr<int> last_group = LastGroup(re, call.text(2));
   if (!last_group.ok()) return call.Fail(last_group.status().message());
