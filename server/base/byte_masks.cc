@@ -56,6 +56,7 @@ class Window {
   }
 
   HWY_INLINE uint64_t Equal(uint8_t byte) const { return Within(byte, 1); }
+  HWY_INLINE const uint8_t* bytes() const { return bytes_; }
 
  private:
   const uint8_t* bytes_;
@@ -218,6 +219,23 @@ size_t FindEach(absl::string_view text, char byte, uint16_t* offsets) {
   return count;
 }
 
+size_t FlipAsciiCase(absl::string_view text, char first, char* out, uint16_t* others) {
+  const hn::CappedTag<uint8_t, 64> tag;
+  size_t count = 0;
+  for (size_t at = 0; at < text.size(); at += 64) {
+    const Window window(text, at);
+    for (size_t lane = 0; lane < 64; lane += hn::Lanes(tag)) {
+      const auto bytes = hn::LoadU(tag, window.bytes() + lane);
+      const auto is_letter = hn::Lt(hn::Sub(bytes, hn::Set(tag, first)), hn::Set(tag, 26));
+      hn::StoreU(hn::Xor(bytes, hn::IfThenElseZero(is_letter, hn::Set(tag, 0x20))), tag,
+                 reinterpret_cast<uint8_t*>(out) + at + lane);
+    }
+    uint64_t leads = window.Within(0xC0, 0x40) & ~window.Within(0xE3, 7);
+    for (; leads != 0; leads &= leads - 1) others[count++] = at + std::countr_zero(leads);
+  }
+  return count;
+}
+
 LineSurvey CountLineEnds(absl::string_view text) {
   LineSurvey survey{};
   uint64_t return_carry = 0;
@@ -271,6 +289,10 @@ void CopyUnescaping(absl::string_view& escaped, const char* plain, char*& out) {
 
 size_t FindText(absl::string_view text, absl::string_view part) {
   return BEST_VERSION(FindText)(text, part);
+}
+
+size_t FlipAsciiCase(absl::string_view text, char first, char* out, uint16_t* others) {
+  return BEST_VERSION(FlipAsciiCase)(text, first, out, others);
 }
 
 LineSurvey CountLineEnds(absl::string_view text) { return BEST_VERSION(CountLineEnds)(text); }

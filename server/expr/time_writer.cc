@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <chrono>
 #include <cstdlib>
 #include <utility>
 
@@ -158,11 +159,16 @@ char* WritePart(const TimePart& part, const Moment& moment, char* out) {
   }
 }
 
-// abseil counts its way through the years one by one, so this starts it in nearly the right one.
+// abseil would count its way through the years and months one by one.
 absl::CivilSecond CivilInUtc(int64_t seconds) {
-  constexpr int64_t kSecondsPerYear = 31'556'952;
-  const absl::CivilSecond near(1970 + seconds / kSecondsPerYear);
-  return near + (seconds - (near - absl::CivilSecond(1970)));
+  namespace chrono = std::chrono;
+  const chrono::sys_seconds time{chrono::seconds(seconds)};
+  const chrono::sys_days midnight = chrono::floor<chrono::days>(time);
+  const chrono::year_month_day date(midnight);
+  const auto of_day = static_cast<uint32_t>((time - midnight).count());
+  return absl::CivilSecond(static_cast<int>(date.year()), static_cast<unsigned>(date.month()),
+                           static_cast<unsigned>(date.day()), of_day / 3600, of_day / 60 % 60,
+                           of_day % 60);
 }
 
 }  // namespace

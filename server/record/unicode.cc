@@ -9,13 +9,15 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <mutex>
+#include <span>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 #include "base/budget.h"
+#include "base/byte_masks.h"
+#include "base/limits.h"
 #include "base/utf8.h"
 
 namespace sluice {
@@ -41,21 +43,9 @@ class CaseChanger {
   CaseChanger(char first, CaseMapper map) : first_(first), map_(map) {}
 
   absl::string_view Change(absl::string_view text, Arena& arena) const {
-    constexpr uint64_t kOnes = kTopBits >> 7;
-    // The arena rounds up to a whole word.
-    char* out = arena.Allocate(text.size());
-    uint64_t all = 0;
-    const auto change = [&](size_t at, uint64_t word) {
-      const uint64_t ascii = word & ~kTopBits;
-      const uint64_t letters = (ascii + kOnes * (0x80 - first_)) &
-                               ~(ascii + kOnes * (0x80 - first_ - 26)) & ~word & kTopBits;
-      StoreAt(out + at, word ^ letters >> 2);
-      all |= word;
-    };
-    const size_t whole = text.size() / 8 * 8;
-    for (size_t at = 0; at < whole; at += 8) change(at, LoadAt<uint64_t>(text.data() + at));
-    if (whole < text.size()) change(whole, LoadShort(text.substr(whole)));
-    if ((all & kTopBits) == 0 || ChangeOthers(text, out)) return {out, text.size()};
+    constexpr size_t kSlack = 64;
+    char* out = arena.Allocate(text.size() + kSlack);
+    if (ChangeInPlace(text, out)) return {out, text.size()};
     // It says how much room it needs, if that is more.
     for (auto size = static_cast<int32_t>(text.size() + text.size() / 8);;) {
       UErrorCode status = U_ZERO_ERROR;
@@ -69,23 +59,24 @@ class CaseChanger {
  private:
   static constexpr int32_t kFirstOfThreeBytes = 0x800;
 
-  // These have no case.
-  static bool IsEastAsian(int32_t c) { return c >= 0x3000 && c <= 0x9FFF; }
-
   // False if it met a character that needs ICU.
-  bool ChangeOthers(absl::string_view text, char* out) const {
-    std::call_once(once_, [this] { FillTable(); });
-    for (size_t at = 0; at < text.size();) {
-      const uint64_t others = LoadAt<uint64_t>(out + at / 8 * 8) >> at % 8 * 8 & kTopBits;
-      at = others == 0 ? at / 8 * 8 + 8 : at + std::countr_zero(others) / 8;
-      if (others == 0) continue;
-      const size_t begin = at;
-      const int32_t c = NextCodePoint(text, at);
-      if (c >= 0 && c < kFirstOfThreeBytes && two_bytes_[c] != 0) {
-        StoreAt(out + begin, two_bytes_[c]);
-      } else if (c < 0 ||
-                 (!IsEastAsian(c) && u_hasBinaryProperty(c, UCHAR_CHANGES_WHEN_CASEMAPPED) != 0)) {
-        return false;
+  bool ChangeInPlace(absl::string_view text, char* out) const {
+    constexpr size_t kBlock = 4 * kKiB;
+    std::array<uint16_t, kBlock> others;
+    // From the end, since a character may reach into the next block.
+    for (size_t block = (text.size() + kBlock - 1) / kBlock * kBlock; block > 0;) {
+      block -= kBlock;
+      const size_t count =
+          FlipAsciiCase(text.substr(block, kBlock), first_, out + block, others.data());
+      if (count > 0) std::call_once(once_, [this] { FillTable(); });
+      for (const size_t offset : std::span(others).first(count)) {
+        size_t at = block + offset;
+        const int32_t c = NextCodePoint(text, at);
+        if (c >= 0 && c < kFirstOfThreeBytes && two_bytes_[c] != 0) {
+          StoreAt(out + block + offset, two_bytes_[c]);
+        } else if (c < 0 || u_hasBinaryProperty(c, UCHAR_CHANGES_WHEN_CASEMAPPED) != 0) {
+          return false;
+        }
       }
     }
     return true;

@@ -1,6 +1,7 @@
 #include "store/group.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <new>
 
@@ -42,22 +43,29 @@ void Group::AddMember(absl::string_view bytes, uint64_t morsel) const {
 }
 
 bool Group::AddDistinctMember(absl::string_view bytes, uint64_t morsel) const {
+  using Slot = GroupHeap::DistinctMember;
   struct Wanted {
-    size_t hash() const { return own_hash; }
-    bool Matches(const GroupHeap::DistinctMember& slot) const {
-      return slot.own_hash == own_hash && slot.group == group &&
-             SameBytes(slot.member->bytes(), bytes);
+    size_t hash() const { return own.own_hash; }
+    bool Matches(const Slot& slot) const {
+      if (slot.own_hash != own.own_hash || slot.size != own.size || slot.group != own.group)
+        return false;
+      return own.size == Slot::kLong
+                 ? SameBytes(std::bit_cast<const Member*>(slot.content)->bytes(), bytes)
+                 : slot.content == own.content;
     }
 
-    size_t own_hash;
-    const void* group;
+    Slot own;
     absl::string_view bytes;
   };
-  const Wanted wanted{absl::HashOf(data_, bytes), data_, bytes};
+  const bool is_short = !bytes.empty() && bytes.size() <= sizeof(Slot::content);
+  const uint64_t content = is_short ? LoadShort(bytes) : 0;
+  const size_t hash = is_short ? absl::HashOf(data_, content) : absl::HashOf(data_, bytes);
+  Slot slot{hash >> 8, is_short ? bytes.size() : Slot::kLong, content, data_};
   const size_t before = heap_->distinct_.size();
-  heap_->distinct_.FindOrAdd(wanted, [&] {
+  heap_->distinct_.FindOrAdd(Wanted{slot, bytes}, [&] {
     AddMember(bytes, morsel);
-    return GroupHeap::DistinctMember{wanted.own_hash, data_, newest()};
+    if (!is_short) slot.content = std::bit_cast<uint64_t>(newest());
+    return slot;
   });
   return heap_->distinct_.size() > before;
 }

@@ -65,11 +65,16 @@ class GroupHeap {
   };
 
   struct DistinctMember {
+    static constexpr uint8_t kLong = UINT8_MAX;
+
     size_t hash() const { return own_hash; }
 
-    size_t own_hash;
+    uint64_t own_hash : 56;
+    // Most members are a few bytes, which are kept here to save a look at memory elsewhere.
+    // Otherwise the size is kLong, and `content` is the Member's address.
+    uint64_t size : 8;
+    uint64_t content;
     const void* group;
-    const Member* member;
   };
 
   const GroupShape shape_;

@@ -1,6 +1,8 @@
 #include "steps/support/renames.h"
 
 #include <algorithm>
+#include <memory>
+#include <span>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -40,18 +42,20 @@ void Renames::Add(ExpectedField from, Path to) {
 }
 
 Value Renames::ApplyToNames(Value record, Evaluator& evaluator) const {
-  FieldList fields(record.fields().begin(), record.fields().end());
+  const std::span<const Field> before = record.fields();
+  const std::span<Field> fields(Value::RoomForFields(before.size(), evaluator.arena()),
+                                before.size());
+  std::uninitialized_copy(before.begin(), before.end(), fields.begin());
   for (const Rename& rename : renames_) {
     if (const Field* field = record.FindField(rename.from.path.only_name().text()))
-      fields[field - record.fields().data()].name = rename.to.only_name();
+      fields[field - before.data()].name = rename.to.only_name();
   }
   for (const Rename& rename : renames_) {
-    const auto has_new_name = [&](const Field& field) {
-      return field.name.text() == rename.to.only_name().text();
-    };
-    if (std::ranges::count_if(fields, has_new_name) > 1) return {};
+    const absl::string_view name = rename.to.only_name().text();
+    const auto has_name = [&](const Field& field) { return SameBytes(field.name.text(), name); };
+    if (std::ranges::count_if(fields, has_name) > 1) return {};
   }
-  return Value::Object(fields, evaluator.arena());
+  return Value::ObjectInRoom(fields);
 }
 
 Value Renames::ApplyAll(Value record, Evaluator& evaluator) const {
