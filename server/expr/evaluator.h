@@ -69,11 +69,20 @@ class Evaluator {
   // As Value::Find(), for a `name` that is looked for again and again: it first tries the place
   // where that was the last time.
   [[gnu::always_inline]] Value FindField(Value object, absl::string_view name) {
-    uint16_t& place = places_[reinterpret_cast<uintptr_t>(name.data()) / 8 % places_.size()];
+    uint16_t& place = places_[NumberOfName(name)];
     const std::span<const Field> fields = object.fields();
     if (place < fields.size() && SameBytes(fields[place].name.text(), name)) [[likely]]
       return fields[place].value;
     return SearchForField(object, name, place);
+  }
+
+  // The same first try, for a caller that compares the name itself. Null if there is no such place.
+  static uint8_t NumberOfName(absl::string_view name) {
+    return reinterpret_cast<uintptr_t>(name.data()) / 8;
+  }
+  const Field* LikelyField(Value object, uint8_t number_of_name) const {
+    const uint16_t place = places_[number_of_name];
+    return place < object.fields().size() ? &object.fields()[place] : nullptr;
   }
 
   // An empty buffer, which is the holder's for as long as this lives.

@@ -33,6 +33,7 @@ class Slot final : public Expr {
   Value Compute(Value /*record*/, Evaluator& evaluator) const override {
     return (evaluator.*List)()[index_];
   }
+  size_t index() const { return index_; }
 
  private:
   size_t index_;
@@ -50,8 +51,10 @@ class PathExpr : public Expr {
   Value Compute(Value record, Evaluator& evaluator) const override {
     const Value start = start_ == nullptr ? record : start_->Eval(record, evaluator);
     if (start.failed()) return start;
-    const Value value = path_.Read(start, record, evaluator);
-    return Observed(value, start, evaluator);
+    Value value = path_.Read(start, record, evaluator);
+    if (value.is_missing() || value.has_unreadable()) [[unlikely]]
+      value = InMessage(value, start, evaluator);
+    return IsWatched(evaluator) ? Observe(value, start, evaluator) : value;
   }
 
   std::string HintForMissing(Value record, Evaluator& evaluator) const override {
@@ -61,11 +64,11 @@ class PathExpr : public Expr {
   const Path* path() const override { return start_ == nullptr ? &path_ : nullptr; }
 
  protected:
-  Value Observed(Value value, Value start, Evaluator& evaluator) const {
-    if (value.is_missing() || value.has_unreadable()) [[unlikely]]
-      value = InMessage(value, start, evaluator);
-    const bool is_watched = probe_ && !evaluator.observations().is_retired(*probe_);
-    return is_watched ? Observe(value, start, evaluator) : value;
+  bool IsWatched(Evaluator& evaluator) const {
+    return probe_ && !evaluator.observations().is_retired(*probe_);
+  }
+  [[gnu::noinline]] Value ComputeInFull(Value record, Evaluator& evaluator) const {
+    return PathExpr::Compute(record, evaluator);
   }
 
  private:
@@ -91,18 +94,51 @@ class PathExpr : public Expr {
   std::string fallback_hint_;
 };
 
-// The usual path: one field of the record.
+// The usual path: one field of the record or of a lambda's parameter, where it was the last time.
+// Its name is compared as two `Word`s, which may overlap.
+template <typename Word, bool IsOfLocal>
 class FieldExpr final : public PathExpr {
  public:
-  using PathExpr::PathExpr;
+  FieldExpr(absl::string_view name, size_t local, PathExpr&& general)
+      : PathExpr(std::move(general)),
+        head_(LoadAt<Word>(name.begin())),
+        tail_(LoadAt<Word>(name.end() - sizeof(Word))),
+        size_(name.size()),
+        local_(local),
+        number_(Evaluator::NumberOfName(name)) {}
 
   Value Compute(Value record, Evaluator& evaluator) const override {
-    return Observed(evaluator.FindField(record, name_), record, evaluator);
+    const Field* field =
+        evaluator.LikelyField(IsOfLocal ? evaluator.locals()[local_] : record, number_);
+    if (field != nullptr && IsOwn(field->name.text()) && !field->value.has_unreadable() &&
+        !IsWatched(evaluator)) [[likely]]
+      return field->value;
+    return ComputeInFull(record, evaluator);
   }
 
  private:
-  absl::string_view name_ = path()->only_name().text();
+  bool IsOwn(absl::string_view name) const {
+    return name.size() == size_ && LoadAt<Word>(name.begin()) == head_ &&
+           LoadAt<Word>(name.end() - sizeof(Word)) == tail_;
+  }
+
+  Word head_;
+  Word tail_;
+  size_t size_;
+  size_t local_;
+  uint8_t number_;
 };
+
+template <bool IsOfLocal>
+ExprPtr MakeField(absl::string_view name, size_t local, PathExpr general) {
+  const auto make = [&]<typename Word>(Word /*type*/) -> ExprPtr {
+    return std::make_unique<FieldExpr<Word, IsOfLocal>>(name, local, std::move(general));
+  };
+  if (name.empty() || name.size() > 16) return std::make_unique<PathExpr>(std::move(general));
+  if (name.size() >= 8) return make(uint64_t{});
+  if (name.size() >= 4) return make(uint32_t{});
+  return name.size() >= 2 ? make(uint16_t{}) : make(uint8_t{});
+}
 
 class ArrayExpr final : public Expr {
  public:
@@ -181,10 +217,14 @@ ExprPtr MakeTotal(absl::string_view code, size_t index) {
 }
 
 ExprPtr MakePath(ExprPtr start, Path path, std::optional<size_t> probe, std::string fallback_hint) {
-  if (start == nullptr && path.only_name().is_text())
-    return std::make_unique<FieldExpr>(nullptr, std::move(path), probe, std::move(fallback_hint));
-  return std::make_unique<PathExpr>(std::move(start), std::move(path), probe,
-                                    std::move(fallback_hint));
+  const Value name = path.only_name();
+  const bool is_of_record = start == nullptr;
+  const auto* local = dynamic_cast<const Slot<&Evaluator::locals>*>(start.get());
+  PathExpr general(std::move(start), std::move(path), probe, std::move(fallback_hint));
+  if (name.is_text() && is_of_record) return MakeField<false>(name.text(), 0, std::move(general));
+  if (name.is_text() && local != nullptr)
+    return MakeField<true>(name.text(), local->index(), std::move(general));
+  return std::make_unique<PathExpr>(std::move(general));
 }
 
 ExprPtr MakeArray(absl::string_view code, ExprList items) {

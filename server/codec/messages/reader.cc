@@ -75,8 +75,8 @@ Value MessageReader::Message(const MessageType& type, absl::string_view bytes,
 Value MessageReader::Object(const MessageType& type, absl::string_view bytes,
                             const FieldSet& reads) {
   Slots slots(type, arena_);
-  // What is deferred must know its depth.
-  if (reads.is_whole()) {
+  // A deferred message must know its depth.
+  if (reads.is_whole() || !type.has_messages) {
     walker_.Shallow(type, bytes, slots);
   } else {
     walker_.Deep(type, bytes, slots);
