@@ -1,11 +1,41 @@
 #include "record/fields.h"
 
+#include <endian.h>
+
 #include <algorithm>
+#include <array>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 
 namespace sluice {
+namespace {
+
+// Names come in any order, so a sort's branches can't be predicted. This has none: it counts the
+// names before each. False, with nothing moved, if there are many or two start with the same bytes.
+bool SortFewByPrefix(std::span<Field> fields) {
+  constexpr size_t kFew = 24;
+  if (fields.size() > kFew) return false;
+  std::array<uint64_t, kFew> prefixes;
+  for (size_t i = 0; i < fields.size(); ++i) {
+    const absl::string_view name = fields[i].name.text();
+    prefixes[i] = name.empty() ? 0 : be64toh(LoadShort(name.substr(0, sizeof(uint64_t))));
+  }
+  std::array<uint8_t, kFew> order;
+  uint32_t taken = 0;
+  for (size_t i = 0; i < fields.size(); ++i) {
+    size_t rank = 0;
+    for (size_t j = 0; j < fields.size(); ++j) rank += prefixes[j] < prefixes[i] ? 1 : 0;
+    order[rank] = i;
+    taken |= 1U << rank;
+  }
+  if (taken != (1U << fields.size()) - 1) return false;
+  const absl::InlinedVector<Field, kFew> before(fields.begin(), fields.end());
+  for (size_t i = 0; i < fields.size(); ++i) fields[i] = before[order[i]];
+  return true;
+}
+
+}  // namespace
 
 const Field* FindRepeatedName(std::span<const Field> fields) {
   constexpr size_t kManyFields = 256;
@@ -27,13 +57,8 @@ const Field* FindRepeatedName(std::span<const Field> fields) {
 }
 
 void SortByName(std::span<Field> fields) {
-  std::sort(fields.begin(), fields.end(), [](const Field& a, const Field& b) {
-    const absl::string_view x = a.name.text();
-    const absl::string_view y = b.name.text();
-    return !x.empty() && !y.empty() && x[0] != y[0]
-               ? static_cast<uint8_t>(x[0]) < static_cast<uint8_t>(y[0])
-               : x < y;
-  });
+  if (fields.size() <= 1 || SortFewByPrefix(fields)) return;
+  std::ranges::sort(fields, {}, [](const Field& field) { return field.name.text(); });
 }
 
 std::span<Field> MergeRepeatedNames(std::span<Field> fields) {
