@@ -111,9 +111,9 @@ void ServerCall::Wake() {
   state_ = State::kRunning;
   const bool is_small = !reads_ahead_ && inbox_bytes_ <= kSmallRequest;
   lock.unlock();
-  const bool is_alone = shared_.busy++ == 0;
+  ++shared_.busy;
   if (workers_ == nullptr) return RunHandler();
-  if (!(is_small && is_alone && shared_.poller.TryRun([this] { RunHandler(); }))) QueueHandler();
+  if (!(is_small && shared_.poller.TryRun([this] { RunHandler(); }))) QueueHandler();
 }
 
 void ServerCall::QueueHandler() {

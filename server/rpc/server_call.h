@@ -74,8 +74,8 @@ class ServerCall : public std::enable_shared_from_this<ServerCall> {
   void Observe(Observer observer) { observer_ = std::move(observer); }
   // For a handler that takes many messages. Later ones are received while it works.
   void ServeStream(WorkerPool& workers, Handler handler);
-  // For one that takes a single request. If that is small and no other call is busy, the poller may
-  // run it in place of a worker.
+  // For one that takes a single request. If that is small, the poller may run it in place of a
+  // worker.
   void ServeUnary(WorkerPool& workers, Handler handler);
   // For one that is quick and never waits. It runs on whichever thread has the news.
   void ServeAtOnce(Handler handler);
