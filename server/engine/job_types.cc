@@ -3,6 +3,7 @@
 #include <google/protobuf/descriptor.h>
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "absl/strings/match.h"
@@ -11,12 +12,20 @@
 #include "base/status_macros.h"
 #include "base/wording.h"
 #include "codec/messages/messages.h"
+#include "engine/type_checks.h"
 
 namespace sluice {
 namespace {
 
 absl::Status Refuse(const auto&... parts) {
   return Failure(ProblemKind::kPipeline, absl::StrCat(parts...));
+}
+
+// `status`, with a caret at `setting` if that stands in the pipeline's text.
+absl::Status Placed(const absl::Status& status, const std::string& setting, const Plan& plan) {
+  const Source* source = status.ok() ? nullptr : plan.type_checks->source();
+  const std::optional<size_t> offset = source == nullptr ? std::nullopt : source->Find(&setting, 0);
+  return offset ? source->FailureAt(*offset, status.message()) : status;
 }
 
 JobTypes::Type FindIn(const std::map<std::string, JobTypes::Type>& types, const std::string& name) {
@@ -63,15 +72,18 @@ const MessageType* JobTypes::OfOutput(const std::string& name) const {
 }
 
 absl::Status JobTypes::Add(const v1::Types& types, const Plan& plan) {
-  if (!types.input().empty()) RETURN_IF_ERROR(Add("types.input", types.input(), input_));
-  if (!types.output().empty()) RETURN_IF_ERROR(Add("types.output", types.output(), output_));
+  const auto add = [&](absl::string_view what, const std::string& name, Type& type) {
+    return Placed(Add(what, name, type), name, plan);
+  };
+  if (!types.input().empty()) RETURN_IF_ERROR(add("types.input", types.input(), input_));
+  if (!types.output().empty()) RETURN_IF_ERROR(add("types.output", types.output(), output_));
   for (const v1::NamedType& table : types.tables()) {
     if (std::ranges::count(plan.outside_tables, table.name()) == 0) {
       return Refuse("`types.tables` names ", Code(table.name()),
                     ", but the pipeline takes no such table",
                     Alternatives(table.name(), plan.outside_tables));
     }
-    RETURN_IF_ERROR(Add("types.tables." + table.name(), table.type(), tables_[table.name()]));
+    RETURN_IF_ERROR(add("types.tables." + table.name(), table.type(), tables_[table.name()]));
   }
   for (const v1::NamedType& output : types.outputs()) {
     const std::vector<std::string> names(plan.outputs.begin() + 1, plan.outputs.end());
@@ -81,7 +93,7 @@ absl::Status JobTypes::Add(const v1::Types& types, const Plan& plan) {
     }
     if (output.name() == "rejects")
       return Refuse("`rejects` can't have a type, since it holds what fits none");
-    RETURN_IF_ERROR(Add("types.outputs." + output.name(), output.type(), outputs_[output.name()]));
+    RETURN_IF_ERROR(add("types.outputs." + output.name(), output.type(), outputs_[output.name()]));
   }
   return absl::OkStatus();
 }

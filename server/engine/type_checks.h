@@ -18,6 +18,9 @@ class TypeChecks {
   TypeChecks(const v1::Pipeline& pipeline, std::shared_ptr<const Source> source)
       : pipeline_(pipeline), source_(std::move(source)) {}
 
+  // Null unless the pipeline came as text.
+  const Source* source() const { return source_.get(); }
+
   // What can't be right. `encoding` is the job's.
   std::vector<Problem> Check(const JobTypes& types, v1::Encoding encoding, const Limits& limits);
 

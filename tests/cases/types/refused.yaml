@@ -5,6 +5,11 @@
     steps:
       - filter: custmer_id > 1
   error: ["step 1 (filter): `t.Order` has no field `custmer_id`; did you mean `customer_id`?"]
+- name: a type that doesn't exist, with its place
+  pipeline:
+    types: {input: t.Order, output: t.Ordre}
+    steps: [none]
+  error: ["no message type `t.Ordre`; did you mean `t.Order`?", "^"]
 - name: a field's JSON name in an expression
   pipeline:
     types: {input: t.Order}
