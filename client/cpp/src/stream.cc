@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "connection.h"
-#include "wire/batch_bytes.h"
+#include "request_bytes.h"
 
 namespace sluice::client {
 namespace {
@@ -57,7 +57,7 @@ class GrpcStream final : public Stream {
 
  private:
   absl::Status Write(v1::StreamRequest request) {
-    if (!status_ && call_->Write(wire::Serialize(std::move(request)))) return absl::OkStatus();
+    if (!status_ && call_->Write(SerializeRequest(std::move(request)))) return absl::OkStatus();
     const absl::Status status = End();
     return status.ok() ? absl::FailedPreconditionError("the stream has finished") : status;
   }
