@@ -33,7 +33,7 @@ conda_forge() {
 }
 
 spark() {
-  conda_forge .spark python=3.11 pyspark=4.1 grpcio protobuf
+  conda_forge .spark python=3.11 pyspark=4.1 grpcio msgspec protobuf
   command -v java >/dev/null || debian java
 }
 
@@ -50,6 +50,9 @@ clickhouse() {
 
 tools() {
   programs
+  # The Python client's libraries, for the type checker, the benchmark and the tests that import it.
+  compgen -G '.tools/lib/python*/site-packages/msgspec' >/dev/null ||
+    .tools/bin/python -m pip install --quiet --root-user-action ignore grpcio msgspec protobuf
   debian build tools
   command -v npm >/dev/null || debian node
   [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --silent

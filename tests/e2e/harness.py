@@ -37,6 +37,13 @@ def tool(name):
     return found
 
 
+def python_with_client():
+    """A Python that has the client's libraries. Skips the test unless `./dev tools` has made it."""
+    if not any(ROOT.glob(".tools/lib/python*/site-packages/msgspec")):
+        raise unittest.SkipTest("the Python client's libraries are not installed")
+    return ROOT / ".tools/bin/python"
+
+
 def parse(text):
     return json.loads(text, parse_float=Decimal)
 

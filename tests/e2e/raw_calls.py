@@ -3,12 +3,11 @@
 import queue
 import socket
 import struct
-import sys
 
 import grpc
-from harness import ROOT, Case
+from harness import Case
 
-sys.path.insert(0, str(ROOT / "client/python"))
+# ./sluice has only the client's generated messages, since the rest needs more than Debian has.
 from sluice.v1 import call_pb2
 
 SERVICE = "/sluice.v1.TransformService/"
@@ -36,7 +35,7 @@ class Stream:
             call_pb2.StreamRequest.SerializeToString,
             call_pb2.StreamResponse.FromString,
         )(iter(self.requests.get, None), timeout=120)
-        self.send(job={"source": pipeline})
+        self.send(job={"source": pipeline} if isinstance(pipeline, str) else pipeline)
 
     def send(self, **fields):
         self.requests.put(call_pb2.StreamRequest(**fields))

@@ -3,7 +3,7 @@ import re
 import subprocess
 
 import yaml
-from harness import BUILD, ROOT, Case, records, tool, wait_for
+from harness import BUILD, ROOT, Case, python_with_client, records, tool, wait_for
 
 
 class DeploymentTest(Case):
@@ -68,7 +68,10 @@ class DeploymentTest(Case):
 
         def local(service):
             """Its environment, with each volume's source in place of its mount point."""
-            environment = {"PATH": f"{BUILD}/bin:/usr/bin", "PYTHONPATH": ROOT / "client/python"}
+            environment = {
+                "PATH": f"{BUILD}/bin:{python_with_client().parent}",
+                "PYTHONPATH": ROOT / "client/python",
+            }
             for name, value in service["environment"].items():
                 for volume in service["volumes"]:
                     source = volume["source"] if volume["type"] == "bind" else str(self.folder)

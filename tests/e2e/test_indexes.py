@@ -1,14 +1,11 @@
 """The indexes of a server's own tables."""
 
 import re
-import sys
 
 import grpc
-from harness import ROOT, Case, records, wait_for
-
-sys.path.insert(0, str(ROOT / "client/python"))
-from sluice import Client  # noqa: E402
-from sluice.v1 import call_pb2, record_pb2  # noqa: E402
+from harness import records, wait_for
+from raw_calls import CallCase
+from sluice.v1 import call_pb2, record_pb2
 
 LOOKUP = "- lookup: {table: t, key: k, table_key: id, value: v, into: v}"
 
@@ -17,15 +14,15 @@ def table(rows, version=0):
     return "".join(f'{{"id":{n},"v":{version}}}\n' for n in range(rows))
 
 
-class IndexesTest(Case):
+class IndexesTest(CallCase):
     def start_server(self, *flags):
         self.server = self.serve("--config", "config", "--metrics", "127.0.0.1:0", *flags)
-        self.channel = self.enterContext(grpc.insecure_channel(self.server.address))
+        self.connection = self.channel(self.server.address)
 
     def call(self, timeout=60, **job):
         """The result for one record, or None if the deadline passed."""
         request = call_pb2.TransformRequest(job=job, inputs=[record_pb2.Batch(json=b'{"k":2}')])
-        method = self.channel.unary_unary("/sluice.v1.TransformService/Transform")
+        method = self.connection.unary_unary("/sluice.v1.TransformService/Transform")
         try:
             answer = method(request.SerializeToString(), timeout=timeout)
         except grpc.RpcError as error:
@@ -101,8 +98,11 @@ class IndexesTest(Case):
         self.write("config/tables/t.jsonl", table(200_000))
         self.write("config/pipelines/p.yaml", LOOKUP)
         self.start_server()
-        client = self.enterContext(Client(self.server.address))
-        self.enterContext(client.open("p")).transform([{"k": 2}])
+        stream = self.stream(self.connection, {"name": "p"})
+        stream.send(batch={"json": b'{"k": 2}'})
+        stream.send(flush={})
+        while not stream.receive().HasField("report"):
+            pass
         with_table = self.memory()
         self.replace_table(table(3, version=1))
         wait_for(lambda: self.memory() < with_table - 5_000_000)

@@ -7,7 +7,7 @@ import unittest
 
 import jsonschema
 import yaml
-from harness import BUILD, ROOT, Case, tool
+from harness import BUILD, ROOT, Case, python_with_client, tool
 
 
 class PlaygroundTest(Case):
@@ -47,7 +47,7 @@ class PlaygroundTest(Case):
             "PYTHONPATH": ROOT / "client/python",
         }
         commands = {
-            "Python": ["/usr/bin/python3", "-c", snippets["Python"]],
+            "Python": [python_with_client(), "-c", snippets["Python"]],
             "Node": ["node", "--input-type=module", "-e", snippets["Node"]],
             "grpcurl": [
                 "sh",

@@ -10,9 +10,9 @@ from google.protobuf.message import Message
 
 from sluice import _messages
 from sluice._connection import Connection, Headers, deadline_after
-from sluice._errors import SluiceError, closed, from_grpc, needs_stream, unfinished
+from sluice._errors import SluiceError, closed, from_grpc, needs_stream, timed_out, unfinished
 from sluice._messages import Item, OnOutput, Pipeline, Receiver, Records, Result
-from sluice._types import CallTypes, Types
+from sluice._types import CallTypes, ResultType, Types
 from sluice.v1 import call_pb2, record_pb2, report_pb2
 from sluice.v1.call_pb2 import StreamRequest
 
@@ -136,18 +136,29 @@ class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
         self._turn = asyncio.Lock()
 
     async def transform(
-        self, records: AsyncRecords, *, tables: AsyncTables | None = None, id: str = ""
+        self,
+        records: AsyncRecords,
+        *,
+        tables: AsyncTables | None = None,
+        id: str = "",
+        timeout: float | None = None,
     ) -> Result:
         receiver = Receiver(self._client._parse_float, None, self._types)
         async with self._turn:
             inputs = {**self._tables, **(tables or {}), "": records}
             self._tables = {}
-            return receiver.result(
-                [record async for record in self._run(_batches(inputs, self._types), receiver, id)]
-            )
+            results = self._run(_batches(inputs, self._types), receiver, id)
+            try:
+                async with asyncio.timeout(timeout) as limit:
+                    return receiver.result([record async for record in results])
+            except TimeoutError:
+                # The source may raise one of its own.
+                if limit.expired():
+                    raise timed_out() from None
+                raise
 
     async def _write(self, batches: AsyncIterable[record_pb2.Batch], id: str) -> None:
-        async def send(request: StreamRequest) -> bool:
+        async def send(request: Message) -> bool:
             """False if the call is over. Reading it then tells why."""
             with suppress(grpc.RpcError, asyncio.InvalidStateError):
                 await self._call.write(request)
@@ -165,7 +176,7 @@ class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
         try:
             async for batch in batches:
                 await send_job()
-                if not await send(StreamRequest(batch=batch)):
+                if not await send(_messages.request_with(batch)):
                     return
         except BaseException:
             # So that the server never sees a broken input end.
@@ -230,7 +241,7 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
         *,
         tables: AsyncTables | None = None,
         params: Mapping[str, Any] | None = None,
-        result_type: type[Message] | None = None,
+        result_type: ResultType | None = None,
         types: Types | None = None,
         timeout: float | None = None,
         headers: Headers | None = None,
@@ -238,7 +249,8 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
         job, seen = _messages.job(pipeline, params), CallTypes(result_type, types)
         inputs = [batch async for batch in _batches({**(tables or {}), "": records}, seen)]
         receiver = Receiver(self._parse_float, None, seen)
-        if _messages.is_small(inputs):
+        _, is_small = _messages.take_head(iter(inputs))
+        if is_small:
             request = call_pb2.TransformRequest(job=seen.sent_with(job), inputs=inputs)
             try:
                 return receiver.take_whole(await self._call("Transform", request, timeout, headers))
@@ -260,7 +272,7 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
         *,
         tables: AsyncTables | None = None,
         params: Mapping[str, Any] | None = None,
-        result_type: type[Message] | None = None,
+        result_type: ResultType | None = None,
         types: Types | None = None,
         on_output: OnOutput | None = None,
         timeout: float | None = None,
@@ -284,15 +296,16 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
         *,
         tables: AsyncTables | None = None,
         params: Mapping[str, Any] | None = None,
-        result_type: type[Message] | None = None,
+        result_type: ResultType | None = None,
         types: Types | None = None,
+        timeout: float | None = None,
         headers: Headers | None = None,
     ) -> AsyncSession:
         return AsyncSession(
             self,
             _messages.job(pipeline, params),
             tables or {},
-            None,
+            timeout,
             headers,
             CallTypes(result_type, types),
         )
@@ -302,7 +315,7 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
         pipeline: Pipeline,
         *,
         params: Mapping[str, Any] | None = None,
-        result_type: type[Message] | None = None,
+        result_type: ResultType | None = None,
         types: Types | None = None,
     ) -> call_pb2.CheckResponse:
         job = CallTypes(result_type, types).sent_with(_messages.job(pipeline, params))

@@ -9,14 +9,13 @@ from itertools import chain
 from typing import Any
 
 import grpc
-from google.protobuf.message import Message
 
 from sluice import _messages
 from sluice._connection import Connection, Headers, deadline_after
 from sluice._duplex import Duplex
 from sluice._errors import SluiceError, closed, from_grpc, needs_stream
 from sluice._messages import OnOutput, Pipeline, Receiver, Records, Result, Tables
-from sluice._types import CallTypes, Types
+from sluice._types import CallTypes, ResultType, Types
 from sluice.v1 import call_pb2, record_pb2, report_pb2
 from sluice.v1.call_pb2 import StreamRequest
 
@@ -74,29 +73,49 @@ class Session(AbstractContextManager["Session"]):
         self._is_closed = False
         self._turn = threading.Lock()
 
-    def transform(self, records: Records, *, tables: Tables | None = None, id: str = "") -> Result:
-        """Returns once the server has acknowledged the data set. A table stays until sent again."""
+    def transform(
+        self,
+        records: Records,
+        *,
+        tables: Tables | None = None,
+        id: str = "",
+        timeout: float | None = None,
+    ) -> Result:
+        """Returns once the server has acknowledged the data set. A table stays until sent again.
+
+        `timeout` is for this data set, from when its turn comes.
+        """
         receiver = Receiver(self._client._parse_float, None, self._types)
         with self._turn:
             batches = _messages.data_set(records, {**self._tables, **(tables or {})}, self._types)
             self._tables = {}
-            return receiver.result(list(self._run(batches, receiver, id)))
+            return self._collect(batches, receiver, id, deadline_after(timeout))
 
-    def _run(
-        self, batches: Iterable[record_pb2.Batch], receiver: Receiver, id: str = ""
-    ) -> Iterator[Any]:
-        with closing(self._exchange(batches, id)) as responses:
+    def _collect(
+        self,
+        batches: Iterable[record_pb2.Batch],
+        receiver: Receiver,
+        id: str = "",
+        deadline: float | None = None,
+    ) -> Result:
+        with closing(self._exchange(batches, id, deadline)) as responses:
+            return receiver.take_all(responses)
+
+    def _run(self, batches: Iterable[record_pb2.Batch], receiver: Receiver) -> Iterator[Any]:
+        with closing(self._exchange(batches)) as responses:
             for response in responses:
                 yield from receiver.take(response)
 
     def _exchange(
-        self, batches: Iterable[record_pb2.Batch], id: str = ""
+        self, batches: Iterable[record_pb2.Batch], id: str = "", deadline: float | None = None
     ) -> Generator[call_pb2.StreamResponse, None, None]:
         if self._is_closed:
             raise closed()
         first = []
         if self._duplex is None:
-            self._client._wait_for_server(self._deadline)
+            self._client._wait_for_server(
+                min(filter(None, (self._deadline, deadline)), default=None)
+            )
             settings = self._client._settings(self._deadline, self._headers)
             self._duplex = Duplex(partial(self._client._method("Stream"), **settings))
             weakref.finalize(self, self._duplex.cancel)
@@ -105,7 +124,7 @@ class Session(AbstractContextManager["Session"]):
         self._is_clean = False
         try:
             yield from self._duplex.exchange(
-                chain(first, (StreamRequest(batch=b) for b in batches), [flush])
+                chain(first, map(_messages.request_with, batches), [flush]), deadline
             )
             self._is_clean = True
         finally:
@@ -137,24 +156,28 @@ class Client(Connection, AbstractContextManager["Client"]):
         *,
         tables: Tables | None = None,
         params: Mapping[str, Any] | None = None,
-        result_type: type[Message] | None = None,
+        result_type: ResultType | None = None,
         types: Types | None = None,
         timeout: float | None = None,
         headers: Headers | None = None,
     ) -> Result:
         """Transforms one data set that fits in memory."""
         job, seen = _messages.job(pipeline, params), CallTypes(result_type, types)
-        inputs = list(_messages.data_set(records, tables, seen))
+        inputs = _messages.data_set(records, tables, seen)
+        # Otherwise the server starts on the first batches while the rest are being encoded.
+        if not _messages.is_at_hand(records, tables):
+            inputs = iter(list(inputs))
+        head, is_small = _messages.take_head(inputs)
         receiver = Receiver(self._parse_float, None, seen)
-        if _messages.is_small(inputs):
-            request = call_pb2.TransformRequest(job=seen.sent_with(job), inputs=inputs)
+        if is_small:
+            request = call_pb2.TransformRequest(job=seen.sent_with(job), inputs=head)
             try:
                 return receiver.take_whole(self._call("Transform", request, timeout, headers))
             except SluiceError as error:
                 if not needs_stream(error):
                     raise
         with Session(self, job, {}, timeout, headers, seen) as session:
-            return receiver.result(list(session._run(inputs, receiver)))
+            return session._collect(chain(head, inputs), receiver)
 
     def stream(
         self,
@@ -163,7 +186,7 @@ class Client(Connection, AbstractContextManager["Client"]):
         *,
         tables: Tables | None = None,
         params: Mapping[str, Any] | None = None,
-        result_type: type[Message] | None = None,
+        result_type: ResultType | None = None,
         types: Types | None = None,
         on_output: OnOutput | None = None,
         timeout: float | None = None,
@@ -185,16 +208,20 @@ class Client(Connection, AbstractContextManager["Client"]):
         *,
         tables: Tables | None = None,
         params: Mapping[str, Any] | None = None,
-        result_type: type[Message] | None = None,
+        result_type: ResultType | None = None,
         types: Types | None = None,
+        timeout: float | None = None,
         headers: Headers | None = None,
     ) -> Session:
-        """Keeps one stream open for many data sets, so that tables are sent and indexed once."""
+        """Keeps one stream open for many data sets, so that tables are sent and indexed once.
+
+        `timeout` is for the whole session.
+        """
         return Session(
             self,
             _messages.job(pipeline, params),
             tables or {},
-            None,
+            timeout,
             headers,
             CallTypes(result_type, types),
         )
@@ -204,7 +231,7 @@ class Client(Connection, AbstractContextManager["Client"]):
         pipeline: Pipeline,
         *,
         params: Mapping[str, Any] | None = None,
-        result_type: type[Message] | None = None,
+        result_type: ResultType | None = None,
         types: Types | None = None,
     ) -> call_pb2.CheckResponse:
         """The pipeline's problems, or else its plan."""

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from operator import methodcaller
 from typing import Any
 
 import grpc
@@ -67,7 +68,7 @@ class Connection:
         kind = self._channel.stream_stream if name == "Stream" else self._channel.unary_unary
         return kind(
             f"/sluice.v1.TransformService/{name}",
-            request_serializer=getattr(call_pb2, f"{name}Request").SerializeToString,
+            request_serializer=methodcaller("SerializeToString"),
             response_deserializer=getattr(call_pb2, f"{name}Response").FromString,
         )
 
@@ -75,13 +76,17 @@ class Connection:
         metadata = [
             (name.lower(), value) for name, value in {**self._headers, **(headers or {})}.items()
         ]
-        return {"timeout": deadline and max(deadline - time.monotonic(), 0), "metadata": metadata}
+        return {"timeout": seconds_until(deadline), "metadata": metadata}
 
     def _probe(self, deadline: float | None) -> Any:
         """A health check that waits for the connection. Its answer doesn't matter."""
         timeout = min(self._connect_timeout, (deadline or float("inf")) - time.monotonic())
         check = self._channel.unary_unary("/grpc.health.v1.Health/Check")
         return check(b"", timeout=max(timeout, 0), wait_for_ready=True)
+
+
+def seconds_until(deadline: float | None) -> float | None:
+    return None if deadline is None else max(deadline - time.monotonic(), 0)
 
 
 def deadline_after(timeout: float | None) -> float | None:

@@ -6,29 +6,33 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import grpc
+from google.protobuf.message import Message
 
-from sluice._errors import SluiceError, from_grpc, unfinished
-from sluice.v1.call_pb2 import StreamRequest, StreamResponse
+from sluice._connection import seconds_until
+from sluice._errors import SluiceError, from_grpc, timed_out, unfinished
+from sluice.v1.call_pb2 import StreamResponse
 
 _QUEUE = 4
 
 
 class Duplex:
-    def __init__(self, start: Callable[[Iterator[StreamRequest]], Any]) -> None:
+    def __init__(self, start: Callable[[Iterator[Message]], Any]) -> None:
         self._changed = threading.Condition()
-        self._outbox: deque[StreamRequest] = deque()
+        self._outbox: deque[Message] = deque()
         self._inbox: deque[StreamResponse] = deque()
         self._closed = False
         self._end: SluiceError | None = None
         self._call = start(self._requests())
         threading.Thread(target=self._read, daemon=True).start()
 
-    def exchange(self, requests: Iterable[StreamRequest]) -> Iterator[StreamResponse]:
+    def exchange(
+        self, requests: Iterable[Message], deadline: float | None
+    ) -> Iterator[StreamResponse]:
         """Sends a data set, and yields the responses up to its report."""
         for request in requests:
-            while response := self._receive_or_send(request):
+            while response := self._receive_or_send(request, deadline):
                 yield response
-        while response := self._receive_or_send(None):
+        while response := self._receive_or_send(None, deadline):
             yield response
             if response.HasField("report"):
                 return
@@ -46,11 +50,16 @@ class Duplex:
             self._changed.wait_for(lambda: self._end is not None, timeout=1)
         self._call.cancel()
 
-    def _receive_or_send(self, request: StreamRequest | None) -> StreamResponse | None:
+    def _receive_or_send(
+        self, request: Message | None, deadline: float | None
+    ) -> StreamResponse | None:
         with self._changed:
             self._changed.wait_for(
-                lambda: self._inbox or self._end or (request and len(self._outbox) < _QUEUE)
+                lambda: self._inbox or self._end or (request and len(self._outbox) < _QUEUE),
+                seconds_until(deadline),
             )
+            if seconds_until(deadline) == 0:
+                raise timed_out()
             self._changed.notify_all()
             if self._inbox:
                 return self._inbox.popleft()
@@ -60,7 +69,7 @@ class Duplex:
                 self._outbox.append(request)
             return None
 
-    def _requests(self) -> Iterator[StreamRequest]:
+    def _requests(self) -> Iterator[Message]:
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._outbox or self._closed or self._end)

@@ -103,6 +103,12 @@ def closed() -> SluiceError:
     return error
 
 
+def timed_out() -> SluiceError:
+    error = DeadlineError("the data set's timeout passed, so the session is closed")
+    error.code = "DEADLINE_EXCEEDED"
+    return error
+
+
 def needs_stream(error: SluiceError) -> bool:
     """Whether a unary call failed only because its response was too large for one message."""
     return isinstance(error, LimitError) and error.step == "output"

@@ -1,28 +1,31 @@
 """Python's values to the protocol's messages, and back."""
 
 import io
-import json
 import os
 import re
-import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, ClassVar, Protocol
 
 from google.protobuf.message import Message
 
 from sluice._errors import unfinished
+from sluice._json import dumps, dumps_plain, loads_lines
 from sluice._types import CallTypes
 from sluice._warnings import log_warnings
 from sluice.v1 import call_pb2, pipeline_pb2, record_pb2, report_pb2
 
+
+class Dataclass(Protocol):
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+
 Record = dict[str, Any]
 # Bytes are a serialized message if their input has a type, and else a JSON text.
-Item = Mapping[str, Any] | Message | bytes
+Item = Mapping[str, Any] | Dataclass | Message | bytes
 # Those, or JSON text of any number of records: bytes or a file.
 Records = Iterable[Item] | bytes | bytearray | BinaryIO
 Tables = Mapping[str, Records]
@@ -32,30 +35,10 @@ Pipeline = str | os.PathLike[str] | Mapping[str, Any] | Sequence[Any] | pipeline
 BATCH_BYTES = 256 * 1024
 # A batch that is older than this goes with the next record, although it isn't full.
 BATCH_SECONDS = 0.02
-
-# The json module can't write a number as given, so a Decimal goes out as marked text first.
-_MARK = secrets.token_hex(12)
-_MARKED = re.compile(f'"{_MARK}([^"]*)"')
-
-
-def _stand_in(value: object) -> object:
-    if isinstance(value, Mapping):
-        return dict(value)
-    if not isinstance(value, Decimal):
-        raise TypeError(f"a {type(value).__name__} is not a JSON value")
-    if not value.is_finite():
-        raise ValueError(f"{value} is not a JSON number")
-    return f"{_MARK}{value}"
-
-
-_encode = json.JSONEncoder(
-    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_stand_in
-).encode
-
-
-def dumps(value: object) -> bytes:
-    text = _encode(value)
-    return (_MARKED.sub(r"\1", text) if _MARK in text else text).encode("utf-8", "backslashreplace")
+# How many records of a list are encoded at once.
+_SLICE = 128
+# How much JSON is decoded at once, when nobody waits for the first records.
+_DECODED_BYTES = 2 * 1024 * 1024
 
 
 def job(pipeline: Pipeline, params: Mapping[str, Any] | None) -> call_pb2.Job:
@@ -99,7 +82,31 @@ class Batcher:
         self._bytes += len(document) + 2
         return self._bytes >= BATCH_BYTES or time.monotonic() >= self._due
 
-    def _encode(self, record: Mapping[str, Any] | Message) -> bytes:
+    def add_list(self, records: Sequence[Any]) -> Iterator[record_pb2.Batch]:
+        """As add() and take() for each, with less work for each."""
+        rest = iter(records)
+        while some := list(islice(rest, _SLICE)):
+            documents = self._encode_alike(some)
+            size = sum(map(len, documents or ())) + 2 * len(some)
+            if documents and self._bytes + size < BATCH_BYTES:
+                self._documents += documents
+                self._bytes += size
+                self._count += len(documents)
+            else:
+                yield from (self.take() for record in documents or some if self.add(record))
+
+    def _encode_alike(self, records: Sequence[Any]) -> Sequence[bytes] | None:
+        """None unless all are bytes, messages of the input's class, or plain values."""
+        kinds = set(map(type, records))
+        if kinds == {bytes}:
+            return records
+        if self._name not in self._types.inputs:
+            return dumps_plain(records)
+        if kinds == {self._types.inputs[self._name]}:
+            return [record.SerializePartialToString() for record in records]
+        return None
+
+    def _encode(self, record: object) -> bytes:
         has_type = self._name in self._types.inputs
         if isinstance(record, Message) and (has_type or self._count == 1):
             self._types.see(self._name, record)
@@ -115,13 +122,19 @@ class Batcher:
     def take(self) -> record_pb2.Batch:
         documents, self._documents, self._bytes = self._documents, [], 0
         self._due = time.monotonic() + BATCH_SECONDS
+        batch = record_pb2.Batch(name=self._name)
         if self._name in self._types.inputs:
-            return record_pb2.Batch(
-                name=self._name, messages=record_pb2.MessageList(messages=documents)
-            )
-        return record_pb2.Batch(
-            name=self._name, documents=record_pb2.DocumentList(documents=documents)
-        )
+            batch.messages.SetInParent()
+            batch.messages.messages.extend(documents)
+        else:
+            batch.documents.SetInParent()
+            batch.documents.documents.extend(documents)
+        return batch
+
+
+def request_with(batch: record_pb2.Batch) -> Message:
+    """On the wire, this is `StreamRequest(batch=batch)`, which would copy each record."""
+    return record_pb2.Batch(json=batch.SerializeToString())
 
 
 def peek(name: str, records: Records, types: CallTypes) -> Records:
@@ -151,7 +164,10 @@ def batches(
         yield record_pb2.Batch(name=name, json=b"")
         return
     batcher = Batcher(name, CallTypes() if types is None else types)
-    yield from (batcher.take() for record in records if batcher.add(record))
+    if isinstance(records, list | tuple):
+        yield from batcher.add_list(records)
+    else:
+        yield from (batcher.take() for record in records if batcher.add(record))
     yield batcher.take()
 
 
@@ -164,15 +180,28 @@ def data_set(
     return (batch for name, rows in [*inputs, ("", main)] for batch in batches(name, rows, types))
 
 
-def is_small(inputs: list[record_pb2.Batch]) -> bool:
-    return sum(batch.ByteSize() for batch in inputs) < BATCH_BYTES
+def is_at_hand(records: Records, tables: Tables | None) -> bool:
+    """Whether the inputs show their types at once, and never keep a call waiting."""
+    inputs = [records, *(tables or {}).values()]
+    return all(isinstance(each, list | tuple | bytes | bytearray) for each in inputs)
+
+
+def take_head(inputs: Iterator[record_pb2.Batch]) -> tuple[list[record_pb2.Batch], bool]:
+    """The first batches, and whether those are all there are and fit in a unary call."""
+    head, size = [], 0
+    for batch in inputs:
+        head.append(batch)
+        size += batch.ByteSize()
+        if size >= BATCH_BYTES:
+            return head, False
+    return head, True
 
 
 @dataclass
 class Result:
     """A data set's results: the main output, the named ones, and the account of every record."""
 
-    # Dicts, or else messages of the type that the call names.
+    # Dicts, or else messages or JSON bytes, as the call's `result_type` says.
     records: list[Any] = field(default_factory=list)
     outputs: dict[str, list[Any]] = field(default_factory=dict)
     report: report_pb2.Report = field(default_factory=report_pb2.Report)
@@ -191,6 +220,7 @@ class Receiver:
         types: CallTypes | None = None,
     ) -> None:
         self._classes = types.outputs if types else {}
+        self._keeps_json = types is not None and types.keeps_json
         self._parse_float = parse_float
         self._on_output = on_output
         self.outputs: dict[str, list[Any]] = {}
@@ -200,10 +230,11 @@ class Receiver:
         if batch.HasField("messages"):
             # An output whose type only the pipeline names stays serialized.
             parse = self._classes[batch.name].FromString if batch.name in self._classes else bytes
-            return [parse(message) for message in batch.messages.messages]
-        texts = b",".join(batch.documents.documents) or batch.json[:-1].replace(b"\n", b",")
-        records: list[Record] = json.loads(b"[" + texts + b"]", parse_float=self._parse_float)
-        return records
+            return list(map(parse, batch.messages.messages))
+        if self._keeps_json:
+            return batch.json.split(b"\n")[:-1]
+        lines = batch.json or b"\n".join(batch.documents.documents)
+        return loads_lines(lines, self._parse_float) if lines else []
 
     def take_batch(self, batch: record_pb2.Batch) -> list[Any]:
         """Returns the records that are the main output's."""
@@ -227,6 +258,20 @@ class Receiver:
         if response.HasField("report"):
             self.take_report(response.report)
         return self.take_batch(response.batch)
+
+    def take_all(self, responses: Iterable[call_pb2.StreamResponse]) -> Result:
+        """As take() for each. Fewer, larger texts leave the garbage collector less to do."""
+        records: list[Any] = []
+        lines = bytearray()
+        for response in responses:
+            if response.batch.HasField("json") and not (response.batch.name or self._keeps_json):
+                lines += response.batch.json
+            else:
+                records += self.take(response)
+            if len(lines) >= _DECODED_BYTES or (lines and self.report is not None):
+                records += loads_lines(lines, self._parse_float)
+                lines.clear()
+        return self.result(records)
 
     def take_whole(self, response: call_pb2.TransformResponse) -> Result:
         records = [record for batch in response.outputs for record in self.take_batch(batch)]

@@ -12,6 +12,8 @@ from sluice.v1 import call_pb2, record_pb2
 
 # A generated class, or the full name of one of the server's own types.
 Type = type[Message] | str
+# A generated class, or `bytes` for each record's JSON, unparsed.
+ResultType = type[Message] | type[bytes]
 
 
 @dataclass(frozen=True)
@@ -55,12 +57,17 @@ def _name(type_: Type) -> str:
 class CallTypes:
     """The types of one call, by input and by output. The main ones' name is empty."""
 
-    def __init__(self, result_type: type[Message] | None = None, types: Types | None = None):
+    def __init__(self, result_type: ResultType | None = None, types: Types | None = None):
         types = types or Types()
-        if types.outputs and not result_type:
-            raise TypeError("named outputs come as messages only if there is a `result_type`")
+        self.keeps_json = result_type is bytes
         self.inputs = {**types.tables, **({"": types.input} if types.input else {})}
-        self.outputs = {**types.outputs, **({"": result_type} if result_type else {})}
+        self.outputs = dict(types.outputs)
+        if result_type and not issubclass(result_type, bytes):
+            if not issubclass(result_type, Message):
+                raise TypeError("`result_type` must be a generated message class, or `bytes`")
+            self.outputs[""] = result_type
+        elif types.outputs:
+            raise TypeError("named outputs come as messages only if `result_type` is a message")
         self._others = types.others
         self._is_sent = False
 

@@ -16,6 +16,7 @@ from pyspark.sql import functions as f
 
 from sluice import _messages
 from sluice._errors import SluiceError, from_problem
+from sluice._json import dumps
 from sluice._messages import Pipeline
 from sluice._warnings import log_warnings
 from sluice.spark import _inputs, _stages
@@ -241,7 +242,7 @@ class _Run:
         if isinstance(table, bytes | Mapping):
             raise TypeError("a table must be a DataFrame, a path, or an iterable of rows")
         if not isinstance(table, DataFrame | JsonText | str | os.PathLike):
-            rows = [(row if isinstance(row, bytes) else _messages.dumps(row),) for row in table]
+            rows = [(row if isinstance(row, bytes) else dumps(row),) for row in table]
             table = JsonText(self._spark.createDataFrame(rows, "json binary"))
         return _inputs.read(self._spark, table, self._keep)
 
