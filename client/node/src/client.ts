@@ -15,11 +15,11 @@ import {
   StreamRequestSchema,
   type StreamResponse,
 } from "./generated/sluice/v1/call_pb.js";
-import type { Batch } from "./generated/sluice/v1/record_pb.js";
 import type { Report } from "./generated/sluice/v1/report_pb.js";
 import { TransformService } from "./generated/sluice/v1/service_pb.js";
-import { BATCH_BYTES, batchesOf, jobOf, Receiver, sizeOf } from "./messages.js";
+import { BATCH_BYTES, batchesOf, jobOf, Receiver } from "./messages.js";
 import type { JsonRecord, Pipeline, Records, Result, Tables } from "./messages.js";
+import type { PackedBatch } from "./packed.js";
 import { CallTypes, type TypeOptions } from "./types.js";
 
 export interface CallOptions<T = unknown> extends Control, TypeOptions<T> {
@@ -32,7 +32,7 @@ export interface StreamOptions<T = unknown> extends CallOptions<T> {
   onOutput?: (name: string, record: JsonRecord) => unknown;
 }
 
-type Batches = Iterable<Batch> | AsyncIterable<Batch>;
+type Batches = Iterable<PackedBatch> | AsyncIterable<PackedBatch>;
 
 function closed(): SluiceError {
   return Object.assign(
@@ -54,9 +54,9 @@ async function collect<T>(
   parts: AsyncIterable<JsonRecord[]>,
   receiver: Receiver,
 ): Promise<Result<T>> {
-  const records: JsonRecord[][] = [];
-  for await (const part of parts) records.push(part);
-  return { records: records.flat() as T[], outputs: receiver.outputs, report: reportOf(receiver) };
+  const records: JsonRecord[] = [];
+  for await (const part of parts) for (const record of part) records.push(record);
+  return { records: records as T[], outputs: receiver.outputs, report: reportOf(receiver) };
 }
 
 /** One Stream call, which starts with its first data set. */
@@ -120,17 +120,20 @@ class Conversation {
   }
 
   async #write(call: Duplex, isFirst: boolean, batches: Batches, id?: string): Promise<void> {
-    const send = (message: MessageInitShape<typeof StreamRequestSchema>["message"]) =>
+    const send = (message: MessageInitShape<typeof StreamRequestSchema>["message"] | PackedBatch) =>
       new Promise<void>((resolve) => {
         const done = () => {
           call.off("status", done);
           resolve();
         };
-        call.on("status", done).write(create(StreamRequestSchema, { message }), done);
+        const request = Buffer.isBuffer(message)
+          ? message
+          : create(StreamRequestSchema, { message });
+        call.on("status", done).write(request, done);
       });
     if (isFirst) await send({ case: "job", value: this.job() });
-    for await (const value of batches) {
-      if (!this.#failure) await send({ case: "batch", value });
+    for await (const batch of batches) {
+      if (!this.#failure) await send(batch);
       if (this.#failure) return;
     }
     // The call then ends well, even on a server that is shutting down. grpc-js drops the results
@@ -217,7 +220,7 @@ export class Client {
   ): Promise<Result<T>> {
     const types = new CallTypes(options);
     const job = jobOf(pipeline, options.params);
-    const inputs: Batch[] = [];
+    const inputs: PackedBatch[] = [];
     for await (const batch of batchesOf(snapshot(records), types, options.tables)) {
       options.signal?.throwIfAborted();
       inputs.push(batch);
@@ -225,7 +228,7 @@ export class Client {
     types.sentWith(job);
     const receiver = new Receiver(types, this.#connection.options.parseNumber);
     try {
-      if (inputs.reduce((sum, batch) => sum + sizeOf(batch), 0) < BATCH_BYTES)
+      if (inputs.reduce((sum, batch) => sum + batch.length, 0) < BATCH_BYTES)
         return await collect(this.#unary(job, inputs, receiver, options), receiver);
     } catch (error) {
       // Only a stream can carry a response that is too large for one message.
@@ -279,14 +282,15 @@ export class Client {
 
   async *#unary(
     job: Job,
-    inputs: Batch[],
+    inputs: PackedBatch[],
     receiver: Receiver,
     control: Control,
   ): AsyncGenerator<JsonRecord[]> {
     const { outputs, report } = await this.#connection.call(
       TransformService.method.transform,
-      { job, inputs },
+      { job },
       control,
+      inputs,
     );
     for (const batch of outputs) yield await receiver.takeBatch(batch);
     receiver.takeReport(report);

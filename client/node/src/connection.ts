@@ -12,6 +12,7 @@ import * as errors from "./errors.js";
 import { type StreamRequest, type StreamResponse } from "./generated/sluice/v1/call_pb.js";
 import { ProblemKind, ProblemSchema, RichStatusSchema } from "./generated/sluice/v1/problem_pb.js";
 import { TransformService } from "./generated/sluice/v1/service_pb.js";
+import type { PackedBatch } from "./packed.js";
 
 export interface ClientOptions {
   /** `host:port` or `unix:PATH`. Default: $SLUICE_ADDRESS, or 127.0.0.1:50051. */
@@ -33,7 +34,7 @@ export interface Control {
   headers?: Record<string, string>;
 }
 
-export type Duplex = grpc.ClientDuplexStream<StreamRequest, StreamResponse>;
+export type Duplex = grpc.ClientDuplexStream<StreamRequest | PackedBatch, StreamResponse>;
 
 interface Method<I extends DescMessage, O extends DescMessage> {
   name: string;
@@ -71,11 +72,12 @@ export function fromGrpc({ code, details, metadata }: grpc.StatusObject): errors
   return Object.assign(error, { code: grpc.status[code], step: problem.step, ...place });
 }
 
-function wire<I extends DescMessage, O extends DescMessage>({ name, input, output }: Method<I, O>) {
-  const serialize = (message: MessageShape<I>) => {
-    const bytes = toBinary(input, message);
-    return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  };
+function wire<I extends DescMessage, O extends DescMessage>(
+  { name, input, output }: Method<I, O>,
+  inputs: PackedBatch[] = [],
+) {
+  const serialize = (message: MessageShape<I> | PackedBatch) =>
+    Buffer.isBuffer(message) ? message : Buffer.concat([toBinary(input, message), ...inputs]);
   return [
     `/${TransformService.typeName}/${name}`,
     serialize,
@@ -117,11 +119,12 @@ export class Connection {
     method: Method<I, O>,
     request: MessageInitShape<I>,
     control: Control = {},
+    inputs: PackedBatch[] = [],
   ): Promise<MessageShape<O>> {
     const settings = await this.#prepare(control);
     return new Promise((resolve, reject) => {
       const call = this.#client.makeUnaryRequest(
-        ...wire(method),
+        ...wire(method, inputs),
         create(method.input, request),
         ...settings,
         (error, response) => {

@@ -4,6 +4,7 @@ export type { ClientOptions } from "./connection.js";
 export * from "./errors.js";
 export { JsonNumber, parse, stringify } from "./json.js";
 export type { JsonRecord, Pipeline, Records, Result, Tables } from "./messages.js";
+export { RawJson } from "./types.js";
 export type { Types } from "./types.js";
 export { PipelineSchema } from "./generated/sluice/v1/pipeline_pb.js";
 export type { Report } from "./generated/sluice/v1/report_pb.js";

@@ -7,18 +7,20 @@ import {
   type Pipeline as PipelineMessage,
   PipelineSchema,
 } from "./generated/sluice/v1/pipeline_pb.js";
-import { type Batch, BatchSchema, Encoding } from "./generated/sluice/v1/record_pb.js";
+import { type Batch, Encoding } from "./generated/sluice/v1/record_pb.js";
 import type { Report } from "./generated/sluice/v1/report_pb.js";
 import { parse, stringify } from "./json.js";
+import { pack, type PackedBatch, PackedList } from "./packed.js";
 import type { CallTypes } from "./types.js";
 import { logWarnings } from "./warnings.js";
 
 export type JsonRecord = Record<string, unknown>;
 /**
  * Objects, generated messages, or the bytes of each: a serialized message if the input has a type, and else a JSON text.
- * Or JSON text of any number of records: a Buffer or a stream of bytes.
+ * Or JSON text of any number of records: a Buffer or a stream of bytes. Or one object, as the only record.
  */
-export type Records = Iterable<object> | AsyncIterable<object> | Uint8Array;
+export type Records = Iterable<object> | AsyncIterable<object> | Uint8Array | object;
+type Input = Iterable<object> | AsyncIterable<object> | Uint8Array;
 export type Tables = Record<string, Records>;
 /** The name of one of the server's, a file's text, what the file would parse to, or typed. */
 export type Pipeline = string | object | PipelineMessage;
@@ -52,8 +54,7 @@ export function jobOf(pipeline: Pipeline, params: object = {}): Job {
 
 /** Gathers the records of one input into batches. Each takes one position, even if malformed. */
 class Batcher {
-  #documents: Uint8Array[] = [];
-  #bytes = 0;
+  readonly #list = new PackedList();
   #count = 0;
   #due = Date.now() + BATCH_MILLISECONDS;
 
@@ -66,38 +67,31 @@ class Batcher {
   add(record: object): boolean {
     this.#count++;
     try {
-      const document =
+      this.#list.add(
         record instanceof Uint8Array
           ? record
-          : (this.types.serialize(this.name, record, this.#count === 1) ??
-            Buffer.from(stringify(record)));
-      this.#documents.push(document);
-      // A message may be empty.
-      this.#bytes += document.length + 2;
+          : (this.types.serialize(this.name, record, this.#count === 1) ?? stringify(record)),
+      );
     } catch (cause) {
       throw new TypeError(
         `in record ${this.#count} of ${this.name || "the input"}: ${(cause as Error).message}`,
         { cause },
       );
     }
-    return this.#bytes >= BATCH_BYTES || Date.now() >= this.#due;
+    return this.#list.size >= BATCH_BYTES || Date.now() >= this.#due;
   }
 
-  take(): Batch {
-    const documents = this.#documents.splice(0);
-    this.#bytes = 0;
+  take(): PackedBatch {
     this.#due = Date.now() + BATCH_MILLISECONDS;
-    return create(BatchSchema, {
-      name: this.name,
-      content: this.types.inputs.has(this.name)
-        ? { case: "messages", value: { messages: documents } }
-        : { case: "documents", value: { documents } },
-    });
+    return this.#list.take(this.name, this.types.inputs.has(this.name) ? "messages" : "documents");
   }
 }
 
 /** A batch goes once it is due, even if the source is idle. */
-async function* fromAsync(batcher: Batcher, input: AsyncIterable<object>): AsyncGenerator<Batch> {
+async function* fromAsync(
+  batcher: Batcher,
+  input: AsyncIterable<object>,
+): AsyncGenerator<PackedBatch> {
   const source = input[Symbol.asyncIterator]();
   let due: Promise<undefined> | undefined;
   try {
@@ -121,15 +115,21 @@ async function* fromAsync(batcher: Batcher, input: AsyncIterable<object>): Async
 async function* fromText(
   name: string,
   pieces: Iterable<Uint8Array> | Readable,
-): AsyncGenerator<Batch> {
-  const batch = (value: Uint8Array, continues: boolean) =>
-    create(BatchSchema, { name, content: { case: "json", value }, continues });
+): AsyncGenerator<PackedBatch> {
   for await (const piece of pieces as AsyncIterable<Uint8Array | string>) {
     const bytes = typeof piece === "string" ? Buffer.from(piece) : piece;
     for (let start = 0; start < bytes.length; start += BATCH_BYTES)
-      yield batch(bytes.subarray(start, start + BATCH_BYTES), true);
+      yield pack(name, "json", bytes.subarray(start, start + BATCH_BYTES), true);
   }
-  yield batch(new Uint8Array(), false);
+  yield pack(name, "json", new Uint8Array());
+}
+
+function inputOf(records: Records): Input {
+  if (typeof records !== "object" || records === null)
+    throw new TypeError("records must be an iterable of objects, or JSON text as bytes");
+  return Symbol.iterator in records || Symbol.asyncIterator in records
+    ? (records as Input)
+    : [records];
 }
 
 /** Learns the types of arrays at once, and gives the batches lazily. */
@@ -137,19 +137,18 @@ export function batchesOf(
   records: Records,
   types: CallTypes,
   tables: Tables = {},
-): AsyncGenerator<Batch> {
+): AsyncGenerator<PackedBatch> {
   const inputs = [...Object.entries(tables), ["", records] as const];
-  for (const [name, input] of inputs) if (Array.isArray(input)) types.learn(name, input[0]);
+  for (const [name, input] of inputs) types.learn(name, Array.isArray(input) ? input[0] : input);
   return eachBatch(inputs, types);
 }
 
 async function* eachBatch(
   inputs: (readonly [string, Records])[],
   types: CallTypes,
-): AsyncGenerator<Batch> {
-  for (const [name, input] of inputs) {
-    if (typeof input !== "object")
-      throw new TypeError("records must be an iterable of objects, or JSON text as bytes");
+): AsyncGenerator<PackedBatch> {
+  for (const [name, records] of inputs) {
+    const input = inputOf(records);
     if (input instanceof Uint8Array) {
       yield* fromText(name, [input]);
     } else if (input instanceof Readable && !input.readableObjectMode) {
@@ -163,11 +162,19 @@ async function* eachBatch(
   }
 }
 
-export function sizeOf({ content }: Batch): number {
-  const sum = (list: Uint8Array[]) => list.reduce((sum, bytes) => sum + bytes.length + 2, 0);
-  if (content.case === "json") return content.value.length;
-  if (content.case === "messages") return sum(content.value.messages);
-  return content.case === "documents" ? sum(content.value.documents) : 0;
+function splitLines(text: Buffer): Buffer[] {
+  const lines = [];
+  for (let start = 0, end; (end = text.indexOf(0x0a, start)) >= 0; start = end + 1)
+    lines.push(text.subarray(start, end));
+  return lines;
+}
+
+/** JSON Lines as one array, which parses faster. */
+function asArray(lines: Buffer): string {
+  const array = Buffer.concat([Buffer.from("["), lines]);
+  for (let at = 0; (at = array.indexOf(0x0a, at)) >= 0;) array[at] = 0x2c;
+  array.write("]", array.length - 1);
+  return array.toString();
 }
 
 /** Decodes the responses for one data set. */
@@ -195,12 +202,10 @@ export class Receiver {
         parse(Buffer.from(text).toString(), this.parseNumber),
       );
     if (content.case !== "json") return [];
-    const lines = Buffer.from(
-      content.value.buffer,
-      content.value.byteOffset,
-      content.value.length - 1,
-    ).toString();
-    return parse(`[${lines.replaceAll("\n", ",")}]`, this.parseNumber);
+    const { buffer, byteOffset, length } = content.value;
+    const lines = Buffer.from(buffer, byteOffset, length);
+    if (this.types.keepsJson) return splitLines(lines);
+    return parse(asArray(lines), this.parseNumber);
   }
 
   /** Returns the records that are the main output's. */

@@ -26,9 +26,18 @@ export interface Types {
   others?: (DescMessage | DescFile)[];
 }
 
+/** As a `resultType`, it gives each record as the bytes of its JSON, unparsed. */
+export const RawJson: Unparsed<Buffer> = Object.freeze({ kind: "json" });
+
+export interface Unparsed<T> {
+  readonly kind: "json";
+  /** Never set. It tells the compiler the records' type. */
+  readonly record?: T;
+}
+
 export interface TypeOptions<T> {
-  /** The schema of the results, which are then messages. */
-  resultType?: GenMessage<T & Message>;
+  /** The schema of the results, which are then messages, or `RawJson`. */
+  resultType?: GenMessage<T & Message> | Unparsed<T>;
   types?: Types;
 }
 
@@ -64,16 +73,24 @@ const nameOf = (type: DescMessage | string) => (typeof type === "string" ? type 
 export class CallTypes {
   readonly inputs: Map<string, DescMessage | string>;
   readonly outputs: Map<string, DescMessage>;
+  readonly keepsJson: boolean;
   readonly #closures = new Set<Closure>();
   #isSent = false;
 
-  constructor({ resultType, types = {} }: { resultType?: DescMessage; types?: Types }) {
+  constructor({
+    resultType,
+    types = {},
+  }: {
+    resultType?: DescMessage | Unparsed<unknown>;
+    types?: Types;
+  }) {
+    this.keepsJson = resultType?.kind === "json";
     this.inputs = new Map(Object.entries(types.tables ?? {}));
     this.outputs = new Map(Object.entries(types.outputs ?? {}));
-    if (this.outputs.size > 0 && !resultType)
-      throw new TypeError("named outputs come as messages only if there is a `resultType`");
+    if (resultType && resultType.kind !== "json") this.outputs.set("", resultType);
+    else if (this.outputs.size > 0)
+      throw new TypeError("named outputs come as messages only if `resultType` is a schema");
     if (types.input) this.inputs.set("", types.input);
-    if (resultType) this.outputs.set("", resultType);
     for (const type of [...this.inputs.values(), ...this.outputs.values(), ...(types.others ?? [])])
       if (typeof type !== "string")
         this.#closures.add(closureOf(type.kind === "file" ? type : type.file));
