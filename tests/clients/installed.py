@@ -13,7 +13,7 @@ from harness import BUILD, ROOT
 HERE = Path(__file__).parent
 HOME = Path(tempfile.mkdtemp())
 atexit.register(shutil.rmtree, HOME)
-PIP = ["-m", "pip", "install", "--quiet", "--no-index", "--no-build-isolation"]
+PIP = ["-m", "pip", "install", "--quiet", "--no-build-isolation"]
 
 
 def run(*command, cwd=HOME):
@@ -21,7 +21,7 @@ def run(*command, cwd=HOME):
 
 
 def new_python(name):
-    """An environment that has Debian's grpcio and protobuf."""
+    """An environment that has Debian's grpcio and protobuf, the oldest that the client takes."""
     run("/usr/bin/python3", "-m", "venv", "--system-site-packages", "--without-pip", name)
     return HOME / name / "bin/python"
 
@@ -31,6 +31,14 @@ def generate(*flags):
     plugin = f"--plugin={ROOT}/node_modules/.bin/protoc-gen-es"
     folders = [f"-I{ROOT}/examples/invoices", f"-I{ROOT}/tests/cases/types"]
     run("protoc", plugin, *folders, *flags, "shop.proto", "old.proto", "tag.proto")
+
+
+@functools.cache
+def python_messages():
+    """The folder that has those types for Python."""
+    (HOME / "messages").mkdir()
+    generate(f"--python_out={HOME}/messages")
+    return HOME / "messages"
 
 
 @functools.cache
@@ -49,7 +57,7 @@ def node():
     run("npm", "pack", "--silent", "-w", "client/node", "--pack-destination", folder, cwd=ROOT)
     (folder / "package.json").write_text('{"type": "module"}')
     run("npm", "install", "--silent", *folder.glob("*.tgz"), cwd=folder)
-    for script in HERE.glob("*.mjs"):
+    for script in HERE.glob("node/*.mjs"):
         shutil.copy(script, folder)
     generate(f"--es_out={folder}", "--es_opt=target=js,import_extension=js")
     return folder
@@ -72,5 +80,6 @@ def environment(address):
         "PATH": os.environ["PATH"],
         "SLUICE_ADDRESS": address,
         "SLUICE": str(BUILD / "bin/sluice"),
+        "PYTHONPATH": str(python_messages()),
         **proxies,
     }

@@ -1,15 +1,10 @@
-"""Runs the project's cases through each installed client.
-
-A runner reads a case a line, {source, params, inputs: {name: [JSON]}}, and answers each with a line,
-{outputs: {name: [JSON]}, error, warnings}.
-"""
+"""Runs the project's cases through each installed client."""
 
 import json
 import re
-import subprocess
 
-import installed
 import yaml
+from drivers import DRIVERS, Driver
 from harness import ROOT, Case, parse
 
 LITERAL = re.compile(r"true|false|null|-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?")
@@ -42,45 +37,40 @@ def load_cases():
             inputs = {key.value: rows for key, rows in getattr(fields.get("tables"), "value", [])}
             inputs[""] = fields.get("input")
             request = {
-                "source": to_json(fields["pipeline"]),
+                "pipeline": to_json(fields["pipeline"]),
                 "params": to_json(fields["params"]) if "params" in fields else "{}",
-                "inputs": {
-                    name: [to_json(row) for row in rows.value] if rows else []
-                    for name, rows in inputs.items()
-                },
             }
-            yield request, parse(to_json(node))
+            texts = {
+                name: "".join(to_json(row) + "\n" for row in (rows.value if rows else []))
+                for name, rows in inputs.items()
+            }
+            yield request, texts, parse(to_json(node))
 
 
 class CasesTest(Case):
-    def check(self, command):
-        requests, cases = zip(*load_cases(), strict=True)
-        lines = "".join(json.dumps(request) + "\n" for request in requests)
-        environment = installed.environment(self.serve().address)
-        printed = subprocess.check_output(
-            command, input=lines.encode(), env=environment, timeout=120
-        )
+    def check(self, client):
+        driver = Driver(self, client, self.serve().address)
+        cases = list(load_cases())
         self.assertGreater(len(cases), 100)
-        for case, answer in zip(cases, map(json.loads, printed.splitlines()), strict=True):
+        for request, texts, case in cases:
+            paths = {name: str(self.write(f"input-{name}", text)) for name, text in texts.items()}
+            request |= {"input": paths.pop(""), "tables": paths}
+            driver.begin(call="stream", form="documents", results="json", **request)
+            outputs, answer = driver.finish()
             with self.subTest(case["name"]):
                 self.assertEqual("error" in answer, "error" in case, answer)
                 for fragment in case.get("error", []):
-                    self.assertIn(fragment, answer["error"])
+                    self.assertIn(fragment, answer["message"])
                 for fragment in case.get("warning", []):
-                    self.assertIn(fragment, answer["warnings"])
+                    self.assertIn(fragment, "\n".join(answer["warnings"]))
                 expected = {"": case["output"]} if "output" in case else {}
                 for name, records in {**expected, **case.get("outputs", {})}.items():
-                    found = [parse(text) for text in answer["outputs"].get(name, [])]
+                    found = [parse(text) for text in outputs[name]]
                     if name == "rejects":
                         # A case lists only some of a reject's fields.
                         records = [got | wanted for got, wanted in zip(found, records, strict=True)]
                     self.assertEqual(found, records)
 
-    def test_python(self):
-        self.check([*installed.python(), installed.HERE / "run_cases.py"])
 
-    def test_node(self):
-        self.check(["node", installed.node() / "run_cases.mjs"])
-
-    def test_cpp(self):
-        self.check([installed.cpp(installed.HERE / "cpp") / "run_cases"])
+for client in DRIVERS:
+    setattr(CasesTest, f"test_{client}", lambda self, client=client: self.check(client))

@@ -3,7 +3,7 @@ import shutil
 import subprocess
 
 import installed
-from harness import ROOT, Case, blocks, free_port
+from harness import ROOT, Case, blocks
 
 
 class ClientsTest(Case):
@@ -23,19 +23,19 @@ class ClientsTest(Case):
     def behaves(self, command):
         self.write("config/pipelines/large.yaml", "- filter: n > 1")
         self.write("config/pipelines/moving.yaml", "- none")
-        self.write("token", "secret\n")
-        self.certificate("s")
-        self.output(command, f"unix:{self.folder}/s", TLS_ADDRESS=f"localhost:{free_port()}")
+        self.output(command, f"unix:{self.folder}/s")
 
     def test_python(self):
-        self.behaves([*installed.python(), installed.HERE / "behaviour.py"])
+        self.behaves([*installed.python(), installed.HERE / "python/behaviour.py"])
+
+    def test_python_values(self):
+        self.output([*installed.python(), installed.HERE / "python/values.py"], "")
 
     def test_node(self):
         self.behaves(["node", "--no-warnings", installed.node() / "behaviour.mjs"])
 
     def test_python_with_messages(self):
-        installed.generate(f"--python_out={self.folder}")
-        command = [*installed.python(), installed.HERE / "with_messages.py"]
+        command = [*installed.python(), installed.HERE / "python/with_messages.py"]
         self.output(command, self.serve().address)
 
     def test_node_with_messages(self):
@@ -101,7 +101,6 @@ class ClientsTest(Case):
 
     def test_the_snippets_in_the_docs(self):
         address = self.serve(listen="127.0.0.1:0").address
-        installed.generate(f"--python_out={self.folder}")
         # The other is for `./dev test spark`.
         for snippet in (code for _, code in blocks("python") if "sluice.spark" not in code):
             self.output([*installed.python(), "-c", snippet], address)

@@ -59,10 +59,12 @@ class ReplicasTest(Case):
         self.assertEqual(list(counts), ["2"], counts)
 
     def test_a_rolling_restart_under_python(self):
-        self.loses_no_call([*installed.python(), installed.HERE / "keep_calling.py"])
+        self.loses_no_call([*installed.python(), installed.HERE / "python/keep_calling.py"])
 
     def test_a_rolling_restart_under_async_python(self):
-        self.loses_no_call([*installed.python(), installed.HERE / "keep_calling.py", "async"])
+        self.loses_no_call(
+            [*installed.python(), installed.HERE / "python/keep_calling.py", "async"]
+        )
 
     def test_a_rolling_restart_under_node(self):
         self.loses_no_call(["node", installed.node() / "keep_calling.mjs"])

@@ -1,7 +1,6 @@
-"""The Python client's own tests. test_clients.py runs them where it is installed."""
+"""What is particular to the Python client. test_clients.py runs this where it is installed."""
 
 import asyncio
-import io
 import itertools
 import os
 import resource
@@ -17,7 +16,7 @@ from sluice.v1.pipeline_pb2 import Pipeline
 
 COUNT = "- aggregate: {totals: {n: count()}}"
 LARGE = {"keep": True, "text": "x" * 1000}
-SECRET = {"password": "hunter2"}
+ENDLESS = "- filter_js: r => { for (;;); }"
 
 
 def peak_mib():
@@ -54,10 +53,6 @@ class BlockingTest(WithServer, unittest.TestCase):
         }
         [result] = self.client.transform("- none", [record]).records
         self.assertEqual(repr(result), repr(record))
-        for wrong in (float("nan"), Decimal("Infinity"), {1}):
-            self.assertRaises(
-                (ValueError, TypeError), self.client.transform, "- none", [{"v": wrong}]
-            )
 
     def test_every_form_of_pipeline_and_records(self):
         typed = Pipeline(steps=[{"filter": {"where": "n > 1"}}])
@@ -73,33 +68,29 @@ class BlockingTest(WithServer, unittest.TestCase):
                 b'[{"n": 1}, {"n": 2}]',
             ):
                 self.assertEqual(self.client.transform(pipeline, records).records, [{"n": 2}])
-        self.assertEqual(self.client.list_pipelines().pipelines[0].name, "large")
-        self.assertEqual(self.client.check("- stack: t").tables, ["t"])
 
-    def test_errors_are_typed(self):
-        with self.assertRaises(sluice.PipelineError) as caught:
-            self.client.transform("\n- filtr: a", [])
-        self.assertEqual((caught.exception.line, caught.exception.code), (2, "INVALID_ARGUMENT"))
-        self.assertRaises(sluice.NotFoundError, self.client.transform, "absent", [])
-        with self.assertRaises(sluice.RecordError) as caught:
-            self.client.transform("- filter: keep", [LARGE] * 5000 + [{"keep": 1}] + [LARGE] * 5000)
-        self.assertEqual(caught.exception.position, 5001)
-        self.assertRaises(
-            sluice.DeadlineError,
-            self.client.transform,
-            "- filter_js: r => { for (;;); }",
-            [{}],
-            timeout=0.5,
+    def test_a_bad_value_is_refused_with_its_place(self):
+        for given in (list, iter):
+            records = given([LARGE] * 1000 + [{"a": [None, float("nan")]}, LARGE])
+            with self.assertRaises(ValueError) as caught:
+                self.client.transform(COUNT, records)
+            self.assertEqual(caught.exception.__notes__, ["in record 1001 of the input"])
+
+    def test_a_source_may_reuse_its_record(self):
+        def source():
+            record = {}
+            for record["n"] in range(3):
+                yield record
+
+        self.assertEqual(
+            self.client.transform("- none", source()).records, [{"n": n} for n in range(3)]
         )
 
-    def test_a_distinct_warning_is_logged_once_without_the_record(self):
-        with self.assertLogs("sluice", "WARNING") as logs:
-            for count in (1, 2):
-                self.client.transform("- map: {remove: pasword}", [SECRET] * count)
-                list(self.client.stream("- map: {remove: passwor}", [SECRET] * count))
-        self.assertEqual(len(logs.output), 2)
-        self.assertRegex(logs.output[0], "step 1:map: .*`pasword`")
-        self.assertNotRegex(str(logs.output), "password|hunter2")
+    def test_a_data_set_may_have_its_own_timeout(self):
+        session = self.client.open("- filter_js: r => { while (r.stay); return true; }")
+        self.assertEqual(session.transform([{}], timeout=60).records, [{}])
+        self.assertRaises(sluice.DeadlineError, session.transform, [{"stay": 1}], timeout=0.2)
+        self.assertRaises(sluice.UnavailableError, session.transform, [{}])
 
     def test_the_oldest_of_a_thousand_warnings_is_forgotten(self):
         with self.assertLogs("sluice") as logs:
@@ -123,33 +114,14 @@ class BlockingTest(WithServer, unittest.TestCase):
         rows = self.enterContext(sqlite3.connect(":memory:")).execute("SELECT 1 UNION SELECT 2")
         self.assertEqual(list(self.client.stream(COUNT, ({"n": n} for (n,) in rows))), [{"n": 2}])
 
-    def test_a_broken_source_is_not_the_end_of_the_input(self):
+    def test_there_is_no_report_after_a_broken_source(self):
         results = self.client.stream(COUNT, broken_source())
         self.assertRaises(KeyError, next, results)
         self.assertRaises(sluice.SluiceError, lambda: results.report)
 
-    def test_a_session_that_failed_or_was_dropped_is_closed(self):
-        session = self.client.open("- filter: n")
-        self.assertRaises(sluice.RecordError, session.transform, [{"n": 1}])
-        self.assertRaises(sluice.UnavailableError, session.transform, [{"n": True}])
+    def test_a_session_that_was_dropped_is_closed(self):
         for _ in range(100):
             self.client.open(COUNT).transform([{}])
-
-    def test_a_file_and_a_small_input_with_a_large_result(self):
-        rows = io.BytesIO(b'[\n{"k": 1}' + b',\n{"k": 1}' * 499 + b"]")
-        result = self.client.transform(
-            "- join: {table: t, key: k, into: row}", [{"k": 1}] * 500, tables={"t": rows}
-        )
-        self.assertEqual(len(result.records), 250_000)
-
-    def test_a_restart_is_an_error_and_the_next_call_works(self):
-        with self.client.open(COUNT) as session:
-            self.assertEqual(session.transform([{}], id="a").report.id, "a")
-            self.server.kill()
-            self.server.wait()
-            self.assertRaises(sluice.UnavailableError, session.transform, [{}])
-        self.serve()
-        self.assertEqual(self.client.transform(COUNT, [{}]).records, [{"n": 1}])
 
     def test_an_open_session_follows_reloads_and_lets_the_server_stop(self):
         with self.client.open("moving") as session:
@@ -180,14 +152,6 @@ class AsyncTest(WithServer, unittest.IsolatedAsyncioTestCase):
         self.assertEqual(results.report.records_in, 200_000)
         self.assertLess(peak_mib() - before, 64)
 
-    async def test_a_distinct_warning_is_logged_once(self):
-        with self.assertLogs("sluice", "WARNING") as logs:
-            for count in (1, 2):
-                await self.client.transform("- map: {remove: pssword}", [SECRET] * count)
-                async with self.client.open("- map: {remove: passwrd}") as session:
-                    await session.transform([SECRET] * count)
-        self.assertEqual(len(logs.output), 2)
-
     async def test_an_idle_source_holds_no_record_back(self):
         async def source():
             yield {}
@@ -196,45 +160,27 @@ class AsyncTest(WithServer, unittest.IsolatedAsyncioTestCase):
         async with self.client.stream("- none", source()) as results:
             self.assertEqual(await anext(results), {})
 
-    async def test_errors(self):
-        with self.assertRaises(KeyError):
-            await anext(self.client.stream(COUNT, broken_source()))
+    async def test_a_failed_write_never_hides_the_servers_error(self):
         for _ in range(20):
             with self.assertRaises(sluice.RecordError):
                 await self.client.transform("- filter: keep", [{"keep": 1}] + [LARGE] * 5000)
-        with self.assertRaises(TimeoutError):
-            await asyncio.wait_for(
-                anext(self.client.stream("- filter_js: r => { for (;;); }", [{}])), 0.5
-            )
 
-    async def test_a_restart_is_an_error_and_the_next_call_works(self):
+    async def test_cancelling_a_task_ends_its_call(self):
+        with self.assertRaises(TimeoutError):
+            await asyncio.wait_for(anext(self.client.stream(ENDLESS, [{}])), 0.5)
+
+    async def test_a_data_set_may_have_its_own_timeout(self):
+        async with self.client.open(ENDLESS) as session:
+            self.assertEqual((await session.transform([], timeout=60)).records, [])
+            with self.assertRaises(sluice.DeadlineError):
+                await session.transform([{}], timeout=0.2)
+            with self.assertRaises(sluice.UnavailableError):
+                await session.transform([])
+
+    async def test_data_sets_take_turns(self):
         async with self.client.open(COUNT) as session:
             results = await asyncio.gather(*(session.transform([{}] * n) for n in range(3)))
             self.assertEqual([result.records[0]["n"] for result in results], [0, 1, 2])
-            self.server.kill()
-            self.server.wait()
-            with self.assertRaises(sluice.UnavailableError):
-                await session.transform([{}])
-        self.serve()
-        self.assertEqual((await self.client.transform(COUNT, [{}])).records, [{"n": 1}])
-
-
-class GuardedTest(WithServer, unittest.TestCase):
-    def test_tls_and_a_token(self):
-        address = os.environ["TLS_ADDRESS"]
-        self.serve(
-            "--listen",
-            address,
-            *"--tls-cert s.crt --tls-key s.key --tls-client-ca s.crt --token-file token".split(),
-        )
-        tls = sluice.Tls(*(Path(name).read_bytes() for name in ("s.crt", "s.crt", "s.key")))
-        with sluice.Client(address, tls=tls, token="secret", connect_timeout=20) as client:
-            self.assertEqual(list(client.stream("- none", [{}])), [{}])
-        with (
-            sluice.Client(address, tls=tls) as client,
-            self.assertRaisesRegex(sluice.SluiceError, "token"),
-        ):
-            client.transform("- none", [])
 
 
 if __name__ == "__main__":

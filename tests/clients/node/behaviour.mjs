@@ -1,8 +1,7 @@
-// The Node client's own tests. test_clients.py runs them where it is installed.
+// What is particular to the Node client. test_clients.py runs this where it is installed.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { Readable } from "node:stream";
 import { afterEach, beforeEach, test } from "node:test";
 import { setTimeout } from "node:timers/promises";
@@ -12,7 +11,6 @@ import * as sluice from "sluice-client";
 const COUNT = "- aggregate: {totals: {n: count()}}";
 const ENDLESS = "- filter_js: r => { for (;;); }";
 const LARGE = { keep: true, text: "x".repeat(1000) };
-const SECRET = { password: "hunter2" };
 let server;
 let client;
 
@@ -58,27 +56,32 @@ test("every form of pipeline and records", async () => {
   for (const pipeline of ["large", "- filter: n > 1", { steps: [{ filter: "n > 1" }] }, typed]) {
     for (const records of [
       [{ n: 1 }, { n: 2 }],
+      { n: 2 },
       [Buffer.from('{"n": 2}')],
       Buffer.from('[{"n": 1}, {"n": 2}]'),
     ]) {
       assert.deepEqual((await client.transform(pipeline, records)).records, [{ n: 2 }]);
     }
   }
-  assert.equal((await client.listPipelines()).pipelines[0].name, "large");
-  assert.deepEqual((await client.check("- stack: t")).tables, ["t"]);
+  await assert.rejects(client.transform("- none", Promise.resolve([])), /is a Promise/);
+  for (const wrong of [null, "{}"])
+    await assert.rejects(client.transform("- none", wrong), /must be an iterable/);
 });
 
-test("errors are typed", async () => {
-  await assert.rejects(client.transform("\n- filtr: a", []), {
-    name: "PipelineError",
-    line: 2,
-    code: "INVALID_ARGUMENT",
-  });
-  await assert.rejects(
-    client.transform("- filter: keep", [...repeat(5000), { keep: 1 }, ...repeat(5000)]),
-    { name: "RecordError", position: 5001 },
+test("JSON.stringify keeps the digits of long numbers as text, and stringify as numbers", async () => {
+  const json = '{"id":9007199254740993,"in":{"ids":[1,-9007199254740993]},"__proto__":1e400,"n":2}';
+  const { records } = await client.transform("- none", Buffer.from(json));
+  assert.equal(
+    JSON.stringify(records),
+    '[{"id":"9007199254740993","in":{"ids":[1,"-9007199254740993"]},"__proto__":"1e400","n":2}]',
   );
-  await assert.rejects(client.transform(ENDLESS, [{}], { timeout: 500 }), sluice.DeadlineError);
+  assert.equal(sluice.stringify(records), `[${json}]`);
+  assert.deepEqual(records[0].in, { ids: [1, -9007199254740993n] });
+  const again = await client.transform("- none", records, { resultType: sluice.RawJson });
+  assert.deepEqual(again.records, [Buffer.from(json)]);
+});
+
+test("a signal ends a call", async () => {
   await assert.rejects(client.transform(ENDLESS, [{}], { signal: AbortSignal.timeout(300) }), {
     name: "TimeoutError",
   });
@@ -96,18 +99,6 @@ async function warningsOf(action) {
   process.off("warning", note);
   return lines;
 }
-
-test("a distinct warning is logged once, without the record", async () => {
-  const lines = await warningsOf(async () => {
-    for (const count of [1, 2]) {
-      await client.transform("- map: {remove: pasword}", repeat(count, SECRET));
-      await client.open("- map: {remove: passwor}").transform(repeat(count, SECRET));
-    }
-  });
-  assert.equal(lines.length, 2);
-  assert.match(lines[0], /^step 1:map: .*`pasword`/);
-  assert.doesNotMatch(lines.join(), /password|hunter2/);
-});
 
 test("the oldest of a thousand warnings is forgotten", async () => {
   const lines = await warningsOf(async () => {
@@ -131,7 +122,7 @@ test("200 megabytes in flat memory", async () => {
   );
 });
 
-test("a broken source is not the end of the input, and leaving the loop ends the source", async () => {
+test("a broken source leaves no report, and leaving the loop ends the source", async () => {
   async function* broken() {
     yield* repeat(1000);
     throw new RangeError("mine");
@@ -146,7 +137,7 @@ test("a broken source is not the end of the input, and leaving the loop ends the
   assert.ok(endless.next().done);
 });
 
-test("a restart is an error, and the next call works", async () => {
+test("data sets take turns", async () => {
   const session = client.open(COUNT);
   const results = await Promise.all(
     [0, 1, 2].map((n) => session.transform(repeat(n), { id: `${n}` })),
@@ -155,10 +146,7 @@ test("a restart is an error, and the next call works", async () => {
     results.map(({ records, report }) => `${records[0].n}${report.id}`),
     ["00", "11", "22"],
   );
-  await stop();
-  await assert.rejects(session.transform([{}]), sluice.UnavailableError);
-  serve();
-  assert.deepEqual((await client.transform(COUNT, [{}])).records, [{ n: 1 }]);
+  session.close();
 });
 
 test("an idle source holds no record back, and a stream of bytes is one text", async () => {
@@ -173,12 +161,6 @@ test("an idle source holds no record back, and a stream of bytes is one text", a
   assert.deepEqual((await client.transform(COUNT, bytes)).records, [{ n: 2 }]);
 });
 
-test("a session that failed is closed", async () => {
-  const session = client.open("- filter: n");
-  await assert.rejects(session.transform([{ n: 1 }]), sluice.RecordError);
-  await assert.rejects(session.transform([{ n: true }]), sluice.UnavailableError);
-});
-
 test("a shutdown lets a slow consumer finish", async () => {
   let count = 0;
   const exited = once(server, "exit");
@@ -188,24 +170,4 @@ test("a shutdown lets a slow consumer finish", async () => {
   }
   assert.deepEqual([count, await exited], [3000, [0, null]]);
   serve();
-});
-
-test("TLS and a token", async () => {
-  await stop();
-  const address = process.env.TLS_ADDRESS;
-  serve(
-    "--listen",
-    address,
-    ..."--tls-cert s.crt --tls-key s.key --tls-client-ca s.crt --token-file token".split(" "),
-  );
-  const tls = {
-    ca: readFileSync("s.crt"),
-    cert: readFileSync("s.crt"),
-    key: readFileSync("s.key"),
-  };
-  client = new sluice.Client({ address, tls, token: "secret", connectTimeout: 20_000 });
-  assert.deepEqual((await client.transform("- none", [{}])).records, [{}]);
-  await assert.rejects(new sluice.Client({ address, tls }).transform("- none", []), {
-    code: "UNAUTHENTICATED",
-  });
 });

@@ -34,14 +34,6 @@ test("naming the result is all it takes", async () => {
   session.close();
 });
 
-test("JSON goes in or comes out", async () => {
-  const types = { input: OrderSchema };
-  const results = client.stream("- map: {keep: id}", orders.values(), { types });
-  assert.deepEqual(await all(results), [{ id }, { id: 2 }]);
-  const { records } = await client.transform("- none", [{ id: 2 }], { resultType: OrderSchema });
-  assert.deepEqual(records, orders.slice(1));
-});
-
 test("serialized messages and named outputs", async () => {
   const { records, outputs } = await client.transform(
     `{on_error: reject, steps: ${JOIN}}`,

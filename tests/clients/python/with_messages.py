@@ -1,15 +1,12 @@
-"""The installed Python client with generated messages, which are in the current folder."""
+"""The installed Python client with generated messages, beyond what every client does."""
 
 import asyncio
-import sys
 import unittest
 
 import sluice
-
-sys.path.insert(0, "")
-from old_pb2 import Old  # noqa: E402
-from shop_pb2 import Customer, Invoice, Order  # noqa: E402
-from tag_pb2 import label  # noqa: E402
+from old_pb2 import Old
+from shop_pb2 import Customer, Invoice, Order
+from tag_pb2 import label
 
 JOIN = (
     "[join: {table: c, key: customer_id, table_key: id, unmatched: lost}, map: {keep: 'id, name'}]"
@@ -36,13 +33,6 @@ class MessagesTest(unittest.TestCase):
             )
             self.assertEqual(list(results), INVOICES)
 
-    def test_json_goes_in_or_comes_out(self):
-        self.assertEqual(
-            self.client.transform("- map: {keep: id}", ORDERS[1:]).records, [{"id": 2}]
-        )
-        result = self.client.transform("- none", [{"id": 2}], result_type=Order)
-        self.assertEqual(result.records, ORDERS[1:])
-
     def test_serialized_messages_and_named_outputs(self):
         result = self.client.transform(
             f"{{on_error: reject, steps: {JOIN}}}",
@@ -53,15 +43,6 @@ class MessagesTest(unittest.TestCase):
         )
         self.assertEqual((result.records, result.outputs["lost"]), (INVOICES, ORDERS[1:]))
         self.assertEqual(result.outputs["rejects"][0]["position"], 1)
-
-    def test_many_empty_messages(self):
-        result = self.client.transform("- none", [Order()] * 150_000, result_type=Order)
-        self.assertEqual(len(result.records), 150_000)
-
-    def test_a_session(self):
-        with self.client.open(JOIN, tables={"c": CUSTOMERS}, result_type=Invoice) as session:
-            for orders, invoices in ((ORDERS, INVOICES), ([], []), (ORDERS, INVOICES)):
-                self.assertEqual(session.transform(orders).records, invoices)
 
     def test_an_extension_in_another_file_is_known(self):
         old = Old(id=1)

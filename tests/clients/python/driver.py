@@ -1,0 +1,132 @@
+"""The blocking client's driver. See ../drivers.py."""
+
+import json
+import os
+import re
+import sys
+from base64 import b64decode, b64encode
+from decimal import Decimal
+from pathlib import Path
+
+import sluice
+from shop_pb2 import Customer, Invoice, Order
+from sluice._json import dumps
+
+
+class SourceError(Exception):
+    pass
+
+
+def settings():
+    pems = [os.environ.get(name) for name in ("TLS_CA", "TLS_CERT", "TLS_KEY")]
+    return {
+        "token": os.environ.get("TOKEN"),
+        "tls": sluice.Tls(*(Path(pem).read_bytes() for pem in pems)) if pems[0] else None,
+        "connect_timeout": int(os.environ["CONNECT_MS"]) / 1000,
+    }
+
+
+def lazily(path, form, message):
+    read = {
+        "documents": bytes,
+        "objects": lambda line: json.loads(line, parse_float=Decimal),
+        "messages": lambda line: message.FromString(b64decode(line)),
+        "serialized": b64decode,
+    }[form]
+    with open(path, "rb") as file:
+        for line in file:
+            if line == b"fail\n":
+                raise SourceError
+            yield read(line[:-1])
+
+
+def records_of(request, path=None, message=Order):
+    path = path or request["input"]
+    if request["form"] == "text":
+        return Path(path).read_bytes()
+    records = lazily(path, request["form"], message)
+    return records if request["call"] == "stream" else list(records)
+
+
+def tables_of(request):
+    return {name: records_of(request, path, Customer) for name, path in request["tables"].items()}
+
+
+def job_of(request):
+    return {
+        "pipeline": request["pipeline"] or request["name"],
+        "params": json.loads(request["params"], parse_float=Decimal),
+    }
+
+
+def options_of(request):
+    types = sluice.Types(input=Order, tables=dict.fromkeys(request["tables"], Customer))
+    return job_of(request) | {
+        "tables": tables_of(request),
+        "result_type": {"json": bytes, "messages": Invoice}.get(request["results"]),
+        "types": types if request["form"] in ("messages", "serialized") else None,
+        "timeout": request["timeout_ms"] / 1000 or None,
+    }
+
+
+def show(record, name=""):
+    if isinstance(record, Invoice):
+        record = b64encode(record.SerializeToString())
+    text = record if isinstance(record, bytes) else dumps(record)
+    sys.stdout.buffer.write(b"%s\t%s\n" % (name.encode(), text))
+
+
+def summary(result):
+    for name, records in {"": getattr(result, "records", []), **result.outputs}.items():
+        for record in records:
+            show(record, name)
+    fields = {name: getattr(result.report, name) for name in ("id", "records_in", "records_out")}
+    return fields | {"warnings": [warning.message for warning in result.report.warnings]}
+
+
+def plan(response):
+    problems = [problem.message for problem in response.problems]
+    return {"problems": problems, "tables": list(response.tables)}
+
+
+def failure(error):
+    if isinstance(error, SourceError):
+        return {"error": "source"}
+    kind = re.sub(r"\B([A-Z])", r"_\1", type(error).__name__).lower().removesuffix("_error")
+    fields = {name: getattr(error, name) for name in ("code", "step", "position", "line", "column")}
+    return fields | {"error": kind.replace("sluice", "other"), "message": str(error)}
+
+
+def close_call(answer):
+    sys.stdout.buffer.write(json.dumps(answer).encode() + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def call(client, sessions, request):
+    match request["call"]:
+        case "transform":
+            return summary(client.transform(records=records_of(request), **options_of(request)))
+        case "stream":
+            results = client.stream(records=records_of(request), **options_of(request))
+            for record in results:
+                show(record)
+            return summary(results)
+        case "open":
+            sessions.append(client.open(**options_of(request)))
+            return {}
+        case "send":
+            records, tables = records_of(request), tables_of(request)
+            return summary(sessions[-1].transform(records, tables=tables, id=request["id"]))
+        case "check":
+            return plan(client.check(**job_of(request)))
+        case "list":
+            return {"pipelines": [each.name for each in client.list_pipelines().pipelines]}
+
+
+if __name__ == "__main__":
+    client, sessions = sluice.Client(**settings()), []
+    for line in sys.stdin:
+        try:
+            close_call(call(client, sessions, json.loads(line)))
+        except (sluice.SluiceError, SourceError) as error:
+            close_call(failure(error))

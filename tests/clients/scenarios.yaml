@@ -1,0 +1,358 @@
+# What every client must do. test_scenarios.py runs each scenario against each client's driver,
+# with a new server and a new client.
+#
+# A scenario has a `name` and `steps`, and may have:
+#   serve    more flags for the server, or null for no server at first
+#   client   variables for the driver
+#   except   the clients that it doesn't apply to
+#
+# A step is `server: start` or `server: kill`, or else a call, with the fields in drivers.py. A list
+# for `call`, `form` or `results` makes the call in each way. A call must succeed unless it `gives`
+# an `error`. These say what else must come back:
+#   output, outputs   the records of the main output, and of named ones
+#   verbatim          true if those must be the same bytes, and not only the same values and digits
+#   gives             fields of the closing line. A text in `message` need only be part of it
+#   problem           part of the one problem that `check` finds
+#   logged            how often each text is in the client's log by then
+# and may have `meanwhile`:
+#   start_server      after the call has begun
+#   kill_server       after the first result
+#   stall             stop reading after the first result, and see that the source stops too
+#
+# Records are JSON, one to a line. `3 * {}` is three of them, and PAD is a thousand letters.
+
+- name: records go in and come out in every form
+  steps:
+    - call: [transform, stream]
+      form: [text, documents, objects]
+      results: [json, objects]
+      pipeline: "- filter: n > 1"
+      input: |
+        {"n": 1}
+        {"n": 2, "a": [true, null, {"b": "é\n\"😀"}], "c": {}}
+        {"n": 3}
+      output: |
+        {"n": 2, "a": [true, null, {"b": "é\n\"😀"}], "c": {}}
+        {"n": 3}
+      gives: {records_in: 3, records_out: 2}
+
+- name: an empty input is a data set
+  steps:
+    - call: [transform, stream]
+      form: [text, documents, objects]
+      pipeline: &count "- aggregate: {totals: {n: count()}}"
+      output: '{"n": 0}'
+    - {call: [transform, stream], results: [json, objects], pipeline: "- none", output: ""}
+
+- name: JSON text may be an array over several lines
+  steps:
+    - call: [transform, stream]
+      form: text
+      pipeline: *count
+      input: |
+        [{"a":
+        1}, {}]
+      output: '{"n": 2}'
+
+- name: long integers and decimals survive both ways
+  steps:
+    - call: [transform, stream]
+      form: [text, documents, objects]
+      results: [json, objects]
+      pipeline: "- map: {set: {next: id + 1, sum: a + b}, remove: [a, b]}"
+      input: |
+        {"id": 9007199254740993, "a": 0.1, "b": 0.2, "price": 19.90}
+        {"id": 1208925819614629174706176, "a": 1234567890.123456789012345, "b": 1, "low": -9223372036854775809}
+        {"id": 1, "a": 1, "b": 1, "huge": 1E+400, "tiny": 1E-400, "text": "12345678901234567890"}
+      output: |
+        {"id": 9007199254740993, "price": 19.90, "next": 9007199254740994, "sum": 0.3}
+        {"id": 1208925819614629174706176, "low": -9223372036854775809, "next": 1208925819614629174706177, "sum": 1234567891.123456789012345}
+        {"id": 1, "huge": 1E+400, "tiny": 1E-400, "text": "12345678901234567890", "next": 2, "sum": 2}
+
+- name: results as JSON are the bytes that the server sent
+  steps:
+    - call: [transform, stream]
+      form: [text, documents]
+      results: json
+      pipeline: "- none"
+      input: &spelled '{"b":1e2,"10":-0,"a":"\ud800"}'
+      output: *spelled
+      verbatim: true
+
+- name: tables and parameters
+  steps:
+    - call: [transform, stream]
+      form: [text, documents, objects]
+      pipeline: |
+        params: {least: 0}
+        steps: [filter: id > $least, join: {table: t, key: id}, stack: u]
+      params: '{"least": 9007199254740992}'
+      tables:
+        t: |
+          {"id": 9007199254740992, "name": "even"}
+          {"id": 9007199254740993, "name": "odd"}
+        u: '{"more": 1}'
+      input: |
+        {"id": 9007199254740992}
+        {"id": 9007199254740993}
+      output: '{"id": 9007199254740993, "name": "odd", "more": 1}'
+
+- name: an empty table is sent, and a missing one is an error
+  steps:
+    - call: [transform, stream]
+      form: [text, documents, objects]
+      pipeline: &join "- join: {table: t, key: k}"
+      tables: {t: ""}
+      input: '{"k": 1}'
+      output: ""
+    - call: [transform, stream]
+      pipeline: *join
+      input: '{"k": 1}'
+      gives: {error: not_found, code: NOT_FOUND, message: "`t`"}
+
+- name: named outputs
+  steps:
+    - call: [transform, stream]
+      results: [json, objects]
+      pipeline: "- join: {table: t, key: k, unmatched: lost}"
+      tables: {t: '{"k": 1}'}
+      input: |
+        {"k": 1}
+        {"k": 2.50}
+      output: '{"k": 1}'
+      outputs: {lost: '{"k": 2.50}'}
+
+- name: a malformed document takes one position
+  steps:
+    - call: [transform, stream]
+      form: documents
+      pipeline: "- none"
+      input: &malformed |
+        {}
+        {oops
+        {"n": 3}
+      gives: {error: input, code: INVALID_ARGUMENT, position: 2}
+    - call: [transform, stream]
+      form: documents
+      pipeline: "{on_error: reject, steps: [filter: n == 3]}"
+      input: *malformed
+      output: '{"n": 3}'
+      gives: {records_in: 3}
+
+- name: the server's own pipelines
+  steps:
+    - {call: list, gives: {pipelines: [large]}}
+    - {call: [transform, stream], name: large, input: "{\"n\": 1}\n{\"n\": 2}", output: '{"n": 2}'}
+    - {call: [transform, stream], name: absent, gives: {error: not_found, code: NOT_FOUND}}
+
+- name: check gives the plan or the problems
+  steps:
+    - {call: check, pipeline: "- stack: t", gives: {problems: [], tables: [t]}}
+    - {call: check, pipeline: "- filtr: a", gives: {tables: []}, problem: "did you mean `filter`"}
+    - {call: check, pipeline: "- none", params: '{"odd": 1}', problem: odd}
+
+- name: errors are typed and have their place
+  serve: [--max-record, 1KiB]
+  steps:
+    - call: [transform, stream]
+      pipeline: "\n- filtr: a"
+      gives: {error: pipeline, code: INVALID_ARGUMENT, line: 2, column: 3, message: filtr}
+    - call: [transform, stream]
+      form: text
+      pipeline: "- none"
+      input: "{}\n{oops}"
+      gives: {error: input, code: INVALID_ARGUMENT, line: 2, column: 2}
+    - call: [transform, stream]
+      pipeline: "- map: {set: {m: n + 1}}"
+      input: "{\"n\": 1}\n{}"
+      gives: {error: record, code: INVALID_ARGUMENT, step: "1:map", position: 2}
+    - call: [transform, stream]
+      pipeline: "{steps: [tally: {totals: {n: count()}}], checks: [n == 5]}"
+      input: "{}"
+      gives: {error: check, code: FAILED_PRECONDITION}
+    - call: [transform, stream]
+      pipeline: "- none"
+      input: '{"text": "PAD PAD"}'
+      gives: {error: limit, code: RESOURCE_EXHAUSTED}
+
+- name: an error that comes while the client still writes is the call's error
+  steps:
+    - call: [transform, stream]
+      pipeline: "- filter: keep"
+      input: |
+        1000 * {"keep": true, "text": "PAD"}
+        {"keep": 1}
+        2500 * {"keep": true, "text": "PAD"}
+      gives: {error: record, position: 1001}
+
+- name: a timeout ends the call
+  steps:
+    - call: [transform, stream]
+      pipeline: &endless "- filter_js: r => { for (;;); }"
+      input: "{}"
+      timeout_ms: 300
+      gives: &late {error: deadline, code: DEADLINE_EXCEEDED}
+    - {call: open, pipeline: *endless, timeout_ms: 500}
+    - {call: send, input: "{}", gives: *late}
+
+- name: a distinct warning is logged once, without the record
+  steps:
+    - call: [transform, stream, transform]
+      pipeline: "- map: {remove: pasword}"
+      input: '{"password": "hunter2"}'
+      gives: {records_out: 1}
+    - call: stream
+      pipeline: "- map: {remove: passwor}"
+      input: '{"password": "hunter2"}'
+    - {call: list, logged: {"`pasword`": 1, "`passwor`": 1, password: 0, hunter2: 0}}
+
+- name: a session's data sets start afresh, and its tables stay until they are sent again
+  steps:
+    - call: open
+      pipeline: "[join: {table: t, key: k}, aggregate: {totals: {sum: sum(v)}}]"
+      tables: {t: '{"k": 1, "v": 10}'}
+    - {call: send, id: a, input: '2 * {"k": 1}', output: '{"sum": 20}', gives: {id: a, records_in: 2}}
+    - {call: send, id: b, input: '{"k": 1}', output: '{"sum": 10}', gives: {id: b, records_in: 1}}
+    - {call: send, tables: {t: '{"k": 1, "v": 7}'}, input: '{"k": 1}', output: '{"sum": 7}'}
+    - {call: send, input: '3 * {"k": 1}', output: '{"sum": 21}'}
+
+- name: a session takes large data sets, and gives JSON
+  steps:
+    - {call: open, pipeline: "- none", form: documents, results: json}
+    - {call: [send, send], input: &twenty '20000 * {"text": "PAD"}', output: *twenty}
+
+- name: a session that failed is closed
+  # Its stream repeats the first error.
+  except: [cpp]
+  steps:
+    - {call: open, pipeline: "- filter: n"}
+    - {call: send, input: '{"n": 1}', gives: {error: record}}
+    - {call: send, input: '{"n": true}', gives: &lost {error: unavailable, code: UNAVAILABLE}}
+
+- name: a server that dies between data sets is an error, and the next call works
+  steps:
+    - {call: open, pipeline: *count}
+    - {call: send, input: "{}", output: '{"n": 1}'}
+    - server: kill
+    - {call: send, input: "{}", gives: *lost}
+    - server: start
+    - {call: [transform, stream], pipeline: *count, input: "{}", output: '{"n": 1}'}
+
+- name: a server that dies in mid-stream is an error, and the next call works
+  steps:
+    - call: stream
+      pipeline: "- none"
+      input: &large '100000 * {"text": "PAD"}'
+      meanwhile: kill_server
+      gives: *lost
+    - server: start
+    - {call: stream, pipeline: *count, input: "{}", output: '{"n": 1}'}
+
+- name: a source that fails is not the end of the input
+  steps:
+    - call: stream
+      form: [documents, objects]
+      pipeline: *count
+      input: |
+        1000 * {"text": "PAD"}
+        fail
+      output: ""
+      gives: {error: source}
+    - {call: stream, pipeline: *count, input: fail, output: "", gives: {error: source}}
+    - {call: stream, pipeline: *count, input: "{}", output: '{"n": 1}'}
+
+- name: results come while the source is read, and a slow reader slows the source
+  steps:
+    - {call: stream, pipeline: "- none", input: *large, meanwhile: stall, output: *large}
+
+- name: a large input cannot deadlock a stream
+  steps:
+    - {call: stream, form: text, results: json, pipeline: "- none", input: *large, output: *large}
+
+- name: transform takes more than fits in one message
+  # Its Transform is the unary call alone.
+  except: [cpp]
+  steps:
+    - {call: transform, form: text, results: json, pipeline: "- none", input: *large, output: *large}
+    - {call: transform, pipeline: "- none", input: *twenty, output: *twenty}
+
+- name: transform gives more than fits in one message
+  except: [cpp]
+  steps:
+    - call: transform
+      pipeline: *join
+      tables: {t: '200 * {"k": 1, "text": "PAD"}'}
+      input: '100 * {"k": 1}'
+      output: '20000 * {"k": 1, "text": "PAD"}'
+
+- name: a call waits for a sidecar that is starting
+  serve: null
+  steps:
+    - {call: transform, pipeline: "- none", input: "{}", meanwhile: start_server, output: "{}"}
+
+- name: a stream waits for a sidecar that is starting
+  serve: null
+  steps:
+    - {call: stream, pipeline: "- none", input: "{}", meanwhile: start_server, output: "{}"}
+
+- name: without a server a call gives up
+  serve: null
+  client: {CONNECT_MS: "100"}
+  steps:
+    - {call: [transform, stream, check], pipeline: "- none", gives: *lost}
+
+- name: TLS and a token
+  serve: &guarded [--tls-cert, s.crt, --tls-key, s.key, --tls-client-ca, s.crt, --token-file, token]
+  client: {TLS_CA: s.crt, TLS_CERT: s.crt, TLS_KEY: s.key, TOKEN: secret}
+  steps:
+    - {call: [transform, stream], pipeline: "- none", input: "{}", output: "{}"}
+
+- name: a wrong token is refused
+  serve: *guarded
+  client: {TLS_CA: s.crt, TLS_CERT: s.crt, TLS_KEY: s.key, TOKEN: wrong}
+  steps:
+    - {call: [transform, stream, list], pipeline: "- none", gives: {error: other, code: UNAUTHENTICATED}}
+
+- name: a server that another authority signed is not trusted
+  serve: *guarded
+  client: {TLS_CA: other.crt, TLS_CERT: s.crt, TLS_KEY: s.key, TOKEN: secret, CONNECT_MS: "300"}
+  steps:
+    - {call: transform, pipeline: "- none", gives: *lost}
+
+- name: messages go in and come out
+  steps:
+    - call: [transform, stream]
+      form: [messages, serialized]
+      results: messages
+      pipeline: &invoices |
+        - join: {table: c, key: customer_id, table_key: id, unmatched: lost}
+        - map: {keep: "id, name"}
+      tables: &customers {c: '{"id": 1, "name": "Jo"}'}
+      input: &orders |
+        {"id": 18446744073709551615, "customer_id": 1}
+        {"id": 2}
+      output: &invoice '{"id": 18446744073709551615, "name": "Jo"}'
+      outputs: {lost: '{"id": 2, "customer_id": 0, "status": "STATUS_UNSPECIFIED", "lines": []}'}
+    - {call: open, form: messages, results: messages, pipeline: *invoices, tables: *customers}
+    - {call: send, input: *orders, output: *invoice}
+    - {call: send, output: ""}
+    - {call: send, input: *orders, output: *invoice}
+
+- name: messages and JSON turn into each other
+  steps:
+    - call: [transform, stream]
+      form: [messages, serialized]
+      results: [json, objects]
+      pipeline: "- map: {keep: id}"
+      input: &id '{"id": 18446744073709551615}'
+      output: *id
+    - {call: [transform, stream], results: messages, pipeline: "- none", input: *id, output: *id}
+
+- name: many empty messages
+  steps:
+    - call: [transform, stream]
+      form: serialized
+      results: messages
+      pipeline: "- map: {keep: id}"
+      input: &empty "150000 * {}"
+      output: *empty
