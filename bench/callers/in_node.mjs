@@ -1,57 +1,73 @@
-// Prints a row for each way in which a Node service may hold its records.
+// Times each way in which a Node service may hold its records. See ../clients.py.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
+import { create, fromBinary } from "@bufbuild/protobuf";
 import { Client } from "sluice-client";
+import { OrderSchema, TotalSchema } from "../../build/callers/orders_pb.js";
 
-const FILTER = '- filter: status == "active" && total > 100';
-const TOTAL = "- aggregate: {by: status, totals: {spent: sum(total)}}";
+const [folder, count, runs, filter, total] = process.argv.slice(2);
+const pipelines = { filter, total };
 const client = new Client();
-const isKept = (r) => r.status === "active" && r.total > 100;
 
-async function milliseconds(work) {
-  const samples = [];
-  let count;
-  while (samples.length < 3) {
-    const start = performance.now();
-    count = (await work()).length;
-    samples.push(performance.now() - start);
-  }
-  return [samples.sort((a, b) => a - b)[1], count];
-}
-
-async function compare(name, loop, pipeline, records) {
-  const [plain, expected] = await milliseconds(loop);
-  const [called, count] = await milliseconds(
-    async () => (await client.transform(pipeline, records)).records,
-  );
-  assert.equal(count, expected);
-  console.log(
-    `| Node | ${name} | ${plain.toFixed(0)} ms | ${called.toFixed(0)} ms | ${(plain / called).toFixed(2)} |`,
-  );
-}
-
-const text = Buffer.from(readFileSync(process.argv[2], "utf8").split("\n", 100_000).join("\n"));
-const lines = () => text.toString().split("\n");
-
-function total() {
-  const spent = new Map();
-  for (const line of lines()) {
-    const r = JSON.parse(line);
-    spent.set(r.status, (spent.get(r.status) ?? 0) + r.total);
-  }
-  return [...spent];
-}
-
-function filter() {
+function keep(items, read) {
   const kept = [];
-  for (const line of lines()) {
-    const r = JSON.parse(line);
-    if (isKept(r)) kept.push(r);
+  for (const item of items) {
+    const order = read(item);
+    if (order.status === "active" && order.total > 100) kept.push(order);
   }
   return kept;
 }
 
-await compare("total, from JSON text", total, TOTAL, text);
-await compare("filter, from JSON text", filter, FILTER, text);
+function sum(items, read) {
+  const totals = new Map();
+  for (const item of items) {
+    const order = read(item);
+    totals.set(order.status, (totals.get(order.status) ?? 0) + order.total);
+  }
+  return [...totals].map(([status, spent]) => ({ status, spent }));
+}
+
+async function compare(work, form, loop, records, options) {
+  const call = async () => (await client.transform(pipelines[work], records, options)).records;
+  const samples = [[], []];
+  const counts = new Set();
+  for (let run = 0; run < runs; run++) {
+    for (const [side, action] of [loop, call].entries()) {
+      const start = performance.now();
+      counts.add((await action()).length);
+      samples[side].push((performance.now() - start) / 1000);
+    }
+  }
+  assert.equal(counts.size, 1);
+  const medians = samples.map((seconds) => seconds.sort((a, b) => a - b)[runs >> 1]);
+  console.log([work, form, ...medians].join("\t"));
+}
+
+function readMessages() {
+  const file = readFileSync(`${folder}/orders.bin`);
+  const messages = [];
+  for (let end = 0; messages.length < count;) {
+    const start = end + 4;
+    end = start + file.readUInt32LE(end);
+    messages.push(file.subarray(start, end));
+  }
+  return messages;
+}
+
+const text = Buffer.from(
+  readFileSync(`${folder}/orders.ndjson`, "utf8").split("\n", count).join("\n"),
+);
+const lines = () => text.toString().split("\n");
+await compare("total", "JSON text", () => sum(lines(), JSON.parse), text);
+await compare("filter", "JSON text", () => keep(lines(), JSON.parse), text);
+
+const messages = readMessages();
+const parse = (bytes) => fromBinary(OrderSchema, bytes);
+const sumMessages = () => sum(messages, parse).map((fields) => create(TotalSchema, fields));
+const typed = (resultType) => ({ types: { input: OrderSchema }, resultType });
+const form = "serialized messages";
+await compare("total", form, sumMessages, messages, typed(TotalSchema));
+await compare("filter", form, () => keep(messages, parse), messages, typed(OrderSchema));
+
 const records = lines().map((line) => JSON.parse(line));
-await compare("filter, from objects", () => records.filter(isKept), FILTER, records);
+await compare("filter", "objects", () => keep(records, (record) => record), records);
