@@ -3,6 +3,7 @@
 
 #include "base/byte_masks.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
@@ -236,6 +237,128 @@ size_t FlipAsciiCase(absl::string_view text, char first, char* out, uint16_t* ot
   return count;
 }
 
+// What the first `size` bytes of a window are, as CSV.
+struct CsvWindow {
+  HWY_INLINE CsvWindow(const Window& window, size_t size, CsvScan& scan)
+      : quotes(window.Equal('"')), row_ends(window.Equal('\n') | window.Equal('\r')) {
+    cell_ends = row_ends | window.Equal(scan.separator);
+    uint64_t before_cell = cell_ends;
+    if (scan.is_padded) {
+      // Adding its first bit clears a run of spaces.
+      const uint64_t spaces = window.Equal(' ');
+      before_cell |= spaces & ~(spaces + ((cell_ends << 1 | Bit(scan.is_before_cell)) & spaces));
+    }
+    const uint64_t may_open = before_cell << 1 | Bit(scan.is_before_cell);
+
+    // Quotes open and close in turn, and a doubled one does both. One that can't open is ordinary,
+    // and changes what all later ones do.
+    uint64_t inside = 0;
+    uint64_t closing = 0;
+    uint64_t after_quotes = 0;
+    for (uint64_t active = quotes;;) {
+      inside = (active == 0 ? 0 : Parity(active)) ^ -Bit(scan.is_in_quotes);
+      closing = active & ~inside;
+      after_quotes = closing << 1 | Bit(scan.is_after_quotes);
+      const uint64_t ordinary = active & inside & ~may_open & ~after_quotes;
+      if (ordinary == 0) [[likely]]
+        break;
+      active ^= ordinary & -ordinary;
+    }
+    cell_ends &= ~inside;
+    row_ends &= ~inside;
+    more_after_quotes = after_quotes & ~quotes & ~cell_ends & Before(size);
+
+    const auto last_of = [size](uint64_t bits) { return (bits >> (size - 1) & 1) != 0; };
+    scan.is_in_quotes = last_of(inside);
+    scan.is_before_cell = last_of(before_cell);
+    scan.is_after_quotes = last_of(closing);
+  }
+
+  static HWY_INLINE uint64_t Bit(bool is_set) { return is_set ? 1 : 0; }
+
+  uint64_t quotes;
+  uint64_t row_ends;
+  uint64_t cell_ends;
+  uint64_t more_after_quotes;
+};
+
+// The `ends` that are the next after any of `bits`. `carry` says whether one of those came after
+// the last end of the window before.
+HWY_INLINE uint64_t EndsAfter(uint64_t bits, uint64_t ends, bool& carry) {
+  const uint64_t marked = (bits | CsvWindow::Bit(carry)) & ends;
+  uint64_t sum = 0;
+  carry = __builtin_add_overflow(~ends, (bits | CsvWindow::Bit(carry)) & ~ends, &sum);
+  return (sum & ends) | marked;
+}
+
+RowEnds FindRowEnds(absl::string_view text, CsvScan& shared_scan) {
+  CsvScan scan = shared_scan;
+  RowEnds found{};
+  for (size_t at = 0; at < text.size(); at += 64) {
+    const uint64_t ends =
+        CsvWindow(Window(text, at), std::min<size_t>(text.size() - at, 64), scan).row_ends;
+    if (found.first == 0 && ends != 0) found.first = at + std::countr_zero(ends) + 1;
+    // Without a branch, which rows of a window or two would defeat.
+    const size_t length = 64 - std::countl_zero(ends);
+    found.last = std::max(found.last, (at + length) & -CsvWindow::Bit(ends != 0));
+  }
+  shared_scan = scan;
+  return found;
+}
+
+void MarkCsv(absl::string_view text, size_t at, CsvScan& shared_scan, CsvMarks& shared_marks) {
+  // Copies, which can stay in registers.
+  CsvScan scan = shared_scan;
+  CsvMarks marks = shared_marks;
+  bool had_specials = (scan.traits & CsvScan::kSpecials) != 0;
+  bool had_more = (scan.traits & CsvScan::kAfterQuotes) != 0;
+  for (; at < text.size(); at += 64) {
+    const Window window(text, at);
+    const size_t size = std::min<size_t>(text.size() - at, 64);
+    const CsvWindow csv(window, size, scan);
+    const uint64_t specials =
+        (csv.quotes | window.Equal('\\') | window.Within(0, 0x20)) & ~csv.cell_ends & Before(size);
+    const uint64_t with_specials = EndsAfter(specials, csv.row_ends, had_specials);
+    const uint64_t with_more = EndsAfter(csv.more_after_quotes, csv.row_ends, had_more);
+
+    // Both loops write more than there is, since the count is hard to predict.
+    uint32_t* row = marks.row_ends + marks.rows;
+    uint64_t rest = csv.row_ends;
+    do {
+      const uint64_t end = rest & -rest;
+      *row++ = (marks.cells + std::popcount(csv.cell_ends & (rest ^ (rest - 1))))
+                   << CsvScan::kTraitBits |
+               CsvWindow::Bit((with_specials & end) != 0) * CsvScan::kSpecials |
+               CsvWindow::Bit((with_more & end) != 0) * CsvScan::kAfterQuotes;
+      rest ^= end;
+    } while (rest != 0);
+    uint32_t* cell = marks.cell_ends + marks.cells;
+    rest = csv.cell_ends;
+    do {
+      for (size_t i = 0; i < CsvMarks::kSlack; ++i, rest &= rest - 1)
+        *cell++ = at + std::countr_zero(rest);
+    } while (rest != 0);
+    marks.rows += std::popcount(csv.row_ends);
+    marks.cells += std::popcount(csv.cell_ends);
+  }
+  scan.traits = (had_specials ? CsvScan::kSpecials : 0) | (had_more ? CsvScan::kAfterQuotes : 0);
+  shared_scan = scan;
+  shared_marks = marks;
+}
+
+size_t FindCellWithSign(absl::string_view row, char separator) {
+  uint64_t carry = 1;
+  for (size_t at = 0; at < row.size(); at += 64) {
+    const Window window(row, at);
+    const uint64_t separators = window.Equal(separator);
+    const uint64_t signs = window.Equal(' ') | window.Equal('=') | window.Equal('@') |
+                           window.Equal('+') | window.Equal('-');
+    const uint64_t found = signs & (separators << 1 | std::exchange(carry, separators >> 63));
+    if (found != 0) return at + std::countr_zero(found);
+  }
+  return absl::string_view::npos;
+}
+
 LineSurvey CountLineEnds(absl::string_view text) {
   LineSurvey survey{};
   uint64_t return_carry = 0;
@@ -293,6 +416,18 @@ size_t FindText(absl::string_view text, absl::string_view part) {
 
 size_t FlipAsciiCase(absl::string_view text, char first, char* out, uint16_t* others) {
   return BEST_VERSION(FlipAsciiCase)(text, first, out, others);
+}
+
+RowEnds FindRowEnds(absl::string_view text, CsvScan& scan) {
+  return BEST_VERSION(FindRowEnds)(text, scan);
+}
+
+void MarkCsv(absl::string_view text, size_t at, CsvScan& scan, CsvMarks& marks) {
+  BEST_VERSION(MarkCsv)(text, at, scan, marks);
+}
+
+size_t FindCellWithSign(absl::string_view row, char separator) {
+  return BEST_VERSION(FindCellWithSign)(row, separator);
 }
 
 LineSurvey CountLineEnds(absl::string_view text) { return BEST_VERSION(CountLineEnds)(text); }

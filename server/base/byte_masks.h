@@ -64,6 +64,55 @@ size_t FindEach(absl::string_view text, char byte, uint16_t* offsets);
 // those from U+3000 to U+9FFF, which have no case. Returns how many it got.
 size_t FlipAsciiCase(absl::string_view text, char first, char* out, uint16_t* others);
 
+// A pass over CSV, which may take it in pieces. A quote opens a cell only at its start, and is an
+// ordinary character elsewhere. A line feed or a return outside quotes ends a row.
+struct CsvScan {
+  // What a row may have.
+  enum Trait : uint8_t {
+    kSpecials = 1,     // Quotes, backslashes or control characters, in its cells.
+    kAfterQuotes = 2,  // More in a cell after its closing quote.
+  };
+  static constexpr int kTraitBits = 2;
+
+  char separator;
+  // Spaces before a cell are no part of it, so a quote may follow them.
+  bool is_padded = false;
+
+  // The rest tells how the last piece ended.
+  bool is_in_quotes = false;
+  bool is_before_cell = true;
+  bool is_after_quotes = false;
+  // Those of the unfinished row.
+  uint8_t traits = 0;
+};
+
+// The offsets just after the first and the last row that end in a text. Zeros if none does.
+struct RowEnds {
+  size_t first;
+  size_t last;
+};
+
+RowEnds FindRowEnds(absl::string_view text, CsvScan& scan);
+
+// Two lists that MarkCsv() adds to. Each needs room for kSlack more than it gets.
+struct CsvMarks {
+  static constexpr size_t kSlack = 8;
+
+  // The offset of the separator or the line end after each cell.
+  uint32_t* cell_ends;
+  size_t cells;
+  // For each row: the number of cells up to its end, shifted to make room for its traits.
+  uint32_t* row_ends;
+  size_t rows;
+};
+
+// Marks `text` from the offset `at` on.
+void MarkCsv(absl::string_view text, size_t at, CsvScan& scan, CsvMarks& marks);
+
+// In a row of CSV without quotes: the offset of the first cell that starts with a space or with one
+// of `=@+-`, or npos.
+size_t FindCellWithSign(absl::string_view row, char separator);
+
 struct LineSurvey {
   size_t line_feeds;
   // Carriage returns with no line feed after them.

@@ -16,19 +16,19 @@ enum Tag : char {
   kTrue,
   kNumber,       // A part.
   kBinary,       // The coefficient and the exponent.
-  kPlainText,    // A part.
-  kSpelledText,  // Two: the characters, and their JSON if they came as that.
+  kSpelledText,  // Two, the characters and their JSON if they came as that, and a CellStyle.
   kArray,        // A count, and the elements.
   kObject,       // A count, and the names and values in turn.
   kJson,         // The kind, the depth, the size as JSON, and the source as a part.
   kForeign,      // The same, and the address of its Format.
   kOrigin,       // OriginBits, the address of a Format, the source as a part, and a kObject.
+  kPlainText,    // A part. Its CellStyle is added to this tag.
 };
 
 // The first is also set in the kind of a kForeign.
 enum OriginBits : uint8_t { kHasUnknownFields = 0x40, kIsUnchanged = 1 };
 
-[[gnu::always_inline]] inline void PackPart(Tag tag, absl::string_view bytes, Buffer& out) {
+[[gnu::always_inline]] inline void PackPart(char tag, absl::string_view bytes, Buffer& out) {
   char* at = out.Reserve(1 + kMaxVarintBytes + bytes.size());
   *at++ = tag;
   out.Commit(CopyBytes(bytes, WriteVarint(bytes.size(), at)));
@@ -59,7 +59,10 @@ void PackOther(Value value, Buffer& out);
 
 template <bool KeepsSources>
 [[gnu::always_inline]] inline void PackValue(Value value, Buffer& out) {
-  if (value.is_plain_text()) return PackPart(kPlainText, value.text(), out);
+  if (value.is_plain_text()) {
+    return PackPart(static_cast<char>(kPlainText + static_cast<int>(value.cell_style())),
+                    value.text(), out);
+  }
   if (value.is_number() && !value.is_binary() && !value.is_deferred())
     return PackPart(kNumber, value.text(), out);
   PackOther<KeepsSources>(value, out);
@@ -82,6 +85,7 @@ void PackOther(Value value, Buffer& out) {
   } else if (value.is_text()) {
     PackPart(kSpelledText, value.text(), out);
     out.AppendPart(source.bytes);
+    out.Append(static_cast<char>(value.cell_style()));
   } else if (value.is_binary()) {
     out.Append(kBinary);
     out.Append(BytesOf(value.coefficient()));
@@ -101,7 +105,8 @@ class Unpacker {
   [[gnu::always_inline]] Value Next(const char*& at, const FieldSet& parent,
                                     Value name = {}) const {
     const char tag = *at++;
-    if (tag == kPlainText) return Value::PlainText(ReadPart(at));
+    if (tag >= kPlainText)
+      return Value::PlainText(ReadPart(at)).AsCell(static_cast<CellStyle>(tag - kPlainText));
     if (tag == kNumber) return Value::Number(ReadPart(at));
     const char* rest = at;
     const Value value = Other(tag, rest, name.is_missing() ? parent : parent.Find(name.text()));
@@ -124,8 +129,9 @@ class Unpacker {
       case kSpelledText: {
         const absl::string_view text = ReadPart(at);
         const absl::string_view spelling = ReadPart(at);
-        return spelling.empty() ? Value::Text(text, arena_)
-                                : Value::SpelledText(text, spelling, arena_);
+        const Value value = spelling.empty() ? Value::Text(text, arena_)
+                                             : Value::SpelledText(text, spelling, arena_);
+        return value.AsCell(static_cast<CellStyle>(*at++));
       }
       case kArray: {
         ValueList items(ReadVarint(at));

@@ -10,6 +10,8 @@
 
 namespace sluice {
 
+bool Format::TryAppendJson(absl::string_view /*source*/, Buffer& /*out*/) const { return false; }
+
 Value Format::DefaultOf(absl::string_view /*name*/) const { return {}; }
 
 std::string Format::WhyUnreadable(Value /*value*/) const { return "unreadable"; }

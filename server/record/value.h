@@ -26,6 +26,15 @@ enum class Kind : uint8_t {
   kError,  // What a failed evaluation gives; its Evaluator has the cause. Never inside another.
 };
 
+// How a cell would spell a number.
+enum class CellStyle : uint8_t {
+  kNoCell,
+  kPoint,         // 1234.5
+  kPointOrComma,  // That or 1234,5, unless the sign could as well group thousands.
+  kGroupedPoint,  // 1,234.5
+  kGroupedComma,  // 1.234,5
+};
+
 struct Field;
 class FieldSet;
 class Value;
@@ -41,6 +50,8 @@ class Format {
 
   // Decodes the parts of a deferred value that are in `reads`. Its source has been validated.
   virtual Value Expand(Value deferred, const FieldSet& reads, Arena& arena) const = 0;
+  // A short cut: appends the JSON for those source bytes, or nothing if it is false.
+  virtual bool TryAppendJson(absl::string_view source, Buffer& out) const;
   // What expressions read for a field that an object of this origin lacks.
   virtual Value DefaultOf(absl::string_view name) const;
   // Completes "`x` is …".
@@ -69,6 +80,9 @@ struct SourceBytes {
 //
 // An *unreadable* value is one that only its own format can hold, such as NaN. It can be moved and
 // stored, and looks like text that stands in for it.
+//
+// A *cell* is text from a format without types, which a use that needs a number or a boolean reads
+// as one. See cell.h.
 class Value {
  public:
   // Missing.
@@ -100,6 +114,13 @@ class Value {
     return Text(arena.Copy(text), arena);
   }
 
+  // This text, which is no cell yet, as one.
+  Value AsCell(CellStyle style) const {
+    return WithBits(bits_ | uint64_t{static_cast<uint8_t>(style)} << kStyleShift);
+  }
+  // This value, but mere text if it is a cell.
+  Value WithoutCell() const { return WithBits(bits_ & ~kStyleBits); }
+
   // `stand_in` is plain text, and is copied.
   static Value Unreadable(absl::string_view stand_in, SourceBytes source, Arena& arena);
 
@@ -120,9 +141,7 @@ class Value {
   static Value WithOrigin(std::span<Field> fields, SourceBytes origin, bool has_unknown_fields);
   // Says that its source has fields that the schema doesn't know, if it `has` them.
   Value WithUnknownFields(bool has) const {
-    Value marked = *this;
-    marked.bits_ |= static_cast<uint64_t>(has) * kHasUnknownFields << 40;
-    return marked;
+    return WithBits(bits_ | static_cast<uint64_t>(has) * kHasUnknownFields << 40);
   }
 
   // This object with `more` fields at its end. What it remembers of its source still counts.
@@ -171,6 +190,10 @@ class Value {
   bool is_true() const { return is_bool() && size() == 4; }
   // Text that JSON writes as it is.
   bool is_plain_text() const { return is_text() && !has(kHasHeader); }
+  bool is_cell() const { return (bits_ & kStyleBits) != 0; }
+  CellStyle cell_style() const {
+    return static_cast<CellStyle>((bits_ & kStyleBits) >> kStyleShift);
+  }
 
   bool is_deferred() const { return has(kIsDeferred); }
   // Whether it, or anything in it, may be deferred.
@@ -207,7 +230,7 @@ class Value {
   Value At(int64_t index) const;
 
   // Levels of arrays and objects: 0 for a scalar.
-  size_t depth() const { return bits_ >> 48; }
+  size_t depth() const { return bits_ >> kDepthShift; }
   size_t json_size() const {
     if (has(kHasHeader)) return header().json_size;
     return size() + (is_text() ? 2 : 0);
@@ -250,6 +273,9 @@ class Value {
   // Those that a container has if any of its parts does.
   static constexpr uint8_t kInherited =
       kHasDeferred | kHasForeign | kHasUnreadable | kHasUnknownFields;
+  static constexpr int kStyleShift = 48;
+  static constexpr uint64_t kStyleBits = uint64_t{7} << kStyleShift;
+  static constexpr int kDepthShift = 51;
 
   // Stands just before `data_`, for arrays, objects, text with escapes and deferred values.
   struct Header {
@@ -265,7 +291,7 @@ class Value {
   constexpr Value(const char* data, uint32_t size, Kind kind, uint8_t flags, size_t depth)
       : data_(data),
         bits_(size | uint64_t{static_cast<uint8_t>(kind)} << 32 | uint64_t{flags} << 40 |
-              depth << 48) {}
+              depth << kDepthShift) {}
   constexpr Value(Kind kind, absl::string_view text)
       : Value(text.data(), static_cast<uint32_t>(text.size()), kind, 0, 0) {}
 
@@ -281,6 +307,12 @@ class Value {
             static_cast<uint8_t>(flags | kHasHeader), outline.depth};
   }
 
+  Value WithBits(uint64_t bits) const {
+    Value changed = *this;
+    changed.bits_ = bits;
+    return changed;
+  }
+
   uint32_t size() const { return static_cast<uint32_t>(bits_); }
   uint8_t flags() const { return bits_ >> 40; }
   bool has(Flag flag) const { return (flags() & flag) != 0; }
@@ -293,8 +325,8 @@ class Value {
   char* WriteComposite(char* out) const;
 
   const char* data_ = nullptr;
-  // From the lowest: the size (32 bits), the kind (8), the flags (8) and the depth (16). One word,
-  // so that a value is written and copied as two, and stays in registers.
+  // From the lowest: the size (32 bits), the kind (8), the flags (8), the CellStyle (3) and the
+  // depth (13). One word, so that a value is written and copied as two, and stays in registers.
   uint64_t bits_ = 0;
 };
 

@@ -1,0 +1,31 @@
+// Reading a cell, which is text from a format without types, as what a use needs.
+#pragma once
+
+#include "absl/strings/string_view.h"
+#include "record/arena.h"
+#include "record/json_text.h"
+#include "record/value.h"
+
+namespace sluice {
+
+Value UnusualNumberInCell(Value cell, Arena& arena);
+
+// These give null for a blank cell, and Value::Error() for one that spells something else.
+inline Value NumberInCell(Value cell, Arena& arena) {
+  const CellStyle style = cell.cell_style();
+  const bool is_usual = (style == CellStyle::kPoint || style == CellStyle::kGroupedPoint) &&
+                        IsJsonNumber(cell.text());
+  return is_usual ? Value::Number(cell.text()) : UnusualNumberInCell(cell, arena);
+}
+Value BoolInCell(Value cell);
+
+// Whether it is a number, or would be with another `decimal`.
+bool LooksLikeNumber(Value cell);
+
+// For a cell that is no number: "; …" if the option `decimal` has to do with that, or else "".
+absl::string_view HintOnDecimal(Value cell);
+
+// Whether `value` is a cell, or has one in its decoded parts.
+bool HoldsCell(Value value);
+
+}  // namespace sluice
