@@ -10,7 +10,7 @@ endfunction()
 sluice_layer(base sluice_messages Threads::Threads absl::cleanup absl::flat_hash_map
              absl::flat_hash_set absl::statusor absl::strings absl::time)
 sluice_layer(record sluice_base simdjson::simdjson ICU::uc ICU::i18n "${DECIMAL_LIBRARY}")
-sluice_layer(codec sluice_record)
+sluice_layer(codec sluice_record ZLIB::ZLIB PkgConfig::zstd)
 sluice_layer(expr sluice_record PkgConfig::regex "${PHONE_LIBRARY}")
 sluice_layer(store sluice_expr)
 sluice_layer(script sluice_store)

@@ -49,8 +49,9 @@ struct RunOptions {
   std::vector<std::string> params;
   std::vector<std::string> outputs;
   std::string main_output = "-";
-  std::string input_format = "json";
-  std::string format = "jsonl";
+  // Empty: as each file's name says.
+  std::string input_format;
+  std::string format;
   std::string report;
   bool ledger = false;
   // `pipeline` is the name of one of the server's.

@@ -94,6 +94,23 @@ absl::StatusOr<std::string> ReadFile(const std::string& path, size_t most) {
   }
 }
 
+absl::StatusOr<std::string> ReadUnpacked(const std::string& path, const Limits& limits) {
+  ASSIGN_OR_RETURN(std::string bytes, ReadFile(path));
+  const std::unique_ptr<CompressionStream> packed = CompressionStream::Unpacking(path);
+  if (packed == nullptr) return bytes;
+  std::string text;
+  const auto add = [&](const std::string& piece) {
+    text += piece;
+    if (text.size() <= limits.call_memory) return absl::OkStatus();
+    return Failure(ProblemKind::kLimit,
+                   absl::StrCat(Printable(path), " unpacks to more than --call-memory (",
+                                FormatSize(limits.call_memory), ")"));
+  };
+  RETURN_IF_ERROR(packed->Add(bytes, add));
+  RETURN_IF_ERROR(packed->Add("", add));
+  return text;
+}
+
 absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Open(const std::string& path) {
   std::unique_ptr<OutputFile> file(new OutputFile(path == "-" ? "standard output" : path));
   struct stat before{};
@@ -136,6 +153,16 @@ OutputFile::~OutputFile() {
 }
 
 absl::Status OutputFile::Write(absl::string_view bytes) {
+  if (packing_ == nullptr || bytes.empty()) return WriteAsIs(bytes);
+  return packing_->Add(bytes, [this](const std::string& packed) { return WriteAsIs(packed); });
+}
+
+absl::Status OutputFile::End() {
+  if (packing_ == nullptr) return absl::OkStatus();
+  return packing_->Add("", [this](const std::string& packed) { return WriteAsIs(packed); });
+}
+
+absl::Status OutputFile::WriteAsIs(absl::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = TEMP_FAILURE_RETRY(write(descriptor_, bytes.data(), bytes.size()));
     if (count < 0) return Trouble(ProblemKind::kInput, "write", path_);

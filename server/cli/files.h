@@ -8,6 +8,8 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "base/limits.h"
+#include "codec/compression.h"
 
 namespace sluice {
 
@@ -33,7 +35,12 @@ class InputFile {
 // The first `most` bytes of a file.
 absl::StatusOr<std::string> ReadFile(const std::string& path, size_t most = SIZE_MAX);
 
+// All of a file, unpacked if its name says that it is compressed. What is unpacked must fit
+// --call-memory.
+absl::StatusOr<std::string> ReadUnpacked(const std::string& path, const Limits& limits);
+
 // A regular file appears whole at Commit(), or not at all. A device or a pipe is written in place.
+// It is compressed if its name says so.
 class OutputFile {
  public:
   static absl::StatusOr<std::unique_ptr<OutputFile>> Open(const std::string& path);
@@ -43,12 +50,18 @@ class OutputFile {
   const std::string& target() const { return target_; }
 
   absl::Status Write(absl::string_view bytes);
+  // Comes after the last Write(), and before Commit().
+  absl::Status End();
   absl::Status Commit();
 
  private:
   explicit OutputFile(std::string path) : path_(std::move(path)) {}
 
+  absl::Status WriteAsIs(absl::string_view bytes);
+
   std::string path_;
+  // Null unless it is compressed.
+  std::unique_ptr<CompressionStream> packing_ = CompressionStream::Packing(path_);
   std::string target_;
   std::string temporary_;
   int descriptor_ = -1;

@@ -16,6 +16,7 @@
 #include "base/status_macros.h"
 #include "base/wording.h"
 #include "cli/text_table.h"
+#include "codec/file_name.h"
 #include "record/json_parser.h"
 #include "record/json_text.h"
 #include "record/unicode.h"
@@ -27,7 +28,9 @@ class Lines final : public Formatter {
  public:
   explicit Lines(OutputFile& file) : file_(file) {}
 
-  absl::Status Add(const v1::Batch& batch) override { return file_.Write(batch.json()); }
+  absl::Status Add(const v1::Batch& batch) override {
+    return file_.Write(batch.has_csv() ? batch.csv() : batch.json());
+  }
 
  private:
   OutputFile& file_;
@@ -140,6 +143,14 @@ std::unique_ptr<Formatter> Formatter::For(absl::string_view format, OutputFile& 
   if (format == "table") return std::make_unique<Grid>(file);
   if (format == "messages") return std::make_unique<Delimited>(file);
   return std::make_unique<Lines>(file);
+}
+
+std::string FormatOfOutput(const std::string& name, const std::string& path,
+                           const std::string& format) {
+  if (name.empty() && !format.empty()) return format;
+  if (FileName(path).is_csv()) return "csv";
+  // A table cuts long values, and records that were set aside must stay whole.
+  return format == "json" || format == "messages" ? format : "jsonl";
 }
 
 }  // namespace sluice

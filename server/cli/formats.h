@@ -13,14 +13,19 @@ namespace sluice {
 // Writes one output in the format of `--format`.
 class Formatter {
  public:
-  // `format` is `jsonl`, `json`, `table` or `messages`. `file` must outlive the result.
+  // `format` is `jsonl`, `json`, `csv`, `table` or `messages`. `file` must outlive the result.
   static std::unique_ptr<Formatter> For(absl::string_view format, OutputFile& file);
 
   virtual ~Formatter() = default;
 
-  // Takes whole records: `json`, unless the format is `messages`.
+  // Takes whole records: `json`, unless the format is `csv` or `messages`.
   virtual absl::Status Add(const v1::Batch& batch) = 0;
   virtual absl::Status End() { return absl::OkStatus(); }
 };
+
+// The format of the output `name`, which is empty for the main one. `format` is the flag, which may
+// be empty.
+std::string FormatOfOutput(const std::string& name, const std::string& path,
+                           const std::string& format);
 
 }  // namespace sluice

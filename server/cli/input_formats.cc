@@ -1,23 +1,27 @@
 #include "cli/input_formats.h"
 
-#include <filesystem>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/problem.h"
+#include "codec/file_name.h"
 #include "codec/wire.h"
 
 namespace sluice {
 namespace {
 
-class JsonText final : public Packer {
+class Text final : public Packer {
  public:
+  explicit Text(bool is_csv) : is_csv_(is_csv) {}
+
   absl::Status Pack(std::string piece, v1::Batch& batch) override {
     batch.set_continues(!piece.empty());
-    batch.set_json(std::move(piece));
+    *(is_csv_ ? batch.mutable_csv() : batch.mutable_json()) = std::move(piece);
     return absl::OkStatus();
   }
+
+ private:
+  bool is_csv_;
 };
 
 class OneMessage final : public Packer {
@@ -91,13 +95,20 @@ std::unique_ptr<Packer> Packer::For(absl::string_view format, std::string origin
                                     const Limits& limits) {
   if (format == "message") return std::make_unique<OneMessage>(std::move(origin), limits);
   if (format == "messages") return std::make_unique<DelimitedMessages>(std::move(origin), limits);
-  return std::make_unique<JsonText>();
+  return std::make_unique<Text>(format == "csv");
+}
+
+std::string FormatOfInput(const std::string& path, const std::string& input_format) {
+  if (!input_format.empty()) return input_format;
+  return FileName(path).is_csv() ? "csv" : "json";
 }
 
 std::string FormatOfTable(const std::string& path, const std::string& input_format) {
-  const std::string type = absl::AsciiStrToLower(std::filesystem::path(path).extension().string());
-  if (type == ".json" || type == ".jsonl" || type == ".ndjson") return "json";
-  return input_format == "json" && (type == ".pb" || type == ".binpb") ? "messages" : input_format;
+  const FileName name(path);
+  if (name.is_json() || name.is_csv()) return FormatOfInput(path, "");
+  const bool holds_messages = name.type == ".pb" || name.type == ".binpb";
+  return holds_messages && input_format != "message" ? "messages"
+                                                     : FormatOfInput(path, input_format);
 }
 
 }  // namespace sluice

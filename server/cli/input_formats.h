@@ -13,8 +13,8 @@ namespace sluice {
 // Turns the pieces of one file, in the format of `--input-format`, into batches.
 class Packer {
  public:
-  // `format` is `json`, `message` or `messages`. `origin` is what messages call the file. `limits`
-  // must outlive the result.
+  // `format` is `json`, `csv`, `message` or `messages`. `origin` is what messages call the file.
+  // `limits` must outlive the result.
   static std::unique_ptr<Packer> For(absl::string_view format, std::string origin,
                                      const Limits& limits);
 
@@ -24,7 +24,9 @@ class Packer {
   virtual absl::Status Pack(std::string piece, v1::Batch& batch) = 0;
 };
 
-// A table's format is the input's, unless its file's name says otherwise.
+// `input_format` is the flag, which may be empty. It overrides the name of an input's file, but not
+// that of a table's.
+std::string FormatOfInput(const std::string& path, const std::string& input_format);
 std::string FormatOfTable(const std::string& path, const std::string& input_format);
 
 }  // namespace sluice

@@ -214,14 +214,14 @@ CLI::App* AddRun(CLI::App& parent, RunOptions& options) {
       ->type_name("FILE");
   add_repeated("--output", options.outputs, "NAME=FILE", "Where a named output goes");
   app.add_option("--input-format", options.input_format,
-                 "JSON, one protobuf message in each file, or length-delimited ones")
-      ->check(CLI::IsMember({"json", "message", "messages"}))
-      ->type_name("")
-      ->capture_default_str();
-  app.add_option("--format", options.format, "The format of the outputs")
-      ->check(CLI::IsMember({"jsonl", "json", "table", "messages"}))
-      ->type_name("")
-      ->capture_default_str();
+                 "JSON, CSV, one protobuf message in each file, or length-delimited ones (default: "
+                 "csv for .csv and .tsv, else json)")
+      ->check(CLI::IsMember({"json", "csv", "message", "messages"}))
+      ->type_name("");
+  app.add_option("--format", options.format,
+                 "The format of the results (default: csv for .csv and .tsv, else jsonl)")
+      ->check(CLI::IsMember({"jsonl", "json", "csv", "table", "messages"}))
+      ->type_name("");
   app.add_option("--report", options.report, "Write the report there, as JSON")->type_name("FILE");
   app.add_flag("--named", options.named, "PIPELINE is the name of one that the server has loaded");
   app.add_option("--trace", options.trace, "Show the first records after each step")
@@ -263,8 +263,7 @@ int Main(int argc, char** argv) {
   if (secure_getenv("GRPC_VERBOSITY") == nullptr)
     gpr_set_log_function([](gpr_log_func_args* /*entry*/) {});
 
-  CLI::App app("Sluice runs JSON records through pipelines: fast, exact, and accounted for.",
-               "sluice");
+  CLI::App app("Sluice runs records through pipelines: fast, exact, and accounted for.", "sluice");
   app.set_version_flag("--version", "sluice " SLUICE_VERSION);
   app.require_subcommand(1);
   ServeOptions serve;

@@ -16,6 +16,8 @@
 #include "cli/formats.h"
 #include "cli/input_formats.h"
 #include "cli/ledger.h"
+#include "codec/compression.h"
+#include "codec/file_name.h"
 #include "pipeline/proto_files.h"
 
 namespace sluice {
@@ -55,7 +57,7 @@ class Runner {
     ASSIGN_OR_RETURN(*job.mutable_params_json(), ParamsToJson(options_.params, plan));
     job.set_trace(options_.trace);
     RETURN_IF_ERROR(ListInputs(plan));
-    RETURN_IF_ERROR(OpenOutputs(plan));
+    RETURN_IF_ERROR(OpenOutputs(plan, job));
     RETURN_IF_ERROR(Call(std::move(job)));
 
     for (auto& [name, formatter] : formatters_) RETURN_IF_ERROR(formatter->End());
@@ -68,6 +70,7 @@ class Runner {
         return absl::InternalError("the report can't be written as JSON");
       RETURN_IF_ERROR(report_file_->Write(json));
     }
+    for (const auto& file : files_) RETURN_IF_ERROR(file->End());
     for (const auto& file : files_) RETURN_IF_ERROR(file->Commit());
     if (options_.trace > 0) std::cerr << FormatTrace(report_);
     if (options_.ledger || isatty(STDERR_FILENO) != 0) std::cerr << "\n" << FormatLedger(report_);
@@ -95,7 +98,7 @@ class Runner {
     return absl::OkStatus();
   }
 
-  absl::Status OpenOutputs(const v1::CheckResponse& plan) {
+  absl::Status OpenOutputs(const v1::CheckResponse& plan, v1::Job& job) {
     ASSIGN_OR_RETURN(std::vector<Assignment> outputs,
                      ParseAssignments("--output", options_.outputs,
                                       {plan.outputs().begin(), plan.outputs().end()}));
@@ -108,9 +111,12 @@ class Runner {
     outputs.push_back({"", options_.main_output});
     for (const auto& [name, path] : outputs) {
       ASSIGN_OR_RETURN(OutputFile* const file, OpenFile(path));
-      // A table cuts long values, and records that were set aside must stay whole.
-      formatters_[name] = Formatter::For(
-          name.empty() || options_.format != "table" ? options_.format : "jsonl", *file);
+      const std::string format = FormatOfOutput(name, path, options_.format);
+      formatters_[name] = Formatter::For(format, *file);
+      if (format != "csv") continue;
+      v1::CsvFile& csv = *job.add_csv_outputs();
+      csv.set_name(name);
+      csv.set_tabs(FileName(path).is_tsv());
     }
     if (!options_.report.empty()) {
       ASSIGN_OR_RETURN(report_file_, OpenFile(options_.report));
@@ -153,23 +159,31 @@ class Runner {
     ASSIGN_OR_RETURN(const std::unique_ptr<InputFile> file, InputFile::Open(input.value));
     const std::string origin = input.value == "-" ? "standard input" : Printable(input.value);
     const std::unique_ptr<Packer> packer =
-        Packer::For(input.name.empty() ? options_.input_format
+        Packer::For(input.name.empty() ? FormatOfInput(input.value, options_.input_format)
                                        : FormatOfTable(input.value, options_.input_format),
                     origin, options_.target.embedded.limits);
+    const auto send = [&](std::string piece) {
+      v1::Batch batch;
+      batch.set_name(input.name);
+      batch.set_origin(origin);
+      RETURN_IF_ERROR(packer->Pack(std::move(piece), batch));
+      return stream.Send(std::move(batch));
+    };
+    const std::unique_ptr<CompressionStream> packed = CompressionStream::Unpacking(input.value);
     for (bool more = true; more;) {
       while (!file->Ready()) {
         if (stream.ended()) return stream.Finish();
       }
-      v1::Batch batch;
-      batch.set_name(input.name);
-      batch.set_origin(origin);
       ASSIGN_OR_RETURN(std::string piece, file->Read(kBatchBytes));
       more = !piece.empty();
       progress.Add(piece.size());
-      RETURN_IF_ERROR(packer->Pack(std::move(piece), batch));
-      RETURN_IF_ERROR(stream.Send(std::move(batch)));
+      if (packed != nullptr) {
+        RETURN_IF_ERROR(packed->Add(piece, send));
+      } else if (more) {
+        RETURN_IF_ERROR(send(std::move(piece)));
+      }
     }
-    return absl::OkStatus();
+    return send("");
   }
 
   const RunOptions& options_;

@@ -106,6 +106,19 @@ class Trial {
     return batches;
   }
 
+  // With a batch size, each batch has that many bytes.
+  void AddCsv(const std::string& name, const CsvText& csv, std::vector<v1::Batch>& batches) const {
+    absl::string_view rest = csv.text;
+    do {
+      v1::Batch& batch = batches.emplace_back();
+      batch.set_name(name);
+      batch.set_origin(Printable(csv.path));
+      batch.set_csv(std::string(rest.substr(0, batch_size_ == 0 ? 256 * kKiB : batch_size_)));
+      rest.remove_prefix(batch.csv().size());
+      batch.set_continues(!rest.empty());
+    } while (!rest.empty());
+  }
+
   // The server turns the records into messages, since the type may be one of its own.
   absl::Status ToMessages(const std::string& type, const client::Client& client,
                           v1::Batch& batch) const {
@@ -139,6 +152,10 @@ class Trial {
                           client.Check(test_.job).value_or(v1::CheckResponse()).problems().empty();
     std::vector<v1::Batch> inputs;
     for (auto input = test_.inputs.rbegin(); input != test_.inputs.rend(); ++input) {
+      if (const auto csv = test_.csv_inputs.find(input->first); csv != test_.csv_inputs.end()) {
+        AddCsv(input->first, csv->second, inputs);
+        continue;
+      }
       ASSIGN_OR_RETURN(std::vector<v1::Batch> batches, Encode(input->first, input->second));
       const auto type = test_.types.find(input->first);
       for (v1::Batch& batch : batches) {
@@ -156,7 +173,13 @@ class Trial {
     job.set_encoding(encoding_);
     std::vector<v1::Batch> received;
     const auto on_batch = [&](v1::Batch batch) {
-      received.push_back(std::move(batch));
+      // Only the first batch of CSV has the header.
+      const auto earlier = std::ranges::find(received, batch.name(), &v1::Batch::name);
+      if (batch.has_csv() && earlier != received.end()) {
+        *earlier->mutable_csv() += batch.csv();
+      } else {
+        received.push_back(std::move(batch));
+      }
       return absl::OkStatus();
     };
     const auto on_report = [this](const v1::Report& report) {
@@ -176,8 +199,10 @@ class Trial {
 
   absl::Status Decode(v1::Batch batch) {
     Records& output = outputs_[batch.name()];
+    InputType type;
+    if (batch.has_csv()) type.csv = test_.csv_outputs.at(batch.name());
     const absl::StatusOr<Records> records =
-        DecodeToJson(Batch::FromProto(std::move(batch)), limits_);
+        DecodeToJson(Batch::FromProto(std::move(batch)), limits_, std::move(type));
     if (!records.ok())
       return absl::DataLossError(
           absl::StrCat("a result is malformed: ", records.status().message()));

@@ -15,8 +15,8 @@ Batch Batch::FromProto(v1::Batch message) {
   batch.encoding = codec->encoding;
   const auto* field = v1::Batch::descriptor()->FindFieldByNumber(codec->field_number);
   batch.content.push_back(SharedBytes::Of(
-      message.has_json()
-          ? std::move(*message.mutable_json())
+      codec->is_text
+          ? std::move(*(message.has_json() ? message.mutable_json() : message.mutable_csv()))
           : v1::Batch::GetReflection()->GetMessage(message, field).SerializeAsString()));
   return batch;
 }
@@ -35,10 +35,11 @@ v1::Batch Batch::ToProto() const {
   if (encoding == v1::ENCODING_UNSPECIFIED) return message;
   std::string bytes;
   for (const SharedBytes& piece : content) bytes.append(piece.view.data(), piece.view.size());
-  if (encoding == v1::ENCODING_JSON) {
-    message.set_json(std::move(bytes));
+  const Codec& codec = CodecOf(encoding);
+  const auto* field = v1::Batch::descriptor()->FindFieldByNumber(codec.field_number);
+  if (codec.is_text) {
+    v1::Batch::GetReflection()->SetString(&message, field, std::move(bytes));
   } else {
-    const auto* field = v1::Batch::descriptor()->FindFieldByNumber(CodecOf(encoding).field_number);
     v1::Batch::GetReflection()->MutableMessage(&message, field)->ParseFromString(bytes);
   }
   return message;

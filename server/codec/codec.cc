@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "codec/csv/csv.h"
 #include "codec/json/json.h"
 #include "codec/messages/messages.h"
 #include "codec/typed/typed.h"
@@ -17,12 +18,13 @@ std::unique_ptr<Decoder> Untyped(const Limits& limits, const InputType& /*type*/
 }
 
 constexpr auto kCodecs = std::to_array<Codec>({
-    {v1::ENCODING_JSON, v1::Batch::kJsonFieldNumber, Untyped<NewTextDecoder>, EncodeLine},
+    {v1::ENCODING_JSON, v1::Batch::kJsonFieldNumber, Untyped<NewTextDecoder>, EncodeLine, true},
     {v1::ENCODING_DOCUMENTS, v1::Batch::kDocumentsFieldNumber, Untyped<NewDocumentDecoder>,
      EncodeDocument},
     {v1::ENCODING_RECORDS, v1::Batch::kRecordsFieldNumber, Untyped<NewRecordDecoder>, EncodeRecord},
     {v1::ENCODING_STRUCTS, v1::Batch::kStructsFieldNumber, Untyped<NewStructDecoder>, EncodeStruct},
     {v1::ENCODING_MESSAGES, v1::Batch::kMessagesFieldNumber, NewMessageDecoder, EncodeMessage},
+    {v1::ENCODING_CSV, v1::Batch::kCsvFieldNumber, NewCsvDecoder, EncodeRow, true},
 });
 
 class MixedDecoder final : public Decoder {
@@ -40,6 +42,12 @@ class MixedDecoder final : public Decoder {
 
   void End(Chunks& chunks) override {
     if (current_ != nullptr) current_->End(chunks);
+  }
+
+  void Warn(Warnings& warnings) const override {
+    for (const std::unique_ptr<Decoder>& decoder : decoders_) {
+      if (decoder != nullptr) decoder->Warn(warnings);
+    }
   }
 
  private:

@@ -8,8 +8,10 @@
 
 #include "absl/status/status.h"
 #include "base/buffer.h"
+#include "base/warnings.h"
 #include "codec/batch.h"
 #include "codec/chunk.h"
+#include "codec/csv/options.h"
 
 namespace sluice {
 
@@ -20,6 +22,7 @@ struct InputType {
   // If set, the only names that the plan touches at the top of a record, in order. A record may
   // then be a Value::Partial().
   std::optional<std::vector<std::string>> only_fields;
+  CsvReading csv;
 };
 
 // Cuts the batches of one input into chunks. It runs on one thread, so it leaves all that it can to
@@ -33,6 +36,8 @@ class Decoder {
   virtual absl::Status Read(const Batch& batch, Chunks& chunks) = 0;
   // Ends the input, or the part of it that is in this format.
   virtual void End(Chunks& /*chunks*/) {}
+  // Adds what was suspect in the input, once all its chunks have been decoded.
+  virtual void Warn(Warnings& /*warnings*/) const {}
 };
 
 // Appends a record to a batch's content. If the format can't hold it exactly, it appends nothing,
@@ -46,6 +51,8 @@ struct Codec {
   // Both must outlive the result and its chunks.
   std::unique_ptr<Decoder> (*new_decoder)(const Limits& limits, const InputType& type);
   Encoder encode;
+  // Its content is `bytes` that may be cut anywhere, and not a list of records.
+  bool is_text = false;
 };
 
 // That of JSON, for ENCODING_UNSPECIFIED.

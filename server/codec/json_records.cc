@@ -1,5 +1,7 @@
 #include "codec/json_records.h"
 
+#include <utility>
+
 #include "base/status_macros.h"
 #include "codec/codec.h"
 #include "codec/messages/messages.h"
@@ -7,9 +9,9 @@
 namespace sluice {
 
 absl::StatusOr<std::vector<std::string>> DecodeToJson(const Batch& batch, const Limits& limits,
-                                                      const MessageType* type) {
+                                                      InputType type) {
   Chunks chunks;
-  const std::unique_ptr<Decoder> decoder = NewDecoder(limits, {type});
+  const std::unique_ptr<Decoder> decoder = NewDecoder(limits, std::move(type));
   RETURN_IF_ERROR(decoder->Read(batch, chunks));
   JsonParser parser(limits.max_depth);
   std::vector<std::string> records;

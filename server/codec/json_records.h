@@ -8,18 +8,15 @@
 #include "absl/status/statusor.h"
 #include "base/limits.h"
 #include "codec/batch.h"
+#include "codec/codec.h"
 
 namespace sluice {
 
-class MessageType;
-
-// In both, `type` is that of the messages, if that is the encoding.
-
 // Fails on the first record that is bad, or that JSON can't hold.
 absl::StatusOr<std::vector<std::string>> DecodeToJson(const Batch& batch, const Limits& limits,
-                                                      const MessageType* type = nullptr);
+                                                      InputType type = {});
 
-// Fails if the encoding can't hold the records.
+// Fails if the encoding can't hold the records. `type` is that of messages.
 absl::StatusOr<v1::Batch> EncodeFromJson(std::span<const std::string> records,
                                          v1::Encoding encoding, const Limits& limits,
                                          const MessageType* type = nullptr);

@@ -29,7 +29,8 @@ class ListDecoder final : public Decoder {
 
   absl::Status Read(const Batch& batch, Chunks& chunks) override {
     if (batch.continues)
-      return Failure(ProblemKind::kInput, "a batch has `continues` set, which is only for `json`");
+      return Failure(ProblemKind::kInput,
+                     "a batch has `continues` set, which is only for `json` and `csv`");
     const SharedBytes list = batch.WholeContent();
     for (absl::string_view rest = list.view; !rest.empty();) {
       const absl::string_view start = rest;

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
+#include "engine/report.h"
 
 namespace sluice {
 
@@ -21,7 +22,9 @@ absl::Status CallTables::Add(const Batch& batch, const BoundJob& job) {
   }
   sent_.erase(name);
   const auto [place, is_new] =
-      incoming_.try_emplace(name, name, resources_, /*is_shared=*/false, job.types().OfInput(name));
+      incoming_.try_emplace(name, name, resources_, /*is_shared=*/false,
+                            InputType{.message = job.types().OfInput(name),
+                                      .csv = CsvReading::Of(job.plan().pipeline.csv(), name)});
   if (is_new) types_[name] = job.types();
   if (sent_.size() + incoming_.size() > resources_.limits.max_steps) {
     return Failure(ProblemKind::kLimit, absl::StrCat("the call has more tables than --max-steps (",
@@ -35,6 +38,9 @@ absl::Status CallTables::Seal(const BoundJob& job, Tables& tables, v1::Report& r
   std::vector<std::string> unused;
   for (auto& [name, loader] : incoming_) {
     ASSIGN_OR_RETURN(sent_[name], loader.Finish());
+    Warnings warnings;
+    loader.Warn(warnings);
+    ReportWarnings({.label = absl::StrCat("table ", Printable(name))}, warnings, report);
     if (std::ranges::count(needed, name) > 0) continue;
     unused.push_back(name);
     v1::Warning& warning = *report.add_warnings();
@@ -48,7 +54,7 @@ absl::Status CallTables::Seal(const BoundJob& job, Tables& tables, v1::Report& r
     v1::TableReport& entry = *report.add_tables();
     entry.set_name(name);
     if (const auto own = job.snapshot().tables.find(name); own != job.snapshot().tables.end()) {
-      tables[name] = own->second.value;
+      ASSIGN_OR_RETURN(tables[name], RowsOf(own->second.value, job.plan()));
       entry.set_version(own->second.version);
     } else if (const auto sent = sent_.find(name); sent != sent_.end()) {
       tables[name] = sent->second;

@@ -9,6 +9,7 @@
 
 #include "codec/messages/type_set.h"
 #include "engine/plan.h"
+#include "engine/server_table.h"
 #include "store/table.h"
 
 namespace sluice {
@@ -22,10 +23,11 @@ struct Versioned {
 // The pipelines and tables that a server has by name, at one moment. Immutable once published.
 struct Snapshot {
   std::map<std::string, Versioned<Plan>> pipelines;
-  std::map<std::string, Versioned<Table>> tables;
+  std::map<std::string, Versioned<ServerTable>> tables;
   // The server's own protobuf types. Null if it has none.
   std::shared_ptr<const TypeSet> types;
-  // Those that the pipelines need of the tables, which holding keeps in the tables' caches.
+  // What the pipelines need of the tables, which holding keeps in the tables' caches.
+  std::vector<std::shared_ptr<const Table>> readings;
   std::vector<std::shared_ptr<const TableIndex>> indexes;
 };
 

@@ -12,11 +12,13 @@
 #include "absl/functional/function_ref.h"
 #include "absl/hash/hash.h"
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
+#include "codec/compression.h"
+#include "codec/file_name.h"
 #include "engine/job_types.h"
-#include "engine/table_loader.h"
 #include "engine/type_checks.h"
 #include "pipeline/proto_files.h"
 
@@ -32,19 +34,19 @@ bool IsTable(const fs::path& path) {
   return !IsTypes(path) && path.parent_path().filename() == "tables";
 }
 
+std::string NameOf(const fs::path& path) { return Printable(FileName(path.native()).stem); }
+
 bool HaveOneName(const fs::path& a, const fs::path& b) {
-  return a.stem() == b.stem() && a.parent_path() == b.parent_path();
+  return NameOf(a) == NameOf(b) && a.parent_path() == b.parent_path();
 }
 
 bool IsWanted(const fs::path& path) {
-  const std::string type = path.extension();
   // Editors' drafts and a ConfigMap's own folders start with a dot.
-  return !path.filename().string().starts_with('.') &&
-         (type == ".json" || (IsTable(path) ? type == ".jsonl" || type == ".ndjson"
-                                            : type == ".yaml" || type == ".yml"));
+  if (path.filename().string().starts_with('.')) return false;
+  if (const FileName name(path.native()); IsTable(path)) return name.is_json() || name.is_csv();
+  const std::string type = path.extension();
+  return type == ".json" || type == ".yaml" || type == ".yml";
 }
-
-std::string NameOf(const fs::path& path) { return Printable(path.stem().string()); }
 
 std::string VersionOf(const std::array<unsigned char, EVP_MAX_MD_SIZE>& digest) {
   return absl::BytesToHexString({reinterpret_cast<const char*>(digest.data()), 6});
@@ -83,25 +85,17 @@ absl::StatusOr<Versioned<Plan>> LoadPlan(const fs::path& path, Engine& engine) {
   return Versioned<Plan>{compiled.plan, std::move(version)};
 }
 
-absl::StatusOr<Versioned<Table>> LoadTable(const fs::path& path, Engine& engine) {
-  // A call's table gets its cancellation from its call.
-  struct Home {
-    Cancellation never;
-    std::shared_ptr<const Table> table;
-  };
-  const auto home = std::make_shared<Home>();
-  const Budget budget(engine.memory(), engine.limits().call_memory);
-  const Budget::Scope scope(budget);
-  TableLoader loader(NameOf(path), {engine.limits(), home->never, budget, engine.disk()},
-                     /*is_shared=*/true);
+absl::StatusOr<Versioned<ServerTable>> LoadTable(const fs::path& path, Engine& engine) {
+  const auto table = std::make_shared<ServerTable>(NameOf(path), path, engine);
+  const std::unique_ptr<CompressionStream> packed = CompressionStream::Unpacking(path);
+  const auto add = [&](std::string piece) { return table->Add(std::move(piece)); };
   ASSIGN_OR_RETURN(std::string version, ReadPieces(path, [&](std::string piece) {
-                     return loader.Add({.encoding = v1::ENCODING_JSON,
-                                        .content = {SharedBytes::Of(std::move(piece))},
-                                        .continues = true,
-                                        .origin = path.string()});
+                     if (piece.empty()) return absl::OkStatus();
+                     return packed == nullptr ? add(std::move(piece)) : packed->Add(piece, add);
                    }));
-  ASSIGN_OR_RETURN(home->table, loader.Finish());
-  return Versioned<Table>{{home, home->table.get()}, std::move(version)};
+  if (packed != nullptr) RETURN_IF_ERROR(packed->Add("", add));
+  RETURN_IF_ERROR(table->Seal());
+  return Versioned<ServerTable>{table, std::move(version)};
 }
 
 // Null types if the folder has no files.
@@ -117,7 +111,8 @@ absl::StatusOr<Versioned<TypeSet>> LoadTypes(const fs::path& folder, Engine& eng
   return types;
 }
 
-// A pipeline that doesn't fit a table, or else the types.
+// A pipeline that doesn't fit a table, or else the types. Without a pipeline, a table that is
+// wrong.
 struct Misfit {
   std::string pipeline;
   std::optional<std::string> table;
@@ -139,12 +134,35 @@ std::optional<Misfit> CheckAgainstTypes(const Snapshot& snapshot, Engine& engine
   return std::nullopt;
 }
 
-// Builds the indexes that the snapshot's pipelines need of its tables, with their default
-// parameters, until one fails.
+// A table of CSV that no pipeline here has read is tried without options. A caller's own pipeline
+// may bring those that it needs, so only another fault counts, unless it did without them before.
+std::optional<Misfit> CheckUnreadTables(const Snapshot& snapshot, const Snapshot& before) {
+  for (const auto& [name, table] : snapshot.tables) {
+    const auto old = before.tables.find(name);
+    const bool has_old = old != before.tables.end();
+    if (table.value->was_read() || (has_old && old->second.value == table.value)) continue;
+    const absl::Status read = table.value->Read({.table = name}).status();
+    const bool may_need_options = (absl::StrContains(read.message(), "`csv.tables.")) &&
+                                  !(has_old && old->second.value->Read({.table = name}).ok());
+    if (!read.ok() && !may_need_options) return Misfit{"", name, read};
+  }
+  return std::nullopt;
+}
+
+// Reads the snapshot's tables as its pipelines do, and builds the indexes that those need with
+// their default parameters, until one fails.
 std::optional<Misfit> BuildIndexes(Snapshot& snapshot) {
   const Cancellation never;
   snapshot.indexes.clear();
+  snapshot.readings.clear();
   for (const auto& [name, plan] : snapshot.pipelines) {
+    Tables tables;
+    for (const std::string& table : plan.value->outside_tables) {
+      if (!snapshot.tables.contains(table)) continue;
+      const auto rows = RowsOf(snapshot.tables.at(table).value, *plan.value);
+      if (!rows.ok()) return Misfit{name, table, rows.status()};
+      tables[table] = snapshot.readings.emplace_back(*rows);
+    }
     std::vector<const PlannedStep*> steps;
     for (const PlannedStep& step : plan.value->steps) steps.push_back(&step);
     for (const PlannedTable& derived : plan.value->tables) {
@@ -152,12 +170,9 @@ std::optional<Misfit> BuildIndexes(Snapshot& snapshot) {
     }
     for (const PlannedStep* step : steps) {
       const std::optional<StepTraits::Index>& wanted = step->traits.index;
-      if (!wanted || !snapshot.tables.contains(wanted->table) ||
-          std::ranges::count(plan.value->outside_tables, wanted->table) == 0) {
-        continue;
-      }
+      if (!wanted || !tables.contains(wanted->table)) continue;
       const IndexSpec spec = wanted->Bind(plan.value->defaults);
-      const auto index = snapshot.tables.at(wanted->table).value->Index(spec, never);
+      const auto index = tables.at(wanted->table)->Index(spec, never);
       if (index.ok()) snapshot.indexes.push_back(*index);
       // Callers may always give other parameters.
       if (!index.ok() && spec.key.param_names.empty() && spec.agreed.param_names.empty())
@@ -191,6 +206,7 @@ void ConfigFolder::WithdrawMisfits(Snapshot& snapshot, std::vector<Change>& chan
   while (true) {
     std::optional<Misfit> misfit = CheckAgainstTypes(snapshot, engine_);
     if (std::optional<Misfit> of_table = BuildIndexes(snapshot)) misfit = std::move(of_table);
+    if (!misfit) misfit = CheckUnreadTables(snapshot, *before);
     if (!misfit) return;
     auto blamed = misfit->table ? loaded("tables", *misfit->table) : changes.end();
     if (blamed == changes.end()) blamed = loaded("pipelines", misfit->pipeline);
@@ -205,8 +221,10 @@ void ConfigFolder::WithdrawMisfits(Snapshot& snapshot, std::vector<Change>& chan
     }
     blamed->version.clear();
     blamed->status =
-        WithLoggable(misfit->status, absl::StrCat("for the pipeline ", Code(misfit->pipeline), ", ",
-                                                  LoggableMessage(misfit->status)));
+        misfit->pipeline.empty()
+            ? misfit->status
+            : WithLoggable(misfit->status, absl::StrCat("for the pipeline ", Code(misfit->pipeline),
+                                                        ", ", LoggableMessage(misfit->status)));
     misfits_.emplace_back(blamed->path);
   }
 }
@@ -264,7 +282,7 @@ absl::StatusOr<std::string> ConfigFolder::Load(const fs::path& path, const Listi
     return types.version;
   }
   if (IsTable(path)) {
-    ASSIGN_OR_RETURN(const Versioned<Table> table,
+    ASSIGN_OR_RETURN(const Versioned<ServerTable> table,
                      CatchOutOfMemory([&] { return LoadTable(path, engine_); }));
     return (snapshot.tables[NameOf(path)] = table).version;
   }

@@ -118,6 +118,10 @@ absl::Status BoundJob::Bind(const v1::Job& job, const Limits& limits) {
     return Failure(ProblemKind::kPipeline, absl::StrCat(parts...));
   };
   if (!v1::Encoding_IsValid(job.encoding())) return refuse("the job's `encoding` is unknown");
+  for (const v1::CsvFile& file : job.csv_outputs()) {
+    if (std::ranges::count(plan_->outputs, file.name()) == 0)
+      return refuse("the job's `csv_outputs` has ", Code(file.name()), ", which is no output");
+  }
   params_ = plan_->defaults;
   Value given;
   if (job.has_params()) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "codec/csv/options.h"
 #include "engine/type_checks.h"
 #include "pipeline/loader.h"
 
@@ -14,6 +15,20 @@ namespace {
 size_t Footprint(size_t text_bytes) { return 16 * kKiB + 32 * text_bytes; }
 
 Compiled Failed(const absl::Status& status) { return {nullptr, {ProblemOf(status)}}; }
+
+// CompilePlan(), and then the options that no step looks at.
+std::vector<Problem> CompileWhole(Plan& plan, const Source* source, const Limits& limits,
+                                  script::Pool& scripts) {
+  std::vector<Problem> problems = CompilePlan(plan, source, limits, scripts);
+  if (!problems.empty()) return problems;
+  for (const auto& [where, fault] : FindFaults(plan.pipeline.csv(), plan.outside_tables)) {
+    const std::string message = "csv: " + fault;
+    problems.push_back(source == nullptr ? Problem{ProblemKind::kPipeline, message}
+                                         : source->ProblemAt(source->Find(where, 0).value_or(0),
+                                                             message, ProblemKind::kPipeline));
+  }
+  return problems;
+}
 
 }  // namespace
 
@@ -57,7 +72,7 @@ Compiled PlanCache::FromSource(absl::string_view text, absl::string_view origin)
     const auto source = std::make_shared<Source>(origin.empty() ? "pipeline" : origin, text);
     plan.type_checks = std::make_shared<TypeChecks>(plan.pipeline, source);
     const absl::Status loaded = LoadPipeline(*source, limits_, plan.pipeline);
-    return loaded.ok() ? CompilePlan(plan, source.get(), limits_, scripts_)
+    return loaded.ok() ? CompileWhole(plan, source.get(), limits_, scripts_)
                        : Failed(loaded).problems;
   });
 }
@@ -68,7 +83,7 @@ Compiled PlanCache::FromDefinition(const v1::Pipeline& definition) {
     plan.pipeline = definition;
     plan.type_checks = std::make_shared<TypeChecks>(plan.pipeline, nullptr);
     const absl::Status known = RefuseUnknownFields(definition);
-    return known.ok() ? CompilePlan(plan, nullptr, limits_, scripts_) : Failed(known).problems;
+    return known.ok() ? CompileWhole(plan, nullptr, limits_, scripts_) : Failed(known).problems;
   });
 }
 

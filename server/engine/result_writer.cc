@@ -55,9 +55,12 @@ absl::Status ResultWriter::MakeRoom(EncodedPiece& piece, Value record) {
 }
 
 absl::Status ResultWriter::Encode(Record record, EncodedPiece& piece, Evaluator& evaluator) const {
-  const auto [codec, type] = settings_.outputs[static_cast<size_t>(piece.output)];
+  const auto [codec, type, csv] = settings_.outputs[static_cast<size_t>(piece.output)];
   uint64_t lost = 0;
-  const CodecTools tools{evaluator.limits(), evaluator.parser(), evaluator.arena(), type, &lost};
+  if (csv != nullptr && !piece.sheet) piece.sheet.emplace(*csv);
+  Sheet* const sheet = piece.sheet ? &*piece.sheet : nullptr;
+  const CodecTools tools{
+      evaluator.limits(), evaluator.parser(), evaluator.arena(), type, &lost, sheet};
   // An encoder that is refused memory may have written half a record.
   absl::Cleanup undo = [&piece, size = piece.content.size()] { piece.content.Truncate(size); };
   absl::Status status = settings_.takes_messages && type == nullptr
@@ -67,6 +70,8 @@ absl::Status ResultWriter::Encode(Record record, EncodedPiece& piece, Evaluator&
   std::move(undo).Cancel();
   ++piece.records;
   if (lost > 0) piece.lost.Add({lost, record.position});
+  if (sheet != nullptr && sheet->formulas() > piece.formulas.count)
+    piece.formulas.Add({sheet->formulas() - piece.formulas.count, record.position});
   return status;
 }
 
@@ -132,7 +137,8 @@ absl::Status ResultWriter::Close(EncodedPiece& piece) {
   absl::Status status = take_(piece);
   piece.content.Clear();
   piece.records = piece.rejected_input = piece.rejected_output = 0;
-  piece.lost = {};
+  piece.lost = piece.formulas = {};
+  piece.sheet.reset();
   return status;
 }
 

@@ -3,11 +3,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "base/buffer.h"
 #include "codec/codec.h"
+#include "codec/csv/sheet.h"
 #include "engine/outlet.h"
 
 namespace sluice {
@@ -17,11 +19,13 @@ struct OutputFormat {
   const Codec* codec;
   // Null unless the codec is that of messages.
   const MessageType* type = nullptr;
+  // Null unless it is that of CSV.
+  const CsvWriting* csv = nullptr;
 };
 
-// Fields that the descriptors don't know, and that the results had no place for.
-struct LostFields {
-  void Add(const LostFields& more) {
+// How often something happened to the results.
+struct Incidents {
+  void Add(const Incidents& more) {
     count += more.count;
     if (more.position > 0 && (position <= 0 || more.position < position)) position = more.position;
   }
@@ -39,7 +43,11 @@ struct EncodedPiece {
   // How many of them are rejects from decoding, and from encoding.
   uint64_t rejected_input = 0;
   uint64_t rejected_output = 0;
-  LostFields lost;
+  // Fields that the descriptors don't know, and that the results had no place for.
+  Incidents lost;
+  // For CSV: what wrote it, and the cells that it kept from being formulas.
+  std::optional<Sheet> sheet;
+  Incidents formulas;
 };
 
 // Encodes results and rejects, and hands them on a piece at a time.

@@ -1,10 +1,12 @@
 #include "engine/results.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
+#include "engine/known_fields.h"
 
 namespace sluice {
 namespace {
@@ -15,26 +17,58 @@ constexpr size_t kMostBytes = 960 * kKiB;
 // A smaller piece is copied, so that it doesn't hold on to a buffer of full size.
 constexpr size_t kSmallPiece = 64 * kKiB;
 
-std::vector<OutputFormat> FormatsOf(const Plan& plan, const JobTypes& types,
-                                    v1::Encoding encoding) {
-  std::vector<OutputFormat> formats(plan.outputs.size(), {&CodecOf(encoding)});
-  for (size_t i = 0; i < formats.size() && encoding == v1::ENCODING_MESSAGES; ++i) {
-    formats[i].type = types.OfOutput(plan.outputs[i]);
-    if (formats[i].type == nullptr) formats[i].codec = &CodecOf(v1::ENCODING_DOCUMENTS);
-  }
-  return formats;
+// `rest` follows the `noun`, in the singular and the plural alike.
+void WarnOf(const Incidents& incidents, absl::string_view noun, absl::string_view rest,
+            v1::Report& report) {
+  if (incidents.count == 0) return;
+  v1::Warning& warning = *report.add_warnings();
+  warning.set_message(absl::StrCat(Counted(incidents.count, noun), rest));
+  warning.set_summary(absl::StrCat(noun, "s", rest));
+  warning.set_step("output");
+  warning.set_count(incidents.count);
+  warning.set_position(std::max<int64_t>(incidents.position, 0));
 }
 
 }  // namespace
 
-Results::Results(const Plan& plan, const JobTypes& types, v1::Encoding encoding, OutputId rejects,
+Results::Results(const BoundJob& job, const Settings& settings, const Resources& resources,
                  Sender send)
-    : plan_(plan),
-      formats_(FormatsOf(plan, types, encoding)),
+    : plan_(job.plan()),
+      channels_(plan_.outputs.size()),
+      formats_(Open(job.types(), settings, resources)),
       send_(std::move(send)),
-      writer_({formats_, types.input() != nullptr || !types.tables().empty(), rejects},
-              [this](EncodedPiece& piece) { return Take(piece); }),
-      channels_(plan.outputs.size()) {}
+      writer_({formats_, job.types().input() != nullptr || !job.types().tables().empty(),
+               settings.rejects},
+              [this](EncodedPiece& piece) { return Take(piece); }) {}
+
+std::vector<OutputFormat> Results::Open(const JobTypes& types, const Settings& settings,
+                                        const Resources& resources) {
+  std::vector<OutputFormat> formats;
+  for (const std::string& name : plan_.outputs) {
+    const size_t output = formats.size();
+    const auto file = std::ranges::find(settings.csv_outputs, name, &v1::CsvFile::name);
+    const bool has_file = file != settings.csv_outputs.end();
+    if (has_file || (name.empty() && settings.encoding == v1::ENCODING_CSV)) {
+      CsvWriting options =
+          CsvWriting::Of(plan_.pipeline.csv().output(), has_file && file->tabs() ? '\t' : ',');
+      if (!name.empty()) options.columns.reset();
+      if (name.empty() && !options.columns) options.columns = KnownFields(plan_, resources.limits);
+      // Only a shard needs to know how many records a batch has.
+      channels_[output].csv = std::make_unique<CsvOutput>(
+          std::move(options), resources,
+          [this, output](Buffer& rows) { return Queue(output, rows, /*records=*/0); });
+      formats.push_back({&CodecOf(v1::ENCODING_CSV), nullptr, &channels_[output].csv->options()});
+    } else if (settings.encoding == v1::ENCODING_MESSAGES) {
+      const MessageType* type = types.OfOutput(name);
+      formats.push_back(
+          {&CodecOf(type == nullptr ? v1::ENCODING_DOCUMENTS : settings.encoding), type});
+    } else {
+      const bool is_csv = settings.encoding == v1::ENCODING_CSV;
+      formats.push_back({&CodecOf(is_csv ? v1::ENCODING_JSON : settings.encoding)});
+    }
+  }
+  return formats;
+}
 
 absl::Status Results::Append(EncodedPiece& piece) {
   RETURN_IF_ERROR(writer_.CloseAll());
@@ -43,22 +77,28 @@ absl::Status Results::Append(EncodedPiece& piece) {
 
 absl::Status Results::Take(EncodedPiece& piece) {
   const auto output = static_cast<size_t>(piece.output);
-  Channel& channel = channels_[output];
-  const size_t size = piece.content.size();
-  if (channel.bytes + size > kMostBytes) RETURN_IF_ERROR(Send(output));
-  if (size >= kSmallPiece || (channel.content.empty() && piece.content.capacity() < kSmallPiece)) {
-    channel.content.push_back(std::move(piece.content));
-  } else {
-    if (channel.content.empty() || channel.content.back().size() >= kSmallPiece)
-      channel.content.emplace_back();
-    channel.content.back().Append(piece.content.view());
-  }
-  channel.bytes += size;
-  channel.unsent += piece.records;
-  channel.records += piece.records;
+  channels_[output].records += piece.records;
   rejected_input_ += piece.rejected_input;
   rejected_output_ += piece.rejected_output;
   lost_.Add(piece.lost);
+  formulas_.Add(piece.formulas);
+  return piece.sheet ? channels_[output].csv->Add(*piece.sheet, piece.content)
+                     : Queue(output, piece.content, piece.records);
+}
+
+absl::Status Results::Queue(size_t output, Buffer& content, uint64_t records) {
+  Channel& channel = channels_[output];
+  const size_t size = content.size();
+  if (channel.bytes + size > kMostBytes) RETURN_IF_ERROR(Send(output));
+  if (size >= kSmallPiece || (channel.content.empty() && content.capacity() < kSmallPiece)) {
+    channel.content.push_back(std::move(content));
+  } else {
+    if (channel.content.empty() || channel.content.back().size() >= kSmallPiece)
+      channel.content.emplace_back();
+    channel.content.back().Append(content.view());
+  }
+  channel.bytes += size;
+  channel.unsent += records;
   return channel.bytes < kEnoughBytes ? absl::OkStatus() : Send(output);
 }
 
@@ -71,7 +111,7 @@ absl::Status Results::SendAll() {
 
 absl::Status Results::Send(size_t output) {
   Channel& channel = channels_[output];
-  if (channel.unsent == 0) return absl::OkStatus();
+  if (channel.bytes == 0) return absl::OkStatus();
   Batch batch{.name = plan_.outputs[output], .encoding = formats_[output].codec->encoding};
   for (Buffer& buffer : channel.content) batch.content.push_back(buffer.GiveAway());
   channel.content.clear();
@@ -79,19 +119,27 @@ absl::Status Results::Send(size_t output) {
   return send_(std::move(batch), std::exchange(channel.unsent, 0));
 }
 
-absl::Status Results::WarnOfLostFields(v1::Report& report) {
+absl::Status Results::AddWarnings(v1::Report& report) {
   RETURN_IF_ERROR(writer_.CloseAll());
-  if (lost_.count == 0) return absl::OkStatus();
-  constexpr absl::string_view kRest =
-      " that the descriptors don't know could not be written, since only a message of the same "
-      "type can hold such fields; use newer descriptors, or drop them with `keep`";
-  v1::Warning& warning = *report.add_warnings();
-  warning.set_message(absl::StrCat(Counted(lost_.count, "field"), kRest));
-  warning.set_summary(absl::StrCat("fields", kRest));
-  warning.set_step("output");
-  warning.set_count(lost_.count);
-  warning.set_position(lost_.position);
+  WarnOf(lost_, "field",
+         " that the descriptors don't know could not be written, since only a message of the same "
+         "type can hold such fields; use newer descriptors, or drop them with `keep`",
+         report);
+  for (const Channel& channel : channels_) {
+    if (channel.csv != nullptr) formulas_.Add({channel.csv->FormulasInHeader()});
+  }
+  WarnOf(formulas_, "cell",
+         " got a `'` in front, or a spreadsheet would run the text as a formula; for the exact "
+         "text, set `csv.output.formulas` to `keep`",
+         report);
   return absl::OkStatus();
+}
+
+absl::Status Results::Finish() {
+  for (const Channel& channel : channels_) {
+    if (channel.csv != nullptr) RETURN_IF_ERROR(channel.csv->Finish());
+  }
+  return SendAll();
 }
 
 void Results::FillIn(v1::Report& report) const {

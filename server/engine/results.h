@@ -3,12 +3,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "codec/batch.h"
-#include "engine/job_types.h"
-#include "engine/plan.h"
+#include "engine/csv_output.h"
+#include "engine/job.h"
 #include "engine/result_writer.h"
 #include "sluice/v1/report.pb.h"
 
@@ -21,9 +22,15 @@ class Results {
   // Gets a batch and the number of its records. Blocks while the caller isn't reading.
   using Sender = std::function<absl::Status(Batch, uint64_t)>;
 
-  // `rejects` is kNone unless record errors are set aside.
-  Results(const Plan& plan, const JobTypes& types, v1::Encoding encoding, OutputId rejects,
-          Sender send);
+  struct Settings {
+    v1::Encoding encoding;
+    const google::protobuf::RepeatedPtrField<v1::CsvFile>& csv_outputs;
+    // kNone unless record errors are set aside.
+    OutputId rejects;
+  };
+
+  // `job` must outlive it. CSV that waits for its header draws on `resources`.
+  Results(const BoundJob& job, const Settings& settings, const Resources& resources, Sender send);
 
   // For the records that come next.
   ResultWriter& writer() { return writer_; }
@@ -33,8 +40,9 @@ class Results {
   // Sends the batches that are not full yet.
   absl::Status SendAll();
 
-  // After the last record.
-  absl::Status WarnOfLostFields(v1::Report& report);
+  // These come after the last record, in this order.
+  absl::Status AddWarnings(v1::Report& report);
+  absl::Status Finish();
   void FillIn(v1::Report& report) const;
 
  private:
@@ -45,19 +53,27 @@ class Results {
     uint64_t unsent = 0;
 
     uint64_t records = 0;
+    // Null for another encoding.
+    std::unique_ptr<CsvOutput> csv;
   };
 
+  // Sets up the channels, and returns their formats.
+  std::vector<OutputFormat> Open(const JobTypes& types, const Settings& settings,
+                                 const Resources& resources);
   absl::Status Take(EncodedPiece& piece);
+  // Adds to the next batch. It may move the content away.
+  absl::Status Queue(size_t output, Buffer& content, uint64_t records);
   absl::Status Send(size_t output);
 
   const Plan& plan_;
+  std::vector<Channel> channels_;            // By OutputId.
   const std::vector<OutputFormat> formats_;  // By OutputId.
   const Sender send_;
   ResultWriter writer_;
-  std::vector<Channel> channels_;  // By OutputId.
   uint64_t rejected_input_ = 0;
   uint64_t rejected_output_ = 0;
-  LostFields lost_;
+  Incidents lost_;
+  Incidents formulas_;
 };
 
 }  // namespace sluice

@@ -13,6 +13,29 @@
 
 namespace sluice {
 
+namespace {
+
+// Records go between shards as JSON, in which a cell would be mere text.
+absl::Status NoCsvInShard(absl::string_view what) {
+  return Failure(
+      ProblemKind::kInput,
+      absl::StrCat("a shard can't take or give CSV, which ", what,
+                   " is; have the cluster read or write the file, and send `documents`"));
+}
+
+absl::Status RefuseCsvInShard(const v1::Job& request, const BoundJob& job) {
+  if (request.encoding() == v1::ENCODING_CSV || !request.csv_outputs().empty())
+    return NoCsvInShard("an output");
+  for (const std::string& name : job.plan().outside_tables) {
+    const auto own = job.snapshot().tables.find(name);
+    if (own != job.snapshot().tables.end() && own->second.value->is_csv())
+      return NoCsvInShard("the server's table " + Code(name));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
 struct Session::DataSet {
   Results results;
   Outlet* outlet = &results.writer();
@@ -74,6 +97,7 @@ absl::Status Session::Start(v1::Job job) {
     return absl::OkStatus();
   }
   RETURN_IF_ERROR(Shard::Validate(request_.shard(), job_->plan()));
+  RETURN_IF_ERROR(RefuseCsvInShard(request_, *job_));
   shard_.emplace(request_.shard(), job_->plan(), resources());
   encoding_ = v1::ENCODING_DOCUMENTS;
   return absl::OkStatus();
@@ -96,7 +120,8 @@ void Session::ReleaseSnapshot() {
 }
 
 void Session::DefaultToEncodingOf(const Batch& batch) {
-  // A table of messages tells nothing of results that have no type.
+  // A table of CSV tells nothing of the results, nor one of messages if they have no type.
+  if (batch.encoding == v1::ENCODING_CSV && !batch.name.empty()) return;
   if (encoding_ == v1::ENCODING_UNSPECIFIED &&
       (batch.encoding != v1::ENCODING_MESSAGES || job_->types().output_or_input() != nullptr))
     encoding_ = batch.encoding;
@@ -107,6 +132,7 @@ absl::Status Session::Add(const Batch& batch) {
   const absl::Cleanup release = [this] { ReleaseSnapshot(); };
   DefaultToEncodingOf(batch);
   return Guarded([&] {
+    if (shard_ && batch.encoding == v1::ENCODING_CSV) return NoCsvInShard("a batch");
     if (shard_) RETURN_IF_ERROR(shard_->TakePlaces(batch));
     return batch.name.empty() ? AddInput(batch) : AddTable(batch);
   });
@@ -144,11 +170,12 @@ absl::Status Session::OpenDataSet() {
     return send_(std::move(batch));
   };
   const OutputId rejects = request_.shard().of_table() ? OutputId::kNone : plan.rejects;
-  InputType input{job_->types().OfInput("")};
-  if (input.message != nullptr) input.only_fields = TouchedFields(plan, request_.trace() > 0);
+  InputType input{job_->types().OfInput(""), TouchedFields(plan, request_.trace() > 0),
+                  CsvReading::Of(plan.pipeline.csv(), "")};
   // NOLINTNEXTLINE(modernize-make-unique): it is an aggregate that can't be moved.
-  data_set_.reset(new DataSet{.results = {plan, job_->types(), encoding_, rejects, send},
-                              .decoder = NewDecoder(engine_.limits(), std::move(input))});
+  data_set_.reset(new DataSet{
+      .results = {*job_, {encoding_, request_.csv_outputs(), rejects}, resources(), send},
+      .decoder = NewDecoder(engine_.limits(), std::move(input))});
   if (shard_) {
     shard_->Wrap(data_set_->results);
     data_set_->outlet = &*shard_;
@@ -231,18 +258,21 @@ absl::Status Session::FinishDataSet() {
   if (shard_) shard_->CountPartials(*counts);
 
   v1::Report& report = data_set_->report;
+  Warnings of_input;
+  data_set_->decoder->Warn(of_input);
+  ReportWarnings({.label = "input"}, of_input, report);
   RETURN_IF_ERROR(ReportSteps(plan, shard_ ? shard_->steps() : plan.steps, *counts,
                               shard_ ? ProbeReport::kSightings : ProbeReport::kWarnings,
                               *report.mutable_steps(), report));
   ReportTotals(data_set_->findings, report);
-  RETURN_IF_ERROR(data_set_->results.WarnOfLostFields(report));
+  RETURN_IF_ERROR(data_set_->results.AddWarnings(report));
   if (shard_) {
     shard_->SplitLedger(report);
     shard_->TranslatePositions(report);
   } else {
     RETURN_IF_ERROR(CheckReport(*job_, report, engine_.limits(), cancellation_));
   }
-  RETURN_IF_ERROR(data_set_->results.SendAll());
+  RETURN_IF_ERROR(data_set_->results.Finish());
   report.set_records_in(counts->records);
   data_set_->results.FillIn(report);
   return absl::OkStatus();

@@ -3,6 +3,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -15,14 +16,16 @@ namespace sluice {
 // results for good records. It throws as Budget::Take() does.
 class TableLoader {
  public:
-  // `is_shared` is as in Table. `type` is that of its messages, and must outlive the table.
+  // `is_shared` is as in Table. A type of messages must outlive the table.
   TableLoader(const std::string& name, const Resources& resources, bool is_shared = false,
-              const MessageType* type = nullptr)
-      : decoder_(NewDecoder(resources.limits, {type})),
+              InputType type = {})
+      : decoder_(NewDecoder(resources.limits, std::move(type))),
         table_(std::make_shared<Table>(name, resources, is_shared)) {}
 
   absl::Status Add(const Batch& batch);
   absl::StatusOr<std::shared_ptr<const Table>> Finish();
+  // After that.
+  void Warn(Warnings& warnings) const { decoder_->Warn(warnings); }
 
  private:
   absl::Status Load(const Chunks& chunks);

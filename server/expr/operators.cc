@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
+#include "expr/cells.h"
 #include "expr/nodes.h"
 #include "expr/unreadable.h"
 #include "record/decimal.h"
@@ -35,6 +36,13 @@ bool MeetsUnreadable(Value a, Value b) {
   return (a.has_unreadable() || b.has_unreadable()) && a.kind() == b.kind();
 }
 
+// What a cell among the two is read as, to be compared with the other. kText if there is none.
+Kind KindForCell(Value a, Value b) {
+  const Value other = a.is_cell() ? b : a;
+  return (a.is_cell() || b.is_cell()) && (other.is_number() || other.is_bool()) ? other.kind()
+                                                                                : Kind::kText;
+}
+
 class Not final : public Expr {
  public:
   Not(absl::string_view code, ExprPtr operand) : Expr(code), operand_(std::move(operand)) {}
@@ -53,7 +61,7 @@ class Negation final : public Expr {
   Negation(absl::string_view code, ExprPtr operand) : Expr(code), operand_(std::move(operand)) {}
 
   Value Compute(Value record, Evaluator& evaluator) const override {
-    const Value value = operand_->Compute(record, evaluator);
+    const Value value = AsNumber(operand_->Compute(record, evaluator), operand_->code(), evaluator);
     if (value.failed()) return value;
     if (!value.is_number()) return NeedsNumber(*this, *operand_, value, record, evaluator);
     return NegateNumber(value, evaluator.arena());
@@ -141,6 +149,23 @@ class Binary : public Expr {
                               : FailAsUnreadable(b, right_->code(), evaluator);
   }
 
+  // Applies it again, with each side that is a cell read as `kind`.
+  [[gnu::noinline]] Value ApplyToCells(Kind kind, Value a, Value b, Value record,
+                                       Evaluator& evaluator) const {
+    if (a.is_cell()) a = ReadCellAs(kind, a, left_->code(), evaluator);
+    if (a.failed()) return a;
+    if (b.is_cell()) b = ReadCellAs(kind, b, right_->code(), evaluator);
+    if (b.failed()) return b;
+    return static_cast<const Derived*>(this)->Apply(a, b, record, evaluator);
+  }
+
+  // Whether the call has failed, because two cells could be meant as numbers or as text.
+  bool AreAmbiguous(Value a, Value b, Evaluator& evaluator) const {
+    return a.is_cell() && b.is_cell() &&
+           (Unambiguous(a, left_->code(), evaluator).failed() ||
+            Unambiguous(b, right_->code(), evaluator).failed());
+  }
+
   // For a test of equality that gave `is_equal`.
   template <typename MakeHint>
   void Observe(Value a, Value b, bool is_equal, Evaluator& evaluator, MakeHint make_hint) const {
@@ -178,7 +203,9 @@ class Equality final : public Binary<Equality<Wanted>> {
  public:
   using Binary<Equality>::Binary;
 
-  Value Apply(Value a, Value b, Value /*record*/, Evaluator& evaluator) const {
+  Value Apply(Value a, Value b, Value record, Evaluator& evaluator) const {
+    if (a.kind() != b.kind() && KindForCell(a, b) != Kind::kText)
+      return this->ApplyToCells(KindForCell(a, b), a, b, record, evaluator);
     if (MeetsUnreadable(a, b)) return this->FailOnUnreadable(a, b, evaluator);
     const bool is_equal = Equal(a, b);
     this->Observe(a, b, is_equal, evaluator,
@@ -192,9 +219,11 @@ class Ordering final : public Binary<Ordering<Holds>> {
  public:
   using Binary<Ordering>::Binary;
 
-  Value Apply(Value a, Value b, Value /*record*/, Evaluator& evaluator) const {
+  Value Apply(Value a, Value b, Value record, Evaluator& evaluator) const {
     if (a.is_nullish() || b.is_nullish()) return Value::Bool(false);
     if (a.is_number() && b.is_number()) return Value::Bool(Holds()(CompareNumbers(a, b), 0));
+    if (const Kind kind = KindForCell(a, b); kind != Kind::kText)
+      return this->ApplyToCells(kind, a, b, record, evaluator);
     return ApplyToOthers(a, b, evaluator);
   }
 
@@ -202,6 +231,7 @@ class Ordering final : public Binary<Ordering<Holds>> {
   [[gnu::noinline]] Value ApplyToOthers(Value a, Value b, Evaluator& evaluator) const {
     if (MeetsUnreadable(a, b)) return this->FailOnUnreadable(a, b, evaluator);
     if (a.kind() == b.kind()) {
+      if (this->AreAmbiguous(a, b, evaluator)) return Value::Error();
       this->ObserveOrder(a, b, evaluator);
       return Value::Bool(Holds()(CompareIgnoringTies(a, b), 0));
     }
@@ -221,10 +251,17 @@ class Membership final : public Binary<Membership> {
       return evaluator.Fail(absl::StrCat("`in` needs an array, but ", right().Is(b),
                                          "; for text use `contains`, and for a field `has`"));
     }
-    for (const Value item : b.items()) {
+    for (Value item : b.items()) {
       if (MeetsUnreadable(a, item)) return FailOnUnreadable(a, b, evaluator);
-      const bool is_equal = Equal(a, item);
-      Observe(a, item, is_equal, evaluator,
+      Value sought = a;
+      if (a.kind() != item.kind() && KindForCell(a, item) != Kind::kText) {
+        Value& cell = a.is_cell() ? sought : item;
+        cell = ReadCellAs(KindForCell(a, item), cell, (a.is_cell() ? left() : right()).code(),
+                          evaluator);
+        if (cell.failed()) return cell;
+      }
+      const bool is_equal = Equal(sought, item);
+      Observe(sought, item, is_equal, evaluator,
               [&] { return absl::StrCat(left().Is(a), ", and the array holds ", Describe(item)); });
       if (is_equal) return Value::Bool(true);
     }
@@ -243,9 +280,10 @@ class Arithmetic final : public Binary<Arithmetic<Operation>> {
       if (result.ok()) return result.ToOperand(evaluator.arena());
       return Fail(result, evaluator);
     }
-    if (std::is_same_v<Operation, std::plus<>> && (a.is_text() || b.is_text())) {
-      return Concatenate(a, b, record, evaluator);
-    }
+    constexpr bool kTakesText = std::is_same_v<Operation, std::plus<>>;
+    if (kTakesText ? KindForCell(a, b) == Kind::kNumber : a.is_cell() || b.is_cell())
+      return this->ApplyToCells(Kind::kNumber, a, b, record, evaluator);
+    if (kTakesText && (a.is_text() || b.is_text())) return Concatenate(a, b, record, evaluator);
     return a.is_number() ? NeedsNumber(*this, this->right(), b, record, evaluator)
                          : NeedsNumber(*this, this->left(), a, record, evaluator);
   }
@@ -256,6 +294,7 @@ class Arithmetic final : public Binary<Arithmetic<Operation>> {
   }
 
   [[gnu::noinline]] Value Concatenate(Value a, Value b, Value record, Evaluator& evaluator) const {
+    if (this->AreAmbiguous(a, b, evaluator)) return Value::Error();
     if (a.is_text() && b.is_text()) {
       if (!evaluator.Fits(a.json_size() + b.json_size() - 2, this->code())) return Value::Error();
       const size_t size = a.text().size() + b.text().size();

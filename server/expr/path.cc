@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
+#include "expr/cells.h"
 #include "expr/lexer.h"
 #include "record/decimal.h"
 #include "record/fields.h"
@@ -17,9 +18,10 @@ namespace {
 using Segments = std::span<const Path::Segment>;
 
 // A name or a whole number. Missing if it was computed to be null or missing.
-Value KeyOf(const Path::Segment& segment, Value record, Evaluator& evaluator) {
+Value KeyOf(const Path::Segment& segment, Value container, Value record, Evaluator& evaluator) {
   if (segment.computed == nullptr) return segment.key;
-  const Value key = segment.computed->Eval(record, evaluator);
+  Value key = segment.computed->Eval(record, evaluator);
+  if (container.is_array()) key = AsNumber(key, segment.computed->code(), evaluator);
   if (key.is_nullish()) return {};
   if (key.failed() || key.is_text() || (key.is_number() && ToInteger(key.text()))) return key;
   return evaluator.Fail(
@@ -48,7 +50,7 @@ struct Editor {
 
   Value Edit(Value container, Segments rest) const {
     if (rest.empty()) return value;
-    const Value key = KeyOf(rest.front(), record, evaluator);
+    const Value key = KeyOf(rest.front(), container, record, evaluator);
     if (key.failed()) return key;
     const Value old_child = Child(container, key);
     if (value.is_missing() && old_child.is_missing()) return container;
@@ -164,7 +166,7 @@ bool Path::Overlaps(const Path& other) const {
 }
 
 Value Path::ReadOther(Value container, const Segment& segment, Value record, Evaluator& evaluator) {
-  return Child(container, KeyOf(segment, record, evaluator));
+  return Child(container, KeyOf(segment, container, record, evaluator));
 }
 
 Value Path::DefaultAt(Value start) const {
@@ -179,7 +181,7 @@ Path Path::Resolved(Value record, Evaluator& evaluator) const {
   std::vector<Segment> fixed;
   Value container = record;
   for (const Segment& segment : segments_) {
-    Value key = KeyOf(segment, record, evaluator);
+    Value key = KeyOf(segment, container, record, evaluator);
     if (key.is_number() && IndexOf(key) < 0) {
       key = Value::Integer(IndexOf(key) + static_cast<int64_t>(container.items().size()),
                            evaluator.arena());
@@ -204,7 +206,7 @@ bool Path::FindThroughArrays(Value record, Evaluator& evaluator, std::vector<Pat
       way.pop_back();
       return ok;
     };
-    const Value key = KeyOf(rest.front(), record, evaluator);
+    const Value key = KeyOf(rest.front(), /*container=*/{}, record, evaluator);
     if (key.failed()) return false;
     const auto size = static_cast<int64_t>(value.items().size());
     if (key.is_number()) {

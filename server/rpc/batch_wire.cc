@@ -74,7 +74,7 @@ class Extractor {
     const auto take = [&](int number, int content_end) {
       // As in protobuf, a list that is given twice is joined, and anything else is replaced.
       const v1::Encoding next = FindCodecOfField(number)->encoding;
-      if (std::exchange(encoding, next) != next || next == v1::ENCODING_JSON) content.clear();
+      if (std::exchange(encoding, next) != next || CodecOf(next).is_text) content.clear();
       return TakeUpTo(content_end, content);
     };
     v1::Batch header;

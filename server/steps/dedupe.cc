@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "expr/cells.h"
 #include "expr/iso_time.h"
 #include "record/key.h"
 #include "steps/step_builder.h"
@@ -129,6 +130,8 @@ class Dedupe final : public KeyedStep {
     if (const auto iso = time.is_text() ? IsoTime::Parse(time.text()) : std::nullopt)
       return iso->ToSeconds(evaluator.arena());
     if (IsBlank(time)) return {};
+    if (time.is_cell() && LooksLikeNumber(time))
+      return AsNumber(time, settings_.time->code(), evaluator);
     ValueList parts;
     for (const Value part : key) parts.push_back(Spelled(part, evaluator.arena()));
     return evaluator.Fail(absl::StrCat("`time` must be a number or an ISO 8601 time, but ",

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "codec/codec.h"
 #include "engine/calls.h"
 
 namespace sluice {
@@ -56,7 +57,7 @@ struct Conditions {
   bool eager = true;
   std::map<std::string, std::string> tables;
   uint32_t trace = 0;
-  // If the input isn't JSON, it is the content of one batch. So is each output.
+  // If the input isn't JSON or CSV, it is the content of one batch. So is each output.
   v1::Encoding input_encoding = v1::ENCODING_JSON;
   v1::Encoding output_encoding = v1::ENCODING_JSON;
 };
@@ -74,7 +75,7 @@ class ScriptedCaller final : public Conversation {
       batch.set_name(name);
       batch.set_json(json);
     }
-    if (conditions.input_encoding != v1::ENCODING_JSON) {
+    if (!CodecOf(conditions.input_encoding).is_text) {
       const Batch batch{.encoding = conditions.input_encoding,
                         .content = {SharedBytes::Of(std::string(input))}};
       *requests_.emplace_back().mutable_batch() = batch.ToProto();
@@ -82,8 +83,10 @@ class ScriptedCaller final : public Conversation {
     }
     for (size_t i = 0; !input.empty(); ++i) {
       v1::Batch& batch = *requests_.emplace_back().mutable_batch();
-      batch.set_json(std::string(input.substr(0, conditions.cuts[i % conditions.cuts.size()])));
-      input.remove_prefix(batch.json().size());
+      std::string& text = *(conditions.input_encoding == v1::ENCODING_CSV ? batch.mutable_csv()
+                                                                          : batch.mutable_json());
+      text = std::string(input.substr(0, conditions.cuts[i % conditions.cuts.size()]));
+      input.remove_prefix(text.size());
       batch.set_continues(!input.empty());
     }
   }

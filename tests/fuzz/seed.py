@@ -11,6 +11,15 @@ FUNCTIONS = (ROOT / "docs/functions.md").read_text()
 SEEDS = {
     "json": ["\3" + text for text in re.findall(r"input: (?:&\w+ )?(\[.*)", CASES)]
     + ['\0{"a":1}\r\n{"a":\n{"b":"\\u00e9"}\n', '\5{\n  "a": [\n    1\n  ]\n}\n'],
+    "csv": [
+        f"\3{chr(options)}{text}"
+        for options in range(7)
+        for text in (
+            'a,b\r\n1.5,true\r\n"[""x""]","y\nz"\r\n',
+            "\ufeffsep=;\nTitle;\n;\na;b\n1.234,5;=x",
+            'a, b\n1, "2, 3"\n',
+        )
+    ],
     "expression": re.findall(r"`(.*?)`", FUNCTIONS) + ["a > 1 && !(b in l) ? o.l[-1] ?? 2 : a % 2"],
     "json_path": ["$..l[?@.a >= 1 && !match(@.b, 'x.')][::-1]", "o['l', \"a\"][*]"]
     + ["$[?length(@) == count($.*) || value(@..a) != null || search(@, $.b)]"],

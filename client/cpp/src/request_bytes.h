@@ -15,15 +15,18 @@
 
 namespace sluice::client {
 
-// gRPC takes over the batch's JSON, and frees it once it is sent.
+// gRPC takes over the batch's JSON or CSV, and frees it once it is sent.
 inline grpc::ByteBuffer SerializeRequest(v1::StreamRequest request) {
   using google::protobuf::io::CodedOutputStream;
-  if (request.batch().json().empty()) {
+  if (request.batch().json().empty() && request.batch().csv().empty()) {
     const grpc::Slice whole(request.SerializeAsString());
     return {&whole, 1};
   }
-  auto* json = new std::string(std::move(*request.mutable_batch()->mutable_json()));
-  request.mutable_batch()->clear_json();
+  v1::Batch& batch = *request.mutable_batch();
+  const auto number = static_cast<uint32_t>(batch.content_case());
+  auto* text =
+      new std::string(std::move(*(batch.has_csv() ? batch.mutable_csv() : batch.mutable_json())));
+  batch.clear_content();
   // The start of a length-delimited field.
   const auto field = [](uint32_t number, size_t size) {
     std::array<uint8_t, 16> bytes{};
@@ -31,13 +34,12 @@ inline grpc::ByteBuffer SerializeRequest(v1::StreamRequest request) {
         size, CodedOutputStream::WriteTagToArray(number << 3 | 2, bytes.data()));
     return std::string(bytes.data(), end);
   };
-  const std::string rest =
-      request.batch().SerializeAsString() + field(v1::Batch::kJsonFieldNumber, json->size());
+  const std::string rest = batch.SerializeAsString() + field(number, text->size());
   const std::array slices = {
-      grpc::Slice(field(v1::StreamRequest::kBatchFieldNumber, rest.size() + json->size()) + rest),
+      grpc::Slice(field(v1::StreamRequest::kBatchFieldNumber, rest.size() + text->size()) + rest),
       grpc::Slice(
-          json->data(), json->size(), [](void* owner) { delete static_cast<std::string*>(owner); },
-          json)};
+          text->data(), text->size(), [](void* owner) { delete static_cast<std::string*>(owner); },
+          text)};
   return {slices.data(), slices.size()};
 }
 

@@ -4,6 +4,7 @@
 #include "base/utf8.h"
 #include "codec/json/text_chunk.h"
 #include "codec/list_decoder.h"
+#include "record/expand.h"
 
 namespace sluice {
 namespace {
@@ -15,8 +16,14 @@ void DecodeDocument(absl::string_view document, const FieldSet& reads, const Cod
 
 }  // namespace
 
-absl::Status EncodeLine(Value record, const CodecTools& /*tools*/, Buffer& content) {
-  record.AppendJson(content);
+absl::Status EncodeLine(Value record, const CodecTools& tools, Buffer& content) {
+  const SourceBytes source = record.source();
+  if (source.format == nullptr) {
+    record.AppendJson(content);
+  } else if (!source.format->TryAppendJson(source.bytes, content)) {
+    const Arena::Scope scope(tools.arena);
+    ExpandAll(record, tools.parser, tools.arena).AppendJson(content);
+  }
   content.Append('\n');
   return absl::OkStatus();
 }

@@ -14,7 +14,9 @@ absl::string_view FaultOfFrame(Frame::Type type, absl::string_view text) {
   if (type != Frame::Type::kBlock) return "";
   if (text == "]") return "JSON allows no trailing comma before `]`";
   if (absl::StartsWith(text, "\x1F\x8B")) return "the text is compressed; pass it through gunzip";
-  return LooksLikeUtf16(text) ? "the text is not UTF-8, and may be UTF-16; save it as UTF-8" : "";
+  return LooksLikeUtf16(text) ? "the text is not UTF-8, and may be UTF-16 without a byte order "
+                                "mark; save it as UTF-8"
+                              : "";
 }
 
 }  // namespace

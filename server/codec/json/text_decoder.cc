@@ -9,6 +9,7 @@
 #include "codec/json/framer.h"
 #include "codec/json/json.h"
 #include "codec/json/text_chunk.h"
+#include "codec/transcoder.h"
 
 namespace sluice {
 namespace {
@@ -146,7 +147,7 @@ class TextDecoder final : public Decoder {
 }  // namespace
 
 std::unique_ptr<Decoder> NewTextDecoder(const Limits& limits) {
-  return std::make_unique<TextDecoder>(limits);
+  return NewTranscoder(std::make_unique<TextDecoder>(limits));
 }
 
 }  // namespace sluice

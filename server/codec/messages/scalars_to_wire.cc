@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
 #include "codec/messages/scalars.h"
+#include "record/cell.h"
 #include "record/digits.h"
 #include "record/json_text.h"
 #include "record/json_tokens.h"
@@ -30,7 +31,7 @@ class Conversion {
   template <typename Integer>
   bool Whole(absl::string_view type, bool zigzags = false) {
     Integer number = 0;
-    if (!SpellsNumber()) return Refuse("is no number");
+    if (!SpellsNumber()) return RefuseAsNumber();
     if (!ParseAll(value_.text(), number) && !ParseUnusual(type, number)) return false;
     wire_.number = zigzags ? ZigZag(number) : static_cast<uint64_t>(number);
     return true;
@@ -42,7 +43,7 @@ class Conversion {
     const absl::string_view text = value_.text();
     if (!SpellsNumber()) {
       if (!value_.is_text() || (text != "NaN" && text != "Infinity" && text != "-Infinity"))
-        return Refuse("is no number");
+        return RefuseAsNumber();
       ParseAll(text, number);
     } else if (!ParseAll(text, number)) {
       if (Digits::Parse(text).point > 0) return Refuse("is outside the range of ", type);
@@ -91,7 +92,8 @@ class Conversion {
 
  private:
   bool SpellsNumber() const {
-    return value_.is_number() || (value_.is_text() && IsJsonNumber(value_.text()));
+    return value_.is_number() ||
+           (value_.is_text() && !value_.is_cell() && IsJsonNumber(value_.text()));
   }
 
   // Such as 1.0, 1e3 and -0.
@@ -107,6 +109,10 @@ class Conversion {
                                   std::string(parsed.point - parsed.digits.size(), '0')),
                      number)) ||
            Refuse("is outside the range of ", type);
+  }
+
+  [[gnu::cold]] bool RefuseAsNumber() {
+    return Refuse("is no number", value_.is_cell() ? HintOnDecimal(value_) : "");
   }
 
   [[gnu::cold]] bool RefuseName(const EnumType& type) {

@@ -10,8 +10,10 @@
 #include "codec/list_decoder.h"
 #include "codec/messages/reader.h"
 #include "codec/messages/unknown_fields.h"
+#include "record/cell.h"
 #include "record/expand.h"
 #include "record/json_text.h"
+#include "record/key.h"
 
 namespace sluice {
 namespace {
@@ -30,7 +32,17 @@ bool HoldsNull(const FieldType& field) {
 }
 
 bool LeavesUnset(const FieldType& field, Value value) {
+  if (value.is_cell()) [[unlikely]]
+    return WireTypeOf(field.kind) != WireType::kBytes && IsBlank(value);
   return value.is_null() && (field.is_repeated || !HoldsNull(field));
+}
+
+// A cell as the kind of value that the field takes, if it spells that.
+Value CellFor(const FieldType& field, Value cell, Arena& arena) {
+  if (WireTypeOf(field.kind) == WireType::kBytes) return cell;
+  const Value value =
+      field.kind == ElementKind::kBool ? BoolInCell(cell) : NumberInCell(cell, arena);
+  return value.is_null() || value.failed() ? cell : value;
 }
 
 // A bit for each of a type's fields and oneofs.
@@ -190,6 +202,8 @@ bool MessageWriter::Scalar(const FieldType& field, Value value, WireValue& wire)
     return true;
   }
   value = Opened(value);
+  if (value.is_cell()) [[unlikely]]
+    value = CellFor(field, value, tools_.arena);
   const bool is_real = field.kind == ElementKind::kFloat || field.kind == ElementKind::kDouble;
   // A real's stand-in is what protobuf's JSON writes for it.
   if (value.is_unreadable() && !is_real) return RefuseValue(value, "a value of this field");

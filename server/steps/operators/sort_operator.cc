@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
+#include "expr/cells.h"
 #include "store/row_keys.h"
 #include "store/sorted_reader.h"
 
@@ -44,7 +45,10 @@ class SortOperator final : public Operator {
     ValueList values;
     for (const SortKey& key : keys_) {
       values.push_back(AppendKeyPart(*key.expr, record.value, evaluator, *bytes, key.order));
-      if (values.back().failed()) return out.Reject(record);
+      // Only a key without a probe has asked for an order of text.
+      const Value value =
+          key.probe ? Unambiguous(values.back(), key.expr->code(), evaluator) : values.back();
+      if (value.failed()) return out.Reject(record);
     }
     std::unique_ptr<Lane>& lane = lanes_[out.lane()];
     if (lane == nullptr) lane = std::make_unique<Lane>(*this);

@@ -38,6 +38,14 @@ class CheckResponse(_message.Message):
     tables: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, problems: _Optional[_Iterable[_Union[_problem_pb2.Problem, _Mapping]]] = ..., tables: _Optional[_Iterable[str]] = ..., params: _Optional[_Iterable[_Union[_record_pb2.NamedValue, _Mapping]]] = ..., outputs: _Optional[_Iterable[str]] = ..., steps: _Optional[_Iterable[_Union[StepSummary, _Mapping]]] = ..., table_sources: _Optional[_Iterable[str]] = ...) -> None: ...
 
+class CsvFile(_message.Message):
+    __slots__ = ["name", "tabs"]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    TABS_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    tabs: bool
+    def __init__(self, name: _Optional[str] = ..., tabs: bool = ...) -> None: ...
+
 class Flush(_message.Message):
     __slots__ = ["id"]
     ID_FIELD_NUMBER: _ClassVar[int]
@@ -45,7 +53,8 @@ class Flush(_message.Message):
     def __init__(self, id: _Optional[str] = ...) -> None: ...
 
 class Job(_message.Message):
-    __slots__ = ["definition", "descriptors", "encoding", "name", "origin", "params", "params_json", "shard", "source", "trace", "types"]
+    __slots__ = ["csv_outputs", "definition", "descriptors", "encoding", "name", "origin", "params", "params_json", "shard", "source", "trace", "types"]
+    CSV_OUTPUTS_FIELD_NUMBER: _ClassVar[int]
     DEFINITION_FIELD_NUMBER: _ClassVar[int]
     DESCRIPTORS_FIELD_NUMBER: _ClassVar[int]
     ENCODING_FIELD_NUMBER: _ClassVar[int]
@@ -57,6 +66,7 @@ class Job(_message.Message):
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     TRACE_FIELD_NUMBER: _ClassVar[int]
     TYPES_FIELD_NUMBER: _ClassVar[int]
+    csv_outputs: _containers.RepeatedCompositeFieldContainer[CsvFile]
     definition: _pipeline_pb2.Pipeline
     descriptors: bytes
     encoding: _record_pb2.Encoding
@@ -68,7 +78,7 @@ class Job(_message.Message):
     source: str
     trace: int
     types: _pipeline_pb2.Types
-    def __init__(self, definition: _Optional[_Union[_pipeline_pb2.Pipeline, _Mapping]] = ..., source: _Optional[str] = ..., name: _Optional[str] = ..., params: _Optional[_Union[_record_pb2.Record, _Mapping]] = ..., params_json: _Optional[str] = ..., encoding: _Optional[_Union[_record_pb2.Encoding, str]] = ..., trace: _Optional[int] = ..., origin: _Optional[str] = ..., shard: _Optional[_Union[Shard, _Mapping]] = ..., types: _Optional[_Union[_pipeline_pb2.Types, _Mapping]] = ..., descriptors: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, definition: _Optional[_Union[_pipeline_pb2.Pipeline, _Mapping]] = ..., source: _Optional[str] = ..., name: _Optional[str] = ..., params: _Optional[_Union[_record_pb2.Record, _Mapping]] = ..., params_json: _Optional[str] = ..., encoding: _Optional[_Union[_record_pb2.Encoding, str]] = ..., trace: _Optional[int] = ..., origin: _Optional[str] = ..., shard: _Optional[_Union[Shard, _Mapping]] = ..., types: _Optional[_Union[_pipeline_pb2.Types, _Mapping]] = ..., descriptors: _Optional[bytes] = ..., csv_outputs: _Optional[_Iterable[_Union[CsvFile, _Mapping]]] = ...) -> None: ...
 
 class ListPipelinesRequest(_message.Message):
     __slots__ = []

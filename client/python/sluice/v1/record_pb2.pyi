@@ -6,6 +6,7 @@ from google.protobuf import message as _message
 from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
+ENCODING_CSV: Encoding
 ENCODING_DOCUMENTS: Encoding
 ENCODING_JSON: Encoding
 ENCODING_MESSAGES: Encoding
@@ -14,8 +15,9 @@ ENCODING_STRUCTS: Encoding
 ENCODING_UNSPECIFIED: Encoding
 
 class Batch(_message.Message):
-    __slots__ = ["continues", "documents", "json", "messages", "name", "origin", "places", "records", "structs"]
+    __slots__ = ["continues", "csv", "documents", "json", "messages", "name", "origin", "places", "records", "structs"]
     CONTINUES_FIELD_NUMBER: _ClassVar[int]
+    CSV_FIELD_NUMBER: _ClassVar[int]
     DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
     JSON_FIELD_NUMBER: _ClassVar[int]
     MESSAGES_FIELD_NUMBER: _ClassVar[int]
@@ -25,6 +27,7 @@ class Batch(_message.Message):
     RECORDS_FIELD_NUMBER: _ClassVar[int]
     STRUCTS_FIELD_NUMBER: _ClassVar[int]
     continues: bool
+    csv: bytes
     documents: DocumentList
     json: bytes
     messages: MessageList
@@ -33,7 +36,7 @@ class Batch(_message.Message):
     places: Places
     records: RecordList
     structs: _struct_pb2.ListValue
-    def __init__(self, name: _Optional[str] = ..., json: _Optional[bytes] = ..., documents: _Optional[_Union[DocumentList, _Mapping]] = ..., records: _Optional[_Union[RecordList, _Mapping]] = ..., structs: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., messages: _Optional[_Union[MessageList, _Mapping]] = ..., continues: bool = ..., origin: _Optional[str] = ..., places: _Optional[_Union[Places, _Mapping]] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., json: _Optional[bytes] = ..., documents: _Optional[_Union[DocumentList, _Mapping]] = ..., records: _Optional[_Union[RecordList, _Mapping]] = ..., structs: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., messages: _Optional[_Union[MessageList, _Mapping]] = ..., csv: _Optional[bytes] = ..., continues: bool = ..., origin: _Optional[str] = ..., places: _Optional[_Union[Places, _Mapping]] = ...) -> None: ...
 
 class DocumentList(_message.Message):
     __slots__ = ["documents"]

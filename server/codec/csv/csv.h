@@ -1,0 +1,15 @@
+// The encoding `csv`.
+#pragma once
+
+#include <memory>
+
+#include "codec/codec.h"
+
+namespace sluice {
+
+std::unique_ptr<Decoder> NewCsvDecoder(const Limits& limits, const InputType& type);
+
+// It needs `tools.sheet`.
+absl::Status EncodeRow(Value record, const CodecTools& tools, Buffer& content);
+
+}  // namespace sluice

@@ -1,0 +1,141 @@
+#include "codec/csv/layout.h"
+
+#include <algorithm>
+#include <new>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
+#include "base/wording.h"
+#include "record/cell.h"
+#include "record/key.h"
+
+namespace sluice {
+namespace {
+
+CellStyle StyleOf(char separator, char decimal) {
+  if (decimal == '.') return CellStyle::kGroupedPoint;
+  if (decimal == ',') return CellStyle::kGroupedComma;
+  return separator == ';' ? CellStyle::kPointOrComma : CellStyle::kPoint;
+}
+
+bool IsTyped(ColumnType type) { return type > ColumnType::kText; }
+
+}  // namespace
+
+Value RowFormat::Expand(Value deferred, const FieldSet& /*reads*/, Arena& arena) const {
+  const SplitRow row(deferred.source().bytes, layout_.dialect_, layout_.columns_.size());
+  return layout_.ReadColumns(*row, layout_.all_, nullptr, arena);
+}
+
+bool RowFormat::TryAppendJson(absl::string_view source, Buffer& out) const {
+  if (is_verbatim_)
+    layout_.AppendVerbatimJson(*SplitRow(source, layout_.dialect_, layout_.columns_.size()), out);
+  return is_verbatim_;
+}
+
+CsvLayout::CsvLayout(const std::vector<std::string>& names, CsvScan dialect,
+                     const CsvReading& options, const std::vector<std::string>* only_fields)
+    : dialect_(dialect), style_(StyleOf(dialect.separator, options.decimal)) {
+  for (const std::string& name : names) {
+    (name.empty() ? all_.only_checked : all_.shown).push_back(columns_.size());
+    const auto declared = options.columns.find(name);
+    Column& column = columns_.emplace_back(Column{
+        .type = declared == options.columns.end() ? ColumnType::kUndeclared : declared->second});
+    if (name.empty()) continue;
+    column.name = Value::CopyText(name, arena_);
+    column.json_prefix = arena_.Copy(absl::StrCat(",", column.name.ToJson(), ":"));
+    json_overhead_ += column.json_prefix.size() + Value::Null().json_size();
+    has_json_ = has_json_ || column.type == ColumnType::kJson;
+  }
+  may_be_verbatim_ = all_.only_checked.empty() && !dialect.is_padded;
+  wanted_ = all_;
+  if (only_fields != nullptr && !has_json_) Select(names, *only_fields);
+}
+
+void CsvLayout::Select(const std::vector<std::string>& names,
+                       const std::vector<std::string>& only_fields) {
+  if (only_fields.size() > Value::kMaxUnindexed) return;
+  absl::flat_hash_set<absl::string_view> wanted;
+  for (const std::string& field : only_fields) {
+    // A name that the header lacks may be a slip, and a hint needs to see what it is near.
+    const bool is_there = std::ranges::count(names, field) > 0;
+    if (const std::string* name = is_there ? &field : Nearest(field, names)) wanted.insert(*name);
+  }
+  wanted_ = {.only_checked = all_.only_checked, .is_partial = true};
+  for (const uint32_t index : all_.shown) {
+    if (wanted.contains(names[index])) {
+      wanted_.shown.push_back(index);
+    } else if (IsTyped(columns_[index].type)) {
+      wanted_.only_checked.push_back(index);
+    }
+  }
+}
+
+Value CsvLayout::ReadCell(const CsvRow& row, size_t index, JsonParser* parser, Arena& arena) const {
+  const Value cell = ReadUntyped(row, index, arena);
+  if (cell.is_null()) return cell;
+  switch (columns_[index].type) {
+    case ColumnType::kText:
+      return cell.WithoutCell();
+    case ColumnType::kNumber:
+      return NumberInCell(cell, arena);
+    case ColumnType::kBoolean:
+      return BoolInCell(cell);
+    case ColumnType::kJson:
+      return IsBlank(cell) ? Value::Null() : parser->Parse(cell.text(), arena);
+    case ColumnType::kUndeclared:
+      break;
+  }
+  return columns_[index].name.is_missing() && !IsBlank(cell) ? Value::Error() : cell;
+}
+
+Value CsvLayout::ReadColumns(const CsvRow& row, const Selection& selection, JsonParser* parser,
+                             Arena& arena) const {
+  bool is_verbatim = may_be_verbatim_ && !row.has(CsvScan::kSpecials);
+  bool has_failed = false;
+  const auto read_checked = [&](size_t index) {
+    const Value value = ReadCell(row, index, parser, arena);
+    has_failed = has_failed || value.failed();
+    is_verbatim = is_verbatim && (row[index].empty() || SameBytes(row[index], value.text()));
+    return value;
+  };
+  for (const uint32_t index : selection.only_checked) {
+    if (index < row.size()) read_checked(index);
+  }
+  const std::span fields(Value::RoomForFields(selection.shown.size(), arena),
+                         selection.shown.size());
+  for (Field* field = fields.data(); const uint32_t index : selection.shown) {
+    const Column& column = columns_[index];
+    new (field++)
+        Field{column.name, column.type == ColumnType::kUndeclared ? ReadUntyped(row, index, arena)
+                                                                  : read_checked(index)};
+  }
+  if (has_failed) return Value::Error();
+  if (has_json_) return Value::ObjectInRoom(fields);
+  const SourceBytes source{row.text(), is_verbatim ? &verbatim_ : &other_};
+  if (!selection.is_partial) return Value::ObjectInRoom(fields, source);
+  return Value::Partial({Kind::kObject, source, source.bytes.size() + json_overhead_, 1}, fields);
+}
+
+void CsvLayout::AppendVerbatimJson(const CsvRow& row, Buffer& out) const {
+  char* const begin = out.Reserve(row.text().size() + json_overhead_);
+  char* next = begin;
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    const absl::string_view cell = row[i];
+    next = CopyBytes(columns_[i].json_prefix, next);
+    if (cell.empty()) {
+      next = CopyBytes(Value::Null().text(), next);
+    } else if (IsTyped(columns_[i].type)) {
+      next = CopyBytes(cell, next);
+    } else {
+      *next++ = '"';
+      next = CopyBytes(cell, next);
+      *next++ = '"';
+    }
+  }
+  *begin = '{';
+  *next++ = '}';
+  out.Commit(next);
+}
+
+}  // namespace sluice

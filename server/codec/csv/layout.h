@@ -1,0 +1,116 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "base/budget.h"
+#include "base/byte_masks.h"
+#include "codec/csv/options.h"
+#include "codec/csv/rows.h"
+#include "record/arena.h"
+#include "record/json_parser.h"
+#include "record/value.h"
+
+namespace sluice {
+
+class CsvLayout;
+
+// The Format of a record whose source is a row of CSV.
+class RowFormat final : public Format {
+ public:
+  RowFormat(const CsvLayout& layout, bool is_verbatim)
+      : layout_(layout), is_verbatim_(is_verbatim) {}
+
+  const CsvLayout& layout() const { return layout_; }
+  // If so, each cell is empty or exactly its field's text(), which needs no quotes and no escapes.
+  bool is_verbatim() const { return is_verbatim_; }
+
+  Value Expand(Value deferred, const FieldSet& reads, Arena& arena) const override;
+  bool TryAppendJson(absl::string_view source, Buffer& out) const override;
+
+ private:
+  const CsvLayout& layout_;
+  const bool is_verbatim_;
+};
+
+// The columns of a file, which turn its rows into records. Immutable. It must outlive those, also
+// when they are packed.
+class CsvLayout {
+ public:
+  struct Column {
+    // Missing if it has none.
+    Value name;
+    ColumnType type;
+    // `,"name":`
+    absl::string_view json_prefix;
+  };
+
+  // `names` must differ, unless they are empty. If `only_fields` is not null, it is as in
+  // InputType.
+  CsvLayout(const std::vector<std::string>& names, CsvScan dialect, const CsvReading& options,
+            const std::vector<std::string>* only_fields);
+  CsvLayout(const CsvLayout&) = delete;
+  CsvLayout& operator=(const CsvLayout&) = delete;
+
+  // For the start of a row.
+  const CsvScan& dialect() const { return dialect_; }
+  std::span<const Column> columns() const { return columns_; }
+  // Whether a row may have so many cells. It may lack those at its end that have no name.
+  bool Fits(size_t cells) const {
+    return cells <= columns_.size() && (all_.shown.empty() || cells > all_.shown.back());
+  }
+
+  // The record for a row that Fits(), and whose quotes are in order. It has failed() if
+  // any ReadCell() does.
+  Value Read(const CsvRow& row, JsonParser& parser, Arena& arena) const {
+    return ReadColumns(row, wanted_, &parser, arena);
+  }
+
+  // It has failed() if the cell is not of its column's type, or is filled in one without a name.
+  Value ReadCell(const CsvRow& row, size_t index, JsonParser* parser, Arena& arena) const;
+  // The cell as it would be in an undeclared column.
+  Value ReadUntyped(const CsvRow& row, size_t index, Arena& arena) const;
+
+ private:
+  friend class RowFormat;
+
+  // The columns that a record shows, and the others that can be wrong.
+  struct Selection {
+    std::vector<uint32_t> shown;
+    std::vector<uint32_t> only_checked;
+    bool is_partial = false;
+  };
+
+  void Select(const std::vector<std::string>& names, const std::vector<std::string>& only_fields);
+  // `parser` is for columns of JSON.
+  Value ReadColumns(const CsvRow& row, const Selection& selection, JsonParser* parser,
+                    Arena& arena) const;
+  void AppendVerbatimJson(const CsvRow& row, Buffer& out) const;
+
+  const CsvScan dialect_;
+  const CellStyle style_;
+  Arena arena_;
+  Vector<Column> columns_;
+  Selection all_;
+  Selection wanted_;
+  // What a record's JSON has besides its cells, at most.
+  size_t json_overhead_ = 1;
+  // Expanding has no parser, so such a record doesn't remember its row.
+  bool has_json_ = false;
+  bool may_be_verbatim_ = true;
+  const RowFormat verbatim_{*this, true};
+  const RowFormat other_{*this, false};
+};
+
+[[gnu::always_inline]] inline Value CsvLayout::ReadUntyped(const CsvRow& row, size_t index,
+                                                           Arena& arena) const {
+  const absl::string_view cell = WithoutPadding(row[index], dialect_);
+  if (cell.empty()) return Value::Null();
+  if (!row.has(CsvScan::kSpecials)) return Value::PlainText(cell).AsCell(style_);
+  return Value::Text(cell.front() == '"' ? Unquote(cell, arena) : cell, arena).AsCell(style_);
+}
+
+}  // namespace sluice
