@@ -14,7 +14,8 @@ class Expected:
         if results.stat().st_size == 0:
             raise ValueError(f"{workload.name} gave no results")
         self._workload = workload
-        sample = duckdb.sql(f"FROM read_json('{results}', sample_size = 2000)")
+        reader = "read_csv" if results.suffix == ".csv" else "read_json"
+        sample = duckdb.sql(f"FROM {reader}('{results}', sample_size = 2000)")
         self._types = dict(zip(sample.columns, map(str, sample.types), strict=True))
         self._digest = self._digest_of(results)
 
@@ -22,7 +23,11 @@ class Expected:
         return self._digest_of(results) == self._digest
 
     def _digest_of(self, results: Path) -> object:
-        records = duckdb.read_json(str(results), columns=self._types, format="newline_delimited")
+        records = (
+            duckdb.read_csv(str(results), header=True, dtype=self._types)
+            if results.suffix == ".csv"
+            else duckdb.read_json(str(results), columns=self._types, format="newline_delimited")
+        )
         # Peers compute in binary, so fractions are compared to four places. The odd offset keeps
         # the edges of those steps away from the values that decimal arithmetic gives.
         records = records.project(

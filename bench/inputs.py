@@ -150,10 +150,28 @@ INPUTS = {
         is_text=True,
         is_array=True,
     ),
+    # CSV, of 90 bytes a row. One in eight has a quote in a cell.
+    "sales": Input(
+        1_000_000,
+        """id: i, customer_id: roll(i, 1, n // 20),
+        status: pick(i, 2, ['active', 'active', 'inactive', 'suspended']),
+        price: cents(i, 3, 300), qty: 1 + roll(i, 4, 5), paid: roll(i, 5, 5) > 0,
+        email: 'user' || customer_id || '@example.com', sold_at: moment(i, 6),
+        city: town(i, 7), product: product(i, 8)""",
+    ),
+    # CSV of prose, with commas, quotes and line ends in its cells.
+    "reviews": Input(
+        300_000,
+        """id: i, sku: sku(i, 1), stars: 1 + roll(i, 2, 5), author: given_name(i, 3),
+        body: words(i, 4, 3 + roll(i, 5, 70))""",
+    ),
 }
+CSV_INPUTS = ("sales", "reviews")
 
 
 def file_of(name: str) -> str:
+    if name in CSV_INPUTS:
+        return f"{name}.csv"
     return f"{name}.json" if INPUTS[name].is_array else f"{name}.ndjson"
 
 
@@ -165,6 +183,8 @@ def write(name: str, size: int, folder: Path) -> None:
     count = recipe.records * size // USUAL_SIZE
     rows = f"SELECT {recipe.select} FROM (SELECT range AS i, {count} AS n FROM range({count}))"
     form = "csv, HEADER false, QUOTE '', ESCAPE ''" if recipe.is_text else "json"
+    if name in CSV_INPUTS:
+        form = "csv"
     with duckdb.connect() as database:
         database.execute(f"SET enable_progress_bar = false; {MACROS}")
         database.execute(f"COPY ({rows}) TO '{folder / file_of(name)}' (FORMAT {form})")

@@ -13,8 +13,6 @@ from harness import ROOT, Timing, serving, timed
 from inputs import file_of
 from workloads import Workload
 
-RESULTS = "results.ndjson"
-
 
 def new_parser(description: str | None) -> argparse.ArgumentParser:
     """With the arguments of every benchmark that runs jobs."""
@@ -40,12 +38,12 @@ def median(timings: list[Timing]) -> Timing:
 
 
 def run_sluice(workload: Workload, data: Path, scratch: Path, *server_flags: str) -> Timing:
-    """Through a new server. The results are RESULTS in `scratch`."""
+    """Through a new server. The results are in `scratch`."""
     tables = (f"--table={name}={data / file_of(name)}" for name in workload.tables)
-    (scratch / RESULTS).unlink(missing_ok=True)
+    (scratch / workload.results).unlink(missing_ok=True)
     with serving(*server_flags) as server:
         source = str(data / file_of(workload.input))
-        return server.run(scratch, workload.steps, source, "-o", RESULTS, *tables)
+        return server.run(scratch, workload.steps, source, "-o", workload.results, *tables)
 
 
 def run_peer(peer: str, workload: Workload, data: Path, scratch: Path) -> Timing:
@@ -55,6 +53,6 @@ def run_peer(peer: str, workload: Workload, data: Path, scratch: Path) -> Timing
     if peer == "clickhouse":
         command = ["env", f"PYTHONPATH={ROOT}/.tools/chdb", *command]
     files = (str(data / file_of(name)) for name in workload.inputs)
-    (scratch / RESULTS).unlink(missing_ok=True)
-    timing, printed = timed([*command, RESULTS, *files], scratch)
+    (scratch / workload.results).unlink(missing_ok=True)
+    timing, printed = timed([*command, workload.results, *files], scratch)
     return replace(timing, seconds=float(printed))

@@ -8,7 +8,7 @@ from pathlib import Path
 from agreement import Expected
 from harness import Timing, prepared, print_heading, print_row, warm_memory
 from inputs import USUAL_SIZE
-from running import RESULTS, holding, median, new_parser, run_peer, run_sluice
+from running import holding, median, new_parser, run_peer, run_sluice
 from workloads import PEERS, WORKLOADS, Workload, named
 
 # How many times as fast as the fastest peer Sluice should be.
@@ -24,11 +24,11 @@ def measure(workload: Workload, peers: list[str], data: Path, runs: int) -> dict
         warm_memory()
         timings = {"sluice": [run_sluice(workload, data, scratch)]}
         if peers:
-            expected = Expected(workload, scratch / RESULTS)
+            expected = Expected(workload, scratch / workload.results)
             for peer in peers:
                 warm_memory()
                 timings[peer] = [run_peer(peer, workload, data, scratch)]
-                if not expected.agrees_with(scratch / RESULTS):
+                if not expected.agrees_with(scratch / workload.results):
                     sys.exit(f"{workload.name}: the results of sluice and {peer} differ")
             fastest = min(timings[peer][0].seconds for peer in peers)
             peers = [peer for peer in peers if timings[peer][0].seconds < fastest * OUT_OF_THE_RACE]

@@ -26,6 +26,8 @@ class Workload:
     compared: str = "*"
     # SQL for what must also come in the same order.
     order: str = ""
+    # The file for the results. Its name tells the format.
+    results: str = "results.ndjson"
 
     @property
     def inputs(self) -> list[str]:

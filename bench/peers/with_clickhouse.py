@@ -17,12 +17,16 @@ SETTINGS = """SET
     output_format_json_quote_64bit_integers = 0"""
 
 
+def call_for(file: str) -> str:
+    return f"file('{file}', {'CSVWithNames' if file.endswith('.csv') else 'JSONEachRow'})"
+
+
 def main(query: str, target: str, *files: str) -> None:
     with Session() as session:
         session.query(SETTINGS)
-        query = with_sources(query, files, "file('{}', JSONEachRow)")
+        query = with_sources(query, files, call_for)
         start = time.perf_counter()
-        session.query(f"INSERT INTO FUNCTION file('{target}', JSONEachRow) {query}")
+        session.query(f"INSERT INTO FUNCTION {call_for(target)} {query}")
         print(time.perf_counter() - start)
 
 

@@ -12,6 +12,8 @@ import polars as pl
 
 
 def scan(file: Path) -> pl.LazyFrame:
+    if file.suffix == ".csv":
+        return pl.scan_csv(file)
     return pl.scan_ndjson(file) if file.suffix == ".ndjson" else pl.read_json(file).lazy()
 
 
@@ -19,7 +21,7 @@ def main(query: str, target: str, *files: str) -> None:
     start = time.perf_counter()
     frames = {file.stem: scan(file) for file in map(Path, files)}
     result = eval(f"({query})", {"pl": pl, "col": pl.col, "element": pl.element, **frames})
-    result.sink_ndjson(target)
+    (result.sink_csv if target.endswith(".csv") else result.sink_ndjson)(target)
     print(time.perf_counter() - start)
 
 
