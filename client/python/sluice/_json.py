@@ -127,8 +127,9 @@ def loads_lines(lines: bytes | bytearray, parse_float: Callable[[str], object]) 
     """Reads the server's JSON Lines."""
     decoder = msgspec.json.Decoder(float_hook=None if parse_float is float else parse_float)
     # New records are no garbage, yet they set off collections that take longer than parsing them.
-    was_collecting = gc.isenabled()
-    gc.disable()
+    # Only a thread that will turn them on again may turn them off.
+    if was_collecting := gc.isenabled():
+        gc.disable()
     try:
         return decoder.decode_lines(lines)
     except msgspec.DecodeError:
