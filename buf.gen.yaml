@@ -1,16 +1,11 @@
-# `buf generate` writes a Go client into build/go. Change the plugins for another language.
+# `./dev docs` generates client/go/v1 with this. The plugins' versions follow client/go/go.mod.
 version: v2
 inputs:
   - directory: proto
-managed:
-  enabled: true
-  override:
-    - file_option: go_package_prefix
-      value: example.com/your/module/gen
 plugins:
-  - local: protoc-gen-go
-    out: build/go
-    opt: paths=source_relative
-  - local: protoc-gen-go-grpc
-    out: build/go
-    opt: paths=source_relative
+  - local: [go, run, google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12]
+    out: client/go
+    opt: module=sluice
+  - local: [go, run, google.golang.org/grpc/cmd/protoc-gen-go-grpc@v1.6.2]
+    out: client/go
+    opt: module=sluice

@@ -1,0 +1,131 @@
+package sluice
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	sluicev1 "sluice/v1"
+)
+
+// A call is a pipeline with its options. Where inputs and outputs have names, the main one's is empty.
+type call struct {
+	dataSet
+	pipeline    Pipeline
+	params      any
+	inputType   recordType
+	outputTypes map[string]protoreflect.MessageType
+	otherTypes  []recordType
+	handlers    map[string]func(Output) error
+	// What is wrong with the options, if anything.
+	err error
+}
+
+// A dataSet is all that goes with one main input.
+type dataSet struct {
+	tables []namedInput
+	id     string
+}
+
+type namedInput struct {
+	name string
+	Input
+}
+
+func newCall(pipeline Pipeline, options []CallOption) *call {
+	c := &call{
+		pipeline:    pipeline,
+		outputTypes: map[string]protoreflect.MessageType{},
+		handlers:    map[string]func(Output) error{},
+	}
+	for _, option := range options {
+		option.apply(c)
+	}
+	return c
+}
+
+// newCallFor returns a call whose results are to be decoded as T.
+func newCallFor[T any](pipeline Pipeline, options []CallOption) *call {
+	c := newCall(pipeline, options)
+	expect[T](c, "")
+	if c.err == nil {
+		c.err = checkDecodable[T](c.outputTypes[""])
+	}
+	return c
+}
+
+// expect notes that an output is to be decoded as T, which may say what its type is.
+func expect[T any](c *call, output string) {
+	generated, err := generatedType[T]()
+	c.err = cmp.Or(c.err, err)
+	if generated != nil && c.outputTypes[output] == nil {
+		c.outputTypes[output] = generated
+	}
+}
+
+// inputs returns the tables and then the main input, which is the order that they are sent in.
+func (d dataSet) inputs(main Input) []namedInput {
+	return append(slices.Clone(d.tables), namedInput{"", main})
+}
+
+// job returns the job for a call that starts with these inputs, and the types that it gives them.
+func (c *call) job(inputs []namedInput) (*sluicev1.Job, inputTypes, error) {
+	if c.err != nil {
+		return nil, nil, c.err
+	}
+	job := &sluicev1.Job{
+		Pipeline: c.pipeline.job.GetPipeline(),
+		Origin:   c.pipeline.job.GetOrigin(),
+		Encoding: sluicev1.Encoding_ENCODING_JSON,
+	}
+	if c.params != nil {
+		params, err := json.Marshal(c.params)
+		if err != nil {
+			return nil, nil, fmt.Errorf("sluice: in the parameters: %w", err)
+		}
+		// That is a nil map or pointer.
+		if string(params) != "null" {
+			job.Parameters = &sluicev1.Job_ParamsJson{ParamsJson: string(params)}
+		}
+	}
+
+	types, given, all := &sluicev1.Types{}, inputTypes{}, slices.Clone(c.otherTypes)
+	for _, input := range inputs {
+		if input.name == "" && c.inputType.name != "" {
+			input.recordType = c.inputType
+		}
+		name := string(input.recordType.name)
+		if name == "" {
+			continue
+		}
+		given[input.name], all = input.recordType.name, append(all, input.recordType)
+		if input.name == "" {
+			types.Input = name
+		} else {
+			types.Tables = append(types.Tables, &sluicev1.NamedType{Name: input.name, Type: name})
+		}
+	}
+	for _, output := range slices.Sorted(maps.Keys(c.outputTypes)) {
+		t := typeDescribedBy(c.outputTypes[output].Descriptor())
+		all = append(all, t)
+		if output == "" {
+			types.Output, job.Encoding = string(t.name), sluicev1.Encoding_ENCODING_MESSAGES
+		} else if types.Output == "" {
+			return nil, nil, errors.New("sluice: named outputs come as messages only if the main results do")
+		} else {
+			types.Outputs = append(types.Outputs, &sluicev1.NamedType{Name: output, Type: string(t.name)})
+		}
+	}
+	if proto.Size(types) > 0 {
+		job.Types = types
+	}
+	var err error
+	job.Descriptors, err = descriptorSet(all)
+	return job, given, err
+}

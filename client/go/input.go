@@ -1,0 +1,164 @@
+package sluice
+
+import (
+	"io"
+	"iter"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	sluicev1 "sluice/v1"
+)
+
+// An Input is the records of a main input or of a table. The zero Input has none.
+//
+// One from [FromJSON] or [FromSlice] is not copied, so leave it unchanged until the call ends. It
+// may be used in any number of calls, also at once.
+//
+// The others are lazy. They are read on another goroutine, and only as fast as the results are. If
+// one fails, the call is cancelled and returns that error. A call that ends early doesn't wait for a
+// source that is blocked; the source is stopped at its next record.
+type Input struct {
+	write      func(*batcher) error
+	recordType recordType
+	isLazy     bool
+	// What is wrong with the records' Go type, if anything.
+	err error
+}
+
+// FromJSON returns the records of a JSON text: objects, or arrays of objects, with any whitespace
+// between them. This is the fastest input.
+func FromJSON(text []byte) Input {
+	return Input{write: func(b *batcher) error {
+		rest := text
+		for ; len(rest) > batchBytes; rest = rest[batchBytes:] {
+			if err := b.sendText(rest[:batchBytes], true); err != nil {
+				return err
+			}
+		}
+		return b.sendText(rest, false)
+	}}
+}
+
+// FromReader is like [FromJSON], for a text of any size.
+func FromReader(r io.Reader) Input {
+	return Input{isLazy: true, write: func(b *batcher) error {
+		var free []byte
+		for {
+			// gRPC may still hold what was sent, so no part of a buffer is filled twice.
+			if len(free) < batchBytes/8 {
+				free = make([]byte, batchBytes)
+			}
+			n, err := r.Read(free)
+			if err == io.EOF {
+				return b.sendText(free[:n], false)
+			}
+			if err == nil && n > 0 {
+				err = b.sendText(free[:n], true)
+			}
+			if err != nil {
+				return err
+			}
+			free = free[n:]
+		}
+	}}
+}
+
+// FromSlice returns a record for each element, which takes one position even if it is malformed.
+// The package's documentation says how each Go type is sent.
+func FromSlice[T any](records []T) Input {
+	input := inputOf[T]()
+	if len(records) > 0 {
+		if message, ok := any(records[0]).(proto.Message); ok && input.err == nil {
+			input.recordType = typeOf(message)
+		}
+	}
+	input.write = func(b *batcher) error {
+		for i := range records {
+			if err := addRecord(b, &records[i]); err != nil {
+				return err
+			}
+		}
+		return b.finish()
+	}
+	return input
+}
+
+// FromSeq is like [FromSlice], for any number of records. The source may reuse a record's memory
+// once it has yielded it. While it waits, the records that it gave before go on their way.
+func FromSeq[T any](records iter.Seq[T]) Input {
+	return FromSeq2(func(yield func(T, error) bool) {
+		records(func(record T) bool { return yield(record, nil) })
+	})
+}
+
+// FromSeq2 is like [FromSeq], for a source that may fail.
+func FromSeq2[T any](records iter.Seq2[T, error]) Input {
+	input := inputOf[T]()
+	input.isLazy = true
+	input.write = func(b *batcher) error {
+		lazy := &lazyBatcher{batcher: b}
+		defer lazy.stop()
+		slot := new(T)
+		add := func() error { return addRecord(b, slot) }
+		for record, err := range records {
+			if err != nil {
+				return err
+			}
+			*slot = record
+			if err := lazy.do(add); err != nil {
+				return err
+			}
+		}
+		return lazy.do(b.finish)
+	}
+	return input
+}
+
+func inputOf[T any]() Input {
+	generated, err := generatedType[T]()
+	if generated == nil {
+		return Input{err: err}
+	}
+	return Input{recordType: typeDescribedBy(generated.Descriptor())}
+}
+
+// WithType names the protobuf type of records that don't show it: serialized messages, or dynamic
+// ones from a lazy source. Only the message's type is used.
+func (in Input) WithType(message proto.Message) Input {
+	in.recordType = typeOf(message)
+	return in
+}
+
+// WithTypeName is like [Input.WithType], for one of the server's own types, such as "shop.v1.Order".
+func (in Input) WithTypeName(name string) Input {
+	in.recordType = recordType{name: protoreflect.FullName(name)}
+	return in
+}
+
+// writeInputs sends each input as batches. Each has at least one, which is how a table is emptied.
+func writeInputs(inputs []namedInput, types inputTypes, send func(*sluicev1.Batch) error) error {
+	for _, input := range inputs {
+		b := &batcher{name: input.name, messageType: types[input.name], copies: input.isLazy, send: send}
+		var err error
+		switch {
+		case input.err != nil:
+			err = input.err
+		case input.recordType.name != "" && input.recordType.name != b.messageType:
+			err = b.errWrongType(input.recordType.name)
+		case input.write == nil:
+			err = b.finish()
+		default:
+			err = input.write(b)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func anyLazy(inputs []namedInput) bool {
+	return slices.ContainsFunc(inputs, func(input namedInput) bool { return input.isLazy })
+}
