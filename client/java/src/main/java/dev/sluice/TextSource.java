@@ -1,0 +1,94 @@
+package dev.sluice;
+
+import com.google.protobuf.ByteString;
+import com.google.protobuf.UnsafeByteOperations;
+import dev.sluice.v1.Batch;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** JSON text, cut at any byte. */
+abstract class TextSource implements Source {
+  /** Set with the last piece. */
+  boolean isDone;
+
+  abstract ByteString nextPiece() throws IOException;
+
+  @Override
+  public final Batch next(Target target) {
+    if (isDone) {
+      return null;
+    }
+    try {
+      ByteString piece = nextPiece();
+      return Batch.newBuilder().setName(target.name()).setJson(piece).setContinues(!isDone).build();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  static Source of(ByteString text) {
+    return new TextSource() {
+      private int start;
+
+      @Override
+      ByteString nextPiece() {
+        ByteString piece =
+            text.substring(start, start + Math.min(BATCH_BYTES, text.size() - start));
+        start += piece.size();
+        isDone = start == text.size();
+        return piece;
+      }
+    };
+  }
+
+  static Source of(InputStream stream) {
+    return new OfStream(stream);
+  }
+
+  static Source of(Path file) {
+    try {
+      InputStream stream = Files.newInputStream(file);
+      return new OfStream(stream) {
+        @Override
+        public void close() {
+          try {
+            stream.close();
+          } catch (IOException e) {
+            // It was only read, so nothing is lost.
+          }
+        }
+      };
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static class OfStream extends TextSource {
+    private final InputStream stream;
+    private byte[] buffer = {};
+    private int used;
+
+    OfStream(InputStream stream) {
+      this.stream = stream;
+    }
+
+    @Override
+    ByteString nextPiece() throws IOException {
+      // gRPC may still hold what was sent, so no part of a buffer is filled twice.
+      if (buffer.length - used < BATCH_BYTES / 8) {
+        buffer = new byte[BATCH_BYTES];
+        used = 0;
+      }
+      int count = stream.read(buffer, used, buffer.length - used);
+      if (count < 0) {
+        isDone = true;
+        return ByteString.EMPTY;
+      }
+      used += count;
+      return UnsafeByteOperations.unsafeWrap(buffer, used - count, count);
+    }
+  }
+}
