@@ -3,7 +3,7 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 export default typescript.config(
-  { ignores: ["build/", ".tools/", ".spark/", "client/node/dist/", "client/node/src/generated/"] },
+  { ignores: ["build/", ".*/", "client/node/dist/", "client/node/src/generated/"] },
   js.configs.recommended,
   { files: ["**/*.ts"], extends: [typescript.configs.strict] },
   { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },

@@ -46,8 +46,24 @@ def node() -> Command:
     return ["node", SOURCES / "in_node.mjs"]
 
 
+def go() -> Command:
+    for command in (["buf", "generate"], ["go", "build", "-o", str(FOLDER / "in_go")]):
+        subprocess.run(command, cwd=SOURCES / "go", check=True)
+    return [FOLDER / "in_go"]
+
+
+def java() -> Command:
+    maven = ["mvn", "--batch-mode", "--quiet", "--file"]
+    for project in ([f"{ROOT}/client/java", "-DskipTests", "install"], [f"{SOURCES}/java"]):
+        subprocess.run([*maven, *project], stdout=sys.stderr, check=True)
+    target = ROOT / "build/callers/java"
+    return ["java", "-cp", f"{target}/classes:{(target / 'classpath').read_text()}", "Caller"]
+
+
 # Each builds its caller, and gives the command.
 CALLERS: dict[str, Callable[[], Command]] = {
+    "Go": go,
+    "Java": java,
     "Python": python,
     "Node": node,
     "C++": lambda: [BUILD / "bin/bench_caller"],

@@ -42,6 +42,23 @@ programs() {
     types-protobuf docker-compose nginx prometheus
 }
 
+# Debian's Go has no iterators.
+go_tools() {
+  conda_forge .go go-nocgo=1.26 staticcheck=2026.1
+}
+
+maven() { mvn --batch-mode --quiet "$@"; }
+
+# java_format ARGUMENT …: runs the last google-java-format for Java 17.
+java_format() {
+  local version=1.28.0
+  local jar=build/google-java-format-$version-all-deps.jar
+  debian maven
+  [[ -f $jar ]] || maven org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy \
+    -Dartifact=com.google.googlejavaformat:google-java-format:$version:jar:all-deps -DoutputDirectory=build
+  java -jar $jar "$@"
+}
+
 # A peer in the benchmark. It is large, so nothing else installs it.
 clickhouse() {
   compgen -G '.tools/chdb/chdb-4.6.*' >/dev/null ||

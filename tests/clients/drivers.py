@@ -49,6 +49,9 @@ DRIVERS = {
     "async_python": lambda: [*installed.python(), installed.HERE / "python/async_driver.py"],
     "node": lambda: ["node", installed.node() / "driver.mjs"],
     "cpp": lambda: [installed.cpp(installed.HERE / "cpp") / "driver"],
+    "go": lambda: [installed.go() / "bin/driver"],
+    "java": lambda: [*installed.java(), "Driver"],
+    "async_java": lambda: [*installed.java(), "Driver", "async"],
 }
 
 DEFAULTS = {

@@ -73,6 +73,39 @@ def cpp(source):
     return Path(folder)
 
 
+@functools.cache
+def go():
+    """A new module that takes a copy of the client as the manual says, with its programs in bin/."""
+    client = shutil.copytree(ROOT / "client/go", HOME / "go-client")
+    run("buf", "generate", cwd=HERE / "go")
+    folder = shutil.copytree(HERE / "go", HOME / "go", ignore=shutil.ignore_patterns("go.*"))
+    run("go", "mod", "init", "service", cwd=folder)
+    run("go", "mod", "edit", "-replace", f"sluice={client}", cwd=folder)
+    run("go", "get", "sluice", cwd=folder)
+    run("go", "build", "-o", "bin/", "./...", cwd=folder)
+    return folder
+
+
+def maven(*arguments):
+    """Maven reports errors on its standard output."""
+    subprocess.run(["mvn", "--batch-mode", "--quiet", *arguments], check=True)
+
+
+@functools.cache
+def java_classpath():
+    """That of a project which takes the client's jar from the local Maven repository."""
+    maven("--file", ROOT / "client/java", "-DskipTests", "install")
+    folder = shutil.copytree(HERE / "java", HOME / "java", ignore=shutil.ignore_patterns("target"))
+    maven("--file", folder, f"-Dcheckout={ROOT}")
+    return f"{folder}/target/classes:{(folder / 'target/classpath').read_text()}"
+
+
+def java():
+    """With flags for a quick start, and a proxy that the client may not use."""
+    proxy = ["-Dhttps.proxyHost=127.0.0.1", "-Dhttps.proxyPort=1", "-Dhttp.nonProxyHosts="]
+    return ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", *proxy, "-cp", java_classpath()]
+
+
 def environment(address):
     """With a proxy that no client may use: nothing listens there."""
     proxies = dict.fromkeys(("http_proxy", "https_proxy", "grpc_proxy"), "http://127.0.0.1:1")

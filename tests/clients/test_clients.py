@@ -1,9 +1,10 @@
+import os
 import re
 import shutil
 import subprocess
 
 import installed
-from harness import ROOT, Case, blocks
+from harness import ROOT, SLUICE, Case, blocks
 
 
 class ClientsTest(Case):
@@ -94,10 +95,43 @@ class ClientsTest(Case):
         ]
         self.assertEqual(subprocess.check_output(command, input=b"{}"), b"{}\n")
 
+    def own_tests(self, folder, *command):
+        """With this process's variables, by which the build tools find their caches."""
+        self.output(command, "", cwd=ROOT / folder, **os.environ | {"SLUICE": str(SLUICE)})
+
+    def test_go(self):
+        self.own_tests("client/go", "go", "test", "-count=1", "./...")
+
     def test_java(self):
+        self.own_tests("client/java", "mvn", "--batch-mode", "test")
+
+    def test_the_go_messages_are_current(self):
+        installed.run("buf", "generate", "--output", self.folder, cwd=ROOT)
+        committed, current = (
+            {path.name: path.read_text() for path in root.glob("client/go/v1/*")}
+            for root in (ROOT, self.folder)
+        )
+        self.assertTrue(committed == current, "run ./dev docs")
+
+    def programs_in_the_docs(self, language, mark):
+        """The manual's first block is a whole program, and any other is one or is part of one."""
+        self.assertIn(mark, next(code for page, code in blocks(language) if page == "clients.md"))
+        programs = [code for _, code in blocks(language) if mark in code]
+        for _, snippet in blocks(language):
+            self.assertIn(re.sub(r"\s", "", snippet), re.sub(r"\s", "", "".join(programs)))
+        return programs
+
+    def test_the_go_in_the_docs(self):
         address = self.serve(listen="127.0.0.1:0").address
-        printed = self.output([ROOT / "examples/java/run.sh"], address)
-        self.assertEqual(printed, '{"id":9007199254740993,"total":250}\nkept 1 of 2\n')
+        for program in self.programs_in_the_docs("go", "package main"):
+            source = self.write("main.go", program)
+            installed.run("go", "build", "-o", self.folder / "main", source, cwd=installed.go())
+            self.output([self.folder / "main"], address)
+
+    def test_the_java_in_the_docs(self):
+        address = self.serve(listen="127.0.0.1:0").address
+        for program in self.programs_in_the_docs("java", "class Main"):
+            self.output([*installed.java(), self.write("Main.java", program)], address)
 
     def test_the_snippets_in_the_docs(self):
         address = self.serve(listen="127.0.0.1:0").address

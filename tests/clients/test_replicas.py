@@ -72,6 +72,12 @@ class ReplicasTest(Case):
     def test_a_rolling_restart_under_cpp(self):
         self.loses_no_call([installed.cpp(installed.HERE / "cpp") / "keep_calling"])
 
+    def test_a_rolling_restart_under_go(self):
+        self.loses_no_call([installed.go() / "bin/keep_calling"])
+
+    def test_a_rolling_restart_under_java(self):
+        self.loses_no_call([*installed.java(), "KeepCalling"])
+
     def test_one_client_may_have_hundreds_of_streams(self):
         command = [*installed.python(), "-c", MANY_STREAMS]
         subprocess.run(command, env=self.environment, check=True, timeout=60)
