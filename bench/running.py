@@ -40,10 +40,12 @@ def median(timings: list[Timing]) -> Timing:
 def run_sluice(workload: Workload, data: Path, scratch: Path, *server_flags: str) -> Timing:
     """Through a new server. The results are in `scratch`."""
     tables = (f"--table={name}={data / file_of(name)}" for name in workload.tables)
-    (scratch / workload.results).unlink(missing_ok=True)
+    outputs = (f"--output={name}={name}.ndjson" for name in workload.outputs)
+    for file in (workload.results, *(f"{name}.ndjson" for name in workload.outputs)):
+        (scratch / file).unlink(missing_ok=True)
     with serving(*server_flags) as server:
         source = str(data / file_of(workload.input))
-        return server.run(scratch, workload.steps, source, "-o", workload.results, *tables)
+        return server.run(scratch, workload.steps, source, "-o", workload.results, *tables, *outputs)
 
 
 def run_peer(peer: str, workload: Workload, data: Path, scratch: Path) -> Timing:

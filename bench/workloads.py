@@ -22,6 +22,8 @@ class Workload:
     queries: dict[str, str]
     # More inputs, which Sluice gets as tables.
     tables: list[str] = field(default_factory=list)
+    # The named outputs, which Sluice writes too. They are not compared.
+    outputs: list[str] = field(default_factory=list)
     # SQL for what must agree in each result, if ties leave the peers a choice in the rest.
     compared: str = "*"
     # SQL for what must also come in the same order.

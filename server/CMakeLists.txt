@@ -11,11 +11,11 @@ sluice_layer(base sluice_messages Threads::Threads absl::cleanup absl::flat_hash
              absl::flat_hash_set absl::statusor absl::strings absl::time)
 sluice_layer(record sluice_base simdjson::simdjson ICU::uc ICU::i18n "${DECIMAL_LIBRARY}")
 sluice_layer(codec sluice_record ZLIB::ZLIB PkgConfig::zstd)
-sluice_layer(expr sluice_record PkgConfig::regex "${PHONE_LIBRARY}")
+sluice_layer(expr sluice_record PkgConfig::regex OpenSSL::Crypto "${PHONE_LIBRARY}")
 sluice_layer(store sluice_expr)
 sluice_layer(script sluice_store)
 sluice_layer(steps sluice_script sluice_codec)
-sluice_layer(pipeline sluice_codec yaml-cpp)
+sluice_layer(pipeline sluice_codec yaml-cpp PkgConfig::regex)
 sluice_layer(typing sluice_expr sluice_pipeline)
 sluice_layer(engine sluice_steps sluice_typing OpenSSL::Crypto)
 sluice_layer(rpc sluice_engine sluice_service sluice_standard_services OpenSSL::SSL prometheus-cpp::core

@@ -52,7 +52,8 @@ void PrintFields(const pb::Descriptor& message, const std::string& heading) {
     const pb::FieldDescriptor& field = *message.field(i);
     const pb::Descriptor* type = field.message_type();
     if (field.enum_type() != nullptr) PrintValues(field);
-    if (type != nullptr && type->file() == message.file() && !IsNamed(*type)) {
+    if (type != nullptr && type->file() == message.file() && !IsNamed(*type) &&
+        type->name() != "Step") {
       PrintFields(*type, "each of `" + field.name() + "`");
     }
   }
@@ -79,11 +80,13 @@ void PrintSteps() {
 }
 
 void PrintFunctions() {
-  std::cout << "# Functions\n\n<!-- Written by `./dev docs` from server/expr/functions/. -->\n\n"
-               "A function gives null when its first argument is null or missing, unless that is "
-               "of the type `any`.\n"
-               "An argument marked `?` may be left out, or null. A `function` is a lambda, such as "
-               "`x => x.qty`.\n";
+  std::cout
+      << "# Functions\n\n<!-- Written by `./dev docs` from server/expr/functions/. -->\n\n"
+         "A function gives null when its first argument is null or missing, unless that is "
+         "of the type `any`.\n"
+         "An argument marked `?` may be left out, or null, and one marked `…` may repeat.\n"
+         "A `function` is a lambda, such as `x => x.qty`, or `(x, i) => …` to get the element's "
+         "number from 0 too.\n";
   for (const FunctionFamily& family : FunctionFamilies()) {
     std::cout << "\n## " << family.title << "\n\n| function | gives | example |\n|---|---|---|\n";
     for (const Function& function : family.functions) {

@@ -59,11 +59,14 @@ class Schema {
       if (field.json_name() != field.name())
         properties.push_back(
             absl::StrCat("\n  ", QuoteJson(field.json_name()), ": ", Field(field)));
+      if (!AliasOf(field).empty())
+        properties.push_back(absl::StrCat("\n  ", QuoteJson(AliasOf(field)), ": ", Field(field)));
       if (field.real_containing_oneof() != nullptr) operations.push_back(QuoteJson(field.name()));
     }
     std::vector<std::string> forms = {absl::StrCat(
         R"({"type": ["object", "null"], "additionalProperties": false, "properties": {)",
         absl::StrJoin(properties, ","), "}}")};
+    if (TakesOwnNames(type)) forms.push_back(Field(*type.field(0)));
     if (!operations.empty()) {
       forms.push_back(absl::StrCat(R"({"enum": [)", absl::StrJoin(operations, ", "), "]}"));
     } else if (type.field_count() > 0) {
@@ -77,8 +80,10 @@ class Schema {
     std::string item = Item(field);
     if (!field.is_repeated() && !TakesListAsArray(field)) return item;
     if (const pb::Descriptor* type = field.message_type(); type != nullptr && IsNamed(*type)) {
-      item = AnyOf({item, absl::StrCat(R"({"type": "object", "additionalProperties": )",
-                                       Item(*type->field(0)), "}")});
+      // A shape may be anything.
+      const std::string value = type->name() == "NamedShape" ? "{}" : Item(*type->field(0));
+      item =
+          AnyOf({item, absl::StrCat(R"({"type": "object", "additionalProperties": )", value, "}")});
     }
     return absl::StrCat(R"({"if": {"type": "array"}, "then": {"items": )", item, R"(}, "else": )",
                         item, "}");

@@ -49,12 +49,15 @@ absl::StatusOr<std::string> ParamsToJson(const std::vector<std::string>& argumen
     const auto index = static_cast<int>(std::ranges::find(names, name) - names.begin());
     ASSIGN_OR_RETURN(const Value fallback, FromProto(plan.params(index).value(), arena));
     Value value = parser.Parse(text, arena);
-    if (fallback.is_text() || (fallback.is_null() && value.failed()))
+    const bool is_secret = std::ranges::count(plan.secret_params(), name) > 0;
+    // A key that happens to be all digits is still text.
+    if (fallback.is_text() ||
+        (fallback.is_null() && (is_secret ? !value.is_container() : value.failed())))
       value = Value::Text(text, arena);
     if (!IsValidUtf8(text) || (!fallback.is_null() && value.kind() != fallback.kind())) {
       return UsageError(absl::StrCat("--param ", Code(name), " must be ",
-                                     KindPhrase(fallback.kind()), ", as its default is, not ",
-                                     Code(text)));
+                                     KindPhrase(fallback.kind()), ", as its default is",
+                                     is_secret ? "" : ", not " + Code(text)));
     }
     fields.push_back({Value::Text(name, arena), value});
   }

@@ -66,7 +66,7 @@ class CaseLoader {
       ASSIGN_OR_RETURN(const v1::Job job, JobFromFile(folder_ / value.text, limits_));
       test.job.MergeFrom(job);
     } else if (name == "pipeline") {
-      test.job.set_source(value.ToJson());
+      test.job.set_source(value.ToJson(/*unwritten=*/""));
     } else if (name == "params") {
       test.job.set_params_json(value.ToJson());
     } else if (name == "input" || name == "output") {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <iostream>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/wording.h"
@@ -29,14 +30,26 @@ std::string DescribeScope(const v1::StepSummary& step) {
   }
 }
 
+void AddInnerRows(const v1::StepSummary& outer, std::vector<std::vector<Cell>>& rows) {
+  for (const v1::StepSummary& step : outer.steps()) {
+    rows.push_back({{Printable(step.step())},
+                    {step.gathers() ? "gathers" : "streams"},
+                    {DescribeScope(step) + ", within one array"}});
+    AddInnerRows(step, rows);
+  }
+}
+
 std::string DescribePlan(const v1::CheckResponse& plan) {
   std::vector<std::vector<Cell>> rows = {{{"step"}, {"runs"}, {"works on"}}};
   for (const v1::StepSummary& step : plan.steps()) {
     rows.push_back({{Printable(step.step())},
                     {step.gathers() ? "gathers" : "streams"},
                     {DescribeScope(step)}});
+    AddInnerRows(step, rows);
   }
   std::string text = FormatTable(rows);
+  if (!plan.description().empty())
+    text.insert(0, Printable(absl::StripTrailingAsciiWhitespace(plan.description())) + "\n");
   for (const v1::StepSummary& step : plan.steps()) {
     if (!step.passes().empty())
       absl::StrAppend(&text,
@@ -46,8 +59,10 @@ std::string DescribePlan(const v1::CheckResponse& plan) {
   std::vector<std::string> params;
   for (const v1::NamedValue& param : plan.params()) {
     Arena arena;
-    params.push_back(absl::StrCat(param.name(), " = ",
-                                  Excerpt(FromProto(param.value(), arena).value_or(Value()))));
+    std::string value = " = " + Excerpt(FromProto(param.value(), arena).value_or(Value()));
+    if (std::ranges::count(plan.secret_params(), param.name()) > 0) value = " (secret)";
+    if (std::ranges::count(plan.required_params(), param.name()) > 0) value = " (required)";
+    params.push_back(param.name() + value);
   }
   const auto add_list = [&](absl::string_view title, const auto& names) {
     if (!names.empty())

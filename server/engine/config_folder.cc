@@ -163,10 +163,9 @@ std::optional<Misfit> BuildIndexes(Snapshot& snapshot) {
       if (!rows.ok()) return Misfit{name, table, rows.status()};
       tables[table] = snapshot.readings.emplace_back(*rows);
     }
-    std::vector<const PlannedStep*> steps;
-    for (const PlannedStep& step : plan.value->steps) steps.push_back(&step);
+    std::vector<const PlannedStep*> steps = WithInnerSteps(plan.value->steps);
     for (const PlannedTable& derived : plan.value->tables) {
-      for (const PlannedStep& step : derived.steps) steps.push_back(&step);
+      for (const PlannedStep* step : WithInnerSteps(derived.steps)) steps.push_back(step);
     }
     for (const PlannedStep* step : steps) {
       const std::optional<StepTraits::Index>& wanted = step->traits.index;

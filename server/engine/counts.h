@@ -29,6 +29,8 @@ struct StepCounts {
   std::vector<Findings::Log> logs;
   size_t peak_memory = 0;
   uint64_t spilled = 0;
+  // Those of PlannedStep::inner.
+  std::vector<StepCounts> inner;
 };
 
 // What a list of steps did with one input.

@@ -60,9 +60,9 @@ class TableOutlet final : public Outlet {
     PackDecoded(evaluator.ExpandAll(record.value), *packed);
     return table_.Add(packed->view());
   }
-  absl::Status Reject(const std::string& step, Record record, absl::string_view cause,
+  absl::Status Reject(const std::string& step, Record record, const RecordError& error,
                       Evaluator& evaluator) override {
-    return others_.Reject(step, record, cause, evaluator);
+    return others_.Reject(step, record, error, evaluator);
   }
   absl::Status RejectInput(const BadRecord& bad, int64_t position, Evaluator& evaluator) override {
     return others_.RejectInput(bad, position, evaluator);

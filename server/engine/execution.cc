@@ -10,9 +10,10 @@ namespace sluice {
 
 Execution::Execution(const Context& context, Outlet& outlet, Results* results)
     : context_(context),
+      secrets_(context.plan.hmac_keys, context.params),
       operators_(NewOperators()),
       scheduler_({context.plan, context.steps, operators_, context.resources.limits,
-                  context.resources.cancellation, context.params, context.trace},
+                  context.resources.cancellation, context.params, context.trace, secrets_},
                  context.resources.parallel, outlet, results) {}
 
 std::vector<std::unique_ptr<Operator>> Execution::NewOperators() {
@@ -25,16 +26,27 @@ std::vector<std::unique_ptr<Operator>> Execution::NewOperators() {
     const uint64_t wanted = &step == &context_.steps.back()
                                 ? UINT64_MAX
                                 : std::max<uint64_t>(step.results_wanted, context_.trace);
-    operators.push_back(step.plan->NewOperator(
-        {resources, context_.tables, context_.findings, context_.scripts, step.later_reads, wanted,
-         context_.records_before, Scheduler::LanesFor(resources.parallel)}));
+    StepContext context{resources,
+                        context_.tables,
+                        context_.findings,
+                        context_.scripts,
+                        step.later_reads,
+                        wanted,
+                        context_.records_before,
+                        Scheduler::LanesFor(resources.parallel)};
+    std::unique_ptr<NestedSteps>& inner = inner_steps_.emplace_back();
+    if (!step.inner.empty())
+      inner = std::make_unique<NestedSteps>(step.inner, context, context_.trace);
+    context.inner = inner.get();
+    operators.push_back(step.plan->NewOperator(context));
   }
   return operators;
 }
 
 absl::Status Execution::Start() {
-  const size_t scripts = std::ranges::count_if(
-      context_.steps, [](const PlannedStep& step) { return step.traits.has_script; });
+  const size_t scripts =
+      std::ranges::count_if(WithInnerSteps(context_.steps),
+                            [](const PlannedStep* step) { return step->traits.has_script; });
   ASSIGN_OR_RETURN(workers_, context_.scripts.Reserve(scripts, context_.resources.cancellation));
   Lane& lane = scheduler_.LaneAt(0);
   for (size_t step = 0; step < operators_.size(); ++step) RETURN_IF_ERROR(lane.Start(step));
@@ -64,6 +76,7 @@ absl::StatusOr<Counts> Execution::Finish() {
   RETURN_IF_ERROR(RunQueued());
   std::vector<std::vector<Findings::Log>> logs;
   std::vector<uint64_t> omitted;
+  std::vector<std::vector<StepCounts>> inner(operators_.size());
   for (size_t step = 0; step < operators_.size(); ++step) {
     RETURN_IF_ERROR(Earliest(scheduler_.LaneAt(step).FlushPending(step)));
     RETURN_IF_ERROR(Earliest(scheduler_.LaneAt(step).Finish(step)));
@@ -73,6 +86,7 @@ absl::StatusOr<Counts> Execution::Finish() {
     omitted.push_back(operators_[step]->omitted());
     // Later steps can use its memory.
     operators_[step] = nullptr;
+    if (const auto steps = std::move(inner_steps_[step])) inner[step] = steps->TakeCounts();
   }
   workers_ = nullptr;
 
@@ -86,9 +100,11 @@ absl::StatusOr<Counts> Execution::Finish() {
       own.fates[static_cast<size_t>(Fate::kFiltered)] += omitted[step - 1];
     }
     own.logs = std::move(logs[step]);
+    own.inner = std::move(inner[step]);
     own.peak_memory = budgets_[step].peak();
     own.spilled = budgets_[step].spilled();
   }
+  secrets_.Hide(counts);
   return counts;
 }
 

@@ -10,8 +10,10 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "engine/counts.h"
+#include "engine/nested_steps.h"
 #include "engine/plan.h"
 #include "engine/scheduler.h"
+#include "engine/secrets.h"
 #include "script/pool.h"
 
 namespace sluice {
@@ -67,7 +69,10 @@ class Execution {
 
   const Context context_;
   script::Pool::Reservation workers_;
+  const Secrets secrets_;
   std::vector<Budget> budgets_;
+  // Null for a step that has none.
+  std::vector<std::unique_ptr<NestedSteps>> inner_steps_;
   std::vector<std::unique_ptr<Operator>> operators_;
   Scheduler scheduler_;
 };

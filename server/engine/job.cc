@@ -7,6 +7,7 @@
 #include "base/wording.h"
 #include "codec/typed/messages.h"
 #include "engine/passes.h"
+#include "engine/secrets.h"
 #include "engine/type_checks.h"
 #include "record/json_parser.h"
 
@@ -30,13 +31,61 @@ v1::Scope ToProto(StepTraits::Scope scope) {
 }
 
 bool IsTableSource(const Plan& plan, const std::string& name) {
-  const auto reads = [&](const PlannedStep& step) {
-    return std::ranges::any_of(step.traits.tables,
-                               [&](const auto* table) { return *table == name; });
+  const auto read = [&](std::span<const PlannedStep> steps) {
+    return std::ranges::any_of(WithInnerSteps(steps), [&](const PlannedStep* step) {
+      return std::ranges::any_of(step->traits.tables,
+                                 [&](const auto* own) { return *own == name; });
+    });
   };
-  return std::ranges::any_of(plan.tables, [&](const PlannedTable& table) {
-    return table.from == name || std::ranges::any_of(table.steps, reads);
-  });
+  return std::ranges::any_of(plan.steps, read, &PlannedStep::inner) ||
+         std::ranges::any_of(plan.tables, [&](const PlannedTable& table) {
+           return table.from == name || read(table.steps);
+         });
+}
+
+// The parser's own words may quote a parameter.
+std::string WhyNotJson(const JsonError& error, const Plan& plan) {
+  return plan.hmac_keys.empty() ? error.cause : absl::StrCat("it is wrong at byte ", error.offset);
+}
+
+// What stands for a secret default. Only its kind is true.
+v1::Value StandIn(Value secret) {
+  v1::Value value;
+  if (secret.is_null()) {
+    value.set_null_value(google::protobuf::NULL_VALUE);
+  } else if (secret.is_object()) {
+    value.mutable_record_value();
+  } else if (secret.is_array()) {
+    value.mutable_list_value();
+  } else if (secret.is_number()) {
+    value.set_int_value(0);
+  } else if (secret.is_bool()) {
+    value.set_bool_value(false);
+  } else {
+    value.set_string_value(std::string(Secrets::kStandIn));
+  }
+  return value;
+}
+
+void DescribeParams(const Plan& plan, v1::CheckResponse& response) {
+  *response.mutable_params() = plan.pipeline.params();
+  *response.mutable_required_params() = plan.pipeline.required_params();
+  for (int i = 0; i < std::ssize(plan.params); ++i) {
+    const bool is_declared = i < plan.pipeline.params_size();
+    if (!is_declared) response.add_params()->set_name(plan.params[i]);
+    if (plan.hmac_keys.HasParam(i)) response.add_secret_params(plan.params[i]);
+    if (!is_declared || plan.hmac_keys.HasParam(i))
+      *response.mutable_params(i)->mutable_value() = StandIn(plan.defaults[i]);
+  }
+}
+
+void DescribeStep(const PlannedStep& step, const Secrets& secrets, v1::StepSummary& summary) {
+  summary.set_step(step.label);
+  summary.set_scope(ToProto(step.traits.scope));
+  for (const Expr* part : step.traits.key)
+    secrets.Hide(*summary.add_keys() = std::string(part->code()));
+  summary.set_gathers(step.traits.gathers);
+  for (const PlannedStep& inner : step.inner) DescribeStep(inner, secrets, *summary.add_steps());
 }
 
 v1::CheckResponse Describe(const Plan& plan, const Snapshot& snapshot) {
@@ -47,16 +96,15 @@ v1::CheckResponse Describe(const Plan& plan, const Snapshot& snapshot) {
     if (IsTableSource(plan, table)) response.add_table_sources(table);
   }
   response.mutable_outputs()->Assign(plan.outputs.begin() + 1, plan.outputs.end());
-  *response.mutable_params() = plan.pipeline.params();
+  response.set_description(plan.pipeline.description());
+  DescribeParams(plan, response);
+  const Secrets secrets(plan.hmac_keys, plan.defaults);
   for (const PlannedStep& step : plan.steps) {
     v1::StepSummary& summary = *response.add_steps();
-    summary.set_step(step.label);
-    summary.set_scope(ToProto(step.traits.scope));
-    for (const Expr* part : step.traits.key) summary.add_keys(std::string(part->code()));
-    summary.set_gathers(step.traits.gathers);
+    DescribeStep(step, secrets, summary);
     summary.set_has_partials(step.traits.partials != nullptr);
     for (std::string& pass : DescribePasses(plan.steps, &step - plan.steps.data()))
-      summary.add_passes(std::move(pass));
+      secrets.Hide(*summary.add_passes() = std::move(pass));
     for (const std::string* table : step.traits.tables) {
       if (std::ranges::count(response.tables(), *table) > 0 && !IsTableSource(plan, *table)) {
         summary.set_table(*table);
@@ -96,12 +144,13 @@ Compiled BoundJob::Compile(Engine& engine, const v1::Job& job) {
                           : engine.plans().FromDefinition(job.definition());
 }
 
-BoundJob::BoundJob(Engine& engine, const v1::Job& job) : snapshot_(engine.catalogue().Current()) {
+BoundJob::BoundJob(Engine& engine, const v1::Job& job, Purpose purpose)
+    : snapshot_(engine.catalogue().Current()) {
   Compiled compiled = Compile(engine, job);
   plan_ = std::move(compiled.plan);
   problems_ = std::move(compiled.problems);
   if (!problems_.empty()) return;
-  absl::Status bound = Bind(job, engine.limits());
+  absl::Status bound = Bind(job, engine.limits(), purpose);
   if (bound.ok()) bound = types_.Resolve(job, *plan_, *snapshot_, engine.types());
   if (bound.ok() && job.encoding() == v1::ENCODING_MESSAGES &&
       types_.output_or_input() == nullptr) {
@@ -113,7 +162,7 @@ BoundJob::BoundJob(Engine& engine, const v1::Job& job) : snapshot_(engine.catalo
                          : std::vector{ProblemOf(bound)};
 }
 
-absl::Status BoundJob::Bind(const v1::Job& job, const Limits& limits) {
+absl::Status BoundJob::Bind(const v1::Job& job, const Limits& limits, Purpose purpose) {
   const auto refuse = [](const auto&... parts) {
     return Failure(ProblemKind::kPipeline, absl::StrCat(parts...));
   };
@@ -132,9 +181,9 @@ absl::Status BoundJob::Bind(const v1::Job& job, const Limits& limits) {
     JsonParser parser(limits.max_depth);
     given = parser.Parse(job.params_json(), arena_);
     if (!given.is_object()) {
-      return refuse(
-          "`params_json` must be a JSON object: ",
-          given.failed() ? parser.error().cause : absl::StrCat("it is ", KindPhrase(given.kind())));
+      return refuse("`params_json` must be a JSON object: ",
+                    given.failed() ? WhyNotJson(parser.error(), *plan_)
+                                   : absl::StrCat("it is ", KindPhrase(given.kind())));
     }
   }
   const std::vector<std::string>& names = plan_->params;
@@ -147,11 +196,16 @@ absl::Status BoundJob::Bind(const v1::Job& job, const Limits& limits) {
     }
     params_[declared - names.begin()] = field.value;
   }
+  for (const std::string& name : plan_->pipeline.required_params()) {
+    if (purpose == Purpose::kCheck || !given.Find(name).is_nullish()) continue;
+    return refuse("the pipeline requires the parameter ", Code(name), ", but the call gives ",
+                  given.Find(name).is_null() ? "null" : "none");
+  }
   return absl::OkStatus();
 }
 
 v1::CheckResponse Check(Engine& engine, const v1::CheckRequest& request) {
-  const BoundJob job(engine, request.job());
+  const BoundJob job(engine, request.job(), BoundJob::Purpose::kCheck);
   v1::CheckResponse response;
   for (const Problem& problem : job.problems()) *response.add_problems() = ToProto(problem);
   return job.problems().empty() ? Describe(job.plan(), job.snapshot()) : response;

@@ -16,8 +16,11 @@ namespace sluice {
 // A job as it stands in one snapshot of the catalogue: its plan, and that plan's parameters.
 class BoundJob {
  public:
+  // A job that is only examined need not give the required parameters.
+  enum class Purpose : uint8_t { kRun, kCheck };
+
   // `job` must outlive this.
-  BoundJob(Engine& engine, const v1::Job& job);
+  BoundJob(Engine& engine, const v1::Job& job, Purpose purpose = Purpose::kRun);
 
   // If there are any, nothing else may be used.
   const std::vector<Problem>& problems() const { return problems_; }
@@ -37,7 +40,7 @@ class BoundJob {
 
  private:
   Compiled Compile(Engine& engine, const v1::Job& job);
-  absl::Status Bind(const v1::Job& job, const Limits& limits);
+  absl::Status Bind(const v1::Job& job, const Limits& limits, Purpose purpose);
 
   std::shared_ptr<const Snapshot> snapshot_;
   std::weak_ptr<const Snapshot> bound_to_ = snapshot_;

@@ -10,6 +10,12 @@ constexpr size_t kFullBytes = 1536 * kKiB;
 // Stops the lane. No caller sees it, because replaying the last event fails first.
 absl::Status Stop() { return absl::AbortedError("the journal stopped"); }
 
+RecordError ReadError(const char*& at) {
+  RecordError error{std::string(ReadPart(at))};
+  for (size_t left = ReadVarint(at); left > 0; --left) error.reasons.emplace_back(ReadPart(at));
+  return error;
+}
+
 }  // namespace
 
 absl::Status Journal::Add(OutputId output, Record record, Evaluator& /*evaluator*/) {
@@ -17,10 +23,12 @@ absl::Status Journal::Add(OutputId output, Record record, Evaluator& /*evaluator
   return HandOverIfFull();
 }
 
-absl::Status Journal::Reject(const std::string& step, Record record, absl::string_view cause,
+absl::Status Journal::Reject(const std::string& step, Record record, const RecordError& error,
                              Evaluator& /*evaluator*/) {
   const Record kept = Keep(record);
-  bytes_.AppendPart(cause);
+  bytes_.AppendPart(error.cause);
+  bytes_.AppendVarint(error.reasons.size());
+  for (const std::string& reason : error.reasons) bytes_.AppendPart(reason);
   events_.push_back({.record = kept, .rejected_by = &step});
   return stops_at_errors_ ? Stop() : HandOverIfFull();
 }
@@ -54,7 +62,7 @@ absl::Status Journal::Replay(Lane& lane, size_t step, const FieldSet& reads) {
     if (record.value.failed()) {
       RETURN_IF_ERROR(lane.RejectInput(*bad++, record.position));
     } else if (event.rejected_by != nullptr) {
-      RETURN_IF_ERROR(lane.Reject(step, *event.rejected_by, record, ReadPart(at)));
+      RETURN_IF_ERROR(lane.Reject(step, *event.rejected_by, record, ReadError(at)));
     } else {
       RETURN_IF_ERROR(lane.Resume(step, event.output, record));
     }

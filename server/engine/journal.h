@@ -22,7 +22,7 @@ class Journal final : public Outlet {
       : lane_(lane), stops_at_errors_(stops_at_errors), hand_over_(std::move(hand_over)) {}
 
   absl::Status Add(OutputId output, Record record, Evaluator& evaluator) override;
-  absl::Status Reject(const std::string& step, Record record, absl::string_view cause,
+  absl::Status Reject(const std::string& step, Record record, const RecordError& error,
                       Evaluator& evaluator) override;
   absl::Status RejectInput(const BadRecord& bad, int64_t position, Evaluator& evaluator) override;
 
@@ -35,7 +35,7 @@ class Journal final : public Outlet {
     // Its value is missing if that is the next one in `bytes_`, and an error for a bad record.
     Record record;
     OutputId output = OutputId::kNone;
-    // For a reject: the step's label. Its cause follows in `bytes_`.
+    // For a reject: the step's label. Its error follows in `bytes_`.
     const std::string* rejected_by = nullptr;
   };
 

@@ -5,7 +5,7 @@
 
 #include "base/problem.h"
 #include "base/status_macros.h"
-#include "base/wording.h"
+#include "engine/link.h"
 
 namespace sluice {
 namespace {
@@ -13,57 +13,44 @@ namespace {
 // How many records ahead a step is told of. Enough to overlap the waits for memory.
 constexpr size_t kPrefetchWindow = 32;
 
-[[gnu::cold]] absl::Status Blame(const absl::Status& status, const std::string& label,
-                                 int64_t position) {
-  Problem problem = ProblemOf(status);
-  if (problem.kind == ProblemKind::kNone || !problem.step.empty()) return status;
-  problem.step = label;
-  problem.position = position;
-  return Failure(problem);
-}
-
 }  // namespace
 
 // What a step sees of its lane.
-class Lane::Link final : public Output {
+class Lane::StepLink final : public Link {
  public:
-  Link(Lane& lane, size_t number, size_t step)
-      : Output(lane.evaluator_, number),
+  StepLink(Lane& lane, size_t number, size_t step)
+      : Link(lane.evaluator_, number, lane.context_.cancellation, lane.context_.trace),
         lane_(lane),
         step_(step),
         label_(lane.context_.steps[step].label) {}
 
-  const std::string& label() const { return label_; }
-  uint64_t results() const { return results_; }
-  Stopwatch::Clock::duration* time() { return &time_; }
   // Once the step's input has ended, each result counts as a record for the stopwatch.
   void set_is_source() { is_source_ = true; }
 
-  void AddCountsTo(StepCounts& counts) const {
-    counts.out += results_;
-    for (size_t fate = 0; fate < counts.fates.size(); ++fate) counts.fates[fate] += fates()[fate];
-    counts.time += time_;
-    counts.warnings.Merge(warnings());
-    counts.trace.insert(counts.trace.end(), trace_.begin(), trace_.end());
+  // Puts the step's name to a failure that has none yet.
+  [[gnu::cold]] absl::Status Blame(const absl::Status& status, int64_t position) const {
+    Problem problem = ProblemOf(status);
+    if (problem.kind == ProblemKind::kNone || !problem.step.empty()) return status;
+    problem.step = label_;
+    problem.position = position;
+    lane_.context_.secrets.Hide(problem.message);
+    return Failure(problem);
   }
 
   absl::Status Emit(Record record) override {
-    const LaneContext& context = lane_.context_;
-    if (++results_ <= context.trace || record.value.json_size() > context.limits.max_record ||
-        record.value.depth() > context.limits.max_depth || context.cancellation.cancelled())
-        [[unlikely]] {
-      RETURN_IF_ERROR(Inspect(record));
-    }
+    if (!CountResult(record.value)) [[unlikely]]
+      RETURN_IF_ERROR(Blame(Inspect(record.value), record.position));
     if (is_source_) lane_.stopwatch_.NextRecord();
     return lane_.Enter(step_ + 1, record);
   }
 
   absl::Status RejectAll(Record record, uint64_t inputs) override {
-    if (!evaluator().aborted().ok()) return Blame(evaluator().aborted(), label_, record.position);
+    if (!evaluator().aborted().ok()) return Blame(evaluator().aborted(), record.position);
     Count(Fate::kRejected, inputs);
     // Later steps may run first, with the same evaluator.
-    const std::string cause = evaluator().cause();
-    return lane_.Reject(step_ + 1, label_, record, cause);
+    RecordError error = evaluator().error();
+    lane_.context_.secrets.Hide(error.cause);
+    return lane_.Reject(step_ + 1, label_, record, error);
   }
 
  private:
@@ -71,35 +58,21 @@ class Lane::Link final : public Output {
     return lane_.EmitNamed(step_ + 1, output, record);
   }
 
-  [[gnu::cold, gnu::noinline]] absl::Status Inspect(Record record) {
-    const Limits& limits = lane_.context_.limits;
-    if (record.value.json_size() > limits.max_record)
-      return Blame(TooLarge("the result", limits), label_, record.position);
-    if (record.value.depth() > limits.max_depth)
-      return Blame(TooDeep("the result", limits), label_, record.position);
-    if (results_ <= lane_.context_.trace)
-      trace_.push_back({morsel(), Shorten(record.value.Json(arena()), 4 * kKiB)});
-    return lane_.context_.cancellation.Check();
-  }
-
   Lane& lane_;
   size_t step_;
   const std::string& label_;
   bool is_source_ = false;
-  uint64_t results_ = 0;
-  Stopwatch::Clock::duration time_{};
-  std::vector<StepCounts::Traced> trace_;
 };
 
 template <typename Work>
 [[gnu::always_inline]] inline absl::Status Lane::As(size_t step, int64_t position, Work work) {
-  Link& link = links_[step];
+  StepLink& link = links_[step];
   evaluator_.observations().set_position(position);
   auto* const before = stopwatch_.Switch(link.time());
   absl::Status status = CatchOutOfMemory([&] { return work(*context_.operators[step], link); });
   stopwatch_.Switch(before);
   if (!status.ok()) [[unlikely]]
-    status = Blame(status, link.label(), position);
+    status = link.Blame(status, position);
   return status;
 }
 
@@ -223,9 +196,9 @@ absl::Status Lane::EmitNamed(size_t next_step, OutputId output, Record record) {
 }
 
 absl::Status Lane::Reject(size_t step, const std::string& label, Record record,
-                          absl::string_view cause) {
+                          const RecordError& error) {
   RETURN_IF_ERROR(FlushPending(step));
-  return Untimed([&] { return route_.outlet->Reject(label, record, cause, evaluator_); });
+  return Untimed([&] { return route_.outlet->Reject(label, record, error, evaluator_); });
 }
 
 absl::Status Lane::RejectInput(const BadRecord& bad, int64_t position) {

@@ -13,6 +13,7 @@
 #include "engine/counts.h"
 #include "engine/outlet.h"
 #include "engine/plan.h"
+#include "engine/secrets.h"
 #include "engine/stopwatch.h"
 #include "steps/operators/operator.h"
 
@@ -34,6 +35,7 @@ struct LaneContext {
   std::span<const Value> params;
   // How many of each step's results to keep.
   size_t trace;
+  const Secrets& secrets;
 };
 
 // The records of one morsel. They point into its chunks.
@@ -83,7 +85,7 @@ class Lane {
   // These take up, just before `step`, what another lane's steps did.
   absl::Status Resume(size_t step, OutputId output, Record record);
   absl::Status Reject(size_t step, const std::string& label, Record record,
-                      absl::string_view cause);
+                      const RecordError& error);
   absl::Status RejectInput(const BadRecord& bad, int64_t position);
 
   // Frees what it keeps only for speed.
@@ -91,7 +93,7 @@ class Lane {
   void AddCountsTo(Counts& counts);
 
  private:
-  class Link;
+  class StepLink;
 
   absl::Status Enter(size_t step, Record record);
   absl::Status EmitNamed(size_t next_step, OutputId output, Record record);
@@ -104,7 +106,7 @@ class Lane {
 
   const LaneContext context_;
   Evaluator evaluator_;
-  std::vector<Link> links_;
+  std::vector<StepLink> links_;
   Route route_{};
   std::unique_ptr<DecodedMorsel> morsel_;
   Value decoded_record_;

@@ -40,11 +40,11 @@ class Merger {
  public:
   explicit Merger(const BoundJob& job) : plan_(job.plan()), seen_(plan_.probes.size()) {
     sum_.set_version(job.version());
-    for (const PlannedStep& step : plan_.steps) {
+    for (const PlannedStep* step : WithInnerSteps(plan_.steps)) {
       v1::StepReport& report = *sum_.add_steps();
-      report.set_step(step.label);
-      report.set_operation(step.operation);
-      steps_[step.label].report = &report;
+      report.set_step(step->label);
+      report.set_operation(step->operation);
+      steps_[step->label].report = &report;
     }
     for (size_t i = 1; i < plan_.outputs.size(); ++i)
       sum_.add_outputs()->set_name(plan_.outputs[i]);
@@ -80,14 +80,14 @@ class Merger {
 
   v1::Report Finish() && {
     sum_.set_records_in(sum_.steps(0).records_in() + sum_.rejected_input());
-    sum_.set_records_out(sum_.steps().rbegin()->records_out());
-    for (const PlannedStep& planned : plan_.steps) {
-      StepSum& step = steps_[planned.label];
+    sum_.set_records_out(steps_[plan_.steps.back().label].report->records_out());
+    for (const PlannedStep* planned : WithInnerSteps(plan_.steps)) {
+      StepSum& step = steps_[planned->label];
       Warnings warnings;
       for (const auto& [summary, entry] : step.warnings) warnings.Add(summary, entry);
-      ReportProbes(plan_, planned, seen_, sum_);
-      ReportWarnings(planned, warnings, sum_);
-      ReportLogs(planned, step.logs, sum_);
+      ReportProbes(plan_, *planned, seen_, sum_);
+      ReportWarnings(*planned, warnings, sum_);
+      ReportLogs(*planned, step.logs, sum_);
     }
     return std::move(sum_);
   }

@@ -14,6 +14,8 @@ namespace {
 void PlanReads(std::span<PlannedStep> steps, FieldSet later) {
   for (PlannedStep& step : std::views::reverse(steps)) {
     step.later_reads = later;
+    PlanReads(step.inner,
+              later.Overlaps(step.traits.writes) ? FieldSet::Whole() : FieldSet::Empty());
     if (step.traits.makes_new_records || step.traits.gathers) later = {};
     later.Add(step.traits.reads);
     step.reads = later;

@@ -20,7 +20,7 @@ class Outlet {
   virtual absl::Status Add(OutputId output, Record record, Evaluator& evaluator) = 0;
 
   // These set a record aside, or return the failure that it is.
-  virtual absl::Status Reject(const std::string& step, Record record, absl::string_view cause,
+  virtual absl::Status Reject(const std::string& step, Record record, const RecordError& error,
                               Evaluator& evaluator) = 0;
   virtual absl::Status RejectInput(const BadRecord& bad, int64_t position,
                                    Evaluator& evaluator) = 0;

@@ -1,6 +1,7 @@
 #include "engine/plan.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <set>
 #include <utility>
@@ -9,6 +10,7 @@
 #include "base/wording.h"
 #include "codec/typed/messages.h"
 #include "engine/optimizer.h"
+#include "engine/secrets.h"
 #include "expr/lexer.h"
 #include "pipeline/step_names.h"
 
@@ -16,6 +18,20 @@ namespace sluice {
 namespace {
 
 using StepMessages = google::protobuf::RepeatedPtrField<v1::Step>;
+
+size_t CountSteps(const StepMessages& steps) {
+  size_t count = steps.size();
+  for (const v1::Step& step : steps) count += CountSteps(StepsInside(step));
+  return count;
+}
+
+// Gives a step what follows from one inside it.
+void Inherit(const StepTraits& inner, StepTraits& outer) {
+  outer.outputs.insert(outer.outputs.end(), inner.outputs.begin(), inner.outputs.end());
+  // A script has one worker, so the arrays take turns.
+  if (inner.has_script || (inner.outlasts_arrays && inner.is_ordered)) outer.is_ordered = true;
+  if (inner.outlasts_arrays && inner.scope == StepTraits::Scope::kGlobal) outer.scope = inner.scope;
+}
 
 class Planner {
  public:
@@ -26,9 +42,10 @@ class Planner {
         parts_{limits, plan.arena, scripts} {}
 
   std::vector<Problem> Run() {
-    size_t steps = pipeline_.steps_size();
-    for (const v1::NamedTable& table : pipeline_.tables()) steps += table.table().steps_size() + 1;
-    if (steps > parts_.limits.max_steps) {
+    plan_.step_count = CountSteps(pipeline_.steps());
+    for (const v1::NamedTable& table : pipeline_.tables())
+      plan_.step_count += CountSteps(table.table().steps());
+    if (plan_.step_count + pipeline_.tables_size() > parts_.limits.max_steps) {
       return {{ProblemKind::kLimit,
                absl::StrCat("the pipeline has more steps and tables than --max-steps (",
                             parts_.limits.max_steps, ")")}};
@@ -60,6 +77,10 @@ class Planner {
     plan_.params = std::move(parts_.params);
     plan_.outputs = std::move(parts_.outputs);
     plan_.probes = std::move(parts_.probes);
+    plan_.hmac_keys = std::move(parts_.hmac_keys);
+    const Secrets secrets(plan_.hmac_keys, plan_.defaults);
+    for (Probe& probe : plan_.probes) secrets.Hide(probe.before);
+    for (Problem& problem : problems_) secrets.Hide(problem.message);
     return std::move(problems_);
   }
 
@@ -92,27 +113,43 @@ class Planner {
       parts_.params.push_back(param.name());
       plan_.defaults.push_back(builder.Constant(param.value()));
     }
+    for (const std::string& name : pipeline_.required_params()) {
+      if (!IsName(name)) {
+        builder.Refuse(&name,
+                       absl::StrCat("a parameter has a plain name, without `$`, not ", Code(name)));
+      }
+      if (!seen.insert(name).second) continue;
+      parts_.params.push_back(name);
+      plan_.defaults.push_back(Value::Null());
+    }
   }
 
-  std::vector<PlannedStep> Steps(const StepMessages& messages, absl::string_view table) {
+  // For steps inside another, `outer` is that one's traits, and `prefix` starts their numbers.
+  std::vector<PlannedStep> Steps(const StepMessages& messages, absl::string_view table,
+                                 StepTraits* outer = nullptr, absl::string_view prefix = "") {
     std::vector<PlannedStep> steps;
     for (const v1::Step& message : messages) {
       const auto* operation = v1::Step::descriptor()->FindFieldByNumber(message.operation_case());
-      StepNames names = NameStep(message, steps.size() + 1, table);
+      const std::string number = absl::StrCat(prefix, steps.size() + 1);
+      StepNames names = NameStep(message, number, table);
       PlannedStep& step = steps.emplace_back();
       step.label = std::move(names.label);
       step.phrase = std::move(names.phrase);
       if (operation != nullptr) step.operation = operation->name();
       step.first_probe = parts_.probes.size();
-      StepBuilder builder(parts_, operation == nullptr
-                                      ? &message
-                                      : &v1::Step::GetReflection()->GetMessage(message, operation));
+      StepBuilder builder(parts_,
+                          operation == nullptr
+                              ? &message
+                              : &v1::Step::GetReflection()->GetMessage(message, operation),
+                          outer == nullptr ? nullptr : &outer->reads);
       step.plan = BuildStep(message, builder);
       if (step.plan == nullptr) builder.Refuse("the step has no operation");
       step.end_probe = parts_.probes.size();
       step.traits = std::move(builder.traits());
       Collect(&message, step.phrase, step.label);
       for (const std::string* needed : step.traits.tables) NeedTable(*needed);
+      step.inner = Steps(StepsInside(message), table, &step.traits, number + ".");
+      if (outer != nullptr) Inherit(step.traits, *outer);
     }
     return steps;
   }
@@ -158,6 +195,15 @@ class Planner {
 };
 
 }  // namespace
+
+std::vector<const PlannedStep*> WithInnerSteps(std::span<const PlannedStep> steps) {
+  std::vector<const PlannedStep*> all;
+  for (const PlannedStep& step : steps) {
+    all.push_back(&step);
+    std::ranges::copy(WithInnerSteps(step.inner), std::back_inserter(all));
+  }
+  return all;
+}
 
 std::vector<Problem> CompilePlan(Plan& plan, const Source* source, const Limits& limits,
                                  script::Pool& scripts) {

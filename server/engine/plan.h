@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,8 @@ struct PlannedStep {
   // Its share of Plan::probes.
   size_t first_probe = 0;
   size_t end_probe = 0;
+  // The steps inside it.
+  std::vector<PlannedStep> inner;
 
   // The rest is the optimiser's. What it and later steps read of its input, and of its results.
   FieldSet reads = FieldSet::Whole();
@@ -36,6 +39,9 @@ struct PlannedStep {
   // Its key can be read from the pipeline's input.
   bool prefetches = false;
 };
+
+// Each step, followed by those inside it.
+std::vector<const PlannedStep*> WithInnerSteps(std::span<const PlannedStep> steps);
 
 struct PlannedTable {
   std::string name;
@@ -53,7 +59,10 @@ struct Plan {
 
   std::vector<std::string> params;
   std::vector<Value> defaults;
+  KeySources hmac_keys;
   std::vector<PlannedStep> steps;
+  // With those of tables, and those inside others.
+  size_t step_count = 0;
   // Each after those that it needs.
   std::vector<PlannedTable> tables;
   // The tables that it needs and doesn't define.

@@ -8,6 +8,7 @@
 #include "absl/strings/strip.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
+#include "engine/secrets.h"
 #include "record/fields.h"
 
 namespace sluice {
@@ -67,23 +68,33 @@ void ReportSightings(const PlannedStep& step, const Observations& observations,
   }
 }
 
+absl::Status ReportEach(const Plan& plan, std::span<const PlannedStep> steps,
+                        std::span<const StepCounts> counts, const Observations& observations,
+                        ProbeReport probes,
+                        google::protobuf::RepeatedPtrField<v1::StepReport>& entries,
+                        v1::Report& report) {
+  for (size_t i = 0; i < steps.size(); ++i) {
+    RETURN_IF_ERROR(ReportStep(steps[i], counts[i], *entries.Add()));
+    if (probes == ProbeReport::kWarnings) {
+      ReportProbes(plan, steps[i], observations.entries(), report);
+    } else {
+      ReportSightings(steps[i], observations, report);
+    }
+    ReportWarnings(steps[i], counts[i].warnings, report);
+    ReportLogs(steps[i], counts[i].logs, report);
+    RETURN_IF_ERROR(
+        ReportEach(plan, steps[i].inner, counts[i].inner, observations, probes, entries, report));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status ReportSteps(const Plan& plan, std::span<const PlannedStep> steps, const Counts& counts,
                          ProbeReport probes,
                          google::protobuf::RepeatedPtrField<v1::StepReport>& entries,
                          v1::Report& report) {
-  for (size_t i = 0; i < steps.size(); ++i) {
-    RETURN_IF_ERROR(ReportStep(steps[i], counts.steps[i], *entries.Add()));
-    if (probes == ProbeReport::kWarnings) {
-      ReportProbes(plan, steps[i], counts.observations.entries(), report);
-    } else {
-      ReportSightings(steps[i], counts.observations, report);
-    }
-    ReportWarnings(steps[i], counts.steps[i].warnings, report);
-    ReportLogs(steps[i], counts.steps[i].logs, report);
-  }
-  return absl::OkStatus();
+  return ReportEach(plan, steps, counts.steps, counts.observations, probes, entries, report);
 }
 
 void ReportProbes(const Plan& plan, const PlannedStep& step,
@@ -165,6 +176,7 @@ absl::Status CheckReport(const BoundJob& job, const v1::Report& report, const Li
         absl::StrAppend(&message, "; ", Code(total.name.text()), " is ", Excerpt(total.value));
       }
     }
+    Secrets(plan.hmac_keys, job.params()).Hide(message);
     return Failure(ProblemKind::kCheck, message);
   }
   return absl::OkStatus();

@@ -14,8 +14,8 @@ namespace sluice {
 // What becomes of what probes saw. A shard sees only some records, so it can't judge them.
 enum class ProbeReport : uint8_t { kWarnings, kSightings };
 
-// Adds an entry for each of `steps` to `entries`, and their warnings and logs to `report`. It fails
-// if a ledger doesn't balance, which is a fault in the step.
+// Adds an entry for each of `steps`, and each inside them, to `entries`, and their warnings and
+// logs to `report`. It fails if a ledger doesn't balance, which is a fault in the step.
 absl::Status ReportSteps(const Plan& plan, std::span<const PlannedStep> steps, const Counts& counts,
                          ProbeReport probes,
                          google::protobuf::RepeatedPtrField<v1::StepReport>& entries,

@@ -40,7 +40,7 @@ absl::Status ResultWriter::Add(OutputId output, Record record, Evaluator& evalua
     RETURN_IF_ERROR(MakeRoom(open, record.value));
   absl::Status status = Encode(record, open, evaluator);
   if (status.ok()) return status;
-  RETURN_IF_ERROR(Reject("output", record, status.message(), evaluator));
+  RETURN_IF_ERROR(Reject("output", record, {std::string(status.message())}, evaluator));
   ++piece(settings_.rejects).rejected_output;
   return absl::OkStatus();
 }
@@ -83,11 +83,11 @@ absl::Status ResultWriter::Convert(Value record, const Codec& codec, const Codec
   return codec.encode(record, tools, content);
 }
 
-absl::Status ResultWriter::Reject(const std::string& step, Record record, absl::string_view cause,
+absl::Status ResultWriter::Reject(const std::string& step, Record record, const RecordError& error,
                                   Evaluator& evaluator) {
   if (settings_.rejects == OutputId::kNone)
-    return Failure({ProblemKind::kRecord, std::string(cause), step, record.position});
-  return AddReject(step, record.position, cause, {Value::PlainText("record"), record.value},
+    return Failure({ProblemKind::kRecord, error.cause, step, record.position});
+  return AddReject(step, record.position, error, {Value::PlainText("record"), record.value},
                    evaluator);
 }
 
@@ -96,7 +96,7 @@ absl::Status ResultWriter::RejectInput(const BadRecord& bad, int64_t position,
   const Problem problem = bad.Describe(position);
   if (settings_.rejects == OutputId::kNone || !bad.resumable) return Failure(problem);
   const Arena::Scope scope(evaluator.arena());
-  RETURN_IF_ERROR(AddReject(problem.step, position, problem.message,
+  RETURN_IF_ERROR(AddReject(problem.step, position, {problem.message},
                             {Value::PlainText("text"), AnyText(bad.text, evaluator.arena())},
                             evaluator));
   ++piece(settings_.rejects).rejected_input;
@@ -104,14 +104,18 @@ absl::Status ResultWriter::RejectInput(const BadRecord& bad, int64_t position,
 }
 
 absl::Status ResultWriter::AddReject(const std::string& step, int64_t position,
-                                     absl::string_view cause, Field what, Evaluator& evaluator) {
+                                     const RecordError& error, Field what, Evaluator& evaluator) {
   Arena& arena = evaluator.arena();
   const Arena::Scope scope(arena);
   FieldList fields = {{Value::PlainText("step"), Value::Text(step, arena)},
                       {Value::PlainText("position"),
                        position > 0 ? Value::Integer(position, arena) : Value::Null()},
-                      {Value::PlainText("error"), AnyText(cause, arena)},
-                      what};
+                      {Value::PlainText("error"), AnyText(error.cause, arena)}};
+  ValueList reasons;
+  for (const std::string& reason : error.reasons) reasons.push_back(AnyText(reason, arena));
+  if (!reasons.empty())
+    fields.push_back({Value::PlainText("reasons"), Value::Array(reasons, arena)});
+  fields.push_back(what);
   const Value reject = Value::Object(fields, arena);
   EncodedPiece& open = piece(settings_.rejects);
   RETURN_IF_ERROR(MakeRoom(open, reject));

@@ -73,7 +73,7 @@ class ResultWriter final : public Outlet {
   const Settings& settings() const { return settings_; }
 
   absl::Status Add(OutputId output, Record record, Evaluator& evaluator) override;
-  absl::Status Reject(const std::string& step, Record record, absl::string_view cause,
+  absl::Status Reject(const std::string& step, Record record, const RecordError& error,
                       Evaluator& evaluator) override;
   absl::Status RejectInput(const BadRecord& bad, int64_t position, Evaluator& evaluator) override;
 
@@ -89,7 +89,7 @@ class ResultWriter final : public Outlet {
   // For a record that may hold parts of messages, in an output that is none.
   static absl::Status Convert(Value record, const Codec& codec, const CodecTools& tools,
                               Buffer& content);
-  absl::Status AddReject(const std::string& step, int64_t position, absl::string_view cause,
+  absl::Status AddReject(const std::string& step, int64_t position, const RecordError& error,
                          Field what, Evaluator& evaluator);
   absl::Status Close(EncodedPiece& piece);
 

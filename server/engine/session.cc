@@ -65,8 +65,6 @@ Resources Session::resources() const {
 Execution::Context Session::ContextFor(std::span<const PlannedStep> steps, Findings& findings) {
   constexpr size_t kMaxTraced = 1000;
   const Plan& plan = job_->plan();
-  size_t all_steps = plan.steps.size();
-  for (const PlannedTable& table : plan.tables) all_steps += table.steps.size();
   return {plan,
           steps,
           job_->params(),
@@ -74,7 +72,7 @@ Execution::Context Session::ContextFor(std::span<const PlannedStep> steps, Findi
           engine_.scripts(),
           tables_,
           findings,
-          std::min<size_t>(request_.trace(), kMaxTraced / all_steps)};
+          std::min<size_t>(request_.trace(), kMaxTraced / plan.step_count)};
 }
 
 template <typename Work>

@@ -179,14 +179,14 @@ absl::Status Shard::Add(OutputId output, Record record, Evaluator& evaluator) {
 
 // A failure keeps the call's own position, for TranslatePosition().
 
-absl::Status Shard::Reject(const std::string& step, Record record, absl::string_view cause,
+absl::Status Shard::Reject(const std::string& step, Record record, const RecordError& error,
                            Evaluator& evaluator) {
   if (sets_aside()) {
     if (is_muted()) return absl::OkStatus();
     RETURN_IF_ERROR(AddPlace(plan_.rejects, record.position, "", evaluator));
     record.position = Position(record.position);
   }
-  return results_->writer().Reject(step, record, cause, evaluator);
+  return results_->writer().Reject(step, record, error, evaluator);
 }
 
 absl::Status Shard::RejectInput(const BadRecord& bad, int64_t position, Evaluator& evaluator) {

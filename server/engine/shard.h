@@ -58,7 +58,7 @@ class Shard final : public Outlet {
   void TranslatePositions(v1::Report& report) const;
 
   absl::Status Add(OutputId output, Record record, Evaluator& evaluator) override;
-  absl::Status Reject(const std::string& step, Record record, absl::string_view cause,
+  absl::Status Reject(const std::string& step, Record record, const RecordError& error,
                       Evaluator& evaluator) override;
   absl::Status RejectInput(const BadRecord& bad, int64_t position, Evaluator& evaluator) override;
 

@@ -5,13 +5,15 @@ namespace {
 
 // Whether its results have nothing of a record but the fields that it names.
 bool Projects(const v1::Step& step) {
-  return step.has_aggregate() || step.has_redirect() || step.map().keep_size() > 0;
+  return step.has_aggregate() || step.has_redirect() || step.has_select() ||
+         step.map().keep_size() > 0;
 }
 
 // Whether it emits the records that it gets, changed only in the fields that it names.
 bool PassesOn(const v1::Step& step) {
   return step.has_filter() || step.has_limit() || step.has_none() || step.has_sort() ||
-         step.has_map() || step.has_join() || step.has_lookup();
+         step.has_map() || step.has_join() || step.has_lookup() || step.has_each() ||
+         step.has_validate() || step.has_route() || step.has_rewrite();
 }
 
 }  // namespace

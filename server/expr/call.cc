@@ -1,6 +1,8 @@
 #include "expr/call.h"
 
+#include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
@@ -13,12 +15,18 @@ namespace sluice {
 namespace {
 
 template <auto Run>
-Value WithLocal(const Expr& body, Value local, Value record, Evaluator& evaluator) {
+Value WithLocals(const Expr& body, Value first, Value second, Value record, Evaluator& evaluator) {
   if (!evaluator.Proceed()) return Value::Error();
-  evaluator.locals().push_back(local);
+  std::vector<Value>& locals = evaluator.locals();
+  locals.push_back(first);
+  locals.push_back(second);
   const Value result = (body.*Run)(record, evaluator);
-  evaluator.locals().pop_back();
+  locals.erase(locals.end() - 2, locals.end());
   return result;
+}
+
+bool IsSecret(const Signature& signature, size_t index) {
+  return index == 1 && signature.function->takes_secret;
 }
 
 }  // namespace
@@ -32,7 +40,7 @@ class CallExpr final : public Expr {
         arguments_(std::move(arguments)),
         fixed_(std::move(fixed)),
         probe_(probe) {
-    for (size_t i = 0; i < arguments_.size(); ++i) {
+    for (size_t i = 0; i < std::min(arguments_.size(), signature.parameters.size()); ++i) {
       prepared_[i] = fixed_[i].prepared.get();
       if (signature.function->preparers[i] != nullptr && prepared_[i] == nullptr) prepares_ = true;
       const Value constant = prepared_[i] != nullptr ? fixed_[i].value : arguments_[i]->folded();
@@ -46,13 +54,14 @@ class CallExpr final : public Expr {
   }
 
   Value Compute(Value record, Evaluator& evaluator) const override {
-    Call call(code(), arguments_, record, evaluator);
+    Call call(code(), signature_, arguments_, record, evaluator);
     call.values_ = constants_;
     for (const size_t i : computed_) {
       const Signature::Parameter& parameter = signature_.parameters[i];
       Value value = arguments_[i]->Compute(record, evaluator);
       if (i > 0 || !signature_.function->takes_binary) value = Spelled(value, evaluator.arena());
-      if (value.failed()) return value;
+      if (value.failed())
+        return IsSecret(signature_, i) ? call.Fail("can't compute its key") : value;
       if (value.is_nullish() && parameter.optional) continue;
       call.values_[i] = value;
       if (parameter.Accepts(value)) continue;
@@ -96,14 +105,34 @@ int64_t Call::integer(size_t index, int64_t if_left_out) const {
   return has(index) ? ToInteger(text(index)).value_or(0) : if_left_out;
 }
 
-Value Call::Apply(Value item) const {
-  if (arguments_.size() < 2) return item;
-  return WithLocal<&Expr::Compute>(*arguments_[1], item, record_, evaluator_);
+Value Call::Apply(size_t element) const {
+  const Value item = values_[0].items()[element];
+  return arguments_.size() < 2 ? item : Run(1, item, Value::Binary(static_cast<int64_t>(element)));
 }
 
-Value Call::Holds(Value item) const {
-  if (arguments_.size() >= 2)
-    return WithLocal<&Expr::Test>(*arguments_[1], item, record_, evaluator_);
+Value Call::Run(size_t index, Value first, Value second) const {
+  return WithLocals<&Expr::Compute>(*arguments_[index], first, second, record_, evaluator_);
+}
+
+bool Call::EvalAll(ValueList& values) const {
+  values.push_back(values_[0]);
+  const Signature::Parameter& parameter = signature_.parameters.back();
+  for (size_t i = 1; i < arguments_.size(); ++i) {
+    const Value value = values.emplace_back(Eval(i));
+    if (value.failed()) return false;
+    if (value.is_nullish() || parameter.Accepts(value)) continue;
+    Wrong(i, TypePhrase(parameter.type), value);
+    return false;
+  }
+  return true;
+}
+
+Value Call::Holds(size_t element) const {
+  const Value item = values_[0].items()[element];
+  if (arguments_.size() >= 2) {
+    return WithLocals<&Expr::Test>(
+        *arguments_[1], item, Value::Binary(static_cast<int64_t>(element)), record_, evaluator_);
+  }
   if (item.is_bool() || item.is_null()) return Value::Bool(item.is_true());
   return Fail(absl::StrCat("needs a function, or elements that are true or false, but met ",
                            Describe(item)));
@@ -127,12 +156,22 @@ Value Call::Fail(absl::string_view predicate) const {
   return evaluator_.Fail(absl::StrCat(Code(code_), " ", predicate));
 }
 
-Value Call::Wrong(size_t index, absl::string_view wanted) const {
+Value Call::Wrong(size_t index, absl::string_view wanted, Value value) const {
+  if (IsSecret(signature_, index))
+    return Fail(
+        absl::StrCat("needs ", wanted, " as its key, but that is ", KindPhrase(value.kind())));
   const Expr& argument = *arguments_[index];
-  std::string hint = has(index) ? "" : argument.HintForMissing(record_, evaluator_);
-  if (wanted == "text" && values_[index].is_number()) hint = "; convert it with `text(…)`";
-  if (wanted == "a number" && values_[index].is_text()) hint = "; convert it with `number(…)`";
-  return Fail(absl::StrCat("needs ", wanted, ", but ", argument.Is(values_[index]), hint));
+  std::string hint = value.is_missing() ? argument.HintForMissing(record_, evaluator_) : "";
+  if (wanted == "text" && value.is_number()) hint = "; convert it with `text(…)`";
+  if (wanted == "a number" && value.is_text()) {
+    hint = signature_.ParameterAt(index).name == "seconds" ? "; read it with `time(…)`"
+                                                           : "; convert it with `number(…)`";
+  }
+  return Fail(absl::StrCat("needs ", wanted, ", but ", argument.Is(value), hint));
+}
+
+Value RunLambda(const Expr& body, Value first, Value second, Value record, Evaluator& evaluator) {
+  return WithLocals<&Expr::Compute>(body, first, second, record, evaluator);
 }
 
 ExprPtr MakeCall(absl::string_view code, const Signature& signature, ExprList arguments,

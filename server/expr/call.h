@@ -11,6 +11,7 @@
 #include "expr/evaluator.h"
 #include "expr/expr.h"
 #include "expr/function.h"
+#include "record/fields.h"
 #include "record/value.h"
 
 namespace sluice {
@@ -24,11 +25,16 @@ class Call {
   absl::string_view text(size_t index) const { return values_[index].text(); }
   int64_t integer(size_t index, int64_t if_left_out = 0) const;
 
-  // Runs the lambda that is the second argument on `item`. Without a lambda, gives `item`. The
-  // result may be a binary number.
-  Value Apply(Value item) const;
+  // Runs the lambda that is the second argument on an element of the first, and its index. Without
+  // a lambda, gives the element. The result may be a binary number.
+  Value Apply(size_t element) const;
   // The same, as a condition.
-  Value Holds(Value item) const;
+  Value Holds(size_t element) const;
+  // Runs the lambda at `index` on any two values.
+  Value Run(size_t index, Value first, Value second) const;
+  // The first argument, then all the others, which repeat. False if one failed or is of the wrong
+  // type; null and missing are of any.
+  bool EvalAll(ValueList& values) const;
   // Evaluates an argument of the type `expression`.
   Value Eval(size_t index) const { return arguments_[index]->Eval(record_, evaluator_); }
 
@@ -59,15 +65,24 @@ class Call {
   // A record error: the call's code, then `predicate`.
   Value Fail(absl::string_view predicate) const;
   // The same, because the argument at `index` is not `wanted`.
-  Value Wrong(size_t index, absl::string_view wanted) const;
+  Value Wrong(size_t index, absl::string_view wanted) const {
+    return Wrong(index, wanted, values_[index]);
+  }
+  Value Wrong(size_t index, absl::string_view wanted, Value value) const;
 
  private:
   friend class CallExpr;
 
-  Call(absl::string_view code, const ExprList& arguments, Value record, Evaluator& evaluator)
-      : code_(code), arguments_(arguments), record_(record), evaluator_(evaluator) {}
+  Call(absl::string_view code, const Signature& signature, const ExprList& arguments, Value record,
+       Evaluator& evaluator)
+      : code_(code),
+        signature_(signature),
+        arguments_(arguments),
+        record_(record),
+        evaluator_(evaluator) {}
 
   absl::string_view code_;
+  const Signature& signature_;
   const ExprList& arguments_;
   Value record_;
   Evaluator& evaluator_;
@@ -75,6 +90,9 @@ class Call {
   std::array<const Prepared*, kMaxArguments> prepared_{};
   std::optional<size_t> probe_;
 };
+
+// What a lambda's `body` gives for its two values. Those and the result may be binary numbers.
+Value RunLambda(const Expr& body, Value first, Value second, Value record, Evaluator& evaluator);
 
 // A lambda's argument is its body. `probe` is for a function that `orders`.
 ExprPtr MakeCall(absl::string_view code, const Signature& signature, ExprList arguments,

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <span>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
@@ -16,6 +18,7 @@
 #include "expr/function.h"
 #include "expr/nodes.h"
 #include "expr/parser.h"
+#include "re2/re2.h"
 #include "record/decimal.h"
 #include "record/json_text.h"
 
@@ -72,7 +75,34 @@ bool IsPath(const Syntax& node) {
 // Whether it is made of literals, parameters and operators alone.
 bool IsSameForAll(const Syntax& node) {
   return node.type != Type::kRecord && node.type != Type::kName && node.type != Type::kCall &&
+         (node.type != Type::kParam || node.text != "parent") &&
          std::ranges::all_of(node.parts, IsSameForAll);
+}
+
+void FindKeySources(const Syntax& key, const std::vector<std::string>& params, KeySources& found) {
+  const auto param = std::ranges::find(params, key.text);
+  if (key.type == Type::kParam && param != params.end())
+    found.params.insert(param - params.begin());
+  if (key.type == Type::kText) found.literals.push_back(key.text);
+  // An index only picks the key.
+  for (const Syntax& part :
+       std::span(key.parts).first(key.type == Type::kIndex ? 1 : key.parts.size()))
+    FindKeySources(part, params, found);
+}
+
+// For `headers.x` where `rest` is `-request-id`: one name, which reads as a subtraction.
+std::string HintForDashes(absl::string_view path, absl::string_view rest) {
+  static const LazyRE2 kLastName = {R"((?s)(?:(.*)\.)?(\w+))"};
+  static const LazyRE2 kDashed = {R"(^((?:-[A-Za-z]\w*)+)(?:$|[^\w.(\[]))"};
+  std::string parent;
+  std::string name;
+  std::string more;
+  if (!absl::StartsWith(rest, "-") || !RE2::PartialMatch(std::string(rest), *kDashed, &more) ||
+      !RE2::FullMatch(std::string(path), *kLastName, &parent, &name))
+    return "";
+  // `total-discount` is likelier to be meant as it reads.
+  if (parent.empty() && std::ranges::count(more, '-') == 1) return "";
+  return absl::StrCat("; a name with `-` in it is written ", Code(SpellField(parent, name + more)));
 }
 
 // What a name that no record has may have been meant as.
@@ -105,7 +135,7 @@ class Compiler {
             code,
             Value::CopyText(setting.is_pattern ? node.pattern.text : node.text, context_.arena));
       case Type::kParam:
-        return Param(node);
+        return IsParent(node) ? PathFrom(node, setting) : Param(node);
       case Type::kRecord:
       case Type::kName:
       case Type::kIndex:
@@ -127,10 +157,24 @@ class Compiler {
         return Array(node, setting);
       case Type::kObject:
         return Object(node, setting);
+      case Type::kSpread:
+        return Compile(node.parts[0], {setting.expects_missing});
       case Type::kLambda:
         break;
     }
     return FaultAt(node.begin, "a function can't stand here");
+  }
+
+  // Gives the body. Every lambda gets two values, whether or not it names the second.
+  absl::StatusOr<ExprPtr> Lambda(const Syntax& node, Setting setting = {}) {
+    VisitedArray* const visited = std::exchange(setting.visited, nullptr);
+    locals_.push_back({node.text});
+    locals_.push_back({node.second_name});
+    absl::StatusOr<ExprPtr> body = Compile(node.parts[0], setting);
+    locals_.pop_back();
+    if (visited != nullptr) visited->reads.Add(locals_.back().reads);
+    locals_.pop_back();
+    return body;
   }
 
  private:
@@ -184,10 +228,22 @@ class Compiler {
     return parts;
   }
 
+  bool IsParent(const Syntax& node) const {
+    return node.type == Type::kParam && node.text == "parent" && context_.parent_reads != nullptr &&
+           std::ranges::count(context_.params, node.text) == 0;
+  }
+
   absl::StatusOr<ExprPtr> Param(const Syntax& node) const {
     const std::vector<std::string>& names = context_.params;
     const auto found = std::find(names.begin(), names.end(), node.text);
     if (found != names.end()) return MakeParam(CodeOf(node), found - names.begin());
+    if (node.text == "parent") {
+      return FaultAt(node.begin,
+                     context_.noun == "record"
+                         ? "`$parent` works only in the steps inside an `each`"
+                         : "`$parent` can't be read in an expression on a table's row; for a key, "
+                           "give the row's side as `table_key`");
+    }
     std::string hint = DidYouMean(node.text, names);
     if (hint.empty())
       hint = absl::StrCat("; a field is written ", Code(node.text), ", without `$`");
@@ -219,6 +275,8 @@ class Compiler {
       } else {
         segments.insert(segments.begin(), {Value::CopyText(base->text, context_.arena)});
       }
+    } else if (IsParent(*base)) {
+      start = MakeParent(CodeOf(*base));
     } else if (base->type != Type::kRecord) {
       ASSIGN_OR_RETURN(start, Compile(*base, {setting.expects_missing}));
     }
@@ -234,9 +292,13 @@ class Compiler {
     Path path(CodeOf(whole), std::move(segments));
     if (local || (start == nullptr && context_.fields == nullptr))
       NoteRead(path, local, setting.visited);
-    if (local && path.is_root()) return start;
-    return MakePath(std::move(start), std::move(path), probe,
-                    whole.type == Type::kName ? HintForName(whole.text, setting) : "");
+    if (IsParent(*base)) path.AddTo(*context_.parent_reads);
+    if (start != nullptr && path.is_root()) return start;
+    std::string hint = HintForDashes(CodeOf(whole), source_.substr(whole.end));
+    if (hint.empty() && whole.type == Type::kName) hint = HintForName(whole.text, setting);
+    const bool may_mean_parent =
+        start == nullptr && context_.parent_reads != nullptr && !setting.expects_missing;
+    return MakePath(std::move(start), std::move(path), probe, {std::move(hint), may_mean_parent});
   }
 
   std::optional<size_t> FindLocal(absl::string_view name) const {
@@ -339,7 +401,30 @@ class Compiler {
                       Code(absl::StrCat("(… ?? ", CodeOf(*first), ")")), "?"));
   }
 
+  absl::StatusOr<ExprPtr> SpreadArray(const Syntax& node, Setting setting) {
+    std::vector<ArrayPart> parts;
+    for (const Syntax& part : node.parts) {
+      ASSIGN_OR_RETURN(ExprPtr value, Compile(part, setting));
+      parts.push_back({std::move(value), part.type == Type::kSpread});
+    }
+    return MakeSpreadArray(CodeOf(node), std::move(parts));
+  }
+
+  absl::StatusOr<ExprPtr> SpreadObject(const Syntax& node, Setting setting) {
+    std::vector<ObjectPart> parts;
+    for (size_t i = 0; i < node.parts.size(); i += 2) {
+      ObjectPart& part = parts.emplace_back();
+      if (node.parts[i].type != Type::kSpread) {
+        ASSIGN_OR_RETURN(part.name, Compile(node.parts[i]));
+      }
+      ASSIGN_OR_RETURN(part.value, Compile(node.parts[i + 1], {setting.expects_missing}));
+    }
+    return MakeSpreadObject(CodeOf(node), std::move(parts));
+  }
+
   absl::StatusOr<ExprPtr> Array(const Syntax& node, Setting setting) {
+    if (std::ranges::count(node.parts, Type::kSpread, &Syntax::type) > 0)
+      return SpreadArray(node, setting);
     ExprList items;
     std::vector<Value> constants;
     for (const Syntax& part : node.parts) {
@@ -352,6 +437,9 @@ class Compiler {
   }
 
   absl::StatusOr<ExprPtr> Object(const Syntax& node, Setting setting) {
+    for (size_t i = 0; i < node.parts.size(); i += 2) {
+      if (node.parts[i].type != Type::kText) return SpreadObject(node, setting);
+    }
     absl::flat_hash_set<absl::string_view> seen;
     std::vector<Value> names;
     ExprList values;
@@ -376,9 +464,9 @@ class Compiler {
     const Signature* signature = FindFunction(node.text);
     if (signature == nullptr) return UnknownFunction(node, total != kTotals.end());
     const Function& function = *signature->function;
-    const std::vector<Signature::Parameter>& parameters = signature->parameters;
     const size_t count = node.parts.size();
-    if (count > parameters.size() || (count < parameters.size() && !parameters[count].optional)) {
+    if (function.takes_secret && count > 1) NoteKey(node.parts[1]);
+    if (!signature->Takes(count)) {
       return FaultAt(node.begin, absl::StrCat(Code(node.text), " got ", Counted(count, "argument"),
                                               ", but is written ", Code(function.signature)));
     }
@@ -388,8 +476,12 @@ class Compiler {
     ExprList arguments;
     for (size_t i = 0; i < count; ++i) {
       setting.is_pattern = function.takes_patterns && i > 0;
-      setting.visited = i == 0 || parameters[i].type == "function" ? visited : nullptr;
-      ASSIGN_OR_RETURN(arguments.emplace_back(), Argument(node.parts[i], parameters[i], setting));
+      const Signature::Parameter& parameter = signature->ParameterAt(i);
+      if ((node.parts[i].type == Type::kLambda) != (parameter.type == "function"))
+        return MisplacedLambda(node.parts[i], *signature);
+      setting.is_compared = i > 0 && parameter.type == "text";
+      setting.visited = i == 0 || parameter.type == "function" ? visited : nullptr;
+      ASSIGN_OR_RETURN(arguments.emplace_back(), Argument(node.parts[i], parameter, setting));
     }
     NoteRead(array);
     if (function.expects_missing && count == 1 && node.parts[0].type == Type::kText) {
@@ -397,7 +489,7 @@ class Compiler {
                         Code(SpellField("", node.parts[0].text))));
     }
     FixedArguments fixed;
-    for (size_t i = 0; i < count; ++i) {
+    for (size_t i = 0; i < std::min(count, kMaxArguments); ++i) {
       ASSIGN_OR_RETURN(fixed[i], Fix(node.parts[i], *arguments[i], function.preparers[i]));
     }
     if (const absl::Status status = function.check ? function.check(fixed) : absl::OkStatus();
@@ -408,6 +500,18 @@ class Compiler {
     const bool is_fixed = !probe && std::ranges::all_of(arguments, IsFixed);
     return FoldIf(is_fixed, MakeCall(CodeOf(node), *signature, std::move(arguments),
                                      std::move(fixed), probe));
+  }
+
+  void NoteKey(const Syntax& key) const {
+    if (context_.hmac_keys == nullptr) return;
+    KeySources found;
+    FindKeySources(key, context_.params, found);
+    KeySources& all = *context_.hmac_keys;
+    all.may_be_any_param = all.may_be_any_param || found.empty();
+    // Beside a parameter, a text is only a separator or a label.
+    if (found.params.empty())
+      all.literals.insert(all.literals.end(), found.literals.begin(), found.literals.end());
+    all.params.merge(found.params);
   }
 
   absl::StatusOr<FixedArgument> Fix(const Syntax& node, const Expr& argument,
@@ -442,19 +546,21 @@ class Compiler {
     return FaultAt(node.begin, absl::StrCat("unknown function ", Code(node.text), hint));
   }
 
+  static absl::Status MisplacedLambda(const Syntax& argument, const Signature& signature) {
+    std::string hint = absl::StrCat("; the call is written ", Code(signature.function->signature));
+    if (signature.name == "min" || signature.name == "max")
+      hint = absl::StrCat("; for single values, use `",
+                          signature.name == "min" ? "least" : "greatest", "(a, b)`");
+    return FaultAt(argument.begin,
+                   absl::StrCat(argument.type == Type::kLambda
+                                    ? "a function can't stand here"
+                                    : "expected a function, such as `line => line.qty`",
+                                hint));
+  }
+
   absl::StatusOr<ExprPtr> Argument(const Syntax& node, const Signature::Parameter& parameter,
                                    Setting setting) {
-    if (parameter.type == "function") {
-      if (node.type != Type::kLambda) {
-        return FaultAt(node.begin, "expected a function, such as `line => line.qty`");
-      }
-      VisitedArray* const visited = std::exchange(setting.visited, nullptr);
-      locals_.push_back({node.text});
-      absl::StatusOr<ExprPtr> body = Compile(node.parts[0], setting);
-      if (visited != nullptr) visited->reads.Add(locals_.back().reads);
-      locals_.pop_back();
-      return body;
-    }
+    if (node.type == Type::kLambda) return Lambda(node, setting);
     ASSIGN_OR_RETURN(ExprPtr argument, Compile(node, setting));
     const Value fixed = argument->constant();
     if (fixed.is_nullish() || parameter.Accepts(fixed)) return argument;
@@ -512,8 +618,15 @@ absl::StatusOr<ExprPtr> CompileExpression(absl::string_view source, const Compil
   return Compiler(source, context).Compile(syntax, {.is_compared = context.may_be_text});
 }
 
+absl::StatusOr<ExprPtr> CompileLambda(absl::string_view source, const CompileContext& context) {
+  ASSIGN_OR_RETURN(const Syntax syntax, ParseLambda(source, context.limits.max_expression_depth));
+  return Compiler(source, context).Lambda(syntax);
+}
+
 absl::StatusOr<Path> CompilePath(absl::string_view source, const CompileContext& context) {
-  const CompileContext plain{context.limits, context.arena, context.params, context.footprint};
+  CompileContext plain{context.limits, context.arena, context.params, context.footprint};
+  plain.parent_reads = context.parent_reads;
+  plain.hmac_keys = context.hmac_keys;
   const absl::StatusOr<ExprPtr> expr = CompileExpression(source, plain);
   if (expr.ok() && (*expr)->path() != nullptr) return *(*expr)->path();
   if (!expr.ok() && source.find_first_of("[$") != absl::string_view::npos) return expr.status();

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,17 @@ struct TotalCall {
   size_t probe = 0;   // For `min` and `max`: a NumericTextProbe().
 };
 
+// What the keys of a pipeline's HMACs are made of.
+struct KeySources {
+  bool empty() const { return params.empty() && literals.empty() && !may_be_any_param; }
+  bool HasParam(size_t index) const { return may_be_any_param || params.contains(index); }
+
+  std::set<size_t> params;
+  std::vector<std::string> literals;
+  // A key is read from a field or a lambda's argument, where any parameter may have been put.
+  bool may_be_any_param = false;
+};
+
 // What an expression is compiled for. The text, and all this refers to, must outlive the result.
 struct CompileContext {
   const Limits& limits;
@@ -53,6 +65,10 @@ struct CompileContext {
   const std::vector<std::string>* fields = nullptr;
   // If set, gets the parts of the record that it reads.
   FieldSet* reads = nullptr;
+  // If set, there is a `$parent`, and this gets the parts of that which it reads.
+  FieldSet* parent_reads = nullptr;
+  // If set, gets what its HMACs' keys are made of.
+  KeySources* hmac_keys = nullptr;
   // If set, gets the code of each largest part that is worked out once, from constants.
   std::vector<absl::string_view>* folded = nullptr;
   // Users may write a text for it, and forget that YAML takes their quotes.
@@ -61,6 +77,8 @@ struct CompileContext {
 
 // Errors are a FaultAt().
 absl::StatusOr<ExprPtr> CompileExpression(absl::string_view source, const CompileContext& context);
+// Gives the body, for RunLambda().
+absl::StatusOr<ExprPtr> CompileLambda(absl::string_view source, const CompileContext& context);
 absl::StatusOr<Path> CompilePath(absl::string_view source, const CompileContext& context);
 
 }  // namespace sluice

@@ -13,8 +13,8 @@ namespace sluice {
   return found->value;
 }
 
-Value Evaluator::Fail(std::string cause) {
-  cause_ = std::move(cause);
+Value Evaluator::Fail(std::string cause, std::vector<std::string> reasons) {
+  error_ = {std::move(cause), std::move(reasons)};
   return Value::Error();
 }
 

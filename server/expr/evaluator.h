@@ -38,6 +38,13 @@ class Prepared {
 using Preparer = absl::StatusOr<std::unique_ptr<const Prepared>> (*)(absl::string_view text,
                                                                      const Limits& limits);
 
+// Why a step could not process a record.
+struct RecordError {
+  std::string cause;
+  // The names of the conditions that it broke, if that is why.
+  std::vector<std::string> reasons;
+};
+
 // All that changes while expressions run, so that they themselves can be shared. Used by one thread
 // at a time.
 //
@@ -109,14 +116,19 @@ class Evaluator {
   int64_t group_position() const { return group_position_; }
   void set_group_position(int64_t position) { group_position_ = position; }
 
+  // What `$parent` gives: the record whose array is going through steps of its own.
+  Value parent() const { return parent_; }
+  void set_parent(Value parent) { parent_ = parent; }
+
   // The arguments of the lambdas that are running, outermost first.
   std::vector<Value>& locals() { return locals_; }
   // The results of the calls that ran over the group at hand.
   std::vector<Value>& totals() { return totals_; }
 
   // A record error.
-  Value Fail(std::string cause);
-  const std::string& cause() const { return cause_; }
+  Value Fail(std::string cause, std::vector<std::string> reasons = {});
+  const RecordError& error() const { return error_; }
+  const std::string& cause() const { return error_.cause; }
 
   // A failure of the whole call, which neither `try` nor `on_error` catches.
   Value Abort(absl::Status status);
@@ -172,9 +184,10 @@ class Evaluator {
   size_t buffers_taken_ = 0;
   int64_t group_position_ = 0;
   std::array<uint16_t, 256> places_{};
+  Value parent_;
   std::vector<Value> locals_;
   std::vector<Value> totals_;
-  std::string cause_;
+  RecordError error_;
   absl::Status aborted_;
   std::map<std::pair<uintptr_t, std::string>, std::shared_ptr<const Prepared>> prepared_;
   size_t prepared_bytes_ = 0;

@@ -36,7 +36,9 @@ Signature Parse(const Function& function) {
     std::tie(parameter.name, parameter.type) =
         std::pair<absl::string_view, absl::string_view>(absl::StrSplit(text, ": "));
     parameter.optional = absl::ConsumeSuffix(&parameter.name, "?");
-    parameter.deferred = parameter.type == "function" || parameter.type == "expression";
+    parameter.repeats = absl::ConsumeSuffix(&parameter.name, "…");
+    parameter.deferred =
+        parameter.repeats || parameter.type == "function" || parameter.type == "expression";
     parameter.whole = parameter.type == "integer";
     for (const absl::string_view type : absl::StrSplit(parameter.type, '|')) {
       parameter.kinds |= KindsOf(type);
@@ -61,16 +63,54 @@ const std::map<absl::string_view, Signature>& Signatures() {
 
 // What JavaScript, Python and SQL call our functions, in lower case and without underscores.
 constexpr auto kForeignNames = std::to_array<std::pair<absl::string_view, absl::string_view>>({
-    {"tolowercase", "lower"},  {"touppercase", "upper"}, {"strip", "trim"},
-    {"len", "length"},         {"size", "length"},       {"count", "length"},
-    {"includes", "contains"},  {"slice", "substring"},   {"substr", "substring"},
-    {"tostring", "text"},      {"string", "text"},       {"str", "text"},
-    {"parseint", "number"},    {"parsefloat", "number"}, {"tonumber", "number"},
-    {"int", "number"},         {"float", "number"},      {"tofixed", "round"},
-    {"some", "any"},           {"every", "all"},         {"test", "matches"},
-    {"replaceall", "replace"}, {"unique", "distinct"},   {"mean", "avg"},
-    {"average", "avg"},        {"typeof", "type"},       {"stringify", "to_json"},
-    {"parse", "parse_json"},   {"date", "time"},         {"isempty", "is_blank"},
+    {"tolowercase", "lower"},
+    {"touppercase", "upper"},
+    {"strip", "trim"},
+    {"len", "length"},
+    {"size", "length"},
+    {"count", "length"},
+    {"includes", "contains"},
+    {"sort", "sort_by"},
+    {"sorted", "sort_by"},
+    {"flat", "flatten"},
+    {"fromentries", "from_entries"},
+    {"assign", "merge"},
+    {"lpad", "pad_start"},
+    {"rpad", "pad_end"},
+    {"btoa", "to_base64"},
+    {"base64", "to_base64"},
+    {"base64encode", "to_base64"},
+    {"atob", "from_base64"},
+    {"base64decode", "from_base64"},
+    {"hash", "sha256"},
+    {"hmac", "hmac_sha256"},
+    {"encodeuricomponent", "url_encode"},
+    {"decodeuricomponent", "url_decode"},
+    {"datetrunc", "time_floor"},
+    {"dateadd", "time_add"},
+    {"tolocalestring", "format_number"},
+    {"substr", "substring"},
+    {"tostring", "text"},
+    {"string", "text"},
+    {"str", "text"},
+    {"parseint", "number"},
+    {"parsefloat", "number"},
+    {"tonumber", "number"},
+    {"int", "number"},
+    {"float", "number"},
+    {"tofixed", "format_number"},
+    {"some", "any"},
+    {"every", "all"},
+    {"test", "matches"},
+    {"replaceall", "replace"},
+    {"unique", "distinct"},
+    {"mean", "avg"},
+    {"average", "avg"},
+    {"typeof", "type"},
+    {"stringify", "to_json"},
+    {"parse", "parse_json"},
+    {"date", "time"},
+    {"isempty", "is_blank"},
 });
 
 // The function that `name` probably stands for, or "".
@@ -95,8 +135,8 @@ std::string Intended(absl::string_view name) {
 
 std::span<const FunctionFamily> FunctionFamilies() {
   static const auto* const kFamilies = new std::vector<FunctionFamily>{
-      TextFunctions(),   RegexFunctions(), NumberFunctions(),  ArrayFunctions(),
-      ObjectFunctions(), TimeFunctions(),  ContactFunctions(),
+      TextFunctions(),   RegexFunctions(), NumberFunctions(), ArrayFunctions(),   SliceFunctions(),
+      ObjectFunctions(), CodeFunctions(),  TimeFunctions(),   ContactFunctions(),
   };
   return *kFamilies;
 }
@@ -114,13 +154,17 @@ std::string AdviseOnFunction(absl::string_view name) {
   const std::string lower = absl::AsciiStrToLower(name);
   if (lower == "coalesce" || lower == "ifnull") return "; write `a ?? b`";
   if (lower == "if") return "; write `condition ? a : b`";
-  if (lower == "concat") return "; write `a + b`";
+  if (lower == "now" || lower == "today" || lower == "current_date" || lower == "current_timestamp")
+    return "; results must repeat, so pass the time as a parameter, such as `$now`";
+  if (lower == "uuid" || lower == "random")
+    return "; results must repeat, so derive it from the record, as in `sha256(text(id))`";
   const std::string intended = Intended(name);
   return intended.empty() ? "" : absl::StrCat("; did you mean ", Code(intended), "?");
 }
 
 std::string AdviseOnMethod(absl::string_view subject, absl::string_view method,
                            bool has_arguments) {
+  if (method == "now") return "there is no `now`" + AdviseOnFunction(method);
   const std::string intended = Intended(method);
   if (intended.empty()) {
     return absl::StrCat("values have no methods, and there is no function ", Code(method));

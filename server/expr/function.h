@@ -1,6 +1,7 @@
 // The functions of the expression language. Each family has a file in functions/.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -18,7 +19,7 @@ namespace sluice {
 
 class Call;
 
-inline constexpr size_t kMaxArguments = 3;
+inline constexpr size_t kMaxArguments = 4;
 
 // What is known of a call's argument before there is any record.
 struct FixedArgument {
@@ -52,7 +53,8 @@ struct Function {
   //   expression   evaluated only on demand
   //
   // If the first argument is null or missing and its type leaves that out, the result is null. An
-  // optional argument that is null or missing counts as left out.
+  // optional argument that is null or missing counts as left out. A last argument whose name
+  // ends with `…` stands for one or more, which the function evaluates itself.
   absl::string_view signature;
   absl::string_view description;
   // The reference shows them, and the tests run them on an empty record.
@@ -64,6 +66,8 @@ struct Function {
   absl::Status (*check)(const FixedArguments& arguments) = nullptr;
   // Its arguments after the first are patterns or replacements, whose literals keep backslashes.
   bool takes_patterns = false;
+  // Its second argument is a key, which no message may show.
+  bool takes_secret = false;
   // It exists to test for what may be missing, so that is no cause for a warning.
   bool expects_missing = false;
   // Its first argument may be a binary number. Any function's result may.
@@ -82,7 +86,9 @@ FunctionFamily TextFunctions();
 FunctionFamily RegexFunctions();
 FunctionFamily NumberFunctions();
 FunctionFamily ArrayFunctions();
+FunctionFamily SliceFunctions();
 FunctionFamily ObjectFunctions();
+FunctionFamily CodeFunctions();
 FunctionFamily TimeFunctions();
 FunctionFamily ContactFunctions();
 
@@ -96,10 +102,21 @@ struct Signature {
     absl::string_view name;
     absl::string_view type;
     bool optional = false;
-    bool deferred = false;  // A function or an expression.
+    bool repeats = false;
+    bool deferred = false;  // A function, an expression, or one that repeats.
     bool whole = false;
     uint16_t kinds = 0;  // A bit for each Kind.
   };
+
+  // Of the argument at `index`, which may be a repeat of the last.
+  const Parameter& ParameterAt(size_t index) const {
+    return parameters[std::min(index, parameters.size() - 1)];
+  }
+  bool Takes(size_t arguments) const {
+    return arguments < parameters.size()
+               ? parameters[arguments].optional
+               : arguments == parameters.size() || parameters.back().repeats;
+  }
 
   const Function* function;
   absl::string_view name;

@@ -42,17 +42,9 @@ Value Pick(const Selector& selector, Value value) {
 }
 
 void Slice(const Selector& slice, std::span<const Value> items, ValueList& out) {
-  const auto size = static_cast<int64_t>(items.size());
   if (slice.step == 0) return;
-  const bool forward = slice.step > 0;
-  const int64_t low = forward ? 0 : -1;
-  const int64_t high = size + low;
-  const auto bound = [&](std::optional<int64_t> index, int64_t otherwise) {
-    return index ? std::clamp(*index < 0 ? *index + size : *index, low, high) : otherwise;
-  };
-  const int64_t end = bound(slice.end, forward ? high : low);
-  for (int64_t i = bound(slice.start, forward ? low : high); forward ? i < end : i > end;
-       i += slice.step) {
+  const auto [first, stop] = slice.Bounds(std::ssize(items));
+  for (int64_t i = first; slice.step > 0 ? i < stop : i > stop; i += slice.step) {
     out.push_back(items[i]);
   }
 }
@@ -62,7 +54,7 @@ void Slice(const Selector& slice, std::span<const Value> items, ValueList& out) 
 // Filters and descents inside each other multiply their work, so it is counted, in steps that each
 // take about as long as a visit to one value. A run may take time in proportion to its input's
 // size.
-class Walk {
+class Walk final : public JsonPath::Filters {
  public:
   Walk(absl::string_view code, Value root, Evaluator& evaluator)
       : code_(code),
@@ -96,9 +88,15 @@ class Walk {
     return value;
   }
 
-  // Whether a filter has had to read what can't be read.
-  bool met_unreadable() const { return unreadable_.has_unreadable(); }
-  Value unreadable() const { return unreadable_; }
+  bool Holds(const Term& filter, Value part) override {
+    const Arena::Scope scope(evaluator_.arena());
+    return Spend(1) && IsTrue(filter, part);
+  }
+
+  bool Conclude() override {
+    if (met_unreadable()) FailAsUnreadable(unreadable_, code_, evaluator_);
+    return !met_unreadable() && evaluator_.aborted().ok();
+  }
 
  private:
   static constexpr size_t kBaseSteps = 20'000'000;
@@ -124,6 +122,9 @@ class Walk {
     steps_left_ = 0;
     return false;
   }
+
+  // Whether a filter has had to read what can't be read.
+  bool met_unreadable() const { return unreadable_.has_unreadable(); }
 
   // Notes that a filter reads all of `value`.
   void Read(Value value) {
@@ -173,7 +174,6 @@ class Walk {
       case Selector::Type::kWildcard:
       case Selector::Type::kFilter:
         for (size_t i = 0; i < CountChildren(node) && Spend(1); ++i) {
-          const Arena::Scope scope(evaluator_.arena());
           const Value child = ChildAt(node, i);
           if (selector.filter == nullptr || Holds(*selector.filter, child)) out.push_back(child);
         }
@@ -219,8 +219,8 @@ class Walk {
     }
   }
 
-  bool Holds(const Term& term, Value current) {
-    const auto holds = [&](const Term& operand) { return Holds(operand, current); };
+  bool IsTrue(const Term& term, Value current) {
+    const auto holds = [&](const Term& operand) { return IsTrue(operand, current); };
     switch (term.type) {
       case Term::Type::kQuery:
         return All(term.query, current).count > 0;
@@ -292,7 +292,12 @@ class CompiledPath final : public JsonPath {
   }
 
   absl::string_view code() const override { return code_; }
+  const Query& query() const override { return query_; }
   size_t bytes() const override { return RegexBytes(query_); }
+
+  std::unique_ptr<Filters> NewFilters(Value root, Evaluator& evaluator) const override {
+    return std::make_unique<Walk>(code_, root, evaluator);
+  }
 
   void AddTo(FieldSet& fields) const override {
     // A filter may read from the root.
@@ -319,25 +324,36 @@ class CompiledPath final : public JsonPath {
     } else if (matches[0].is_missing()) {
       matches.clear();
     }
-    if (walk.met_unreadable()) FailAsUnreadable(walk.unreadable(), code_, evaluator);
-    return !walk.met_unreadable() && evaluator.aborted().ok();
+    return walk.Conclude();
   }
 
   std::string ExplainMiss(Value root, Evaluator& evaluator) const override {
+    const auto [segment, last] = FindMiss(root, evaluator);
+    if (segment == nullptr) return "";
+    const std::vector<std::string> names = SomeNames(last);
+    if (names.empty()) return absl::StrCat("; it stopped at ", KindPhrase(last.kind()));
+    return absl::StrCat("; where it stopped, the fields are ", CodeList(names),
+                        DidYouMean(segment->selectors[0].name, names));
+  }
+
+  std::string GuessAtMiss(Value root, Evaluator& evaluator) const override {
+    const auto [segment, last] = FindMiss(root, evaluator);
+    if (segment == nullptr || segment->selectors[0].name.empty()) return "";
+    return DidYouMean(segment->selectors[0].name, SomeNames(last));
+  }
+
+ private:
+  // The first segment that matches nothing, or null, and the first value that it was tried on.
+  std::pair<const Segment*, Value> FindMiss(Value root, Evaluator& evaluator) const {
     ValueList nodes = {root};
     for (const Segment& segment : query_.segments) {
       const Value last = nodes[0];
       Walk(code_, root, evaluator).Follow({&segment, 1}, nodes);
-      if (!nodes.empty()) continue;
-      const std::vector<std::string> names = SomeNames(last);
-      if (names.empty()) return absl::StrCat("; it stopped at ", KindPhrase(last.kind()));
-      return absl::StrCat("; where it stopped, the fields are ", CodeList(names),
-                          DidYouMean(segment.selectors[0].name, names));
+      if (nodes.empty()) return {&segment, last};
     }
-    return "";
+    return {};
   }
 
- private:
   Arena arena_;
   absl::string_view code_;
   Query query_;

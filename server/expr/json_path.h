@@ -7,6 +7,7 @@
 #include "absl/strings/string_view.h"
 #include "base/limits.h"
 #include "expr/evaluator.h"
+#include "expr/json_path_syntax.h"
 #include "record/fields.h"
 #include "record/value.h"
 
@@ -19,7 +20,18 @@ class JsonPath : public Prepared {
   static absl::StatusOr<std::unique_ptr<const JsonPath>> Compile(absl::string_view text,
                                                                  const Limits& limits);
 
+  // Tries filters on the parts of one root, with a bound on the work for all of them.
+  class Filters {
+   public:
+    virtual ~Filters() = default;
+    virtual bool Holds(const jsonpath::Term& filter, Value part) = 0;
+    // False if the evaluator has failed, so that the answers mean nothing.
+    virtual bool Conclude() = 0;
+  };
+
   virtual absl::string_view code() const = 0;
+  virtual const jsonpath::Query& query() const = 0;
+  virtual std::unique_ptr<Filters> NewFilters(Value root, Evaluator& evaluator) const = 0;
 
   // Adds to `fields` all that it may look at or match.
   virtual void AddTo(FieldSet& fields) const = 0;
@@ -29,6 +41,8 @@ class JsonPath : public Prepared {
 
   // Says where the query stopped matching in `root`, and what is there. It follows a sentence.
   virtual std::string ExplainMiss(Value root, Evaluator& evaluator) const = 0;
+  // Only its guess at the name that was meant, or "".
+  virtual std::string GuessAtMiss(Value root, Evaluator& evaluator) const = 0;
 };
 
 }  // namespace sluice

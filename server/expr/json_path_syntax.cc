@@ -73,6 +73,9 @@ class Parser {
       : text_(text), limits_(limits), arena_(arena) {}
 
   absl::StatusOr<Query> Whole() {
+    if (absl::StartsWith(text_, "**") || absl::StartsWith(text_, "..") ||
+        absl::StartsWith(text_, "$.**"))
+      return FaultAt(0, "a field at any depth is written `$..name`");
     Query query;
     if (!Take("$") && Peek() != '[') {
       ASSIGN_OR_RETURN(query.segments.emplace_back().selectors.emplace_back(), Shorthand());
@@ -325,6 +328,22 @@ class Parser {
 };
 
 }  // namespace
+
+std::pair<int64_t, int64_t> Selector::Bounds(int64_t size) const {
+  const int64_t low = step > 0 ? 0 : -1;
+  const int64_t high = size + low;
+  const auto bound = [&](std::optional<int64_t> index, int64_t otherwise) {
+    return index ? std::clamp(*index < 0 ? *index + size : *index, low, high) : otherwise;
+  };
+  return {bound(start, step > 0 ? low : high), bound(end, step > 0 ? high : low)};
+}
+
+bool Selector::Covers(int64_t index, int64_t size) const {
+  if (type == Type::kIndex) return start == index || start == index - size;
+  const auto [first, stop] = Bounds(size);
+  const bool is_within = step > 0 ? first <= index && index < stop : stop < index && index <= first;
+  return step != 0 && is_within && (index - first) % step == 0;
+}
 
 bool Query::is_singular() const {
   return std::ranges::all_of(segments, [](const Segment& segment) {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -20,6 +21,11 @@ struct Term;
 
 struct Selector {
   enum class Type : uint8_t { kName, kWildcard, kIndex, kSlice, kFilter };
+
+  // For a slice of an array of `size` elements: its first index, and the one that it stops before.
+  std::pair<int64_t, int64_t> Bounds(int64_t size) const;
+  // For an index or a slice: whether it selects that element.
+  bool Covers(int64_t index, int64_t size) const;
 
   Type type;
   std::string name;

@@ -20,8 +20,8 @@ namespace {
 
 // Longer ones first.
 constexpr auto kSymbols = std::to_array<absl::string_view>(
-    {"===", "!==", "==", "!=", "<=", ">=", "&&", "||", "??", "=>", "<", ">", "!", "+", "-",
-     "*",   "/",   "%",  "?",  ":",  ".",  ",",  "(",  ")",  "[",  "]", "{", "}", "$"});
+    {"...", "===", "!==", "==", "!=", "<=", ">=", "&&", "||", "??", "=>", "<", ">", "!", "+",
+     "-",   "*",   "/",   "%",  "?",  ":",  ".",  ",",  "(",  ")",  "[",  "]", "{", "}", "$"});
 
 struct Habit {
   absl::string_view written;
@@ -34,6 +34,8 @@ constexpr absl::string_view kCurly = "text needs straight quotes (\" or '), not 
 constexpr auto kMisleadingHabits = std::to_array<Habit>({
     {"<>", "write `!=` for `<>`"},
     {"?.", "write `.` for `?.`: a path through null already gives missing"},
+    {"[?", "this is a JSONPath filter; write `filter(items, x => …)`, or use `query`"},
+    {"${", "there are no templates; join texts with `+`, as in `\"INV-\" + text(id)`"},
     {"**", "there is no `**`; multiply instead"},
     {"//", "expressions have no comments; use YAML's `#` outside the expression"},
 });

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/wording.h"
 #include "expr/unreadable.h"
 #include "record/fields.h"
 
@@ -39,14 +42,22 @@ class Slot final : public Expr {
   size_t index_;
 };
 
+class ParentExpr final : public Expr {
+ public:
+  using Expr::Expr;
+  Value Compute(Value /*record*/, Evaluator& evaluator) const override {
+    return evaluator.parent();
+  }
+};
+
 class PathExpr : public Expr {
  public:
-  PathExpr(ExprPtr start, Path path, std::optional<size_t> probe, std::string fallback_hint)
+  PathExpr(ExprPtr start, Path path, std::optional<size_t> probe, MissingAdvice advice)
       : Expr(path.code()),
         start_(std::move(start)),
         path_(std::move(path)),
         probe_(probe),
-        fallback_hint_(std::move(fallback_hint)) {}
+        advice_(std::move(advice)) {}
 
   Value Compute(Value record, Evaluator& evaluator) const override {
     const Value start = start_ == nullptr ? record : start_->Eval(record, evaluator);
@@ -58,7 +69,7 @@ class PathExpr : public Expr {
   }
 
   std::string HintForMissing(Value record, Evaluator& evaluator) const override {
-    return Hint(start_ == nullptr ? record : start_->Eval(record, evaluator));
+    return Hint(start_ == nullptr ? record : start_->Eval(record, evaluator), evaluator);
   }
 
   const Path* path() const override { return start_ == nullptr ? &path_ : nullptr; }
@@ -79,19 +90,27 @@ class PathExpr : public Expr {
   }
 
   [[gnu::noinline]] Value Observe(Value value, Value start, Evaluator& evaluator) const {
-    evaluator.observations().See(*probe_, !value.is_missing(), [&] { return Hint(start); });
+    evaluator.observations().See(*probe_, !value.is_missing(),
+                                 [&] { return Hint(start, evaluator); });
     return value;
   }
 
-  std::string Hint(Value start) const {
+  std::string Hint(Value start, const Evaluator& evaluator) const {
+    if (advice_.may_mean_parent && !path_.is_root()) {
+      const absl::string_view name = path_.segments().front().key.text();
+      if (start.FindField(name) == nullptr && absl::StartsWith(code(), name) &&
+          (name == "parent" || evaluator.parent().FindField(name) != nullptr))
+        return absl::StrCat("; did you mean `$", name == "parent" ? "" : "parent.",
+                            Printable(code()), "`?");
+    }
     const std::string hint = path_.HintForMissing(start, start_ == nullptr ? "" : start_->code());
-    return hint.empty() ? fallback_hint_ : hint;
+    return hint.empty() ? advice_.fallback : hint;
   }
 
   ExprPtr start_;
   Path path_;
   std::optional<size_t> probe_;
-  std::string fallback_hint_;
+  MissingAdvice advice_;
 };
 
 // The usual path: one field of the record or of a lambda's parameter, where it was the last time.
@@ -163,13 +182,14 @@ class ObjectExpr final : public Expr {
       : Expr(code), names_(std::move(names)), values_(std::move(values)) {}
 
   Value Compute(Value record, Evaluator& evaluator) const override {
-    FieldList fields;
+    Field* const room = Value::RoomForFields(names_.size(), evaluator.arena());
+    Field* end = room;
     for (size_t i = 0; i < names_.size(); ++i) {
       const Value value = values_[i]->Eval(record, evaluator);
       if (value.failed()) return value;
-      if (!value.is_missing()) fields.push_back({names_[i], value});
+      if (!value.is_missing()) new (end++) Field{names_[i], value};
     }
-    return evaluator.Checked(Value::Object(fields, evaluator.arena()), code());
+    return evaluator.Checked(Value::ObjectInRoom({room, end}), code());
   }
 
  private:
@@ -212,15 +232,17 @@ ExprPtr MakeLocal(absl::string_view code, size_t index) {
   return std::make_unique<Slot<&Evaluator::locals>>(code, index);
 }
 
+ExprPtr MakeParent(absl::string_view code) { return std::make_unique<ParentExpr>(code); }
+
 ExprPtr MakeTotal(absl::string_view code, size_t index) {
   return std::make_unique<Slot<&Evaluator::totals>>(code, index);
 }
 
-ExprPtr MakePath(ExprPtr start, Path path, std::optional<size_t> probe, std::string fallback_hint) {
+ExprPtr MakePath(ExprPtr start, Path path, std::optional<size_t> probe, MissingAdvice advice) {
   const Value name = path.only_name();
   const bool is_of_record = start == nullptr;
   const auto* local = dynamic_cast<const Slot<&Evaluator::locals>*>(start.get());
-  PathExpr general(std::move(start), std::move(path), probe, std::move(fallback_hint));
+  PathExpr general(std::move(start), std::move(path), probe, std::move(advice));
   if (name.is_text() && is_of_record) return MakeField<false>(name.text(), 0, std::move(general));
   if (name.is_text() && local != nullptr)
     return MakeField<true>(name.text(), local->index(), std::move(general));

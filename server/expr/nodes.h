@@ -22,12 +22,33 @@ ExprPtr AsOperand(ExprPtr operand);
 ExprPtr Fold(ExprPtr expr, const Limits& limits, Arena& arena);
 ExprPtr MakeParam(absl::string_view code, size_t index);
 ExprPtr MakeLocal(absl::string_view code, size_t index);
+ExprPtr MakeParent(absl::string_view code);
 ExprPtr MakeTotal(absl::string_view code, size_t index);
+// What a path may have been meant as, where it gives missing.
+struct MissingAdvice {
+  // For when the record suggests nothing.
+  std::string fallback;
+  bool may_mean_parent = false;
+};
 // `path` from what `start` gives, or from the record if that is null. `probe` watches for it always
-// being missing, and has `fallback_hint` if the record suggests nothing.
-ExprPtr MakePath(ExprPtr start, Path path, std::optional<size_t> probe, std::string fallback_hint);
+// being missing.
+ExprPtr MakePath(ExprPtr start, Path path, std::optional<size_t> probe, MissingAdvice advice);
 ExprPtr MakeArray(absl::string_view code, ExprList items);
 ExprPtr MakeObject(absl::string_view code, std::vector<Value> names, ExprList values);
+
+// In spreads.cc: arrays and objects whose parts are known only when they are computed.
+
+struct ArrayPart {
+  ExprPtr value;
+  bool is_spread;
+};
+ExprPtr MakeSpreadArray(absl::string_view code, std::vector<ArrayPart> parts);
+
+struct ObjectPart {
+  ExprPtr name;  // Null if the value is spread.
+  ExprPtr value;
+};
+ExprPtr MakeSpreadObject(absl::string_view code, std::vector<ObjectPart> parts);
 
 // In operators.cc.
 

@@ -93,6 +93,7 @@ class Observations {
   void Conclude();
 
   const std::vector<Entry>& entries() const { return entries_; }
+  std::vector<Entry>& entries() { return entries_; }
 
  private:
   void WatchOrder(size_t probe, absl::string_view text);

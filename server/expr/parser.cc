@@ -6,12 +6,16 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "base/limits.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
 #include "expr/fault.h"
 #include "expr/function.h"
 #include "expr/lexer.h"
+#include "re2/re2.h"
 #include "record/json_text.h"
 
 namespace sluice {
@@ -38,6 +42,9 @@ constexpr auto kOperators = std::to_array<InfixOperator>({
     {"%", "%", kProduct},
 });
 
+constexpr const char* kWantsLambda =
+    R"(expected a function, such as `e => lower(e)`, or `e => "***"` for a fixed text)";
+
 bool Is(const Token& token, absl::string_view text) {
   return (token.type == Token::Type::kSymbol || token.type == Token::Type::kName) &&
          token.text == text;
@@ -57,6 +64,13 @@ class Parser {
   absl::StatusOr<Syntax> Whole() {
     if (Peek().type == Token::Type::kEnd) return FaultAt(0, "the expression is empty");
     ASSIGN_OR_RETURN(Syntax whole, Conditional());
+    if (Peek().type != Token::Type::kEnd) return Unexpected("an operator");
+    return whole;
+  }
+
+  absl::StatusOr<Syntax> WholeLambda() {
+    if (LambdaHead().empty()) return FaultAt(0, kWantsLambda);
+    ASSIGN_OR_RETURN(Syntax whole, Argument());
     if (Peek().type != Token::Type::kEnd) return Unexpected("an operator");
     return whole;
   }
@@ -96,6 +110,7 @@ class Parser {
     if (Is(token, "*") && at_ > 1 && Is(tokens_[at_ - 2], "count")) return "; write `count()`";
     if (Is(token, "/"))
       return "; a regular expression is written as text, as in `matches(s, \"^a\")`";
+    if (Is(token, "...")) return "; `...` stands only inside `[ ]` and `{ }`";
     if (Is(token, "=>")) return "; name fields directly, as in `total > 100`";
     if (at_ == 0 || (token.type != Token::Type::kName && token.type != Token::Type::kNumber)) {
       return "";
@@ -107,7 +122,7 @@ class Parser {
     if (word == "not") return "; write `not (x in list)`";
     if (word == "is") return "; write `== null` or `!= null`";
     if (word == "desc" || word == "asc")
-      return "; a sort's direction is written `{key: x, descending: true}`";
+      return "; only a sort's key has a direction, and an array is turned by `reverse`";
     if (word == "like") return "; use `contains(s, part)` or `matches(s, pattern)`";
     if (tokens_[at_ - 1].type != Token::Type::kName) return "";
     size_t last = at_;
@@ -194,9 +209,17 @@ class Parser {
     ASSIGN_OR_RETURN(Syntax node, Primary());
     while (true) {
       const absl::string_view subject = TextOf(node.begin, node.end);
+      if (Is(Peek(), ".") ? Is(Peek(1), "*") || Is(Peek(1), ".")
+                          : Is(Peek(), "[") && (Is(Peek(1), "*") || Is(Peek(1), "]")))
+        return RefuseJsonPath(node);
       if (Take("[")) {
         RETURN_IF_ERROR(Wrap(node, Type::kIndex));
-        RETURN_IF_ERROR(Add(node, Conditional()));
+        if (!Is(Peek(), ":")) RETURN_IF_ERROR(Add(node, Conditional()));
+        if (Is(Peek(), ":")) {
+          return FaultAt(Peek().begin,
+                         absl::StrCat("a part of an array is written ",
+                                      Code(absl::StrCat("slice(", subject, ", start, end)"))));
+        }
         RETURN_IF_ERROR(Close(node, "]"));
       } else if (!Take(".")) {
         return node;
@@ -213,6 +236,32 @@ class Parser {
         RETURN_IF_ERROR(Add(node, Leaf(Type::kText)));
       }
     }
+  }
+
+  // For a `[*]`, jq's `[]`, `.*` or `..` that follows `subject`.
+  absl::Status RefuseJsonPath(const Syntax& subject) const {
+    size_t last = 0;
+    for (int depth = 0; Peek(last).type != Token::Type::kEnd; ++last) {
+      const Token& token = Peek(last);
+      const bool goes_on = Is(token, ".") || Is(token, "[") || Is(Peek(last - 1), ".");
+      if (depth == 0 && last > 0 && !goes_on) break;
+      depth += static_cast<int>(Is(token, "[")) - static_cast<int>(Is(token, "]"));
+    }
+    const absl::string_view start = TextOf(subject.begin, subject.end);
+    const std::string rest =
+        absl::StrReplaceAll(TextOf(Peek().begin, Peek(last - 1).end), {{"[]", "[*]"}});
+    if (rest == "[*]")
+      return FaultAt(Peek().begin, absl::StrCat("for the array, write ", Code(start), " alone"));
+    const bool is_simple = absl::StartsWith(rest, "[*]") && !absl::StrContains(rest.substr(3), '*');
+    return FaultAt(
+        Peek().begin,
+        absl::StrCat(
+            "this is JSONPath, but a path here leads to one value; for many, write ",
+            Code(is_simple ? absl::StrCat("map(", start, ", x => x", rest.substr(3), ")")
+                           : "map(items, x => …)"),
+            " or ",
+            Code(absl::StrCat("query(", start, ", ", QuoteJson(absl::StrCat("$", rest)), ")")),
+            ", and to change them, use the step `each` or `rewrite`"));
   }
 
   absl::Status Close(Syntax& node, absl::string_view bracket) {
@@ -244,14 +293,9 @@ class Parser {
 
   absl::StatusOr<Syntax> List(Syntax node, absl::string_view bracket) {
     while (!Is(Peek(), bracket)) {
-      if (node.type == Type::kObject) {
-        if (Peek().type != Token::Type::kName && Peek().type != Token::Type::kText) {
-          return Unexpected("a field's name");
-        }
-        RETURN_IF_ERROR(Add(node, Leaf(Type::kText)));
-        RETURN_IF_ERROR(Expect(":"));
-      }
-      RETURN_IF_ERROR(Add(node, node.type == Type::kCall ? Argument() : Conditional()));
+      RETURN_IF_ERROR(node.type == Type::kObject
+                          ? AddField(node)
+                          : Add(node, node.type == Type::kCall ? Argument() : Element()));
       if (!Take(",")) break;
     }
     if (Peek().type == Token::Type::kEnd) {
@@ -264,14 +308,56 @@ class Parser {
     return node;
   }
 
-  absl::StatusOr<Syntax> Argument() {
-    const bool in_brackets = Is(Peek(), "(") && Is(Peek(2), ")") && Is(Peek(3), "=>");
-    const Token& name = Peek(in_brackets ? 1 : 0);
-    if (name.type != Token::Type::kName || !(in_brackets || Is(Peek(1), "=>"))) {
-      return Conditional();
+  absl::Status AddField(Syntax& object) {
+    const Token& token = Peek();
+    if (Is(token, "...")) {
+      RETURN_IF_ERROR(Add(object, Leaf(Type::kSpread)));
+      return Add(object, Conditional());
     }
-    Syntax lambda{Type::kLambda, Peek().begin, name.end, name.text};
-    at_ += in_brackets ? 4 : 2;
+    if (Take("[")) {
+      RETURN_IF_ERROR(Add(object, Conditional()));
+      RETURN_IF_ERROR(Expect("]"));
+    } else if (token.type == Token::Type::kName || token.type == Token::Type::kText) {
+      RETURN_IF_ERROR(Add(object, Leaf(Type::kText)));
+    } else {
+      return Unexpected("a field's name");
+    }
+    const bool is_alone = Is(Peek(), ",") || Is(Peek(), "}");
+    if (token.type == Token::Type::kName && is_alone)
+      return Add(object, Syntax{Type::kName, token.begin, token.end, token.text});
+    RETURN_IF_ERROR(Expect(":"));
+    return Add(object, Conditional());
+  }
+
+  absl::StatusOr<Syntax> Element() {
+    if (!Is(Peek(), "...")) return Conditional();
+    Syntax spread = Leaf(Type::kSpread);
+    RETURN_IF_ERROR(Add(spread, Conditional()));
+    return spread;
+  }
+
+  // The names of the lambda that starts here. Empty if none does.
+  std::vector<const Token*> LambdaHead() const {
+    if (Peek().type == Token::Type::kName && Is(Peek(1), "=>")) return {&Peek()};
+    std::vector<const Token*> names;
+    size_t ahead = 0;
+    for (; Is(Peek(ahead), ahead == 0 ? "(" : ",") && Peek(ahead + 1).type == Token::Type::kName;
+         ahead += 2)
+      names.push_back(&Peek(ahead + 1));
+    if (!Is(Peek(ahead), ")") || !Is(Peek(ahead + 1), "=>")) names.clear();
+    return names;
+  }
+
+  absl::StatusOr<Syntax> Argument() {
+    const std::vector<const Token*> names = LambdaHead();
+    if (names.empty()) return Conditional();
+    if (names.size() > 2)
+      return FaultAt(names[2]->begin, "a function takes two values at most, as in `(x, i) => …`");
+    Syntax lambda{Type::kLambda, Peek().begin, names[0]->end, names[0]->text};
+    if (names.size() == 2) lambda.second_name = names[1]->text;
+    if (lambda.second_name == lambda.text)
+      return FaultAt(names[1]->begin, absl::StrCat(Code(lambda.text), " is repeated"));
+    while (!Take("=>")) ++at_;
     RETURN_IF_ERROR(Add(lambda, Conditional()));
     return lambda;
   }
@@ -288,6 +374,18 @@ class Parser {
 absl::StatusOr<Syntax> ParseExpression(absl::string_view source, size_t max_depth) {
   ASSIGN_OR_RETURN(std::vector<Token> tokens, Tokenize(source));
   return Parser(source, std::move(tokens), max_depth).Whole();
+}
+
+absl::StatusOr<Syntax> ParseLambda(absl::string_view source, size_t max_depth) {
+  if (!absl::StrContains(source, "=>")) return FaultAt(0, kWantsLambda);
+  ASSIGN_OR_RETURN(std::vector<Token> tokens, Tokenize(source));
+  return Parser(source, std::move(tokens), max_depth).WholeLambda();
+}
+
+bool IsOnlyJsonPath(absl::string_view source) {
+  static const LazyRE2 kSign = {R"(\*|\.\.|\[\]|\[.*[?:,])"};
+  return RE2::PartialMatch(std::string(source), *kSign) &&
+         !ParseExpression(source, Limits().max_expression_depth).ok();
 }
 
 }  // namespace sluice

@@ -25,9 +25,10 @@ struct Syntax {
     kBinary,       // `text` is the operator. `&&`, `||` and `??` have two parts or more.
     kConditional,  // parts[0] ? parts[1] : parts[2]
     kCall,         // text(parts…)
-    kLambda,       // text => parts[0]
+    kLambda,       // (text, second_name) => parts[0]
     kArray,
-    kObject,  // Names (kText) and values in turn.
+    kObject,  // Names and values in turn. A name is kText, computed, or a kSpread without parts.
+    kSpread,  // ...parts[0]
   };
 
   Type type;
@@ -38,9 +39,14 @@ struct Syntax {
   std::vector<Syntax> parts;
   size_t depth = 1;
   PatternSpelling pattern;  // For kText that was quoted.
+  std::string second_name;  // For kLambda. It may be empty.
 };
 
-// An error is a FaultAt().
+// Errors are a FaultAt().
 absl::StatusOr<Syntax> ParseExpression(absl::string_view source, size_t max_depth);
+absl::StatusOr<Syntax> ParseLambda(absl::string_view source, size_t max_depth);
+
+// Whether `source` is meant as a JSONPath, and can't be a plain path: `a[*].b`, `$..b`.
+bool IsOnlyJsonPath(absl::string_view source);
 
 }  // namespace sluice

@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
@@ -14,6 +15,7 @@
 #include "pipeline/names.h"
 #include "pipeline/octomesh.h"
 #include "pipeline/yaml.h"
+#include "re2/re2.h"
 #include "record/unicode.h"
 
 namespace sluice {
@@ -65,7 +67,41 @@ bool IsCanonical(const Yaml& mapping, const pb::Descriptor& type) {
   const auto field_of = [&](const auto& entry) { return FindField(type, entry.first->text); };
   if (!mapping.is_map() || !std::ranges::all_of(mapping.entries, field_of)) return false;
   if (type.oneof_decl_count() > 0) return mapping.entries.size() == 1;
-  return std::ranges::count(mapping.entries, type.field(0), field_of) > 0;
+  // A shape has an expression, or else a list of other shapes.
+  const bool is_shape = &type == v1::NamedShape::descriptor();
+  return std::ranges::any_of(mapping.entries, [&](const auto& entry) {
+    return field_of(entry) == type.field(0) ||
+           (is_shape && field_of(entry)->is_repeated() && entry.second->is_list());
+  });
+}
+
+// Whether the mapping after a step that takes users' own names is protobuf's JSON after all: the
+// step's one field, with a list of messages.
+bool IsCanonicalList(const Yaml& mapping, const pb::Descriptor& type) {
+  if (mapping.entries.size() != 1 || FindField(type, mapping.entries[0].first->text) == nullptr)
+    return false;
+  const std::vector<YamlPtr>& items = mapping.entries[0].second->items;
+  return !items.empty() && std::ranges::all_of(items, [&](const YamlPtr& item) {
+    return IsCanonical(*item, *type.field(0)->message_type());
+  });
+}
+
+// Cuts a `desc` or `asc`, and a `nulls first` or `nulls last`, from the end of a sort's key.
+absl::string_view TakeDirection(absl::string_view key, v1::SortKey& message) {
+  // The word is a field if it follows an operator.
+  static const LazyRE2 kDirected = {
+      R"((?is)(.*?[^\s\-+*/%<>=!&|?:.,(\[{])(?:\s+(?:asc|ascending|(desc|descending)))?)"
+      R"((?:\s+nulls\s+(?:last|(first)))?\s*)"};
+  static const LazyRE2 kEndsInOperator = {R"((?:^|\s)(?:and|or|not|in)$)"};
+  std::string expression;
+  std::string descending;
+  std::string nulls_first;
+  if (!RE2::FullMatch(std::string(key), *kDirected, &expression, &descending, &nulls_first) ||
+      RE2::PartialMatch(expression, *kEndsInOperator))
+    return key;
+  if (!descending.empty()) message.set_descending(true);
+  if (!nulls_first.empty()) message.set_nulls_first(true);
+  return key.substr(0, expression.size());
 }
 
 class Loader {
@@ -90,6 +126,8 @@ class Loader {
       }
       return absl::OkStatus();
     }
+    if (piece->is_map() && TakesOwnNames(type) && !IsCanonicalList(*piece.node, type))
+      return Field(piece, message, *type.field(0));
     if (piece->is_map()) return Fields(*piece.node, message);
     if (piece->is_null()) return absl::OkStatus();
     if (&type == v1::Step::descriptor()) return OperationAlone(piece, message);
@@ -98,7 +136,7 @@ class Loader {
         (piece->is_list() || HasLetterOrDigit(piece.text))) {
       return Refuse(piece,
                     "`flatten` works on the whole record, and a value after it is the separator; "
-                    "write `- flatten`, or `flatten: {separator: …}` if you mean that");
+                    "write `- flatten`, `flatten: {fields: …}` or `flatten: {separator: …}`");
     }
     return Field(piece, message, *type.field(0));
   }
@@ -225,29 +263,66 @@ class Loader {
         return operation != nullptr && operation->message_type() != nullptr;
       };
       const auto operation = std::ranges::find_if(piece->entries, is_operation);
-      const size_t number = message.GetReflection()->FieldSize(message, &field) + 1;
-      step_ = StepPhrase(number, operation == piece->entries.end() ? "" : operation->first->text);
+      const std::string outer_number = number_;
+      absl::StrAppend(&number_, number_.empty() ? "" : ".",
+                      message.GetReflection()->FieldSize(message, &field) + 1);
+      const std::string outer_step = std::exchange(
+          step_,
+          StepPhrase(number_, operation == piece->entries.end() ? "" : operation->first->text));
       RETURN_IF_ERROR(Item(piece, message, field));
-      step_.clear();
+      number_ = outer_number;
+      step_ = outer_step;
       return absl::OkStatus();
     }
     if (type == nullptr || !IsNamed(*type) || !piece->is_map() ||
         (in_list && IsCanonical(*piece.node, *type))) {
       return Item(piece, message, field);
     }
+    if (in_list && piece->entries.size() > 1 && type != v1::NamedShape::descriptor() &&
+        TakesOwnNames(*message.GetDescriptor())) {
+      return Refuse(piece, "each entry is a name and its condition, as in `large: total > 100`");
+    }
     const bool was_in_data = std::exchange(in_data_, true);
     for (const auto& [key, value] : piece->entries) {
       pb::Message& named = *message.GetReflection()->AddMessage(&message, &field);
       source_.Remember(&named, {key->offset});
       RETURN_IF_ERROR(Item(key, named, *type->FindFieldByName("name")));
-      RETURN_IF_ERROR(Item(value, named, *type->field(0)));
+      if (type == v1::NamedShape::descriptor()) {
+        // `{id, name}` is short for `{id: id, name: name}`.
+        const bool is_alone = value->is_null() && value->text.empty();
+        RETURN_IF_ERROR(Shape(is_alone ? key : value, static_cast<v1::NamedShape&>(named)));
+      } else if (value->is_map() && field.full_name() == "sluice.v1.MapStep.set") {
+        return Refuse(value, absl::StrCat(Code(key->text),
+                                          " takes an expression, not a mapping; "
+                                          "write a nested shape with the step `select`, set ",
+                                          Code(key->text + ".NAME"),
+                                          ", or put the `{…}` in 'single quotes'"));
+      } else {
+        RETURN_IF_ERROR(Item(value, named, *type->field(0), key->text));
+      }
     }
     in_data_ = was_in_data;
     return absl::OkStatus();
   }
 
-  // Sets a singular field, or adds to a repeated one.
-  absl::Status Item(const Piece& piece, pb::Message& message, const FieldType& field) {
+  absl::Status Shape(const YamlPtr& node, v1::NamedShape& shape) {
+    const pb::Descriptor& type = *v1::NamedShape::descriptor();
+    if (node->is_scalar()) return Item(node, shape, *type.field(0));
+    if (node->entries.empty() && node->items.empty())
+      shape.set_expression(node->is_map() ? "{}" : "[]");
+    for (const YamlPtr& item : node->items) {
+      v1::NamedShape& element = *shape.add_items();
+      source_.Remember(&element, {item->offset});
+      RETURN_IF_ERROR(Shape(item, element));
+    }
+    if (!node->is_map()) return absl::OkStatus();
+    return Element(node, shape, *type.FindFieldByName("fields"), /*in_list=*/false);
+  }
+
+  // Sets a singular field, or adds to a repeated one. `name` is what the file calls it, if that is
+  // not the field's own.
+  absl::Status Item(const Piece& piece, pb::Message& message, const FieldType& field,
+                    absl::string_view name = "") {
     const pb::Reflection& reflection = *message.GetReflection();
     if (field.message_type() != nullptr) {
       return Message(piece, *(field.is_repeated() ? reflection.AddMessage(&message, &field)
@@ -257,7 +332,8 @@ class Loader {
       return Refuse(
           piece,
           absl::StrCat(
-              Code(field.name()), " takes one value, not a ", piece->is_list() ? "list" : "mapping",
+              Code(name.empty() ? field.name() : name), " takes one value, not a ",
+              piece->is_list() ? "list" : "mapping",
               "; put an expression that starts with a bracket or has `: ` in 'single quotes'"));
     }
     if (field.cpp_type() != FieldType::CPPTYPE_STRING) return Scalar(piece, message, field);
@@ -267,7 +343,11 @@ class Loader {
       stored = &reflection.GetRepeatedStringReference(
           message, &field, reflection.FieldSize(message, &field) - 1, nullptr);
     } else {
-      reflection.SetString(&message, &field, std::string(piece.text));
+      const bool is_sort_key = &field == v1::SortKey::descriptor()->field(0);
+      reflection.SetString(
+          &message, &field,
+          std::string(is_sort_key ? TakeDirection(piece.text, static_cast<v1::SortKey&>(message))
+                                  : piece.text));
       stored = &reflection.GetStringReference(message, &field, nullptr);
     }
     source_.Remember(stored, {piece->offset,
@@ -306,15 +386,35 @@ class Loader {
   }
 
   Source& source_;
+  // Of the step that is being read.
+  std::string number_;
   std::string step_;
   // Under a name in a mapping, where protobuf's own JSON never stands.
   bool in_data_ = false;
 };
 
+void AddScalars(const YamlPtr& node, std::vector<Source::Origin>& scalars) {
+  if (node->is_scalar() && !node->is_null()) scalars.push_back({node->offset, {node, &node->text}});
+  for (const YamlPtr& item : node->items) AddScalars(item, scalars);
+  for (const auto& [key, value] : node->entries) AddScalars(value, scalars);
+}
+
+std::vector<Source::Origin> DefaultsOfParams(const Yaml& root) {
+  std::vector<Source::Origin> scalars;
+  if (const YamlPtr params = root.Find("params")) AddScalars(params, scalars);
+  return scalars;
+}
+
 }  // namespace
 
 absl::Status LoadPipeline(Source& source, const Limits& limits, v1::Pipeline& pipeline) {
+  // Which parameters are an HMAC's key shows only once the pipeline has compiled.
+  const std::string& text = source.text();
+  const bool may_have_secrets = absl::StrContains(text, "hmac");
+  if (const size_t params = text.find("params"); may_have_secrets && params != std::string::npos)
+    source.HideLines(params, text.find("\nsteps:", text.rfind("params:")));
   ASSIGN_OR_RETURN(YamlPtr root, ParseYaml(source, limits));
+  if (may_have_secrets) source.HideOnly(DefaultsOfParams(*root));
   ASSIGN_OR_RETURN(root, TranslateOctoMesh(root, source));
   return Loader(source).Message(root, pipeline);
 }
@@ -347,7 +447,7 @@ absl::Status RefuseUnknownFields(const pb::Message& message) {
   return absl::OkStatus();
 }
 
-std::string StepPhrase(size_t number, absl::string_view name) {
+std::string StepPhrase(absl::string_view number, absl::string_view name) {
   return absl::StrCat("step ", number,
                       name.empty() ? "" : absl::StrCat(" (", Printable(Shorten(name, 60)), ")"));
 }

@@ -15,6 +15,6 @@ absl::Status LoadPipeline(Source& source, const Limits& limits, v1::Pipeline& pi
 absl::Status RefuseUnknownFields(const google::protobuf::Message& message);
 
 // "step 2 (filter)", or with the step's own name.
-std::string StepPhrase(size_t number, absl::string_view name);
+std::string StepPhrase(absl::string_view number, absl::string_view name);
 
 }  // namespace sluice

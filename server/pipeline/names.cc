@@ -30,7 +30,12 @@ constexpr auto kForeignSteps = std::to_array<std::pair<absl::string_view, absl::
     {"filterbyjs", "filter_js: item => item.total > 100"},
     {"map@1", "pivot: {path: data, select_paths: [a, b]}"},
     {"orderby", "sort: total"},
-    {"select", "map: {keep: [a, b]}"},
+    {"project", "select: {ref: id, city: address.city}"},
+    {"foreach", "each: {array: lines, steps: [filter: qty > 0]}"},
+    {"switch", "route: {refunds: total < 0}"},
+    {"assert", "validate: {qty is positive: qty > 0}"},
+    {"union", "append: archive"},
+    {"remove", "map: {remove: $..password}"},
     {"set", "map: {set: {net: price * qty}}"},
     {"distinct", "dedupe: email"},
     {"unique", "dedupe: email"},
@@ -53,7 +58,11 @@ bool Holds(const pb::FieldDescriptor* field, absl::string_view name) {
 
 const pb::FieldDescriptor* FindField(const pb::Descriptor& type, absl::string_view name) {
   const pb::FieldDescriptor* field = type.FindFieldByName(std::string(name));
-  return field != nullptr ? field : type.FindFieldByCamelcaseName(std::string(name));
+  if (field == nullptr) field = type.FindFieldByCamelcaseName(std::string(name));
+  for (int i = 0; field == nullptr && !name.empty() && i < type.field_count(); ++i) {
+    if (AliasOf(*type.field(i)) == name) field = type.field(i);
+  }
+  return field;
 }
 
 const pb::EnumValueDescriptor* FindEnumValue(const pb::EnumDescriptor& type,
@@ -73,6 +82,14 @@ std::string ShortName(const pb::EnumValueDescriptor& value) {
 }
 
 bool IsNamed(const pb::Descriptor& type) { return absl::StartsWith(type.name(), "Named"); }
+
+bool TakesOwnNames(const pb::Descriptor& type) {
+  return type.name() == "SelectStep" || type.name() == "ValidateStep" || type.name() == "RouteStep";
+}
+
+absl::string_view AliasOf(const pb::FieldDescriptor& field) {
+  return field.full_name() == "sluice.v1.SortKey.key" ? "by" : "";
+}
 
 bool TakesListAsArray(const pb::FieldDescriptor& field) {
   return field.full_name() == "sluice.v1.DedupeStep.time";
@@ -95,6 +112,13 @@ std::string ExplainUnknownField(const pb::Descriptor& type, absl::string_view na
     if (is_step && Plain(name) == foreign)
       return absl::StrCat(unknown, "; write ", Code(form), " or the like");
   }
+  if (!is_step && FindField(type, "steps") != nullptr && name != "name" &&
+      FindField(*v1::Step::descriptor(), name) != nullptr)
+    return absl::StrCat(unknown, "; a step belongs in the list under `steps`");
+  const YamlPtr value = mapping == nullptr ? nullptr : mapping->Find(name);
+  if (type.name() == "SortStep" && value != nullptr &&
+      (value->text == "desc" || value->text == "asc"))
+    return absl::StrCat(unknown, "; write ", Code(absl::StrCat("sort: ", name, " ", value->text)));
   if (const size_t colon = name.find(':');
       colon != absl::string_view::npos && FindField(type, name.substr(0, colon))) {
     return unknown + "; YAML needs a space after the colon";

@@ -9,7 +9,7 @@
 
 namespace sluice {
 
-// By its own name or its JSON name. Null if there is none.
+// By its own name, its JSON name or its alias. Null if there is none.
 const google::protobuf::FieldDescriptor* FindField(const google::protobuf::Descriptor& type,
                                                    absl::string_view name);
 
@@ -22,6 +22,11 @@ std::string ShortName(const google::protobuf::EnumValueDescriptor& value);
 
 // Whether `type` is a value and its `name`, so that a list of them may be written as a mapping.
 bool IsNamed(const google::protobuf::Descriptor& type);
+
+// Whether a mapping for `type` holds users' own names, which go into its one field.
+bool TakesOwnNames(const google::protobuf::Descriptor& type);
+// Another name that a pipeline file may use for `field`, or "".
+absl::string_view AliasOf(const google::protobuf::FieldDescriptor& field);
 
 // Whether `field` is one expression, for which a list of them may be written, to give an array.
 bool TakesListAsArray(const google::protobuf::FieldDescriptor& field);

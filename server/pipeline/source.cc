@@ -55,12 +55,23 @@ std::optional<size_t> Source::Find(const void* address, size_t offset) const {
              : Align(text_, origin.offset, *origin.scalar, origin.skipped + offset);
 }
 
+void Source::HideOnly(const std::vector<Origin>& scalars) {
+  hidden_ = {};
+  starred_ = text_;
+  for (const Origin& origin : scalars) {
+    const size_t end = Align(text_, origin.offset, *origin.scalar, origin.scalar->size());
+    for (size_t at = Align(text_, origin.offset, *origin.scalar, 0); at < end; ++at) {
+      if (starred_[at] != '\n') starred_[at] = '*';
+    }
+  }
+}
+
 Problem Source::ProblemAt(size_t offset, absl::string_view message, ProblemKind kind) const {
   constexpr size_t kContext = 70;
-  const absl::string_view text = text_;
+  const absl::string_view text = starred_.empty() ? text_ : starred_;
   offset = std::min(offset, text.size());
   Place place;
-  place.Advance(text.substr(0, offset));
+  place.Advance(absl::string_view(text_).substr(0, offset));
 
   absl::string_view before = text.substr(0, offset);
   before.remove_prefix(before.rfind('\n') + 1);
@@ -75,12 +86,15 @@ Problem Source::ProblemAt(size_t offset, absl::string_view message, ProblemKind 
   const std::string left = absl::StrCat(cut ? "…" : "", show(before));
   const std::string right =
       show(Shorten(text.substr(offset, text.find('\n', offset) - offset), kContext));
-  return {
-      .kind = kind,
-      .message = absl::StrCat(name_, ":", place.line(), ":", place.column(), ": ", message, "\n",
-                              left, right, "\n", std::string(DisplayWidth(left), ' '), "^"),
-      .line = place.line(),
-      .column = place.column()};
+  const bool is_hidden =
+      hidden_.second > 0 && offset <= hidden_.second && text.find('\n', offset) >= hidden_.first;
+  const std::string line =
+      absl::StrCat("\n", left, right, "\n", std::string(DisplayWidth(left), ' '), "^");
+  return {.kind = kind,
+          .message = absl::StrCat(name_, ":", place.line(), ":", place.column(), ": ", message,
+                                  is_hidden ? "" : line),
+          .line = place.line(),
+          .column = place.column()};
 }
 
 }  // namespace sluice

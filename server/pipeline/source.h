@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
@@ -29,6 +30,11 @@ class Source {
   const std::string& text() const { return text_; }
 
   void Remember(const void* address, Origin origin) { origins_[address] = std::move(origin); }
+  // From now on, problems don't show the lines that reach from one offset to the other.
+  void HideLines(size_t begin, size_t end) { hidden_ = {begin, end}; }
+  // In place of that, they show stars for these.
+  void HideOnly(const std::vector<Origin>& scalars);
+
   // The offset in text() of what is at `address`, and for a string of its byte at `offset`.
   std::optional<size_t> Find(const void* address, size_t offset) const;
 
@@ -42,6 +48,9 @@ class Source {
  private:
   std::string name_;
   std::string text_;
+  std::pair<size_t, size_t> hidden_;
+  // Empty unless some of the text is hidden.
+  std::string starred_;
   absl::flat_hash_map<const void*, Origin> origins_;
 };
 

@@ -6,7 +6,11 @@
 
 namespace sluice {
 
-StepNames NameStep(const v1::Step& step, size_t number, absl::string_view table) {
+const google::protobuf::RepeatedPtrField<v1::Step>& StepsInside(const v1::Step& step) {
+  return step.each().steps();
+}
+
+StepNames NameStep(const v1::Step& step, absl::string_view number, absl::string_view table) {
   const auto* operation = v1::Step::descriptor()->FindFieldByNumber(step.operation_case());
   const std::string& name =
       !step.name().empty() || operation == nullptr ? step.name() : operation->name();

@@ -255,13 +255,14 @@ YamlPtr Yaml::Find(absl::string_view key) const {
   return found == entries.end() ? nullptr : found->second;
 }
 
-std::string Yaml::ToJson() const {
-  if (is_scalar()) return is_text() ? QuoteJson(text) : (is_null() ? "null" : text);
+std::string Yaml::ToJson(absl::string_view unwritten) const {
+  if (is_null() && text.empty()) return std::string(unwritten);
+  if (is_scalar()) return is_text() ? QuoteJson(text) : text;
   std::vector<std::string> parts;
   parts.reserve(items.size() + entries.size());
-  for (const YamlPtr& item : items) parts.push_back(item->ToJson());
+  for (const YamlPtr& item : items) parts.push_back(item->ToJson(unwritten));
   for (const auto& [key, value] : entries)
-    parts.push_back(absl::StrCat(QuoteJson(key->text), ": ", value->ToJson()));
+    parts.push_back(absl::StrCat(QuoteJson(key->text), ": ", value->ToJson(unwritten)));
   return absl::StrCat(is_list() ? "[" : "{", absl::StrJoin(parts, ", "), is_list() ? "]" : "}");
 }
 

@@ -32,7 +32,8 @@ struct Yaml {
   // The value under `key`, or null.
   YamlPtr Find(absl::string_view key) const;
 
-  std::string ToJson() const;
+  // `unwritten` stands where no value was written. If it is empty, the result is only YAML.
+  std::string ToJson(absl::string_view unwritten = "null") const;
 
   Type type = Type::kScalar;
   size_t offset = 0;  // In the source.

@@ -193,12 +193,18 @@ size_t DisplayWidth(absl::string_view text) {
   return width;
 }
 
-std::unique_ptr<const Collation> Collation::For(const std::string& locale, bool natural) {
+std::string LocaleName(absl::string_view tag) {
   UErrorCode status = U_ZERO_ERROR;
   const icu::Locale parsed =
-      icu::Locale::forLanguageTag(absl::StrReplaceAll(locale, {{"_", "-"}}), status);
-  if (U_FAILURE(status) != 0 || !IsKnownLanguage(parsed.getLanguage())) return nullptr;
-  std::unique_ptr<icu::Collator> collator(icu::Collator::createInstance(parsed, status));
+      icu::Locale::forLanguageTag(absl::StrReplaceAll(tag, {{"_", "-"}}), status);
+  return U_FAILURE(status) != 0 || !IsKnownLanguage(parsed.getLanguage()) ? "" : parsed.getName();
+}
+
+std::unique_ptr<const Collation> Collation::For(const std::string& locale, bool natural) {
+  const std::string name = LocaleName(locale);
+  if (name.empty()) return nullptr;
+  UErrorCode status = U_ZERO_ERROR;
+  std::unique_ptr<icu::Collator> collator(icu::Collator::createInstance(name.c_str(), status));
   if (U_FAILURE(status) != 0) return nullptr;
   collator->setAttribute(UCOL_NORMALIZATION_MODE, UCOL_ON, status);
   if (natural) collator->setAttribute(UCOL_NUMERIC_COLLATION, UCOL_ON, status);

@@ -25,6 +25,9 @@ bool HasLetterOrDigit(absl::string_view text);
 // The columns that printable text takes on a terminal.
 size_t DisplayWidth(absl::string_view text);
 
+// ICU's name for a tag such as `de` or `sv-SE`, or "" if that names no known language.
+std::string LocaleName(absl::string_view tag);
+
 // A language's order of text. Thread-safe.
 class Collation {
  public:

@@ -60,6 +60,8 @@ class Runner {
   // Copies it into the open batch, which is sent once it is full.
   void Add(const Entry& entry);
   void SendOpenBatch();
+  // The next record is a data set's first. No batch may be open.
+  void RestartNumbering() { idx_ = settings_.first_idx; }
 
   // Whether there are batches to answer, and whether there are too many to add more.
   bool is_busy() const { return !sent_.empty(); }

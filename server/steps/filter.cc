@@ -27,6 +27,7 @@ class Filter final : public RecordStep {
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildFilter(const v1::FilterStep& step, StepBuilder& builder) {
+  builder.traits().emits_in_place = true;
   return builder.Plan<Filter>(
       Settings{builder.Expression(step.where(), "where"), builder.NamedOutput(step.otherwise())});
 }

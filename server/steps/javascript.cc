@@ -85,8 +85,13 @@ class JavaScript final : public OrderedStep {
   }
 
   absl::Status Finish(Output& /*out*/) override {
-    findings_.logs = std::move(logs_);
+    findings_.logs = std::exchange(logs_, {});
     return absl::OkStatus();
+  }
+
+  bool Restart() override {
+    runner_.RestartNumbering();
+    return settings_.is_stateless;
   }
 
  private:
@@ -125,7 +130,7 @@ class JavaScript final : public OrderedStep {
     const Arena::Scope scope(out.arena());
     if (answer.type != Type::kLog) return Apply(answer, entry, TakeHeld(out.arena()), out);
     if (logs_.size() < Findings::kMaxLogs)
-      logs_.push_back({entry.position, script::Quoted(answer.text)});
+      logs_.push_back({out.InInput(entry.position), script::Quoted(answer.text)});
     return absl::OkStatus();
   }
 
@@ -142,7 +147,7 @@ class JavaScript final : public OrderedStep {
       return out.Reject(input(FieldSet::Whole()));
     };
     if (answer.type == Type::kWrong) return reject(script::Quoted(answer.text));
-    out.observations().set_position(entry.position);
+    out.observations().set_position(out.InInput(entry.position));
     out.observations().See(settings_.probe, answer.type != Type::kUndefined);
     if (answer.type == Type::kDrop || answer.type == Type::kUndefined) {
       out.Count(Fate::kFiltered);

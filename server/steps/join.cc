@@ -21,6 +21,7 @@ struct Settings {
   v1::JoinKind kind;
   OutputId unmatched;
   std::optional<size_t> probe;
+  bool expects_one;
 };
 
 class Join final : public RecordStep {
@@ -51,6 +52,7 @@ class Join final : public RecordStep {
   absl::Status Push(Record input, Output& out) const override {
     TableIndex::Rows matches;
     if (!matcher_.Match(input, out, matches)) return out.Reject(input);
+    if (settings_.expects_one && matches.size() > 1) return RejectRepeat(input, matches, out);
     if (matches.empty()) matcher_.WarnOfNearMiss(input, out);
     if (settings_.probe)
       out.observations().See(*settings_.probe, !matches.empty(),
@@ -88,6 +90,14 @@ class Join final : public RecordStep {
   absl::Status Drop(Record input, Output& out) const {
     out.Count(Fate::kUnmatched);
     return out.EmitTo(settings_.unmatched, input);
+  }
+
+  absl::Status RejectRepeat(Record input, Matches matches, Output& out) const {
+    out.evaluator().Fail(absl::StrCat(
+        DescribeKey(settings_.match.key, input.value, out.evaluator()), ", and the table ",
+        Code(matcher_.table().name()), " has ", Counted(matches.size(), "row"),
+        " with that key, but `expect` is `one`; derive a table without repeats by `dedupe`"));
+    return out.Reject(input);
   }
 
   Value RowAt(uint32_t number, Evaluator& evaluator) const {
@@ -163,7 +173,8 @@ std::unique_ptr<StepPlan> BuildJoin(const v1::JoinStep& step, StepBuilder& build
                                      {step.table(), step.into(), step.on_clash(), builder},
                                      kind,
                                      builder.NamedOutput(step.unmatched()),
-                                     probe});
+                                     probe,
+                                     step.expect() == v1::EXPECT_ONE});
 }
 
 }  // namespace sluice

@@ -149,8 +149,9 @@ class JoinAcrossRecords final : public KeyedStep {
 
 std::unique_ptr<StepPlan> BuildJoinArray(const v1::JoinArrayStep& step, StepBuilder& builder) {
   Settings settings{.separator = step.separator(), .across_records = step.across_records()};
-  if (!step.value().empty())
-    settings.value = builder.Compile(step.value(), builder.ContextOn("element"));
+  CompileContext on_element = builder.ContextOn("element");
+  on_element.parent_reads = builder.Context().parent_reads;
+  if (!step.value().empty()) settings.value = builder.Compile(step.value(), on_element);
   if (!step.array().empty()) settings.array = builder.Expression(step.array(), "array");
   settings.array_probe = builder.AddProbe(
       {"none of ", "record",

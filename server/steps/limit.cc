@@ -48,6 +48,7 @@ std::unique_ptr<StepPlan> BuildLimit(const v1::LimitStep& step, StepBuilder& bui
   builder.ScopeBy(settings.by);
   if (settings.by.empty() && settings.count < UINT64_MAX - settings.offset)
     builder.traits().inputs_wanted = settings.offset + settings.count;
+  builder.traits().emits_in_place = true;
   return builder.Plan<Limit>(std::move(settings));
 }
 

@@ -81,6 +81,7 @@ std::unique_ptr<StepPlan> BuildLookup(const v1::LookupStep& step, StepBuilder& b
     if (step.on_missing() != v1::ON_MISSING_UNSPECIFIED)
       builder.Refuse("give `on_missing` or `fallback`, not both");
   }
+  builder.traits().emits_in_place = true;
   return builder.Plan<Lookup>(std::move(settings));
 }
 

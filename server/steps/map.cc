@@ -2,9 +2,11 @@
 #include <vector>
 
 #include "expr/nodes.h"
+#include "expr/parser.h"
 #include "record/fields.h"
 #include "steps/step_builder.h"
 #include "steps/support/expected_field.h"
+#include "steps/support/match_editor.h"
 #include "steps/support/renames.h"
 
 namespace sluice {
@@ -17,6 +19,7 @@ struct Settings {
   std::vector<ExpectedField> keep;
   bool keeps_only_names = true;
   std::vector<ExpectedField> remove;
+  MatchEditor remove_matches;
 };
 
 class Map final : public RecordStep {
@@ -24,7 +27,10 @@ class Map final : public RecordStep {
   explicit Map(const Settings& settings) : settings_(settings) {}
 
   absl::Status Push(Record input, Output& out) const override {
-    return out.Replace(input, Apply(input.value, out.evaluator()));
+    const Value record = Apply(input.value, out.evaluator());
+    const bool removes = !settings_.remove.empty() || !settings_.remove_matches.empty();
+    return out.Replace(
+        input, removes && !record.failed() ? Remove({record, input.position}, out) : record);
   }
 
  private:
@@ -39,12 +45,13 @@ class Map final : public RecordStep {
     if (record.failed()) return record;
     if (before.has_origin() && !record.has_origin())
       record = before.Changed(record.fields(), evaluator.arena());
-    if (!settings_.keep.empty()) record = Keep(record, evaluator);
-    return settings_.remove.empty() || record.failed() ? record : Remove(record, evaluator);
+    return settings_.keep.empty() ? record : Keep(record, evaluator);
   }
 
   // Every path means what it did before the first removal, although elements move up.
-  Value Remove(Value record, Evaluator& evaluator) const {
+  Value Remove(Record input, Output& out) const {
+    Evaluator& evaluator = out.evaluator();
+    Value record = input.value;
     absl::InlinedVector<Value, 8> names;
     std::vector<Path> others;
     for (const ExpectedField& field : settings_.remove) {
@@ -57,7 +64,9 @@ class Map final : public RecordStep {
       }
       field.Observe(names.size() + others.size() > before, record, evaluator);
     }
-    record = Path::RemoveAll(others, record, evaluator);
+    record = settings_.remove_matches.empty() ? Path::RemoveAll(others, record, evaluator)
+                                              : settings_.remove_matches.Remove(input, others, out);
+    if (record.failed()) return record;
     for (const Value name : names) record = WithField(record, name, {}, evaluator.arena());
     return record;
   }
@@ -80,14 +89,6 @@ class Map final : public RecordStep {
   const Settings& settings_;
 };
 
-ExprPtr CompileValue(const std::string& source, StepBuilder& builder) {
-  CompileContext context = builder.Context();
-  context.may_be_text = true;
-  const bool looks_like_text = source.find_first_of("\"'()[]{}$*/+<>=?") == std::string::npos;
-  return builder.Compile(source, context,
-                         looks_like_text ? "; a fixed text belongs under `constants`" : "");
-}
-
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildMap(const v1::MapStep& step, StepBuilder& builder) {
@@ -101,8 +102,9 @@ std::unique_ptr<StepPlan> BuildMap(const v1::MapStep& step, StepBuilder& builder
       builder.Refuse(&set.expression(),
                      "this needs the name of a field to write, as in `net: price * qty`");
     } else {
-      settings.writes.emplace_back(builder.Field(set.name()),
-                                   CompileValue(set.expression(), builder));
+      settings.writes.emplace_back(
+          builder.Field(set.name()),
+          builder.CompileValue(set.expression(), "; a fixed text belongs under `constants`"));
     }
   }
   for (const v1::NamedPath& rename : step.rename()) {
@@ -122,8 +124,14 @@ std::unique_ptr<StepPlan> BuildMap(const v1::MapStep& step, StepBuilder& builder
     kept.push_back(path);
     settings.keeps_only_names = settings.keeps_only_names && path.only_name().is_text();
   }
-  for (const std::string& source : step.remove())
-    settings.remove.emplace_back(source, builder, /*may_be_absent=*/true);
+  for (const std::string& source : step.remove()) {
+    if (IsOnlyJsonPath(source)) {
+      settings.remove_matches.Add(source, /*may_be_absent=*/true, builder);
+    } else {
+      settings.remove.emplace_back(source, builder, /*may_be_absent=*/true);
+    }
+  }
+  builder.traits().emits_in_place = true;
   return builder.Plan<Map>(std::move(settings));
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "absl/status/status.h"
@@ -59,8 +60,11 @@ class Output {
   // `summary` must tell nothing of a record: equal ones are counted together, and clients log it.
   void Warn(const std::string& summary, int64_t position, uint64_t count = 1,
             const std::string& detail = "") {
-    warnings_.Add(summary, {count, position, detail, morsel()});
+    warnings_.Add(summary, {count, InInput(position), detail, morsel()});
   }
+  // A record's place in the input. Inside an `each`, positions number the elements from 1, and this
+  // is the place of the record that has them.
+  int64_t InInput(int64_t position) const { return enclosing_position_.value_or(position); }
 
   // The engine cuts the input into morsels, and each goes through one lane. Records in a lane come
   // in order, so of two in different lanes, the one with the lower morsel came first.
@@ -72,6 +76,8 @@ class Output {
 
   virtual absl::Status EmitNamed(OutputId output, Record record) = 0;
 
+  void set_enclosing_position(int64_t position) { enclosing_position_ = position; }
+  Fates& fates() { return fates_; }
   const Fates& fates() const { return fates_; }
   const Warnings& warnings() const { return warnings_; }
 
@@ -80,6 +86,7 @@ class Output {
   size_t lane_;
   Fates fates_{};
   Warnings warnings_;
+  std::optional<int64_t> enclosing_position_;
 };
 
 }  // namespace sluice

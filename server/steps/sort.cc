@@ -22,16 +22,17 @@ std::unique_ptr<StepPlan> BuildSort(const v1::SortStep& step, StepBuilder& build
   StepTraits& traits = builder.traits();
   for (const v1::SortKey& message : step.by()) {
     SortKey key{builder.Key(message.key(), "key"),
-                {message.descending(), message.nulls_first(), message.natural()}};
-    if (!message.locale().empty()) {
+                {message.descending() || step.descending(),
+                 message.nulls_first() || step.nulls_first(), message.natural() || step.natural()}};
+    const std::string& locale = message.locale().empty() ? step.locale() : message.locale();
+    if (!locale.empty()) {
       key.order.collation =
-          settings.collations.emplace_back(Collation::For(message.locale(), message.natural()))
-              .get();
+          settings.collations.emplace_back(Collation::For(locale, key.order.natural)).get();
       if (key.order.collation == nullptr) {
-        builder.Refuse(&message.locale(), absl::StrCat("unknown locale ", Code(message.locale()),
-                                                       "; write one such as `de` or `sv-SE`"));
+        builder.Refuse(&locale, absl::StrCat("unknown locale ", Code(locale),
+                                             "; write one such as `de` or `sv-SE`"));
       }
-    } else if (!message.natural()) {
+    } else if (!key.order.natural) {
       key.probe = builder.AddProbe(NumericTextProbe(key.expr->code()));
     }
     traits.key.push_back(key.expr.get());

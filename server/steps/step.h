@@ -54,6 +54,8 @@ class OrderedStep {
   // Emits the records that were buffered to be processed as one batch.
   virtual absl::Status FlushPending(Output& /*out*/) { return absl::OkStatus(); }
   virtual absl::Status Finish(Output& /*out*/) { return absl::OkStatus(); }
+  // As in Operator.
+  virtual bool Restart() { return false; }
 };
 
 // A step that keeps something for each key, and emits that at the end. A key's records may be
@@ -96,6 +98,22 @@ struct Grouping {
   bool always_has_group = false;
   // Each record goes on once it is added, and the groups emit nothing.
   bool passes_records = false;
+  // With that: a record joins its group only once Operator::Settle() says that it counts.
+  bool is_provisional = false;
+};
+
+// The steps inside a step, which take the elements of each record as a small data set. Lanes use it
+// at the same time.
+class InnerSteps {
+ public:
+  virtual ~InnerSteps() = default;
+
+  virtual absl::Status Start(Output& out) = 0;
+  // The array of their results, or a failure. `array` holds objects, and `code` names it in errors.
+  virtual Value Run(Record parent, Value array, absl::string_view code, Output& out) = 0;
+  // Follows each Run(). If the record has succeeded, what they set aside or tallied now counts.
+  virtual absl::Status Settle(Record parent, bool has_succeeded, Output& out) = 0;
+  virtual absl::Status Finish(Output& out) = 0;
 };
 
 using Tables = std::map<std::string, std::shared_ptr<const Table>, std::less<>>;
@@ -129,6 +147,8 @@ struct StepContext {
   uint64_t records_before;
   // Each Output::lane() is below this.
   size_t lanes;
+  // Null unless its message has steps of its own.
+  InnerSteps* inner = nullptr;
 };
 
 }  // namespace sluice

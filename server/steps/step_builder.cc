@@ -54,6 +54,7 @@ bool StepBuilder::Require(bool present, absl::string_view field) {
 CompileContext StepBuilder::Context() {
   CompileContext context = ContextOn("record");
   context.reads = &traits_.reads;
+  context.parent_reads = parent_reads_;
   return context;
 }
 
@@ -61,6 +62,7 @@ CompileContext StepBuilder::ContextOn(absl::string_view noun) {
   CompileContext context{parts_.limits,    parts_.arena,   parts_.params,
                          parts_.footprint, &parts_.probes, noun};
   context.folded = &traits_.folded;
+  context.hmac_keys = &parts_.hmac_keys;
   return context;
 }
 
@@ -69,6 +71,22 @@ ExprPtr StepBuilder::Compile(const std::string& source, const CompileContext& co
   absl::StatusOr<ExprPtr> expr = CompileExpression(source, context);
   if (expr.ok()) return *std::move(expr);
   Refuse(&source, absl::StrCat(expr.status().message(), advice), OffsetOfFault(expr.status()));
+  return MakeConstant("", Value::Null());
+}
+
+ExprPtr StepBuilder::CompileValue(const std::string& source, absl::string_view advice_for_text) {
+  CompileContext context = Context();
+  context.may_be_text = true;
+  const bool looks_like_text = source.find_first_of("\"'()[]{}$*/+<>=?") == std::string::npos;
+  return Compile(source, context, looks_like_text ? advice_for_text : "");
+}
+
+ExprPtr StepBuilder::Lambda(const std::string& source, absl::string_view field) {
+  if (Require(!source.empty(), field)) {
+    absl::StatusOr<ExprPtr> body = CompileLambda(source, Context());
+    if (body.ok()) return *std::move(body);
+    Refuse(source, body.status());
+  }
   return MakeConstant("", Value::Null());
 }
 

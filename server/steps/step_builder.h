@@ -35,6 +35,7 @@ struct PipelineParts {
   std::vector<std::pair<const void*, Problem>> problems;
   // The bytes of regular expressions and the like, which their text says little about.
   size_t footprint = 0;
+  KeySources hmac_keys;
 };
 
 // What the engine needs to know of a step. It knows no step by name.
@@ -88,6 +89,10 @@ struct StepTraits {
   FieldSet writes;
   // Its results have nothing of its input but what it reads, or has stored whole.
   bool makes_new_records = false;
+  // Its results stay valid after it has emitted them, for as long as its input does.
+  bool emits_in_place = false;
+  // Inside an `each`, one operator serves all arrays, whatever its scope.
+  bool outlasts_arrays = false;
   // It drops all but so many of its first inputs, without looking at them.
   uint64_t inputs_wanted = UINT64_MAX;
   // It can heed StepContext::results_wanted.
@@ -107,7 +112,11 @@ struct StepTraits {
 // to look at, so a factory goes on without checking; its plan is never run.
 class StepBuilder {
  public:
-  StepBuilder(PipelineParts& parts, const void* message) : parts_(parts), message_(message) {}
+  // For a step inside another, `parent_reads` gets what it reads of the enclosing record.
+  StepBuilder(PipelineParts& parts, const void* message, FieldSet* parent_reads = nullptr)
+      : parts_(parts), message_(message), parent_reads_(parent_reads) {}
+
+  bool is_inner() const { return parent_reads_ != nullptr; }
 
   StepTraits& traits() { return traits_; }
   // Declares that the step must see together the records with an equal `key`, or else all.
@@ -127,13 +136,18 @@ class StepBuilder {
   // Returns `present`.
   bool Require(bool present, absl::string_view field);
 
-  // For expressions on the record, and for those on something else, which is a `noun`.
+  // For expressions on the record, and for those on something else, which is a `noun`. Only
+  // the first has `$parent`.
   CompileContext Context();
   CompileContext ContextOn(absl::string_view noun);
   // `advice` follows the message of a mistake.
   ExprPtr Compile(const std::string& source, const CompileContext& context,
                   absl::string_view advice = "");
+  // The same for a field's value, where users may write a text and forget that YAML takes its
+  // quotes.
+  ExprPtr CompileValue(const std::string& source, absl::string_view advice_for_text);
   // These require the `field`.
+  ExprPtr Lambda(const std::string& source, absl::string_view field);
   ExprPtr Expression(const std::string& source, absl::string_view field);
   std::unique_ptr<const JsonPath> Query(const std::string& source, absl::string_view field);
   std::string Table(const std::string& name);
@@ -162,6 +176,7 @@ class StepBuilder {
  private:
   PipelineParts& parts_;
   const void* message_;
+  FieldSet* parent_reads_;
   StepTraits traits_;
   StepTraits::Key group_key_;
   Grouping grouping_;

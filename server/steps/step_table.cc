@@ -31,6 +31,12 @@ std::unique_ptr<StepPlan> BuildStep(const v1::Step& step, StepBuilder& builder) 
     STEP(tally, Tally)
     STEP(filter_js, FilterJs)
     STEP(foreach_js, ForeachJs)
+    STEP(each, Each)
+    STEP(select, Select)
+    STEP(validate, Validate)
+    STEP(route, Route)
+    STEP(rewrite, Rewrite)
+    STEP(append, Append)
     case v1::Step::OPERATION_NOT_SET:
       break;
   }

@@ -40,7 +40,9 @@ std::unique_ptr<StepPlan> BuildTally(const v1::TallyStep& step, StepBuilder& bui
   for (const v1::NamedExpression& total : step.totals()) {
     if (!total.name().empty()) builder.DeclareTotal(total.name());
   }
-  builder.GroupBy({}, {.always_has_group = true, .passes_records = true});
+  builder.GroupBy(
+      {}, {.always_has_group = true, .passes_records = true, .is_provisional = builder.is_inner()});
+  builder.traits().outlasts_arrays = builder.traits().emits_in_place = true;
   return builder.Plan<Tally>(Totals(step.totals(), {}, Totals::Gaps::kWarn, builder));
 }
 

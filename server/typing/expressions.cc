@@ -23,12 +23,15 @@ bool IsOneOf(absl::string_view name, std::initializer_list<absl::string_view> na
 
 // For a function that gives one kind whatever its arguments. One that isn't here gives unknown.
 Kind KindOfResult(absl::string_view function) {
-  if (IsOneOf(function, {"lower", "upper", "trim", "substring", "replace", "text", "extract",
-                         "regex_replace", "join", "to_json", "type", "format_time", "phone"})) {
+  if (IsOneOf(function, {"lower",         "upper",       "trim",          "substring", "replace",
+                         "text",          "extract",     "regex_replace", "join",      "to_json",
+                         "type",          "format_time", "phone",         "pad_start", "pad_end",
+                         "format_number", "sha256",      "hmac_sha256",   "md5",       "to_base64",
+                         "from_base64",   "url_encode",  "url_decode"})) {
     return Kind::kText;
   }
   if (IsOneOf(function, {"length", "index_of", "number", "round", "floor", "ceil", "abs", "sum",
-                         "avg", "time", "count", "count_distinct"})) {
+                         "avg", "time", "time_floor", "time_add", "count", "count_distinct"})) {
     return Kind::kNumber;
   }
   if (IsOneOf(function, {"contains", "starts_with", "ends_with", "matches", "any", "all", "has",
@@ -53,6 +56,10 @@ class Walker {
         return shapes_.TextOf({{node.text, SiteOf(node)}});
       case Type::kRecord:
         return context_.record;
+      case Type::kParam:
+        return node.text == "parent" && reader_.parent() != nullptr ? *reader_.parent() : Shape();
+      case Type::kSpread:
+        return Of(node.parts[0]).Element();
       case Type::kName:
         return Name(node);
       case Type::kIndex:
@@ -76,6 +83,14 @@ class Walker {
       default:
         return {};
     }
+  }
+
+  Shape OfLambda(const Syntax& lambda, const Shape& first, const Shape& second = {}) {
+    locals_.push_back({lambda.text, first});
+    locals_.push_back({lambda.second_name, second});
+    const Shape result = Of(lambda.parts[0]);
+    locals_.resize(locals_.size() - 2);
+    return result;
   }
 
  private:
@@ -119,8 +134,15 @@ class Walker {
     std::vector<Member> members;
     for (size_t i = 0; i + 1 < node.parts.size(); i += 2) {
       const Syntax& name = node.parts[i];
-      members.push_back({shapes_.Keep(name.text), Of(node.parts[i + 1]), SiteOf(name)});
+      const Shape value = Of(node.parts[i + 1]);
+      if (name.type == Type::kText) {
+        members.push_back({shapes_.Keep(name.text), value, SiteOf(name)});
+      } else if (name.type != Type::kSpread) {
+        Of(name);
+      }
     }
+    // A spread or a computed name may add any field, or overwrite one.
+    if (members.size() < node.parts.size() / 2) return shapes_.ObjectOf({}, Shape());
     return shapes_.ObjectOf(std::move(members));
   }
 
@@ -224,12 +246,13 @@ class Walker {
         arguments.push_back(Of(part));
         continue;
       }
-      const bool takes_elements =
-          arguments.size() == 1 &&
-          IsOneOf(name, {"map", "filter", "any", "all", "sum", "avg", "min", "max"});
-      locals_.push_back({part.text, takes_elements ? arguments[0].Element() : Shape()});
-      arguments.push_back(Of(part.parts[0]));
-      locals_.pop_back();
+      const bool takes_elements = arguments.size() == 1 &&
+                                  IsOneOf(name, {"map", "filter", "any", "all", "sum", "avg", "min",
+                                                 "max", "find", "sort_by", "min_by", "max_by"});
+      const Shape element = arguments.empty() ? Shape() : arguments[0].Element();
+      arguments.push_back(takes_elements
+                              ? OfLambda(part, element, Shape::Sure(Kind::kNumber))
+                              : OfLambda(part, {}, name == "reduce" ? element : Shape()));
     }
     if (arguments.empty()) return {};
     const Shape& first = arguments.front();
@@ -239,7 +262,9 @@ class Walker {
                      SiteOf(node));
     }
     if (name == "map") return shapes_.ArrayOf(arguments.back()).SureOnlyIf(first.is_sure);
-    if (name == "filter" || name == "distinct")
+    if (IsOneOf(name, {"find", "min_by", "max_by"})) return Selected(first.Element()).Unsure();
+    if (IsOneOf(name, {"filter", "distinct", "sort_by", "slice", "reverse"}) &&
+        first.is(Kind::kArray))
       return shapes_.ArrayOf(Selected(first.Element())).SureOnlyIf(first.is_sure);
     if (name == "split" || name == "keys") return shapes_.ArrayOf({.kind = Kind::kText}).Unsure();
     if (IsOneOf(name, {"first", "last", "min", "max"}))
@@ -263,6 +288,11 @@ class Walker {
 
 Shape ShapeOfExpression(const Syntax& syntax, const ExpressionContext& context, Reader& reader) {
   return Walker(context, reader).Of(syntax);
+}
+
+Shape ShapeOfLambda(const Syntax& lambda, const Shape& argument, const ExpressionContext& context,
+                    Reader& reader) {
+  return Walker(context, reader).OfLambda(lambda, argument);
 }
 
 }  // namespace sluice::typing

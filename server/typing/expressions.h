@@ -20,5 +20,8 @@ struct ExpressionContext {
 
 // What the expression gives. It tells `reader` what can't be right.
 Shape ShapeOfExpression(const Syntax& syntax, const ExpressionContext& context, Reader& reader);
+// The same for a lambda, which is given `argument`.
+Shape ShapeOfLambda(const Syntax& lambda, const Shape& argument, const ExpressionContext& context,
+                    Reader& reader);
 
 }  // namespace sluice::typing

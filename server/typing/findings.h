@@ -17,6 +17,9 @@ struct StepPlace {
   const void* message = nullptr;
   // It grows with each step that is checked, in any table.
   size_t turn = 0;
+  // As NameStep() takes them.
+  std::string number;
+  std::string table;
 };
 
 // A place in the pipeline.

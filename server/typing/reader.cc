@@ -48,6 +48,11 @@ Shape Reader::Total(const std::string& source, const Shape& records, const Shape
   return syntax.ok() ? ShapeOfExpression(*syntax, {source, earlier, &records}, *this) : Shape();
 }
 
+Shape Reader::Lambda(const std::string& source, const Shape& argument, const Shape& record) {
+  const absl::StatusOr<Syntax> syntax = ParseLambda(source, limits_.max_expression_depth);
+  return syntax.ok() ? ShapeOfLambda(*syntax, argument, {source, record}, *this) : Shape();
+}
+
 void Reader::ThroughArrays(const std::string& source, const Shape& record) {
   const absl::StatusOr<Syntax> syntax = ParseExpression(source, limits_.max_expression_depth);
   if (syntax.ok())
@@ -160,6 +165,16 @@ Shape Reader::Query(const std::string& source, const Shape& record) {
   Arena arena;
   const absl::StatusOr<jsonpath::Query> query = jsonpath::Parse(source, limits_, arena);
   return query.ok() ? Select(*query, record, record, source) : Shape();
+}
+
+std::optional<std::string> Reader::FirstNameOf(const std::string& query) const {
+  Arena arena;
+  const absl::StatusOr<jsonpath::Query> parsed = jsonpath::Parse(query, limits_, arena);
+  if (!parsed.ok() || parsed->segments.empty()) return std::nullopt;
+  const jsonpath::Segment& first = parsed->segments.front();
+  const bool is_name = !first.descends && first.selectors.size() == 1 &&
+                       first.selectors[0].type == jsonpath::Selector::Type::kName;
+  return is_name ? std::optional(first.selectors[0].name) : std::nullopt;
 }
 
 Shape Reader::Select(const jsonpath::Query& query, const Shape& root, Shape current,

@@ -29,14 +29,22 @@ class Reader {
   void Enter(const StepPlace& step) { step_ = &step; }
   Site SiteOf(const void* where) const { return {step_, where}; }
 
+  // What `$parent` is from now on. Null outside an `each`, or if a parameter has that name.
+  const Shape* parent() const { return parent_; }
+  void set_parent(const Shape* parent) { parent_ = parent; }
+
   // What the expression gives for `record`.
   Shape Expression(const std::string& source, const Shape& record);
   // The same for a total over `records`, which may also read `earlier`.
   Shape Total(const std::string& source, const Shape& records, const Shape& earlier);
+  // The same for a lambda, which is given `argument`.
+  Shape Lambda(const std::string& source, const Shape& argument, const Shape& record);
   // Refuses a path of `remove` that leads nowhere.
   void ThroughArrays(const std::string& source, const Shape& record);
   // What a JSONPath matches.
   Shape Query(const std::string& source, const Shape& record);
+  // The field of the record in which all its matches lie, if there is one.
+  std::optional<std::string> FirstNameOf(const std::string& query) const;
   // The way that a path takes. It is one computed key if `source` is no path.
   std::vector<std::optional<std::string>> RouteOf(const std::string& source) const;
 
@@ -63,6 +71,7 @@ class Reader {
   Shapes& shapes_;
   Findings& findings_;
   const StepPlace* step_ = nullptr;
+  const Shape* parent_ = nullptr;
 };
 
 // Whether no value of one is of the same type as a value of the other.

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/wording.h"
+#include "expr/parser.h"
 
 namespace sluice::typing {
 namespace {
@@ -76,6 +78,22 @@ class StepWalker {
         return Replace(step.replace());
       case v1::Step::kPivot:
         return Pivot(step.pivot());
+      case v1::Step::kEach:
+        return Each(step);
+      case v1::Step::kSelect:
+        return Object(step.select().fields());
+      case v1::Step::kValidate:
+        for (const auto& condition : step.validate().conditions()) Read(condition.expression());
+        return record_;
+      case v1::Step::kRoute:
+        for (const auto& output : step.route().outputs()) Read(output.expression());
+        for (const auto& output : step.route().outputs())
+          surroundings_.Output(output.name(), record_);
+        return record_;
+      case v1::Step::kRewrite:
+        return Rewrite(step.rewrite());
+      case v1::Step::kAppend:
+        return shapes_.Either(record_, surroundings_.Table(step.append().table()));
       default:
         return {};
     }
@@ -124,10 +142,77 @@ class StepWalker {
       for (const std::string& path : step.keep()) kept = Write(kept, path, Read(path));
       record_ = kept;
     }
-    for (const std::string& path : step.remove()) reader_.ThroughArrays(path, record_);
+    for (const std::string& path : step.remove()) {
+      if (IsOnlyJsonPath(path)) {
+        reader_.Query(path, record_);
+      } else {
+        reader_.ThroughArrays(path, record_);
+      }
+    }
     for (const std::string& path : step.remove())
-      record_ = shapes_.Without(record_, reader_.RouteOf(path));
+      record_ =
+          IsOnlyJsonPath(path) ? Edited(path) : shapes_.Without(record_, reader_.RouteOf(path));
     return record_;
+  }
+
+  // The record once what a JSONPath matches may have become anything, or gone.
+  Shape Edited(const std::string& query) {
+    const std::optional<std::string> field = reader_.FirstNameOf(query);
+    return field ? shapes_.With(record_, Route(&field, 1), {}, std::nullopt) : WithAnyValues();
+  }
+
+  Shape Rewrite(const v1::RewriteStep& step) {
+    Shape match;
+    for (const std::string& path : step.path()) match = reader_.Query(path, record_);
+    reader_.Lambda(step.with(), step.path_size() == 1 ? match : Shape(), record_);
+    for (const std::string& path : step.path()) record_ = Edited(path);
+    return record_;
+  }
+
+  Shape WithAnyValues() {
+    std::vector<Member> members;
+    for (const Member& member : shapes_.MembersOf(record_)) members.push_back({member.name});
+    return shapes_.ObjectOf(std::move(members),
+                            OthersOf(record_) ? std::optional(Shape()) : std::nullopt);
+  }
+
+  Shape Each(const v1::Step& step) {
+    const v1::EachStep& each = step.each();
+    const Shape array = Read(each.array());
+    Shape element = array.Element();
+    if (!array.is(Kind::kUnknown) &&
+        !(array.is(Kind::kArray) && (element.is(Kind::kObject) || element.is(Kind::kUnknown)))) {
+      reader_.findings().Refuse(reader_.SiteOf(&each.array()), [&] {
+        return absl::StrCat("`array` must be an array of objects, but ",
+                            array.is(Kind::kArray) ? "each element of " : "", Code(each.array()),
+                            " is ", (array.is(Kind::kArray) ? element : array).Phrase());
+      });
+      return {};
+    }
+    element = WithCount(element, each.index());
+    const Shape results = shapes_.ArrayOf(surroundings_.Inside(step, element, record_));
+    if (each.into().empty()) return Write(record_, each.array(), results.SureOnlyIf(array.is_sure));
+    return array.is_sure ? Write(record_, each.into(), results)
+                         : MaybeWrite(record_, each.into(), results);
+  }
+
+  Shape Object(const google::protobuf::RepeatedPtrField<v1::NamedShape>& fields) {
+    std::vector<Member> members;
+    for (const v1::NamedShape& field : fields) {
+      std::string name = field.name();
+      if (name.empty()) name = reader_.RouteOf(field.expression()).front().value_or("");
+      members.push_back({shapes_.Keep(std::move(name)), Selected(field), reader_.SiteOf(&field)});
+    }
+    return shapes_.ObjectOf(std::move(members));
+  }
+
+  Shape Selected(const v1::NamedShape& shape) {
+    if (!shape.fields().empty()) return Object(shape.fields());
+    if (shape.items().empty()) return Read(shape.expression());
+    Shape element = Selected(shape.items(0));
+    for (int i = 1; i < shape.items_size(); ++i)
+      element = shapes_.Either(element, Selected(shape.items(i)));
+    return shapes_.ArrayOf(element);
   }
 
   void Rename(const google::protobuf::RepeatedPtrField<v1::NamedPath>& renames) {
@@ -281,12 +366,7 @@ class StepWalker {
   Shape Replace(const v1::ReplaceStep& step) {
     Read(step.mapping());
     for (const std::string& path : step.fields()) Read(path);
-    if (step.fields().empty()) {
-      std::vector<Member> members;
-      for (const Member& member : shapes_.MembersOf(record_)) members.push_back({member.name});
-      return shapes_.ObjectOf(std::move(members),
-                              OthersOf(record_) ? std::optional(Shape()) : std::nullopt);
-    }
+    if (step.fields().empty()) return WithAnyValues();
     for (const std::string& path : step.fields())
       record_ = shapes_.With(record_, reader_.RouteOf(path), {}, std::nullopt);
     return record_;
@@ -314,8 +394,10 @@ Shape ShapeAfter(const v1::Step& step, const Shape& record, Reader& reader,
 
 bool PassesEveryRecord(const v1::Step& step) {
   const v1::JoinKind kind = step.join().kind();
-  return step.has_none() || step.has_map() || step.has_sort() || step.has_tally() ||
-         step.has_lookup() || step.has_aggregate() || step.has_stack() || step.has_join_array() ||
+  if (step.has_each()) return std::ranges::all_of(step.each().steps(), PassesEveryRecord);
+  return step.has_select() || step.has_rewrite() || step.has_append() || step.has_none() ||
+         step.has_map() || step.has_sort() || step.has_tally() || step.has_lookup() ||
+         step.has_aggregate() || step.has_stack() || step.has_join_array() ||
          kind == v1::JOIN_KIND_LEFT || kind == v1::JOIN_KIND_FULL || kind == v1::JOIN_KIND_NEST;
 }
 

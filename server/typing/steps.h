@@ -18,6 +18,8 @@ class Surroundings {
   virtual Shape Table(const std::string& name) = 0;
   // Takes the shape of the records that the step sends to a named output. `name` may be empty.
   virtual void Output(const std::string& name, const Shape& record) = 0;
+  // The shape of what the steps inside `step` make of the elements of `parent`.
+  virtual Shape Inside(const v1::Step& step, const Shape& element, const Shape& parent) = 0;
 };
 
 // A step that this doesn't know gives an unknown shape.

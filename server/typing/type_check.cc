@@ -1,8 +1,10 @@
 #include "typing/type_check.h"
 
+#include <algorithm>
 #include <deque>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "pipeline/step_names.h"
 #include "typing/findings.h"
 #include "typing/reader.h"
@@ -40,7 +42,10 @@ class Checker final : public Surroundings {
       const v1::Table& table = defined.table();
       const StepPlace* reading = reader_.SiteOf(nullptr).step;
       const Shape rows = table.from().empty() ? ShapeOf(nullptr) : Table(table.from());
+      const Shape* parent = reader_.parent();
+      reader_.set_parent(nullptr);
       const Shape derived = Follow(table.steps(), name, rows).shape;
+      reader_.set_parent(parent);
       reader_.Enter(*reading);
       return tables_[name] = derived;
     }
@@ -55,6 +60,20 @@ class Checker final : public Surroundings {
       CheckResults({record, site.step->turn}, *type->second, site, reader_);
   }
 
+  Shape Inside(const v1::Step& step, const Shape& element, const Shape& parent) override {
+    const auto is_parent = [](const std::string& name) { return name == "parent"; };
+    const bool is_param =
+        std::ranges::any_of(pipeline_.params(), is_parent, &v1::NamedValue::name) ||
+        std::ranges::any_of(pipeline_.required_params(), is_parent);
+    const StepPlace& place = *reader_.SiteOf(nullptr).step;
+    const Shape* outer = reader_.parent();
+    reader_.set_parent(is_param ? nullptr : &parent);
+    const Shape results = Follow(StepsInside(step), place.table, element, place.number + ".").shape;
+    reader_.set_parent(outer);
+    reader_.Enter(place);
+    return results;
+  }
+
  private:
   Shape ShapeOf(RecordTypes::Type type) {
     const Shape shape = type == nullptr ? Shape() : shapes_.Of(*type);
@@ -62,13 +81,15 @@ class Checker final : public Surroundings {
   }
 
   Records Follow(const google::protobuf::RepeatedPtrField<v1::Step>& steps,
-                 const std::string& table, const Shape& input) {
+                 const std::string& table, const Shape& input, const std::string& prefix = "") {
     Records records{input};
-    size_t number = 0;
+    size_t count = 0;
     for (const v1::Step& step : steps) {
-      StepNames names = NameStep(step, ++number, table);
-      const StepPlace& place = places_.emplace_back(
-          StepPlace{std::move(names.label), std::move(names.phrase), &step, places_.size() + 1});
+      const std::string number = absl::StrCat(prefix, ++count);
+      StepNames names = NameStep(step, number, table);
+      const StepPlace& place =
+          places_.emplace_back(StepPlace{std::move(names.label), std::move(names.phrase), &step,
+                                         places_.size() + 1, number, table});
       reader_.Enter(place);
       records.shape = ShapeAfter(step, records.shape, reader_, *this);
       records.shape.is_sure = true;

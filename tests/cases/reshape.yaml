@@ -56,3 +56,16 @@
   pipeline: {steps: [flatten: {separator: x}]}
   input: [{"a": {"b": 1}}]
   output: [{"axb": 1}]
+- name: flatten only some fields
+  pipeline: [flatten: {fields: 'a, b.c', separator: _}]
+  input: [{"a": {"x": {"y": 1}}, "b": {"c": {"z": 2}, "d": 3}, "e": {"f": 4}}, {"b": {"c": {"z": 2}}}]
+  output: [{"a_x_y": 1, "b": {"d": 3}, "b_c_z": 2, "e": {"f": 4}}, {"b_c_z": 2}]
+- name: appended rows go through the later steps
+  pipeline: [append: t, filter: n != 2, limit: 2]
+  tables: {t: [{"n": 2}, {"n": 3}, {"n": 4}]}
+  input: [{"n": 1}]
+  output: [{"n": 1}, {"n": 3}]
+- name: an error in an appended row names it
+  pipeline: [append: t, map: {set: {m: 1 / n}}]
+  tables: {t: [{"n": 2}, {"n": 0}]}
+  error: ["table row 2"]

@@ -39,3 +39,15 @@
   pipeline: {steps: [sort: {by: {key: at, natural: true}}]}
   input: [{"at": "2026-01-01T03:00:00+04:00"}, {"at": "2026-01-01T00:00:00Z"}]
   output: [{"at": "2026-01-01T00:00:00Z"}, {"at": "2026-01-01T03:00:00+04:00"}]
+- name: a direction after a key
+  pipeline: [sort: 'a DESC nulls first, desc asc, 0 - desc']
+  input: [{"a": 1, "desc": 2}, {"a": 2, "desc": 3}, {"a": 1, "desc": 1}, {"desc": 0}]
+  output: [{"desc": 0}, {"a": 2, "desc": 3}, {"a": 1, "desc": 1}, {"a": 1, "desc": 2}]
+- name: a direction beside `by`
+  pipeline: [sort: {by: 'a, b', descending: true}]
+  input: [{"a": 1, "b": 1}, {"a": 1, "b": 2}, {"a": 2, "b": 0}]
+  output: [{"a": 2, "b": 0}, {"a": 1, "b": 2}, {"a": 1, "b": 1}]
+- name: "`by` in a list of keys"
+  pipeline: [sort: [{by: a, descending: true}, b]]
+  input: [{"a": 1, "b": 2}, {"a": 1, "b": 1}, {"a": 2, "b": 3}]
+  output: [{"a": 2, "b": 3}, {"a": 1, "b": 1}, {"a": 1, "b": 2}]

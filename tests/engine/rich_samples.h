@@ -71,6 +71,11 @@ inline std::string AnyPart(char kind, Random& random) {
                                   "map(l, e => [e.s, #p])",
                                   "distinct(ns)",
                                   "first(l)",
+                                  "{...o, n, [s]: #p}",
+                                  "[...ns, ...map(l, (e, i) => {...e, i})]",
+                                  "sort_by(l, e => e.s)",
+                                  "reduce(l, #n, (a, e) => a + e.n)",
+                                  R"(merge(omit(o, "l"), pick($, "s", "o")))",
                                   R"(query(o, "$..n"))",
                                   "parse_json(to_json(#p))",
                                   "1 / 0"}),
@@ -80,6 +85,12 @@ inline std::string AnyPart(char kind, Random& random) {
                                   "max(#t)", "max(#p)", "first(#p)", "last(#e)", "list(#p)",
                                   "count_distinct(#e)", R"(join(#t, "+"))", "sum(#n) / count()"}),
                     random);
+    case 'q':  // A JSONPath.
+      return random.OneOf({"$..n", "l[*].s", "o.*", "l[?@.n > $.k]", "ns[1:]", "any..a"});
+    case 'i': {  // A step inside another.
+      const std::string step = AnyPart('s', random);
+      return absl::StrReplaceAll(step, {{"\n- ", ", "}});
+    }
     case 'j':  // The rest of a join.
       return Filled(random.OneOf({"into: '#w'", "kind: left, into: row", "kind: full, into: row",
                                   "kind: nest, into: items", "kind: semi", "on_clash: prefix",
@@ -138,6 +149,17 @@ inline std::string AnyPart(char kind, Random& random) {
                "pivot: {select_paths: [ns, o.l]}",
                "pivot: {select_paths: [ns, l], target_path: '#w'}",
                "pivot: {path: o, select_paths: [l], target_path: l, write_mode: append}",
+               "each: {array: l, steps: [#i]}",
+               "each: {array: o.l, into: '#w', index: k, steps: [#i, #i]}",
+               "each: {array: l, steps: [map: {set: {o: $parent.o, l: $parent.l, k: n}}, #i]}",
+               "each: {array: l, steps: [filter: n < $parent.o.in.n, sort: s desc]}",
+               "select: {k: '#k', n: '#n', o: {in: '#p', l: [{n: '#e'}]}, l}",
+               "validate: {a: '#b', b: '#b'}",
+               "route: {rest: '#b', other: '#b'}",
+               "rewrite: {path: '#q', with: 'v => [v, #e]'}",
+               "map: {remove: ['#q', '#p']}",
+               "append: u",
+               "flatten: {fields: o.in}",
                "flatten",
                "flatten: {separator: _, arrays: true}",
                "tally: {totals: {t#u: '#a'}}"}),

@@ -49,8 +49,14 @@ struct Sample {
     for (size_t i = Below(most); i > 0; --i) {
       keys.push_back(AnyJson(1));
       const std::string value = Below(12) == 0 ? AnyJson() : absl::StrCat(Below(50));
+      Texts elements(Below(4));
+      for (std::string& element : elements)
+        element =
+            absl::StrCat("{\"k\":", Below(3),
+                         ",\"v\":", Below(30) == 0 ? AnyJson() : absl::StrCat(Below(20)), "}");
       records.push_back(absl::StrCat("{\"k\":", keys.back(), ",\"v\":", value, ",\"i\":", i,
-                                     ",\"p\":\"", std::string(padding, 'x'), "\"}"));
+                                     ",\"l\":[", absl::StrJoin(elements, ","), "]", ",\"p\":\"",
+                                     std::string(padding, 'x'), "\"}"));
     }
   }
 
@@ -90,6 +96,21 @@ inline std::string AnyPipeline() {
                            "join: {table: t, key: k, unmatched: rest, on_clash: table}",
                            "stack: {table: t, into: row}",
                            "dedupe",
+                           "each: {array: l, index: j, steps: [route: {rest: v < 5}, map: {set: "
+                           "{v: v + $parent.v}}]}",
+                           "each: {array: l, steps: [lookup: {table: u, key: v, into: w, "
+                           "on_missing: keep}, sort: v desc, dedupe: k]}",
+                           absl::StrCat("each: {array: l, into: m, steps: [tally: {totals: {t",
+                                        steps, ": sum(v), u", steps,
+                                        ": last(k)}}, join: {table: t, key: k, into: row}, "
+                                        "aggregate: {by: k, totals: {v: sum(v)}}]}"),
+                           "select: {k: v, v: i, o: {l: l}}",
+                           "validate: {small: v < 40, keyed: k != 3}",
+                           "route: {rest: v > 40, low: i < 3}",
+                           "rewrite: {path: $..v, with: v => v * 2}",
+                           "map: {remove: ['$..f0', 'l[0]']}",
+                           "append: t",
+                           "join: {table: t, key: k, expect: one, into: row}",
                            "lookup: {table: u, key: v, value: w, into: w}",
                            "join: {table: u, key: v, kind: full}",
                            "map: {set: {k: 'k ?? v'}, remove: p}",

@@ -55,9 +55,9 @@ class Recorder final : public Outlet {
     positions.push_back(record.position);
     return Note(absl::StrCat("output ", static_cast<int>(output), " ", Excerpt(record.value)));
   }
-  absl::Status Reject(const std::string& step, Record record, absl::string_view cause,
+  absl::Status Reject(const std::string& step, Record record, const RecordError& error,
                       Evaluator& /*evaluator*/) override {
-    return Note(absl::StrCat(step, " ", cause, " ", Excerpt(record.value)));
+    return Note(absl::StrCat(step, " ", error.cause, " ", Excerpt(record.value)));
   }
   absl::Status RejectInput(const BadRecord& bad, int64_t position,
                            Evaluator& /*evaluator*/) override {
@@ -109,7 +109,7 @@ class SchedulerTest : public testing::Test {
   }
 
   LaneContext Context() const {
-    return {plan_, plan_.steps, operators_, test_.limits, test_.cancellation, {}, 0};
+    return {plan_, plan_.steps, operators_, test_.limits, test_.cancellation, {}, 0, secrets_};
   }
 
   absl::Status Run(size_t records) {
@@ -129,6 +129,7 @@ class SchedulerTest : public testing::Test {
   TestResources test_;
   std::latch overtaken_{1};
   Plan plan_;
+  Secrets secrets_{plan_.hmac_keys, {}};
   std::vector<std::unique_ptr<Operator>> operators_;
   Recorder recorder_;
   std::optional<Scheduler> scheduler_;
@@ -208,7 +209,7 @@ TEST_F(SchedulerTest, AJournalReplaysEveryKindOfEventAfterItsValuesAreGone) {
       const Record record{evaluator.parser().Parse(json, evaluator.arena()), 1};
       EXPECT_TRUE(journal.Add(OutputId::kNone, record, evaluator).ok());
       EXPECT_TRUE(journal.RejectInput({.cause = "no JSON"}, 2, evaluator).ok());
-      EXPECT_TRUE(journal.Reject(step, record, std::string("failed"), evaluator).ok());
+      EXPECT_TRUE(journal.Reject(step, record, {"failed"}, evaluator).ok());
       EXPECT_TRUE(journal.Add(static_cast<OutputId>(1), record, evaluator).ok());
     }
     ASSERT_TRUE(journal.Replay(reader, 0, FieldSet::Empty()).ok());

@@ -80,7 +80,7 @@ TEST(LoaderTest, KnowsPeoplesHabits) {
       {"- map: {set: {a: round(b, 2)}}", "ends the expression at this comma"},
       {"- map: {net: a * b}", "`set: {net: …}`"},
       {"- map: {keep: [first name]}", R"($["first name"])"},
-      {"- sort: total desc", "descending: true"},
+      {"- filter: total desc", "only a sort's key has a direction"},
       {"- inner-join-a-on-b: {}", "write `join: {"},
       {"- filter:\n  where: a", "belongs inside `filter`"},
       {"- filter: a\n  sort: b", "start a new step"},

@@ -977,14 +977,21 @@ type CheckResponse struct {
 	Problems []*Problem `protobuf:"bytes,1,rep,name=problems,proto3" json:"problems,omitempty"`
 	// The tables that a call must send.
 	Tables []string `protobuf:"bytes,2,rep,name=tables,proto3" json:"tables,omitempty"`
-	// The declared parameters, with their defaults.
+	// The declared parameters, with their defaults. Each of `secret_params` has a stand-in.
 	Params []*NamedValue `protobuf:"bytes,3,rep,name=params,proto3" json:"params,omitempty"`
 	// The named outputs, `rejects` included.
 	Outputs []string `protobuf:"bytes,4,rep,name=outputs,proto3" json:"outputs,omitempty"`
 	// The steps, in order.
 	Steps []*StepSummary `protobuf:"bytes,5,rep,name=steps,proto3" json:"steps,omitempty"`
-	// Those of `tables` that the pipeline derives its own from. Every shard needs all their rows.
-	TableSources  []string `protobuf:"bytes,6,rep,name=table_sources,json=tableSources,proto3" json:"table_sources,omitempty"`
+	// Those of `tables` that the pipeline derives its own from, or reads inside an `each`. Every
+	// shard needs all their rows.
+	TableSources []string `protobuf:"bytes,6,rep,name=table_sources,json=tableSources,proto3" json:"table_sources,omitempty"`
+	// As in `Pipeline`.
+	Description string `protobuf:"bytes,7,opt,name=description,proto3" json:"description,omitempty"`
+	// Likewise.
+	RequiredParams []string `protobuf:"bytes,8,rep,name=required_params,json=requiredParams,proto3" json:"required_params,omitempty"`
+	// The parameters that go into the key of an HMAC, whose values the server never shows.
+	SecretParams  []string `protobuf:"bytes,9,rep,name=secret_params,json=secretParams,proto3" json:"secret_params,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1061,6 +1068,27 @@ func (x *CheckResponse) GetTableSources() []string {
 	return nil
 }
 
+func (x *CheckResponse) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *CheckResponse) GetRequiredParams() []string {
+	if x != nil {
+		return x.RequiredParams
+	}
+	return nil
+}
+
+func (x *CheckResponse) GetSecretParams() []string {
+	if x != nil {
+		return x.SecretParams
+	}
+	return nil
+}
+
 // How one step runs.
 type StepSummary struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1079,7 +1107,9 @@ type StepSummary struct {
 	// What the optimiser does with the step, in words, such as the fields that it decodes.
 	Passes []string `protobuf:"bytes,6,rep,name=passes,proto3" json:"passes,omitempty"`
 	// Whether shards can pass it partial totals, which are fewer than its records.
-	HasPartials   bool `protobuf:"varint,7,opt,name=has_partials,json=hasPartials,proto3" json:"has_partials,omitempty"`
+	HasPartials bool `protobuf:"varint,7,opt,name=has_partials,json=hasPartials,proto3" json:"has_partials,omitempty"`
+	// The steps inside it. Their scopes lie within one record.
+	Steps         []*StepSummary `protobuf:"bytes,8,rep,name=steps,proto3" json:"steps,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1161,6 +1191,13 @@ func (x *StepSummary) GetHasPartials() bool {
 		return x.HasPartials
 	}
 	return false
+}
+
+func (x *StepSummary) GetSteps() []*StepSummary {
+	if x != nil {
+		return x.Steps
+	}
+	return nil
 }
 
 // Asks what the server has loaded.
@@ -1382,14 +1419,17 @@ const file_sluice_v1_call_proto_rawDesc = "" +
 	"\x06report\x18\x02 \x01(\v2\x11.sluice.v1.ReportH\x00R\x06reportB\t\n" +
 	"\amessage\"0\n" +
 	"\fCheckRequest\x12 \n" +
-	"\x03job\x18\x01 \x01(\v2\x0e.sluice.v1.JobR\x03job\"\xf3\x01\n" +
+	"\x03job\x18\x01 \x01(\v2\x0e.sluice.v1.JobR\x03job\"\xe3\x02\n" +
 	"\rCheckResponse\x12.\n" +
 	"\bproblems\x18\x01 \x03(\v2\x12.sluice.v1.ProblemR\bproblems\x12\x16\n" +
 	"\x06tables\x18\x02 \x03(\tR\x06tables\x12-\n" +
 	"\x06params\x18\x03 \x03(\v2\x15.sluice.v1.NamedValueR\x06params\x12\x18\n" +
 	"\aoutputs\x18\x04 \x03(\tR\aoutputs\x12,\n" +
 	"\x05steps\x18\x05 \x03(\v2\x16.sluice.v1.StepSummaryR\x05steps\x12#\n" +
-	"\rtable_sources\x18\x06 \x03(\tR\ftableSources\"\xc8\x01\n" +
+	"\rtable_sources\x18\x06 \x03(\tR\ftableSources\x12 \n" +
+	"\vdescription\x18\a \x01(\tR\vdescription\x12'\n" +
+	"\x0frequired_params\x18\b \x03(\tR\x0erequiredParams\x12#\n" +
+	"\rsecret_params\x18\t \x03(\tR\fsecretParams\"\xf6\x01\n" +
 	"\vStepSummary\x12\x12\n" +
 	"\x04step\x18\x01 \x01(\tR\x04step\x12&\n" +
 	"\x05scope\x18\x02 \x01(\x0e2\x10.sluice.v1.ScopeR\x05scope\x12\x12\n" +
@@ -1397,7 +1437,8 @@ const file_sluice_v1_call_proto_rawDesc = "" +
 	"\agathers\x18\x04 \x01(\bR\agathers\x12\x14\n" +
 	"\x05table\x18\x05 \x01(\tR\x05table\x12\x16\n" +
 	"\x06passes\x18\x06 \x03(\tR\x06passes\x12!\n" +
-	"\fhas_partials\x18\a \x01(\bR\vhasPartials\"\x16\n" +
+	"\fhas_partials\x18\a \x01(\bR\vhasPartials\x12,\n" +
+	"\x05steps\x18\b \x03(\v2\x16.sluice.v1.StepSummaryR\x05steps\"\x16\n" +
 	"\x14ListPipelinesRequest\"\x81\x01\n" +
 	"\x15ListPipelinesResponse\x128\n" +
 	"\tpipelines\x18\x01 \x03(\v2\x1a.sluice.v1.PipelineSummaryR\tpipelines\x12.\n" +
@@ -1481,14 +1522,15 @@ var file_sluice_v1_call_proto_depIdxs = []int32{
 	24, // 20: sluice.v1.CheckResponse.params:type_name -> sluice.v1.NamedValue
 	13, // 21: sluice.v1.CheckResponse.steps:type_name -> sluice.v1.StepSummary
 	0,  // 22: sluice.v1.StepSummary.scope:type_name -> sluice.v1.Scope
-	16, // 23: sluice.v1.ListPipelinesResponse.pipelines:type_name -> sluice.v1.PipelineSummary
-	25, // 24: sluice.v1.ListPipelinesResponse.tables:type_name -> sluice.v1.TableReport
-	12, // 25: sluice.v1.PipelineSummary.plan:type_name -> sluice.v1.CheckResponse
-	26, // [26:26] is the sub-list for method output_type
-	26, // [26:26] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	13, // 23: sluice.v1.StepSummary.steps:type_name -> sluice.v1.StepSummary
+	16, // 24: sluice.v1.ListPipelinesResponse.pipelines:type_name -> sluice.v1.PipelineSummary
+	25, // 25: sluice.v1.ListPipelinesResponse.tables:type_name -> sluice.v1.TableReport
+	12, // 26: sluice.v1.PipelineSummary.plan:type_name -> sluice.v1.CheckResponse
+	27, // [27:27] is the sub-list for method output_type
+	27, // [27:27] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_sluice_v1_call_proto_init() }

@@ -205,6 +205,10 @@ type Pipeline struct {
 	Strict bool `protobuf:"varint,6,opt,name=strict,proto3" json:"strict,omitempty"`
 	// The protobuf types of its records. Default: none.
 	Types *Types `protobuf:"bytes,7,opt,name=types,proto3" json:"types,omitempty"`
+	// What it is for, in words. It has no effect on records.
+	Description string `protobuf:"bytes,8,opt,name=description,proto3" json:"description,omitempty"`
+	// The parameters that every call must give, other than as null. They need not be in `params`.
+	RequiredParams []string `protobuf:"bytes,9,rep,name=required_params,json=requiredParams,proto3" json:"required_params,omitempty"`
 	// How CSV is read and written. Default: as each of its fields says.
 	Csv           *Csv `protobuf:"bytes,10,opt,name=csv,proto3" json:"csv,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -286,6 +290,20 @@ func (x *Pipeline) GetStrict() bool {
 func (x *Pipeline) GetTypes() *Types {
 	if x != nil {
 		return x.Types
+	}
+	return nil
+}
+
+func (x *Pipeline) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *Pipeline) GetRequiredParams() []string {
+	if x != nil {
+		return x.RequiredParams
 	}
 	return nil
 }
@@ -853,7 +871,7 @@ var File_sluice_v1_pipeline_proto protoreflect.FileDescriptor
 
 const file_sluice_v1_pipeline_proto_rawDesc = "" +
 	"\n" +
-	"\x18sluice/v1/pipeline.proto\x12\tsluice.v1\x1a\x16sluice/v1/record.proto\x1a\x15sluice/v1/steps.proto\"\xb8\x02\n" +
+	"\x18sluice/v1/pipeline.proto\x12\tsluice.v1\x1a\x16sluice/v1/record.proto\x1a\x15sluice/v1/steps.proto\"\x83\x03\n" +
 	"\bPipeline\x12%\n" +
 	"\x05steps\x18\x01 \x03(\v2\x0f.sluice.v1.StepR\x05steps\x12-\n" +
 	"\bon_error\x18\x02 \x01(\x0e2\x12.sluice.v1.OnErrorR\aonError\x12-\n" +
@@ -862,6 +880,8 @@ const file_sluice_v1_pipeline_proto_rawDesc = "" +
 	"\x06checks\x18\x05 \x03(\tR\x06checks\x12\x16\n" +
 	"\x06strict\x18\x06 \x01(\bR\x06strict\x12&\n" +
 	"\x05types\x18\a \x01(\v2\x10.sluice.v1.TypesR\x05types\x12 \n" +
+	"\vdescription\x18\b \x01(\tR\vdescription\x12'\n" +
+	"\x0frequired_params\x18\t \x03(\tR\x0erequiredParams\x12 \n" +
 	"\x03csv\x18\n" +
 	" \x01(\v2\x0e.sluice.v1.CsvR\x03csv\"\x93\x01\n" +
 	"\x05Types\x12\x14\n" +

@@ -37,7 +37,7 @@ type Report struct {
 	RejectedInput uint64 `protobuf:"varint,5,opt,name=rejected_input,json=rejectedInput,proto3" json:"rejected_input,omitempty"`
 	// Of those, the results that the chosen encoding could not hold.
 	RejectedOutput uint64 `protobuf:"varint,6,opt,name=rejected_output,json=rejectedOutput,proto3" json:"rejected_output,omitempty"`
-	// The pipeline's steps, in order.
+	// The pipeline's steps, in order. Those inside an `each` follow it.
 	Steps []*StepReport `protobuf:"bytes,7,rep,name=steps,proto3" json:"steps,omitempty"`
 	// The tables that were in use, by name.
 	Tables []*TableReport `protobuf:"bytes,8,rep,name=tables,proto3" json:"tables,omitempty"`
@@ -390,7 +390,7 @@ func (x *Total) GetJson() string {
 // `records_in = used + filtered + unmatched + duplicates + rejected`.
 type StepReport struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The step's number and its name or operation: `2:map`.
+	// The step's number and its name or operation: `2:map`, or `3.1:map` for the first inside step 3.
 	Step string `protobuf:"bytes,1,opt,name=step,proto3" json:"step,omitempty"`
 	// Records that reached it.
 	RecordsIn uint64 `protobuf:"varint,2,opt,name=records_in,json=recordsIn,proto3" json:"records_in,omitempty"`

@@ -21,6 +21,59 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// How many rows of a table a record may match.
+type Expect int32
+
+const (
+	// `many`.
+	Expect_EXPECT_UNSPECIFIED Expect = 0
+	// Any number.
+	Expect_EXPECT_MANY Expect = 1
+	// A second is a record error, so that a repeated row can't double a total.
+	Expect_EXPECT_ONE Expect = 2
+)
+
+// Enum value maps for Expect.
+var (
+	Expect_name = map[int32]string{
+		0: "EXPECT_UNSPECIFIED",
+		1: "EXPECT_MANY",
+		2: "EXPECT_ONE",
+	}
+	Expect_value = map[string]int32{
+		"EXPECT_UNSPECIFIED": 0,
+		"EXPECT_MANY":        1,
+		"EXPECT_ONE":         2,
+	}
+)
+
+func (x Expect) Enum() *Expect {
+	p := new(Expect)
+	*p = x
+	return p
+}
+
+func (x Expect) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Expect) Descriptor() protoreflect.EnumDescriptor {
+	return file_sluice_v1_steps_proto_enumTypes[0].Descriptor()
+}
+
+func (Expect) Type() protoreflect.EnumType {
+	return &file_sluice_v1_steps_proto_enumTypes[0]
+}
+
+func (x Expect) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Expect.Descriptor instead.
+func (Expect) EnumDescriptor() ([]byte, []int) {
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{0}
+}
+
 // Which records a join gives.
 type JoinKind int32
 
@@ -74,11 +127,11 @@ func (x JoinKind) String() string {
 }
 
 func (JoinKind) Descriptor() protoreflect.EnumDescriptor {
-	return file_sluice_v1_steps_proto_enumTypes[0].Descriptor()
+	return file_sluice_v1_steps_proto_enumTypes[1].Descriptor()
 }
 
 func (JoinKind) Type() protoreflect.EnumType {
-	return &file_sluice_v1_steps_proto_enumTypes[0]
+	return &file_sluice_v1_steps_proto_enumTypes[1]
 }
 
 func (x JoinKind) Number() protoreflect.EnumNumber {
@@ -87,7 +140,7 @@ func (x JoinKind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use JoinKind.Descriptor instead.
 func (JoinKind) EnumDescriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{0}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{1}
 }
 
 // How to settle a field that a record and a table row both have, with different values.
@@ -135,11 +188,11 @@ func (x OnClash) String() string {
 }
 
 func (OnClash) Descriptor() protoreflect.EnumDescriptor {
-	return file_sluice_v1_steps_proto_enumTypes[1].Descriptor()
+	return file_sluice_v1_steps_proto_enumTypes[2].Descriptor()
 }
 
 func (OnClash) Type() protoreflect.EnumType {
-	return &file_sluice_v1_steps_proto_enumTypes[1]
+	return &file_sluice_v1_steps_proto_enumTypes[2]
 }
 
 func (x OnClash) Number() protoreflect.EnumNumber {
@@ -148,7 +201,7 @@ func (x OnClash) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use OnClash.Descriptor instead.
 func (OnClash) EnumDescriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{1}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{2}
 }
 
 // What a group becomes.
@@ -188,11 +241,11 @@ func (x GroupMethod) String() string {
 }
 
 func (GroupMethod) Descriptor() protoreflect.EnumDescriptor {
-	return file_sluice_v1_steps_proto_enumTypes[2].Descriptor()
+	return file_sluice_v1_steps_proto_enumTypes[3].Descriptor()
 }
 
 func (GroupMethod) Type() protoreflect.EnumType {
-	return &file_sluice_v1_steps_proto_enumTypes[2]
+	return &file_sluice_v1_steps_proto_enumTypes[3]
 }
 
 func (x GroupMethod) Number() protoreflect.EnumNumber {
@@ -201,7 +254,7 @@ func (x GroupMethod) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use GroupMethod.Descriptor instead.
 func (GroupMethod) EnumDescriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{2}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{3}
 }
 
 // What a look-up's miss does.
@@ -241,11 +294,11 @@ func (x OnMissing) String() string {
 }
 
 func (OnMissing) Descriptor() protoreflect.EnumDescriptor {
-	return file_sluice_v1_steps_proto_enumTypes[3].Descriptor()
+	return file_sluice_v1_steps_proto_enumTypes[4].Descriptor()
 }
 
 func (OnMissing) Type() protoreflect.EnumType {
-	return &file_sluice_v1_steps_proto_enumTypes[3]
+	return &file_sluice_v1_steps_proto_enumTypes[4]
 }
 
 func (x OnMissing) Number() protoreflect.EnumNumber {
@@ -254,7 +307,7 @@ func (x OnMissing) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use OnMissing.Descriptor instead.
 func (OnMissing) EnumDescriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{3}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{4}
 }
 
 // Which of the records with one key wins.
@@ -306,11 +359,11 @@ func (x KeepRule) String() string {
 }
 
 func (KeepRule) Descriptor() protoreflect.EnumDescriptor {
-	return file_sluice_v1_steps_proto_enumTypes[4].Descriptor()
+	return file_sluice_v1_steps_proto_enumTypes[5].Descriptor()
 }
 
 func (KeepRule) Type() protoreflect.EnumType {
-	return &file_sluice_v1_steps_proto_enumTypes[4]
+	return &file_sluice_v1_steps_proto_enumTypes[5]
 }
 
 func (x KeepRule) Number() protoreflect.EnumNumber {
@@ -319,7 +372,7 @@ func (x KeepRule) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use KeepRule.Descriptor instead.
 func (KeepRule) EnumDescriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{4}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{5}
 }
 
 // When two records are duplicates.
@@ -360,11 +413,11 @@ func (x MatchRule) String() string {
 }
 
 func (MatchRule) Descriptor() protoreflect.EnumDescriptor {
-	return file_sluice_v1_steps_proto_enumTypes[5].Descriptor()
+	return file_sluice_v1_steps_proto_enumTypes[6].Descriptor()
 }
 
 func (MatchRule) Type() protoreflect.EnumType {
-	return &file_sluice_v1_steps_proto_enumTypes[5]
+	return &file_sluice_v1_steps_proto_enumTypes[6]
 }
 
 func (x MatchRule) Number() protoreflect.EnumNumber {
@@ -373,7 +426,7 @@ func (x MatchRule) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use MatchRule.Descriptor instead.
 func (MatchRule) EnumDescriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{5}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{6}
 }
 
 // How a pivot writes its result.
@@ -417,11 +470,11 @@ func (x WriteMode) String() string {
 }
 
 func (WriteMode) Descriptor() protoreflect.EnumDescriptor {
-	return file_sluice_v1_steps_proto_enumTypes[6].Descriptor()
+	return file_sluice_v1_steps_proto_enumTypes[7].Descriptor()
 }
 
 func (WriteMode) Type() protoreflect.EnumType {
-	return &file_sluice_v1_steps_proto_enumTypes[6]
+	return &file_sluice_v1_steps_proto_enumTypes[7]
 }
 
 func (x WriteMode) Number() protoreflect.EnumNumber {
@@ -430,7 +483,7 @@ func (x WriteMode) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use WriteMode.Descriptor instead.
 func (WriteMode) EnumDescriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{6}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{7}
 }
 
 // The result of a pivot.
@@ -470,11 +523,11 @@ func (x ValueKind) String() string {
 }
 
 func (ValueKind) Descriptor() protoreflect.EnumDescriptor {
-	return file_sluice_v1_steps_proto_enumTypes[7].Descriptor()
+	return file_sluice_v1_steps_proto_enumTypes[8].Descriptor()
 }
 
 func (ValueKind) Type() protoreflect.EnumType {
-	return &file_sluice_v1_steps_proto_enumTypes[7]
+	return &file_sluice_v1_steps_proto_enumTypes[8]
 }
 
 func (x ValueKind) Number() protoreflect.EnumNumber {
@@ -483,7 +536,7 @@ func (x ValueKind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use ValueKind.Descriptor instead.
 func (ValueKind) EnumDescriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{7}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{8}
 }
 
 // One operation of a pipeline. In a pipeline file, a scalar or list in place of an operation's
@@ -514,6 +567,12 @@ type Step struct {
 	//	*Step_Tally
 	//	*Step_FilterJs
 	//	*Step_ForeachJs
+	//	*Step_Each
+	//	*Step_Select
+	//	*Step_Validate
+	//	*Step_Route
+	//	*Step_Rewrite
+	//	*Step_Append
 	Operation isStep_Operation `protobuf_oneof:"operation"`
 	// What reports and errors call the step. Default: its operation.
 	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -738,6 +797,60 @@ func (x *Step) GetForeachJs() *ForeachJsStep {
 	return nil
 }
 
+func (x *Step) GetEach() *EachStep {
+	if x != nil {
+		if x, ok := x.Operation.(*Step_Each); ok {
+			return x.Each
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetSelect() *SelectStep {
+	if x != nil {
+		if x, ok := x.Operation.(*Step_Select); ok {
+			return x.Select
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetValidate() *ValidateStep {
+	if x != nil {
+		if x, ok := x.Operation.(*Step_Validate); ok {
+			return x.Validate
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetRoute() *RouteStep {
+	if x != nil {
+		if x, ok := x.Operation.(*Step_Route); ok {
+			return x.Route
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetRewrite() *RewriteStep {
+	if x != nil {
+		if x, ok := x.Operation.(*Step_Rewrite); ok {
+			return x.Rewrite
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetAppend() *AppendStep {
+	if x != nil {
+		if x, ok := x.Operation.(*Step_Append); ok {
+			return x.Append
+		}
+	}
+	return nil
+}
+
 func (x *Step) GetName() string {
 	if x != nil {
 		return x.Name
@@ -849,6 +962,36 @@ type Step_ForeachJs struct {
 	ForeachJs *ForeachJsStep `protobuf:"bytes,21,opt,name=foreach_js,json=foreachJs,proto3,oneof"`
 }
 
+type Step_Each struct {
+	// Runs steps on the elements of an array, in place.
+	Each *EachStep `protobuf:"bytes,22,opt,name=each,proto3,oneof"`
+}
+
+type Step_Select struct {
+	// Gives each record a new shape.
+	Select *SelectStep `protobuf:"bytes,23,opt,name=select,proto3,oneof"`
+}
+
+type Step_Validate struct {
+	// Rejects the records that break a contract.
+	Validate *ValidateStep `protobuf:"bytes,24,opt,name=validate,proto3,oneof"`
+}
+
+type Step_Route struct {
+	// Sends records to named outputs.
+	Route *RouteStep `protobuf:"bytes,25,opt,name=route,proto3,oneof"`
+}
+
+type Step_Rewrite struct {
+	// Replaces the values that a JSONPath matches.
+	Rewrite *RewriteStep `protobuf:"bytes,26,opt,name=rewrite,proto3,oneof"`
+}
+
+type Step_Append struct {
+	// Adds a table's rows after the input.
+	Append *AppendStep `protobuf:"bytes,27,opt,name=append,proto3,oneof"`
+}
+
 func (*Step_None) isStep_Operation() {}
 
 func (*Step_Filter) isStep_Operation() {}
@@ -888,6 +1031,18 @@ func (*Step_Tally) isStep_Operation() {}
 func (*Step_FilterJs) isStep_Operation() {}
 
 func (*Step_ForeachJs) isStep_Operation() {}
+
+func (*Step_Each) isStep_Operation() {}
+
+func (*Step_Select) isStep_Operation() {}
+
+func (*Step_Validate) isStep_Operation() {}
+
+func (*Step_Route) isStep_Operation() {}
+
+func (*Step_Rewrite) isStep_Operation() {}
+
+func (*Step_Append) isStep_Operation() {}
 
 // An expression, and the field that its value is written to.
 type NamedExpression struct {
@@ -999,6 +1154,79 @@ func (x *NamedPath) GetName() string {
 	return ""
 }
 
+// A field of a new record. It has one of `expression`, `fields` and `items`.
+type NamedShape struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What gives its value.
+	Expression string `protobuf:"bytes,1,opt,name=expression,proto3" json:"expression,omitempty"`
+	// Its name, which is no path. An element has none. Default: the field that `expression` names.
+	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// The fields of an object.
+	Fields []*NamedShape `protobuf:"bytes,3,rep,name=fields,proto3" json:"fields,omitempty"`
+	// The elements of an array.
+	Items         []*NamedShape `protobuf:"bytes,4,rep,name=items,proto3" json:"items,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NamedShape) Reset() {
+	*x = NamedShape{}
+	mi := &file_sluice_v1_steps_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NamedShape) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NamedShape) ProtoMessage() {}
+
+func (x *NamedShape) ProtoReflect() protoreflect.Message {
+	mi := &file_sluice_v1_steps_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NamedShape.ProtoReflect.Descriptor instead.
+func (*NamedShape) Descriptor() ([]byte, []int) {
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *NamedShape) GetExpression() string {
+	if x != nil {
+		return x.Expression
+	}
+	return ""
+}
+
+func (x *NamedShape) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *NamedShape) GetFields() []*NamedShape {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
+func (x *NamedShape) GetItems() []*NamedShape {
+	if x != nil {
+		return x.Items
+	}
+	return nil
+}
+
 // Passes every record on, as it was sent.
 //
 //	pipeline: {steps: [none]}
@@ -1012,7 +1240,7 @@ type NoneStep struct {
 
 func (x *NoneStep) Reset() {
 	*x = NoneStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[3]
+	mi := &file_sluice_v1_steps_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1024,7 +1252,7 @@ func (x *NoneStep) String() string {
 func (*NoneStep) ProtoMessage() {}
 
 func (x *NoneStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[3]
+	mi := &file_sluice_v1_steps_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1037,7 +1265,7 @@ func (x *NoneStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NoneStep.ProtoReflect.Descriptor instead.
 func (*NoneStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{3}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{4}
 }
 
 // Keeps the records for which a condition holds.
@@ -1060,7 +1288,7 @@ type FilterStep struct {
 
 func (x *FilterStep) Reset() {
 	*x = FilterStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[4]
+	mi := &file_sluice_v1_steps_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1072,7 +1300,7 @@ func (x *FilterStep) String() string {
 func (*FilterStep) ProtoMessage() {}
 
 func (x *FilterStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[4]
+	mi := &file_sluice_v1_steps_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1085,7 +1313,7 @@ func (x *FilterStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FilterStep.ProtoReflect.Descriptor instead.
 func (*FilterStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{4}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *FilterStep) GetWhere() string {
@@ -1125,7 +1353,8 @@ type MapStep struct {
 	Rename []*NamedPath `protobuf:"bytes,3,rep,name=rename,proto3" json:"rename,omitempty"`
 	// The only fields to keep, in this order. A pipeline file can't give an empty list. Default: all.
 	Keep []string `protobuf:"bytes,4,rep,name=keep,proto3" json:"keep,omitempty"`
-	// Fields to remove. Where a name meets an array, it is removed from each element.
+	// Fields to remove. Where a name meets an array, it is removed from each element. A JSONPath,
+	// such as `items[*].email` or `$..password`, removes all that it matches.
 	Remove        []string `protobuf:"bytes,5,rep,name=remove,proto3" json:"remove,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1133,7 +1362,7 @@ type MapStep struct {
 
 func (x *MapStep) Reset() {
 	*x = MapStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[5]
+	mi := &file_sluice_v1_steps_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1145,7 +1374,7 @@ func (x *MapStep) String() string {
 func (*MapStep) ProtoMessage() {}
 
 func (x *MapStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[5]
+	mi := &file_sluice_v1_steps_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1158,7 +1387,7 @@ func (x *MapStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapStep.ProtoReflect.Descriptor instead.
 func (*MapStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{5}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *MapStep) GetSet() []*NamedExpression {
@@ -1221,14 +1450,16 @@ type JoinStep struct {
 	// What to do when both sides have a field, with different values. Default: `error`.
 	OnClash OnClash `protobuf:"varint,6,opt,name=on_clash,json=onClash,proto3,enum=sluice.v1.OnClash" json:"on_clash,omitempty"`
 	// An output for the records that an `inner`, `semi` or `anti` join drops. Default: none.
-	Unmatched     string `protobuf:"bytes,7,opt,name=unmatched,proto3" json:"unmatched,omitempty"`
+	Unmatched string `protobuf:"bytes,7,opt,name=unmatched,proto3" json:"unmatched,omitempty"`
+	// How many rows a record may match. Default: `many`.
+	Expect        Expect `protobuf:"varint,8,opt,name=expect,proto3,enum=sluice.v1.Expect" json:"expect,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *JoinStep) Reset() {
 	*x = JoinStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[6]
+	mi := &file_sluice_v1_steps_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1240,7 +1471,7 @@ func (x *JoinStep) String() string {
 func (*JoinStep) ProtoMessage() {}
 
 func (x *JoinStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[6]
+	mi := &file_sluice_v1_steps_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1253,7 +1484,7 @@ func (x *JoinStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JoinStep.ProtoReflect.Descriptor instead.
 func (*JoinStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{6}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *JoinStep) GetTable() string {
@@ -1305,6 +1536,13 @@ func (x *JoinStep) GetUnmatched() string {
 	return ""
 }
 
+func (x *JoinStep) GetExpect() Expect {
+	if x != nil {
+		return x.Expect
+	}
+	return Expect_EXPECT_UNSPECIFIED
+}
+
 // Gathers the records that share a key. Groups come out in the order in which their keys first
 // appeared. A missing key counts as null.
 //
@@ -1332,7 +1570,7 @@ type GroupStep struct {
 
 func (x *GroupStep) Reset() {
 	*x = GroupStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[7]
+	mi := &file_sluice_v1_steps_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1344,7 +1582,7 @@ func (x *GroupStep) String() string {
 func (*GroupStep) ProtoMessage() {}
 
 func (x *GroupStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[7]
+	mi := &file_sluice_v1_steps_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1357,7 +1595,7 @@ func (x *GroupStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GroupStep.ProtoReflect.Descriptor instead.
 func (*GroupStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{7}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *GroupStep) GetBy() []*NamedExpression {
@@ -1424,7 +1662,7 @@ type AggregateStep struct {
 
 func (x *AggregateStep) Reset() {
 	*x = AggregateStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[8]
+	mi := &file_sluice_v1_steps_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1436,7 +1674,7 @@ func (x *AggregateStep) String() string {
 func (*AggregateStep) ProtoMessage() {}
 
 func (x *AggregateStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[8]
+	mi := &file_sluice_v1_steps_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1449,7 +1687,7 @@ func (x *AggregateStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AggregateStep.ProtoReflect.Descriptor instead.
 func (*AggregateStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{8}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *AggregateStep) GetTotals() []*NamedExpression {
@@ -1480,24 +1718,33 @@ func (x *AggregateStep) GetSorted() bool {
 	return false
 }
 
-// Orders records by their keys. Records with equal keys keep their order.
+// Orders records by their keys. Records with equal keys keep their order. In a pipeline file, `desc`
+// or `asc` may follow a key, as in `sort: total desc, id`.
 //
 //	pipeline:
 //	  steps:
-//	    - sort: [{key: score, descending: true}, {key: seat, natural: true}]
+//	    - sort: [score desc, {key: seat, natural: true}]
 //	input: [{"seat": "r1"}, {"seat": "r10", "score": 9}, {"seat": "r2", "score": 9}]
 //	output: [{"seat": "r2", "score": 9}, {"seat": "r10", "score": 9}, {"seat": "r1"}]
 type SortStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The keys, most significant first. Required.
-	By            []*SortKey `protobuf:"bytes,1,rep,name=by,proto3" json:"by,omitempty"`
+	By []*SortKey `protobuf:"bytes,1,rep,name=by,proto3" json:"by,omitempty"`
+	// Sets that for every key. Default: false.
+	Descending bool `protobuf:"varint,2,opt,name=descending,proto3" json:"descending,omitempty"`
+	// Likewise. Default: false.
+	NullsFirst bool `protobuf:"varint,3,opt,name=nulls_first,json=nullsFirst,proto3" json:"nulls_first,omitempty"`
+	// Likewise. Default: false.
+	Natural bool `protobuf:"varint,4,opt,name=natural,proto3" json:"natural,omitempty"`
+	// For the keys that have none of their own. Default: none.
+	Locale        string `protobuf:"bytes,5,opt,name=locale,proto3" json:"locale,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SortStep) Reset() {
 	*x = SortStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[9]
+	mi := &file_sluice_v1_steps_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1509,7 +1756,7 @@ func (x *SortStep) String() string {
 func (*SortStep) ProtoMessage() {}
 
 func (x *SortStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[9]
+	mi := &file_sluice_v1_steps_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1522,7 +1769,7 @@ func (x *SortStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SortStep.ProtoReflect.Descriptor instead.
 func (*SortStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{9}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *SortStep) GetBy() []*SortKey {
@@ -1530,6 +1777,34 @@ func (x *SortStep) GetBy() []*SortKey {
 		return x.By
 	}
 	return nil
+}
+
+func (x *SortStep) GetDescending() bool {
+	if x != nil {
+		return x.Descending
+	}
+	return false
+}
+
+func (x *SortStep) GetNullsFirst() bool {
+	if x != nil {
+		return x.NullsFirst
+	}
+	return false
+}
+
+func (x *SortStep) GetNatural() bool {
+	if x != nil {
+		return x.Natural
+	}
+	return false
+}
+
+func (x *SortStep) GetLocale() string {
+	if x != nil {
+		return x.Locale
+	}
+	return ""
 }
 
 // One key of a sort.
@@ -1551,7 +1826,7 @@ type SortKey struct {
 
 func (x *SortKey) Reset() {
 	*x = SortKey{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[10]
+	mi := &file_sluice_v1_steps_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1563,7 +1838,7 @@ func (x *SortKey) String() string {
 func (*SortKey) ProtoMessage() {}
 
 func (x *SortKey) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[10]
+	mi := &file_sluice_v1_steps_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1576,7 +1851,7 @@ func (x *SortKey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SortKey.ProtoReflect.Descriptor instead.
 func (*SortKey) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{10}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *SortKey) GetKey() string {
@@ -1641,7 +1916,7 @@ type JoinArrayStep struct {
 
 func (x *JoinArrayStep) Reset() {
 	*x = JoinArrayStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[11]
+	mi := &file_sluice_v1_steps_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1653,7 +1928,7 @@ func (x *JoinArrayStep) String() string {
 func (*JoinArrayStep) ProtoMessage() {}
 
 func (x *JoinArrayStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[11]
+	mi := &file_sluice_v1_steps_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1666,7 +1941,7 @@ func (x *JoinArrayStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JoinArrayStep.ProtoReflect.Descriptor instead.
 func (*JoinArrayStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{11}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *JoinArrayStep) GetValue() string {
@@ -1720,7 +1995,7 @@ type RedirectStep struct {
 
 func (x *RedirectStep) Reset() {
 	*x = RedirectStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[12]
+	mi := &file_sluice_v1_steps_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1732,7 +2007,7 @@ func (x *RedirectStep) String() string {
 func (*RedirectStep) ProtoMessage() {}
 
 func (x *RedirectStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[12]
+	mi := &file_sluice_v1_steps_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1745,7 +2020,7 @@ func (x *RedirectStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RedirectStep.ProtoReflect.Descriptor instead.
 func (*RedirectStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{12}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *RedirectStep) GetTo() string {
@@ -1776,7 +2051,7 @@ type LimitStep struct {
 
 func (x *LimitStep) Reset() {
 	*x = LimitStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[13]
+	mi := &file_sluice_v1_steps_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1788,7 +2063,7 @@ func (x *LimitStep) String() string {
 func (*LimitStep) ProtoMessage() {}
 
 func (x *LimitStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[13]
+	mi := &file_sluice_v1_steps_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1801,7 +2076,7 @@ func (x *LimitStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitStep.ProtoReflect.Descriptor instead.
 func (*LimitStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{13}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *LimitStep) GetCount() uint64 {
@@ -1848,7 +2123,7 @@ type ReplaceStep struct {
 
 func (x *ReplaceStep) Reset() {
 	*x = ReplaceStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[14]
+	mi := &file_sluice_v1_steps_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1860,7 +2135,7 @@ func (x *ReplaceStep) String() string {
 func (*ReplaceStep) ProtoMessage() {}
 
 func (x *ReplaceStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[14]
+	mi := &file_sluice_v1_steps_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1873,7 +2148,7 @@ func (x *ReplaceStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplaceStep.ProtoReflect.Descriptor instead.
 func (*ReplaceStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{14}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ReplaceStep) GetMapping() string {
@@ -1918,7 +2193,7 @@ type StackStep struct {
 
 func (x *StackStep) Reset() {
 	*x = StackStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[15]
+	mi := &file_sluice_v1_steps_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1930,7 +2205,7 @@ func (x *StackStep) String() string {
 func (*StackStep) ProtoMessage() {}
 
 func (x *StackStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[15]
+	mi := &file_sluice_v1_steps_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1943,7 +2218,7 @@ func (x *StackStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StackStep.ProtoReflect.Descriptor instead.
 func (*StackStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{15}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *StackStep) GetTable() string {
@@ -1998,7 +2273,7 @@ type LookupStep struct {
 
 func (x *LookupStep) Reset() {
 	*x = LookupStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[16]
+	mi := &file_sluice_v1_steps_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2010,7 +2285,7 @@ func (x *LookupStep) String() string {
 func (*LookupStep) ProtoMessage() {}
 
 func (x *LookupStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[16]
+	mi := &file_sluice_v1_steps_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2023,7 +2298,7 @@ func (x *LookupStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LookupStep.ProtoReflect.Descriptor instead.
 func (*LookupStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{16}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *LookupStep) GetTable() string {
@@ -2111,7 +2386,7 @@ type DedupeStep struct {
 
 func (x *DedupeStep) Reset() {
 	*x = DedupeStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[17]
+	mi := &file_sluice_v1_steps_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2123,7 +2398,7 @@ func (x *DedupeStep) String() string {
 func (*DedupeStep) ProtoMessage() {}
 
 func (x *DedupeStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[17]
+	mi := &file_sluice_v1_steps_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2136,7 +2411,7 @@ func (x *DedupeStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DedupeStep.ProtoReflect.Descriptor instead.
 func (*DedupeStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{17}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *DedupeStep) GetBy() []string {
@@ -2210,7 +2485,7 @@ type ExplodeStep struct {
 
 func (x *ExplodeStep) Reset() {
 	*x = ExplodeStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[18]
+	mi := &file_sluice_v1_steps_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2222,7 +2497,7 @@ func (x *ExplodeStep) String() string {
 func (*ExplodeStep) ProtoMessage() {}
 
 func (x *ExplodeStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[18]
+	mi := &file_sluice_v1_steps_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2235,7 +2510,7 @@ func (x *ExplodeStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplodeStep.ProtoReflect.Descriptor instead.
 func (*ExplodeStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{18}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ExplodeStep) GetArray() string {
@@ -2285,7 +2560,7 @@ type PivotStep struct {
 
 func (x *PivotStep) Reset() {
 	*x = PivotStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[19]
+	mi := &file_sluice_v1_steps_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2297,7 +2572,7 @@ func (x *PivotStep) String() string {
 func (*PivotStep) ProtoMessage() {}
 
 func (x *PivotStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[19]
+	mi := &file_sluice_v1_steps_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2310,7 +2585,7 @@ func (x *PivotStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PivotStep.ProtoReflect.Descriptor instead.
 func (*PivotStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{19}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *PivotStep) GetSelectPaths() []string {
@@ -2360,14 +2635,16 @@ type FlattenStep struct {
 	// mistaken for a field to flatten. Default: `.`.
 	Separator *string `protobuf:"bytes,1,opt,name=separator,proto3,oneof" json:"separator,omitempty"`
 	// Flattens arrays too, naming elements by their number from 0. Default: false.
-	Arrays        bool `protobuf:"varint,2,opt,name=arrays,proto3" json:"arrays,omitempty"`
+	Arrays bool `protobuf:"varint,2,opt,name=arrays,proto3" json:"arrays,omitempty"`
+	// The only fields to flatten. Default: all.
+	Fields        []string `protobuf:"bytes,3,rep,name=fields,proto3" json:"fields,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *FlattenStep) Reset() {
 	*x = FlattenStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[20]
+	mi := &file_sluice_v1_steps_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2379,7 +2656,7 @@ func (x *FlattenStep) String() string {
 func (*FlattenStep) ProtoMessage() {}
 
 func (x *FlattenStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[20]
+	mi := &file_sluice_v1_steps_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2392,7 +2669,7 @@ func (x *FlattenStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FlattenStep.ProtoReflect.Descriptor instead.
 func (*FlattenStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{20}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *FlattenStep) GetSeparator() string {
@@ -2407,6 +2684,13 @@ func (x *FlattenStep) GetArrays() bool {
 		return x.Arrays
 	}
 	return false
+}
+
+func (x *FlattenStep) GetFields() []string {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
 }
 
 // Passes every record on, and puts totals in the report, where the pipeline's `checks` can read
@@ -2430,7 +2714,7 @@ type TallyStep struct {
 
 func (x *TallyStep) Reset() {
 	*x = TallyStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[21]
+	mi := &file_sluice_v1_steps_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2442,7 +2726,7 @@ func (x *TallyStep) String() string {
 func (*TallyStep) ProtoMessage() {}
 
 func (x *TallyStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[21]
+	mi := &file_sluice_v1_steps_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2455,7 +2739,7 @@ func (x *TallyStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TallyStep.ProtoReflect.Descriptor instead.
 func (*TallyStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{21}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *TallyStep) GetTotals() []*NamedExpression {
@@ -2463,6 +2747,377 @@ func (x *TallyStep) GetTotals() []*NamedExpression {
 		return x.Totals
 	}
 	return nil
+}
+
+// Runs steps on the objects of an array, as a small data set of their own, and puts the results in
+// its place. Any step may stand there, `sort` and `each` too. Expressions read the enclosing record
+// as `$parent`, unless a parameter has that name. A null or missing array passes unchanged.
+//
+// An error in one element is an error of the whole record, and so is an element that is no object.
+// What the steps send to named outputs counts only if the whole record succeeds. So does what they
+// give a `tally`, whose totals run over the elements of all records.
+//
+//	pipeline:
+//	  tables: {products: [{sku: A7, item: Dock}]}
+//	  steps:
+//	    - each:
+//	        array: lines
+//	        steps:
+//	          - lookup: {table: products, key: sku, value: item, into: item}
+//	          - map: {set: {net: price * $parent.rate}}
+//	input: [{"rate": 1.1, "lines": [{"sku": "A7", "price": 3}]}]
+//	output: [{"rate": 1.1, "lines": [{"sku": "A7", "price": 3, "item": "Dock", "net": 3.3}]}]
+type EachStep struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The array's path. Required.
+	Array string `protobuf:"bytes,1,opt,name=array,proto3" json:"array,omitempty"`
+	// What its elements go through. Required, unless there is an `index`.
+	Steps []*Step `protobuf:"bytes,2,rep,name=steps,proto3" json:"steps,omitempty"`
+	// The field for the results; the array stays. Default: where the array was.
+	Into string `protobuf:"bytes,3,opt,name=into,proto3" json:"into,omitempty"`
+	// A field for each element's number from 0, which is set before the steps. Default: none.
+	Index         string `protobuf:"bytes,4,opt,name=index,proto3" json:"index,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EachStep) Reset() {
+	*x = EachStep{}
+	mi := &file_sluice_v1_steps_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EachStep) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EachStep) ProtoMessage() {}
+
+func (x *EachStep) ProtoReflect() protoreflect.Message {
+	mi := &file_sluice_v1_steps_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EachStep.ProtoReflect.Descriptor instead.
+func (*EachStep) Descriptor() ([]byte, []int) {
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *EachStep) GetArray() string {
+	if x != nil {
+		return x.Array
+	}
+	return ""
+}
+
+func (x *EachStep) GetSteps() []*Step {
+	if x != nil {
+		return x.Steps
+	}
+	return nil
+}
+
+func (x *EachStep) GetInto() string {
+	if x != nil {
+		return x.Into
+	}
+	return ""
+}
+
+func (x *EachStep) GetIndex() string {
+	if x != nil {
+		return x.Index
+	}
+	return ""
+}
+
+// Makes each record exactly this shape. Each leaf is an expression on the record as it came in, and
+// a missing one is left out. `select: id, name` keeps those fields.
+//
+//	pipeline:
+//	  steps:
+//	    - select:
+//	        ref: id
+//	        kind: '"order"'
+//	        ship_to: {city: address.city, zip: address.zip}
+//	input: [{"id": 7, "address": {"city": "Lyon"}, "note": "ring twice"}]
+//	output: [{"ref": 7, "kind": "order", "ship_to": {"city": "Lyon"}}]
+type SelectStep struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The shape. A pipeline file has it straight after `select`. Required.
+	Fields        []*NamedShape `protobuf:"bytes,1,rep,name=fields,proto3" json:"fields,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SelectStep) Reset() {
+	*x = SelectStep{}
+	mi := &file_sluice_v1_steps_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SelectStep) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SelectStep) ProtoMessage() {}
+
+func (x *SelectStep) ProtoReflect() protoreflect.Message {
+	mi := &file_sluice_v1_steps_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SelectStep.ProtoReflect.Descriptor instead.
+func (*SelectStep) Descriptor() ([]byte, []int) {
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *SelectStep) GetFields() []*NamedShape {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
+// Passes on the records for which every condition is true. Any other is a record error that lists
+// all the conditions that aren't true or can't be computed. Its reject has them as `reasons`.
+//
+//	pipeline:
+//	  on_error: reject
+//	  steps:
+//	    - validate:
+//	        qty is positive: qty > 0
+//	        has a sku: not is_blank(sku)
+//	input: [{"qty": 2, "sku": "A7"}, {"qty": 0}]
+//	output: [{"qty": 2, "sku": "A7"}]
+//	outputs: {rejects: [{"position": 2, "reasons": ["qty is positive", "has a sku"]}]}
+type ValidateStep struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Names and their conditions. One without a name is called by its text. A pipeline file has them
+	// straight after `validate`. Required.
+	Conditions    []*NamedExpression `protobuf:"bytes,1,rep,name=conditions,proto3" json:"conditions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ValidateStep) Reset() {
+	*x = ValidateStep{}
+	mi := &file_sluice_v1_steps_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ValidateStep) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ValidateStep) ProtoMessage() {}
+
+func (x *ValidateStep) ProtoReflect() protoreflect.Message {
+	mi := &file_sluice_v1_steps_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ValidateStep.ProtoReflect.Descriptor instead.
+func (*ValidateStep) Descriptor() ([]byte, []int) {
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *ValidateStep) GetConditions() []*NamedExpression {
+	if x != nil {
+		return x.Conditions
+	}
+	return nil
+}
+
+// Sends each record to the first named output whose condition holds. The other records go on.
+//
+//	pipeline:
+//	  steps:
+//	    - route: {refunds: total < 0, review: total > 10000}
+//	input: [{"total": -5}, {"total": 40}, {"total": 25000}]
+//	output: [{"total": 40}]
+//	outputs: {refunds: [{"total": -5}], review: [{"total": 25000}]}
+type RouteStep struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Outputs and their conditions. A pipeline file has them straight after `route`. Required.
+	Outputs       []*NamedExpression `protobuf:"bytes,1,rep,name=outputs,proto3" json:"outputs,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RouteStep) Reset() {
+	*x = RouteStep{}
+	mi := &file_sluice_v1_steps_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RouteStep) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RouteStep) ProtoMessage() {}
+
+func (x *RouteStep) ProtoReflect() protoreflect.Message {
+	mi := &file_sluice_v1_steps_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RouteStep.ProtoReflect.Descriptor instead.
+func (*RouteStep) Descriptor() ([]byte, []int) {
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *RouteStep) GetOutputs() []*NamedExpression {
+	if x != nil {
+		return x.Outputs
+	}
+	return nil
+}
+
+// Replaces each value that a JSONPath matches by what a lambda gives for it. Of two matches inside
+// each other, the inner is replaced first. A missing result removes a field.
+//
+//	pipeline:
+//	  steps:
+//	    - rewrite: {path: $..email, with: e => lower(e)}
+//	input: [{"email": "Jo@X.org", "cc": [{"email": "AL@X.org"}]}]
+//	output: [{"email": "jo@x.org", "cc": [{"email": "al@x.org"}]}]
+type RewriteStep struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One JSONPath or more, such as `items[*].email` or `$..email`. Required.
+	Path []string `protobuf:"bytes,1,rep,name=path,proto3" json:"path,omitempty"`
+	// A lambda of the value and, if it likes, its name or index. It also sees the fields of the
+	// record as it came in. Required.
+	With          string `protobuf:"bytes,2,opt,name=with,proto3" json:"with,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RewriteStep) Reset() {
+	*x = RewriteStep{}
+	mi := &file_sluice_v1_steps_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RewriteStep) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RewriteStep) ProtoMessage() {}
+
+func (x *RewriteStep) ProtoReflect() protoreflect.Message {
+	mi := &file_sluice_v1_steps_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RewriteStep.ProtoReflect.Descriptor instead.
+func (*RewriteStep) Descriptor() ([]byte, []int) {
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *RewriteStep) GetPath() []string {
+	if x != nil {
+		return x.Path
+	}
+	return nil
+}
+
+func (x *RewriteStep) GetWith() string {
+	if x != nil {
+		return x.With
+	}
+	return ""
+}
+
+// Passes every record on, and after them the rows of a table.
+//
+//	pipeline: {steps: [append: archive]}
+//	tables: {archive: [{"id": 1}]}
+//	input: [{"id": 2}]
+//	output: [{"id": 2}, {"id": 1}]
+type AppendStep struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The table's name. Required.
+	Table         string `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AppendStep) Reset() {
+	*x = AppendStep{}
+	mi := &file_sluice_v1_steps_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AppendStep) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AppendStep) ProtoMessage() {}
+
+func (x *AppendStep) ProtoReflect() protoreflect.Message {
+	mi := &file_sluice_v1_steps_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AppendStep.ProtoReflect.Descriptor instead.
+func (*AppendStep) Descriptor() ([]byte, []int) {
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *AppendStep) GetTable() string {
+	if x != nil {
+		return x.Table
+	}
+	return ""
 }
 
 // Keeps the records for which a JavaScript function is truthy. It never changes a record.
@@ -2482,7 +3137,7 @@ type FilterJsStep struct {
 
 func (x *FilterJsStep) Reset() {
 	*x = FilterJsStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[22]
+	mi := &file_sluice_v1_steps_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2494,7 +3149,7 @@ func (x *FilterJsStep) String() string {
 func (*FilterJsStep) ProtoMessage() {}
 
 func (x *FilterJsStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[22]
+	mi := &file_sluice_v1_steps_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2507,7 +3162,7 @@ func (x *FilterJsStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FilterJsStep.ProtoReflect.Descriptor instead.
 func (*FilterJsStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{22}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *FilterJsStep) GetCode() string {
@@ -2534,7 +3189,7 @@ type ForeachJsStep struct {
 
 func (x *ForeachJsStep) Reset() {
 	*x = ForeachJsStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[23]
+	mi := &file_sluice_v1_steps_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2546,7 +3201,7 @@ func (x *ForeachJsStep) String() string {
 func (*ForeachJsStep) ProtoMessage() {}
 
 func (x *ForeachJsStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[23]
+	mi := &file_sluice_v1_steps_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2559,7 +3214,7 @@ func (x *ForeachJsStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForeachJsStep.ProtoReflect.Descriptor instead.
 func (*ForeachJsStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{23}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ForeachJsStep) GetCode() string {
@@ -2573,7 +3228,8 @@ var File_sluice_v1_steps_proto protoreflect.FileDescriptor
 
 const file_sluice_v1_steps_proto_rawDesc = "" +
 	"\n" +
-	"\x15sluice/v1/steps.proto\x12\tsluice.v1\x1a\x16sluice/v1/record.proto\"\x84\b\n" +
+	"\x15sluice/v1/steps.proto\x12\tsluice.v1\x1a\x16sluice/v1/record.proto\"\xaa\n" +
+	"\n" +
 	"\x04Step\x12)\n" +
 	"\x04none\x18\x02 \x01(\v2\x13.sluice.v1.NoneStepH\x00R\x04none\x12/\n" +
 	"\x06filter\x18\x03 \x01(\v2\x15.sluice.v1.FilterStepH\x00R\x06filter\x12&\n" +
@@ -2597,7 +3253,13 @@ const file_sluice_v1_steps_proto_rawDesc = "" +
 	"\x05tally\x18\x13 \x01(\v2\x14.sluice.v1.TallyStepH\x00R\x05tally\x126\n" +
 	"\tfilter_js\x18\x14 \x01(\v2\x17.sluice.v1.FilterJsStepH\x00R\bfilterJs\x129\n" +
 	"\n" +
-	"foreach_js\x18\x15 \x01(\v2\x18.sluice.v1.ForeachJsStepH\x00R\tforeachJs\x12\x12\n" +
+	"foreach_js\x18\x15 \x01(\v2\x18.sluice.v1.ForeachJsStepH\x00R\tforeachJs\x12)\n" +
+	"\x04each\x18\x16 \x01(\v2\x13.sluice.v1.EachStepH\x00R\x04each\x12/\n" +
+	"\x06select\x18\x17 \x01(\v2\x15.sluice.v1.SelectStepH\x00R\x06select\x125\n" +
+	"\bvalidate\x18\x18 \x01(\v2\x17.sluice.v1.ValidateStepH\x00R\bvalidate\x12,\n" +
+	"\x05route\x18\x19 \x01(\v2\x14.sluice.v1.RouteStepH\x00R\x05route\x122\n" +
+	"\arewrite\x18\x1a \x01(\v2\x16.sluice.v1.RewriteStepH\x00R\arewrite\x12/\n" +
+	"\x06append\x18\x1b \x01(\v2\x15.sluice.v1.AppendStepH\x00R\x06append\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04nameB\v\n" +
 	"\toperation\"E\n" +
 	"\x0fNamedExpression\x12\x1e\n" +
@@ -2607,7 +3269,15 @@ const file_sluice_v1_steps_proto_rawDesc = "" +
 	"\x04name\x18\x02 \x01(\tR\x04name\"/\n" +
 	"\tNamedPath\x12\x0e\n" +
 	"\x02to\x18\x01 \x01(\tR\x02to\x12\x12\n" +
-	"\x04name\x18\x02 \x01(\tR\x04name\"\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\"\x9c\x01\n" +
+	"\n" +
+	"NamedShape\x12\x1e\n" +
+	"\n" +
+	"expression\x18\x01 \x01(\tR\n" +
+	"expression\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12-\n" +
+	"\x06fields\x18\x03 \x03(\v2\x15.sluice.v1.NamedShapeR\x06fields\x12+\n" +
+	"\x05items\x18\x04 \x03(\v2\x15.sluice.v1.NamedShapeR\x05items\"\n" +
 	"\n" +
 	"\bNoneStep\"@\n" +
 	"\n" +
@@ -2619,7 +3289,7 @@ const file_sluice_v1_steps_proto_rawDesc = "" +
 	"\tconstants\x18\x02 \x03(\v2\x15.sluice.v1.NamedValueR\tconstants\x12,\n" +
 	"\x06rename\x18\x03 \x03(\v2\x14.sluice.v1.NamedPathR\x06rename\x12\x12\n" +
 	"\x04keep\x18\x04 \x03(\tR\x04keep\x12\x16\n" +
-	"\x06remove\x18\x05 \x03(\tR\x06remove\"\xd9\x01\n" +
+	"\x06remove\x18\x05 \x03(\tR\x06remove\"\x84\x02\n" +
 	"\bJoinStep\x12\x14\n" +
 	"\x05table\x18\x01 \x01(\tR\x05table\x12\x10\n" +
 	"\x03key\x18\x02 \x03(\tR\x03key\x12\x1b\n" +
@@ -2627,7 +3297,8 @@ const file_sluice_v1_steps_proto_rawDesc = "" +
 	"\x04kind\x18\x04 \x01(\x0e2\x13.sluice.v1.JoinKindR\x04kind\x12\x12\n" +
 	"\x04into\x18\x05 \x01(\tR\x04into\x12-\n" +
 	"\bon_clash\x18\x06 \x01(\x0e2\x12.sluice.v1.OnClashR\aonClash\x12\x1c\n" +
-	"\tunmatched\x18\a \x01(\tR\tunmatched\"\x9e\x01\n" +
+	"\tunmatched\x18\a \x01(\tR\tunmatched\x12)\n" +
+	"\x06expect\x18\b \x01(\x0e2\x11.sluice.v1.ExpectR\x06expect\"\x9e\x01\n" +
 	"\tGroupStep\x12*\n" +
 	"\x02by\x18\x01 \x03(\v2\x1a.sluice.v1.NamedExpressionR\x02by\x12\x1d\n" +
 	"\n" +
@@ -2638,9 +3309,16 @@ const file_sluice_v1_steps_proto_rawDesc = "" +
 	"\x06totals\x18\x01 \x03(\v2\x1a.sluice.v1.NamedExpressionR\x06totals\x12*\n" +
 	"\x02by\x18\x02 \x03(\v2\x1a.sluice.v1.NamedExpressionR\x02by\x12!\n" +
 	"\fskip_missing\x18\x03 \x01(\bR\vskipMissing\x12\x16\n" +
-	"\x06sorted\x18\x04 \x01(\bR\x06sorted\".\n" +
+	"\x06sorted\x18\x04 \x01(\bR\x06sorted\"\xa1\x01\n" +
 	"\bSortStep\x12\"\n" +
-	"\x02by\x18\x01 \x03(\v2\x12.sluice.v1.SortKeyR\x02by\"\x8e\x01\n" +
+	"\x02by\x18\x01 \x03(\v2\x12.sluice.v1.SortKeyR\x02by\x12\x1e\n" +
+	"\n" +
+	"descending\x18\x02 \x01(\bR\n" +
+	"descending\x12\x1f\n" +
+	"\vnulls_first\x18\x03 \x01(\bR\n" +
+	"nullsFirst\x12\x18\n" +
+	"\anatural\x18\x04 \x01(\bR\anatural\x12\x16\n" +
+	"\x06locale\x18\x05 \x01(\tR\x06locale\"\x8e\x01\n" +
 	"\aSortKey\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x1e\n" +
 	"\n" +
@@ -2705,18 +3383,44 @@ const file_sluice_v1_steps_proto_rawDesc = "" +
 	"\n" +
 	"write_mode\x18\x04 \x01(\x0e2\x14.sluice.v1.WriteModeR\twriteMode\x123\n" +
 	"\n" +
-	"value_kind\x18\x05 \x01(\x0e2\x14.sluice.v1.ValueKindR\tvalueKind\"V\n" +
+	"value_kind\x18\x05 \x01(\x0e2\x14.sluice.v1.ValueKindR\tvalueKind\"n\n" +
 	"\vFlattenStep\x12!\n" +
 	"\tseparator\x18\x01 \x01(\tH\x00R\tseparator\x88\x01\x01\x12\x16\n" +
-	"\x06arrays\x18\x02 \x01(\bR\x06arraysB\f\n" +
+	"\x06arrays\x18\x02 \x01(\bR\x06arrays\x12\x16\n" +
+	"\x06fields\x18\x03 \x03(\tR\x06fieldsB\f\n" +
 	"\n" +
 	"_separator\"?\n" +
 	"\tTallyStep\x122\n" +
-	"\x06totals\x18\x01 \x03(\v2\x1a.sluice.v1.NamedExpressionR\x06totals\"\"\n" +
+	"\x06totals\x18\x01 \x03(\v2\x1a.sluice.v1.NamedExpressionR\x06totals\"q\n" +
+	"\bEachStep\x12\x14\n" +
+	"\x05array\x18\x01 \x01(\tR\x05array\x12%\n" +
+	"\x05steps\x18\x02 \x03(\v2\x0f.sluice.v1.StepR\x05steps\x12\x12\n" +
+	"\x04into\x18\x03 \x01(\tR\x04into\x12\x14\n" +
+	"\x05index\x18\x04 \x01(\tR\x05index\";\n" +
+	"\n" +
+	"SelectStep\x12-\n" +
+	"\x06fields\x18\x01 \x03(\v2\x15.sluice.v1.NamedShapeR\x06fields\"J\n" +
+	"\fValidateStep\x12:\n" +
+	"\n" +
+	"conditions\x18\x01 \x03(\v2\x1a.sluice.v1.NamedExpressionR\n" +
+	"conditions\"A\n" +
+	"\tRouteStep\x124\n" +
+	"\aoutputs\x18\x01 \x03(\v2\x1a.sluice.v1.NamedExpressionR\aoutputs\"5\n" +
+	"\vRewriteStep\x12\x12\n" +
+	"\x04path\x18\x01 \x03(\tR\x04path\x12\x12\n" +
+	"\x04with\x18\x02 \x01(\tR\x04with\"\"\n" +
+	"\n" +
+	"AppendStep\x12\x14\n" +
+	"\x05table\x18\x01 \x01(\tR\x05table\"\"\n" +
 	"\fFilterJsStep\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\"#\n" +
 	"\rForeachJsStep\x12\x12\n" +
-	"\x04code\x18\x01 \x01(\tR\x04code*\x9e\x01\n" +
+	"\x04code\x18\x01 \x01(\tR\x04code*A\n" +
+	"\x06Expect\x12\x16\n" +
+	"\x12EXPECT_UNSPECIFIED\x10\x00\x12\x0f\n" +
+	"\vEXPECT_MANY\x10\x01\x12\x0e\n" +
+	"\n" +
+	"EXPECT_ONE\x10\x02*\x9e\x01\n" +
 	"\bJoinKind\x12\x19\n" +
 	"\x15JOIN_KIND_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fJOIN_KIND_INNER\x10\x01\x12\x12\n" +
@@ -2774,88 +3478,109 @@ func file_sluice_v1_steps_proto_rawDescGZIP() []byte {
 	return file_sluice_v1_steps_proto_rawDescData
 }
 
-var file_sluice_v1_steps_proto_enumTypes = make([]protoimpl.EnumInfo, 8)
-var file_sluice_v1_steps_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_sluice_v1_steps_proto_enumTypes = make([]protoimpl.EnumInfo, 9)
+var file_sluice_v1_steps_proto_msgTypes = make([]protoimpl.MessageInfo, 31)
 var file_sluice_v1_steps_proto_goTypes = []any{
-	(JoinKind)(0),           // 0: sluice.v1.JoinKind
-	(OnClash)(0),            // 1: sluice.v1.OnClash
-	(GroupMethod)(0),        // 2: sluice.v1.GroupMethod
-	(OnMissing)(0),          // 3: sluice.v1.OnMissing
-	(KeepRule)(0),           // 4: sluice.v1.KeepRule
-	(MatchRule)(0),          // 5: sluice.v1.MatchRule
-	(WriteMode)(0),          // 6: sluice.v1.WriteMode
-	(ValueKind)(0),          // 7: sluice.v1.ValueKind
-	(*Step)(nil),            // 8: sluice.v1.Step
-	(*NamedExpression)(nil), // 9: sluice.v1.NamedExpression
-	(*NamedPath)(nil),       // 10: sluice.v1.NamedPath
-	(*NoneStep)(nil),        // 11: sluice.v1.NoneStep
-	(*FilterStep)(nil),      // 12: sluice.v1.FilterStep
-	(*MapStep)(nil),         // 13: sluice.v1.MapStep
-	(*JoinStep)(nil),        // 14: sluice.v1.JoinStep
-	(*GroupStep)(nil),       // 15: sluice.v1.GroupStep
-	(*AggregateStep)(nil),   // 16: sluice.v1.AggregateStep
-	(*SortStep)(nil),        // 17: sluice.v1.SortStep
-	(*SortKey)(nil),         // 18: sluice.v1.SortKey
-	(*JoinArrayStep)(nil),   // 19: sluice.v1.JoinArrayStep
-	(*RedirectStep)(nil),    // 20: sluice.v1.RedirectStep
-	(*LimitStep)(nil),       // 21: sluice.v1.LimitStep
-	(*ReplaceStep)(nil),     // 22: sluice.v1.ReplaceStep
-	(*StackStep)(nil),       // 23: sluice.v1.StackStep
-	(*LookupStep)(nil),      // 24: sluice.v1.LookupStep
-	(*DedupeStep)(nil),      // 25: sluice.v1.DedupeStep
-	(*ExplodeStep)(nil),     // 26: sluice.v1.ExplodeStep
-	(*PivotStep)(nil),       // 27: sluice.v1.PivotStep
-	(*FlattenStep)(nil),     // 28: sluice.v1.FlattenStep
-	(*TallyStep)(nil),       // 29: sluice.v1.TallyStep
-	(*FilterJsStep)(nil),    // 30: sluice.v1.FilterJsStep
-	(*ForeachJsStep)(nil),   // 31: sluice.v1.ForeachJsStep
-	(*NamedValue)(nil),      // 32: sluice.v1.NamedValue
-	(*Value)(nil),           // 33: sluice.v1.Value
+	(Expect)(0),             // 0: sluice.v1.Expect
+	(JoinKind)(0),           // 1: sluice.v1.JoinKind
+	(OnClash)(0),            // 2: sluice.v1.OnClash
+	(GroupMethod)(0),        // 3: sluice.v1.GroupMethod
+	(OnMissing)(0),          // 4: sluice.v1.OnMissing
+	(KeepRule)(0),           // 5: sluice.v1.KeepRule
+	(MatchRule)(0),          // 6: sluice.v1.MatchRule
+	(WriteMode)(0),          // 7: sluice.v1.WriteMode
+	(ValueKind)(0),          // 8: sluice.v1.ValueKind
+	(*Step)(nil),            // 9: sluice.v1.Step
+	(*NamedExpression)(nil), // 10: sluice.v1.NamedExpression
+	(*NamedPath)(nil),       // 11: sluice.v1.NamedPath
+	(*NamedShape)(nil),      // 12: sluice.v1.NamedShape
+	(*NoneStep)(nil),        // 13: sluice.v1.NoneStep
+	(*FilterStep)(nil),      // 14: sluice.v1.FilterStep
+	(*MapStep)(nil),         // 15: sluice.v1.MapStep
+	(*JoinStep)(nil),        // 16: sluice.v1.JoinStep
+	(*GroupStep)(nil),       // 17: sluice.v1.GroupStep
+	(*AggregateStep)(nil),   // 18: sluice.v1.AggregateStep
+	(*SortStep)(nil),        // 19: sluice.v1.SortStep
+	(*SortKey)(nil),         // 20: sluice.v1.SortKey
+	(*JoinArrayStep)(nil),   // 21: sluice.v1.JoinArrayStep
+	(*RedirectStep)(nil),    // 22: sluice.v1.RedirectStep
+	(*LimitStep)(nil),       // 23: sluice.v1.LimitStep
+	(*ReplaceStep)(nil),     // 24: sluice.v1.ReplaceStep
+	(*StackStep)(nil),       // 25: sluice.v1.StackStep
+	(*LookupStep)(nil),      // 26: sluice.v1.LookupStep
+	(*DedupeStep)(nil),      // 27: sluice.v1.DedupeStep
+	(*ExplodeStep)(nil),     // 28: sluice.v1.ExplodeStep
+	(*PivotStep)(nil),       // 29: sluice.v1.PivotStep
+	(*FlattenStep)(nil),     // 30: sluice.v1.FlattenStep
+	(*TallyStep)(nil),       // 31: sluice.v1.TallyStep
+	(*EachStep)(nil),        // 32: sluice.v1.EachStep
+	(*SelectStep)(nil),      // 33: sluice.v1.SelectStep
+	(*ValidateStep)(nil),    // 34: sluice.v1.ValidateStep
+	(*RouteStep)(nil),       // 35: sluice.v1.RouteStep
+	(*RewriteStep)(nil),     // 36: sluice.v1.RewriteStep
+	(*AppendStep)(nil),      // 37: sluice.v1.AppendStep
+	(*FilterJsStep)(nil),    // 38: sluice.v1.FilterJsStep
+	(*ForeachJsStep)(nil),   // 39: sluice.v1.ForeachJsStep
+	(*NamedValue)(nil),      // 40: sluice.v1.NamedValue
+	(*Value)(nil),           // 41: sluice.v1.Value
 }
 var file_sluice_v1_steps_proto_depIdxs = []int32{
-	11, // 0: sluice.v1.Step.none:type_name -> sluice.v1.NoneStep
-	12, // 1: sluice.v1.Step.filter:type_name -> sluice.v1.FilterStep
-	13, // 2: sluice.v1.Step.map:type_name -> sluice.v1.MapStep
-	14, // 3: sluice.v1.Step.join:type_name -> sluice.v1.JoinStep
-	15, // 4: sluice.v1.Step.group:type_name -> sluice.v1.GroupStep
-	16, // 5: sluice.v1.Step.aggregate:type_name -> sluice.v1.AggregateStep
-	17, // 6: sluice.v1.Step.sort:type_name -> sluice.v1.SortStep
-	19, // 7: sluice.v1.Step.join_array:type_name -> sluice.v1.JoinArrayStep
-	20, // 8: sluice.v1.Step.redirect:type_name -> sluice.v1.RedirectStep
-	21, // 9: sluice.v1.Step.limit:type_name -> sluice.v1.LimitStep
-	22, // 10: sluice.v1.Step.replace:type_name -> sluice.v1.ReplaceStep
-	23, // 11: sluice.v1.Step.stack:type_name -> sluice.v1.StackStep
-	24, // 12: sluice.v1.Step.lookup:type_name -> sluice.v1.LookupStep
-	25, // 13: sluice.v1.Step.dedupe:type_name -> sluice.v1.DedupeStep
-	26, // 14: sluice.v1.Step.explode:type_name -> sluice.v1.ExplodeStep
-	27, // 15: sluice.v1.Step.pivot:type_name -> sluice.v1.PivotStep
-	28, // 16: sluice.v1.Step.flatten:type_name -> sluice.v1.FlattenStep
-	29, // 17: sluice.v1.Step.tally:type_name -> sluice.v1.TallyStep
-	30, // 18: sluice.v1.Step.filter_js:type_name -> sluice.v1.FilterJsStep
-	31, // 19: sluice.v1.Step.foreach_js:type_name -> sluice.v1.ForeachJsStep
-	9,  // 20: sluice.v1.MapStep.set:type_name -> sluice.v1.NamedExpression
-	32, // 21: sluice.v1.MapStep.constants:type_name -> sluice.v1.NamedValue
-	10, // 22: sluice.v1.MapStep.rename:type_name -> sluice.v1.NamedPath
-	0,  // 23: sluice.v1.JoinStep.kind:type_name -> sluice.v1.JoinKind
-	1,  // 24: sluice.v1.JoinStep.on_clash:type_name -> sluice.v1.OnClash
-	9,  // 25: sluice.v1.GroupStep.by:type_name -> sluice.v1.NamedExpression
-	2,  // 26: sluice.v1.GroupStep.method:type_name -> sluice.v1.GroupMethod
-	9,  // 27: sluice.v1.AggregateStep.totals:type_name -> sluice.v1.NamedExpression
-	9,  // 28: sluice.v1.AggregateStep.by:type_name -> sluice.v1.NamedExpression
-	18, // 29: sluice.v1.SortStep.by:type_name -> sluice.v1.SortKey
-	1,  // 30: sluice.v1.StackStep.on_clash:type_name -> sluice.v1.OnClash
-	3,  // 31: sluice.v1.LookupStep.on_missing:type_name -> sluice.v1.OnMissing
-	33, // 32: sluice.v1.LookupStep.fallback:type_name -> sluice.v1.Value
-	4,  // 33: sluice.v1.DedupeStep.keep:type_name -> sluice.v1.KeepRule
-	5,  // 34: sluice.v1.DedupeStep.match:type_name -> sluice.v1.MatchRule
-	6,  // 35: sluice.v1.PivotStep.write_mode:type_name -> sluice.v1.WriteMode
-	7,  // 36: sluice.v1.PivotStep.value_kind:type_name -> sluice.v1.ValueKind
-	9,  // 37: sluice.v1.TallyStep.totals:type_name -> sluice.v1.NamedExpression
-	38, // [38:38] is the sub-list for method output_type
-	38, // [38:38] is the sub-list for method input_type
-	38, // [38:38] is the sub-list for extension type_name
-	38, // [38:38] is the sub-list for extension extendee
-	0,  // [0:38] is the sub-list for field type_name
+	13, // 0: sluice.v1.Step.none:type_name -> sluice.v1.NoneStep
+	14, // 1: sluice.v1.Step.filter:type_name -> sluice.v1.FilterStep
+	15, // 2: sluice.v1.Step.map:type_name -> sluice.v1.MapStep
+	16, // 3: sluice.v1.Step.join:type_name -> sluice.v1.JoinStep
+	17, // 4: sluice.v1.Step.group:type_name -> sluice.v1.GroupStep
+	18, // 5: sluice.v1.Step.aggregate:type_name -> sluice.v1.AggregateStep
+	19, // 6: sluice.v1.Step.sort:type_name -> sluice.v1.SortStep
+	21, // 7: sluice.v1.Step.join_array:type_name -> sluice.v1.JoinArrayStep
+	22, // 8: sluice.v1.Step.redirect:type_name -> sluice.v1.RedirectStep
+	23, // 9: sluice.v1.Step.limit:type_name -> sluice.v1.LimitStep
+	24, // 10: sluice.v1.Step.replace:type_name -> sluice.v1.ReplaceStep
+	25, // 11: sluice.v1.Step.stack:type_name -> sluice.v1.StackStep
+	26, // 12: sluice.v1.Step.lookup:type_name -> sluice.v1.LookupStep
+	27, // 13: sluice.v1.Step.dedupe:type_name -> sluice.v1.DedupeStep
+	28, // 14: sluice.v1.Step.explode:type_name -> sluice.v1.ExplodeStep
+	29, // 15: sluice.v1.Step.pivot:type_name -> sluice.v1.PivotStep
+	30, // 16: sluice.v1.Step.flatten:type_name -> sluice.v1.FlattenStep
+	31, // 17: sluice.v1.Step.tally:type_name -> sluice.v1.TallyStep
+	38, // 18: sluice.v1.Step.filter_js:type_name -> sluice.v1.FilterJsStep
+	39, // 19: sluice.v1.Step.foreach_js:type_name -> sluice.v1.ForeachJsStep
+	32, // 20: sluice.v1.Step.each:type_name -> sluice.v1.EachStep
+	33, // 21: sluice.v1.Step.select:type_name -> sluice.v1.SelectStep
+	34, // 22: sluice.v1.Step.validate:type_name -> sluice.v1.ValidateStep
+	35, // 23: sluice.v1.Step.route:type_name -> sluice.v1.RouteStep
+	36, // 24: sluice.v1.Step.rewrite:type_name -> sluice.v1.RewriteStep
+	37, // 25: sluice.v1.Step.append:type_name -> sluice.v1.AppendStep
+	12, // 26: sluice.v1.NamedShape.fields:type_name -> sluice.v1.NamedShape
+	12, // 27: sluice.v1.NamedShape.items:type_name -> sluice.v1.NamedShape
+	10, // 28: sluice.v1.MapStep.set:type_name -> sluice.v1.NamedExpression
+	40, // 29: sluice.v1.MapStep.constants:type_name -> sluice.v1.NamedValue
+	11, // 30: sluice.v1.MapStep.rename:type_name -> sluice.v1.NamedPath
+	1,  // 31: sluice.v1.JoinStep.kind:type_name -> sluice.v1.JoinKind
+	2,  // 32: sluice.v1.JoinStep.on_clash:type_name -> sluice.v1.OnClash
+	0,  // 33: sluice.v1.JoinStep.expect:type_name -> sluice.v1.Expect
+	10, // 34: sluice.v1.GroupStep.by:type_name -> sluice.v1.NamedExpression
+	3,  // 35: sluice.v1.GroupStep.method:type_name -> sluice.v1.GroupMethod
+	10, // 36: sluice.v1.AggregateStep.totals:type_name -> sluice.v1.NamedExpression
+	10, // 37: sluice.v1.AggregateStep.by:type_name -> sluice.v1.NamedExpression
+	20, // 38: sluice.v1.SortStep.by:type_name -> sluice.v1.SortKey
+	2,  // 39: sluice.v1.StackStep.on_clash:type_name -> sluice.v1.OnClash
+	4,  // 40: sluice.v1.LookupStep.on_missing:type_name -> sluice.v1.OnMissing
+	41, // 41: sluice.v1.LookupStep.fallback:type_name -> sluice.v1.Value
+	5,  // 42: sluice.v1.DedupeStep.keep:type_name -> sluice.v1.KeepRule
+	6,  // 43: sluice.v1.DedupeStep.match:type_name -> sluice.v1.MatchRule
+	7,  // 44: sluice.v1.PivotStep.write_mode:type_name -> sluice.v1.WriteMode
+	8,  // 45: sluice.v1.PivotStep.value_kind:type_name -> sluice.v1.ValueKind
+	10, // 46: sluice.v1.TallyStep.totals:type_name -> sluice.v1.NamedExpression
+	9,  // 47: sluice.v1.EachStep.steps:type_name -> sluice.v1.Step
+	12, // 48: sluice.v1.SelectStep.fields:type_name -> sluice.v1.NamedShape
+	10, // 49: sluice.v1.ValidateStep.conditions:type_name -> sluice.v1.NamedExpression
+	10, // 50: sluice.v1.RouteStep.outputs:type_name -> sluice.v1.NamedExpression
+	51, // [51:51] is the sub-list for method output_type
+	51, // [51:51] is the sub-list for method input_type
+	51, // [51:51] is the sub-list for extension type_name
+	51, // [51:51] is the sub-list for extension extendee
+	0,  // [0:51] is the sub-list for field type_name
 }
 
 func init() { file_sluice_v1_steps_proto_init() }
@@ -2885,16 +3610,22 @@ func file_sluice_v1_steps_proto_init() {
 		(*Step_Tally)(nil),
 		(*Step_FilterJs)(nil),
 		(*Step_ForeachJs)(nil),
+		(*Step_Each)(nil),
+		(*Step_Select)(nil),
+		(*Step_Validate)(nil),
+		(*Step_Route)(nil),
+		(*Step_Rewrite)(nil),
+		(*Step_Append)(nil),
 	}
-	file_sluice_v1_steps_proto_msgTypes[13].OneofWrappers = []any{}
-	file_sluice_v1_steps_proto_msgTypes[20].OneofWrappers = []any{}
+	file_sluice_v1_steps_proto_msgTypes[14].OneofWrappers = []any{}
+	file_sluice_v1_steps_proto_msgTypes[21].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sluice_v1_steps_proto_rawDesc), len(file_sluice_v1_steps_proto_rawDesc)),
-			NumEnums:      8,
-			NumMessages:   24,
+			NumEnums:      9,
+			NumMessages:   31,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1,5 +1,6 @@
 #include "codec/json/text_chunk.h"
 
+#include <algorithm>
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "record/json_text.h"
@@ -95,6 +96,14 @@ size_t ParseRecord(absl::string_view text, const FieldSet& reads, const CodecToo
   const Value value = tools.parser.Parse(text, tools.arena, reads);
   if (value.is_object()) {
     out.records.push_back(value);
+    return 0;
+  }
+  if (value.is_null() || std::ranges::all_of(text, IsJsonSpace)) {
+    out.Add({.cause = absl::StrCat("a record must be a JSON object, but this is ",
+                                   value.is_null() ? "null" : "empty",
+                                   ", as a Kafka tombstone is; leave those out, or send an object "
+                                   "that tells of the deletion"),
+             .text = text});
     return 0;
   }
   if (!value.failed()) {

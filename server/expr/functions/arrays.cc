@@ -1,7 +1,9 @@
+#include <endian.h>
 #include <algorithm>
 #include <string>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
 #include "expr/call.h"
 #include "expr/function.h"
@@ -14,25 +16,28 @@
 namespace sluice {
 namespace {
 
-// What the lambda gives for `item`. If that is much less than it computed on the way, the rest is
-// freed, so that nested loops run in flat memory.
-Value ApplyFrugally(const Call& call, Value item) {
-  const Arena::Mark mark(call.arena());
-  const Value result = call.Apply(item);
-  if (mark.bytes() < 256 || result.failed() ||
-      (!result.is_binary() && mark.bytes() < 32 * result.json_size()))
-    return result;
+// Frees what was allocated since `mark`, but for `value`, if that is much less. So nested loops run
+// in flat memory.
+Value Compacted(const Call& call, const Arena::Mark& mark, Value value) {
+  if (mark.bytes() < 256 || value.failed() ||
+      (!value.is_binary() && mark.bytes() < 32 * value.json_size()))
+    return value;
   const Evaluator::Scratch packed(call.evaluator());
-  Pack(result, *packed);
+  Pack(value, *packed);
   mark.Rewind();
   return call.evaluator().Unpack(call.arena().Copy(packed->view()));
+}
+
+Value ApplyFrugally(const Call& call, size_t element) {
+  const Arena::Mark mark(call.arena());
+  return Compacted(call, mark, call.Apply(element));
 }
 
 Value Map(Call& call) {
   ValueList results;
   size_t bytes = 0;
-  for (const Value item : call[0].items()) {
-    results.push_back(Spelled(ApplyFrugally(call, item), call.arena()).OrNull());
+  for (size_t i = 0; i < call[0].items().size(); ++i) {
+    results.push_back(Spelled(ApplyFrugally(call, i), call.arena()).OrNull());
     bytes += results.back().json_size();
     if (results.back().failed() || !call.Fits(bytes)) return Value::Error();
   }
@@ -40,28 +45,49 @@ Value Map(Call& call) {
 }
 
 // Frees what the condition computed, so that nested loops run in flat memory.
-Value Holds(const Call& call, Value item) {
+Value Holds(const Call& call, size_t element) {
   const Arena::Scope scope(call.arena());
-  return call.Holds(item);
+  return call.Holds(element);
 }
 
 Value Filter(Call& call) {
+  const std::span<const Value> items = call[0].items();
   ValueList kept;
-  for (const Value item : call[0].items()) {
-    const Value holds = Holds(call, item);
+  for (size_t i = 0; i < items.size(); ++i) {
+    const Value holds = Holds(call, i);
     if (holds.failed()) return holds;
-    if (holds.is_true()) kept.push_back(item);
+    if (holds.is_true()) kept.push_back(items[i]);
   }
   return call.Array(kept);
 }
 
+Value FindElement(Call& call) {
+  const std::span<const Value> items = call[0].items();
+  for (size_t i = 0; i < items.size(); ++i) {
+    const Value holds = Holds(call, i);
+    if (holds.failed()) return holds;
+    if (holds.is_true()) return items[i];
+  }
+  return Value::Null();
+}
+
 template <bool StopAt>
 Value Quantify(Call& call) {
-  for (const Value item : call[0].items()) {
-    const Value holds = Holds(call, item);
+  for (size_t i = 0; i < call[0].items().size(); ++i) {
+    const Value holds = Holds(call, i);
     if (holds.failed() || holds.is_true() == StopAt) return holds;
   }
   return Value::Bool(!StopAt);
+}
+
+Value Reduce(Call& call) {
+  const Arena::Mark mark(call.arena());
+  Value so_far = call[1];
+  for (const Value item : call[0].items()) {
+    so_far = Compacted(call, mark, call.Run(2, so_far, item));
+    if (so_far.failed()) break;
+  }
+  return so_far;
 }
 
 template <bool Average>
@@ -72,7 +98,7 @@ Value AddUp(Call& call) {
   std::string rest;
   for (const Value& item : items) {
     const Arena::Scope scope(call.arena());
-    const Value term = call.Apply(item);
+    const Value term = call.Apply(&item - items.data());
     if (term.failed()) return term;
     if (!term.is_number()) {
       return call.Fail(absl::StrCat("needs numbers, but the one at index ", &item - items.data(),
@@ -85,23 +111,77 @@ Value AddUp(Call& call) {
   return sum.ok() ? sum.ToOperand(call.arena()) : call.Fail(sum.fault());
 }
 
-template <int Sign>
-Value Extreme(Call& call) {
-  Value best = Value::Null();
-  for (const Value item : call[0].items()) {
-    const Value value = ApplyFrugally(call, item);
-    if (value.failed()) return value;
+// The smallest or the largest of some values, and the place of the first such.
+struct Winner {
+  Value value = Value::Null();
+  size_t index = 0;
+};
+
+// Among what `value_at` gives, skipping nulls. Its value is null if there is none, or a failure.
+template <int Sign, typename ValueAt>
+Winner FindWinner(const Call& call, size_t count, ValueAt value_at) {
+  Winner best;
+  for (size_t i = 0; i < count; ++i) {
+    const Value value = value_at(i);
+    if (value.failed()) return {value};
     if (value.is_nullish()) continue;
-    if (value.has_unreadable()) return call.Unreadable(0, value);
-    if (!best.is_null() && best.kind() != value.kind()) {
-      return call.Fail(
-          absl::StrCat("compares unlike types: ", Describe(Spelled(best, call.arena())), " and ",
-                       Describe(Spelled(value, call.arena()))));
+    if (value.has_unreadable()) return {call.Unreadable(0, value)};
+    if (!best.value.is_null() && best.value.kind() != value.kind()) {
+      return {call.Fail(
+          absl::StrCat("compares unlike types: ", Describe(Spelled(best.value, call.arena())),
+                       " and ", Describe(Spelled(value, call.arena()))))};
     }
     call.ObserveOrder(value);
-    if (best.is_null() || Compare(value, best) * Sign > 0) best = value;
+    if (best.value.is_null() || Compare(value, best.value) * Sign > 0) best = {value, i};
   }
   return best;
+}
+
+template <int Sign>
+Winner WinnerOfElements(const Call& call) {
+  return FindWinner<Sign>(call, call[0].items().size(),
+                          [&](size_t i) { return ApplyFrugally(call, i); });
+}
+
+template <int Sign>
+Value Extreme(Call& call) {
+  return WinnerOfElements<Sign>(call).value;
+}
+
+template <int Sign>
+Value ExtremeElement(Call& call) {
+  const Winner best = WinnerOfElements<Sign>(call);
+  return best.value.is_null() || best.value.failed() ? best.value : call[0].items()[best.index];
+}
+
+template <int Sign>
+Value ExtremeArgument(Call& call) {
+  ValueList values;
+  if (!call.EvalAll(values)) return Value::Error();
+  return FindWinner<Sign>(call, values.size(), [&](size_t i) { return values[i]; }).value;
+}
+
+Value SortBy(Call& call) {
+  const std::span<const Value> items = call[0].items();
+  // Each element's key, which ends with its index, so that equal ones keep their order.
+  absl::InlinedVector<absl::string_view, 16, ChargedAllocator<absl::string_view>> keys;
+  const Evaluator::Scratch key(call.evaluator());
+  for (size_t i = 0; i < items.size(); ++i) {
+    const Value value = ApplyFrugally(call, i);
+    if (value.failed()) return value;
+    if (value.has_unreadable()) return call.Unreadable(0, value);
+    call.ObserveOrder(value);
+    key->Clear();
+    AppendKey(value, *key);
+    key->Append(BytesOf(htobe32(i)));
+    if (!call.Fits(key->size() / 2)) return Value::Error();
+    keys.push_back(call.arena().Copy(key->view()));
+  }
+  std::ranges::sort(keys);
+  ValueList sorted;
+  for (const absl::string_view own : keys)
+    sorted.push_back(items[be32toh(LoadAt<uint32_t>(own.end() - sizeof(uint32_t)))]);
+  return call.Array(sorted);
 }
 
 Value Distinct(Call& call) {
@@ -146,7 +226,8 @@ FunctionFamily ArrayFunctions() {
       {
           {.signature = "map(items: array, f: function)",
            .description = "What `f` gives for each element.",
-           .examples = {{"map([{n: 1}, {}], x => x.n)", "[1, null]"}},
+           .examples = {{"map([{n: 1}, {}], x => x.n)", "[1, null]"},
+                        {"map([5, 5], (x, i) => x + i)", "[5, 6]"}},
            .run = Map,
            .elements = Function::Elements::kVisits},
           {.signature = "filter(items: array, f: function)",
@@ -187,6 +268,41 @@ FunctionFamily ArrayFunctions() {
            .run = Extreme<1>,
            .orders = true,
            .elements = Function::Elements::kVisits},
+          {.signature = "least(a: any, more…: any)",
+           .description = "The smallest of its arguments, as `min` finds it.",
+           .examples = {{"least(3, null, 2)", "2"}},
+           .run = ExtremeArgument<-1>,
+           .orders = true},
+          {.signature = "greatest(a: any, more…: any)",
+           .description = "The largest, likewise.",
+           .examples = {{"greatest(-4, 0)", "0"}},
+           .run = ExtremeArgument<1>,
+           .orders = true},
+          {.signature = "min_by(items: array, f: function)",
+           .description = "The first element for which `f` gives its `min`, or null.",
+           .examples = {{"min_by([{n: 2}, {n: 1}], x => x.n)", R"({"n": 1})"}},
+           .run = ExtremeElement<-1>,
+           .orders = true},
+          {.signature = "max_by(items: array, f: function)",
+           .description = "The same for its `max`.",
+           .examples = {{R"(max_by(["to", "be", "a"], s => length(s)))", R"("to")"}},
+           .run = ExtremeElement<1>,
+           .orders = true},
+          {.signature = "sort_by(items: array, f?: function)",
+           .description = "The elements in the order of what `f` gives, or in their own. Nulls go "
+                          "last, and equal ones keep their order.",
+           .examples = {{"sort_by([1, 3, 2], x => -x)", "[3, 2, 1]"}},
+           .run = SortBy,
+           .orders = true},
+          {"find(items: array, f: function)",
+           "The first element for which `f` holds, or null.",
+           {{"find([1, 5, 9], x => x > 2)", "5"}},
+           FindElement},
+          {"reduce(items: array, start: any, f: function)",
+           "What `f` makes of `start` and the first element, then of that and the second, and so "
+           "on.",
+           {{"reduce([2, 3], 1, (product, x) => product * x)", "6"}},
+           Reduce},
           {"first(items: array)",
            "The first element, or null.",
            {{"first([4, 5])", "4"}},

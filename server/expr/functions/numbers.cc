@@ -1,8 +1,13 @@
 #include <re2/re2.h>
+#include <algorithm>
+#include <memory>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/wording.h"
 #include "expr/call.h"
 #include "expr/function.h"
+#include "expr/number_style.h"
 #include "expr/regex.h"
 #include "record/digits.h"
 #include "record/json_text.h"
@@ -11,17 +16,57 @@
 namespace sluice {
 namespace {
 
+absl::StatusOr<std::unique_ptr<const Prepared>> LoadStyle(absl::string_view locale,
+                                                          const Limits& /*limits*/) {
+  return NumberStyle::For(locale);
+}
+
+// `text` is as Digits::Parse() takes it, and is not kept.
+Value NumberOf(absl::string_view text, Arena& arena) {
+  const Value binary = IsJsonNumber(text) ? ToBinary(Value::Number(text)) : Value();
+  return binary.is_binary() ? binary : Digits::Parse(text).ToValue(arena);
+}
+
+Value ReadInStyle(const Call& call, const NumberStyle& style) {
+  const Evaluator::Scratch text(call.evaluator());
+  if (style.Read(Trim(call.text(0)), *text)) return NumberOf(text->view(), call.arena());
+  text->Clear();
+  style.Write(/*is_negative=*/true, "12345", "6", *text);
+  return call.Fail(absl::StrCat("met ", Describe(call[0]), ", which is not a number such as ",
+                                Code(text->view())));
+}
+
 Value ToNumber(Call& call) {
   static const LazyRE2 kLoose = {R"([+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)"};
   if (call[0].is_number()) return call[0];
+  if (const auto* style = call.prepared<NumberStyle>(1)) return ReadInStyle(call, *style);
   const absl::string_view text = Trim(call.text(0));
-  if (const Value binary = IsJsonNumber(text) ? ToBinary(Value::Number(text)) : Value();
-      binary.is_binary())
-    return binary;
-  if (IsJsonNumber(text) || RE2::FullMatch(Regex::Piece(text), *kLoose)) {
-    return Digits::Parse(text).ToValue(call.arena());
-  }
-  return call.Fail(absl::StrCat("met ", Describe(call[0]), ", which is not a number"));
+  if (IsJsonNumber(text) || RE2::FullMatch(Regex::Piece(text), *kLoose))
+    return NumberOf(text, call.arena());
+  return call.Fail(absl::StrCat("met ", Describe(call[0]), ", which is not a number",
+                                absl::StrContains(text, ',')
+                                    ? R"(; for a `,`, name a locale, as in `number(x, "de")`)"
+                                    : ""));
+}
+
+Value FormatInStyle(Call& call) {
+  constexpr int64_t kMostPlaces = 100;
+  const int64_t places = call.integer(1);
+  if (places < 0 || places > kMostPlaces) return call.Wrong(1, "from 0 to 100 places");
+  Digits number = Digits::Parse(call.text(0));
+  number.Round(places, Rounding::kHalfAwayFromZero);
+  const int64_t point = number.is_zero() ? 0 : number.point;
+  const int64_t whole = std::max<int64_t>(point, 1);
+  if (!call.Fits(whole)) return Value::Error();
+
+  char* const digits = call.arena().Allocate(whole + places);
+  std::fill_n(digits, whole + places, '0');
+  std::ranges::copy(number.digits, digits + whole - point);
+  const NumberStyle& style = call.has(2) ? *call.prepared<NumberStyle>(2) : NumberStyle::Plain();
+  const Evaluator::Scratch text(call.evaluator());
+  style.Write(number.negative && !number.is_zero(), absl::string_view(digits, whole),
+              absl::string_view(digits + whole, places), *text);
+  return call.Text(text->view());
 }
 
 template <Rounding Mode>
@@ -41,37 +86,46 @@ Value Abs(Call& call) {
 }  // namespace
 
 FunctionFamily NumberFunctions() {
-  return {"Numbers",
-          {
-              {"number(x: text|number)",
-               "The number that the text spells. Anything else, such as `\"1,5\"` or `\"\"`, is a "
-               "record error.",
-               {{R"(number(" 007.50"))", "7.5"}},
-               ToNumber},
-              {.signature = "round(x: number, places?: integer)",
-               .description =
-                   "`x` rounded to `places` after the point (default 0), half away from zero.",
-               .examples = {{"round(1.005, 2)", "1.01"},
-                            {"round(-2.5)", "-3"},
-                            {"round(1250, -2)", "1300"}},
-               .run = Round<Rounding::kHalfAwayFromZero>,
-               .takes_binary = true},
-              {.signature = "floor(x: number)",
-               .description = "The largest whole number not above `x`.",
-               .examples = {{"floor(-1.2)", "-2"}},
-               .run = Round<Rounding::kFloor>,
-               .takes_binary = true},
-              {.signature = "ceil(x: number)",
-               .description = "The smallest whole number not below `x`.",
-               .examples = {{"ceil(1.2)", "2"}},
-               .run = Round<Rounding::kCeiling>,
-               .takes_binary = true},
-              {.signature = "abs(x: number)",
-               .description = "`x` without its sign.",
-               .examples = {{"abs(-0.5)", "0.5"}},
-               .run = Abs,
-               .takes_binary = true},
-          }};
+  return {
+      "Numbers",
+      {
+          {"number(x: text|number, locale?: text)",
+           "The number that the text spells, as in JSON or else as `locale` writes it. Anything "
+           "else, such as `\"\"` or a misplaced separator, is a record error.",
+           {{R"(number(" 007.50"))", "7.5"}, {R"(number("1.234,5", "de"))", "1234.5"}},
+           ToNumber,
+           {nullptr, LoadStyle}},
+          {"format_number(x: number, places: integer, locale?: text)",
+           "`x` as text with exactly `places` after the point, rounded as by `round`. It has "
+           "groups only if there is a `locale`.",
+           {{"format_number(12.3, 2)", R"("12.30")"},
+            {R"(format_number(1234.5, 2, "de"))", R"("1.234,50")"}},
+           FormatInStyle,
+           {nullptr, nullptr, LoadStyle}},
+          {.signature = "round(x: number, places?: integer)",
+           .description =
+               "`x` rounded to `places` after the point (default 0), half away from zero.",
+           .examples = {{"round(1.005, 2)", "1.01"},
+                        {"round(-2.5)", "-3"},
+                        {"round(1250, -2)", "1300"}},
+           .run = Round<Rounding::kHalfAwayFromZero>,
+           .takes_binary = true},
+          {.signature = "floor(x: number)",
+           .description = "The largest whole number not above `x`.",
+           .examples = {{"floor(-1.2)", "-2"}},
+           .run = Round<Rounding::kFloor>,
+           .takes_binary = true},
+          {.signature = "ceil(x: number)",
+           .description = "The smallest whole number not below `x`.",
+           .examples = {{"ceil(1.2)", "2"}},
+           .run = Round<Rounding::kCeiling>,
+           .takes_binary = true},
+          {.signature = "abs(x: number)",
+           .description = "`x` without its sign.",
+           .examples = {{"abs(-0.5)", "0.5"}},
+           .run = Abs,
+           .takes_binary = true},
+      }};
 }
 
 }  // namespace sluice

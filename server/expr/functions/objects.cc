@@ -1,4 +1,5 @@
 #include <array>
+#include <span>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -26,6 +27,85 @@ Value Entries(Call& call) {
     entries.push_back(Value::Object(entry, call.arena()));
   }
   return call.Array(entries);
+}
+
+Value FromEntries(Call& call) {
+  FieldList fields;
+  for (const Value& entry : call[0].items()) {
+    const bool is_pair = entry.items().size() == 2;
+    const Value name = is_pair ? entry.At(0) : entry.Find("key");
+    if (!name.is_text() && !name.is_number()) {
+      return call.Fail(absl::StrCat(
+          "needs elements such as `{key: \"a\", value: 1}` or `[\"a\", 1]`, but the one at index ",
+          &entry - call[0].items().data(),
+          is_pair || entry.is_object() ? " has a key that is " : " is ",
+          Describe(is_pair || entry.is_object() ? name : entry)));
+    }
+    if (name.is_unreadable()) return call.Unreadable(0, call[0]);
+    const Value value = is_pair ? entry.At(1) : entry.Find("value");
+    if (!value.is_missing())
+      fields.push_back({name.is_text() ? name : Value::PlainText(name.text()), value});
+  }
+  return call.Checked(Value::Object(MergeRepeatedNames(fields), call.arena()));
+}
+
+// The fields of the first argument that the others name, in their order. False if it failed.
+bool FindNamed(const Call& call, FieldList& found) {
+  ValueList arguments;
+  if (!call.EvalAll(arguments)) return false;
+  for (size_t i = 1; i < arguments.size(); ++i) {
+    const Value& given = arguments[i];
+    for (const Value name : given.is_array() ? given.items() : std::span(&given, 1)) {
+      if (!name.is_text()) {
+        call.Wrong(i, "a name, or an array of names", given);
+        return false;
+      }
+      if (const Field* field = call[0].FindField(name.text())) found.push_back(*field);
+    }
+  }
+  return true;
+}
+
+Value PickFields(Call& call) {
+  FieldList found;
+  return FindNamed(call, found) ? Value::Object(MergeRepeatedNames(found), call.arena())
+                                : Value::Error();
+}
+
+Value OmitFields(Call& call) {
+  FieldList found;
+  if (!FindNamed(call, found)) return Value::Error();
+  if (found.empty()) return call[0];
+  const Value omitted = Value::Object(MergeRepeatedNames(found), call.arena());
+  FieldList kept;
+  for (const Field& field : call[0].fields()) {
+    if (omitted.FindField(field.name.text()) == nullptr) kept.push_back(field);
+  }
+  return call[0].Changed(kept, call.arena());
+}
+
+Value MergedDeeply(Value earlier, Value later, Arena& arena) {
+  if (!earlier.is_object() || !later.is_object()) return later;
+  FieldList fields(earlier.fields().begin(), earlier.fields().end());
+  for (const Field& field : later.fields()) {
+    if (const Field* same = earlier.FindField(field.name.text())) {
+      fields[same - earlier.fields().data()].value = MergedDeeply(same->value, field.value, arena);
+    } else {
+      fields.push_back(field);
+    }
+  }
+  return earlier.Changed(fields, arena);
+}
+
+Value MergeObjects(Call& call) {
+  ValueList objects;
+  if (!call.EvalAll(objects)) return Value::Error();
+  Value merged = objects.front();
+  for (const Value later : std::span(objects).subspan(1)) {
+    if (later.is_object()) merged = call.Checked(MergedDeeply(merged, later, call.arena()));
+    if (merged.failed()) break;
+  }
+  return merged;
 }
 
 Value TypeOf(Call& call) {
@@ -84,6 +164,23 @@ FunctionFamily ObjectFunctions() {
                "The fields, each as an object.",
                {{"entries({b: 1})", R"([{"key": "b", "value": 1}])"}},
                Entries},
+              {"from_entries(items: array)",
+               "The object with those entries, or pairs. Of two with one key, the later wins.",
+               {{R"(from_entries([{key: "a", value: 1}, ["b", 2]]))", R"({"a": 1, "b": 2})"}},
+               FromEntries},
+              {"pick(x: object, names…: text|array)",
+               "The fields with those names, in that order.",
+               {{R"(pick({a: 1, b: 2, c: 3}, "c", "a"))", R"({"c": 3, "a": 1})"}},
+               PickFields},
+              {"omit(x: object, names…: text|array)",
+               "The other fields.",
+               {{R"(omit({a: 1, b: 2, c: 3}, ["c", "a"]))", R"({"b": 2})"}},
+               OmitFields},
+              {"merge(x: object, more…: object)",
+               "All their fields. Objects under one name are merged likewise; otherwise the later "
+               "value wins, even null. A later argument that is null adds nothing.",
+               {{"merge({a: {b: 1, c: 1}}, {a: {c: 2}})", R"({"a": {"b": 1, "c": 2}})"}},
+               MergeObjects},
               {.signature = "has(path: any)",
                .description = "Whether there is anything at the path, null included.",
                .examples = {{"has({a: null}.a)", "true"}, {"has(absent)", "false"}},

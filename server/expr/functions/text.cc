@@ -125,6 +125,21 @@ Value Replace(Call& call) {
   return call.Text(result->view());
 }
 
+template <bool AtStart>
+Value Pad(Call& call) {
+  const absl::string_view fill = call.has(2) ? call.text(2) : " ";
+  const int64_t lacking = call.integer(1) - static_cast<int64_t>(CountCodePoints(call.text(0)));
+  if (lacking <= 0 || fill.empty()) return call[0];
+  const auto fill_length = static_cast<int64_t>(CountCodePoints(fill));
+  if (!call.Fits(lacking) || !call.Fits(lacking / fill_length * fill.size())) return Value::Error();
+  const Evaluator::Scratch text(call.evaluator());
+  if (!AtStart) text->Append(call.text(0));
+  for (int64_t i = 0; i < lacking / fill_length; ++i) text->Append(fill);
+  text->Append(fill.substr(0, OffsetOf(fill, lacking % fill_length)));
+  if (AtStart) text->Append(call.text(0));
+  return call.Text(text->view());
+}
+
 Value ToText(Call& call) {
   if (call[0].has_unreadable()) return call.Unreadable(0, call[0]);
   if (call[0].is_text()) return call[0];
@@ -183,6 +198,14 @@ FunctionFamily TextFunctions() {
            "`s` with every `part` replaced.",
            {{R"(replace("1 2 3", " ", ""))", R"("123")"}},
            Replace},
+          {"pad_start(s: text, length: integer, fill?: text)",
+           "`s` with enough of `fill` (default a space) before it to have `length` code points.",
+           {{R"(pad_start("42", 5, "0"))", R"("00042")"}},
+           Pad<true>},
+          {"pad_end(s: text, length: integer, fill?: text)",
+           "The same after it. Neither cuts a longer text.",
+           {{R"(pad_end("né", 4))", R"("né  ")"}},
+           Pad<false>},
           {"text(x: value)",
            "`x` as text. A number keeps its spelling, and an array or object gives its JSON.",
            {{"text(19.90)", R"("19.90")"}, {"text(null)", "null"}},

@@ -1,18 +1,21 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <optional>
 #include <string>
 
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
+#include "expr/calendar.h"
 #include "expr/call.h"
 #include "expr/fault.h"
 #include "expr/function.h"
 #include "expr/iso_time.h"
 #include "expr/time_reader.h"
 #include "expr/time_writer.h"
+#include "record/decimal.h"
 #include "record/digits.h"
 #include "record/json_text.h"
 
@@ -43,8 +46,8 @@ absl::StatusOr<std::unique_ptr<const Prepared>> LoadZone(absl::string_view text,
 }
 
 // Null for UTC.
-const absl::TimeZone* ZoneOf(const Call& call) {
-  const Zone* zone = call.prepared<Zone>(2);
+const absl::TimeZone* ZoneOf(const Call& call, size_t index = 2) {
+  const Zone* zone = call.prepared<Zone>(index);
   return zone == nullptr || zone->is_utc ? nullptr : &zone->zone;
 }
 
@@ -119,15 +122,53 @@ const TimeWriter* IsoWriter(bool is_utc) {
   return is_utc ? kUtc : kLocal;
 }
 
+constexpr int64_t kYear0 = -62'167'219'200;
+constexpr int64_t kYear10000 = 253'402'300'800;
+
+bool HasFourDigitYear(int64_t seconds) { return seconds >= kYear0 && seconds < kYear10000; }
+
+Value RefuseYear(const Call& call) {
+  return call.Fail(absl::StrCat("met ", Describe(Spelled(call[0], call.arena())),
+                                ", which is outside the years 0 to 9999; "
+                                "milliseconds need dividing by 1000"));
+}
+
+absl::StatusOr<std::unique_ptr<const Prepared>> LoadUnit(absl::string_view name,
+                                                         const Limits& /*limits*/) {
+  return TimeUnit::Named(name);
+}
+
+// The first argument rounded down, unless that is outside the years 0 to 9999.
+std::optional<int64_t> WholeSeconds(const Call& call) {
+  const Value whole = RoundNumber(call[0], 0, Rounding::kFloor, call.arena());
+  const std::optional<int64_t> seconds = whole.is_binary() && whole.exponent() == 0
+                                             ? whole.coefficient()
+                                             : ToInteger(Spelled(whole, call.arena()).text());
+  return seconds && HasFourDigitYear(*seconds) ? seconds : std::nullopt;
+}
+
+Value TimeFloor(Call& call) {
+  const std::optional<int64_t> time = WholeSeconds(call);
+  return time ? Value::Binary(call.prepared<TimeUnit>(1)->Floor(*time, ZoneOf(call)))
+              : RefuseYear(call);
+}
+
+Value TimeAdd(Call& call) {
+  const std::optional<int64_t> time = WholeSeconds(call);
+  if (!time) return RefuseYear(call);
+  const TimeUnit& unit = *call.prepared<TimeUnit>(2);
+  const int64_t count = call.integer(1);
+  const int64_t shortest = unit.seconds + (unit.days + unit.months * 28) * 86'400;
+  const bool is_near = std::abs(count) <= (kYear10000 - kYear0) / shortest;
+  const int64_t moved = is_near ? unit.Add(*time, count, ZoneOf(call, 3)) : kYear10000;
+  if (!HasFourDigitYear(moved)) return call.Fail("gives a time outside the years 0 to 9999");
+  const Decimal result = Decimal::Of(call[0]) + Decimal(moved - *time);
+  return result.ok() ? result.ToOperand(call.arena()) : call.Fail(result.fault());
+}
+
 Value FormatTime(Call& call) {
-  constexpr int64_t kYear0 = -62'167'219'200;
-  constexpr int64_t kYear10000 = 253'402'300'800;
   const std::optional<Instant> time = Instant::Parse(call.text(0));
-  if (!time || time->seconds < kYear0 || time->seconds >= kYear10000) {
-    return call.Fail(absl::StrCat("met ", Describe(call[0]),
-                                  ", which is outside the years 0 to 9999; "
-                                  "milliseconds need dividing by 1000"));
-  }
+  if (!time || !HasFourDigitYear(time->seconds)) return RefuseYear(call);
   const absl::TimeZone* zone = ZoneOf(call);
   const TimeWriter* writer =
       call.has(1) ? call.prepared<TimeWriter>(1) : IsoWriter(zone == nullptr);
@@ -156,6 +197,24 @@ FunctionFamily TimeFunctions() {
             {R"(format_time(0, "%H:%M", "Asia/Kolkata"))", R"("05:30")"}},
            FormatTime,
            {nullptr, CompileFormat<TimeWriter>, LoadZone}},
+          {.signature = "time_floor(seconds: number, unit: text, zone?: text)",
+           .description =
+               "The start of the `second`, `minute`, `hour`, `day`, `week` (from Monday), "
+               "`month`, `quarter` or `year` that the time lies in.",
+           .examples = {{R"(format_time(time_floor(time("2026-03-29"), "month")))",
+                         R"("2026-03-01T00:00:00Z")"}},
+           .run = TimeFloor,
+           .preparers = {nullptr, LoadUnit, LoadZone},
+           .takes_binary = true},
+          {.signature = "time_add(seconds: number, count: integer, unit: text, zone?: text)",
+           .description =
+               "The time `count` of those units later. Days and longer units keep the "
+               "time of day in `zone`, and a month that is too short gives its last day.",
+           .examples = {{R"(format_time(time_add(time("2026-01-31"), 1, "month"), "%F"))",
+                         R"("2026-02-28")"}},
+           .run = TimeAdd,
+           .preparers = {nullptr, nullptr, LoadUnit, LoadZone},
+           .takes_binary = true},
       }};
 }
 

@@ -101,6 +101,7 @@ absl::Status KeyedOperator::EmitPart(size_t part, Output& out) const {
 std::unique_ptr<Operator> NewKeyedOperator(std::unique_ptr<const KeyedStep> step,
                                            std::span<const Expr* const> key,
                                            const Grouping& grouping, const StepContext& context) {
+  if (grouping.is_provisional) return NewProvisionalGroups(std::move(step), key, grouping, context);
   if (grouping.is_sorted) return NewSortedGroups(std::move(step), key, grouping, context);
   if (grouping.matches_any_part) return NewLinkedGroups(std::move(step), key, grouping, context);
   return std::make_unique<KeyedOperator>(std::move(step), key, grouping, context);

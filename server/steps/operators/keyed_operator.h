@@ -46,7 +46,11 @@ class KeyedOperator : public Operator {
   Grouper grouper_;
 };
 
-// In sorted_groups.cc and linked_groups.cc.
+// Each is in the file of its name.
+std::unique_ptr<Operator> NewProvisionalGroups(std::unique_ptr<const KeyedStep> step,
+                                               std::span<const Expr* const> key,
+                                               const Grouping& grouping,
+                                               const StepContext& context);
 std::unique_ptr<Operator> NewSortedGroups(std::unique_ptr<const KeyedStep> step,
                                           std::span<const Expr* const> key,
                                           const Grouping& grouping, const StepContext& context);

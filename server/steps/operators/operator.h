@@ -31,6 +31,13 @@ class Operator {
   virtual absl::Status EmitPart(size_t /*part*/, Output& /*out*/) const { return absl::OkStatus(); }
   // The results that it left out of those, because they were not wanted.
   virtual uint64_t omitted() const { return 0; }
+
+  // The rest is for inside an `each`.
+  // Makes it as it was after Start(), for the next array. False if that takes a new operator.
+  virtual bool Restart() { return false; }
+  // If it outlasts arrays: says whether the records that it got in this lane since the last such
+  // call count.
+  virtual absl::Status Settle(bool /*they_count*/, Output& /*out*/) { return absl::OkStatus(); }
 };
 
 // A compiled step. Immutable, so calls share it.
@@ -81,6 +88,7 @@ class OrderedOperator final : public Operator {
   }
   absl::Status FlushPending(Output& out) override { return step_.FlushPending(out); }
   absl::Status Finish(Output& out) override { return step_.Finish(out); }
+  bool Restart() override { return step_.Restart(); }
 
  private:
   Budget budget_;

@@ -23,20 +23,26 @@ class CheckRequest(_message.Message):
     def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ...) -> None: ...
 
 class CheckResponse(_message.Message):
-    __slots__ = ["outputs", "params", "problems", "steps", "table_sources", "tables"]
+    __slots__ = ["description", "outputs", "params", "problems", "required_params", "secret_params", "steps", "table_sources", "tables"]
+    DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
     OUTPUTS_FIELD_NUMBER: _ClassVar[int]
     PARAMS_FIELD_NUMBER: _ClassVar[int]
     PROBLEMS_FIELD_NUMBER: _ClassVar[int]
+    REQUIRED_PARAMS_FIELD_NUMBER: _ClassVar[int]
+    SECRET_PARAMS_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
     TABLES_FIELD_NUMBER: _ClassVar[int]
     TABLE_SOURCES_FIELD_NUMBER: _ClassVar[int]
+    description: str
     outputs: _containers.RepeatedScalarFieldContainer[str]
     params: _containers.RepeatedCompositeFieldContainer[_record_pb2.NamedValue]
     problems: _containers.RepeatedCompositeFieldContainer[_problem_pb2.Problem]
+    required_params: _containers.RepeatedScalarFieldContainer[str]
+    secret_params: _containers.RepeatedScalarFieldContainer[str]
     steps: _containers.RepeatedCompositeFieldContainer[StepSummary]
     table_sources: _containers.RepeatedScalarFieldContainer[str]
     tables: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, problems: _Optional[_Iterable[_Union[_problem_pb2.Problem, _Mapping]]] = ..., tables: _Optional[_Iterable[str]] = ..., params: _Optional[_Iterable[_Union[_record_pb2.NamedValue, _Mapping]]] = ..., outputs: _Optional[_Iterable[str]] = ..., steps: _Optional[_Iterable[_Union[StepSummary, _Mapping]]] = ..., table_sources: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, problems: _Optional[_Iterable[_Union[_problem_pb2.Problem, _Mapping]]] = ..., tables: _Optional[_Iterable[str]] = ..., params: _Optional[_Iterable[_Union[_record_pb2.NamedValue, _Mapping]]] = ..., outputs: _Optional[_Iterable[str]] = ..., steps: _Optional[_Iterable[_Union[StepSummary, _Mapping]]] = ..., table_sources: _Optional[_Iterable[str]] = ..., description: _Optional[str] = ..., required_params: _Optional[_Iterable[str]] = ..., secret_params: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class CsvFile(_message.Message):
     __slots__ = ["name", "tabs"]
@@ -137,12 +143,13 @@ class Shard(_message.Message):
     def __init__(self, first_step: _Optional[int] = ..., end_step: _Optional[int] = ..., number: _Optional[int] = ..., records_before: _Optional[int] = ..., of_table: bool = ..., reports_tables: bool = ..., gives_partials: bool = ..., takes_partials: bool = ...) -> None: ...
 
 class StepSummary(_message.Message):
-    __slots__ = ["gathers", "has_partials", "keys", "passes", "scope", "step", "table"]
+    __slots__ = ["gathers", "has_partials", "keys", "passes", "scope", "step", "steps", "table"]
     GATHERS_FIELD_NUMBER: _ClassVar[int]
     HAS_PARTIALS_FIELD_NUMBER: _ClassVar[int]
     KEYS_FIELD_NUMBER: _ClassVar[int]
     PASSES_FIELD_NUMBER: _ClassVar[int]
     SCOPE_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
     STEP_FIELD_NUMBER: _ClassVar[int]
     TABLE_FIELD_NUMBER: _ClassVar[int]
     gathers: bool
@@ -151,8 +158,9 @@ class StepSummary(_message.Message):
     passes: _containers.RepeatedScalarFieldContainer[str]
     scope: Scope
     step: str
+    steps: _containers.RepeatedCompositeFieldContainer[StepSummary]
     table: str
-    def __init__(self, step: _Optional[str] = ..., scope: _Optional[_Union[Scope, str]] = ..., keys: _Optional[_Iterable[str]] = ..., gathers: bool = ..., table: _Optional[str] = ..., passes: _Optional[_Iterable[str]] = ..., has_partials: bool = ...) -> None: ...
+    def __init__(self, step: _Optional[str] = ..., scope: _Optional[_Union[Scope, str]] = ..., keys: _Optional[_Iterable[str]] = ..., gathers: bool = ..., table: _Optional[str] = ..., passes: _Optional[_Iterable[str]] = ..., has_partials: bool = ..., steps: _Optional[_Iterable[_Union[StepSummary, _Mapping]]] = ...) -> None: ...
 
 class StreamRequest(_message.Message):
     __slots__ = ["batch", "flush", "job"]

@@ -15,7 +15,7 @@ from sluice.v1 import record_pb2 as sluice_dot_v1_dot_record__pb2
 from sluice.v1 import steps_pb2 as sluice_dot_v1_dot_steps__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18sluice/v1/pipeline.proto\x12\tsluice.v1\x1a\x16sluice/v1/record.proto\x1a\x15sluice/v1/steps.proto\"\xfc\x01\n\x08Pipeline\x12\x1e\n\x05steps\x18\x01 \x03(\x0b\x32\x0f.sluice.v1.Step\x12$\n\x08on_error\x18\x02 \x01(\x0e\x32\x12.sluice.v1.OnError\x12%\n\x06params\x18\x03 \x03(\x0b\x32\x15.sluice.v1.NamedValue\x12%\n\x06tables\x18\x04 \x03(\x0b\x32\x15.sluice.v1.NamedTable\x12\x0e\n\x06\x63hecks\x18\x05 \x03(\t\x12\x0e\n\x06strict\x18\x06 \x01(\x08\x12\x1f\n\x05types\x18\x07 \x01(\x0b\x32\x10.sluice.v1.Types\x12\x1b\n\x03\x63sv\x18\n \x01(\x0b\x32\x0e.sluice.v1.Csv\"s\n\x05Types\x12\r\n\x05input\x18\x01 \x01(\t\x12\x0e\n\x06output\x18\x02 \x01(\t\x12$\n\x06tables\x18\x03 \x03(\x0b\x32\x14.sluice.v1.NamedType\x12%\n\x07outputs\x18\x04 \x03(\x0b\x32\x14.sluice.v1.NamedType\"\'\n\tNamedType\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\";\n\nNamedTable\x12\x1f\n\x05table\x18\x01 \x01(\x0b\x32\x10.sluice.v1.Table\x12\x0c\n\x04name\x18\x02 \x01(\t\"V\n\x05Table\x12\x1f\n\x04rows\x18\x01 \x03(\x0b\x32\x11.sluice.v1.Record\x12\x0c\n\x04\x66rom\x18\x02 \x01(\t\x12\x1e\n\x05steps\x18\x03 \x03(\x0b\x32\x0f.sluice.v1.Step\"\xcd\x01\n\x03\x43sv\x12\'\n\x07\x63olumns\x18\x01 \x03(\x0b\x32\x16.sluice.v1.NamedColumn\x12\x11\n\tseparator\x18\x02 \x01(\t\x12\x0f\n\x07\x64\x65\x63imal\x18\x03 \x01(\t\x12\x0c\n\x04skip\x18\x04 \x01(\x04\x12\x0e\n\x06header\x18\x05 \x03(\t\x12\x10\n\x08\x65ncoding\x18\x06 \x01(\t\x12#\n\x06tables\x18\x07 \x03(\x0b\x32\x13.sluice.v1.NamedCsv\x12$\n\x06output\x18\x08 \x01(\x0b\x32\x14.sluice.v1.CsvOutput\"5\n\x08NamedCsv\x12\x1b\n\x03\x63sv\x18\x01 \x01(\x0b\x32\x0e.sluice.v1.Csv\x12\x0c\n\x04name\x18\x02 \x01(\t\"@\n\x0bNamedColumn\x12#\n\x04type\x18\x01 \x01(\x0e\x32\x15.sluice.v1.ColumnType\x12\x0c\n\x04name\x18\x02 \x01(\t\"s\n\tCsvOutput\x12\x0e\n\x06header\x18\x01 \x03(\t\x12\x11\n\tseparator\x18\x02 \x01(\t\x12\x0f\n\x07\x64\x65\x63imal\x18\x03 \x01(\t\x12\x0b\n\x03\x62om\x18\x04 \x01(\x08\x12%\n\x08\x66ormulas\x18\x05 \x01(\x0e\x32\x13.sluice.v1.Formulas*K\n\x07OnError\x12\x18\n\x14ON_ERROR_UNSPECIFIED\x10\x00\x12\x11\n\rON_ERROR_FAIL\x10\x01\x12\x13\n\x0fON_ERROR_REJECT\x10\x02*\x86\x01\n\nColumnType\x12\x1b\n\x17\x43OLUMN_TYPE_UNSPECIFIED\x10\x00\x12\x14\n\x10\x43OLUMN_TYPE_TEXT\x10\x01\x12\x16\n\x12\x43OLUMN_TYPE_NUMBER\x10\x02\x12\x17\n\x13\x43OLUMN_TYPE_BOOLEAN\x10\x03\x12\x14\n\x10\x43OLUMN_TYPE_JSON\x10\x04*L\n\x08\x46ormulas\x12\x18\n\x14\x46ORMULAS_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x46ORMULAS_ESCAPE\x10\x01\x12\x11\n\rFORMULAS_KEEP\x10\x02\x42@\n\rdev.sluice.v1B\rPipelineProtoP\x01Z\x12sluice/v1;sluicev1\xaa\x02\tSluice.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18sluice/v1/pipeline.proto\x12\tsluice.v1\x1a\x16sluice/v1/record.proto\x1a\x15sluice/v1/steps.proto\"\xaa\x02\n\x08Pipeline\x12\x1e\n\x05steps\x18\x01 \x03(\x0b\x32\x0f.sluice.v1.Step\x12$\n\x08on_error\x18\x02 \x01(\x0e\x32\x12.sluice.v1.OnError\x12%\n\x06params\x18\x03 \x03(\x0b\x32\x15.sluice.v1.NamedValue\x12%\n\x06tables\x18\x04 \x03(\x0b\x32\x15.sluice.v1.NamedTable\x12\x0e\n\x06\x63hecks\x18\x05 \x03(\t\x12\x0e\n\x06strict\x18\x06 \x01(\x08\x12\x1f\n\x05types\x18\x07 \x01(\x0b\x32\x10.sluice.v1.Types\x12\x13\n\x0b\x64\x65scription\x18\x08 \x01(\t\x12\x17\n\x0frequired_params\x18\t \x03(\t\x12\x1b\n\x03\x63sv\x18\n \x01(\x0b\x32\x0e.sluice.v1.Csv\"s\n\x05Types\x12\r\n\x05input\x18\x01 \x01(\t\x12\x0e\n\x06output\x18\x02 \x01(\t\x12$\n\x06tables\x18\x03 \x03(\x0b\x32\x14.sluice.v1.NamedType\x12%\n\x07outputs\x18\x04 \x03(\x0b\x32\x14.sluice.v1.NamedType\"\'\n\tNamedType\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\";\n\nNamedTable\x12\x1f\n\x05table\x18\x01 \x01(\x0b\x32\x10.sluice.v1.Table\x12\x0c\n\x04name\x18\x02 \x01(\t\"V\n\x05Table\x12\x1f\n\x04rows\x18\x01 \x03(\x0b\x32\x11.sluice.v1.Record\x12\x0c\n\x04\x66rom\x18\x02 \x01(\t\x12\x1e\n\x05steps\x18\x03 \x03(\x0b\x32\x0f.sluice.v1.Step\"\xcd\x01\n\x03\x43sv\x12\'\n\x07\x63olumns\x18\x01 \x03(\x0b\x32\x16.sluice.v1.NamedColumn\x12\x11\n\tseparator\x18\x02 \x01(\t\x12\x0f\n\x07\x64\x65\x63imal\x18\x03 \x01(\t\x12\x0c\n\x04skip\x18\x04 \x01(\x04\x12\x0e\n\x06header\x18\x05 \x03(\t\x12\x10\n\x08\x65ncoding\x18\x06 \x01(\t\x12#\n\x06tables\x18\x07 \x03(\x0b\x32\x13.sluice.v1.NamedCsv\x12$\n\x06output\x18\x08 \x01(\x0b\x32\x14.sluice.v1.CsvOutput\"5\n\x08NamedCsv\x12\x1b\n\x03\x63sv\x18\x01 \x01(\x0b\x32\x0e.sluice.v1.Csv\x12\x0c\n\x04name\x18\x02 \x01(\t\"@\n\x0bNamedColumn\x12#\n\x04type\x18\x01 \x01(\x0e\x32\x15.sluice.v1.ColumnType\x12\x0c\n\x04name\x18\x02 \x01(\t\"s\n\tCsvOutput\x12\x0e\n\x06header\x18\x01 \x03(\t\x12\x11\n\tseparator\x18\x02 \x01(\t\x12\x0f\n\x07\x64\x65\x63imal\x18\x03 \x01(\t\x12\x0b\n\x03\x62om\x18\x04 \x01(\x08\x12%\n\x08\x66ormulas\x18\x05 \x01(\x0e\x32\x13.sluice.v1.Formulas*K\n\x07OnError\x12\x18\n\x14ON_ERROR_UNSPECIFIED\x10\x00\x12\x11\n\rON_ERROR_FAIL\x10\x01\x12\x13\n\x0fON_ERROR_REJECT\x10\x02*\x86\x01\n\nColumnType\x12\x1b\n\x17\x43OLUMN_TYPE_UNSPECIFIED\x10\x00\x12\x14\n\x10\x43OLUMN_TYPE_TEXT\x10\x01\x12\x16\n\x12\x43OLUMN_TYPE_NUMBER\x10\x02\x12\x17\n\x13\x43OLUMN_TYPE_BOOLEAN\x10\x03\x12\x14\n\x10\x43OLUMN_TYPE_JSON\x10\x04*L\n\x08\x46ormulas\x12\x18\n\x14\x46ORMULAS_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x46ORMULAS_ESCAPE\x10\x01\x12\x11\n\rFORMULAS_KEEP\x10\x02\x42@\n\rdev.sluice.v1B\rPipelineProtoP\x01Z\x12sluice/v1;sluicev1\xaa\x02\tSluice.V1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sluice.v1.pipeline_pb2', globals())
@@ -23,28 +23,28 @@ if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
   DESCRIPTOR._serialized_options = b'\n\rdev.sluice.v1B\rPipelineProtoP\001Z\022sluice/v1;sluicev1\252\002\tSluice.V1'
-  _ONERROR._serialized_start=1094
-  _ONERROR._serialized_end=1169
-  _COLUMNTYPE._serialized_start=1172
-  _COLUMNTYPE._serialized_end=1306
-  _FORMULAS._serialized_start=1308
-  _FORMULAS._serialized_end=1384
+  _ONERROR._serialized_start=1140
+  _ONERROR._serialized_end=1215
+  _COLUMNTYPE._serialized_start=1218
+  _COLUMNTYPE._serialized_end=1352
+  _FORMULAS._serialized_start=1354
+  _FORMULAS._serialized_end=1430
   _PIPELINE._serialized_start=87
-  _PIPELINE._serialized_end=339
-  _TYPES._serialized_start=341
-  _TYPES._serialized_end=456
-  _NAMEDTYPE._serialized_start=458
-  _NAMEDTYPE._serialized_end=497
-  _NAMEDTABLE._serialized_start=499
-  _NAMEDTABLE._serialized_end=558
-  _TABLE._serialized_start=560
-  _TABLE._serialized_end=646
-  _CSV._serialized_start=649
-  _CSV._serialized_end=854
-  _NAMEDCSV._serialized_start=856
-  _NAMEDCSV._serialized_end=909
-  _NAMEDCOLUMN._serialized_start=911
-  _NAMEDCOLUMN._serialized_end=975
-  _CSVOUTPUT._serialized_start=977
-  _CSVOUTPUT._serialized_end=1092
+  _PIPELINE._serialized_end=385
+  _TYPES._serialized_start=387
+  _TYPES._serialized_end=502
+  _NAMEDTYPE._serialized_start=504
+  _NAMEDTYPE._serialized_end=543
+  _NAMEDTABLE._serialized_start=545
+  _NAMEDTABLE._serialized_end=604
+  _TABLE._serialized_start=606
+  _TABLE._serialized_end=692
+  _CSV._serialized_start=695
+  _CSV._serialized_end=900
+  _NAMEDCSV._serialized_start=902
+  _NAMEDCSV._serialized_end=955
+  _NAMEDCOLUMN._serialized_start=957
+  _NAMEDCOLUMN._serialized_end=1021
+  _CSVOUTPUT._serialized_start=1023
+  _CSVOUTPUT._serialized_end=1138
 # @@protoc_insertion_point(module_scope)

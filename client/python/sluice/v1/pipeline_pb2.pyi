@@ -86,24 +86,28 @@ class NamedType(_message.Message):
     def __init__(self, type: _Optional[str] = ..., name: _Optional[str] = ...) -> None: ...
 
 class Pipeline(_message.Message):
-    __slots__ = ["checks", "csv", "on_error", "params", "steps", "strict", "tables", "types"]
+    __slots__ = ["checks", "csv", "description", "on_error", "params", "required_params", "steps", "strict", "tables", "types"]
     CHECKS_FIELD_NUMBER: _ClassVar[int]
     CSV_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
     ON_ERROR_FIELD_NUMBER: _ClassVar[int]
     PARAMS_FIELD_NUMBER: _ClassVar[int]
+    REQUIRED_PARAMS_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
     STRICT_FIELD_NUMBER: _ClassVar[int]
     TABLES_FIELD_NUMBER: _ClassVar[int]
     TYPES_FIELD_NUMBER: _ClassVar[int]
     checks: _containers.RepeatedScalarFieldContainer[str]
     csv: Csv
+    description: str
     on_error: OnError
     params: _containers.RepeatedCompositeFieldContainer[_record_pb2.NamedValue]
+    required_params: _containers.RepeatedScalarFieldContainer[str]
     steps: _containers.RepeatedCompositeFieldContainer[_steps_pb2.Step]
     strict: bool
     tables: _containers.RepeatedCompositeFieldContainer[NamedTable]
     types: Types
-    def __init__(self, steps: _Optional[_Iterable[_Union[_steps_pb2.Step, _Mapping]]] = ..., on_error: _Optional[_Union[OnError, str]] = ..., params: _Optional[_Iterable[_Union[_record_pb2.NamedValue, _Mapping]]] = ..., tables: _Optional[_Iterable[_Union[NamedTable, _Mapping]]] = ..., checks: _Optional[_Iterable[str]] = ..., strict: bool = ..., types: _Optional[_Union[Types, _Mapping]] = ..., csv: _Optional[_Union[Csv, _Mapping]] = ...) -> None: ...
+    def __init__(self, steps: _Optional[_Iterable[_Union[_steps_pb2.Step, _Mapping]]] = ..., on_error: _Optional[_Union[OnError, str]] = ..., params: _Optional[_Iterable[_Union[_record_pb2.NamedValue, _Mapping]]] = ..., tables: _Optional[_Iterable[_Union[NamedTable, _Mapping]]] = ..., checks: _Optional[_Iterable[str]] = ..., strict: bool = ..., types: _Optional[_Union[Types, _Mapping]] = ..., description: _Optional[str] = ..., required_params: _Optional[_Iterable[str]] = ..., csv: _Optional[_Union[Csv, _Mapping]] = ...) -> None: ...
 
 class Table(_message.Message):
     __slots__ = ["rows", "steps"]

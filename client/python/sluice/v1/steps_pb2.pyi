@@ -6,6 +6,9 @@ from google.protobuf import message as _message
 from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
+EXPECT_MANY: Expect
+EXPECT_ONE: Expect
+EXPECT_UNSPECIFIED: Expect
 GROUP_METHOD_LIST: GroupMethod
 GROUP_METHOD_TOP_ONE: GroupMethod
 GROUP_METHOD_UNSPECIFIED: GroupMethod
@@ -53,6 +56,12 @@ class AggregateStep(_message.Message):
     totals: _containers.RepeatedCompositeFieldContainer[NamedExpression]
     def __init__(self, totals: _Optional[_Iterable[_Union[NamedExpression, _Mapping]]] = ..., by: _Optional[_Iterable[_Union[NamedExpression, _Mapping]]] = ..., skip_missing: bool = ..., sorted: bool = ...) -> None: ...
 
+class AppendStep(_message.Message):
+    __slots__ = ["table"]
+    TABLE_FIELD_NUMBER: _ClassVar[int]
+    table: str
+    def __init__(self, table: _Optional[str] = ...) -> None: ...
+
 class DedupeStep(_message.Message):
     __slots__ = ["audit", "by", "count_into", "keep", "match", "merge", "time"]
     AUDIT_FIELD_NUMBER: _ClassVar[int]
@@ -70,6 +79,18 @@ class DedupeStep(_message.Message):
     merge: bool
     time: str
     def __init__(self, by: _Optional[_Iterable[str]] = ..., keep: _Optional[_Union[KeepRule, str]] = ..., time: _Optional[str] = ..., merge: bool = ..., match: _Optional[_Union[MatchRule, str]] = ..., count_into: _Optional[str] = ..., audit: _Optional[str] = ...) -> None: ...
+
+class EachStep(_message.Message):
+    __slots__ = ["array", "index", "into", "steps"]
+    ARRAY_FIELD_NUMBER: _ClassVar[int]
+    INDEX_FIELD_NUMBER: _ClassVar[int]
+    INTO_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    array: str
+    index: str
+    into: str
+    steps: _containers.RepeatedCompositeFieldContainer[Step]
+    def __init__(self, array: _Optional[str] = ..., steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., into: _Optional[str] = ..., index: _Optional[str] = ...) -> None: ...
 
 class ExplodeStep(_message.Message):
     __slots__ = ["array", "into", "keep_empty"]
@@ -96,12 +117,14 @@ class FilterStep(_message.Message):
     def __init__(self, where: _Optional[str] = ..., otherwise: _Optional[str] = ...) -> None: ...
 
 class FlattenStep(_message.Message):
-    __slots__ = ["arrays", "separator"]
+    __slots__ = ["arrays", "fields", "separator"]
     ARRAYS_FIELD_NUMBER: _ClassVar[int]
+    FIELDS_FIELD_NUMBER: _ClassVar[int]
     SEPARATOR_FIELD_NUMBER: _ClassVar[int]
     arrays: bool
+    fields: _containers.RepeatedScalarFieldContainer[str]
     separator: str
-    def __init__(self, separator: _Optional[str] = ..., arrays: bool = ...) -> None: ...
+    def __init__(self, separator: _Optional[str] = ..., arrays: bool = ..., fields: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ForeachJsStep(_message.Message):
     __slots__ = ["code"]
@@ -136,7 +159,8 @@ class JoinArrayStep(_message.Message):
     def __init__(self, value: _Optional[str] = ..., array: _Optional[str] = ..., separator: _Optional[str] = ..., into: _Optional[str] = ..., across_records: bool = ...) -> None: ...
 
 class JoinStep(_message.Message):
-    __slots__ = ["into", "key", "kind", "on_clash", "table", "table_key", "unmatched"]
+    __slots__ = ["expect", "into", "key", "kind", "on_clash", "table", "table_key", "unmatched"]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
     INTO_FIELD_NUMBER: _ClassVar[int]
     KEY_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
@@ -144,6 +168,7 @@ class JoinStep(_message.Message):
     TABLE_FIELD_NUMBER: _ClassVar[int]
     TABLE_KEY_FIELD_NUMBER: _ClassVar[int]
     UNMATCHED_FIELD_NUMBER: _ClassVar[int]
+    expect: Expect
     into: str
     key: _containers.RepeatedScalarFieldContainer[str]
     kind: JoinKind
@@ -151,7 +176,7 @@ class JoinStep(_message.Message):
     table: str
     table_key: _containers.RepeatedScalarFieldContainer[str]
     unmatched: str
-    def __init__(self, table: _Optional[str] = ..., key: _Optional[_Iterable[str]] = ..., table_key: _Optional[_Iterable[str]] = ..., kind: _Optional[_Union[JoinKind, str]] = ..., into: _Optional[str] = ..., on_clash: _Optional[_Union[OnClash, str]] = ..., unmatched: _Optional[str] = ...) -> None: ...
+    def __init__(self, table: _Optional[str] = ..., key: _Optional[_Iterable[str]] = ..., table_key: _Optional[_Iterable[str]] = ..., kind: _Optional[_Union[JoinKind, str]] = ..., into: _Optional[str] = ..., on_clash: _Optional[_Union[OnClash, str]] = ..., unmatched: _Optional[str] = ..., expect: _Optional[_Union[Expect, str]] = ...) -> None: ...
 
 class LimitStep(_message.Message):
     __slots__ = ["by", "count", "offset"]
@@ -211,6 +236,18 @@ class NamedPath(_message.Message):
     to: str
     def __init__(self, to: _Optional[str] = ..., name: _Optional[str] = ...) -> None: ...
 
+class NamedShape(_message.Message):
+    __slots__ = ["expression", "fields", "items", "name"]
+    EXPRESSION_FIELD_NUMBER: _ClassVar[int]
+    FIELDS_FIELD_NUMBER: _ClassVar[int]
+    ITEMS_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    expression: str
+    fields: _containers.RepeatedCompositeFieldContainer[NamedShape]
+    items: _containers.RepeatedCompositeFieldContainer[NamedShape]
+    name: str
+    def __init__(self, expression: _Optional[str] = ..., name: _Optional[str] = ..., fields: _Optional[_Iterable[_Union[NamedShape, _Mapping]]] = ..., items: _Optional[_Iterable[_Union[NamedShape, _Mapping]]] = ...) -> None: ...
+
 class NoneStep(_message.Message):
     __slots__ = []
     def __init__(self) -> None: ...
@@ -245,6 +282,25 @@ class ReplaceStep(_message.Message):
     mapping: str
     def __init__(self, mapping: _Optional[str] = ..., fields: _Optional[_Iterable[str]] = ..., ignore_case: bool = ...) -> None: ...
 
+class RewriteStep(_message.Message):
+    __slots__ = ["path"]
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    WITH_FIELD_NUMBER: _ClassVar[int]
+    path: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, path: _Optional[_Iterable[str]] = ..., **kwargs) -> None: ...
+
+class RouteStep(_message.Message):
+    __slots__ = ["outputs"]
+    OUTPUTS_FIELD_NUMBER: _ClassVar[int]
+    outputs: _containers.RepeatedCompositeFieldContainer[NamedExpression]
+    def __init__(self, outputs: _Optional[_Iterable[_Union[NamedExpression, _Mapping]]] = ...) -> None: ...
+
+class SelectStep(_message.Message):
+    __slots__ = ["fields"]
+    FIELDS_FIELD_NUMBER: _ClassVar[int]
+    fields: _containers.RepeatedCompositeFieldContainer[NamedShape]
+    def __init__(self, fields: _Optional[_Iterable[_Union[NamedShape, _Mapping]]] = ...) -> None: ...
+
 class SortKey(_message.Message):
     __slots__ = ["descending", "key", "locale", "natural", "nulls_first"]
     DESCENDING_FIELD_NUMBER: _ClassVar[int]
@@ -260,10 +316,18 @@ class SortKey(_message.Message):
     def __init__(self, key: _Optional[str] = ..., descending: bool = ..., nulls_first: bool = ..., natural: bool = ..., locale: _Optional[str] = ...) -> None: ...
 
 class SortStep(_message.Message):
-    __slots__ = ["by"]
+    __slots__ = ["by", "descending", "locale", "natural", "nulls_first"]
     BY_FIELD_NUMBER: _ClassVar[int]
+    DESCENDING_FIELD_NUMBER: _ClassVar[int]
+    LOCALE_FIELD_NUMBER: _ClassVar[int]
+    NATURAL_FIELD_NUMBER: _ClassVar[int]
+    NULLS_FIRST_FIELD_NUMBER: _ClassVar[int]
     by: _containers.RepeatedCompositeFieldContainer[SortKey]
-    def __init__(self, by: _Optional[_Iterable[_Union[SortKey, _Mapping]]] = ...) -> None: ...
+    descending: bool
+    locale: str
+    natural: bool
+    nulls_first: bool
+    def __init__(self, by: _Optional[_Iterable[_Union[SortKey, _Mapping]]] = ..., descending: bool = ..., nulls_first: bool = ..., natural: bool = ..., locale: _Optional[str] = ...) -> None: ...
 
 class StackStep(_message.Message):
     __slots__ = ["into", "on_clash", "table"]
@@ -276,9 +340,11 @@ class StackStep(_message.Message):
     def __init__(self, table: _Optional[str] = ..., into: _Optional[str] = ..., on_clash: _Optional[_Union[OnClash, str]] = ...) -> None: ...
 
 class Step(_message.Message):
-    __slots__ = ["aggregate", "dedupe", "explode", "filter", "filter_js", "flatten", "foreach_js", "group", "join", "join_array", "limit", "lookup", "map", "name", "none", "pivot", "redirect", "replace", "sort", "stack", "tally"]
+    __slots__ = ["aggregate", "append", "dedupe", "each", "explode", "filter", "filter_js", "flatten", "foreach_js", "group", "join", "join_array", "limit", "lookup", "map", "name", "none", "pivot", "redirect", "replace", "rewrite", "route", "select", "sort", "stack", "tally", "validate"]
     AGGREGATE_FIELD_NUMBER: _ClassVar[int]
+    APPEND_FIELD_NUMBER: _ClassVar[int]
     DEDUPE_FIELD_NUMBER: _ClassVar[int]
+    EACH_FIELD_NUMBER: _ClassVar[int]
     EXPLODE_FIELD_NUMBER: _ClassVar[int]
     FILTER_FIELD_NUMBER: _ClassVar[int]
     FILTER_JS_FIELD_NUMBER: _ClassVar[int]
@@ -295,11 +361,17 @@ class Step(_message.Message):
     PIVOT_FIELD_NUMBER: _ClassVar[int]
     REDIRECT_FIELD_NUMBER: _ClassVar[int]
     REPLACE_FIELD_NUMBER: _ClassVar[int]
+    REWRITE_FIELD_NUMBER: _ClassVar[int]
+    ROUTE_FIELD_NUMBER: _ClassVar[int]
+    SELECT_FIELD_NUMBER: _ClassVar[int]
     SORT_FIELD_NUMBER: _ClassVar[int]
     STACK_FIELD_NUMBER: _ClassVar[int]
     TALLY_FIELD_NUMBER: _ClassVar[int]
+    VALIDATE_FIELD_NUMBER: _ClassVar[int]
     aggregate: AggregateStep
+    append: AppendStep
     dedupe: DedupeStep
+    each: EachStep
     explode: ExplodeStep
     filter: FilterStep
     filter_js: FilterJsStep
@@ -316,16 +388,29 @@ class Step(_message.Message):
     pivot: PivotStep
     redirect: RedirectStep
     replace: ReplaceStep
+    rewrite: RewriteStep
+    route: RouteStep
+    select: SelectStep
     sort: SortStep
     stack: StackStep
     tally: TallyStep
-    def __init__(self, none: _Optional[_Union[NoneStep, _Mapping]] = ..., filter: _Optional[_Union[FilterStep, _Mapping]] = ..., map: _Optional[_Union[MapStep, _Mapping]] = ..., join: _Optional[_Union[JoinStep, _Mapping]] = ..., group: _Optional[_Union[GroupStep, _Mapping]] = ..., aggregate: _Optional[_Union[AggregateStep, _Mapping]] = ..., sort: _Optional[_Union[SortStep, _Mapping]] = ..., join_array: _Optional[_Union[JoinArrayStep, _Mapping]] = ..., redirect: _Optional[_Union[RedirectStep, _Mapping]] = ..., limit: _Optional[_Union[LimitStep, _Mapping]] = ..., replace: _Optional[_Union[ReplaceStep, _Mapping]] = ..., stack: _Optional[_Union[StackStep, _Mapping]] = ..., lookup: _Optional[_Union[LookupStep, _Mapping]] = ..., dedupe: _Optional[_Union[DedupeStep, _Mapping]] = ..., explode: _Optional[_Union[ExplodeStep, _Mapping]] = ..., pivot: _Optional[_Union[PivotStep, _Mapping]] = ..., flatten: _Optional[_Union[FlattenStep, _Mapping]] = ..., tally: _Optional[_Union[TallyStep, _Mapping]] = ..., filter_js: _Optional[_Union[FilterJsStep, _Mapping]] = ..., foreach_js: _Optional[_Union[ForeachJsStep, _Mapping]] = ..., name: _Optional[str] = ...) -> None: ...
+    validate: ValidateStep
+    def __init__(self, none: _Optional[_Union[NoneStep, _Mapping]] = ..., filter: _Optional[_Union[FilterStep, _Mapping]] = ..., map: _Optional[_Union[MapStep, _Mapping]] = ..., join: _Optional[_Union[JoinStep, _Mapping]] = ..., group: _Optional[_Union[GroupStep, _Mapping]] = ..., aggregate: _Optional[_Union[AggregateStep, _Mapping]] = ..., sort: _Optional[_Union[SortStep, _Mapping]] = ..., join_array: _Optional[_Union[JoinArrayStep, _Mapping]] = ..., redirect: _Optional[_Union[RedirectStep, _Mapping]] = ..., limit: _Optional[_Union[LimitStep, _Mapping]] = ..., replace: _Optional[_Union[ReplaceStep, _Mapping]] = ..., stack: _Optional[_Union[StackStep, _Mapping]] = ..., lookup: _Optional[_Union[LookupStep, _Mapping]] = ..., dedupe: _Optional[_Union[DedupeStep, _Mapping]] = ..., explode: _Optional[_Union[ExplodeStep, _Mapping]] = ..., pivot: _Optional[_Union[PivotStep, _Mapping]] = ..., flatten: _Optional[_Union[FlattenStep, _Mapping]] = ..., tally: _Optional[_Union[TallyStep, _Mapping]] = ..., filter_js: _Optional[_Union[FilterJsStep, _Mapping]] = ..., foreach_js: _Optional[_Union[ForeachJsStep, _Mapping]] = ..., each: _Optional[_Union[EachStep, _Mapping]] = ..., select: _Optional[_Union[SelectStep, _Mapping]] = ..., validate: _Optional[_Union[ValidateStep, _Mapping]] = ..., route: _Optional[_Union[RouteStep, _Mapping]] = ..., rewrite: _Optional[_Union[RewriteStep, _Mapping]] = ..., append: _Optional[_Union[AppendStep, _Mapping]] = ..., name: _Optional[str] = ...) -> None: ...
 
 class TallyStep(_message.Message):
     __slots__ = ["totals"]
     TOTALS_FIELD_NUMBER: _ClassVar[int]
     totals: _containers.RepeatedCompositeFieldContainer[NamedExpression]
     def __init__(self, totals: _Optional[_Iterable[_Union[NamedExpression, _Mapping]]] = ...) -> None: ...
+
+class ValidateStep(_message.Message):
+    __slots__ = ["conditions"]
+    CONDITIONS_FIELD_NUMBER: _ClassVar[int]
+    conditions: _containers.RepeatedCompositeFieldContainer[NamedExpression]
+    def __init__(self, conditions: _Optional[_Iterable[_Union[NamedExpression, _Mapping]]] = ...) -> None: ...
+
+class Expect(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
 
 class JoinKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []

@@ -1,0 +1,97 @@
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "base/wording.h"
+#include "steps/step_builder.h"
+
+namespace sluice {
+namespace {
+
+struct Settings {
+  ExprPtr array;  // A path.
+  Path into;
+  bool is_in_place;
+  std::optional<Path> index;
+};
+
+class Each final : public RecordStep {
+ public:
+  Each(const Settings& settings, const StepContext& context)
+      : settings_(settings), steps_(context.inner) {}
+
+  absl::Status Start(Output& out) override {
+    return steps_ == nullptr ? absl::OkStatus() : steps_->Start(out);
+  }
+
+  absl::Status Push(Record input, Output& out) const override {
+    Evaluator& evaluator = out.evaluator();
+    const Value array = settings_.array->Eval(input.value, evaluator);
+    if (array.is_nullish()) return out.Replace(input, input.value);
+    const Value elements = array.failed() ? array : ElementsOf(array, evaluator);
+    const bool runs = steps_ != nullptr && !elements.failed();
+    const Value results =
+        runs ? steps_->Run(input, elements, settings_.array->code(), out) : elements;
+
+    Value record = results.failed() ? results : input.value;
+    if (!results.failed() && !(settings_.is_in_place && results.Is(array)))
+      record = settings_.into.Write(record, results, evaluator);
+    if (runs) RETURN_IF_ERROR(steps_->Settle(input, !record.failed(), out));
+    return out.Replace(input, record);
+  }
+
+  absl::Status Finish(Output& out) override {
+    return steps_ == nullptr ? absl::OkStatus() : steps_->Finish(out);
+  }
+
+ private:
+  // The array as the steps get it, or a failure.
+  Value ElementsOf(Value array, Evaluator& evaluator) const {
+    if (!array.is_array())
+      return evaluator.Fail(
+          absl::StrCat("`array` must be an array, but ", settings_.array->Is(array)));
+    ValueList numbered;
+    int64_t number = 0;
+    for (const Value element : array.items()) {
+      if (!element.is_object()) {
+        return evaluator.Fail(absl::StrCat(Name(number), " is ", Describe(element),
+                                           ", but steps need objects; for other elements, use "
+                                           "the function `map`, or `rewrite`"));
+      }
+      if (settings_.index) {
+        numbered.push_back(
+            settings_.index->Write(element, Value::Integer(number, evaluator.arena()), evaluator));
+        if (numbered.back().failed())
+          return evaluator.Fail(absl::StrCat(Name(number), ": ", evaluator.cause()));
+      }
+      ++number;
+    }
+    return numbered.empty() ? array : Value::Array(numbered, evaluator.arena());
+  }
+
+  std::string Name(int64_t element) const {
+    return Code(absl::StrCat(settings_.array->code(), "[", element, "]"));
+  }
+
+  const Settings& settings_;
+  InnerSteps* const steps_;
+};
+
+}  // namespace
+
+std::unique_ptr<StepPlan> BuildEach(const v1::EachStep& step, StepBuilder& builder) {
+  Settings settings{.is_in_place = step.into().empty()};
+  if (builder.Require(!step.array().empty(), "array") &&
+      !builder.ParsePath(step.array()).is_root()) {
+    settings.array = builder.Expression(step.array(), "array");
+    settings.into = builder.Field(settings.is_in_place ? step.array() : step.into());
+  }
+  builder.Require(!step.steps().empty() || !step.index().empty(), "steps");
+  if (!step.index().empty()) settings.index = builder.ParsePath(step.index());
+  builder.traits().outlasts_arrays = builder.traits().emits_in_place = true;
+  return builder.Plan<Each>(std::move(settings));
+}
+
+}  // namespace sluice

@@ -1,0 +1,52 @@
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "steps/step_builder.h"
+
+namespace sluice {
+namespace {
+
+struct Branch {
+  OutputId output;
+  ExprPtr condition;
+};
+
+using Settings = std::vector<Branch>;
+
+class Route final : public RecordStep {
+ public:
+  explicit Route(const Settings& branches) : branches_(branches) {}
+
+  absl::Status Push(Record input, Output& out) const override {
+    for (const auto& [output, condition] : branches_) {
+      const Value holds = condition->Test(input.value, out.evaluator());
+      if (holds.failed()) return out.Reject(input);
+      if (!holds.is_true()) continue;
+      out.Count(Fate::kFiltered);
+      return out.EmitTo(output, input);
+    }
+    return out.Replace(input, input.value);
+  }
+
+ private:
+  const Settings& branches_;
+};
+
+}  // namespace
+
+std::unique_ptr<StepPlan> BuildRoute(const v1::RouteStep& step, StepBuilder& builder) {
+  if (step.outputs().empty())
+    builder.Refuse("it needs outputs and their conditions, as in `route: {refunds: total < 0}`");
+  Settings branches;
+  for (const v1::NamedExpression& output : step.outputs()) {
+    if (output.name().empty())
+      builder.Refuse(&output, "this needs the name of an output, as in `refunds: total < 0`");
+    branches.push_back({builder.NamedOutput(output.name()),
+                        builder.Compile(output.expression(), builder.Context())});
+  }
+  builder.traits().emits_in_place = true;
+  return builder.Plan<Route>(std::move(branches));
+}
+
+}  // namespace sluice

@@ -1,0 +1,73 @@
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
+#include "base/wording.h"
+#include "expr/nodes.h"
+#include "steps/step_builder.h"
+
+namespace sluice {
+namespace {
+
+using Shapes = google::protobuf::RepeatedPtrField<v1::NamedShape>;
+
+class Select final : public RecordStep {
+ public:
+  explicit Select(const ExprPtr& shape) : shape_(*shape) {}
+
+  absl::Status Push(Record input, Output& out) const override {
+    return out.Replace(input, shape_.Compute(input.value, out.evaluator()));
+  }
+
+ private:
+  const Expr& shape_;
+};
+
+ExprPtr ObjectOfShapes(const Shapes& fields, StepBuilder& builder);
+
+ExprPtr ValueOfShape(const v1::NamedShape& shape, StepBuilder& builder) {
+  if (!shape.expression().empty() + !shape.fields().empty() + !shape.items().empty() != 1) {
+    builder.Refuse(&shape, "this needs one expression, one mapping of fields or one list");
+    return MakeConstant("", Value::Null());
+  }
+  if (!shape.fields().empty()) return ObjectOfShapes(shape.fields(), builder);
+  if (shape.items().empty()) {
+    return builder.CompileValue(shape.expression(),
+                                R"(; a fixed text needs quotes inside YAML's own: '"a text"')");
+  }
+  ExprList items;
+  for (const v1::NamedShape& item : shape.items()) items.push_back(ValueOfShape(item, builder));
+  return MakeArray("select", std::move(items));
+}
+
+ExprPtr ObjectOfShapes(const Shapes& fields, StepBuilder& builder) {
+  absl::flat_hash_set<absl::string_view> seen;
+  std::vector<Value> names;
+  ExprList values;
+  for (const v1::NamedShape& field : fields) {
+    const Expr& value = *values.emplace_back(ValueOfShape(field, builder));
+    Value name = Value::Text(field.name(), builder.Context().arena);
+    if (field.name().empty()) name = value.path() == nullptr ? Value() : value.path()->only_name();
+    if (name.is_text() && !seen.insert(name.text()).second)
+      builder.Refuse(&field, absl::StrCat(Code(name.text()), " is repeated"));
+    if (!name.is_text() && !value.code().empty())
+      builder.Refuse(&field, "this needs the name of a field, as in `city: address.city`");
+    names.push_back(name);
+  }
+  return MakeObject("select", std::move(names), std::move(values));
+}
+
+}  // namespace
+
+std::unique_ptr<StepPlan> BuildSelect(const v1::SelectStep& step, StepBuilder& builder) {
+  if (step.fields().empty()) builder.Refuse("it needs a shape, as in `select: {ref: id}`");
+  StepTraits& traits = builder.traits();
+  traits.writes.AddAll();
+  traits.makes_new_records = traits.emits_in_place = true;
+  return builder.Plan<Select>(ObjectOfShapes(step.fields(), builder));
+}
+
+}  // namespace sluice

@@ -1,0 +1,111 @@
+- name: null, missing and empty arrays
+  pipeline: [each: {array: l, into: m, steps: [map: {set: {b: a}}]}]
+  input: [{"l": null}, {}, {"l": []}, {"l": [{"a": 1}]}]
+  output: [{"l": null}, {}, {"l": [], "m": []}, {"l": [{"a": 1}], "m": [{"a": 1, "b": 1}]}]
+- name: the index counts the elements as they came
+  pipeline: [each: {array: o.l, index: at.i, steps: [filter: a > 1]}]
+  input: [{"o": {"l": [{"a": 1}, {"a": 2}]}}]
+  output: [{"o": {"l": [{"a": 2, "at": {"i": 1}}]}}]
+- name: an index alone
+  pipeline: [each: {array: l, index: i}]
+  input: [{"l": [{}, {}]}]
+  output: [{"l": [{"i": 0}, {"i": 1}]}]
+- name: each array is a data set of its own
+  pipeline: [each: {array: l, steps: [dedupe: k, sort: n desc, limit: 2]}, filter: 'l[0].n > 0']
+  input:
+    - {"l": [{"k": 1, "n": 1}, {"k": 2, "n": 5}, {"k": 1, "n": 9}, {"k": 3, "n": 3}]}
+    - {"l": [{"k": 1, "n": 2}]}
+  output: [{"l": [{"k": 2, "n": 5}, {"k": 3, "n": 3}]}, {"l": [{"k": 1, "n": 2}]}]
+- name: totals of an array, even an empty one
+  pipeline:
+    - each: {array: l, into: t, steps: [aggregate: {totals: {n: count(), v: sum(v) * $parent.rate}}]}
+    - map: {keep: t}
+  input: [{"rate": 2, "l": [{"v": 1.5}, {"v": 2}]}, {"rate": 3, "l": []}]
+  output: [{"t": [{"n": 2, "v": 7}]}, {"t": [{"n": 0, "v": 0}]}]
+- name: steps that give many results, and a table's rows
+  pipeline: [each: {array: l, steps: [explode: t, append: more, stack: more]}]
+  tables: {more: [{"z": 0}]}
+  input: [{"l": [{"t": [1, 2]}]}, {"l": []}]
+  output: [{"l": [{"t": 1, "z": 0}, {"t": 2}, {"z": 0}]}, {"l": [{"z": 0}]}]
+- name: $parent is the nearest enclosing record
+  pipeline:
+    - each:
+        array: l
+        steps:
+          - each: {array: m, steps: [map: {set: {p: $parent.id}}, sort: v]}
+          - map: {set: {p: $parent.id}}
+  input: [{"id": 1, "l": [{"id": 2, "m": [{"v": 2}, {"v": 1}]}]}]
+  output: [{"id": 1, "l": [{"id": 2, "m": [{"v": 1, "p": 2}, {"v": 2, "p": 2}], "p": 1}]}]
+- name: $parent reads nested fields that nothing else does
+  pipeline: [each: {array: l, steps: [select: {c: $parent.to.city, n: length($parent.l)}]}]
+  input: [{"to": {"city": "Lyon"}, "l": [{}]}]
+  output: [{"to": {"city": "Lyon"}, "l": [{"c": "Lyon", "n": 1}]}]
+- name: a declared parameter wins over $parent
+  pipeline: {params: {parent: 7}, steps: [each: {array: l, steps: [map: {set: {p: $parent}}]}]}
+  input: [{"l": [{}]}]
+  output: [{"l": [{"p": 7}]}]
+- name: $parent outside an each
+  pipeline: [filter: $parent.a]
+  error: ["only in the steps inside an `each`"]
+- name: $parent in a table's key
+  pipeline: [each: {array: l, steps: [lookup: {table: t, key: $parent.k, into: x}]}]
+  error: ["step 1.1 (lookup)", "`table_key`"]
+- name: an error names the element as it came in
+  pipeline: [none, each: {array: l, steps: [sort: a desc, each: {array: m, steps: [map: {set: {x: 1 / a}}]}]}]
+  input: [{"l": []}, {"l": [{"a": 1, "m": [{"a": 1}, {"a": 2}, {"a": 0}]}, {"a": 2}]}]
+  error: ["step 2 (each), position 2: `l[0]`, step 2.2 (each): `m[2]`, step 2.2.1 (map): `1 / a`"]
+- name: what is no array of objects
+  pipeline: {on_error: reject, steps: [each: {array: l, steps: [none]}]}
+  input: [{"l": [{}, null]}, {"l": {}}]
+  outputs:
+    rejects:
+      - error: "`l[1]` is null, but steps need objects; for other elements, use the function `map`, or `rewrite`"
+      - error: "`array` must be an array, but `l` is an object"
+- name: outputs and tallies count only for records that succeed
+  pipeline:
+    on_error: reject
+    checks: [seen == 3 && total == 7]
+    steps:
+      - each:
+          array: l
+          steps:
+            - each: {array: m, steps: [route: {small: v < 2}]}
+            - tally: {totals: {seen: count(), total: sum(v)}}
+            - filter: {where: v > 1, otherwise: small}
+            - validate: {is not five: v != 5}
+  input:
+    - {"l": [{"v": 1}, {"v": 2}]}
+    - {"l": [{"v": 0, "m": [{"v": -1}]}, {"v": 5}]}
+    - {"l": [{"v": 4, "m": [{"v": -2}]}]}
+  output: [{"l": [{"v": 2}]}, {"l": [{"v": 4, "m": []}]}]
+  outputs:
+    small: [{"v": 1}, {"v": -2}]
+    rejects: [{"step": "1:each", "position": 2, "reasons": ["is not five"]}]
+- name: nor when the results can't be written
+  pipeline: {on_error: reject, steps: [each: {array: l, into: a.b, steps: [route: {rest: true}]}]}
+  input: [{"a": 1, "l": [{}]}]
+  outputs: {rest: [], rejects: [{"position": 1}]}
+- name: a script numbers each array from 0
+  pipeline: {on_error: reject, steps: [each: {array: l, steps: [foreach_js: '(e, i) => ({v: e.o.v, i})']}]}
+  input: [{"l": [{"o": {"v": 1}}, {"o": {"v": 2}}]}, {"l": [{}, {}]}, {"l": [{"o": {"v": 3}}]}]
+  output: [{"l": [{"v": 1, "i": 0}, {"v": 2, "i": 1}]}, {"l": [{"v": 3, "i": 0}]}]
+  outputs: {rejects: [{"position": 2}]}
+- name: a script's state ends with its array
+  pipeline: [each: {array: l, steps: [foreach_js: '(() => { let n = 0; return e => ({n: n += e.v}); })()']}]
+  input: [{"l": [{"v": 1}, {"v": 2}]}, {"l": [{"v": 5}]}]
+  output: [{"l": [{"n": 1}, {"n": 3}]}, {"l": [{"n": 5}]}]
+- name: the earliest element's error comes first, although a script holds it
+  pipeline: [each: {array: l, steps: [map: {set: {x: 1 / v}}, foreach_js: 'e => e.no.such']}]
+  input: [{"l": [{"v": 1}, {"v": 0}]}]
+  error: ["`l[0]`, step 1.2 (foreach_js)"]
+- name: inner steps warn
+  pipeline: [each: {array: l, steps: [filter: qyt > 0]}]
+  input: [{"l": [{"qty": 1}]}]
+  warning: ["did you mean `qty`"]
+- name: a mistake inside names its step
+  pipeline: [none, each: {array: l, steps: [none, sort: {bye: a}]}]
+  error: ["step 2.2 (sort): unknown field `bye`"]
+- name: falling back on the parent's field is no cause for a warning
+  pipeline: [each: {array: l, steps: [map: {set: {d: 'd ?? $parent.d'}}]}]
+  input: [{"d": 1, "l": [{}]}]
+  warning: []
