@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/types/descriptorpb"
 	"google.golang.org/protobuf/types/dynamicpb"
 	"google.golang.org/protobuf/types/known/anypb"
+	"google.golang.org/protobuf/types/known/structpb"
 
 	"sluice"
 	sluicev1 "sluice/v1"
@@ -64,6 +65,12 @@ func TestGoTypesNameTheMessages(t *testing.T) {
 
 	raw := must(sluice.Transform[[]byte](t.Context(), client, none, sluice.FromSlice(orders), sluice.WithResultType(&order{})))
 	equal(t, raw.Records, serialized)
+}
+
+func TestAWellKnownType(t *testing.T) {
+	client, structs := connect(t), []*structpb.Struct{must(structpb.NewStruct(map[string]any{"n": 2}))}
+	equal(t, must(sluice.Transform[row](t.Context(), client, none, sluice.FromSlice(structs))).Records, []row{{2}})
+	sameMessages(t, must(sluice.Transform[*structpb.Struct](t.Context(), client, none, sluice.FromSlice([]row{{2}}))).Records, structs)
 }
 
 func TestManyEmptyMessages(t *testing.T) {

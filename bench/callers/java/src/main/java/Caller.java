@@ -6,6 +6,8 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.sluice.Input;
 import dev.sluice.SluiceClient;
 import dev.sluice.SluiceJob;
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
@@ -42,9 +44,6 @@ final class Caller {
   record Total(String status, double spent) {}
 
   private static final ObjectMapper MAPPER = new ObjectMapper();
-
-  /** How long each side runs first, for the JIT compiler, as it would have in a service. */
-  private static final long WARM_UP_NANOS = 2_000_000_000L;
 
   private final SluiceClient client = SluiceClient.create();
   private final Path folder;
@@ -166,11 +165,8 @@ final class Caller {
       throws Exception {
     SluiceJob<T> job = SluiceJob.source(pipelines.get(work)).results(type).build();
     Callable<List<T>> call = () -> client.transform(job, input).records();
-    for (Callable<List<T>> side : List.of(loop, call)) {
-      for (long start = System.nanoTime(); System.nanoTime() - start < WARM_UP_NANOS; ) {
-        side.call();
-      }
-    }
+    warmUp(loop);
+    warmUp(call);
     int expected = loop.call().size();
     double[] plain = new double[runs];
     double[] called = new double[runs];
@@ -181,6 +177,20 @@ final class Caller {
     Arrays.sort(plain);
     Arrays.sort(called);
     System.out.println(work + "\t" + form + "\t" + plain[runs / 2] + "\t" + called[runs / 2]);
+  }
+
+  /** Runs until the JIT compiler has had a quiet second, as in a service, or for ten at most. */
+  private static void warmUp(Callable<?> work) throws Exception {
+    CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+    for (int round = 0; round < 10; round++) {
+      long millisBefore = compiler.getTotalCompilationTime();
+      for (long start = System.nanoTime(); System.nanoTime() - start < 1_000_000_000L; ) {
+        work.call();
+      }
+      if (compiler.getTotalCompilationTime() - millisBefore < 50) {
+        return;
+      }
+    }
   }
 
   private static double seconds(Callable<? extends List<?>> work, int expected) throws Exception {

@@ -101,8 +101,7 @@ final class Connection {
                 failure ->
                     // No call changes anything on the server, so it is safe to try again.
                     Status.fromThrowable(failure).getCode() == Status.Code.UNAVAILABLE
-                        ? whenReady(context, deadline)
-                            .thenComposeAsync(ready -> attempt.get(), executor)
+                        ? whenReady(context, deadline).thenCompose(ready -> attempt.get())
                         : CompletableFuture.failedFuture(failure));
     result.whenComplete((response, failure) -> context.close());
     return result;

@@ -56,7 +56,8 @@ final class Json {
             .maxNumberLength(Integer.MAX_VALUE)
             .build();
     return JsonMapper.builder(JsonFactory.builder().streamReadConstraints(unlimited).build())
-        .enable(StreamReadFeature.USE_FAST_BIG_NUMBER_PARSER)
+        .enable(
+            StreamReadFeature.USE_FAST_BIG_NUMBER_PARSER, StreamReadFeature.USE_FAST_DOUBLE_PARSER)
         .addModules(new Jdk8Module(), new JavaTimeModule())
         .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS)
         .disable(DeserializationFeature.ADJUST_DATES_TO_CONTEXT_TIME_ZONE)

@@ -192,6 +192,14 @@ class CallsTest extends WithServer {
   }
 
   @Test
+  void aBlockingCallNeedsNoExecutor() {
+    SluiceClient.Builder absent = builder().address(address + "-").connectTimeout(Duration.ZERO);
+    try (SluiceClient own = absent.executor(work -> {}).build()) {
+      assertThrows(UnavailableException.class, () -> own.transform(COUNT, rows(1)));
+    }
+  }
+
+  @Test
   void aSessionKeepsItsOrderAndItsTables() {
     SluiceJob<Row> job =
         SluiceJob.source(
