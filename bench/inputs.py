@@ -47,6 +47,12 @@ def _wide_field(number: int) -> str:
     return f"{name}_{number}: {kinds[number % 4].format(number)}"
 
 
+def _account(number: str, balance_salt: str) -> str:
+    return f"""id: {number}, name: given_name(id, 1) || ' ' || id, opened: moment(id, 2),
+        tier: pick(id, 3, ['free', 'pro', 'enterprise']), balance: cents(id, {balance_salt}, 9000),
+        address: {{city: town(id, 6), zip: printf('%05d', roll(id, 7, 100000))}}"""
+
+
 INPUTS = {
     # Everyday records of 330 bytes. One in eleven has no customer.
     "orders": Input(
@@ -77,6 +83,18 @@ INPUTS = {
     "labels": Input(
         2_500_000, "reading: i * 1000003 % n, label: pick(i, 1, ['ok', 'low', 'high', 'stale'])"
     ),
+    # An hourly rate for each status of an order, in no order.
+    "rates": Input(
+        26_280,
+        """status: ['active', 'inactive', 'suspended'][1 + i % 3],
+        since: strftime(make_timestamp((1767225600 + i // 3 * 7919 % (n // 3) * 3600) * 1000000),
+                        '%Y-%m-%dT%H:%M:%SZ'),
+        rate: cents(i, 1, 3)""",
+    ),
+    # Two exports of one table, in different orders. A hundredth of the rows is in only one, and
+    # a twentieth has changed.
+    "accounts": Input(500_000, _account("i + n // 100", "if(roll(i, 9, 20) = 0, 5, 4)")),
+    "old_accounts": Input(500_000, _account("i * 1000003 % n", "4")),
     # Wide records, of 101 fields.
     "surveys": Input(60_000, ", ".join(["id: i", *map(_wide_field, range(100))])),
     # Nested six levels deep.

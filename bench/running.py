@@ -45,7 +45,9 @@ def run_sluice(workload: Workload, data: Path, scratch: Path, *server_flags: str
         (scratch / file).unlink(missing_ok=True)
     with serving(*server_flags) as server:
         source = str(data / file_of(workload.input))
-        return server.run(scratch, workload.steps, source, "-o", workload.results, *tables, *outputs)
+        return server.run(
+            scratch, workload.steps, source, "-o", workload.results, *tables, *outputs
+        )
 
 
 def run_peer(peer: str, workload: Workload, data: Path, scratch: Path) -> Timing:

@@ -54,7 +54,11 @@ void PrintFields(const pb::Descriptor& message, const std::string& heading) {
     if (field.enum_type() != nullptr) PrintValues(field);
     if (type != nullptr && type->file() == message.file() && !IsNamed(*type) &&
         type->name() != "Step") {
-      PrintFields(*type, "each of `" + field.name() + "`");
+      if (!field.is_repeated()) {
+        std::cout << "\n";
+        PrintDescription(*type);
+      }
+      PrintFields(*type, (field.is_repeated() ? "each of `" : "in `") + field.name() + "`");
     }
   }
 }

@@ -25,6 +25,8 @@ struct Limits {
   size_t max_steps = 256;
   // How deep an expression may nest.
   size_t max_expression_depth = 128;
+  // The distinct names that a `spread` turns into fields.
+  size_t max_spread_names = 10'000;
   // What one call holds between records before its steps spill to disk.
   size_t call_memory = 256 * kMiB;
   // What the whole server holds. The command line's default is 75% of what the container has.

@@ -24,6 +24,9 @@ enum class ProblemKind : uint8_t {
 
 // Why a call failed, and where. It travels up the stack inside an absl::Status.
 struct Problem {
+  // A step's position for a failure that is not about the record at hand. The engine makes it 0.
+  static constexpr int64_t kNoRecord = INT64_MIN;
+
   ProblemKind kind = ProblemKind::kNone;
   std::string message;
   std::string step;

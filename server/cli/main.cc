@@ -103,6 +103,8 @@ void AddLimits(CLI::App& app, ServerOptions& server, const std::string& group) {
   flags.Count("--max-steps", limits.max_steps, 1024, "The steps and tables of a pipeline");
   flags.Count("--max-expression-depth", limits.max_expression_depth, 1024,
               "How deep an expression may nest");
+  flags.Count("--max-spread-names", limits.max_spread_names, 10'000'000,
+              "The distinct names that a spread turns into fields");
   flags.Size("--call-memory", limits.call_memory, SIZE_MAX / 2,
              "What a call holds before it spills to disk");
   flags.Size("--memory", limits.memory, SIZE_MAX / 2, "What the server holds in all", 4 * kMiB);

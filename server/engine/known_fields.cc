@@ -17,6 +17,10 @@ class FieldFollower {
   void Follow(const v1::Step& step) {
     if (step.has_map()) return Follow(step.map());
     if (step.has_aggregate()) return Follow(step.aggregate());
+    if (step.has_annotate()) {
+      for (const v1::NamedExpression& set : step.annotate().set()) Add(set.name());
+      return;
+    }
     if (step.has_lookup()) return Add(step.lookup().into());
     if (step.has_dedupe()) return Add(step.dedupe().count_into());
     const bool changes_nothing = step.has_filter() || step.has_sort() || step.has_limit() ||

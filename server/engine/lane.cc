@@ -32,7 +32,7 @@ class Lane::StepLink final : public Link {
     Problem problem = ProblemOf(status);
     if (problem.kind == ProblemKind::kNone || !problem.step.empty()) return status;
     problem.step = label_;
-    problem.position = position;
+    problem.position = problem.position == Problem::kNoRecord ? 0 : position;
     lane_.context_.secrets.Hide(problem.message);
     return Failure(problem);
   }

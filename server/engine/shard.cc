@@ -64,7 +64,8 @@ Shard::Shard(const v1::Shard& settings, const Plan& plan, const Resources& resou
                                        ? std::ranges::upper_bound(stretch_starts_, position) -
                                              stretch_starts_.begin()
                                        : 0;
-                          })),
+                          },
+                          {[this](int64_t position) { return Position(position); }})),
       input_(resources),
       table_(resources),
       places_(plan.outputs.size()) {}

@@ -47,10 +47,19 @@ class PartialsByStretch final : public Operator {
   size_t stretch_ = 0;
 };
 
+// The same plan, whose steps name records by their positions in the whole data set.
+std::shared_ptr<const StepPlan> Locating(std::shared_ptr<const StepPlan> plan,
+                                         const Locator& locator) {
+  return PlanOf(std::move(plan), [locator](const auto& inner, StepContext context) {
+    context.locator = locator;
+    return inner->NewOperator(context);
+  });
+}
+
 }  // namespace
 
 std::vector<PlannedStep> StepsOfShard(const v1::Shard& shard, const Plan& plan,
-                                      StretchOf stretch_of) {
+                                      StretchOf stretch_of, const Locator& locator) {
   std::vector<PlannedStep> steps(plan.steps.begin() + shard.first_step(),
                                  plan.steps.begin() + shard.end_step());
   if (shard.takes_partials()) {
@@ -58,6 +67,9 @@ std::vector<PlannedStep> StepsOfShard(const v1::Shard& shard, const Plan& plan,
     taker.plan = taker.traits.partials->taker;
     taker.reads = FieldSet::Whole();
     taker.prefetches = false;
+  } else if (!steps.empty() && steps.front().traits.scope != StepTraits::Scope::kRecord) {
+    // Partial totals have those positions already, and later steps name no other record.
+    steps.front().plan = Locating(steps.front().plan, locator);
   }
   if (shard.gives_partials()) {
     PlannedStep& giver = steps.emplace_back(plan.steps[shard.end_step()]);
@@ -65,6 +77,7 @@ std::vector<PlannedStep> StepsOfShard(const v1::Shard& shard, const Plan& plan,
                         [](const Settings& settings, const StepContext& context) {
                           return std::make_unique<PartialsByStretch>(settings, context);
                         });
+    giver.plan = Locating(giver.plan, locator);
     giver.traits.scope = StepTraits::Scope::kRecord;
     giver.traits.is_ordered = true;
     giver.traits.gathers = false;

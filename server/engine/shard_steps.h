@@ -17,6 +17,6 @@ using StretchOf = std::function<size_t(int64_t position)>;
 // The steps that a shard runs: some of the plan's, with stand-ins for those that give or take
 // partial totals. `shard` must be valid, and `plan` must outlive the result.
 std::vector<PlannedStep> StepsOfShard(const v1::Shard& shard, const Plan& plan,
-                                      StretchOf stretch_of);
+                                      StretchOf stretch_of, const Locator& locator);
 
 }  // namespace sluice

@@ -5,7 +5,7 @@ namespace {
 
 // Whether its results have nothing of a record but the fields that it names.
 bool Projects(const v1::Step& step) {
-  return step.has_aggregate() || step.has_redirect() || step.has_select() ||
+  return step.has_aggregate() || step.has_redirect() || step.has_select() || step.has_spread() ||
          step.map().keep_size() > 0;
 }
 
@@ -13,7 +13,7 @@ bool Projects(const v1::Step& step) {
 bool PassesOn(const v1::Step& step) {
   return step.has_filter() || step.has_limit() || step.has_none() || step.has_sort() ||
          step.has_map() || step.has_join() || step.has_lookup() || step.has_each() ||
-         step.has_validate() || step.has_route() || step.has_rewrite();
+         step.has_validate() || step.has_route() || step.has_rewrite() || step.has_annotate();
 }
 
 }  // namespace

@@ -27,10 +27,6 @@ namespace {
 
 using Type = Syntax::Type;
 
-// In the order of TotalCall::Type.
-constexpr auto kTotals = std::to_array<absl::string_view>(
-    {"count", "count_distinct", "sum", "avg", "min", "max", "first", "last", "list", "join"});
-
 // An array whose elements are only counted or given to lambdas.
 struct VisitedArray {
   // Where it lies, if that is known: in a lambda's parameter, or else in the record.
@@ -52,20 +48,6 @@ struct Setting {
   bool is_compared = false;         // With `==`, where a bare name may be text without its quotes.
   bool is_pattern = false;          // It is a pattern or a replacement, or a piece of one.
   VisitedArray* visited = nullptr;  // Set if that is all that happens to its result.
-};
-
-// Gives null for false, which `count` then skips.
-class NullIfFalse final : public Expr {
- public:
-  explicit NullIfFalse(ExprPtr operand) : Expr(operand->code()), operand_(std::move(operand)) {}
-
-  Value Compute(Value record, Evaluator& evaluator) const override {
-    const Value value = operand_->Compute(record, evaluator);
-    return value.is_bool() && !value.is_true() ? Value::Null() : value;
-  }
-
- private:
-  ExprPtr operand_;
 };
 
 bool IsPath(const Syntax& node) {
@@ -457,12 +439,11 @@ class Compiler {
   }
 
   absl::StatusOr<ExprPtr> Call(const Syntax& node, Setting setting) {
-    const auto* total = std::find(kTotals.begin(), kTotals.end(), node.text);
-    if (total != kTotals.end() && context_.totals != nullptr && locals_.empty()) {
-      return Total(node, static_cast<TotalCall::Type>(total - kTotals.begin()));
+    if (context_.totals != nullptr && locals_.empty()) {
+      if (const auto total = context_.total_scope->TypeOf(node)) return Total(node, *total);
     }
     const Signature* signature = FindFunction(node.text);
-    if (signature == nullptr) return UnknownFunction(node, total != kTotals.end());
+    if (signature == nullptr) return UnknownFunction(node);
     const Function& function = *signature->function;
     const size_t count = node.parts.size();
     if (function.takes_secret && count > 1) NoteKey(node.parts[1]);
@@ -534,14 +515,10 @@ class Compiler {
     return fixed;
   }
 
-  absl::Status UnknownFunction(const Syntax& node, bool is_total) const {
-    if (is_total) {
-      return FaultAt(node.begin, absl::StrCat(Code(node.text),
-                                              " works only as the outermost call of a total; for "
-                                              "an array, use `length`, `distinct` or `map`"));
-    }
-    std::string hint;
-    if (context_.totals != nullptr) hint = DidYouMean(node.text, {kTotals.begin(), kTotals.end()});
+  absl::Status UnknownFunction(const Syntax& node) const {
+    if (const auto total = FindTotal(node.text))
+      return FaultAt(node.begin, ExplainMisplacedTotal(*total));
+    std::string hint = context_.totals != nullptr ? SuggestTotal(node.text) : "";
     if (hint.empty()) hint = AdviseOnFunction(node.text);
     return FaultAt(node.begin, absl::StrCat("unknown function ", Code(node.text), hint));
   }
@@ -569,37 +546,30 @@ class Compiler {
   }
 
   absl::StatusOr<ExprPtr> Total(const Syntax& node, TotalCall::Type type) {
-    const bool is_join = type == TotalCall::Type::kJoin;
-    const size_t count = node.parts.size();
-    if (count != (is_join ? 2 : 1) && (count > 0 || type != TotalCall::Type::kCount)) {
-      return FaultAt(node.begin,
-                     absl::StrCat("over a group, ", Code(node.text), " is written ",
-                                  Code(absl::StrCat(node.text, is_join ? "(x, separator)" : "(x)")),
-                                  "; calls inside that run over arrays"));
-    }
+    ASSIGN_OR_RETURN(const size_t inputs, CountInputs(type, node));
     TotalCall call{type, CodeOf(node)};
     CompileContext inner = context_;
     inner.totals = nullptr;
     inner.fields = nullptr;
-    if (count > 0) {
-      const Syntax& input = node.parts[0];
-      const bool is_count = type == TotalCall::Type::kCount;
+    for (const Syntax& input : std::span(node.parts).first(inputs)) {
       // A count of a comparison expects its fields, as a filter does.
-      const Setting setting{.expects_missing = is_count && input.type != Type::kBinary};
-      ASSIGN_OR_RETURN(call.input, Compiler(source_, inner).Compile(input, setting));
-      if (is_count && !IsPath(input)) {
-        call.input = std::make_unique<NullIfFalse>(std::move(call.input));
-      }
+      const Setting setting{.expects_missing =
+                                type == TotalCall::Type::kCount && input.type != Type::kBinary};
+      ASSIGN_OR_RETURN(ExprPtr argument, Compiler(source_, inner).Compile(input, setting));
+      call.inputs.push_back(AsInputOf(type, std::move(argument), IsPath(input)));
     }
-    if (is_join) {
-      const Syntax& separator = node.parts[1];
-      if (separator.type != Type::kText && separator.type != Type::kParam) {
-        return FaultAt(separator.begin, "the separator must be quoted text or a parameter");
+    if (inputs < node.parts.size()) {
+      const Syntax& setting = node.parts.back();
+      if (!IsSameForAll(setting)) {
+        return FaultAt(setting.begin, absl::StrCat("the last argument of ", Code(node.text),
+                                                   " must be a constant or a parameter"));
       }
-      ASSIGN_OR_RETURN(call.separator, Compile(separator));
+      ASSIGN_OR_RETURN(call.setting, Compiler(source_, inner).Compile(setting));
+      const Value fixed = call.setting->folded();
+      std::string fault = fixed.is_missing() ? "" : call.FaultInSetting(fixed);
+      if (!fault.empty()) return FaultAt(setting.begin, std::move(fault));
     }
-    if (type == TotalCall::Type::kMin || type == TotalCall::Type::kMax)
-      call.probe = *AddProbe(NumericTextProbe(call.code));
+    if (call.orders()) call.probe = *AddProbe(NumericTextProbe(call.code));
     context_.totals->push_back(std::move(call));
     return MakeTotal(CodeOf(node), context_.totals->size() - 1);
   }

@@ -13,31 +13,10 @@
 #include "expr/expr.h"
 #include "expr/observations.h"
 #include "expr/path.h"
+#include "expr/total_calls.h"
 #include "record/arena.h"
 
 namespace sluice {
-
-// A call that runs over a group of records. Its result is read from Evaluator::totals().
-struct TotalCall {
-  enum class Type : uint8_t {
-    kCount,
-    kCountDistinct,
-    kSum,
-    kAvg,
-    kMin,
-    kMax,
-    kFirst,
-    kLast,
-    kList,
-    kJoin
-  };
-
-  Type type;
-  absl::string_view code;
-  ExprPtr input;      // On each record. Null for `count()`.
-  ExprPtr separator;  // For `join`. It reads no record.
-  size_t probe = 0;   // For `min` and `max`: a NumericTextProbe().
-};
 
 // What the keys of a pipeline's HMACs are made of.
 struct KeySources {
@@ -59,8 +38,9 @@ struct CompileContext {
   // If set, gets probes for likely mistakes. `noun` is what the expression is evaluated on.
   std::vector<Probe>* probes = nullptr;
   absl::string_view noun = "record";
-  // If set, the expression is a total, and this gets its calls over the group.
+  // If set, the expression is a total. The first gets its calls over the group.
   std::vector<TotalCall>* totals = nullptr;
+  const TotalScope* total_scope = nullptr;
   // If set, the only fields there are, outside calls over the group.
   const std::vector<std::string>* fields = nullptr;
   // If set, gets the parts of the record that it reads.

@@ -9,8 +9,6 @@
 namespace sluice {
 namespace {
 
-// The rest once a term was outside decimal128's range, as this is.
-constexpr absl::string_view kOutOfRange = "1e99999";
 constexpr int64_t kMaxPoint = 6145;
 constexpr int64_t kMinPoint = -6142;
 

@@ -16,6 +16,20 @@ namespace sluice {
 // which starts empty.
 class Sum {
  public:
+  __extension__ using Int128 = __int128;
+
+  // The rest, and the exact total, once a term was outside decimal128's range, as this is.
+  static constexpr absl::string_view kOutOfRange = "1e99999";
+
+  Sum() = default;
+  // `coefficient` × 10^`exponent`.
+  Sum(Int128 coefficient, int32_t exponent) : exponent_(exponent) {
+    StoreAt(reinterpret_cast<char*>(words_.data()), coefficient);
+  }
+
+  Int128 coefficient() const { return LoadAt<Int128>(words_.data()); }
+  int32_t exponent() const { return exponent_; }
+
   // These are false if the term belongs in the rest. `number` may be binary.
   bool TryAdd(Value number) {
     number = ToBinary(number);
@@ -36,10 +50,6 @@ class Sum {
   Decimal Total(absl::string_view rest) const;
 
  private:
-  __extension__ using Int128 = __int128;
-
-  Int128 coefficient() const { return LoadAt<Int128>(words_.data()); }
-
   bool TryAdd(Int128 term, int32_t exponent) {
     if (exponent != exponent_) return TryAddScaled(term, exponent);
     if (__builtin_add_overflow(coefficient(), term, &term)) return false;

@@ -5,14 +5,15 @@
 #include "base/problem.h"
 #include "steps/step_builder.h"
 #include "steps/support/group_keys.h"
-#include "steps/support/partial_totals.h"
-#include "steps/support/totals.h"
+#include "steps/totals/partial_totals.h"
+#include "steps/totals/totals_compiler.h"
 
 namespace sluice {
 namespace {
 
 struct Parts {
   GroupKeys keys;
+  TotalFields fields;
   Totals totals;
   std::optional<PartialTotals> partials;
 };
@@ -27,7 +28,9 @@ class Aggregate : public TotalsStep {
   absl::Status Emit(Group group, std::span<const Value> key, Members members,
                     Output& out) const override {
     const Value keys = parts_.keys.Build(key, out.evaluator());
-    const Value result = WithTotals(keys, group, members, out.evaluator());
+    const Value result = Compute(group, members, out.evaluator())
+                             ? parts_.fields.WriteInto(keys, out.evaluator())
+                             : Value::Error();
     if (result.failed()) return out.RejectAll({keys, group.position()}, group.size());
     out.Count(Fate::kUsed, group.size());
     return out.Emit({result, group.position()});
@@ -48,7 +51,7 @@ class GivePartials final : public Aggregate {
   absl::Status Emit(Group group, std::span<const Value> key, Members /*members*/,
                     Output& out) const override {
     out.Count(Fate::kUsed, group.size());
-    return out.Emit({partials().Write(group, key, out.evaluator()), group.position()});
+    return out.Emit({partials().Write(group, key, locator(), out.evaluator()), group.position()});
   }
 };
 
@@ -75,13 +78,14 @@ class TakePartials final : public Aggregate {
 std::unique_ptr<StepPlan> BuildAggregate(const v1::AggregateStep& step, StepBuilder& builder) {
   builder.Require(!step.totals().empty() || !step.by().empty(), "totals");
   GroupKeys keys(step.by(), /*written=*/true, builder);
-  Totals totals(step.totals(), keys.paths(),
-                step.skip_missing() ? Totals::Gaps::kSkip : Totals::Gaps::kFail, builder);
-  const std::shared_ptr<Parts> parts(new Parts{std::move(keys), std::move(totals)});
+  TotalsCompiler compiler(builder, TotalsCompiler::Reach::kGroup);
+  TotalFields fields(step.totals(), keys.paths(), compiler);
+  const std::shared_ptr<Parts> parts(
+      new Parts{std::move(keys), std::move(fields), compiler.Finish(GapsIf(step.skip_missing()))});
   const bool has_key = !step.by().empty();
   const Grouping grouping{
       .keeps_key = true, .is_sorted = step.sorted() && has_key, .always_has_group = !has_key};
-  if (!grouping.is_sorted && !parts->totals.has_members()) {
+  if (!grouping.is_sorted && !parts->totals.shape().has_members) {
     const ExprList& partial_key = parts->partials.emplace(parts->keys.parts(), parts->totals).key();
     const auto halves = std::make_shared<StepTraits::Partials>();
     builder.GroupBy(parts->keys.parts(), {.keeps_key = true});

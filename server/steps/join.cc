@@ -22,6 +22,8 @@ struct Settings {
   OutputId unmatched;
   std::optional<size_t> probe;
   bool expects_one;
+  // The two sides' times have one name, and would clash.
+  bool leaves_out_time;
 };
 
 class Join final : public RecordStep {
@@ -30,7 +32,9 @@ class Join final : public RecordStep {
       : settings_(settings),
         matcher_(settings.match, context),
         paired_(settings.kind == v1::JOIN_KIND_FULL ? matcher_.table().size() : 0) {
-    for (const ExprPtr& part : settings.match.table_key) {
+    StepTraits::Key left_out = PartsOf(settings.match.table_key);
+    if (settings.leaves_out_time) left_out.push_back(settings.match.table_time.get());
+    for (const Expr* part : left_out) {
       const Path* path = part->path();
       if (settings.merger.into() || path == nullptr || path->is_root() ||
           !path->segments().back().key.is_text())
@@ -169,12 +173,18 @@ std::unique_ptr<StepPlan> BuildJoin(const v1::JoinStep& step, StepBuilder& build
     probe = builder.AddProbe(
         {absl::StrCat("no row of ", Code(step.table()), " matched any of "), "record"});
   }
-  return builder.Plan<Join>(Settings{{step.table(), step.key(), step.table_key(), "", builder},
-                                     {step.table(), step.into(), step.on_clash(), builder},
-                                     kind,
-                                     builder.NamedOutput(step.unmatched()),
-                                     probe,
-                                     step.expect() == v1::EXPECT_ONE});
+  const v1::AsOf& as_of = step.as_of();
+  const bool leaves_out_time = step.has_as_of() && step.on_clash() <= v1::ON_CLASH_ERROR &&
+                               (as_of.table_time().empty() || as_of.table_time() == as_of.time());
+  return builder.Plan<Join>(Settings{
+      {{step.table(), step.key(), &step.table_key(), step.has_as_of() ? &step.as_of() : nullptr},
+       builder},
+      {step.table(), step.into(), step.on_clash(), builder},
+      kind,
+      builder.NamedOutput(step.unmatched()),
+      probe,
+      step.expect() == v1::EXPECT_ONE,
+      leaves_out_time});
 }
 
 }  // namespace sluice

@@ -51,13 +51,17 @@ class Lookup final : public RecordStep {
 
   absl::Status RejectMiss(Record input, bool has_row, Output& out) const {
     const std::string table = Code(matcher_.table().name());
-    const std::string key = DescribeKey(settings_.match.key, input.value, out.evaluator());
     const std::string difference = has_row ? "" : matcher_.NearMiss(input, out);
+    std::string lack = absl::StrCat("the table ", table, " has no row with that key");
+    if (has_row) {
+      lack =
+          absl::StrCat("its row in the table ", table, " has no ", Code(settings_.value->code()));
+    } else if (settings_.match.time != nullptr &&
+               (settings_.match.key.empty() || matcher_.HasKeyOf(input, out))) {
+      lack = absl::StrCat("the table ", table, " has no row for that time or an earlier one");
+    }
     out.evaluator().Fail(
-        absl::StrCat(key, ", and ",
-                     has_row ? absl::StrCat("its row in the table ", table, " has no ",
-                                            Code(settings_.value->code()))
-                             : absl::StrCat("the table ", table, " has no row with that key"),
+        absl::StrCat(matcher_.DescribeRecord(input, out), ", and ", lack,
                      difference.empty() ? "; to allow that, set `on_missing: keep` or a `fallback`"
                                         : absl::StrCat(", but one that differs in ", difference)));
     return out.Reject(input);
@@ -70,8 +74,10 @@ class Lookup final : public RecordStep {
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildLookup(const v1::LookupStep& step, StepBuilder& builder) {
-  Settings settings{{step.table(), step.key(), step.table_key(),
-                     step.value().empty() ? "$" : step.value(), builder}};
+  Settings settings{
+      {{step.table(), step.key(), &step.table_key(), step.has_as_of() ? &step.as_of() : nullptr,
+        step.value().empty() ? "$" : step.value()},
+       builder}};
   if (!step.value().empty())
     settings.value = builder.Compile(step.value(), builder.ContextOn("matching row"));
   if (builder.Require(!step.into().empty(), "into")) settings.into = builder.Field(step.into());

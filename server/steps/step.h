@@ -132,6 +132,15 @@ struct Findings {
   std::vector<std::pair<std::string, std::string>> totals;
 };
 
+// Gives a record's position in the whole data set, for a message. A shard's call numbers only its
+// own records. Use it only once the step has had all its input, or in an ordered step. It
+// gives 0 where there is no position to give.
+struct Locator {
+  int64_t InDataSet(int64_t position) const { return translate ? translate(position) : position; }
+
+  std::function<int64_t(int64_t)> translate;
+};
+
 // What a step may use while it lives.
 struct StepContext {
   Resources resources;
@@ -149,6 +158,7 @@ struct StepContext {
   size_t lanes;
   // Null unless its message has steps of its own.
   InnerSteps* inner = nullptr;
+  Locator locator = {};
 };
 
 }  // namespace sluice

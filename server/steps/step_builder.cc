@@ -15,7 +15,8 @@
 namespace sluice {
 
 IndexSpec StepTraits::Index::Bind(std::span<const Value> values) const {
-  return {RowExpressions::Bind(key, params, values), RowExpressions::Bind(agreed, params, values)};
+  return {RowExpressions::Bind(key, params, values), RowExpressions::Bind(agreed, params, values),
+          RowExpressions::Bind(time, params, values)};
 }
 
 void StepBuilder::ScopeBy(const ExprList& key) {

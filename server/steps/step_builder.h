@@ -54,6 +54,7 @@ struct StepTraits {
     std::vector<std::string> key;
     // As in IndexSpec.
     std::vector<std::string> agreed;
+    std::vector<std::string> time;
     // The names of the pipeline's parameters.
     std::vector<std::string> params;
   };

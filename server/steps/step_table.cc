@@ -37,6 +37,10 @@ std::unique_ptr<StepPlan> BuildStep(const v1::Step& step, StepBuilder& builder) 
     STEP(route, Route)
     STEP(rewrite, Rewrite)
     STEP(append, Append)
+    STEP(annotate, Annotate)
+    STEP(diff, Diff)
+    STEP(spread, Spread)
+    STEP(unpivot, Unpivot)
     case v1::Step::OPERATION_NOT_SET:
       break;
   }

@@ -1,22 +1,32 @@
+#include <utility>
+
 #include "base/problem.h"
 #include "base/status_macros.h"
 #include "expr/unreadable.h"
 #include "steps/step_builder.h"
 #include "steps/support/lost_fields.h"
-#include "steps/support/totals.h"
+#include "steps/totals/totals_compiler.h"
 
 namespace sluice {
 namespace {
 
+struct Settings {
+  TotalFields fields;
+  Totals totals;
+};
+
 class Tally final : public TotalsStep {
  public:
-  Tally(const Totals& totals, const StepContext& context)
-      : TotalsStep(totals, context), findings_(context.findings) {}
+  Tally(const Settings& settings, const StepContext& context)
+      : TotalsStep(settings.totals, context),
+        fields_(settings.fields),
+        findings_(context.findings) {}
 
   absl::Status Emit(Group group, std::span<const Value> /*key*/, Members members,
                     Output& out) const override {
-    const Value result =
-        WithTotals(Value::Object({}, out.arena()), group, members, out.evaluator());
+    const Value result = Compute(group, members, out.evaluator())
+                             ? fields_.WriteInto(Value::Object({}, out.arena()), out.evaluator())
+                             : Value::Error();
     RETURN_IF_ERROR(out.evaluator().aborted());
     if (result.failed()) return Failure(ProblemKind::kRecord, out.evaluator().cause());
     for (const Field& total : result.fields()) {
@@ -30,6 +40,7 @@ class Tally final : public TotalsStep {
   }
 
  private:
+  const TotalFields& fields_;
   Findings& findings_;
 };
 
@@ -43,7 +54,9 @@ std::unique_ptr<StepPlan> BuildTally(const v1::TallyStep& step, StepBuilder& bui
   builder.GroupBy(
       {}, {.always_has_group = true, .passes_records = true, .is_provisional = builder.is_inner()});
   builder.traits().outlasts_arrays = builder.traits().emits_in_place = true;
-  return builder.Plan<Tally>(Totals(step.totals(), {}, Totals::Gaps::kWarn, builder));
+  TotalsCompiler compiler(builder, TotalsCompiler::Reach::kGroup);
+  TotalFields fields(step.totals(), {}, compiler);
+  return builder.Plan<Tally>(Settings{std::move(fields), compiler.Finish(Gaps::kWarn)});
 }
 
 }  // namespace sluice

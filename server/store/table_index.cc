@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <bit>
+#include <optional>
 #include <ranges>
 #include <utility>
 
@@ -87,11 +88,16 @@ class TableIndex::Builder {
 
   absl::Status Run() {
     const Parallel& parallel = table_.resources().parallel;
+    if (has_times()) times_.resize(rows_);
     RETURN_IF_ERROR(
         parallel.ForEach(ranges_.size(), [this](size_t range) { return ReadRange(range); }));
-    index_.next_.resize(rows_);
+    if (has_times()) {
+      index_.timelines_.resize(index_.partitions_.size());
+    } else {
+      index_.next_.resize(rows_);
+    }
     RETURN_IF_ERROR(parallel.ForEach(index_.partitions_.size(), [this](size_t partition) {
-      FillPartition(partition);
+      has_times() ? FillTimelines(partition) : FillPartition(partition);
       return cancellation_.Check();
     }));
     for (const KeyMap& partition : index_.partitions_) index_.keys_ += partition.size();
@@ -109,11 +115,16 @@ class TableIndex::Builder {
     size_t count = 0;
   };
 
+  bool has_times() const { return !spec_.time.codes.empty(); }
+
   absl::Status ReadRange(size_t range) {
     constexpr size_t kRowsAtOnce = 64;
     CompiledExpressions compiled(spec_.key, table_.resources().limits, cancellation_);
     Evaluator& evaluator = compiled.evaluator();
     RETURN_IF_ERROR(evaluator.aborted());
+    std::optional<CompiledExpressions> time;
+    if (has_times()) time.emplace(spec_.time, table_.resources().limits, cancellation_);
+    if (time) RETURN_IF_ERROR(time->evaluator().aborted());
     std::vector<Keys>& partitions = ranges_[range];
     partitions.resize(index_.partitions_.size());
     Buffer key;
@@ -127,9 +138,15 @@ class TableIndex::Builder {
       for (const char* packed : rows) {
         const Arena::Scope row_scope(evaluator.arena());
         key.Clear();
-        const KeyState state = (spec_.is_loose ? AppendLooseKeys : AppendKeys)(
-            compiled.parts(), evaluator.Unpack(packed), evaluator, key);
+        const Value row = evaluator.Unpack(packed);
+        KeyState state =
+            (spec_.is_loose ? AppendLooseKeys : AppendKeys)(compiled.parts(), row, evaluator, key);
         if (state == KeyState::kFailed) return table_.FailureOnRow(number, evaluator);
+        if (state == KeyState::kFilled && time) {
+          const Arena::Scope time_scope(time->evaluator().arena());
+          state = ReadInstant(*time->parts()[0], row, time->evaluator(), times_[number]);
+          if (state == KeyState::kFailed) return table_.FailureOnRow(number, time->evaluator());
+        }
         if (state == KeyState::kFilled) {
           const uint32_t hash = KeyMap::Key(key.view()).short_hash();
           Keys& keys = partitions[NumberOfPartition(hash, partitions.size())];
@@ -165,6 +182,20 @@ class TableIndex::Builder {
     if (map.size() < count) has_repeats_ = true;
   }
 
+  void FillTimelines(size_t partition) {
+    KeyMap& map = index_.partitions_[partition];
+    Vector<Timelines::Row> rows;
+    for (std::vector<Keys>& range : ranges_) {
+      const Buffer keys = std::move(range[partition].bytes);
+      for (const char* at = keys.data(); at != keys.view().end();) {
+        const auto [number, hash] = LoadAt<std::array<uint32_t, 2>>(at);
+        at += 2 * sizeof(uint32_t);
+        rows.push_back({times_[number], map.FindOrAdd({ReadPart(at), hash}, map.size()), number});
+      }
+    }
+    index_.timelines_[partition] = Timelines(rows, map.size());
+  }
+
   const Table& table_;
   const IndexSpec& spec_;
   const Cancellation& cancellation_;
@@ -172,6 +203,8 @@ class TableIndex::Builder {
   const size_t rows_;
   // By range, and then by partition.
   std::vector<std::vector<Keys>> ranges_;
+  // By row, if it has times.
+  Vector<Instant> times_;
   std::atomic<bool> has_repeats_ = false;
 };
 
@@ -186,8 +219,17 @@ absl::StatusOr<std::shared_ptr<const TableIndex>> TableIndex::Build(
   return index;
 }
 
+void TableIndex::FindAsOf(absl::string_view key, Instant time, Rows& rows) const {
+  const KeyMap::Key wanted(key);
+  const size_t partition = NumberOfPartition(wanted.short_hash(), partitions_.size());
+  const uint32_t* line = partitions_[partition].Find(wanted);
+  if (line == nullptr) return;
+  if (const auto latest = timelines_[partition].Latest(*line, time)) rows.push_back(*latest);
+}
+
 void TableIndex::Prefetch(std::span<uint32_t> short_hashes, const RecordStore& rows) const {
   for (const uint32_t hash : short_hashes) PartitionOf(hash).PrefetchSlot(hash);
+  if (!timelines_.empty()) return;
   // Each hash gives way to its row's number.
   for (uint32_t& hash : short_hashes) {
     const uint32_t* first = PartitionOf(hash).PrefetchKey(hash);

@@ -14,6 +14,7 @@
 #include "expr/expr.h"
 #include "store/key_map.h"
 #include "store/record_store.h"
+#include "store/timelines.h"
 
 namespace sluice {
 
@@ -39,6 +40,8 @@ struct IndexSpec {
   RowExpressions key;
   // If it has a code, rows with one key must agree in that.
   RowExpressions agreed;
+  // If it has a code, a key's rows are found by that time.
+  RowExpressions time;
   // It has loose keys, and only the table's first rows: enough to explain a near miss.
   bool is_loose = false;
 };
@@ -62,11 +65,21 @@ class TableIndex {
     rows.push_back(link);
   }
 
+  // In its place, for an index with times, which leaves out the rows whose time is blank: appends
+  // the key's latest row that is not after `time`.
+  void FindAsOf(absl::string_view key, Instant time, Rows& rows) const;
+
+  bool Has(absl::string_view key) const {
+    const KeyMap::Key wanted(key);
+    return PartitionOf(wanted.short_hash()).Find(wanted) != nullptr;
+  }
+
   // Whether look-ups wait for memory. If so, this starts to fetch what they will read for keys with
   // those hashes, and their first rows.
   bool is_large() const { return partitions_.size() > 1; }
   void Prefetch(std::span<uint32_t> short_hashes, const RecordStore& rows) const;
 
+  size_t keys() const { return keys_; }
   bool empty() const { return keys_ == 0; }
   bool is_unique() const { return next_.empty(); }
 
@@ -87,9 +100,10 @@ class TableIndex {
     return partitions_[NumberOfPartition(short_hash, partitions_.size())];
   }
 
-  // Each key's link to its first row.
+  // Each key's link to its first row or, with times, its number in the partition's timelines.
   std::vector<KeyMap> partitions_;
   Vector<uint32_t> next_;
+  std::vector<Timelines> timelines_;
   size_t keys_ = 0;
 };
 

@@ -31,7 +31,7 @@ Kind KindOfResult(absl::string_view function) {
     return Kind::kText;
   }
   if (IsOneOf(function, {"length", "index_of", "number", "round", "floor", "ceil", "abs", "sum",
-                         "avg", "time", "time_floor", "time_add", "count", "count_distinct"})) {
+                         "avg", "time", "time_floor", "time_add"})) {
     return Kind::kNumber;
   }
   if (IsOneOf(function, {"contains", "starts_with", "ends_with", "matches", "any", "all", "has",
@@ -225,20 +225,39 @@ class Walker {
     }
   }
 
-  Shape Total(const Syntax& node) {
+  Shape Total(const Syntax& node, TotalCall::Type type) {
+    using enum TotalCall::Type;
     const ExpressionContext inner{context_.source, *context_.group};
-    const Shape input = node.parts.empty() ? Shape() : Walker(inner, reader_).Of(node.parts[0]);
-    if (node.text == "list") return shapes_.ArrayOf(input);
-    if (IsOneOf(node.text, {"min", "max", "first", "last"})) return input.Unsure();
-    return Shape::Sure(KindOfResult(node.text)).SureOnlyIf(node.text != "avg");
+    std::vector<Shape> inputs;
+    inputs.reserve(node.parts.size());
+    for (const Syntax& part : node.parts) inputs.push_back(Walker(inner, reader_).Of(part));
+    switch (type) {
+      case kCount:
+      case kCountDistinct:
+      case kSum:
+      case kRank:
+        return Shape::Sure(Kind::kNumber);
+      case kAvg:
+      case kStddev:
+      case kMedian:
+      case kPercentile:
+        return {.kind = Kind::kNumber};
+      case kAny:
+      case kAll:
+        return Shape::Sure(Kind::kBool);
+      case kJoin:
+        return Shape::Sure(Kind::kText);
+      case kList:
+        return shapes_.ArrayOf(inputs.front());
+      default:
+        return inputs.front().Unsure();
+    }
   }
 
   Shape Call(const Syntax& node) {
     const std::string& name = node.text;
-    if (context_.group != nullptr && locals_.empty() &&
-        IsOneOf(name, {"count", "count_distinct", "sum", "avg", "min", "max", "first", "last",
-                       "list", "join"})) {
-      return Total(node);
+    if (context_.group != nullptr && locals_.empty()) {
+      if (const auto total = context_.total_scope->TypeOf(node)) return Total(node, *total);
     }
     std::vector<Shape> arguments;
     for (const Syntax& part : node.parts) {

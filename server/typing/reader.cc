@@ -43,9 +43,18 @@ Shape Reader::Expression(const std::string& source, const Shape& record) {
   return syntax.ok() ? ShapeOfExpression(*syntax, {source, record}, *this) : Shape();
 }
 
-Shape Reader::Total(const std::string& source, const Shape& records, const Shape& earlier) {
+Shape Reader::Total(const std::string& source, const std::string& path, const Shape& records,
+                    const Shape& earlier, TotalScope& scope) {
   const absl::StatusOr<Syntax> syntax = ParseExpression(source, limits_.max_expression_depth);
-  return syntax.ok() ? ShapeOfExpression(*syntax, {source, earlier, &records}, *this) : Shape();
+  if (!syntax.ok()) return {};
+  const Shape shape = ShapeOfExpression(*syntax, {source, earlier, &records, &scope}, *this);
+  if (const auto name = RouteOf(path).front()) scope.AddTotal(*name, *syntax);
+  return shape;
+}
+
+bool Reader::HasTotal(const std::string& source, const TotalScope& scope) const {
+  const absl::StatusOr<Syntax> syntax = ParseExpression(source, limits_.max_expression_depth);
+  return syntax.ok() && scope.HasTotal(*syntax);
 }
 
 Shape Reader::Lambda(const std::string& source, const Shape& argument, const Shape& record) {

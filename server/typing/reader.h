@@ -8,6 +8,7 @@
 #include "absl/strings/string_view.h"
 #include "base/limits.h"
 #include "expr/json_path_syntax.h"
+#include "expr/total_calls.h"
 #include "typing/findings.h"
 #include "typing/shape.h"
 
@@ -35,8 +36,11 @@ class Reader {
 
   // What the expression gives for `record`.
   Shape Expression(const std::string& source, const Shape& record);
-  // The same for a total over `records`, which may also read `earlier`.
-  Shape Total(const std::string& source, const Shape& records, const Shape& earlier);
+  // The same for a total over `records`, which may also read `earlier`. It adds the total to
+  // `scope`, unless its `path` is empty.
+  Shape Total(const std::string& source, const std::string& path, const Shape& records,
+              const Shape& earlier, TotalScope& scope);
+  bool HasTotal(const std::string& source, const TotalScope& scope) const;
   // The same for a lambda, which is given `argument`.
   Shape Lambda(const std::string& source, const Shape& argument, const Shape& record);
   // Refuses a path of `remove` that leads nowhere.

@@ -47,8 +47,7 @@ class StepWalker {
         for (const std::string& key : step.limit().by()) Read(key);
         return record_;
       case v1::Step::kTally:
-        for (const auto& total : step.tally().totals())
-          reader_.Total(total.expression(), record_, {});
+        WithTotals(shapes_.ObjectOf({}), step.tally().totals(), {});
         return record_;
       case v1::Step::kDedupe:
         for (const std::string& key : step.dedupe().by()) Read(key);
@@ -94,6 +93,15 @@ class StepWalker {
         return Rewrite(step.rewrite());
       case v1::Step::kAppend:
         return shapes_.Either(record_, surroundings_.Table(step.append().table()));
+      case v1::Step::kAnnotate:
+        for (const v1::NamedExpression& key : step.annotate().by()) Read(key.expression());
+        return WithTotals(record_, step.annotate().set(), {});
+      case v1::Step::kDiff:
+        return Diff(step.diff());
+      case v1::Step::kSpread:
+        return Spread(step.spread());
+      case v1::Step::kUnpivot:
+        return Unpivot(step.unpivot());
       default:
         return {};
     }
@@ -248,9 +256,15 @@ class StepWalker {
     }
   }
 
+  void MatchTimes(const v1::AsOf& as_of, const Shape& row) {
+    Read(as_of.time());
+    reader_.Expression(as_of.table_time().empty() ? as_of.time() : as_of.table_time(), row);
+  }
+
   Shape Join(const v1::JoinStep& step) {
     Shape row = surroundings_.Table(step.table());
     Match(step.key(), step.table_key(), row);
+    MatchTimes(step.as_of(), row);
     surroundings_.Output(step.unmatched(), record_);
     const v1::JoinKind kind = step.kind();
     if (kind == v1::JOIN_KIND_SEMI || kind == v1::JOIN_KIND_ANTI) return record_;
@@ -307,6 +321,7 @@ class StepWalker {
   Shape Lookup(const v1::LookupStep& step) {
     const Shape row = surroundings_.Table(step.table());
     Match(step.key(), step.table_key(), row);
+    MatchTimes(step.as_of(), row);
     Shape value = step.value().empty() ? row : reader_.Expression(step.value(), row);
     if (step.has_fallback()) value = shapes_.Either(value, Constant(step.fallback()));
     return step.on_missing() == v1::ON_MISSING_KEEP ? MaybeWrite(record_, step.into(), value)
@@ -331,11 +346,68 @@ class StepWalker {
         step.count_into());
   }
 
-  Shape Aggregate(const v1::AggregateStep& step) {
-    Shape result = Keys(step.by());
-    for (const v1::NamedExpression& total : step.totals())
-      result = Write(result, total.name(), reader_.Total(total.expression(), record_, result));
+  TotalScope ScopeOf(const NamedExpressions& by) {
+    TotalScope scope;
+    for (const v1::NamedExpression& key : by) {
+      const auto route = reader_.RouteOf(key.name().empty() ? key.expression() : key.name());
+      if (route.front()) scope.AddKey(*route.front());
+    }
+    return scope;
+  }
+
+  Shape WithTotals(Shape result, const NamedExpressions& totals, TotalScope scope) {
+    for (const v1::NamedExpression& total : totals) {
+      result = Write(result, total.name(),
+                     reader_.Total(total.expression(), total.name(), record_, result, scope));
+    }
     return result;
+  }
+
+  Shape Aggregate(const v1::AggregateStep& step) {
+    return WithTotals(Keys(step.by()), step.totals(), ScopeOf(step.by()));
+  }
+
+  Shape Diff(const v1::DiffStep& step) {
+    const Shape row = surroundings_.Table(step.table());
+    Match(step.key(), {}, row);
+    const bool has_one_type = row.message != nullptr && row.message == record_.message;
+    for (const std::string& path : step.ignore())
+      reader_.ThroughArrays(path, has_one_type ? record_ : Shape());
+    const Site site = reader_.SiteOf(&step);
+    const Shape text = Shape::Sure(Kind::kText);
+    return shapes_.ObjectOf({{"change", text, site},
+                             {"fields", shapes_.ArrayOf(text).Unsure(), site},
+                             {"before", row.Unsure(), site},
+                             {"after", record_.Unsure(), site}});
+  }
+
+  Shape Spread(const v1::SpreadStep& step) {
+    const Shape keys = Keys(step.by());
+    Read(step.name());
+    TotalScope scope = ScopeOf(step.by());
+    if (reader_.HasTotal(step.value(), scope)) {
+      reader_.Total(step.value(), "", record_, keys, scope);
+    } else {
+      Read(step.value());
+    }
+    const std::span<const Member> members = shapes_.MembersOf(keys);
+    return shapes_.ObjectOf({members.begin(), members.end()}, Shape());
+  }
+
+  Shape Unpivot(const v1::UnpivotStep& step) {
+    Shape rest = step.fields().empty() ? shapes_.ObjectOf({}) : record_;
+    for (const std::string& path : step.keep()) rest = Write(rest, path, Read(path));
+    std::optional<Shape> value;
+    for (const std::string& path : step.fields()) {
+      const Shape field = Read(path);
+      value = value ? shapes_.Either(*value, field) : field;
+      rest = shapes_.Without(rest, reader_.RouteOf(path));
+    }
+    rest = shapes_.With(rest, reader_.RouteOf(step.name_into().empty() ? "name" : step.name_into()),
+                        Shape::Sure(Kind::kText), reader_.SiteOf(&step.name_into()));
+    return shapes_.With(rest,
+                        reader_.RouteOf(step.value_into().empty() ? "value" : step.value_into()),
+                        value.value_or(Shape()).Unsure(), reader_.SiteOf(&step.value_into()));
   }
 
   Shape JoinArray(const v1::JoinArrayStep& step) {
@@ -397,7 +469,7 @@ bool PassesEveryRecord(const v1::Step& step) {
   if (step.has_each()) return std::ranges::all_of(step.each().steps(), PassesEveryRecord);
   return step.has_select() || step.has_rewrite() || step.has_append() || step.has_none() ||
          step.has_map() || step.has_sort() || step.has_tally() || step.has_lookup() ||
-         step.has_aggregate() || step.has_stack() || step.has_join_array() ||
+         step.has_aggregate() || step.has_annotate() || step.has_stack() || step.has_join_array() ||
          kind == v1::JOIN_KIND_LEFT || kind == v1::JOIN_KIND_FULL || kind == v1::JOIN_KIND_NEST;
 }
 

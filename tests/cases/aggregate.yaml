@@ -34,7 +34,7 @@
   pipeline: {on_error: reject, steps: [aggregate: {by: k, totals: {top: max(v)}}]}
   input: [{"k": 1, "v": 1}, {"k": 2, "v": 1}, {"k": 1, "v": "x"}]
   output: [{"k": 2, "top": 1}]
-  outputs: {rejects: [{"step": "1:aggregate", "position": 1, "error": "`max(v)` compares unlike types: a number and text", "record": {"k": 1}}]}
+  outputs: {rejects: [{"step": "1:aggregate", "position": 1, "error": "`max(v)` compares unlike types: a number and text, which comes first at position 3", "record": {"k": 1}}]}
 - name: a sum goes past 64 bits
   pipeline: {steps: [aggregate: {totals: {s: sum(v)}}]}
   input: [{"v": 9223372036854775807}, {"v": 9223372036854775807}, {"v": 0.5}]

@@ -97,6 +97,47 @@ TEST(LimitsTest, AFullServerSpillsFirstAndRefusesLast) {
   EXPECT_EQ(engine.disk().used(), 0);
 }
 
+TEST(LimitsTest, ReportsSpillOnAFullServer) {
+  const std::string input = Numbered(120'000);
+  const Conditions conditions{.cuts = {100'000}, .tables = {{"t", "{\"n\":1}"}}};
+  for (const char* pipeline :
+       {"- annotate: {by: n % 60000, set: {s: sum(n), next: next(n)}}",
+        "- annotate: {by: n % 60000, over: so_far, last: 2, set: {m: max(n)}}",
+        "- aggregate: {totals: {m: median(n * 1e20)}}",
+        "- spread: {by: {k: n % 60000}, name: n % 7, value: count()}",
+        "- diff: {table: t, key: n}"}) {
+    Engine small({.memory = 8 * kMiB}, 1);
+    const Outcome outcome = RunOn(small, pipeline, input, conditions);
+    EXPECT_EQ(outcome.error(), "") << pipeline;
+    EXPECT_GT(outcome.spilled, 0) << pipeline;
+    EXPECT_TRUE(outcome.main() == RunPipeline(pipeline, input, conditions).main()) << pipeline;
+    EXPECT_EQ(small.disk().used(), 0);
+  }
+}
+
+TEST(LimitsTest, LongFramesStayWhileTheirKeysSpill) {
+  const std::string input = Numbered(5000);
+  const std::string pipeline =
+      "- annotate: {by: 'n % 10 == 0 ? n : 0', over: so_far, set: {m: median(n), s: sum(n)}}";
+  const Outcome spilled = RunPipeline(pipeline, input, {.limits = {.call_memory = 64 * kKiB}});
+  EXPECT_GT(spilled.spilled, 0) << spilled.error();
+  EXPECT_TRUE(spilled.main() == RunPipeline(pipeline, input).main());
+}
+
+TEST(LimitsTest, SpreadHasOnlySoManyNames) {
+  for (const char* value : {"n", "sum(n)"}) {
+    const std::string pipeline = absl::StrCat("- spread: {name: n, value: ", value, "}");
+    const Limits limits{.max_spread_names = 500};
+    EXPECT_EQ(RunPipeline(pipeline, Numbered(500), {.limits = limits}).error(), "");
+    const Outcome refused = RunPipeline(pipeline, Numbered(501), {.limits = limits});
+    ExpectRefusal(refused, "--max-spread-names (500)");
+    // It never gets to the bad record, and says the same however the names were shared out.
+    EXPECT_EQ(
+        RunPipeline(pipeline, Numbered(50'000) + "oops", {.limits = limits, .threads = 3}).error(),
+        refused.error());
+  }
+}
+
 TEST(LimitsTest, WhatIsKeptOfTinyAndBadRecordsIsCharged) {
   const Conditions conditions{.limits = {.memory = 8 * kMiB}};
   // The first is framed as it arrives. In the second, all the bad records are in one chunk.

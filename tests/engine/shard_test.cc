@@ -216,7 +216,8 @@ std::string AnyAggregate() {
     totals.push_back(absl::StrCat(
         "t", i, ": '",
         OneOf({"count()", "count(w)", "sum(v)", "avg(v)", "sum(v / 3)", "min(v)", "max(v)",
-               "max(w)", "first(w)", "last(w)", "last($)", "1 / (count() - 2)"}),
+               "max(w)", "first(w)", "last(w)", "last($)", "1 / (count() - 2)", "stddev(v)",
+               "min_by(i, v)", "max_by(v, w)", "any(v == 1)", "all(v != null)"}),
         "'"));
   }
   return absl::StrCat("aggregate: {", OneOf({"", "by: k, ", "by: k, ", "by: {k: k, odd: i % 2}, "}),
@@ -279,7 +280,8 @@ TEST(ShardTest, PartialTotalsAreCheckedAndAccountedFor) {
     cluster.on_shuffle = [&](Rows& rows) { rows = Numbered(partials); };
     return cluster.Run({R"({"k":1,"v":2})"}).error();
   };
-  const std::string good = R"({"records":1,"k0":1,"t0":2,"t1":1,"t2":2,"t3":3,"t4":8})";
+  const std::string good =
+      R"({"records":1,"k0":1,"t0":2,"t1":1,"t2":2,"t3":3,"t4":1,"t5":0,"t6":0})";
   EXPECT_EQ(error({good}), "");
   EXPECT_THAT(error({}), HasSubstr("got 1 record but accounts for 0"));
   EXPECT_THAT(error({good, good}), HasSubstr("got 1 record but accounts for 2"));
@@ -292,7 +294,8 @@ TEST(ShardTest, PartialTotalsAreCheckedAndAccountedFor) {
       {R"(t0":2)", R"(t0":1e-999999999)"},
       {R"(t1":1)", R"(t1":-1)"},
       {R"(t3":3)", R"(t3":300)"},
-      {R"(t4":8)", R"(t4":136)"}};
+      {R"(t3":3)", R"(t3":4)"},
+      {R"(t4":1)", R"(t4":1.5)"}};
   for (const auto& damage : damages) {
     EXPECT_THAT(error({absl::StrReplaceAll(good, {damage})}),
                 HasSubstr("is not one of this step's partial totals"))

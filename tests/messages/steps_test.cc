@@ -81,6 +81,14 @@ TEST_F(Parcels, MergingKeepsTheFirstUnknownFieldsAndWarnsOfTheRest) {
   EXPECT_THAT(answer.warnings(), HasSubstr("the duplicates that were merged"));
 }
 
+TEST_F(Parcels, AnnotatingKeepsUnknownFields) {
+  for (const char* over : {"all", "so_far"}) {
+    Answer answer = RunOn({Parcel("id: 1 name: 'a'") + kSeven + Box(3, "n: 2", kEight)},
+                          absl::StrCat("annotate: {over: ", over, ", set: {price: sum(box.n)}}"));
+    EXPECT_THAT(Shown(answer), ElementsAre(R"(id: 1 name: "a" box { n: 2 99: 8 } price: 2 99: 7)"));
+  }
+}
+
 TEST_F(Parcels, AMessageThatAScriptLeavesAloneComesBackByteForByte) {
   const std::string odd = kSeven + Box(4, "n: 1", kEight) + Parcel("id: 2");
   EXPECT_THAT(RunOn({Parcel("id: 1") + kEight, odd}, "filter_js: p => p.id > 1").main(),

@@ -539,6 +539,59 @@ func (ValueKind) EnumDescriptor() ([]byte, []int) {
 	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{8}
 }
 
+// Which of a key's records a total covers.
+type Over int32
+
+const (
+	// `all`.
+	Over_OVER_UNSPECIFIED Over = 0
+	// All of them, so results come when the input ends.
+	Over_OVER_ALL Over = 1
+	// Those up to and including this one, so each result comes at once. There is no `next`.
+	Over_OVER_SO_FAR Over = 2
+)
+
+// Enum value maps for Over.
+var (
+	Over_name = map[int32]string{
+		0: "OVER_UNSPECIFIED",
+		1: "OVER_ALL",
+		2: "OVER_SO_FAR",
+	}
+	Over_value = map[string]int32{
+		"OVER_UNSPECIFIED": 0,
+		"OVER_ALL":         1,
+		"OVER_SO_FAR":      2,
+	}
+)
+
+func (x Over) Enum() *Over {
+	p := new(Over)
+	*p = x
+	return p
+}
+
+func (x Over) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Over) Descriptor() protoreflect.EnumDescriptor {
+	return file_sluice_v1_steps_proto_enumTypes[9].Descriptor()
+}
+
+func (Over) Type() protoreflect.EnumType {
+	return &file_sluice_v1_steps_proto_enumTypes[9]
+}
+
+func (x Over) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Over.Descriptor instead.
+func (Over) EnumDescriptor() ([]byte, []int) {
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{9}
+}
+
 // One operation of a pipeline. In a pipeline file, a scalar or list in place of an operation's
 // message fills that message's first field.
 type Step struct {
@@ -573,6 +626,10 @@ type Step struct {
 	//	*Step_Route
 	//	*Step_Rewrite
 	//	*Step_Append
+	//	*Step_Annotate
+	//	*Step_Diff
+	//	*Step_Spread
+	//	*Step_Unpivot
 	Operation isStep_Operation `protobuf_oneof:"operation"`
 	// What reports and errors call the step. Default: its operation.
 	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -851,6 +908,42 @@ func (x *Step) GetAppend() *AppendStep {
 	return nil
 }
 
+func (x *Step) GetAnnotate() *AnnotateStep {
+	if x != nil {
+		if x, ok := x.Operation.(*Step_Annotate); ok {
+			return x.Annotate
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetDiff() *DiffStep {
+	if x != nil {
+		if x, ok := x.Operation.(*Step_Diff); ok {
+			return x.Diff
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetSpread() *SpreadStep {
+	if x != nil {
+		if x, ok := x.Operation.(*Step_Spread); ok {
+			return x.Spread
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetUnpivot() *UnpivotStep {
+	if x != nil {
+		if x, ok := x.Operation.(*Step_Unpivot); ok {
+			return x.Unpivot
+		}
+	}
+	return nil
+}
+
 func (x *Step) GetName() string {
 	if x != nil {
 		return x.Name
@@ -992,6 +1085,26 @@ type Step_Append struct {
 	Append *AppendStep `protobuf:"bytes,27,opt,name=append,proto3,oneof"`
 }
 
+type Step_Annotate struct {
+	// Adds running or group totals to each record.
+	Annotate *AnnotateStep `protobuf:"bytes,28,opt,name=annotate,proto3,oneof"`
+}
+
+type Step_Diff struct {
+	// Compares the input with an earlier table.
+	Diff *DiffStep `protobuf:"bytes,29,opt,name=diff,proto3,oneof"`
+}
+
+type Step_Spread struct {
+	// Turns records into the fields of a cross-tab.
+	Spread *SpreadStep `protobuf:"bytes,30,opt,name=spread,proto3,oneof"`
+}
+
+type Step_Unpivot struct {
+	// Turns fields into records.
+	Unpivot *UnpivotStep `protobuf:"bytes,31,opt,name=unpivot,proto3,oneof"`
+}
+
 func (*Step_None) isStep_Operation() {}
 
 func (*Step_Filter) isStep_Operation() {}
@@ -1043,6 +1156,14 @@ func (*Step_Route) isStep_Operation() {}
 func (*Step_Rewrite) isStep_Operation() {}
 
 func (*Step_Append) isStep_Operation() {}
+
+func (*Step_Annotate) isStep_Operation() {}
+
+func (*Step_Diff) isStep_Operation() {}
+
+func (*Step_Spread) isStep_Operation() {}
+
+func (*Step_Unpivot) isStep_Operation() {}
 
 // An expression, and the field that its value is written to.
 type NamedExpression struct {
@@ -1439,7 +1560,7 @@ type JoinStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The table's name. Required.
 	Table string `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
-	// Expressions on the record. Required.
+	// Expressions on the record. Required, unless there is an `as_of`.
 	Key []string `protobuf:"bytes,2,rep,name=key,proto3" json:"key,omitempty"`
 	// As many expressions on the table's row. Default: `key`.
 	TableKey []string `protobuf:"bytes,3,rep,name=table_key,json=tableKey,proto3" json:"table_key,omitempty"`
@@ -1452,7 +1573,10 @@ type JoinStep struct {
 	// An output for the records that an `inner`, `semi` or `anti` join drops. Default: none.
 	Unmatched string `protobuf:"bytes,7,opt,name=unmatched,proto3" json:"unmatched,omitempty"`
 	// How many rows a record may match. Default: `many`.
-	Expect        Expect `protobuf:"varint,8,opt,name=expect,proto3,enum=sluice.v1.Expect" json:"expect,omitempty"`
+	Expect Expect `protobuf:"varint,8,opt,name=expect,proto3,enum=sluice.v1.Expect" json:"expect,omitempty"`
+	// Pairs a record with only the row that was in force at its time. If the two times have one name,
+	// the pair has the record's, unless `on_clash` says otherwise. Default: all the key's rows.
+	AsOf          *AsOf `protobuf:"bytes,9,opt,name=as_of,json=asOf,proto3" json:"as_of,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1543,6 +1667,13 @@ func (x *JoinStep) GetExpect() Expect {
 	return Expect_EXPECT_UNSPECIFIED
 }
 
+func (x *JoinStep) GetAsOf() *AsOf {
+	if x != nil {
+		return x.AsOf
+	}
+	return nil
+}
+
 // Gathers the records that share a key. Groups come out in the order in which their keys first
 // appeared. A missing key counts as null.
 //
@@ -1629,15 +1760,24 @@ func (x *GroupStep) GetSorted() bool {
 // Gives one record for each group: its keys, then its totals.
 //
 // A total is an expression over `count()`, `count(x)`, `count_distinct(x)`, `sum(x)`, `avg(x)`,
-// `min(x)`, `max(x)`, `first(x)`, `last(x)`, `list(x)` and `join(x, separator)`. The outermost such
-// call runs over the group, and calls inside it over arrays. Outside those calls, a total may read
-// the keys and the totals before it.
+// `median(x)`, `percentile(x, p)`, `stddev(x)`, `min(x)`, `max(x)`, `min_by(x, key)`,
+// `max_by(x, key)`, `any(condition)`, `all(condition)`, `first(x)`, `last(x)`, `list(x)` and
+// `join(x, separator)`. The outermost such call runs over the group, and calls inside it over
+// arrays. A call that has a lambda, or whose argument is a list that a total has made, is the array
+// function too, as in `max(list(n))`. Outside those calls, a total may read the keys and the totals
+// before it.
 //
-// A null or missing input to `sum` or `avg` is a record error, and that record counts in no total.
-// `count(x)`, `count_distinct`, `min`, `max` and `join` skip nulls. Over nothing, `sum` and the
-// counts are 0, `list` is `[]`, `join` is `""`, and the rest are null. `count` of a condition, or of
-// anything else but a plain path, skips false too: `count(status >= 500)` and `count(paid == true)`
-// count where they hold, and `count(paid)` where the field has a value.
+// `percentile` is exact, takes `p` from 0 to 100, and interpolates linearly. `stddev` is that of a
+// sample, to 17 digits. `min_by` and `max_by` give `x` of the first record with the least or the
+// greatest `key`.
+//
+// A null or missing input to `sum`, `avg`, `median`, `percentile` or `stddev` is a record error, and
+// that record counts in no total. `count(x)`, `count_distinct`, `min`, `max` and `join` skip nulls,
+// `min_by` and `max_by` skip null keys, and a null condition is false. Over nothing, `sum` and the
+// counts are 0, `any` is false, `all` is true, `list` is `[]`, `join` is `""`, and the rest are null,
+// as is `stddev` of one number. `count` of a condition, or of anything else but a plain path, skips
+// false too: `count(status >= 500)` and `count(paid == true)` count where they hold, and
+// `count(paid)` where the field has a value.
 //
 //	pipeline:
 //	  steps:
@@ -1652,7 +1792,7 @@ type AggregateStep struct {
 	Totals []*NamedExpression `protobuf:"bytes,1,rep,name=totals,proto3" json:"totals,omitempty"`
 	// The keys, as in `group`. Default: one group, even for no input.
 	By []*NamedExpression `protobuf:"bytes,2,rep,name=by,proto3" json:"by,omitempty"`
-	// Makes `sum` and `avg` skip null and missing values. Default: false.
+	// Makes the totals that take numbers skip null and missing values. Default: false.
 	SkipMissing bool `protobuf:"varint,3,opt,name=skip_missing,json=skipMissing,proto3" json:"skip_missing,omitempty"`
 	// As in `group`. Default: false.
 	Sorted        bool `protobuf:"varint,4,opt,name=sorted,proto3" json:"sorted,omitempty"`
@@ -2255,7 +2395,7 @@ type LookupStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The table's name. Required.
 	Table string `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
-	// Expressions on the record. Required.
+	// Expressions on the record. Required, unless there is an `as_of`.
 	Key []string `protobuf:"bytes,2,rep,name=key,proto3" json:"key,omitempty"`
 	// As many expressions on the table's row. Default: `key`.
 	TableKey []string `protobuf:"bytes,3,rep,name=table_key,json=tableKey,proto3" json:"table_key,omitempty"`
@@ -2266,7 +2406,10 @@ type LookupStep struct {
 	// What a miss does, unless there is a `fallback`. Default: `error`.
 	OnMissing OnMissing `protobuf:"varint,6,opt,name=on_missing,json=onMissing,proto3,enum=sluice.v1.OnMissing" json:"on_missing,omitempty"`
 	// The value to write on a miss. Default: none.
-	Fallback      *Value `protobuf:"bytes,7,opt,name=fallback,proto3" json:"fallback,omitempty"`
+	Fallback *Value `protobuf:"bytes,7,opt,name=fallback,proto3" json:"fallback,omitempty"`
+	// Takes the row that was in force at the record's time. A key's rows may then differ. Default:
+	// times play no part.
+	AsOf          *AsOf `protobuf:"bytes,8,opt,name=as_of,json=asOf,proto3" json:"as_of,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2350,6 +2493,80 @@ func (x *LookupStep) GetFallback() *Value {
 	return nil
 }
 
+func (x *LookupStep) GetAsOf() *AsOf {
+	if x != nil {
+		return x.AsOf
+	}
+	return nil
+}
+
+// Picks, of a key's rows, the one with the latest time that is not after the record's. Of rows with
+// equal times it is the later, and otherwise the table's order doesn't matter. A time is a number
+// or ISO 8601 text, which counts as its seconds since 1970. A blank time matches nothing.
+//
+//	pipeline:
+//	  steps:
+//	    - lookup: {table: rates, key: currency, as_of: {time: day, table_time: since}, value: rate, into: rate}
+//	tables:
+//	  rates:
+//	    - {"currency": "USD", "since": "2026-03-05", "rate": 0.93}
+//	    - {"currency": "USD", "since": "2026-03-01", "rate": 0.91}
+//	input: [{"currency": "USD", "day": "2026-03-04"}]
+//	output: [{"currency": "USD", "day": "2026-03-04", "rate": 0.91}]
+type AsOf struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// An expression on the record. Required.
+	Time string `protobuf:"bytes,1,opt,name=time,proto3" json:"time,omitempty"`
+	// An expression on the table's row. Default: `time`.
+	TableTime     string `protobuf:"bytes,2,opt,name=table_time,json=tableTime,proto3" json:"table_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AsOf) Reset() {
+	*x = AsOf{}
+	mi := &file_sluice_v1_steps_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AsOf) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AsOf) ProtoMessage() {}
+
+func (x *AsOf) ProtoReflect() protoreflect.Message {
+	mi := &file_sluice_v1_steps_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AsOf.ProtoReflect.Descriptor instead.
+func (*AsOf) Descriptor() ([]byte, []int) {
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *AsOf) GetTime() string {
+	if x != nil {
+		return x.Time
+	}
+	return ""
+}
+
+func (x *AsOf) GetTableTime() string {
+	if x != nil {
+		return x.TableTime
+	}
+	return ""
+}
+
 // Keeps one record for each key, in the order in which the keys first appeared. A record with a
 // blank key is nobody's duplicate: it stays in its place, and a warning counts those.
 //
@@ -2386,7 +2603,7 @@ type DedupeStep struct {
 
 func (x *DedupeStep) Reset() {
 	*x = DedupeStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[18]
+	mi := &file_sluice_v1_steps_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2398,7 +2615,7 @@ func (x *DedupeStep) String() string {
 func (*DedupeStep) ProtoMessage() {}
 
 func (x *DedupeStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[18]
+	mi := &file_sluice_v1_steps_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2411,7 +2628,7 @@ func (x *DedupeStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DedupeStep.ProtoReflect.Descriptor instead.
 func (*DedupeStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{18}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *DedupeStep) GetBy() []string {
@@ -2485,7 +2702,7 @@ type ExplodeStep struct {
 
 func (x *ExplodeStep) Reset() {
 	*x = ExplodeStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[19]
+	mi := &file_sluice_v1_steps_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2497,7 +2714,7 @@ func (x *ExplodeStep) String() string {
 func (*ExplodeStep) ProtoMessage() {}
 
 func (x *ExplodeStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[19]
+	mi := &file_sluice_v1_steps_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2510,7 +2727,7 @@ func (x *ExplodeStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplodeStep.ProtoReflect.Descriptor instead.
 func (*ExplodeStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{19}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ExplodeStep) GetArray() string {
@@ -2560,7 +2777,7 @@ type PivotStep struct {
 
 func (x *PivotStep) Reset() {
 	*x = PivotStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[20]
+	mi := &file_sluice_v1_steps_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2572,7 +2789,7 @@ func (x *PivotStep) String() string {
 func (*PivotStep) ProtoMessage() {}
 
 func (x *PivotStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[20]
+	mi := &file_sluice_v1_steps_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2585,7 +2802,7 @@ func (x *PivotStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PivotStep.ProtoReflect.Descriptor instead.
 func (*PivotStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{20}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *PivotStep) GetSelectPaths() []string {
@@ -2644,7 +2861,7 @@ type FlattenStep struct {
 
 func (x *FlattenStep) Reset() {
 	*x = FlattenStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[21]
+	mi := &file_sluice_v1_steps_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2656,7 +2873,7 @@ func (x *FlattenStep) String() string {
 func (*FlattenStep) ProtoMessage() {}
 
 func (x *FlattenStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[21]
+	mi := &file_sluice_v1_steps_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2669,7 +2886,7 @@ func (x *FlattenStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FlattenStep.ProtoReflect.Descriptor instead.
 func (*FlattenStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{21}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *FlattenStep) GetSeparator() string {
@@ -2694,7 +2911,8 @@ func (x *FlattenStep) GetFields() []string {
 }
 
 // Passes every record on, and puts totals in the report, where the pipeline's `checks` can read
-// them. `sum` and `avg` skip null and missing values, with a warning; text is a record error.
+// them. The totals that take numbers skip null and missing values, with a warning; text is a record
+// error.
 //
 //	pipeline:
 //	  checks: [before == after]
@@ -2714,7 +2932,7 @@ type TallyStep struct {
 
 func (x *TallyStep) Reset() {
 	*x = TallyStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[22]
+	mi := &file_sluice_v1_steps_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2726,7 +2944,7 @@ func (x *TallyStep) String() string {
 func (*TallyStep) ProtoMessage() {}
 
 func (x *TallyStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[22]
+	mi := &file_sluice_v1_steps_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2739,7 +2957,7 @@ func (x *TallyStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TallyStep.ProtoReflect.Descriptor instead.
 func (*TallyStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{22}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *TallyStep) GetTotals() []*NamedExpression {
@@ -2783,7 +3001,7 @@ type EachStep struct {
 
 func (x *EachStep) Reset() {
 	*x = EachStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[23]
+	mi := &file_sluice_v1_steps_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2795,7 +3013,7 @@ func (x *EachStep) String() string {
 func (*EachStep) ProtoMessage() {}
 
 func (x *EachStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[23]
+	mi := &file_sluice_v1_steps_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2808,7 +3026,7 @@ func (x *EachStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EachStep.ProtoReflect.Descriptor instead.
 func (*EachStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{23}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *EachStep) GetArray() string {
@@ -2860,7 +3078,7 @@ type SelectStep struct {
 
 func (x *SelectStep) Reset() {
 	*x = SelectStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[24]
+	mi := &file_sluice_v1_steps_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2872,7 +3090,7 @@ func (x *SelectStep) String() string {
 func (*SelectStep) ProtoMessage() {}
 
 func (x *SelectStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[24]
+	mi := &file_sluice_v1_steps_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2885,7 +3103,7 @@ func (x *SelectStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SelectStep.ProtoReflect.Descriptor instead.
 func (*SelectStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{24}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *SelectStep) GetFields() []*NamedShape {
@@ -2918,7 +3136,7 @@ type ValidateStep struct {
 
 func (x *ValidateStep) Reset() {
 	*x = ValidateStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[25]
+	mi := &file_sluice_v1_steps_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2930,7 +3148,7 @@ func (x *ValidateStep) String() string {
 func (*ValidateStep) ProtoMessage() {}
 
 func (x *ValidateStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[25]
+	mi := &file_sluice_v1_steps_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2943,7 +3161,7 @@ func (x *ValidateStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValidateStep.ProtoReflect.Descriptor instead.
 func (*ValidateStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{25}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ValidateStep) GetConditions() []*NamedExpression {
@@ -2971,7 +3189,7 @@ type RouteStep struct {
 
 func (x *RouteStep) Reset() {
 	*x = RouteStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[26]
+	mi := &file_sluice_v1_steps_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2983,7 +3201,7 @@ func (x *RouteStep) String() string {
 func (*RouteStep) ProtoMessage() {}
 
 func (x *RouteStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[26]
+	mi := &file_sluice_v1_steps_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2996,7 +3214,7 @@ func (x *RouteStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RouteStep.ProtoReflect.Descriptor instead.
 func (*RouteStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{26}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *RouteStep) GetOutputs() []*NamedExpression {
@@ -3027,7 +3245,7 @@ type RewriteStep struct {
 
 func (x *RewriteStep) Reset() {
 	*x = RewriteStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[27]
+	mi := &file_sluice_v1_steps_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3039,7 +3257,7 @@ func (x *RewriteStep) String() string {
 func (*RewriteStep) ProtoMessage() {}
 
 func (x *RewriteStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[27]
+	mi := &file_sluice_v1_steps_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3052,7 +3270,7 @@ func (x *RewriteStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RewriteStep.ProtoReflect.Descriptor instead.
 func (*RewriteStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{27}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *RewriteStep) GetPath() []string {
@@ -3085,7 +3303,7 @@ type AppendStep struct {
 
 func (x *AppendStep) Reset() {
 	*x = AppendStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[28]
+	mi := &file_sluice_v1_steps_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3097,7 +3315,7 @@ func (x *AppendStep) String() string {
 func (*AppendStep) ProtoMessage() {}
 
 func (x *AppendStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[28]
+	mi := &file_sluice_v1_steps_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3110,7 +3328,7 @@ func (x *AppendStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AppendStep.ProtoReflect.Descriptor instead.
 func (*AppendStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{28}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *AppendStep) GetTable() string {
@@ -3137,7 +3355,7 @@ type FilterJsStep struct {
 
 func (x *FilterJsStep) Reset() {
 	*x = FilterJsStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[29]
+	mi := &file_sluice_v1_steps_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3149,7 +3367,7 @@ func (x *FilterJsStep) String() string {
 func (*FilterJsStep) ProtoMessage() {}
 
 func (x *FilterJsStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[29]
+	mi := &file_sluice_v1_steps_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3162,7 +3380,7 @@ func (x *FilterJsStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FilterJsStep.ProtoReflect.Descriptor instead.
 func (*FilterJsStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{29}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *FilterJsStep) GetCode() string {
@@ -3189,7 +3407,7 @@ type ForeachJsStep struct {
 
 func (x *ForeachJsStep) Reset() {
 	*x = ForeachJsStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[30]
+	mi := &file_sluice_v1_steps_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3201,7 +3419,7 @@ func (x *ForeachJsStep) String() string {
 func (*ForeachJsStep) ProtoMessage() {}
 
 func (x *ForeachJsStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[30]
+	mi := &file_sluice_v1_steps_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3214,7 +3432,7 @@ func (x *ForeachJsStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForeachJsStep.ProtoReflect.Descriptor instead.
 func (*ForeachJsStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{30}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ForeachJsStep) GetCode() string {
@@ -3224,12 +3442,367 @@ func (x *ForeachJsStep) GetCode() string {
 	return ""
 }
 
+// Passes every record on in order, with totals over the records that share its `by`. Outside the
+// totals, an expression reads the record itself.
+//
+// Beside the totals of `aggregate`, `previous(x, n)` is `x` of the key's record `n` before this one,
+// or null, and `next(x, n)` of that `n` after it. `n` defaults to 1. `rank(x)` is 1 plus the number
+// of the key's records before this one's run of equal `x`, so `sort` by `x` first. These three don't
+// heed `last`.
+//
+// A record counts in no total if an input to one is at fault. It still counts if only the rest of
+// an expression fails.
+//
+//	pipeline:
+//	  steps:
+//	    - annotate: {by: account, over: so_far, set: {balance: sum(amount), before: previous(amount)}}
+//	    - annotate: {set: {share: amount / sum(amount)}}
+//	input: [{"account": 1, "amount": 0.1}, {"account": 2, "amount": 0.7}, {"account": 1, "amount": 0.2}]
+//	output:
+//	  - {"account": 1, "amount": 0.1, "balance": 0.1, "before": null, "share": 0.1}
+//	  - {"account": 2, "amount": 0.7, "balance": 0.7, "before": null, "share": 0.7}
+//	  - {"account": 1, "amount": 0.2, "balance": 0.3, "before": 0.1, "share": 0.2}
+type AnnotateStep struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Fields and their expressions. Outside its totals each sees the fields before it, and inside
+	// them the records as they came in. Required.
+	Set []*NamedExpression `protobuf:"bytes,1,rep,name=set,proto3" json:"set,omitempty"`
+	// The keys, as in `group`, though they need no names. Default: all records have one key.
+	By []*NamedExpression `protobuf:"bytes,2,rep,name=by,proto3" json:"by,omitempty"`
+	// Which of the key's records a total covers. Default: `all`.
+	Over Over `protobuf:"varint,3,opt,name=over,proto3,enum=sluice.v1.Over" json:"over,omitempty"`
+	// With `so_far`, it covers only so many of them, this one included. Default: all.
+	Last *uint64 `protobuf:"varint,4,opt,name=last,proto3,oneof" json:"last,omitempty"`
+	// As in `aggregate`. Default: false.
+	SkipMissing   bool `protobuf:"varint,5,opt,name=skip_missing,json=skipMissing,proto3" json:"skip_missing,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AnnotateStep) Reset() {
+	*x = AnnotateStep{}
+	mi := &file_sluice_v1_steps_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AnnotateStep) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AnnotateStep) ProtoMessage() {}
+
+func (x *AnnotateStep) ProtoReflect() protoreflect.Message {
+	mi := &file_sluice_v1_steps_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AnnotateStep.ProtoReflect.Descriptor instead.
+func (*AnnotateStep) Descriptor() ([]byte, []int) {
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *AnnotateStep) GetSet() []*NamedExpression {
+	if x != nil {
+		return x.Set
+	}
+	return nil
+}
+
+func (x *AnnotateStep) GetBy() []*NamedExpression {
+	if x != nil {
+		return x.By
+	}
+	return nil
+}
+
+func (x *AnnotateStep) GetOver() Over {
+	if x != nil {
+		return x.Over
+	}
+	return Over_OVER_UNSPECIFIED
+}
+
+func (x *AnnotateStep) GetLast() uint64 {
+	if x != nil && x.Last != nil {
+		return *x.Last
+	}
+	return 0
+}
+
+func (x *AnnotateStep) GetSkipMissing() bool {
+	if x != nil {
+		return x.SkipMissing
+	}
+	return false
+}
+
+// Compares the input with an earlier table, by key. It gives the added and changed records in their
+// order, and then the removed rows in theirs. Equal records count as filtered.
+//
+// Values are compared as by `==`, but a field that only one side has is a change even if it is null.
+// `fields` has the paths that differ; it goes into objects, but not into arrays. A blank or repeated
+// key is a record error, and in the table it fails the call.
+//
+//	pipeline:
+//	  steps:
+//	    - diff: {table: yesterday, key: id, ignore: seen}
+//	tables: {yesterday: [{"id": 1, "n": 5, "seen": 1}, {"id": 2, "to": {"zip": "0451"}}, {"id": 3}]}
+//	input: [{"id": 1, "n": 5.0, "seen": 2}, {"id": 2, "to": {"zip": "0452"}}, {"id": 4}]
+//	output:
+//	  - {"change": "changed", "fields": ["to.zip"], "before": {"id": 2, "to": {"zip": "0451"}}, "after": {"id": 2, "to": {"zip": "0452"}}}
+//	  - {"change": "added", "after": {"id": 4}}
+//	  - {"change": "removed", "before": {"id": 3}}
+type DiffStep struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The table's name. Required.
+	Table string `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
+	// Expressions, on both the record and the row. Required.
+	Key []string `protobuf:"bytes,2,rep,name=key,proto3" json:"key,omitempty"`
+	// Fields that may differ. Where a name meets an array, it is ignored in each element. Default:
+	// none.
+	Ignore        []string `protobuf:"bytes,3,rep,name=ignore,proto3" json:"ignore,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DiffStep) Reset() {
+	*x = DiffStep{}
+	mi := &file_sluice_v1_steps_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DiffStep) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DiffStep) ProtoMessage() {}
+
+func (x *DiffStep) ProtoReflect() protoreflect.Message {
+	mi := &file_sluice_v1_steps_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DiffStep.ProtoReflect.Descriptor instead.
+func (*DiffStep) Descriptor() ([]byte, []int) {
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *DiffStep) GetTable() string {
+	if x != nil {
+		return x.Table
+	}
+	return ""
+}
+
+func (x *DiffStep) GetKey() []string {
+	if x != nil {
+		return x.Key
+	}
+	return nil
+}
+
+func (x *DiffStep) GetIgnore() []string {
+	if x != nil {
+		return x.Ignore
+	}
+	return nil
+}
+
+// Long to wide: gives one record for each `by`, with a field for each `name`. Every record has every
+// name, in the order of their first appearance. More names than `--max-spread-names` fail the call.
+//
+//	pipeline:
+//	  steps:
+//	    - spread: {by: shop, name: month, value: sum(total), fill: 0}
+//	input:
+//	  - {"shop": "a", "month": "Jan", "total": 1.1}
+//	  - {"shop": "b", "month": "Feb", "total": 5}
+//	  - {"shop": "a", "month": "Jan", "total": 2.2}
+//	output: [{"shop": "a", "Jan": 3.3, "Feb": 0}, {"shop": "b", "Jan": 0, "Feb": 5}]
+type SpreadStep struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// An expression that gives a field's name: text, a number or a boolean. Anything else is a record
+	// error, and so is a name that `by` has taken. Required.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// A total, as in `aggregate`. Or else an expression on the record, and then a second record for
+	// one field is a record error. Required.
+	Value string `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	// The keys, as in `group`. Default: one record, unless there is no input.
+	By []*NamedExpression `protobuf:"bytes,3,rep,name=by,proto3" json:"by,omitempty"`
+	// The value of a field that had no input. Default: null.
+	Fill *Value `protobuf:"bytes,4,opt,name=fill,proto3" json:"fill,omitempty"`
+	// As in `aggregate`. Default: false.
+	SkipMissing   bool `protobuf:"varint,5,opt,name=skip_missing,json=skipMissing,proto3" json:"skip_missing,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SpreadStep) Reset() {
+	*x = SpreadStep{}
+	mi := &file_sluice_v1_steps_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SpreadStep) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SpreadStep) ProtoMessage() {}
+
+func (x *SpreadStep) ProtoReflect() protoreflect.Message {
+	mi := &file_sluice_v1_steps_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SpreadStep.ProtoReflect.Descriptor instead.
+func (*SpreadStep) Descriptor() ([]byte, []int) {
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *SpreadStep) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *SpreadStep) GetValue() string {
+	if x != nil {
+		return x.Value
+	}
+	return ""
+}
+
+func (x *SpreadStep) GetBy() []*NamedExpression {
+	if x != nil {
+		return x.By
+	}
+	return nil
+}
+
+func (x *SpreadStep) GetFill() *Value {
+	if x != nil {
+		return x.Fill
+	}
+	return nil
+}
+
+func (x *SpreadStep) GetSkipMissing() bool {
+	if x != nil {
+		return x.SkipMissing
+	}
+	return false
+}
+
+// Wide to long: gives a record for each of some top-level fields. It has the other fields, and then
+// that one's name and value. A record with none of them is dropped.
+//
+//	pipeline:
+//	  steps:
+//	    - unpivot: {keep: shop, name_into: month}
+//	input: [{"shop": "a", "Jan": 3.3, "Feb": null}]
+//	output: [{"shop": "a", "month": "Jan", "value": 3.3}, {"shop": "a", "month": "Feb", "value": null}]
+type UnpivotStep struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The fields that become records, in this order. Default: all but those in `keep`.
+	Fields []string `protobuf:"bytes,1,rep,name=fields,proto3" json:"fields,omitempty"`
+	// In place of `fields`, those that don't. Default: none.
+	Keep []string `protobuf:"bytes,2,rep,name=keep,proto3" json:"keep,omitempty"`
+	// The field for the name. It is a record error if one of the others is there. Default: `name`.
+	NameInto string `protobuf:"bytes,3,opt,name=name_into,json=nameInto,proto3" json:"name_into,omitempty"`
+	// The same for the value. Default: `value`.
+	ValueInto     string `protobuf:"bytes,4,opt,name=value_into,json=valueInto,proto3" json:"value_into,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UnpivotStep) Reset() {
+	*x = UnpivotStep{}
+	mi := &file_sluice_v1_steps_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UnpivotStep) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UnpivotStep) ProtoMessage() {}
+
+func (x *UnpivotStep) ProtoReflect() protoreflect.Message {
+	mi := &file_sluice_v1_steps_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UnpivotStep.ProtoReflect.Descriptor instead.
+func (*UnpivotStep) Descriptor() ([]byte, []int) {
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *UnpivotStep) GetFields() []string {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
+func (x *UnpivotStep) GetKeep() []string {
+	if x != nil {
+		return x.Keep
+	}
+	return nil
+}
+
+func (x *UnpivotStep) GetNameInto() string {
+	if x != nil {
+		return x.NameInto
+	}
+	return ""
+}
+
+func (x *UnpivotStep) GetValueInto() string {
+	if x != nil {
+		return x.ValueInto
+	}
+	return ""
+}
+
 var File_sluice_v1_steps_proto protoreflect.FileDescriptor
 
 const file_sluice_v1_steps_proto_rawDesc = "" +
 	"\n" +
-	"\x15sluice/v1/steps.proto\x12\tsluice.v1\x1a\x16sluice/v1/record.proto\"\xaa\n" +
-	"\n" +
+	"\x15sluice/v1/steps.proto\x12\tsluice.v1\x1a\x16sluice/v1/record.proto\"\xf1\v\n" +
 	"\x04Step\x12)\n" +
 	"\x04none\x18\x02 \x01(\v2\x13.sluice.v1.NoneStepH\x00R\x04none\x12/\n" +
 	"\x06filter\x18\x03 \x01(\v2\x15.sluice.v1.FilterStepH\x00R\x06filter\x12&\n" +
@@ -3259,7 +3832,11 @@ const file_sluice_v1_steps_proto_rawDesc = "" +
 	"\bvalidate\x18\x18 \x01(\v2\x17.sluice.v1.ValidateStepH\x00R\bvalidate\x12,\n" +
 	"\x05route\x18\x19 \x01(\v2\x14.sluice.v1.RouteStepH\x00R\x05route\x122\n" +
 	"\arewrite\x18\x1a \x01(\v2\x16.sluice.v1.RewriteStepH\x00R\arewrite\x12/\n" +
-	"\x06append\x18\x1b \x01(\v2\x15.sluice.v1.AppendStepH\x00R\x06append\x12\x12\n" +
+	"\x06append\x18\x1b \x01(\v2\x15.sluice.v1.AppendStepH\x00R\x06append\x125\n" +
+	"\bannotate\x18\x1c \x01(\v2\x17.sluice.v1.AnnotateStepH\x00R\bannotate\x12)\n" +
+	"\x04diff\x18\x1d \x01(\v2\x13.sluice.v1.DiffStepH\x00R\x04diff\x12/\n" +
+	"\x06spread\x18\x1e \x01(\v2\x15.sluice.v1.SpreadStepH\x00R\x06spread\x122\n" +
+	"\aunpivot\x18\x1f \x01(\v2\x16.sluice.v1.UnpivotStepH\x00R\aunpivot\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04nameB\v\n" +
 	"\toperation\"E\n" +
 	"\x0fNamedExpression\x12\x1e\n" +
@@ -3289,7 +3866,7 @@ const file_sluice_v1_steps_proto_rawDesc = "" +
 	"\tconstants\x18\x02 \x03(\v2\x15.sluice.v1.NamedValueR\tconstants\x12,\n" +
 	"\x06rename\x18\x03 \x03(\v2\x14.sluice.v1.NamedPathR\x06rename\x12\x12\n" +
 	"\x04keep\x18\x04 \x03(\tR\x04keep\x12\x16\n" +
-	"\x06remove\x18\x05 \x03(\tR\x06remove\"\x84\x02\n" +
+	"\x06remove\x18\x05 \x03(\tR\x06remove\"\xaa\x02\n" +
 	"\bJoinStep\x12\x14\n" +
 	"\x05table\x18\x01 \x01(\tR\x05table\x12\x10\n" +
 	"\x03key\x18\x02 \x03(\tR\x03key\x12\x1b\n" +
@@ -3298,7 +3875,8 @@ const file_sluice_v1_steps_proto_rawDesc = "" +
 	"\x04into\x18\x05 \x01(\tR\x04into\x12-\n" +
 	"\bon_clash\x18\x06 \x01(\x0e2\x12.sluice.v1.OnClashR\aonClash\x12\x1c\n" +
 	"\tunmatched\x18\a \x01(\tR\tunmatched\x12)\n" +
-	"\x06expect\x18\b \x01(\x0e2\x11.sluice.v1.ExpectR\x06expect\"\x9e\x01\n" +
+	"\x06expect\x18\b \x01(\x0e2\x11.sluice.v1.ExpectR\x06expect\x12$\n" +
+	"\x05as_of\x18\t \x01(\v2\x0f.sluice.v1.AsOfR\x04asOf\"\x9e\x01\n" +
 	"\tGroupStep\x12*\n" +
 	"\x02by\x18\x01 \x03(\v2\x1a.sluice.v1.NamedExpressionR\x02by\x12\x1d\n" +
 	"\n" +
@@ -3349,7 +3927,7 @@ const file_sluice_v1_steps_proto_rawDesc = "" +
 	"\tStackStep\x12\x14\n" +
 	"\x05table\x18\x01 \x01(\tR\x05table\x12\x12\n" +
 	"\x04into\x18\x02 \x01(\tR\x04into\x12-\n" +
-	"\bon_clash\x18\x03 \x01(\x0e2\x12.sluice.v1.OnClashR\aonClash\"\xde\x01\n" +
+	"\bon_clash\x18\x03 \x01(\x0e2\x12.sluice.v1.OnClashR\aonClash\"\x84\x02\n" +
 	"\n" +
 	"LookupStep\x12\x14\n" +
 	"\x05table\x18\x01 \x01(\tR\x05table\x12\x10\n" +
@@ -3359,7 +3937,12 @@ const file_sluice_v1_steps_proto_rawDesc = "" +
 	"\x04into\x18\x05 \x01(\tR\x04into\x123\n" +
 	"\n" +
 	"on_missing\x18\x06 \x01(\x0e2\x14.sluice.v1.OnMissingR\tonMissing\x12,\n" +
-	"\bfallback\x18\a \x01(\v2\x10.sluice.v1.ValueR\bfallback\"\xd0\x01\n" +
+	"\bfallback\x18\a \x01(\v2\x10.sluice.v1.ValueR\bfallback\x12$\n" +
+	"\x05as_of\x18\b \x01(\v2\x0f.sluice.v1.AsOfR\x04asOf\"9\n" +
+	"\x04AsOf\x12\x12\n" +
+	"\x04time\x18\x01 \x01(\tR\x04time\x12\x1d\n" +
+	"\n" +
+	"table_time\x18\x02 \x01(\tR\ttableTime\"\xd0\x01\n" +
 	"\n" +
 	"DedupeStep\x12\x0e\n" +
 	"\x02by\x18\x01 \x03(\tR\x02by\x12'\n" +
@@ -3415,7 +3998,31 @@ const file_sluice_v1_steps_proto_rawDesc = "" +
 	"\fFilterJsStep\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\"#\n" +
 	"\rForeachJsStep\x12\x12\n" +
-	"\x04code\x18\x01 \x01(\tR\x04code*A\n" +
+	"\x04code\x18\x01 \x01(\tR\x04code\"\xd2\x01\n" +
+	"\fAnnotateStep\x12,\n" +
+	"\x03set\x18\x01 \x03(\v2\x1a.sluice.v1.NamedExpressionR\x03set\x12*\n" +
+	"\x02by\x18\x02 \x03(\v2\x1a.sluice.v1.NamedExpressionR\x02by\x12#\n" +
+	"\x04over\x18\x03 \x01(\x0e2\x0f.sluice.v1.OverR\x04over\x12\x17\n" +
+	"\x04last\x18\x04 \x01(\x04H\x00R\x04last\x88\x01\x01\x12!\n" +
+	"\fskip_missing\x18\x05 \x01(\bR\vskipMissingB\a\n" +
+	"\x05_last\"J\n" +
+	"\bDiffStep\x12\x14\n" +
+	"\x05table\x18\x01 \x01(\tR\x05table\x12\x10\n" +
+	"\x03key\x18\x02 \x03(\tR\x03key\x12\x16\n" +
+	"\x06ignore\x18\x03 \x03(\tR\x06ignore\"\xab\x01\n" +
+	"\n" +
+	"SpreadStep\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\x12*\n" +
+	"\x02by\x18\x03 \x03(\v2\x1a.sluice.v1.NamedExpressionR\x02by\x12$\n" +
+	"\x04fill\x18\x04 \x01(\v2\x10.sluice.v1.ValueR\x04fill\x12!\n" +
+	"\fskip_missing\x18\x05 \x01(\bR\vskipMissing\"u\n" +
+	"\vUnpivotStep\x12\x16\n" +
+	"\x06fields\x18\x01 \x03(\tR\x06fields\x12\x12\n" +
+	"\x04keep\x18\x02 \x03(\tR\x04keep\x12\x1b\n" +
+	"\tname_into\x18\x03 \x01(\tR\bnameInto\x12\x1d\n" +
+	"\n" +
+	"value_into\x18\x04 \x01(\tR\tvalueInto*A\n" +
 	"\x06Expect\x12\x16\n" +
 	"\x12EXPECT_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vEXPECT_MANY\x10\x01\x12\x0e\n" +
@@ -3462,7 +4069,11 @@ const file_sluice_v1_steps_proto_rawDesc = "" +
 	"\tValueKind\x12\x1a\n" +
 	"\x16VALUE_KIND_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11VALUE_KIND_SIMPLE\x10\x01\x12\x14\n" +
-	"\x10VALUE_KIND_ARRAY\x10\x02B=\n" +
+	"\x10VALUE_KIND_ARRAY\x10\x02*;\n" +
+	"\x04Over\x12\x14\n" +
+	"\x10OVER_UNSPECIFIED\x10\x00\x12\f\n" +
+	"\bOVER_ALL\x10\x01\x12\x0f\n" +
+	"\vOVER_SO_FAR\x10\x02B=\n" +
 	"\rdev.sluice.v1B\n" +
 	"StepsProtoP\x01Z\x12sluice/v1;sluicev1\xaa\x02\tSluice.V1b\x06proto3"
 
@@ -3478,8 +4089,8 @@ func file_sluice_v1_steps_proto_rawDescGZIP() []byte {
 	return file_sluice_v1_steps_proto_rawDescData
 }
 
-var file_sluice_v1_steps_proto_enumTypes = make([]protoimpl.EnumInfo, 9)
-var file_sluice_v1_steps_proto_msgTypes = make([]protoimpl.MessageInfo, 31)
+var file_sluice_v1_steps_proto_enumTypes = make([]protoimpl.EnumInfo, 10)
+var file_sluice_v1_steps_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
 var file_sluice_v1_steps_proto_goTypes = []any{
 	(Expect)(0),             // 0: sluice.v1.Expect
 	(JoinKind)(0),           // 1: sluice.v1.JoinKind
@@ -3490,97 +4101,114 @@ var file_sluice_v1_steps_proto_goTypes = []any{
 	(MatchRule)(0),          // 6: sluice.v1.MatchRule
 	(WriteMode)(0),          // 7: sluice.v1.WriteMode
 	(ValueKind)(0),          // 8: sluice.v1.ValueKind
-	(*Step)(nil),            // 9: sluice.v1.Step
-	(*NamedExpression)(nil), // 10: sluice.v1.NamedExpression
-	(*NamedPath)(nil),       // 11: sluice.v1.NamedPath
-	(*NamedShape)(nil),      // 12: sluice.v1.NamedShape
-	(*NoneStep)(nil),        // 13: sluice.v1.NoneStep
-	(*FilterStep)(nil),      // 14: sluice.v1.FilterStep
-	(*MapStep)(nil),         // 15: sluice.v1.MapStep
-	(*JoinStep)(nil),        // 16: sluice.v1.JoinStep
-	(*GroupStep)(nil),       // 17: sluice.v1.GroupStep
-	(*AggregateStep)(nil),   // 18: sluice.v1.AggregateStep
-	(*SortStep)(nil),        // 19: sluice.v1.SortStep
-	(*SortKey)(nil),         // 20: sluice.v1.SortKey
-	(*JoinArrayStep)(nil),   // 21: sluice.v1.JoinArrayStep
-	(*RedirectStep)(nil),    // 22: sluice.v1.RedirectStep
-	(*LimitStep)(nil),       // 23: sluice.v1.LimitStep
-	(*ReplaceStep)(nil),     // 24: sluice.v1.ReplaceStep
-	(*StackStep)(nil),       // 25: sluice.v1.StackStep
-	(*LookupStep)(nil),      // 26: sluice.v1.LookupStep
-	(*DedupeStep)(nil),      // 27: sluice.v1.DedupeStep
-	(*ExplodeStep)(nil),     // 28: sluice.v1.ExplodeStep
-	(*PivotStep)(nil),       // 29: sluice.v1.PivotStep
-	(*FlattenStep)(nil),     // 30: sluice.v1.FlattenStep
-	(*TallyStep)(nil),       // 31: sluice.v1.TallyStep
-	(*EachStep)(nil),        // 32: sluice.v1.EachStep
-	(*SelectStep)(nil),      // 33: sluice.v1.SelectStep
-	(*ValidateStep)(nil),    // 34: sluice.v1.ValidateStep
-	(*RouteStep)(nil),       // 35: sluice.v1.RouteStep
-	(*RewriteStep)(nil),     // 36: sluice.v1.RewriteStep
-	(*AppendStep)(nil),      // 37: sluice.v1.AppendStep
-	(*FilterJsStep)(nil),    // 38: sluice.v1.FilterJsStep
-	(*ForeachJsStep)(nil),   // 39: sluice.v1.ForeachJsStep
-	(*NamedValue)(nil),      // 40: sluice.v1.NamedValue
-	(*Value)(nil),           // 41: sluice.v1.Value
+	(Over)(0),               // 9: sluice.v1.Over
+	(*Step)(nil),            // 10: sluice.v1.Step
+	(*NamedExpression)(nil), // 11: sluice.v1.NamedExpression
+	(*NamedPath)(nil),       // 12: sluice.v1.NamedPath
+	(*NamedShape)(nil),      // 13: sluice.v1.NamedShape
+	(*NoneStep)(nil),        // 14: sluice.v1.NoneStep
+	(*FilterStep)(nil),      // 15: sluice.v1.FilterStep
+	(*MapStep)(nil),         // 16: sluice.v1.MapStep
+	(*JoinStep)(nil),        // 17: sluice.v1.JoinStep
+	(*GroupStep)(nil),       // 18: sluice.v1.GroupStep
+	(*AggregateStep)(nil),   // 19: sluice.v1.AggregateStep
+	(*SortStep)(nil),        // 20: sluice.v1.SortStep
+	(*SortKey)(nil),         // 21: sluice.v1.SortKey
+	(*JoinArrayStep)(nil),   // 22: sluice.v1.JoinArrayStep
+	(*RedirectStep)(nil),    // 23: sluice.v1.RedirectStep
+	(*LimitStep)(nil),       // 24: sluice.v1.LimitStep
+	(*ReplaceStep)(nil),     // 25: sluice.v1.ReplaceStep
+	(*StackStep)(nil),       // 26: sluice.v1.StackStep
+	(*LookupStep)(nil),      // 27: sluice.v1.LookupStep
+	(*AsOf)(nil),            // 28: sluice.v1.AsOf
+	(*DedupeStep)(nil),      // 29: sluice.v1.DedupeStep
+	(*ExplodeStep)(nil),     // 30: sluice.v1.ExplodeStep
+	(*PivotStep)(nil),       // 31: sluice.v1.PivotStep
+	(*FlattenStep)(nil),     // 32: sluice.v1.FlattenStep
+	(*TallyStep)(nil),       // 33: sluice.v1.TallyStep
+	(*EachStep)(nil),        // 34: sluice.v1.EachStep
+	(*SelectStep)(nil),      // 35: sluice.v1.SelectStep
+	(*ValidateStep)(nil),    // 36: sluice.v1.ValidateStep
+	(*RouteStep)(nil),       // 37: sluice.v1.RouteStep
+	(*RewriteStep)(nil),     // 38: sluice.v1.RewriteStep
+	(*AppendStep)(nil),      // 39: sluice.v1.AppendStep
+	(*FilterJsStep)(nil),    // 40: sluice.v1.FilterJsStep
+	(*ForeachJsStep)(nil),   // 41: sluice.v1.ForeachJsStep
+	(*AnnotateStep)(nil),    // 42: sluice.v1.AnnotateStep
+	(*DiffStep)(nil),        // 43: sluice.v1.DiffStep
+	(*SpreadStep)(nil),      // 44: sluice.v1.SpreadStep
+	(*UnpivotStep)(nil),     // 45: sluice.v1.UnpivotStep
+	(*NamedValue)(nil),      // 46: sluice.v1.NamedValue
+	(*Value)(nil),           // 47: sluice.v1.Value
 }
 var file_sluice_v1_steps_proto_depIdxs = []int32{
-	13, // 0: sluice.v1.Step.none:type_name -> sluice.v1.NoneStep
-	14, // 1: sluice.v1.Step.filter:type_name -> sluice.v1.FilterStep
-	15, // 2: sluice.v1.Step.map:type_name -> sluice.v1.MapStep
-	16, // 3: sluice.v1.Step.join:type_name -> sluice.v1.JoinStep
-	17, // 4: sluice.v1.Step.group:type_name -> sluice.v1.GroupStep
-	18, // 5: sluice.v1.Step.aggregate:type_name -> sluice.v1.AggregateStep
-	19, // 6: sluice.v1.Step.sort:type_name -> sluice.v1.SortStep
-	21, // 7: sluice.v1.Step.join_array:type_name -> sluice.v1.JoinArrayStep
-	22, // 8: sluice.v1.Step.redirect:type_name -> sluice.v1.RedirectStep
-	23, // 9: sluice.v1.Step.limit:type_name -> sluice.v1.LimitStep
-	24, // 10: sluice.v1.Step.replace:type_name -> sluice.v1.ReplaceStep
-	25, // 11: sluice.v1.Step.stack:type_name -> sluice.v1.StackStep
-	26, // 12: sluice.v1.Step.lookup:type_name -> sluice.v1.LookupStep
-	27, // 13: sluice.v1.Step.dedupe:type_name -> sluice.v1.DedupeStep
-	28, // 14: sluice.v1.Step.explode:type_name -> sluice.v1.ExplodeStep
-	29, // 15: sluice.v1.Step.pivot:type_name -> sluice.v1.PivotStep
-	30, // 16: sluice.v1.Step.flatten:type_name -> sluice.v1.FlattenStep
-	31, // 17: sluice.v1.Step.tally:type_name -> sluice.v1.TallyStep
-	38, // 18: sluice.v1.Step.filter_js:type_name -> sluice.v1.FilterJsStep
-	39, // 19: sluice.v1.Step.foreach_js:type_name -> sluice.v1.ForeachJsStep
-	32, // 20: sluice.v1.Step.each:type_name -> sluice.v1.EachStep
-	33, // 21: sluice.v1.Step.select:type_name -> sluice.v1.SelectStep
-	34, // 22: sluice.v1.Step.validate:type_name -> sluice.v1.ValidateStep
-	35, // 23: sluice.v1.Step.route:type_name -> sluice.v1.RouteStep
-	36, // 24: sluice.v1.Step.rewrite:type_name -> sluice.v1.RewriteStep
-	37, // 25: sluice.v1.Step.append:type_name -> sluice.v1.AppendStep
-	12, // 26: sluice.v1.NamedShape.fields:type_name -> sluice.v1.NamedShape
-	12, // 27: sluice.v1.NamedShape.items:type_name -> sluice.v1.NamedShape
-	10, // 28: sluice.v1.MapStep.set:type_name -> sluice.v1.NamedExpression
-	40, // 29: sluice.v1.MapStep.constants:type_name -> sluice.v1.NamedValue
-	11, // 30: sluice.v1.MapStep.rename:type_name -> sluice.v1.NamedPath
-	1,  // 31: sluice.v1.JoinStep.kind:type_name -> sluice.v1.JoinKind
-	2,  // 32: sluice.v1.JoinStep.on_clash:type_name -> sluice.v1.OnClash
-	0,  // 33: sluice.v1.JoinStep.expect:type_name -> sluice.v1.Expect
-	10, // 34: sluice.v1.GroupStep.by:type_name -> sluice.v1.NamedExpression
-	3,  // 35: sluice.v1.GroupStep.method:type_name -> sluice.v1.GroupMethod
-	10, // 36: sluice.v1.AggregateStep.totals:type_name -> sluice.v1.NamedExpression
-	10, // 37: sluice.v1.AggregateStep.by:type_name -> sluice.v1.NamedExpression
-	20, // 38: sluice.v1.SortStep.by:type_name -> sluice.v1.SortKey
-	2,  // 39: sluice.v1.StackStep.on_clash:type_name -> sluice.v1.OnClash
-	4,  // 40: sluice.v1.LookupStep.on_missing:type_name -> sluice.v1.OnMissing
-	41, // 41: sluice.v1.LookupStep.fallback:type_name -> sluice.v1.Value
-	5,  // 42: sluice.v1.DedupeStep.keep:type_name -> sluice.v1.KeepRule
-	6,  // 43: sluice.v1.DedupeStep.match:type_name -> sluice.v1.MatchRule
-	7,  // 44: sluice.v1.PivotStep.write_mode:type_name -> sluice.v1.WriteMode
-	8,  // 45: sluice.v1.PivotStep.value_kind:type_name -> sluice.v1.ValueKind
-	10, // 46: sluice.v1.TallyStep.totals:type_name -> sluice.v1.NamedExpression
-	9,  // 47: sluice.v1.EachStep.steps:type_name -> sluice.v1.Step
-	12, // 48: sluice.v1.SelectStep.fields:type_name -> sluice.v1.NamedShape
-	10, // 49: sluice.v1.ValidateStep.conditions:type_name -> sluice.v1.NamedExpression
-	10, // 50: sluice.v1.RouteStep.outputs:type_name -> sluice.v1.NamedExpression
-	51, // [51:51] is the sub-list for method output_type
-	51, // [51:51] is the sub-list for method input_type
-	51, // [51:51] is the sub-list for extension type_name
-	51, // [51:51] is the sub-list for extension extendee
-	0,  // [0:51] is the sub-list for field type_name
+	14, // 0: sluice.v1.Step.none:type_name -> sluice.v1.NoneStep
+	15, // 1: sluice.v1.Step.filter:type_name -> sluice.v1.FilterStep
+	16, // 2: sluice.v1.Step.map:type_name -> sluice.v1.MapStep
+	17, // 3: sluice.v1.Step.join:type_name -> sluice.v1.JoinStep
+	18, // 4: sluice.v1.Step.group:type_name -> sluice.v1.GroupStep
+	19, // 5: sluice.v1.Step.aggregate:type_name -> sluice.v1.AggregateStep
+	20, // 6: sluice.v1.Step.sort:type_name -> sluice.v1.SortStep
+	22, // 7: sluice.v1.Step.join_array:type_name -> sluice.v1.JoinArrayStep
+	23, // 8: sluice.v1.Step.redirect:type_name -> sluice.v1.RedirectStep
+	24, // 9: sluice.v1.Step.limit:type_name -> sluice.v1.LimitStep
+	25, // 10: sluice.v1.Step.replace:type_name -> sluice.v1.ReplaceStep
+	26, // 11: sluice.v1.Step.stack:type_name -> sluice.v1.StackStep
+	27, // 12: sluice.v1.Step.lookup:type_name -> sluice.v1.LookupStep
+	29, // 13: sluice.v1.Step.dedupe:type_name -> sluice.v1.DedupeStep
+	30, // 14: sluice.v1.Step.explode:type_name -> sluice.v1.ExplodeStep
+	31, // 15: sluice.v1.Step.pivot:type_name -> sluice.v1.PivotStep
+	32, // 16: sluice.v1.Step.flatten:type_name -> sluice.v1.FlattenStep
+	33, // 17: sluice.v1.Step.tally:type_name -> sluice.v1.TallyStep
+	40, // 18: sluice.v1.Step.filter_js:type_name -> sluice.v1.FilterJsStep
+	41, // 19: sluice.v1.Step.foreach_js:type_name -> sluice.v1.ForeachJsStep
+	34, // 20: sluice.v1.Step.each:type_name -> sluice.v1.EachStep
+	35, // 21: sluice.v1.Step.select:type_name -> sluice.v1.SelectStep
+	36, // 22: sluice.v1.Step.validate:type_name -> sluice.v1.ValidateStep
+	37, // 23: sluice.v1.Step.route:type_name -> sluice.v1.RouteStep
+	38, // 24: sluice.v1.Step.rewrite:type_name -> sluice.v1.RewriteStep
+	39, // 25: sluice.v1.Step.append:type_name -> sluice.v1.AppendStep
+	42, // 26: sluice.v1.Step.annotate:type_name -> sluice.v1.AnnotateStep
+	43, // 27: sluice.v1.Step.diff:type_name -> sluice.v1.DiffStep
+	44, // 28: sluice.v1.Step.spread:type_name -> sluice.v1.SpreadStep
+	45, // 29: sluice.v1.Step.unpivot:type_name -> sluice.v1.UnpivotStep
+	13, // 30: sluice.v1.NamedShape.fields:type_name -> sluice.v1.NamedShape
+	13, // 31: sluice.v1.NamedShape.items:type_name -> sluice.v1.NamedShape
+	11, // 32: sluice.v1.MapStep.set:type_name -> sluice.v1.NamedExpression
+	46, // 33: sluice.v1.MapStep.constants:type_name -> sluice.v1.NamedValue
+	12, // 34: sluice.v1.MapStep.rename:type_name -> sluice.v1.NamedPath
+	1,  // 35: sluice.v1.JoinStep.kind:type_name -> sluice.v1.JoinKind
+	2,  // 36: sluice.v1.JoinStep.on_clash:type_name -> sluice.v1.OnClash
+	0,  // 37: sluice.v1.JoinStep.expect:type_name -> sluice.v1.Expect
+	28, // 38: sluice.v1.JoinStep.as_of:type_name -> sluice.v1.AsOf
+	11, // 39: sluice.v1.GroupStep.by:type_name -> sluice.v1.NamedExpression
+	3,  // 40: sluice.v1.GroupStep.method:type_name -> sluice.v1.GroupMethod
+	11, // 41: sluice.v1.AggregateStep.totals:type_name -> sluice.v1.NamedExpression
+	11, // 42: sluice.v1.AggregateStep.by:type_name -> sluice.v1.NamedExpression
+	21, // 43: sluice.v1.SortStep.by:type_name -> sluice.v1.SortKey
+	2,  // 44: sluice.v1.StackStep.on_clash:type_name -> sluice.v1.OnClash
+	4,  // 45: sluice.v1.LookupStep.on_missing:type_name -> sluice.v1.OnMissing
+	47, // 46: sluice.v1.LookupStep.fallback:type_name -> sluice.v1.Value
+	28, // 47: sluice.v1.LookupStep.as_of:type_name -> sluice.v1.AsOf
+	5,  // 48: sluice.v1.DedupeStep.keep:type_name -> sluice.v1.KeepRule
+	6,  // 49: sluice.v1.DedupeStep.match:type_name -> sluice.v1.MatchRule
+	7,  // 50: sluice.v1.PivotStep.write_mode:type_name -> sluice.v1.WriteMode
+	8,  // 51: sluice.v1.PivotStep.value_kind:type_name -> sluice.v1.ValueKind
+	11, // 52: sluice.v1.TallyStep.totals:type_name -> sluice.v1.NamedExpression
+	10, // 53: sluice.v1.EachStep.steps:type_name -> sluice.v1.Step
+	13, // 54: sluice.v1.SelectStep.fields:type_name -> sluice.v1.NamedShape
+	11, // 55: sluice.v1.ValidateStep.conditions:type_name -> sluice.v1.NamedExpression
+	11, // 56: sluice.v1.RouteStep.outputs:type_name -> sluice.v1.NamedExpression
+	11, // 57: sluice.v1.AnnotateStep.set:type_name -> sluice.v1.NamedExpression
+	11, // 58: sluice.v1.AnnotateStep.by:type_name -> sluice.v1.NamedExpression
+	9,  // 59: sluice.v1.AnnotateStep.over:type_name -> sluice.v1.Over
+	11, // 60: sluice.v1.SpreadStep.by:type_name -> sluice.v1.NamedExpression
+	47, // 61: sluice.v1.SpreadStep.fill:type_name -> sluice.v1.Value
+	62, // [62:62] is the sub-list for method output_type
+	62, // [62:62] is the sub-list for method input_type
+	62, // [62:62] is the sub-list for extension type_name
+	62, // [62:62] is the sub-list for extension extendee
+	0,  // [0:62] is the sub-list for field type_name
 }
 
 func init() { file_sluice_v1_steps_proto_init() }
@@ -3616,16 +4244,21 @@ func file_sluice_v1_steps_proto_init() {
 		(*Step_Route)(nil),
 		(*Step_Rewrite)(nil),
 		(*Step_Append)(nil),
+		(*Step_Annotate)(nil),
+		(*Step_Diff)(nil),
+		(*Step_Spread)(nil),
+		(*Step_Unpivot)(nil),
 	}
 	file_sluice_v1_steps_proto_msgTypes[14].OneofWrappers = []any{}
-	file_sluice_v1_steps_proto_msgTypes[21].OneofWrappers = []any{}
+	file_sluice_v1_steps_proto_msgTypes[22].OneofWrappers = []any{}
+	file_sluice_v1_steps_proto_msgTypes[32].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sluice_v1_steps_proto_rawDesc), len(file_sluice_v1_steps_proto_rawDesc)),
-			NumEnums:      9,
-			NumMessages:   31,
+			NumEnums:      10,
+			NumMessages:   36,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -14,33 +14,57 @@ namespace {
 
 std::string Listed(const ExprList& parts) { return Code(absl::StrJoin(CodesOf(parts), ", ")); }
 
+std::string DescribeSide(const ExprList& key, const Expr* time, Value side, Evaluator& evaluator) {
+  std::string text = DescribeKey(key, side, evaluator);
+  if (time == nullptr) return text;
+  const Observations::Pause pause(evaluator.observations());
+  return absl::StrCat(text, key.empty() ? "" : " and ", time->Is(time->Eval(side, evaluator)));
+}
+
 }  // namespace
 
-MatchSettings::MatchSettings(const std::string& table, const Strings& key, const Strings& table_key,
-                             const std::string& agreed, StepBuilder& builder)
-    : table(builder.Table(table)), key(builder.Expressions(key)) {
-  builder.Require(!key.empty(), "key");
-  if (!key.empty() && !table_key.empty() && table_key.size() != key.size()) {
-    builder.Refuse(&table_key.Get(0), absl::StrCat("`key` has ", Counted(key.size(), "part"),
-                                                   ", but `table_key` has ", table_key.size()));
+MatchSettings::MatchSettings(const MatchFields& fields, StepBuilder& builder)
+    : table(builder.Table(fields.table)), key(builder.Expressions(fields.key)) {
+  builder.Require(!key.empty() || fields.as_of != nullptr, "key");
+  const bool has_table_key = fields.table_key != nullptr && !fields.table_key->empty();
+  if (has_table_key && fields.table_key->size() != fields.key.size() &&
+      (!key.empty() || fields.as_of != nullptr)) {
+    builder.Refuse(&fields.table_key->Get(0),
+                   absl::StrCat("`key` has ", Counted(key.size(), "part"), ", but `table_key` has ",
+                                fields.table_key->size()));
   }
   // An index may have been built for an earlier call, so probes would not always see the rows.
   CompileContext context = builder.ContextOn("row");
   context.probes = nullptr;
-  for (int i = 0; i < key.size() && table_key.empty(); ++i) {
-    if (!this->key[i]->code().empty()) this->table_key.push_back(builder.Compile(key[i], context));
+  for (int i = 0; i < (has_table_key ? *fields.table_key : fields.key).size(); ++i) {
+    // A mistake in `key` was reported already.
+    if (has_table_key || !key[i]->code().empty())
+      table_key.push_back(
+          builder.Compile((has_table_key ? *fields.table_key : fields.key)[i], context));
   }
-  for (const std::string& source : table_key)
-    this->table_key.push_back(builder.Compile(source, context));
-  probe = builder.AddProbe({absl::StrCat("no row of the table ", Code(table), " has the key ",
-                                         Listed(this->table_key))});
   index = {.table = table, .params = context.params};
-  for (const ExprPtr& part : this->table_key) index.key.emplace_back(part->code());
-  if (!agreed.empty()) index.agreed.push_back(agreed);
-  builder.traits().index = index;
-  builder.traits().key = PartsOf(this->key);
-  builder.traits().table_key = PartsOf(this->table_key);
-  builder.traits().blanks_differ = true;
+  for (const ExprPtr& part : table_key) index.key.emplace_back(part->code());
+  std::string wanted = absl::StrCat("the key ", Listed(table_key));
+  if (fields.as_of != nullptr) {
+    const v1::AsOf& as_of = *fields.as_of;
+    time = builder.Expression(as_of.time(), "as_of.time");
+    if (!time->code().empty()) {
+      table_time =
+          builder.Compile(as_of.table_time().empty() ? as_of.time() : as_of.table_time(), context);
+      index.time.emplace_back(table_time->code());
+      wanted = absl::StrCat(key.empty() ? "" : wanted + " and ", "the time ", Code(index.time[0]));
+    }
+  } else if (!fields.agreed.empty()) {
+    index.agreed.push_back(fields.agreed);
+  }
+  probe = builder.AddProbe({absl::StrCat("no row of the table ", Code(table), " has ", wanted)});
+  StepTraits& traits = builder.traits();
+  traits.index = index;
+  traits.key = PartsOf(key);
+  traits.table_key = PartsOf(table_key);
+  traits.blanks_differ = true;
+  // Without a key, the table can't be split.
+  if (key.empty()) traits.scope = StepTraits::Scope::kGlobal;
 }
 
 absl::Status Matcher::Start(Output& out) {
@@ -58,9 +82,34 @@ absl::Status Matcher::Start(Output& out) {
   for (const ExprPtr& part : parts) {
     if (hint.empty()) hint = part->HintForMissing(first, evaluator);
   }
-  if (hint.empty())
-    hint = absl::StrCat("; set `table_key`: its fields are ", CodeList(SomeNames(first)));
+  const Expr* const time = settings_.table_time.get();
+  const bool lacks_time = time != nullptr && IsBlank(time->Eval(first, evaluator));
+  if (hint.empty() && lacks_time) hint = time->HintForMissing(first, evaluator);
+  if (hint.empty()) {
+    hint = absl::StrCat("; set ", lacks_time ? "`table_time`" : "`table_key`", ": its fields are ",
+                        CodeList(SomeNames(first)));
+  }
   out.observations().See(settings_.probe, false, [&] { return hint; });
+  return evaluator.aborted();
+}
+
+absl::Status Matcher::RequireOneRowForEachKey(Output& out) const {
+  if (index_->keys() == table_.size()) return absl::OkStatus();
+  Evaluator& evaluator = out.evaluator();
+  for (size_t number = 0; number < table_.size() && evaluator.Proceed(); ++number) {
+    const Arena::Scope scope(out.arena());
+    const Evaluator::Scratch key(evaluator);
+    const Value row = table_.Row(number, evaluator);
+    if (row.failed() || AppendKeys(settings_.table_key, row, evaluator, *key) == KeyState::kFailed)
+      return table_.FailureOnRow(number, evaluator);
+    TableIndex::Rows rows;
+    index_->Find(key->view(), rows);
+    if (rows.size() == 1) continue;
+    evaluator.Fail(absl::StrCat(DescribeKey(settings_.table_key, row, evaluator),
+                                rows.empty() ? "" : absl::StrCat(", as in row ", rows[0] + 1),
+                                ", but each row needs a key of its own"));
+    return table_.FailureOnRow(rows.empty() ? number : rows[1], evaluator);
+  }
   return evaluator.aborted();
 }
 
@@ -69,8 +118,21 @@ bool Matcher::Match(Record input, Output& out, TableIndex::Rows& rows) const {
   if (AppendKeys(settings_.key, input.value, out.evaluator(), *key) == KeyState::kFailed)
     return false;
   // A blank key is in no index.
-  index_->Find(key->view(), rows);
-  return true;
+  if (settings_.time == nullptr) {
+    index_->Find(key->view(), rows);
+    return true;
+  }
+  Instant time = 0;
+  const KeyState state = ReadInstant(*settings_.time, input.value, out.evaluator(), time);
+  if (state == KeyState::kFilled) index_->FindAsOf(key->view(), time, rows);
+  return state != KeyState::kFailed;
+}
+
+bool Matcher::HasKeyOf(Record input, Output& out) const {
+  const Observations::Pause pause(out.observations());
+  const Evaluator::Scratch key(out.evaluator());
+  return AppendKeys(settings_.key, input.value, out.evaluator(), *key) == KeyState::kFilled &&
+         index_->Has(key->view());
 }
 
 void Matcher::Prefetch(std::span<const Value> records, Output& out) const {
@@ -87,6 +149,7 @@ void Matcher::Prefetch(std::span<const Value> records, Output& out) const {
 }
 
 std::string Matcher::NearMiss(Record input, Output& out) const {
+  if (settings_.time != nullptr && HasKeyOf(input, out)) return "";
   Evaluator& evaluator = out.evaluator();
   const Evaluator::Scratch key(evaluator);
   const Observations::Pause pause(evaluator.observations());
@@ -123,9 +186,14 @@ void Matcher::WarnOfNearMiss(Record input, Output& out) const {
 std::string Matcher::ShowBothSides(Record input, Output& out) const {
   if (table_.size() == 0) return "; the table is empty";
   Evaluator& evaluator = out.evaluator();
-  return absl::StrCat("; in the first, ", DescribeKey(settings_.key, input.value, evaluator),
+  return absl::StrCat("; in the first, ", DescribeRecord(input, out),
                       ", and in the table's first row, ",
-                      DescribeKey(settings_.table_key, table_.Row(0, evaluator), evaluator));
+                      DescribeSide(settings_.table_key, settings_.table_time.get(),
+                                   table_.Row(0, evaluator), evaluator));
+}
+
+std::string Matcher::DescribeRecord(Record input, Output& out) const {
+  return DescribeSide(settings_.key, settings_.time.get(), input.value, out.evaluator());
 }
 
 }  // namespace sluice

@@ -1,4 +1,4 @@
-// Finding a record's rows in a table, for `join` and `lookup`.
+// Finding a record's rows in a table, for `join`, `lookup` and `diff`.
 #pragma once
 
 #include <cstdint>
@@ -12,14 +12,26 @@
 
 namespace sluice {
 
+// What a step's message says of matching. These must be its own fields, as for a StepBuilder.
+struct MatchFields {
+  const std::string& table;
+  const Strings& key;
+  // Null if the step has no such field, or it isn't set.
+  const Strings* table_key = nullptr;
+  const v1::AsOf* as_of = nullptr;
+  // Rows with one key must agree in this expression, unless it is empty or there are times.
+  std::string agreed = {};
+};
+
 struct MatchSettings {
-  // Rows with one key must agree in the expression `agreed`, unless that is empty.
-  MatchSettings(const std::string& table, const Strings& key, const Strings& table_key,
-                const std::string& agreed, StepBuilder& builder);
+  MatchSettings(const MatchFields& fields, StepBuilder& builder);
 
   std::string table;
   ExprList key;
   ExprList table_key;
+  // Null without `as_of`.
+  ExprPtr time;
+  ExprPtr table_time;
   StepTraits::Index index;
   // For a table none of whose rows has a key.
   size_t probe;
@@ -36,16 +48,24 @@ class Matcher {
 
   // Indexes the table.
   absl::Status Start(Output& out);
+  // After that, fails if a row's key is blank or repeated.
+  absl::Status RequireOneRowForEachKey(Output& out) const;
 
-  // Appends the numbers of the rows with the record's key. False if the evaluator failed.
+  // Appends the numbers of the rows that the record matches. False if the evaluator failed.
   bool Match(Record input, Output& out, TableIndex::Rows& rows) const;
+  // The same for a key that AppendKeys() gave, without `as_of`.
+  void Find(absl::string_view key, TableIndex::Rows& rows) const { index_->Find(key, rows); }
+  // Whether any row has the record's key, at whatever time.
+  bool HasKeyOf(Record input, Output& out) const;
   // As in RecordStep.
   void Prefetch(std::span<const Value> records, Output& out) const;
 
   // For a record without a match: what a row's key differs from its own in, such as "case", or "".
   std::string NearMiss(Record input, Output& out) const;
   void WarnOfNearMiss(Record input, Output& out) const;
-  // The record's key and the first row's, to follow a sentence.
+  // Its key, and its time if there is one.
+  std::string DescribeRecord(Record input, Output& out) const;
+  // That and the same for the first row, to follow a sentence.
   std::string ShowBothSides(Record input, Output& out) const;
 
  private:

@@ -143,3 +143,27 @@
       - map: {keep: created}
   input: [{"created": "2026-03-01T00:00:00.5Z"}]
   output: [{"created": "2026-03-01T00:00:00.500Z"}]
+- name: totals beside the record's own fields
+  pipeline:
+    types: {input: t.Order}
+    steps:
+      - annotate: {by: customer_id, set: {ids: list(id), top: max(ids), most: "sum(lines, l => l.qty)", was: previous(status)}}
+      - filter: top > id && most > 1 && was == "STATUS_DONE"
+  output: []
+- name: the fields that spread and unpivot make
+  pipeline:
+    types: {input: t.Order}
+    steps:
+      - spread: {by: customer_id, name: status, value: median(id)}
+      - filter: STATUS_DONE > customer_id
+      - unpivot: {keep: customer_id, name_into: status}
+      - filter: status == "x" && value > customer_id
+  output: []
+- name: both sides of a diff
+  pipeline:
+    types: {input: t.Order, tables: {old: t.Order}}
+    steps:
+      - diff: {table: old, key: id, ignore: lines.qty}
+      - filter: change == "added" || before.id == after.customer_id || length(fields) > 1
+  tables: {old: []}
+  output: []

@@ -266,3 +266,28 @@
     steps:
       - filter: created in ["2026-03-01T00:00:00.5Z"]
   error: ["`created` is a Timestamp, which never equals"]
+- name: a field inside a running total
+  pipeline:
+    types: {input: t.Order}
+    steps: [annotate: {over: so_far, set: {n: "max_by(id, craeted)"}}]
+  error: ["did you mean `created`"]
+- name: a table's time
+  pipeline:
+    types: {input: t.Order, tables: {c: t.Customer}}
+    steps: [lookup: {table: c, key: id, as_of: created, into: c}]
+  error: ["`t.Customer` has no field `created`"]
+- name: an ignored field
+  pipeline:
+    types: {input: t.Order, tables: {old: t.Order}}
+    steps: [diff: {table: old, key: id, ignore: craeted}]
+  error: ["did you mean `created`"]
+- name: the value of a spread
+  pipeline:
+    types: {input: t.Order}
+    steps: [spread: {name: status, value: idd}]
+  error: ["has no field `idd`"]
+- name: a field that was unpivoted
+  pipeline:
+    types: {input: t.Order}
+    steps: [unpivot: "id, customer_id", filter: customer_id > 1]
+  error: [customer_id]

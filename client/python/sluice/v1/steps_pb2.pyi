@@ -36,6 +36,9 @@ ON_CLASH_UNSPECIFIED: OnClash
 ON_MISSING_ERROR: OnMissing
 ON_MISSING_KEEP: OnMissing
 ON_MISSING_UNSPECIFIED: OnMissing
+OVER_ALL: Over
+OVER_SO_FAR: Over
+OVER_UNSPECIFIED: Over
 VALUE_KIND_ARRAY: ValueKind
 VALUE_KIND_SIMPLE: ValueKind
 VALUE_KIND_UNSPECIFIED: ValueKind
@@ -56,11 +59,33 @@ class AggregateStep(_message.Message):
     totals: _containers.RepeatedCompositeFieldContainer[NamedExpression]
     def __init__(self, totals: _Optional[_Iterable[_Union[NamedExpression, _Mapping]]] = ..., by: _Optional[_Iterable[_Union[NamedExpression, _Mapping]]] = ..., skip_missing: bool = ..., sorted: bool = ...) -> None: ...
 
+class AnnotateStep(_message.Message):
+    __slots__ = ["by", "last", "over", "set", "skip_missing"]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    LAST_FIELD_NUMBER: _ClassVar[int]
+    OVER_FIELD_NUMBER: _ClassVar[int]
+    SET_FIELD_NUMBER: _ClassVar[int]
+    SKIP_MISSING_FIELD_NUMBER: _ClassVar[int]
+    by: _containers.RepeatedCompositeFieldContainer[NamedExpression]
+    last: int
+    over: Over
+    set: _containers.RepeatedCompositeFieldContainer[NamedExpression]
+    skip_missing: bool
+    def __init__(self, set: _Optional[_Iterable[_Union[NamedExpression, _Mapping]]] = ..., by: _Optional[_Iterable[_Union[NamedExpression, _Mapping]]] = ..., over: _Optional[_Union[Over, str]] = ..., last: _Optional[int] = ..., skip_missing: bool = ...) -> None: ...
+
 class AppendStep(_message.Message):
     __slots__ = ["table"]
     TABLE_FIELD_NUMBER: _ClassVar[int]
     table: str
     def __init__(self, table: _Optional[str] = ...) -> None: ...
+
+class AsOf(_message.Message):
+    __slots__ = ["table_time", "time"]
+    TABLE_TIME_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    table_time: str
+    time: str
+    def __init__(self, time: _Optional[str] = ..., table_time: _Optional[str] = ...) -> None: ...
 
 class DedupeStep(_message.Message):
     __slots__ = ["audit", "by", "count_into", "keep", "match", "merge", "time"]
@@ -79,6 +104,16 @@ class DedupeStep(_message.Message):
     merge: bool
     time: str
     def __init__(self, by: _Optional[_Iterable[str]] = ..., keep: _Optional[_Union[KeepRule, str]] = ..., time: _Optional[str] = ..., merge: bool = ..., match: _Optional[_Union[MatchRule, str]] = ..., count_into: _Optional[str] = ..., audit: _Optional[str] = ...) -> None: ...
+
+class DiffStep(_message.Message):
+    __slots__ = ["ignore", "key", "table"]
+    IGNORE_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    TABLE_FIELD_NUMBER: _ClassVar[int]
+    ignore: _containers.RepeatedScalarFieldContainer[str]
+    key: _containers.RepeatedScalarFieldContainer[str]
+    table: str
+    def __init__(self, table: _Optional[str] = ..., key: _Optional[_Iterable[str]] = ..., ignore: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class EachStep(_message.Message):
     __slots__ = ["array", "index", "into", "steps"]
@@ -159,7 +194,8 @@ class JoinArrayStep(_message.Message):
     def __init__(self, value: _Optional[str] = ..., array: _Optional[str] = ..., separator: _Optional[str] = ..., into: _Optional[str] = ..., across_records: bool = ...) -> None: ...
 
 class JoinStep(_message.Message):
-    __slots__ = ["expect", "into", "key", "kind", "on_clash", "table", "table_key", "unmatched"]
+    __slots__ = ["as_of", "expect", "into", "key", "kind", "on_clash", "table", "table_key", "unmatched"]
+    AS_OF_FIELD_NUMBER: _ClassVar[int]
     EXPECT_FIELD_NUMBER: _ClassVar[int]
     INTO_FIELD_NUMBER: _ClassVar[int]
     KEY_FIELD_NUMBER: _ClassVar[int]
@@ -168,6 +204,7 @@ class JoinStep(_message.Message):
     TABLE_FIELD_NUMBER: _ClassVar[int]
     TABLE_KEY_FIELD_NUMBER: _ClassVar[int]
     UNMATCHED_FIELD_NUMBER: _ClassVar[int]
+    as_of: AsOf
     expect: Expect
     into: str
     key: _containers.RepeatedScalarFieldContainer[str]
@@ -176,7 +213,7 @@ class JoinStep(_message.Message):
     table: str
     table_key: _containers.RepeatedScalarFieldContainer[str]
     unmatched: str
-    def __init__(self, table: _Optional[str] = ..., key: _Optional[_Iterable[str]] = ..., table_key: _Optional[_Iterable[str]] = ..., kind: _Optional[_Union[JoinKind, str]] = ..., into: _Optional[str] = ..., on_clash: _Optional[_Union[OnClash, str]] = ..., unmatched: _Optional[str] = ..., expect: _Optional[_Union[Expect, str]] = ...) -> None: ...
+    def __init__(self, table: _Optional[str] = ..., key: _Optional[_Iterable[str]] = ..., table_key: _Optional[_Iterable[str]] = ..., kind: _Optional[_Union[JoinKind, str]] = ..., into: _Optional[str] = ..., on_clash: _Optional[_Union[OnClash, str]] = ..., unmatched: _Optional[str] = ..., expect: _Optional[_Union[Expect, str]] = ..., as_of: _Optional[_Union[AsOf, _Mapping]] = ...) -> None: ...
 
 class LimitStep(_message.Message):
     __slots__ = ["by", "count", "offset"]
@@ -189,7 +226,8 @@ class LimitStep(_message.Message):
     def __init__(self, count: _Optional[int] = ..., offset: _Optional[int] = ..., by: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class LookupStep(_message.Message):
-    __slots__ = ["fallback", "into", "key", "on_missing", "table", "table_key", "value"]
+    __slots__ = ["as_of", "fallback", "into", "key", "on_missing", "table", "table_key", "value"]
+    AS_OF_FIELD_NUMBER: _ClassVar[int]
     FALLBACK_FIELD_NUMBER: _ClassVar[int]
     INTO_FIELD_NUMBER: _ClassVar[int]
     KEY_FIELD_NUMBER: _ClassVar[int]
@@ -197,6 +235,7 @@ class LookupStep(_message.Message):
     TABLE_FIELD_NUMBER: _ClassVar[int]
     TABLE_KEY_FIELD_NUMBER: _ClassVar[int]
     VALUE_FIELD_NUMBER: _ClassVar[int]
+    as_of: AsOf
     fallback: _record_pb2.Value
     into: str
     key: _containers.RepeatedScalarFieldContainer[str]
@@ -204,7 +243,7 @@ class LookupStep(_message.Message):
     table: str
     table_key: _containers.RepeatedScalarFieldContainer[str]
     value: str
-    def __init__(self, table: _Optional[str] = ..., key: _Optional[_Iterable[str]] = ..., table_key: _Optional[_Iterable[str]] = ..., value: _Optional[str] = ..., into: _Optional[str] = ..., on_missing: _Optional[_Union[OnMissing, str]] = ..., fallback: _Optional[_Union[_record_pb2.Value, _Mapping]] = ...) -> None: ...
+    def __init__(self, table: _Optional[str] = ..., key: _Optional[_Iterable[str]] = ..., table_key: _Optional[_Iterable[str]] = ..., value: _Optional[str] = ..., into: _Optional[str] = ..., on_missing: _Optional[_Union[OnMissing, str]] = ..., fallback: _Optional[_Union[_record_pb2.Value, _Mapping]] = ..., as_of: _Optional[_Union[AsOf, _Mapping]] = ...) -> None: ...
 
 class MapStep(_message.Message):
     __slots__ = ["constants", "keep", "remove", "rename", "set"]
@@ -329,6 +368,20 @@ class SortStep(_message.Message):
     nulls_first: bool
     def __init__(self, by: _Optional[_Iterable[_Union[SortKey, _Mapping]]] = ..., descending: bool = ..., nulls_first: bool = ..., natural: bool = ..., locale: _Optional[str] = ...) -> None: ...
 
+class SpreadStep(_message.Message):
+    __slots__ = ["by", "fill", "name", "skip_missing", "value"]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    FILL_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    SKIP_MISSING_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    by: _containers.RepeatedCompositeFieldContainer[NamedExpression]
+    fill: _record_pb2.Value
+    name: str
+    skip_missing: bool
+    value: str
+    def __init__(self, name: _Optional[str] = ..., value: _Optional[str] = ..., by: _Optional[_Iterable[_Union[NamedExpression, _Mapping]]] = ..., fill: _Optional[_Union[_record_pb2.Value, _Mapping]] = ..., skip_missing: bool = ...) -> None: ...
+
 class StackStep(_message.Message):
     __slots__ = ["into", "on_clash", "table"]
     INTO_FIELD_NUMBER: _ClassVar[int]
@@ -340,10 +393,12 @@ class StackStep(_message.Message):
     def __init__(self, table: _Optional[str] = ..., into: _Optional[str] = ..., on_clash: _Optional[_Union[OnClash, str]] = ...) -> None: ...
 
 class Step(_message.Message):
-    __slots__ = ["aggregate", "append", "dedupe", "each", "explode", "filter", "filter_js", "flatten", "foreach_js", "group", "join", "join_array", "limit", "lookup", "map", "name", "none", "pivot", "redirect", "replace", "rewrite", "route", "select", "sort", "stack", "tally", "validate"]
+    __slots__ = ["aggregate", "annotate", "append", "dedupe", "diff", "each", "explode", "filter", "filter_js", "flatten", "foreach_js", "group", "join", "join_array", "limit", "lookup", "map", "name", "none", "pivot", "redirect", "replace", "rewrite", "route", "select", "sort", "spread", "stack", "tally", "unpivot", "validate"]
     AGGREGATE_FIELD_NUMBER: _ClassVar[int]
+    ANNOTATE_FIELD_NUMBER: _ClassVar[int]
     APPEND_FIELD_NUMBER: _ClassVar[int]
     DEDUPE_FIELD_NUMBER: _ClassVar[int]
+    DIFF_FIELD_NUMBER: _ClassVar[int]
     EACH_FIELD_NUMBER: _ClassVar[int]
     EXPLODE_FIELD_NUMBER: _ClassVar[int]
     FILTER_FIELD_NUMBER: _ClassVar[int]
@@ -365,12 +420,16 @@ class Step(_message.Message):
     ROUTE_FIELD_NUMBER: _ClassVar[int]
     SELECT_FIELD_NUMBER: _ClassVar[int]
     SORT_FIELD_NUMBER: _ClassVar[int]
+    SPREAD_FIELD_NUMBER: _ClassVar[int]
     STACK_FIELD_NUMBER: _ClassVar[int]
     TALLY_FIELD_NUMBER: _ClassVar[int]
+    UNPIVOT_FIELD_NUMBER: _ClassVar[int]
     VALIDATE_FIELD_NUMBER: _ClassVar[int]
     aggregate: AggregateStep
+    annotate: AnnotateStep
     append: AppendStep
     dedupe: DedupeStep
+    diff: DiffStep
     each: EachStep
     explode: ExplodeStep
     filter: FilterStep
@@ -392,16 +451,30 @@ class Step(_message.Message):
     route: RouteStep
     select: SelectStep
     sort: SortStep
+    spread: SpreadStep
     stack: StackStep
     tally: TallyStep
+    unpivot: UnpivotStep
     validate: ValidateStep
-    def __init__(self, none: _Optional[_Union[NoneStep, _Mapping]] = ..., filter: _Optional[_Union[FilterStep, _Mapping]] = ..., map: _Optional[_Union[MapStep, _Mapping]] = ..., join: _Optional[_Union[JoinStep, _Mapping]] = ..., group: _Optional[_Union[GroupStep, _Mapping]] = ..., aggregate: _Optional[_Union[AggregateStep, _Mapping]] = ..., sort: _Optional[_Union[SortStep, _Mapping]] = ..., join_array: _Optional[_Union[JoinArrayStep, _Mapping]] = ..., redirect: _Optional[_Union[RedirectStep, _Mapping]] = ..., limit: _Optional[_Union[LimitStep, _Mapping]] = ..., replace: _Optional[_Union[ReplaceStep, _Mapping]] = ..., stack: _Optional[_Union[StackStep, _Mapping]] = ..., lookup: _Optional[_Union[LookupStep, _Mapping]] = ..., dedupe: _Optional[_Union[DedupeStep, _Mapping]] = ..., explode: _Optional[_Union[ExplodeStep, _Mapping]] = ..., pivot: _Optional[_Union[PivotStep, _Mapping]] = ..., flatten: _Optional[_Union[FlattenStep, _Mapping]] = ..., tally: _Optional[_Union[TallyStep, _Mapping]] = ..., filter_js: _Optional[_Union[FilterJsStep, _Mapping]] = ..., foreach_js: _Optional[_Union[ForeachJsStep, _Mapping]] = ..., each: _Optional[_Union[EachStep, _Mapping]] = ..., select: _Optional[_Union[SelectStep, _Mapping]] = ..., validate: _Optional[_Union[ValidateStep, _Mapping]] = ..., route: _Optional[_Union[RouteStep, _Mapping]] = ..., rewrite: _Optional[_Union[RewriteStep, _Mapping]] = ..., append: _Optional[_Union[AppendStep, _Mapping]] = ..., name: _Optional[str] = ...) -> None: ...
+    def __init__(self, none: _Optional[_Union[NoneStep, _Mapping]] = ..., filter: _Optional[_Union[FilterStep, _Mapping]] = ..., map: _Optional[_Union[MapStep, _Mapping]] = ..., join: _Optional[_Union[JoinStep, _Mapping]] = ..., group: _Optional[_Union[GroupStep, _Mapping]] = ..., aggregate: _Optional[_Union[AggregateStep, _Mapping]] = ..., sort: _Optional[_Union[SortStep, _Mapping]] = ..., join_array: _Optional[_Union[JoinArrayStep, _Mapping]] = ..., redirect: _Optional[_Union[RedirectStep, _Mapping]] = ..., limit: _Optional[_Union[LimitStep, _Mapping]] = ..., replace: _Optional[_Union[ReplaceStep, _Mapping]] = ..., stack: _Optional[_Union[StackStep, _Mapping]] = ..., lookup: _Optional[_Union[LookupStep, _Mapping]] = ..., dedupe: _Optional[_Union[DedupeStep, _Mapping]] = ..., explode: _Optional[_Union[ExplodeStep, _Mapping]] = ..., pivot: _Optional[_Union[PivotStep, _Mapping]] = ..., flatten: _Optional[_Union[FlattenStep, _Mapping]] = ..., tally: _Optional[_Union[TallyStep, _Mapping]] = ..., filter_js: _Optional[_Union[FilterJsStep, _Mapping]] = ..., foreach_js: _Optional[_Union[ForeachJsStep, _Mapping]] = ..., each: _Optional[_Union[EachStep, _Mapping]] = ..., select: _Optional[_Union[SelectStep, _Mapping]] = ..., validate: _Optional[_Union[ValidateStep, _Mapping]] = ..., route: _Optional[_Union[RouteStep, _Mapping]] = ..., rewrite: _Optional[_Union[RewriteStep, _Mapping]] = ..., append: _Optional[_Union[AppendStep, _Mapping]] = ..., annotate: _Optional[_Union[AnnotateStep, _Mapping]] = ..., diff: _Optional[_Union[DiffStep, _Mapping]] = ..., spread: _Optional[_Union[SpreadStep, _Mapping]] = ..., unpivot: _Optional[_Union[UnpivotStep, _Mapping]] = ..., name: _Optional[str] = ...) -> None: ...
 
 class TallyStep(_message.Message):
     __slots__ = ["totals"]
     TOTALS_FIELD_NUMBER: _ClassVar[int]
     totals: _containers.RepeatedCompositeFieldContainer[NamedExpression]
     def __init__(self, totals: _Optional[_Iterable[_Union[NamedExpression, _Mapping]]] = ...) -> None: ...
+
+class UnpivotStep(_message.Message):
+    __slots__ = ["fields", "keep", "name_into", "value_into"]
+    FIELDS_FIELD_NUMBER: _ClassVar[int]
+    KEEP_FIELD_NUMBER: _ClassVar[int]
+    NAME_INTO_FIELD_NUMBER: _ClassVar[int]
+    VALUE_INTO_FIELD_NUMBER: _ClassVar[int]
+    fields: _containers.RepeatedScalarFieldContainer[str]
+    keep: _containers.RepeatedScalarFieldContainer[str]
+    name_into: str
+    value_into: str
+    def __init__(self, fields: _Optional[_Iterable[str]] = ..., keep: _Optional[_Iterable[str]] = ..., name_into: _Optional[str] = ..., value_into: _Optional[str] = ...) -> None: ...
 
 class ValidateStep(_message.Message):
     __slots__ = ["conditions"]
@@ -434,4 +507,7 @@ class WriteMode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []
 
 class ValueKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
+
+class Over(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []

@@ -1,4 +1,4 @@
-#include "steps/support/partial_totals.h"
+#include "steps/totals/partial_totals.h"
 
 #include <algorithm>
 #include <memory>
@@ -31,15 +31,16 @@ PartialTotals::PartialTotals(const ExprList& key, const Totals& totals)
     key_.push_back(std::make_unique<FieldAt>(part->code(), names_.size() - 1));
   }
   size_t values = 0;
-  for (const auto& accumulator : totals.accumulators()) values += accumulator->partial_size();
+  for (const Totals::Part& total : totals.parts()) values += total.accumulator->partial_size();
   for (size_t i = 0; i < values; ++i) names_.push_back(absl::StrCat("t", i));
 }
 
-Value PartialTotals::Write(Group group, std::span<const Value> key, Evaluator& evaluator) const {
-  ValueList values = {Value::Binary(static_cast<int64_t>(group.size()))};
+Value PartialTotals::Write(Group group, std::span<const Value> key, const Locator& locator,
+                           Evaluator& evaluator) const {
+  ValueList values = {CountAsValue(group.size())};
   values.insert(values.end(), key.begin(), key.end());
-  for (const auto& accumulator : totals_.accumulators())
-    accumulator->WritePartial(group, evaluator, values);
+  for (const Totals::Part& total : totals_.parts())
+    total.accumulator->WritePartial(group, locator, evaluator, values);
   FieldList fields;
   for (const Value value : values)
     fields.push_back({Value::PlainText(names_[fields.size()]), Spelled(value, evaluator.arena())});
@@ -54,16 +55,17 @@ bool PartialTotals::Read(Value record, ValueList& inputs) const {
   inputs.push_back(fields[0].value);
   for (const Field& field : fields.subspan(1 + key_.size())) inputs.push_back(field.value);
   const Value* partial = inputs.data() + 1;
-  return std::ranges::all_of(totals_.accumulators(), [&](const auto& accumulator) {
-    return accumulator->IsPartial(std::exchange(partial, partial + accumulator->partial_size()));
+  return std::ranges::all_of(totals_.parts(), [&](const Totals::Part& total) {
+    const Accumulator& accumulator = *total.accumulator;
+    return accumulator.IsPartial(std::exchange(partial, partial + accumulator.partial_size()));
   });
 }
 
 void PartialTotals::Add(Group group, std::span<const Value> inputs, Output& out) const {
   const Value* partial = inputs.data() + 1;
-  for (const auto& accumulator : totals_.accumulators()) {
-    accumulator->AddPartial(group, partial, out);
-    partial += accumulator->partial_size();
+  for (const Totals::Part& total : totals_.parts()) {
+    total.accumulator->AddPartial(group, partial, out);
+    partial += total.accumulator->partial_size();
   }
   group.size() += ToCount(inputs[0]).value_or(1) - 1;
 }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "steps/support/totals.h"
+#include "steps/totals/totals.h"
 
 namespace sluice {
 
@@ -23,7 +23,8 @@ class PartialTotals {
   // For each part of the key, what reads it from such a record.
   const ExprList& key() const { return key_; }
 
-  Value Write(Group group, std::span<const Value> key, Evaluator& evaluator) const;
+  Value Write(Group group, std::span<const Value> key, const Locator& locator,
+              Evaluator& evaluator) const;
   // Appends what Add() takes. False if Write() can't have given `record`.
   bool Read(Value record, ValueList& inputs) const;
   // The group's size() counts the record as one already, and all its records came earlier.

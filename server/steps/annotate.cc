@@ -1,0 +1,83 @@
+#include <utility>
+
+#include "steps/operators/annotate_operator.h"
+#include "steps/step_builder.h"
+#include "steps/totals/running_totals.h"
+#include "steps/totals/totals_compiler.h"
+#include "store/row_keys.h"
+
+namespace sluice {
+namespace {
+
+struct Settings {
+  GroupKeys keys;
+  TotalFields fields;
+  Totals totals;
+  RunningPlan running;
+};
+
+class AnnotateSoFar final : public OrderedStep {
+ public:
+  AnnotateSoFar(const Settings& settings, const StepContext& context)
+      : settings_(settings), running_(settings.running, context.resources) {}
+
+  absl::Status Start(Output& out) override {
+    return CheckDistances(settings_.totals, out.evaluator());
+  }
+
+  absl::Status Push(Record input, Output& out) override {
+    if (!Advance(input, out)) return out.Reject(input);
+    return out.Replace(input, settings_.fields.WriteInto(input.value, out.evaluator()));
+  }
+
+ private:
+  bool Advance(Record input, Output& out) {
+    Evaluator& evaluator = out.evaluator();
+    const Evaluator::Scratch key(evaluator);
+    ValueList inputs;
+    evaluator.totals().resize(settings_.totals.calls().size());
+    return AppendKeys(settings_.keys.parts(), input.value, evaluator, *key) != KeyState::kFailed &&
+           settings_.totals.Read(input, out, inputs) &&
+           running_.Advance(key->view(), inputs.data(), out);
+  }
+
+  const Settings& settings_;
+  RunningTotals running_;
+};
+
+bool LooksAhead(const TotalCall& call) { return call.type == TotalCall::Type::kNext; }
+bool LooksBack(const TotalCall& call) { return call.is_positional() && !LooksAhead(call); }
+
+}  // namespace
+
+std::unique_ptr<StepPlan> BuildAnnotate(const v1::AnnotateStep& step, StepBuilder& builder) {
+  const bool is_running = step.over() == v1::OVER_SO_FAR;
+  builder.Require(!step.set().empty(), "set");
+  if (step.has_last() && !is_running)
+    builder.Refuse("`last` counts back from each record, so it needs `over: so_far`");
+  if (step.has_last() && step.last() == 0)
+    builder.Refuse("`last` counts the record itself, so it must be 1 or more");
+  GroupKeys keys(step.by(), /*written=*/false, builder);
+  builder.ScopeBy(keys.parts());
+  TotalsCompiler compiler(
+      builder, is_running ? TotalsCompiler::Reach::kEarlier : TotalsCompiler::Reach::kAround);
+  TotalFields fields(step.set(), compiler);
+  Totals totals = compiler.Finish(GapsIf(step.skip_missing()));
+
+  if (is_running) {
+    RunningPlan running(
+        totals, [](const TotalCall& /*call*/) { return true; },
+        step.has_last() ? step.last() : Frame::kEndless);
+    return builder.Plan<AnnotateSoFar>(
+        Settings{std::move(keys), std::move(fields), std::move(totals), std::move(running)});
+  }
+  RunningPlan back(totals, LooksBack);
+  RunningPlan ahead(totals, LooksAhead);
+  StepTraits& traits = builder.traits();
+  traits.gathers = true;
+  return PlanOf(Annotations{std::move(keys), traits.key, std::move(fields), std::move(totals),
+                            std::move(back), std::move(ahead), traits.reads},
+                NewAnnotateOperator);
+}
+
+}  // namespace sluice

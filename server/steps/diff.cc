@@ -1,0 +1,145 @@
+#include <algorithm>
+#include <initializer_list>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "base/problem.h"
+#include "base/status_macros.h"
+#include "base/wording.h"
+#include "steps/step_builder.h"
+#include "steps/support/differences.h"
+#include "steps/support/matcher.h"
+#include "store/group_cache.h"
+
+namespace sluice {
+namespace {
+
+struct Settings {
+  MatchSettings match;
+  FieldSet ignored;
+};
+
+class Diff final : public OrderedStep {
+ public:
+  Diff(const Settings& settings, const StepContext& context)
+      : settings_(settings),
+        matcher_(settings.match, context),
+        is_paired_(matcher_.table().size()),
+        added_({}, context.resources) {}
+
+  absl::Status Start(Output& out) override {
+    RETURN_IF_ERROR(matcher_.Start(out));
+    return matcher_.RequireOneRowForEachKey(out);
+  }
+
+  absl::Status Push(Record input, Output& out) override {
+    Evaluator& evaluator = out.evaluator();
+    const Evaluator::Scratch key(evaluator);
+    const KeyState state = AppendKeys(settings_.match.key, input.value, evaluator, *key);
+    if (state == KeyState::kFailed) return out.Reject(input);
+    if (state == KeyState::kBlank) return RejectKey(input, ", but `diff` needs a key", out);
+    TableIndex::Rows rows;
+    matcher_.Find(key->view(), rows);
+    ASSIGN_OR_RETURN(const bool is_first, rows.empty() ? NoteAdded(key->view()) : Pair(rows[0]));
+    if (!is_first) {
+      return RejectKey(input, ", as in an earlier record; add to `key`, or `dedupe` first", out);
+    }
+    if (rows.empty()) {
+      matcher_.WarnOfNearMiss(input, out);
+      return out.Replace(input, Change("added", {{Name("after"), input.value}}, out));
+    }
+
+    const Value row = matcher_.table().Row(rows[0], evaluator);
+    ValueList paths;
+    if (row.failed() || !FindDifferences(row, input.value, settings_.ignored, evaluator, paths))
+      return out.Reject(input);
+    if (paths.empty()) {
+      out.Count(Fate::kFiltered);
+      return absl::OkStatus();
+    }
+    return out.Replace(input, Change("changed",
+                                     {{Name("fields"), Value::Array(paths, out.arena())},
+                                      {Name("before"), row},
+                                      {Name("after"), input.value}},
+                                     out));
+  }
+
+  absl::Status Finish(Output& out) override {
+    for (size_t number = 0; number < is_paired_.size(); ++number) {
+      if (is_paired_[number]) continue;
+      const Arena::Scope scope(out.arena());
+      const Value row = matcher_.table().Row(number, out.evaluator());
+      if (row.failed()) return matcher_.table().FailureOnRow(number, out.evaluator());
+      RETURN_IF_ERROR(out.Emit(
+          {Change("removed", {{Name("before"), row}}, out), -static_cast<int64_t>(number + 1)}));
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  static Value Name(absl::string_view text) { return Value::PlainText(text); }
+
+  static Value Change(absl::string_view change, std::initializer_list<Field> sides, Output& out) {
+    FieldList fields = {{Name("change"), Name(change)}};
+    fields.insert(fields.end(), sides);
+    return Value::Object(fields, out.arena());
+  }
+
+  // These two are false if an earlier record had the key.
+
+  bool Pair(uint32_t row) {
+    if (is_paired_[row]) return false;
+    is_paired_[row] = true;
+    return true;
+  }
+
+  absl::StatusOr<bool> NoteAdded(absl::string_view key) {
+    if (added_.IsDueToSpill()) RETURN_IF_ERROR(added_.Spill([](Group, Buffer&) {}));
+    ASSIGN_OR_RETURN(const Group group, added_.FindOrAdd(key, [](Group, absl::string_view) {}));
+    return group.size()++ == 0;
+  }
+
+  absl::Status RejectKey(Record input, absl::string_view fault, Output& out) const {
+    Evaluator& evaluator = out.evaluator();
+    const ExprList& key = settings_.match.key;
+    std::string hint;
+    for (const ExprPtr& part : key) {
+      if (hint.empty()) hint = part->HintForMissing(input.value, evaluator);
+    }
+    evaluator.Fail(absl::StrCat(DescribeKey(key, input.value, evaluator), fault, hint));
+    return out.Reject(input);
+  }
+
+  const Settings& settings_;
+  Matcher matcher_;
+  // For each row.
+  Vector<bool> is_paired_;
+  // The keys that no row has.
+  GroupCache added_;
+};
+
+}  // namespace
+
+std::unique_ptr<StepPlan> BuildDiff(const v1::DiffStep& step, StepBuilder& builder) {
+  Settings settings{{{.table = step.table(), .key = step.key()}, builder}};
+  for (const std::string& source : step.ignore()) {
+    const Path path = builder.ParsePath(source);
+    if (!std::ranges::all_of(path.segments(),
+                             [](const auto& step) { return step.key.is_text(); })) {
+      builder.Refuse(&source, absl::StrCat(Code(source),
+                                           " has an index, but `ignore` takes only names; where "
+                                           "one meets an array, it holds for each element"));
+    }
+    if (!path.is_root()) path.AddTo(settings.ignored);
+  }
+  StepTraits& traits = builder.traits();
+  traits.scope = StepTraits::Scope::kKeyed;
+  traits.reads.AddAll();
+  traits.writes.AddAll();
+  traits.makes_new_records = true;
+  return builder.Plan<Diff>(std::move(settings));
+}
+
+}  // namespace sluice

@@ -1,0 +1,285 @@
+#include "steps/operators/annotate_operator.h"
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "base/status_macros.h"
+#include "record/key.h"
+#include "steps/operators/side_pass.h"
+#include "store/dictionary.h"
+#include "store/spool.h"
+
+namespace sluice {
+namespace {
+
+// A record as it is held: its position, and three parts.
+struct HeldRecord {
+  static Vector<HeldRecord> ReadAll(absl::string_view block) {
+    Vector<HeldRecord> all;
+    for (const char* at = block.begin(); at != block.end();)
+      all.push_back(
+          {static_cast<int64_t>(ReadVarint(at)), ReadPart(at), ReadPart(at), ReadPart(at)});
+    return all;
+  }
+
+  int64_t position;
+  absl::string_view key;
+  // Those of the positional calls, packed.
+  absl::string_view inputs;
+  absl::string_view packed;
+};
+
+// The results of some positional calls for all the records. It follows them on one thread, from the
+// first or from the last.
+class PositionalResults {
+ public:
+  PositionalResults(const RunningPlan& plan, bool is_reversed, const Resources& resources)
+      : plan_(plan), is_reversed_(is_reversed), resources_(resources), blocks_(resources) {}
+
+  absl::Status Compute(const Totals& totals, const Spool& records, Output& out) {
+    if (plan_.parts().empty()) return absl::OkStatus();
+    RunningTotals running(plan_, resources_);
+    for (size_t i = 0; i < records.blocks(); ++i) {
+      RETURN_IF_ERROR(resources_.cancellation.Check());
+      const Arena::Scope scope(out.arena());
+      ASSIGN_OR_RETURN(const absl::string_view block,
+                       records.ReadBlock(is_reversed_ ? records.blocks() - 1 - i : i, out.arena()));
+      RETURN_IF_ERROR(AddBlock(HeldRecord::ReadAll(block), totals, running, out));
+    }
+    return blocks_.Seal();
+  }
+
+  // Where those for the first of that block's records are.
+  absl::StatusOr<const char*> Find(size_t block, Arena& arena) const {
+    if (plan_.parts().empty()) return nullptr;
+    return blocks_.Read(is_reversed_ ? blocks_.size() - 1 - block : block, arena);
+  }
+
+  // Puts one record's into the evaluator's totals(), and moves on to the next.
+  void Load(const char*& at, Evaluator& evaluator) const {
+    for (const RunningPlan::Part& part : plan_.parts())
+      evaluator.totals()[part.number] = evaluator.Unpack(at);
+  }
+
+ private:
+  absl::Status AddBlock(Vector<HeldRecord> records, const Totals& totals, RunningTotals& running,
+                        Output& out) {
+    Evaluator& evaluator = out.evaluator();
+    evaluator.totals().resize(totals.calls().size());
+    if (is_reversed_) std::ranges::reverse(records);
+    Buffer results;
+    Vector<size_t> starts;
+    ValueList inputs;
+    for (const HeldRecord& record : records) {
+      const Arena::Scope scope(out.arena());
+      inputs.clear();
+      const char* at = record.inputs.data();
+      for (const TotalCall& call : totals.calls())
+        inputs.insert(inputs.end(), call.inputs.size(),
+                      call.is_positional() ? evaluator.Unpack(at) : Value());
+      // No positional call has a record error.
+      if (!running.Advance(record.key, inputs.data(), out)) return evaluator.aborted();
+      starts.push_back(results.size());
+      for (const RunningPlan::Part& part : plan_.parts())
+        Pack(evaluator.totals()[part.number], results);
+    }
+    if (!is_reversed_) return blocks_.Add(results.view());
+    Buffer in_order;
+    for (; !starts.empty(); starts.pop_back()) {
+      in_order.Append(results.view().substr(starts.back()));
+      results.Truncate(starts.back());
+    }
+    return blocks_.Add(in_order.view());
+  }
+
+  const RunningPlan& plan_;
+  const bool is_reversed_;
+  const Resources& resources_;
+  // For each block of records.
+  RecordStore blocks_;
+};
+
+// Holds each record that joins a group. A group's results are its key and then, as one part, the
+// cause of its failure as a part and its packed totals.
+class HoldAndTotal final : public TotalsStep {
+ public:
+  HoldAndTotal(const Totals& totals, Spool& records, Spool& results, const StepContext& context)
+      : TotalsStep(totals, context), totals_(totals), records_(records), results_(results) {}
+
+  bool Read(Record record, std::span<const Value> key, Output& out,
+            ValueList& inputs) const override {
+    if (!TotalsStep::Read(record, key, out, inputs)) return false;
+    const Evaluator::Scratch part(out.evaluator());
+    absl::Status status = records_.Add(out.lane(), out.morsel(), [&](Buffer& entry) {
+      const auto end_part = [&] {
+        entry.AppendPart(part->view());
+        part->Clear();
+      };
+      entry.AppendVarint(record.position);
+      for (const Value value : key) AppendKey(value, *part);
+      end_part();
+      const Value* input = inputs.data();
+      for (const TotalCall& call : totals_.calls()) {
+        if (call.is_positional()) Pack(*input, *part);
+        input += call.inputs.size();
+      }
+      end_part();
+      Pack(record.value, *part);
+      end_part();
+    });
+    if (status.ok()) return true;
+    out.evaluator().Abort(std::move(status));
+    return false;
+  }
+
+  absl::Status Emit(Group group, std::span<const Value> key, Members members,
+                    Output& out) const override {
+    Evaluator& evaluator = out.evaluator();
+    const bool has_totals = Compute(group, members, evaluator);
+    RETURN_IF_ERROR(evaluator.aborted());
+    const Evaluator::Scratch part(evaluator);
+    return results_.Add(out.lane(), out.morsel(), [&](Buffer& entry) {
+      for (const Value value : key) AppendKey(value, *part);
+      entry.AppendPart(part->view());
+      part->Clear();
+      part->AppendPart(has_totals ? absl::string_view() : evaluator.cause());
+      for (const Totals::Part& total : has_totals ? totals_.parts() : decltype(totals_.parts())())
+        Pack(evaluator.totals()[total.number], *part);
+      entry.AppendPart(part->view());
+    });
+  }
+
+ private:
+  const Totals& totals_;
+  Spool& records_;
+  Spool& results_;
+};
+
+class AnnotateOperator final : public Operator {
+ public:
+  AnnotateOperator(const Annotations& annotations, const StepContext& context)
+      : annotations_(annotations),
+        context_(context),
+        records_(context.lanes, context.resources),
+        results_(std::make_unique<Spool>(context.lanes, context.resources)),
+        groups_(NewKeyedOperator(
+            std::make_unique<HoldAndTotal>(annotations.totals, records_, *results_, context),
+            annotations.key, {.keeps_key = true}, context)),
+        totals_by_key_(context.resources),
+        back_(annotations.back, /*is_reversed=*/false, context_.resources),
+        ahead_(annotations.ahead, /*is_reversed=*/true, context_.resources),
+        reads_(annotations.reads) {
+    reads_.Add(context.later_reads);
+  }
+
+  absl::Status Start(Output& out) override {
+    return CheckDistances(annotations_.totals, out.evaluator());
+  }
+  absl::Status Push(Record record, Output& out) override { return groups_->Push(record, out); }
+  void Prefetch(std::span<const Value> records, Output& out) override {
+    groups_->Prefetch(records, out);
+  }
+
+  absl::Status Finish(Output& out) override {
+    RETURN_IF_ERROR(records_.Seal());
+    if (has_totals()) {
+      RETURN_IF_ERROR(
+          RunSidePass(*groups_, context_, out, [](Record, Output&) { return absl::OkStatus(); }));
+    }
+    groups_ = nullptr;
+    const Budget::Scope scope(context_.resources.budget);
+    RETURN_IF_ERROR(IndexResults(out.arena()));
+    RETURN_IF_ERROR(back_.Compute(annotations_.totals, records_, out));
+    return ahead_.Compute(annotations_.totals, records_, out);
+  }
+
+  size_t parts() const override { return records_.blocks(); }
+
+  absl::Status EmitPart(size_t part, Output& out) const override {
+    Evaluator& evaluator = out.evaluator();
+    const Arena::Scope part_scope(out.arena());
+    ASSIGN_OR_RETURN(const absl::string_view block, records_.ReadBlock(part, out.arena()));
+    ASSIGN_OR_RETURN(const char* back, back_.Find(part, out.arena()));
+    ASSIGN_OR_RETURN(const char* ahead, ahead_.Find(part, out.arena()));
+    const Vector<HeldRecord> all = HeldRecord::ReadAll(block);
+    Buffer buffer;
+    for (size_t i = 0; i < all.size(); ++i) {
+      if (totals_by_key_.is_large()) PrefetchTotals(std::span(all).subspan(i));
+      const Arena::Scope scope(out.arena());
+      const Record record{evaluator.Unpack(all[i].packed, reads_), all[i].position};
+      out.observations().set_position(out.InInput(record.position));
+      evaluator.totals().resize(annotations_.totals.calls().size());
+      back_.Load(back, evaluator);
+      ahead_.Load(ahead, evaluator);
+      const Value result = LoadTotals(all[i].key, buffer, evaluator)
+                               ? annotations_.fields.WriteInto(record.value, evaluator)
+                               : Value::Error();
+      RETURN_IF_ERROR(out.Replace(record, result));
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  bool has_totals() const { return !annotations_.totals.parts().empty(); }
+
+  absl::Status IndexResults(Arena& arena) {
+    const std::unique_ptr<Spool> results = std::move(results_);
+    RETURN_IF_ERROR(results->Seal());
+    for (size_t number = 0; number < results->blocks(); ++number) {
+      RETURN_IF_ERROR(context_.resources.cancellation.Check());
+      const Arena::Scope scope(arena);
+      ASSIGN_OR_RETURN(const absl::string_view block, results->ReadBlock(number, arena));
+      for (const char* at = block.begin(); at != block.end();) {
+        const absl::string_view key = ReadPart(at);
+        RETURN_IF_ERROR(totals_by_key_.Add(key, ReadPart(at)));
+      }
+    }
+    return totals_by_key_.Seal();
+  }
+
+  void PrefetchTotals(std::span<const HeldRecord> coming) const {
+    constexpr size_t kTurnsAhead = 4;
+    if (coming.size() <= 2 * kTurnsAhead) return;
+    totals_by_key_.PrefetchSlot(coming[2 * kTurnsAhead].key);
+    totals_by_key_.PrefetchEntry(coming[kTurnsAhead].key);
+  }
+
+  // Puts the key's into the evaluator's totals(). False if the evaluator failed.
+  bool LoadTotals(absl::string_view key, Buffer& buffer, Evaluator& evaluator) const {
+    if (!has_totals()) return true;
+    const absl::StatusOr<absl::string_view> results = totals_by_key_.At(key, buffer);
+    if (!results.ok()) {
+      evaluator.Abort(results.status());
+      return false;
+    }
+    const char* at = results->data();
+    if (const absl::string_view cause = ReadPart(at); !cause.empty()) {
+      evaluator.Fail(std::string(cause));
+      return false;
+    }
+    for (const Totals::Part& total : annotations_.totals.parts())
+      evaluator.totals()[total.number] = evaluator.Unpack(at);
+    return true;
+  }
+
+  const Annotations& annotations_;
+  const StepContext context_;
+  Spool records_;
+  // These two go once they have served.
+  std::unique_ptr<Spool> results_;
+  std::unique_ptr<Operator> groups_;
+  Dictionary totals_by_key_;
+  PositionalResults back_;
+  PositionalResults ahead_;
+  FieldSet reads_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> NewAnnotateOperator(const Annotations& annotations,
+                                              const StepContext& context) {
+  return std::make_unique<AnnotateOperator>(annotations, context);
+}
+
+}  // namespace sluice

@@ -1,0 +1,92 @@
+#include "steps/totals/accumulator.h"
+
+#include <string>
+
+namespace sluice {
+namespace {
+
+// The total itself lies in the group, and is saved with that.
+class ReversibleFrame final : public Frame {
+ public:
+  ReversibleFrame(const Reversible& total, uint64_t length) : Frame(1, length), total_(total) {}
+
+  bool Admits(Group group, const Value* inputs, Evaluator& evaluator) const override {
+    return total_.Admits(group, inputs, evaluator);
+  }
+
+ private:
+  bool Enter(const Row& row, Output& out) override {
+    total_.Add(row.group, row.inputs, out);
+    return true;
+  }
+  void Reenter(const Row& /*row*/, Output& /*out*/) override {}
+  void Leave(const Row& row, Output& out) override { total_.Remove(row.group, row.inputs, out); }
+  Value Result(Group group, Evaluator& evaluator) override {
+    return total_.Result(group, evaluator);
+  }
+
+  const Reversible& total_;
+};
+
+}  // namespace
+
+std::unique_ptr<const RunningTotal> RunningTotal::For(const Share& share) {
+  if (share.call.is_positional()) return NewPositional(share);
+  return Accumulator::For(share);
+}
+
+std::unique_ptr<const Accumulator> Accumulator::For(const Share& share) {
+  using enum TotalCall::Type;
+  switch (share.call.type) {
+    case kCount:
+    case kAny:
+    case kAll:
+      return NewCount(share);
+    case kCountDistinct:
+      return NewDistinctCount(share);
+    case kSum:
+    case kAvg:
+      return NewSum(share);
+    case kStddev:
+      return NewDeviation(share);
+    case kMedian:
+    case kPercentile:
+      return NewPercentile(share);
+    case kMin:
+    case kMax:
+    case kMinBy:
+    case kMaxBy:
+      return NewExtreme(share);
+    case kFirst:
+    case kLast:
+      return NewEndmost(share);
+    case kList:
+    case kJoin:
+      return NewCollection(share);
+    case kPrevious:
+    case kNext:
+    case kRank:
+      break;
+  }
+  return nullptr;
+}
+
+std::unique_ptr<Frame> Reversible::NewFrame(uint64_t length, Evaluator& /*evaluator*/) const {
+  return length == Frame::kEndless ? nullptr : std::make_unique<ReversibleFrame>(*this, length);
+}
+
+std::optional<uint64_t> ToCount(Value value) {
+  const int64_t count = value.is_number() ? ToInteger(value.text()).value_or(-1) : -1;
+  return count < 0 ? std::nullopt : std::optional<uint64_t>(count);
+}
+
+Value SettingOf(const TotalCall& call, Evaluator& evaluator) {
+  // The compiler has checked a constant.
+  if (const Value fixed = call.setting->folded(); !fixed.is_missing()) return fixed;
+  const Value value = call.setting->Eval({}, evaluator);
+  if (value.failed()) return value;
+  std::string fault = call.FaultInSetting(value);
+  return fault.empty() ? value : evaluator.Fail(std::move(fault));
+}
+
+}  // namespace sluice

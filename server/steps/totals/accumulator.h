@@ -1,0 +1,131 @@
+// How a total is computed. Each is one class, which serves every step that takes totals.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "expr/total_calls.h"
+#include "steps/step.h"
+#include "steps/totals/frame.h"
+
+namespace sluice {
+
+// A call's share of what is kept for a group, which it takes from the end of the group's shape.
+// The call must outlive all that is made of it.
+struct Share {
+  template <typename State>
+  size_t TakeState() const {
+    return std::exchange(shape.state_bytes, shape.state_bytes + (sizeof(State) + 7) / 8 * 8);
+  }
+  size_t TakeCell() const { return shape.cells++; }
+  // Returns the number that its members must start with, as a varint.
+  size_t TakeMembers() const {
+    shape.has_members = true;
+    return number;
+  }
+
+  const TotalCall& call;
+  size_t number;
+  GroupShape& shape;
+};
+
+// Gives a call's result after each of a key's records, which come in order. Immutable.
+//
+// `inputs` has a value for each of the call's, and those may be binary. If the call
+// takes_numbers(), its input is a number, null or missing.
+class RunningTotal {
+ public:
+  static std::unique_ptr<const RunningTotal> For(const Share& share);
+
+  virtual ~RunningTotal() = default;
+
+  // For a total that covers so many records. If this is not null, it stands in for the other two.
+  virtual std::unique_ptr<Frame> NewFrame(uint64_t length, Evaluator& evaluator) const = 0;
+
+  // False, having failed, for a record that would spoil the results of all later ones.
+  virtual bool Admits(Group /*group*/, const Value* /*inputs*/, Evaluator& /*evaluator*/) const {
+    return true;
+  }
+  // Adds a record, which the group's size() counts already, and returns the result.
+  virtual Value Advance(Group group, const Value* inputs, Output& out) const = 0;
+};
+
+// Also gives one result for all of a key's records, which may come to several groups that are then
+// merged.
+//
+// A fault that depends on other records, such as an overflow, shows only in Result(). So it comes
+// at the same moment however the records were split.
+class Accumulator : public RunningTotal {
+ public:
+  // What it keeps while it reads a group's members.
+  class Reader {
+   public:
+    virtual ~Reader() = default;
+
+    virtual absl::Status Add(absl::string_view member) = 0;
+    virtual Value Result() = 0;
+  };
+
+  // The call must not be positional.
+  static std::unique_ptr<const Accumulator> For(const Share& share);
+
+  // It is not called for a call without inputs.
+  virtual void Add(Group group, const Value* inputs, Output& out) const = 0;
+  // As in KeyedStep.
+  virtual void Merge(Group into, Group other) const = 0;
+  // If this is not null, it gives the result. It gets the members, less their number.
+  virtual std::unique_ptr<Reader> NewReader(Group /*group*/, const Resources& /*resources*/,
+                                            Evaluator& /*evaluator*/) const {
+    return nullptr;
+  }
+  virtual Value Result(Group group, Evaluator& evaluator) const = 0;
+  // If that failed: the position of the first record at fault, or 0.
+  virtual int64_t Culprit(Group /*group*/) const { return 0; }
+
+  Value Advance(Group group, const Value* inputs, Output& out) const final {
+    Add(group, inputs, out);
+    return Result(group, out.evaluator());
+  }
+
+  // Unless it has members, what it keeps can go to another server as a *partial* of so many values.
+  virtual size_t partial_size() const { return 0; }
+  // Appends them. They may be binary.
+  virtual void WritePartial(Group /*group*/, const Locator& /*locator*/, Evaluator& /*evaluator*/,
+                            ValueList& /*partial*/) const {}
+  // Whether AddPartial() can take these, which may be any values.
+  virtual bool IsPartial(const Value* /*partial*/) const { return true; }
+  // As Add() for all its records, which the group's size() counts as one.
+  virtual void AddPartial(Group /*group*/, const Value* /*partial*/, Output& /*out*/) const {}
+};
+
+// An accumulator that can take a record out again, so that a frame needs nothing more.
+class Reversible : public Accumulator {
+ public:
+  virtual void Remove(Group group, const Value* inputs, Output& out) const = 0;
+
+  std::unique_ptr<Frame> NewFrame(uint64_t length, Evaluator& evaluator) const final;
+};
+
+inline Value CountAsValue(uint64_t count) { return Value::Binary(static_cast<int64_t>(count)); }
+// Nothing unless `value` is a number of records.
+std::optional<uint64_t> ToCount(Value value);
+
+// The call's setting, or a failure.
+Value SettingOf(const TotalCall& call, Evaluator& evaluator);
+
+// Each family is in the file of its name.
+std::unique_ptr<const Accumulator> NewCount(const Share& share);
+std::unique_ptr<const Accumulator> NewDistinctCount(const Share& share);
+std::unique_ptr<const Accumulator> NewSum(const Share& share);
+std::unique_ptr<const Accumulator> NewDeviation(const Share& share);
+std::unique_ptr<const Accumulator> NewPercentile(const Share& share);
+std::unique_ptr<const Accumulator> NewExtreme(const Share& share);
+std::unique_ptr<const Accumulator> NewEndmost(const Share& share);
+std::unique_ptr<const Accumulator> NewCollection(const Share& share);
+// `next` is `previous`, for records that come from the last to the first.
+std::unique_ptr<const RunningTotal> NewPositional(const Share& share);
+
+}  // namespace sluice

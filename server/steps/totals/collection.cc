@@ -1,0 +1,114 @@
+// `list` and `join`.
+
+#include <span>
+
+#include "record/text_joiner.h"
+#include "steps/totals/accumulator.h"
+
+namespace sluice {
+namespace {
+
+// None of `values` is binary or missing.
+Value Collected(const TotalCall& call, std::span<const Value> values, Evaluator& evaluator) {
+  if (call.type == TotalCall::Type::kList)
+    return evaluator.Checked(Value::Array(values, evaluator.arena()), call.code);
+  const Value separator = SettingOf(call, evaluator);
+  if (separator.failed()) return separator;
+  const Evaluator::Scratch text(evaluator);
+  TextJoiner joiner(*text);
+  for (const Value value : values) {
+    joiner.Add(value, separator.text());
+    if (!evaluator.Fits(text->size(), call.code)) return Value::Error();
+  }
+  return Value::CopyText(text->view(), evaluator.arena());
+}
+
+class CollectionFrame final : public Frame {
+ public:
+  CollectionFrame(const TotalCall& call, uint64_t length) : Frame(1, length), call_(call) {}
+
+ private:
+  bool Enter(const Row& row, Output& /*out*/) override {
+    return call_.type == TotalCall::Type::kList || !row.inputs->is_nullish();
+  }
+
+  Value Result(Group /*group*/, Evaluator& evaluator) override {
+    ValueList values;
+    values.reserve(size());
+    for (Place place = front(); place != back();)
+      values.push_back(Spelled(ReadOn(place, evaluator)[0], evaluator.arena()).OrNull());
+    return Collected(call_, values, evaluator);
+  }
+
+  const TotalCall& call_;
+};
+
+class Collector final : public Accumulator::Reader {
+ public:
+  Collector(const TotalCall& call, Evaluator& evaluator) : call_(call), evaluator_(evaluator) {}
+
+  absl::Status Add(absl::string_view member) override {
+    values_.push_back(evaluator_.Unpack(evaluator_.arena().Copy(member)));
+    return absl::OkStatus();
+  }
+  Value Result() override { return Collected(call_, values_, evaluator_); }
+
+ private:
+  const TotalCall& call_;
+  Evaluator& evaluator_;
+  ValueList values_;
+};
+
+// Each value is a member, and the state is the least size of the result. Once that is past the
+// limit, nothing more is kept.
+class Collection final : public Accumulator {
+ public:
+  explicit Collection(const Share& share)
+      : call_(share.call), number_(share.TakeMembers()), offset_(share.TakeState<uint64_t>()) {}
+
+  void Add(Group group, const Value* inputs, Output& out) const override {
+    const bool is_list = call_.type == TotalCall::Type::kList;
+    if (inputs->is_nullish() && !is_list) return;
+    const Value input = Spelled(*inputs, out.arena()).OrNull();
+    SizeOf(group) += is_list ? input.json_size() + 1
+                             : (input.is_container() ? input.json_size() : input.text().size());
+    if (SizeOf(group) > out.evaluator().limits().max_record) return;
+    const Evaluator::Scratch member(out.evaluator());
+    member->AppendVarint(number_);
+    Pack(input, *member);
+    group.AddMember(member->view(), out.morsel());
+  }
+
+  void Merge(Group into, Group other) const override { SizeOf(into) += SizeOf(other); }
+
+  std::unique_ptr<Reader> NewReader(Group group, const Resources& /*resources*/,
+                                    Evaluator& evaluator) const override {
+    return SizeOf(group) > evaluator.limits().max_record
+               ? nullptr
+               : std::make_unique<Collector>(call_, evaluator);
+  }
+
+  Value Result(Group group, Evaluator& evaluator) const override {
+    evaluator.Fits(SizeOf(group), call_.code);
+    return Value::Error();
+  }
+
+  std::unique_ptr<Frame> NewFrame(uint64_t length, Evaluator& /*evaluator*/) const override {
+    return std::make_unique<CollectionFrame>(call_, length);
+  }
+
+ private:
+  uint64_t& SizeOf(Group group) const { return group.state<uint64_t>(offset_); }
+
+  const TotalCall& call_;
+  const size_t number_;
+  const size_t offset_;
+};
+
+}  // namespace
+
+std::unique_ptr<const Accumulator> NewCollection(const Share& share) {
+  return std::make_unique<Collection>(share);
+}
+
+}  // namespace sluice

@@ -1,0 +1,117 @@
+// `count_distinct`.
+
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "record/key.h"
+#include "steps/totals/accumulator.h"
+#include "store/distinct_counter.h"
+
+namespace sluice {
+namespace {
+
+// Knows how often each value is in the frame.
+class DistinctFrame final : public Frame {
+ public:
+  explicit DistinctFrame(uint64_t length) : Frame(1, length) {}
+
+  size_t bytes() const override { return Frame::bytes() + charge_.bytes(); }
+
+ private:
+  using Counts = absl::flat_hash_map<std::string, uint64_t>;
+
+  bool Enter(const Row& row, Output& out) override {
+    if (row.inputs->is_nullish()) return false;
+    const Evaluator::Scratch key(out.evaluator());
+    AppendKey(*row.inputs, *key);
+    if (counts_[key->view()]++ > 0) return false;
+    key_bytes_ += key->size();
+    const size_t needed = key_bytes_ + counts_.capacity() * sizeof(Counts::value_type);
+    if (needed > charge_.bytes()) charge_.Reserve(needed + needed / 8);
+    return true;
+  }
+
+  void Leave(const Row& row, Output& out) override {
+    if (row.inputs->is_nullish()) return;
+    const Evaluator::Scratch key(out.evaluator());
+    AppendKey(*row.inputs, *key);
+    const auto found = counts_.find(key->view());
+    if (--found->second > 0) return;
+    counts_.erase(found);
+    key_bytes_ -= key->size();
+  }
+
+  Value Result(Group /*group*/, Evaluator& /*evaluator*/) override {
+    return CountAsValue(counts_.size());
+  }
+
+  Counts counts_;
+  size_t key_bytes_ = 0;
+  Charge charge_;
+};
+
+class Recount final : public Accumulator::Reader {
+ public:
+  Recount(const Resources& resources, Evaluator& evaluator)
+      : counter_(resources), evaluator_(evaluator) {}
+
+  absl::Status Add(absl::string_view member) override { return counter_.Add(member); }
+  Value Result() override {
+    const absl::StatusOr<uint64_t> count = counter_.Count();
+    return count.ok() ? CountAsValue(*count) : evaluator_.Abort(count.status());
+  }
+
+ private:
+  DistinctCounter counter_;
+  Evaluator& evaluator_;
+};
+
+// Each distinct value's key is a member.
+class CountDistinct final : public Accumulator {
+ public:
+  explicit CountDistinct(const Share& share)
+      : number_(share.TakeMembers()), offset_(share.TakeState<State>()) {}
+
+  void Add(Group group, const Value* inputs, Output& out) const override {
+    if (inputs->is_nullish()) return;
+    const Evaluator::Scratch member(out.evaluator());
+    member->AppendVarint(number_);
+    AppendKey(*inputs, *member);
+    StateOf(group).count += group.AddDistinctMember(member->view(), out.morsel()) ? 1 : 0;
+  }
+
+  void Merge(Group into, Group /*other*/) const override { StateOf(into).is_merged = true; }
+
+  std::unique_ptr<Reader> NewReader(Group group, const Resources& resources,
+                                    Evaluator& evaluator) const override {
+    return StateOf(group).is_merged ? std::make_unique<Recount>(resources, evaluator) : nullptr;
+  }
+
+  Value Result(Group group, Evaluator& /*evaluator*/) const override {
+    return CountAsValue(StateOf(group).count);
+  }
+
+  std::unique_ptr<Frame> NewFrame(uint64_t length, Evaluator& /*evaluator*/) const override {
+    return std::make_unique<DistinctFrame>(length);
+  }
+
+ private:
+  struct State {
+    uint64_t count;
+    // Two groups may have had one value, so the members must be counted again.
+    bool is_merged;
+  };
+
+  State& StateOf(Group group) const { return group.state<State>(offset_); }
+
+  const size_t number_;
+  const size_t offset_;
+};
+
+}  // namespace
+
+std::unique_ptr<const Accumulator> NewDistinctCount(const Share& share) {
+  return std::make_unique<CountDistinct>(share);
+}
+
+}  // namespace sluice

@@ -1,0 +1,271 @@
+// `min`, `max`, `min_by` and `max_by`. A call's last input is the *rank* that records are compared
+// by, and its first is what it gives. Of records with equal ranks, the first wins.
+
+#include <algorithm>
+#include <optional>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/strings/str_cat.h"
+#include "base/wording.h"
+#include "record/key.h"
+#include "steps/totals/accumulator.h"
+
+namespace sluice {
+namespace {
+
+Value FailAsUnlike(const TotalCall& call, Kind earlier, Kind later, Evaluator& evaluator) {
+  return evaluator.Fail(absl::StrCat(Code(call.code), " compares unlike types: ",
+                                     KindPhrase(earlier), " and ", KindPhrase(later)));
+}
+
+// Knows the rows that no later one beats. They get worse from the oldest on, so that is the best.
+template <int Sign>
+class ExtremeFrame final : public Frame {
+ public:
+  ExtremeFrame(const TotalCall& call, uint64_t length)
+      : Frame(call.inputs.size(), length), call_(call), rank_(call.inputs.size() - 1) {}
+
+  bool Admits(Group /*group*/, const Value* inputs, Evaluator& evaluator) const override {
+    const Value rank = inputs[rank_];
+    if (rank.is_nullish() || rank.kind() == kind_ || is_empty()) return true;
+    if (is_full() && unbeaten_.back() == front()) return true;
+    FailAsUnlike(call_, kind_, rank.kind(), evaluator);
+    return false;
+  }
+
+  size_t bytes() const override { return Frame::bytes() + unbeaten_.capacity() * sizeof(Place); }
+
+ private:
+  bool is_empty() const { return oldest_ == unbeaten_.size(); }
+
+  bool Enter(const Row& row, Output& out) override {
+    const Value rank = row.inputs[rank_];
+    if (rank.is_nullish()) return true;
+    if (rank.is_text()) out.observations().SeeOrdered(call_.probe, rank.text());
+    while (!is_empty() && Compare(rank, Read(unbeaten_.back(), out.evaluator())[rank_]) * Sign > 0)
+      unbeaten_.pop_back();
+    unbeaten_.push_back(row.place);
+    kind_ = rank.kind();
+    return true;
+  }
+
+  void Leave(const Row& row, Output& /*out*/) override {
+    if (is_empty() || unbeaten_[oldest_] != row.place) return;
+    if (2 * ++oldest_ < unbeaten_.size()) return;
+    unbeaten_.erase(unbeaten_.begin(), unbeaten_.begin() + static_cast<ptrdiff_t>(oldest_));
+    oldest_ = 0;
+  }
+
+  Value Result(Group /*group*/, Evaluator& evaluator) override {
+    return is_empty() ? Value::Null() : Read(unbeaten_[oldest_], evaluator)[0].OrNull();
+  }
+
+  const TotalCall& call_;
+  const size_t rank_;
+  // Those before `oldest_` have left.
+  Vector<Place> unbeaten_;
+  size_t oldest_ = 0;
+  Kind kind_ = Kind::kMissing;
+};
+
+// The first rank of some kind.
+struct FirstOfKind {
+  uint64_t morsel;
+  int64_t position;
+  Kind kind;
+};
+
+// One cell has the best rank's key as a part, and then its record's inputs. The other is empty
+// while all ranks are of one kind, and then has the FirstOfKind of the first that differs.
+template <int Sign>
+class Extreme final : public Accumulator {
+ public:
+  explicit Extreme(const Share& share)
+      : call_(share.call),
+        width_(call_.inputs.size()),
+        offset_(share.TakeState<State>()),
+        best_cell_(share.TakeCell()),
+        odd_cell_(share.TakeCell()) {}
+
+  bool Admits(Group group, const Value* inputs, Evaluator& evaluator) const override {
+    const Value rank = inputs[width_ - 1];
+    const State& state = StateOf(group);
+    if (rank.is_nullish() || state.is_empty() || rank.kind() == state.first_kind) return true;
+    FailAsUnlike(call_, state.first_kind, rank.kind(), evaluator);
+    return false;
+  }
+
+  void Add(Group group, const Value* inputs, Output& out) const override {
+    const Value rank = inputs[width_ - 1];
+    if (rank.is_nullish()) return;
+    const State& state = StateOf(group);
+    if (state.is_binary && rank.is_number() &&
+        CompareNumbers(rank, Value::Binary(state.coefficient, state.exponent)) * Sign <= 0)
+        [[likely]] {
+      return;
+    }
+    if (rank.is_text()) out.observations().SeeOrdered(call_.probe, rank.text());
+    Consider(group, inputs, out);
+    NoteKind(group, {out.morsel(), out.observations().position(), rank.kind()});
+  }
+
+  void Merge(Group into, Group other) const override {
+    State& state = StateOf(into);
+    const State& more = StateOf(other);
+    if (more.is_empty()) return;
+    const int order = state.is_empty() ? 1 : KeyIn(other).compare(KeyIn(into)) * Sign;
+    if (order > 0 || (order == 0 && more.best_morsel < state.best_morsel)) {
+      into.TakeCell(best_cell_, other);
+      state.best_morsel = more.best_morsel;
+      state.is_binary = false;
+    }
+    absl::InlinedVector<FirstOfKind, 4> firsts;
+    for (const Group group : {into, other}) {
+      if (!StateOf(group).is_empty()) firsts.push_back(FirstIn(group));
+      if (const std::optional<FirstOfKind> odd = OddIn(group)) firsts.push_back(*odd);
+    }
+    state.first_kind = Kind::kMissing;
+    if (OddIn(into)) into.SetCell(odd_cell_, "");
+    while (!firsts.empty()) {
+      const auto earliest = std::ranges::min_element(firsts, {}, &FirstOfKind::morsel);
+      NoteKind(into, *earliest);
+      firsts.erase(earliest);
+    }
+  }
+
+  Value Result(Group group, Evaluator& evaluator) const override {
+    const State& state = StateOf(group);
+    if (state.is_empty()) return Value::Null();
+    if (const std::optional<FirstOfKind> odd = OddIn(group))
+      return FailAsUnlike(call_, state.first_kind, odd->kind, evaluator);
+    const char* packed = KeyIn(group).end();
+    return evaluator.Unpack(packed);
+  }
+
+  int64_t Culprit(Group group) const override {
+    return OddIn(group).value_or(FirstOfKind()).position;
+  }
+
+  std::unique_ptr<Frame> NewFrame(uint64_t length, Evaluator& /*evaluator*/) const override {
+    if (length == Frame::kEndless) return nullptr;
+    return std::make_unique<ExtremeFrame<Sign>>(call_, length);
+  }
+
+  // The best record's inputs or nulls. Then the kind and position of the first rank, and of the
+  // first that differs, or zeros.
+  size_t partial_size() const override { return width_ + 4; }
+
+  void WritePartial(Group group, const Locator& locator, Evaluator& evaluator,
+                    ValueList& partial) const override {
+    const char* packed = StateOf(group).is_empty() ? nullptr : KeyIn(group).end();
+    for (size_t i = 0; i < width_; ++i)
+      partial.push_back(packed == nullptr ? Value::Null() : evaluator.Unpack(packed));
+    for (const FirstOfKind& first : {FirstIn(group), OddIn(group).value_or(FirstOfKind())}) {
+      partial.push_back(CountAsValue(static_cast<uint8_t>(first.kind)));
+      partial.push_back(Value::Binary(locator.InDataSet(first.position)));
+    }
+  }
+
+  bool IsPartial(const Value* partial) const override {
+    const Value rank = partial[width_ - 1];
+    const std::optional<FirstOfKind> first = ReadFirst(partial + width_, 0);
+    const std::optional<FirstOfKind> odd = ReadFirst(partial + width_ + 2, 0);
+    if (!first || !odd) return false;
+    return rank.is_null() || first->kind == rank.kind() ||
+           (first->kind != Kind::kMissing && odd->kind != Kind::kMissing);
+  }
+
+  void AddPartial(Group group, const Value* partial, Output& out) const override {
+    if (partial[width_ - 1].is_null()) return;
+    Consider(group, partial, out);
+    for (const Value* pair : {partial + width_, partial + width_ + 2}) {
+      const std::optional<FirstOfKind> first = ReadFirst(pair, out.morsel());
+      if (first && first->kind != Kind::kMissing) NoteKind(group, *first);
+    }
+  }
+
+ private:
+  struct State {
+    bool is_empty() const { return first_kind == Kind::kMissing; }
+
+    uint64_t best_morsel;
+    uint64_t first_morsel;
+    int64_t first_position;
+    // The best rank, if that is a number and fits. Most need only be compared with this.
+    int64_t coefficient;
+    int32_t exponent;
+    bool is_binary;
+    Kind first_kind;
+  };
+
+  static std::optional<FirstOfKind> ReadFirst(const Value* pair, uint64_t morsel) {
+    const uint64_t kind = ToCount(pair[0]).value_or(UINT64_MAX);
+    const auto position = pair[1].is_number() ? ToInteger(pair[1].text()) : std::nullopt;
+    if (kind > static_cast<uint8_t>(Kind::kObject) || !position) return std::nullopt;
+    return FirstOfKind{morsel, *position, static_cast<Kind>(kind)};
+  }
+
+  State& StateOf(Group group) const { return group.state<State>(offset_); }
+
+  absl::string_view KeyIn(Group group) const {
+    const char* cell = group.cell(best_cell_).data();
+    return ReadPart(cell);
+  }
+
+  FirstOfKind FirstIn(Group group) const {
+    const State& state = StateOf(group);
+    return {state.first_morsel, state.first_position, state.first_kind};
+  }
+
+  std::optional<FirstOfKind> OddIn(Group group) const {
+    const absl::string_view cell = group.cell(odd_cell_);
+    return cell.empty() ? std::nullopt : std::optional(LoadAt<FirstOfKind>(cell.data()));
+  }
+
+  // These two are for what comes after all that the group has.
+
+  void NoteKind(Group group, const FirstOfKind& seen) const {
+    State& state = StateOf(group);
+    if (state.is_empty()) {
+      state.first_morsel = seen.morsel;
+      state.first_position = seen.position;
+      state.first_kind = seen.kind;
+    } else if (seen.kind != state.first_kind && !OddIn(group)) {
+      group.SetCell(odd_cell_, BytesOf(seen));
+    }
+  }
+
+  [[gnu::noinline]] void Consider(Group group, const Value* inputs, Output& out) const {
+    State& state = StateOf(group);
+    const Value rank = inputs[width_ - 1];
+    const Evaluator::Scratch key(out.evaluator());
+    AppendKey(rank, *key);
+    if (!state.is_empty() && key->view().compare(KeyIn(group)) * Sign <= 0) return;
+    const Evaluator::Scratch cell(out.evaluator());
+    cell->AppendPart(key->view());
+    for (size_t i = 0; i < width_; ++i) Pack(inputs[i].OrNull(), *cell);
+    group.SetCell(best_cell_, cell->view());
+    state.best_morsel = out.morsel();
+    const Value binary = rank.is_number() ? ToBinary(rank) : Value();
+    state.is_binary = binary.is_binary();
+    state.coefficient = binary.coefficient();
+    state.exponent = binary.exponent();
+  }
+
+  const TotalCall& call_;
+  const size_t width_;
+  const size_t offset_;
+  const size_t best_cell_;
+  const size_t odd_cell_;
+};
+
+}  // namespace
+
+std::unique_ptr<const Accumulator> NewExtreme(const Share& share) {
+  const TotalCall::Type type = share.call.type;
+  if (type == TotalCall::Type::kMin || type == TotalCall::Type::kMinBy)
+    return std::make_unique<Extreme<-1>>(share);
+  return std::make_unique<Extreme<1>>(share);
+}
+
+}  // namespace sluice

@@ -1,0 +1,47 @@
+#include "steps/totals/frame.h"
+
+namespace sluice {
+
+Value Frame::Advance(Group group, const Value* inputs, Output& out) {
+  Evaluator& evaluator = out.evaluator();
+  if (is_full()) {
+    const Place oldest = front_;
+    const Inputs leaving = ReadOn(front_, evaluator);
+    --size_;
+    Leave({group, leaving.data(), oldest}, out);
+  }
+  if (Enter({group, inputs, back()}, out) || length_ != kEndless) Enqueue(inputs, evaluator);
+  return Result(group, evaluator);
+}
+
+void Frame::Enqueue(const Value* inputs, Evaluator& evaluator) {
+  const Evaluator::Scratch row(evaluator);
+  for (size_t i = 0; i < width_; ++i) Pack(inputs[i], *row);
+  const size_t left = front_ - base_;
+  if (queue_.size() + row->size() > queue_.capacity() && 2 * left >= queue_.size()) {
+    queue_.erase(queue_.begin(), queue_.begin() + static_cast<ptrdiff_t>(left));
+    base_ = front_;
+  }
+  queue_.insert(queue_.end(), row->view().begin(), row->view().end());
+  ++size_;
+}
+
+Frame::Inputs Frame::ReadOn(Place& place, Evaluator& evaluator) const {
+  const char* const row = queue_.data() + (place - base_);
+  const char* at = row;
+  Inputs inputs;
+  for (size_t i = 0; i < width_; ++i) inputs[i] = evaluator.Unpack(at);
+  place += at - row;
+  return inputs;
+}
+
+void Frame::Load(absl::string_view bytes, Group group, Output& out) {
+  queue_.assign(bytes.begin(), bytes.end());
+  for (Place next = front_; next != back(); ++size_) {
+    const Arena::Scope scope(out.arena());
+    const Place place = next;
+    Reenter({group, ReadOn(next, out.evaluator()).data(), place}, out);
+  }
+}
+
+}  // namespace sluice

@@ -1,0 +1,78 @@
+// `previous`, `next` and `rank`. They see all of a key's records, whatever the totals cover.
+
+#include "record/key.h"
+#include "steps/totals/accumulator.h"
+
+namespace sluice {
+namespace {
+
+// It reaches from the wanted record to the one at hand.
+class PreviousFrame final : public Frame {
+ public:
+  explicit PreviousFrame(uint64_t distance) : Frame(1, distance + 1) {}
+
+ private:
+  Value Result(Group /*group*/, Evaluator& evaluator) override {
+    return is_full() ? Read(front(), evaluator)[0].OrNull() : Value::Null();
+  }
+};
+
+// The cell has the last input, which is enough for the usual distance of one.
+class Previous final : public RunningTotal {
+ public:
+  explicit Previous(const Share& share) : call_(share.call), cell_(share.TakeCell()) {}
+
+  // The setting is known to be good.
+  std::unique_ptr<Frame> NewFrame(uint64_t /*length*/, Evaluator& evaluator) const override {
+    const uint64_t distance =
+        call_.setting == nullptr ? 1 : ToCount(SettingOf(call_, evaluator)).value_or(1);
+    return distance == 1 ? nullptr : std::make_unique<PreviousFrame>(distance);
+  }
+
+  Value Advance(Group group, const Value* inputs, Output& out) const override {
+    const absl::string_view before = out.arena().Copy(group.cell(cell_));
+    const Evaluator::Scratch packed(out.evaluator());
+    Pack(inputs->OrNull(), *packed);
+    group.SetCell(cell_, packed->view());
+    return before.empty() ? Value::Null() : out.evaluator().Unpack(before);
+  }
+
+ private:
+  const TotalCall& call_;
+  const size_t cell_;
+};
+
+// The cell has the key of the last input, and the state its rank.
+class Rank final : public RunningTotal {
+ public:
+  explicit Rank(const Share& share)
+      : offset_(share.TakeState<uint64_t>()), cell_(share.TakeCell()) {}
+
+  std::unique_ptr<Frame> NewFrame(uint64_t /*length*/, Evaluator& /*evaluator*/) const override {
+    return nullptr;
+  }
+
+  Value Advance(Group group, const Value* inputs, Output& out) const override {
+    auto& rank = group.state<uint64_t>(offset_);
+    const Evaluator::Scratch key(out.evaluator());
+    AppendKey(*inputs, *key);
+    if (!SameBytes(key->view(), group.cell(cell_))) {
+      group.SetCell(cell_, key->view());
+      rank = group.size();
+    }
+    return CountAsValue(rank);
+  }
+
+ private:
+  const size_t offset_;
+  const size_t cell_;
+};
+
+}  // namespace
+
+std::unique_ptr<const RunningTotal> NewPositional(const Share& share) {
+  if (share.call.type == TotalCall::Type::kRank) return std::make_unique<Rank>(share);
+  return std::make_unique<Previous>(share);
+}
+
+}  // namespace sluice

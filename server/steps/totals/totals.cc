@@ -1,0 +1,115 @@
+#include "steps/totals/totals.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/wording.h"
+#include "expr/unreadable.h"
+
+namespace sluice {
+namespace {
+
+// The others only count or keep theirs.
+bool ReadsInFull(const TotalCall& call, const ExprPtr& input) {
+  using enum TotalCall::Type;
+  if (&input != &call.inputs.back()) return false;
+  return call.type != kCount && call.type != kFirst && call.type != kLast && call.type != kList &&
+         call.type != kPrevious && call.type != kNext;
+}
+
+}  // namespace
+
+Totals::Totals(std::vector<TotalCall> calls, Gaps gaps) : calls_(std::move(calls)), gaps_(gaps) {
+  size_t inputs = 0;
+  for (size_t number = 0; number < calls_.size(); inputs += calls_[number++].inputs.size()) {
+    const TotalCall& call = calls_[number];
+    if (call.is_positional()) continue;
+    parts_.push_back(
+        {Accumulator::For({call, parts_.size(), shape_}), number, inputs, !call.inputs.empty()});
+  }
+}
+
+bool Totals::Read(Record record, Output& out, ValueList& inputs) const {
+  for (const TotalCall& call : calls_) {
+    for (const ExprPtr& expr : call.inputs) {
+      const Value input = expr->Compute(record.value, out.evaluator());
+      if (input.failed()) return false;
+      if (input.has_unreadable() && ReadsInFull(call, expr)) {
+        FailAsUnreadable(input, expr->code(), out.evaluator());
+        return false;
+      }
+      if (!input.is_number() && call.takes_numbers() && !IsLeftOut(call, input, record, out))
+        return false;
+      inputs.push_back(input);
+    }
+  }
+  return true;
+}
+
+// For an input that should be a number, and is none. Unless it is left out, the evaluator fails.
+bool Totals::IsLeftOut(const TotalCall& call, Value value, Record record, Output& out) const {
+  if (value.is_nullish() && gaps_ == Gaps::kWarn) {
+    out.Warn(absl::StrCat(Code(call.code), " skipped a null or missing value"), record.position);
+  }
+  if (value.is_nullish() && gaps_ != Gaps::kFail) return true;
+  const Expr& input = *call.inputs.front();
+  std::string hint = value.is_missing() ? input.HintForMissing(record.value, out.evaluator()) : "";
+  if (hint.empty() && value.is_nullish())
+    hint = "; to leave such values out, set `skip_missing: true`";
+  if (value.is_text()) hint = "; convert it with `number(…)`";
+  if (value.is_array())
+    hint = "; this call runs over the group, so an array needs a `sum(…)` of its own inside it";
+  out.evaluator().Fail(
+      absl::StrCat(Code(call.code), " needs a number, but ", input.Is(value), hint));
+  return false;
+}
+
+void TotalsStep::Add(Group group, Record /*record*/, std::span<const Value> inputs,
+                     Output& out) const {
+  for (const Totals::Part& total : totals_.parts()) {
+    if (total.has_inputs) total.accumulator->Add(group, &inputs[total.first_input], out);
+  }
+}
+
+void TotalsStep::Merge(Group into, Group other) const {
+  for (const Totals::Part& total : totals_.parts()) total.accumulator->Merge(into, other);
+}
+
+bool TotalsStep::Compute(Group group, Members members, Evaluator& evaluator) const {
+  const std::span<const Totals::Part> parts = totals_.parts();
+  absl::InlinedVector<std::unique_ptr<Accumulator::Reader>, 8> readers(parts.size());
+  for (size_t i = 0; i < parts.size() && totals_.shape().has_members; ++i)
+    readers[i] = parts[i].accumulator->NewReader(group, resources_, evaluator);
+  if (std::ranges::any_of(readers, [](const auto& reader) { return reader != nullptr; })) {
+    absl::Status status = members([&](absl::string_view member, uint64_t /*morsel*/) {
+      const char* at = member.data();
+      Accumulator::Reader* reader = readers[ReadVarint(at)].get();
+      return reader == nullptr ? absl::OkStatus() : reader->Add(member.substr(at - member.data()));
+    });
+    if (!status.ok()) {
+      evaluator.Abort(std::move(status));
+      return false;
+    }
+  }
+  evaluator.totals().assign(totals_.calls().size(), Value::Null());
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const Accumulator& accumulator = *parts[i].accumulator;
+    const Value result =
+        readers[i] != nullptr ? readers[i]->Result() : accumulator.Result(group, evaluator);
+    if (result.failed()) {
+      NameCulprit(locator_.InDataSet(accumulator.Culprit(group)), evaluator);
+      return false;
+    }
+    evaluator.totals()[parts[i].number] = result;
+  }
+  return true;
+}
+
+void TotalsStep::NameCulprit(int64_t position, Evaluator& evaluator) {
+  if (position == 0) return;
+  evaluator.Fail(absl::StrCat(evaluator.cause(), ", which comes first ",
+                              position > 0 ? "at position " : "in table row ", std::abs(position)));
+}
+
+}  // namespace sluice

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "steps/step_builder.h"
+#include "steps/support/group_keys.h"
+#include "steps/totals/totals.h"
+
+namespace sluice {
+
+// Compiles the expressions of one step that may have totals, and collects their calls.
+class TotalsCompiler {
+ public:
+  // What an expression is evaluated for.
+  enum class Reach : uint8_t {
+    kGroup,    // A whole group. Outside its calls it reads only the names that were added.
+    kEarlier,  // A record, whose calls cover its key's records so far.
+    kAround,   // A record, whose calls cover all of those.
+  };
+
+  TotalsCompiler(StepBuilder& builder, Reach reach) : builder_(builder), reach_(reach) {}
+
+  StepBuilder& builder() const { return builder_; }
+
+  // Whether the expression has a call over the group. False if it can't be parsed.
+  bool HasTotal(const std::string& source) const;
+
+  void AddKey(const Path& path);
+  // Later expressions can read its result at `path`, unless that is the root.
+  ExprPtr Compile(const std::string& source, const Path& path = {});
+
+  // Call it last.
+  Totals Finish(Gaps gaps) { return {std::move(calls_), gaps}; }
+
+ private:
+  StepBuilder& builder_;
+  const Reach reach_;
+  std::vector<TotalCall> calls_;
+  std::vector<std::string> names_;
+  TotalScope scope_;
+};
+
+// Fields whose expressions read the results of totals. Immutable.
+class TotalFields {
+ public:
+  // For a new record that has `keys` already.
+  TotalFields(const NamedExpressions& totals, std::vector<Path> keys, TotalsCompiler& compiler);
+  // For the step's own input.
+  TotalFields(const NamedExpressions& set, TotalsCompiler& compiler);
+
+  // The results are the evaluator's totals(). Each field sees those before it. It may fail.
+  Value WriteInto(Value object, Evaluator& evaluator) const;
+
+ private:
+  void Add(const v1::NamedExpression& field, const Path& path, TotalsCompiler& compiler);
+
+  std::vector<std::pair<Path, ExprPtr>> fields_;
+};
+
+}  // namespace sluice

@@ -1,0 +1,43 @@
+// Rows in the order of their times, for `as_of`.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "base/allocator.h"
+#include "expr/expr.h"
+#include "store/row_keys.h"
+
+namespace sluice {
+
+// A number, or the seconds of an ISO 8601 time, as an integer that compares as it does.
+__extension__ using Instant = unsigned __int128;
+
+// Sets `instant` to what `time` gives for `record`, unless that is blank or the evaluator fails.
+KeyState ReadInstant(const Expr& time, Value record, Evaluator& evaluator, Instant& instant);
+
+// The rows of each of some keys, in the order of their times. Immutable.
+class Timelines {
+ public:
+  struct Row {
+    Instant time;
+    // That of its key. Keys are numbered from 0.
+    uint32_t line;
+    uint32_t number;
+  };
+
+  Timelines() = default;
+  Timelines(std::span<const Row> rows, size_t lines);
+
+  // The number of the row with the latest time that is not after `time`. Of several, the highest.
+  std::optional<uint32_t> Latest(uint32_t line, Instant time) const;
+
+ private:
+  // Where each line starts in `rows_`, and where the last ends.
+  Vector<uint32_t> starts_;
+  Vector<Row> rows_;
+};
+
+}  // namespace sluice

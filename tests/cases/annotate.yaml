@@ -1,0 +1,119 @@
+- name: totals over all of a key's records, which keep their order
+  pipeline: {steps: [annotate: {by: k, set: {of: count(), above: v - avg(v), mid: median(v), all: list(v)}}]}
+  input: [{"k": 1, "v": 1}, {"v": 5}, {"k": 1.0, "v": 2}, {"k": null, "v": 7}]
+  output:
+    - {"k": 1, "v": 1, "of": 2, "above": -0.5, "mid": 1.5, "all": [1, 2]}
+    - {"v": 5, "of": 2, "above": -1, "mid": 6, "all": [5, 7]}
+    - {"k": 1.0, "v": 2, "of": 2, "above": 0.5, "mid": 1.5, "all": [1, 2]}
+    - {"k": null, "v": 7, "of": 2, "above": 1, "mid": 6, "all": [5, 7]}
+- name: previous, next and rank follow each key
+  pipeline: {steps: [annotate: {by: k, set: {p: previous(v), p2: "previous(v, 2)", n: next(v), n2: "next(v, 2)", r: rank(v), s: count()}}]}
+  input: [{"k": 1, "v": "a"}, {"k": 2}, {"k": 1, "v": "a"}, {"k": 2, "v": null}, {"k": 1, "v": "b"}, {"k": 1, "v": "a"}]
+  output:
+    - {"k": 1, "v": "a", "p": null, "p2": null, "n": "a", "n2": "b", "r": 1, "s": 4}
+    - {"k": 2, "p": null, "p2": null, "n": null, "n2": null, "r": 1, "s": 2}
+    - {"k": 1, "v": "a", "p": "a", "p2": null, "n": "b", "n2": "a", "r": 1, "s": 4}
+    - {"k": 2, "v": null, "p": null, "p2": null, "n": null, "n2": null, "r": 1, "s": 2}
+    - {"k": 1, "v": "b", "p": "a", "p2": "a", "n": "a", "n2": null, "r": 3, "s": 4}
+    - {"k": 1, "v": "a", "p": "b", "p2": "a", "n": null, "n2": null, "r": 4, "s": 4}
+- name: every total so far
+  pipeline:
+    steps:
+      - annotate:
+          over: so_far
+          set: {t: '[count(), count_distinct(v), sum(v), median(v), stddev(v), min(v), max_by(k, v), any(v > 3), all(v < 3), first(k), last(k), join(k, ""), length(list(k))]'}
+      - map: {keep: t}
+  input: [{"k": "a", "v": 1}, {"k": "b", "v": 5}, {"k": "c", "v": 3}, {"k": "d", "v": 5}]
+  output:
+    - {"t": [1, 1, 1, 1, null, 1, "a", false, true, "a", "a", "a", 1]}
+    - {"t": [2, 2, 6, 3, 2.8284271247461901, 1, "b", true, false, "a", "b", "ab", 2]}
+    - {"t": [3, 3, 9, 3, 2, 1, "b", true, false, "a", "c", "abc", 3]}
+    - {"t": [4, 3, 14, 4, 1.9148542155126762, 1, "b", true, false, "a", "d", "abcd", 4]}
+- name: every total over a moving frame
+  pipeline:
+    steps:
+      - annotate:
+          over: so_far
+          last: 2
+          set: {t: '[count(), count_distinct(v), sum(v), median(v), stddev(v), min(v), max_by(k, v), any(v > 3), all(v < 3), first(k), last(k), join(k, ""), previous(k, 3), rank(v)]'}
+      - map: {keep: t}
+  input: [{"k": "a", "v": 5}, {"k": "b", "v": 5}, {"k": "c", "v": 1}, {"k": "d", "v": 2}]
+  output:
+    - {"t": [1, 1, 5, 5, null, 5, "a", true, false, "a", "a", "a", null, 1]}
+    - {"t": [2, 1, 10, 5, 0, 5, "a", true, false, "a", "b", "ab", null, 1]}
+    - {"t": [2, 2, 6, 3, 2.8284271247461901, 1, "b", true, false, "b", "c", "bc", null, 3]}
+    - {"t": [2, 2, 3, 1.5, 0.70710678118654752, 1, "d", false, true, "c", "d", "cd", "a", 4]}
+- name: a moving sum is exact again once a huge term has left
+  pipeline: {steps: [annotate: {over: so_far, last: 1, set: {s: sum(v)}}]}
+  input: [{"v": 1e30}, {"v": 1e-30}, {"v": 0.1}]
+  output: [{"v": 1e30, "s": 1e30}, {"v": 1e-30, "s": 1e-30}, {"v": 0.1, "s": 0.1}]
+- name: a skipped null still takes its place in the frame
+  pipeline: {steps: [annotate: {over: so_far, last: 2, skip_missing: true, set: {a: avg(v), m: max(v)}}]}
+  input: [{"v": 4}, {}, {}, {"v": 2}]
+  output: [{"v": 4, "a": 4, "m": 4}, {"a": 4, "m": 4}, {"a": null, "m": null}, {"v": 2, "a": 2, "m": 2}]
+- name: a record with a bad input counts in no total
+  pipeline: {on_error: reject, steps: [annotate: {over: so_far, set: {n: count(), s: sum(v), m: max(w), p: previous(v)}}]}
+  input: [{"v": 1, "w": 1}, {"w": 5}, {"v": 2, "w": "x"}, {"v": 1e9999, "w": 7}, {"v": 4, "w": 2}]
+  output: [{"v": 1, "w": 1, "n": 1, "s": 1, "m": 1, "p": null}, {"v": 4, "w": 2, "n": 2, "s": 5, "m": 2, "p": 1}]
+  outputs: {rejects: [{"position": 2}, {"position": 3, "error": "`max(w)` compares unlike types: a number and text"}, {"position": 4}]}
+- name: types may change once the others have left the frame
+  pipeline: {on_error: reject, steps: [annotate: {over: so_far, last: 2, set: {m: max(v)}}]}
+  input: [{"v": 1}, {"v": "a"}, {}, {"v": "b"}]
+  output: [{"v": 1, "m": 1}, {"m": 1}, {"v": "b", "m": "b"}]
+  outputs: {rejects: [{"position": 2}]}
+- name: a record whose expression fails still counts
+  pipeline: {on_error: reject, steps: [annotate: {set: {x: count() / v, n: next(v)}}]}
+  input: [{"v": 3}, {"v": 0}, {"v": 1}]
+  output: [{"v": 3, "x": 1, "n": 0}, {"v": 1, "x": 3, "n": null}]
+  outputs: {rejects: [{"position": 2, "record": {"v": 0}}]}
+- name: a total that fails takes all its key's records
+  pipeline: {on_error: reject, steps: [annotate: {by: k, set: {m: max(v)}}]}
+  input: [{"k": 1, "v": 1}, {"k": 2, "v": 1}, {"k": 1, "v": "x"}]
+  output: [{"k": 2, "v": 1, "m": 1}]
+  outputs: {rejects: [{"position": 1, "error": "`max(v)` compares unlike types: a number and text, which comes first at position 3"}, {"position": 3}]}
+- name: a field sees the ones before it, and a total the records as they came
+  pipeline: {steps: [annotate: {over: so_far, set: {v: sum(v), was: previous(v), o.twice: v * 2, lines: "sum(l, x => x)"}}]}
+  input: [{"v": 1, "l": []}, {"v": 2, "l": [1, 2]}, {"v": 3, "l": []}]
+  output:
+    - {"v": 1, "l": [], "was": null, "o": {"twice": 2}, "lines": 0}
+    - {"v": 3, "l": [1, 2], "was": 1, "o": {"twice": 6}, "lines": 3}
+    - {"v": 6, "l": [], "was": 2, "o": {"twice": 12}, "lines": 0}
+- name: later steps can look into what was held
+  pipeline: {steps: [annotate: {by: {odd: n % 2}, set: {p: previous(o)}}, map: {set: {s: "o.a + (p.a ?? 0) + q.b"}, keep: s}]}
+  input: [{"n": 1, "o": {"a": 1}, "q": {"b": 10}}, {"n": 3, "o": {"a": 2}, "q": {"b": 20}}]
+  output: [{"s": 11}, {"s": 23}]
+- name: no input
+  pipeline: {steps: [annotate: {set: {s: sum(v), n: next(v)}}]}
+  output: []
+- name: a distance may be a parameter
+  pipeline: {params: {n: 2}, steps: [annotate: {over: so_far, set: {p: "previous(v, $n)"}}]}
+  input: [{"v": 1}, {"v": 2}, {"v": 3}]
+  output: [{"v": 1, "p": null}, {"v": 2, "p": null}, {"v": 3, "p": 1}]
+- name: but not a fraction
+  pipeline: {params: {n: 1.5}, steps: [annotate: {set: {p: "next(v, $n)"}}]}
+  error: ["must be whole, and 1 or more, but `$n` is the number 1.5"]
+- name: next needs all the records
+  pipeline: {steps: [annotate: {over: so_far, set: {n: next(v)}}]}
+  error: ["needs `over: all`"]
+- name: last needs so_far
+  pipeline: {steps: [annotate: {last: 3, set: {s: sum(v)}}]}
+  error: ["needs `over: so_far`"]
+- name: last can't be 0
+  pipeline: {steps: [annotate: {over: so_far, last: 0, set: {s: sum(v)}}]}
+  error: [1 or more]
+- name: SQL's names get a hint
+  pipeline: {steps: [annotate: {set: {p: lag(v)}}]}
+  error: ["did you mean `previous(x)`?"]
+- name: inside each, every array is a data set of its own
+  pipeline:
+    steps:
+      - each:
+          array: l
+          steps:
+            - annotate: {over: so_far, last: 2, set: {run: sum(n * $parent.rate)}}
+            - annotate: {set: {share: n / sum(n), then: next(n), mid: median(n)}}
+  input: [{"rate": 2, "l": [{"n": 1}, {"n": 3}]}, {"rate": 1, "l": []}, {"rate": 1, "l": [{"n": 5}]}]
+  output:
+    - {"rate": 2, "l": [{"n": 1, "run": 2, "share": 0.25, "then": 3, "mid": 2}, {"n": 3, "run": 8, "share": 0.75, "then": null, "mid": 2}]}
+    - {"rate": 1, "l": []}
+    - {"rate": 1, "l": [{"n": 5, "run": 5, "share": 1, "then": null, "mid": 5}]}

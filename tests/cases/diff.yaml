@@ -1,0 +1,51 @@
+- name: values are compared, not spellings or the order of fields
+  pipeline: {steps: [diff: {table: t, key: id}]}
+  tables: {t: [{"id": 1, "n": 1.50, "s": "\u00e9", "o": {"a": 1, "b": [{"x": 1, "y": 2}]}}]}
+  input: [{"o": {"b": [{"y": 2, "x": 1.0}], "a": 1}, "s": "e\u0301", "n": 15e-1, "id": 1.0}]
+  output: []
+- name: fields go into objects, but not into arrays
+  pipeline: {steps: [diff: {table: t, key: id}, map: {keep: fields}]}
+  tables: {t: [{"id": 1, "gone": null, "o": {"in": {"a": 1, "b": 1}}, "l": [{"x": 1}], "kind": {"a": 1}, "a b": 1, "n": "1"}]}
+  input: [{"id": 1, "o": {"in": {"a": 1, "b": 2, "c": null}}, "l": [{"x": 1, "y": null}], "kind": 1, "a b": 2, "n": 1, "new": {}}]
+  output: [{"fields": ["o.in.b", "o.in.c", "l", "kind", "$[\"a b\"]", "n", "new", "gone"]}]
+- name: ignored fields may be nested, or in elements, and stay in the results
+  pipeline: {steps: [diff: {table: t, key: "a, b", ignore: "at, meta.seen, l.etag"}]}
+  tables: {t: [{"a": 1, "b": 1, "at": 1, "meta": {"seen": 1}, "l": [{"etag": 1}]}, {"a": 1, "b": 2, "at": 1, "n": 1}]}
+  input: [{"a": 1, "b": 2, "at": 2, "n": 2}, {"a": 1, "b": 1, "meta": {}, "l": [{"etag": 2}]}]
+  output: [{"change": "changed", "fields": ["n"], "before": {"a": 1, "b": 2, "at": 1, "n": 1}, "after": {"a": 1, "b": 2, "at": 2, "n": 2}}]
+- name: without input every row is removed
+  pipeline: {steps: [diff: {table: t, key: id}]}
+  tables: {t: [{"id": 2}, {"id": 1}]}
+  output: [{"change": "removed", "before": {"id": 2}}, {"change": "removed", "before": {"id": 1}}]
+- name: a blank or repeated key is a record error
+  pipeline: {on_error: reject, steps: [diff: {table: t, key: id}]}
+  tables: {t: [{"id": 1}]}
+  input: [{"id": 1}, {"id": 2}, {"id": " "}, {"id": 2}, {}, {"id": 1, "n": 1}]
+  output: [{"change": "added", "after": {"id": 2}}]
+  outputs:
+    rejects:
+      - {"position": 3, "error": "`id` is the text \" \", but `diff` needs a key"}
+      - {"position": 4, "error": "`id` is the number 2, as in an earlier record; add to `key`, or `dedupe` first"}
+      - {"position": 5}
+      - {"position": 6}
+- name: a repeated key in the table fails the call
+  pipeline: {on_error: reject, steps: [diff: {table: t, key: id}]}
+  tables: {t: [{"id": 1}, {"id": 2}, {"id": 1.0}]}
+  error: ["table `t`, row 3", as in row 1]
+- name: so does a blank one
+  pipeline: {steps: [diff: {table: t, key: id}]}
+  tables: {t: [{"id": 1}, {}]}
+  error: ["table `t`, row 2", "`id` is missing"]
+- name: keys that differ only in type get a warning
+  pipeline: {steps: [diff: {table: t, key: id}]}
+  tables: {t: [{"id": 1}]}
+  input: [{"id": "1"}]
+  warning: [would have matched]
+- name: ignore takes no index
+  pipeline: {steps: [diff: {table: t, key: id, ignore: "l[0]"}]}
+  error: [takes only names]
+- name: inside each, every array meets the whole table
+  pipeline: {steps: [each: {array: l, steps: [diff: {table: t, key: id}, map: {keep: change}]}]}
+  tables: {t: [{"id": 1}]}
+  input: [{"l": [{"id": 1}, {"id": 2}]}, {"l": [{"id": 2}]}]
+  output: [{"l": [{"change": "added"}]}, {"l": [{"change": "added"}, {"change": "removed"}]}]
