@@ -5,9 +5,9 @@
   output: []
 - name: fields go into objects, but not into arrays
   pipeline: {steps: [diff: {table: t, key: id}, map: {keep: fields}]}
-  tables: {t: [{"id": 1, "gone": null, "o": {"in": {"a": 1, "b": 1}}, "l": [{"x": 1}], "kind": {"a": 1}, "a b": 1, "n": "1"}]}
-  input: [{"id": 1, "o": {"in": {"a": 1, "b": 2, "c": null}}, "l": [{"x": 1, "y": null}], "kind": 1, "a b": 2, "n": 1, "new": {}}]
-  output: [{"fields": ["o.in.b", "o.in.c", "l", "kind", "$[\"a b\"]", "n", "new", "gone"]}]
+  tables: {t: [{"a b": 1, "gone": null, "id": 1, "kind": {"a": 1}, "l": [{"x": 1}], "n": "1", "o": {"in": {"a": 1, "b": 1}}}]}
+  input: [{"a b": 2, "id": 1, "kind": 1, "l": [{"x": 1, "y": null}], "n": 1, "new": {}, "o": {"in": {"a": 1, "b": 2, "c": null}}}]
+  output: [{"fields": ["$[\"a b\"]", "kind", "l", "n", "new", "o.in.b", "o.in.c", "gone"]}]
 - name: ignored fields may be nested, or in elements, and stay in the results
   pipeline: {steps: [diff: {table: t, key: "a, b", ignore: "at, meta.seen, l.etag"}]}
   tables: {t: [{"a": 1, "b": 1, "at": 1, "meta": {"seen": 1}, "l": [{"etag": 1}]}, {"a": 1, "b": 2, "at": 1, "n": 1}]}
