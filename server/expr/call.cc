@@ -46,7 +46,7 @@ class CallExpr final : public Expr {
       const Value constant = prepared_[i] != nullptr ? fixed_[i].value : arguments_[i]->folded();
       if (signature.parameters[i].deferred) continue;
       if (!constant.is_nullish() && signature.parameters[i].Accepts(constant)) {
-        constants_[i] = constant;
+        constants_[i] = signature.parameters[i].whole ? Value::Binary(*ToInteger(constant.text())) : constant;
       } else {
         computed_.push_back(i);
       }
@@ -54,8 +54,7 @@ class CallExpr final : public Expr {
   }
 
   Value Compute(Value record, Evaluator& evaluator) const override {
-    Call call(code(), signature_, arguments_, record, evaluator);
-    call.values_ = constants_;
+    Call call(code(), signature_, arguments_, constants_, prepared_, record, evaluator);
     for (const size_t i : computed_) {
       const Signature::Parameter& parameter = signature_.parameters[i];
       Value value = arguments_[i]->Compute(record, evaluator);
@@ -68,7 +67,6 @@ class CallExpr final : public Expr {
       return i == 0 && value.is_nullish() ? Value::Null()
                                           : call.Wrong(i, TypePhrase(parameter.type));
     }
-    call.prepared_ = prepared_;
     call.probe_ = probe_;
     return prepares_ ? PrepareAndRun(call) : signature_.function->run(call);
   }
@@ -102,6 +100,7 @@ class CallExpr final : public Expr {
 };
 
 int64_t Call::integer(size_t index, int64_t if_left_out) const {
+  if (values_[index].is_binary()) return values_[index].coefficient();
   return has(index) ? ToInteger(text(index)).value_or(0) : if_left_out;
 }
 

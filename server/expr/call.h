@@ -23,6 +23,7 @@ class Call {
   Value operator[](size_t index) const { return values_[index]; }
   bool has(size_t index) const { return !values_[index].is_missing(); }
   absl::string_view text(size_t index) const { return values_[index].text(); }
+  // The only way to read an argument of the type `integer`.
   int64_t integer(size_t index, int64_t if_left_out = 0) const;
 
   // Runs the lambda that is the second argument on an element of the first, and its index. Without
@@ -73,13 +74,13 @@ class Call {
  private:
   friend class CallExpr;
 
-  Call(absl::string_view code, const Signature& signature, const ExprList& arguments, Value record,
+  Call(absl::string_view code, const Signature& signature, const ExprList& arguments, const std::array<Value, kMaxArguments>& values, const std::array<const Prepared*, kMaxArguments>& prepared, Value record,
        Evaluator& evaluator)
       : code_(code),
         signature_(signature),
         arguments_(arguments),
         record_(record),
-        evaluator_(evaluator) {}
+        evaluator_(evaluator), values_(values), prepared_(prepared) {}
 
   absl::string_view code_;
   const Signature& signature_;
@@ -87,7 +88,7 @@ class Call {
   Value record_;
   Evaluator& evaluator_;
   std::array<Value, kMaxArguments> values_;
-  std::array<const Prepared*, kMaxArguments> prepared_{};
+  std::array<const Prepared*, kMaxArguments> prepared_;
   std::optional<size_t> probe_;
 };
 

@@ -33,6 +33,11 @@ class Limit final : public OrderedStep {
     return absl::OkStatus();
   }
 
+  bool Restart() override {
+    seen_.clear();
+    return settings_.by.empty();
+  }
+
  private:
   const Settings& settings_;
   KeyMap keys_;

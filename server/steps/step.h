@@ -100,6 +100,8 @@ struct Grouping {
   bool passes_records = false;
   // With that: a record joins its group only once Operator::Settle() says that it counts.
   bool is_provisional = false;
+  // The step keeps nothing but its groups, so without those it is as new.
+  bool keeps_only_groups = false;
 };
 
 // The steps inside a step, which take the elements of each record as a small data set. Lanes use it

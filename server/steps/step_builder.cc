@@ -27,6 +27,7 @@ void StepBuilder::ScopeBy(const ExprList& key) {
 void StepBuilder::GroupBy(const ExprList& key, const Grouping& grouping) {
   group_key_ = PartsOf(key);
   grouping_ = grouping;
+  grouping_.keeps_only_groups = true;
   // Only all the records can show that they are sorted, or what links them.
   if (grouping.is_sorted || grouping.matches_any_part) {
     ScopeBy({});

@@ -122,7 +122,7 @@ class StepBuilder {
   StepTraits& traits() { return traits_; }
   // Declares that the step must see together the records with an equal `key`, or else all.
   void ScopeBy(const ExprList& key);
-  // The same for a KeyedStep.
+  // The same for a KeyedStep, which must keep nothing but its groups.
   void GroupBy(const ExprList& key, const Grouping& grouping);
 
   // The plan for a step of one of the three kinds. Call it last.

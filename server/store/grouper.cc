@@ -29,7 +29,7 @@ Grouper::Grouper(const GroupShape& shape, Merger merge, size_t lanes, Resources 
     : shape_(shape), merge_(std::move(merge)), resources_(std::move(resources)), tables_(lanes) {}
 
 bool Grouper::empty() const {
-  return std::ranges::all_of(tables_, [](const auto& table) { return table == nullptr; });
+  return std::ranges::all_of(tables_, [](const auto& table) { return table == nullptr || (table->groups().empty() && !table->has_spilled()); });
 }
 
 absl::Status Grouper::Combine() {
@@ -229,7 +229,8 @@ absl::Status Grouper::VisitOnDisk(Visitor visit) const {
 }
 
 void Grouper::Clear() {
-  for (const auto& table : tables_) {
+  for (auto& table : tables_) {
+    if (table != nullptr && table->has_spilled()) table = nullptr;
     if (table != nullptr) table->Clear();
   }
   heaps_.clear();

@@ -38,7 +38,7 @@ class Grouper {
 
   // Null if it has none yet.
   const GroupTable* FindTable(size_t lane) const { return tables_[lane].get(); }
-  // Whether no lane has a table.
+  // Whether no lane has a group.
   bool empty() const;
 
   // Ends the input.

@@ -16,6 +16,7 @@ namespace {
 
 // How many runs of one sorter are read at once.
 constexpr size_t kMaxRuns = 128;
+constexpr size_t kFewEntries = 16;
 // Sorted entries lie all over memory, so each is fetched this many turns early.
 constexpr size_t kLookAhead = 16;
 
@@ -36,6 +37,13 @@ Slot SlotOf(const char* stored, size_t offset, uint32_t number) {
 }
 
 uint32_t NumberOf(Slot slot) { return static_cast<uint32_t>(slot); }
+
+// It keeps the order of equal keys, and allocates nothing.
+void InsertionSort(std::span<const char*> entries) {
+  const auto key_of = [](const char* stored) { return SortEntry::Load(stored).key; };
+  for (auto next = entries.begin(); next != entries.end(); ++next)
+    std::rotate(std::ranges::upper_bound(entries.begin(), next, key_of(*next), {}, key_of), next, next + 1);
+}
 
 absl::string_view Stored(const SortEntry& entry) {
   return {entry.key.data() - sizeof(SortEntry::Header), entry.stored_size()};
@@ -78,8 +86,25 @@ absl::Status Sorter::Seal() {
   return absl::OkStatus();
 }
 
+void Sorter::Clear() {
+  if (entries_.size() > kFewEntries) {
+    entries_ = Vector<const char*>();
+    arena_ = nullptr;
+  }
+  if (arena_ != nullptr) arena_->Reset();
+  entries_.clear();
+  last_wanted_.Clear();
+  file_ = nullptr;
+  runs_.clear();
+  checked_bytes_ = on_disk_ = 0;
+}
+
 // Sorts by some bytes of the keys at a time, going on where those are equal.
 absl::Status Sorter::Sort() {
+  if (entries_.size() <= kFewEntries) {
+    InsertionSort(entries_);
+    return absl::OkStatus();
+  }
   Vector<Slot> slots(entries_.size());
   for (size_t i = 0; i < slots.size(); ++i) slots[i] = i;
   struct Range {

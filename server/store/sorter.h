@@ -74,6 +74,9 @@ class Sorter {
   const SpillFile& file() const { return *file_; }
   const Resources& resources() const { return resources_; }
 
+  // Makes it as new, but keeps a little memory.
+  void Clear();
+
  private:
   absl::Status Sort();
   absl::Status DropUnwanted();

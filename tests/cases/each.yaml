@@ -109,3 +109,24 @@
   pipeline: [each: {array: l, steps: [map: {set: {d: 'd ?? $parent.d'}}]}]
   input: [{"d": 1, "l": [{}]}]
   warning: []
+- name: nothing of an array that failed, or of a long one, reaches the next
+  pipeline:
+    on_error: reject
+    steps:
+      - map: {set: {l: 'map(split(s, ""), c => {c})'}}
+      - each:
+          array: l
+          steps: [sort: c desc, aggregate: {by: c, totals: {n: count()}}, limit: 2, map: {set: {x: number(c)}}]
+      - select: {l: 'map(l, e => [e.x, e.n])'}
+  input:
+    - {"s": "121"}
+    - {"s": "9x9"}
+    - {"s": ""}
+    - {"s": "01234567890123456789012345678901234567890123456789012345678901234567890123456789"}
+    - {"s": "34"}
+  output: [{"l": [[2, 1], [1, 2]]}, {"l": []}, {"l": [[9, 8], [8, 8]]}, {"l": [[4, 1], [3, 1]]}]
+  outputs: {rejects: [{"position": 2}]}
+- name: a total without a key has its one result for every array
+  pipeline: [each: {array: l, steps: [aggregate: {totals: {n: count()}}]}]
+  input: [{"l": [{}, {}]}, {"l": []}, {"l": [{}]}]
+  output: [{"l": [{"n": 2}]}, {"l": [{"n": 0}]}, {"l": [{"n": 1}]}]

@@ -12,6 +12,7 @@
 #include "record/digits.h"
 #include "record/json_text.h"
 #include "record/unicode.h"
+#include "absl/strings/strip.h"
 
 namespace sluice {
 namespace {
@@ -49,24 +50,38 @@ Value ToNumber(Call& call) {
                                     : ""));
 }
 
+// ±`digits` × 10^`exponent`, which has no more than `places` after its point.
+Value WriteFixed(const Call& call, bool is_negative, absl::string_view digits, int64_t exponent,
+                 int64_t places) {
+  const int64_t point = std::ssize(digits) + exponent;
+  const int64_t whole = std::max<int64_t>(point, 1);
+  if (!call.Fits(whole)) return Value::Error();
+  char* const padded = call.arena().Allocate(whole + places);
+  std::fill_n(padded, whole + places, '0');
+  CopyBytes(digits, padded + whole - point);
+
+  const NumberStyle& style = call.has(2) ? *call.prepared<NumberStyle>(2) : NumberStyle::Plain();
+  const Evaluator::Scratch text(call.evaluator());
+  style.Write(is_negative, absl::string_view(padded, whole), absl::string_view(padded + whole, places), *text);
+  // No locale has a sign that JSON escapes.
+  return call.Checked(Value::PlainText(call.arena().Copy(text->view())));
+}
+
 Value FormatInStyle(Call& call) {
   constexpr int64_t kMostPlaces = 100;
   const int64_t places = call.integer(1);
   if (places < 0 || places > kMostPlaces) return call.Wrong(1, "from 0 to 100 places");
-  Digits number = Digits::Parse(call.text(0));
-  number.Round(places, Rounding::kHalfAwayFromZero);
-  const int64_t point = number.is_zero() ? 0 : number.point;
-  const int64_t whole = std::max<int64_t>(point, 1);
-  if (!call.Fits(whole)) return Value::Error();
-
-  char* const digits = call.arena().Allocate(whole + places);
-  std::fill_n(digits, whole + places, '0');
-  std::ranges::copy(number.digits, digits + whole - point);
-  const NumberStyle& style = call.has(2) ? *call.prepared<NumberStyle>(2) : NumberStyle::Plain();
-  const Evaluator::Scratch text(call.evaluator());
-  style.Write(number.negative && !number.is_zero(), absl::string_view(digits, whole),
-              absl::string_view(digits + whole, places), *text);
-  return call.Text(text->view());
+  const Value rounded =
+      ToBinary(RoundNumber(call[0], places, Rounding::kHalfAwayFromZero, call.arena()));
+  if (!rounded.is_binary()) {
+    const Digits number = Digits::Parse(rounded.text());
+    if (number.is_zero()) return WriteFixed(call, false, "", 0, places);
+    return WriteFixed(call, number.negative, number.digits, number.point - std::ssize(number.digits), places);
+  }
+  if (rounded.coefficient() == 0) return WriteFixed(call, false, "", 0, places);
+  const absl::AlphaNum spelling(rounded.coefficient());
+  return WriteFixed(call, rounded.coefficient() < 0, absl::StripPrefix(spelling.Piece(), "-"),
+                    rounded.exponent(), places);
 }
 
 template <Rounding Mode>
@@ -95,13 +110,14 @@ FunctionFamily NumberFunctions() {
            {{R"(number(" 007.50"))", "7.5"}, {R"(number("1.234,5", "de"))", "1234.5"}},
            ToNumber,
            {nullptr, LoadStyle}},
-          {"format_number(x: number, places: integer, locale?: text)",
-           "`x` as text with exactly `places` after the point, rounded as by `round`. It has "
+          {.signature = "format_number(x: number, places: integer, locale?: text)",
+           .description = "`x` as text with exactly `places` after the point, rounded as by `round`. It has "
            "groups only if there is a `locale`.",
-           {{"format_number(12.3, 2)", R"("12.30")"},
+           .examples = {{"format_number(12.3, 2)", R"("12.30")"},
             {R"(format_number(1234.5, 2, "de"))", R"("1.234,50")"}},
-           FormatInStyle,
-           {nullptr, nullptr, LoadStyle}},
+           .run = FormatInStyle,
+           .preparers = {nullptr, nullptr, LoadStyle},
+           .takes_binary = true},
           {.signature = "round(x: number, places?: integer)",
            .description =
                "`x` rounded to `places` after the point (default 0), half away from zero.",

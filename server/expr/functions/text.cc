@@ -131,18 +131,23 @@ Value Pad(Call& call) {
   const int64_t lacking = call.integer(1) - static_cast<int64_t>(CountCodePoints(call.text(0)));
   if (lacking <= 0 || fill.empty()) return call[0];
   const auto fill_length = static_cast<int64_t>(CountCodePoints(fill));
-  if (!call.Fits(lacking) || !call.Fits(lacking / fill_length * fill.size())) return Value::Error();
-  const Evaluator::Scratch text(call.evaluator());
-  if (!AtStart) text->Append(call.text(0));
-  for (int64_t i = 0; i < lacking / fill_length; ++i) text->Append(fill);
-  text->Append(fill.substr(0, OffsetOf(fill, lacking % fill_length)));
-  if (AtStart) text->Append(call.text(0));
-  return call.Text(text->view());
+  if (!call.Fits(lacking)) return Value::Error();
+  const size_t padding = lacking / fill_length * fill.size() + OffsetOf(fill, lacking % fill_length);
+  const size_t size = padding + call.text(0).size();
+  if (!call.Fits(size + 2)) return Value::Error();
+
+  char* const begin = call.arena().Allocate(size);
+  CopyBytes(call.text(0), AtStart ? begin + padding : begin);
+  char* const pad = AtStart ? begin : begin + call.text(0).size();
+  for (size_t i = 0; i < padding; ++i) pad[i] = i < fill.size() ? fill[i] : pad[i - fill.size()];
+  const bool is_plain = call[0].is_plain_text() && (!call.has(2) || call[2].is_plain_text());
+  return is_plain ? Value::PlainText({begin, size}) : call.Checked(Value::Text({begin, size}, call.arena()));
 }
 
 Value ToText(Call& call) {
   if (call[0].has_unreadable()) return call.Unreadable(0, call[0]);
   if (call[0].is_text()) return call[0];
+  if (call[0].is_number()) return call.Checked(Value::PlainText(call.text(0)));
   return call.Checked(Value::Text(call[0].Json(call.arena()), call.arena()));
 }
 

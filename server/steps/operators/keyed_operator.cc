@@ -9,6 +9,20 @@
 #include "store/row_keys.h"
 
 namespace sluice {
+namespace {
+
+// For a step that keeps nothing but its groups.
+class PlainGroups final : public KeyedOperator {
+ public:
+  using KeyedOperator::KeyedOperator;
+
+  bool Restart() override {
+    ForgetGroups();
+    return true;
+  }
+};
+
+}  // namespace
 
 KeyedOperator::KeyedOperator(std::unique_ptr<const KeyedStep> step,
                              std::span<const Expr* const> key, const Grouping& grouping,
@@ -104,7 +118,9 @@ std::unique_ptr<Operator> NewKeyedOperator(std::unique_ptr<const KeyedStep> step
   if (grouping.is_provisional) return NewProvisionalGroups(std::move(step), key, grouping, context);
   if (grouping.is_sorted) return NewSortedGroups(std::move(step), key, grouping, context);
   if (grouping.matches_any_part) return NewLinkedGroups(std::move(step), key, grouping, context);
-  return std::make_unique<KeyedOperator>(std::move(step), key, grouping, context);
+  if (!grouping.keeps_only_groups)
+    return std::make_unique<KeyedOperator>(std::move(step), key, grouping, context);
+  return std::make_unique<PlainGroups>(std::move(step), key, grouping, context);
 }
 
 }  // namespace sluice

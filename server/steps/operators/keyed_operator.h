@@ -35,6 +35,8 @@ class KeyedOperator : public Operator {
   // Emits all the groups in this lane, and forgets them.
   absl::Status EmitAll(Output& out);
 
+  void ForgetGroups() { grouper_.Clear(); }
+
   std::span<const Expr* const> key_parts() const { return key_; }
   const Resources& resources() const { return resources_; }
 

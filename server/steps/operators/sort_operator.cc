@@ -70,6 +70,10 @@ class SortOperator final : public Operator {
   absl::Status Finish(Output& out) override {
     std::erase(lanes_, nullptr);
     for (size_t i = 0; i < keys_.size(); ++i) WarnOfMixedKinds(i, out);
+    // As is usual inside an `each`, where sharing out the work would cost more than the work.
+    constexpr size_t kFew = 64;
+    is_few_ = lanes_.size() == 1 && lanes_[0]->records <= kFew && lanes_[0]->sorter.runs().empty();
+    if (is_few_) return lanes_[0]->sorter.Seal();
     RETURN_IF_ERROR(resources_.parallel.ForEach(
         lanes_.size(), [&](size_t lane) { return lanes_[lane]->sorter.Seal(); }));
     for (const auto& lane : lanes_) {
@@ -82,15 +86,28 @@ class SortOperator final : public Operator {
     return absl::OkStatus();
   }
 
-  size_t parts() const override { return is_on_disk_ ? 1 : slices_.size(); }
+  size_t parts() const override { return is_on_disk_ || is_few_ ? 1 : slices_.size(); }
   uint64_t omitted() const override { return omitted_; }
 
   absl::Status EmitPart(size_t part, Output& out) const override {
-    SortedReader reader = is_on_disk_ ? SortedReader(sorters_) : SortedReader(slices_[part]);
-    return reader.ForEach([&](const SortEntry& entry) {
+    const auto emit = [&](const SortEntry& entry) {
       const Arena::Scope scope(out.arena());
       return out.Emit({out.evaluator().Unpack(entry.payload, later_reads_), entry.position});
-    });
+    };
+    if (!is_few_)
+      return (is_on_disk_ ? SortedReader(sorters_) : SortedReader(slices_[part])).ForEach(emit);
+    for (const char* stored : lanes_[0]->sorter.in_memory())
+      RETURN_IF_ERROR(emit(SortEntry::Load(stored)));
+    return absl::OkStatus();
+  }
+
+  bool Restart() override {
+    if (!std::exchange(is_few_, false)) return false;
+    Lane& lane = *lanes_[0];
+    lane.sorter.Clear();
+    lane.records = 0;
+    std::ranges::fill(lane.kinds, SightingsByKind());
+    return true;
   }
 
  private:
@@ -104,6 +121,9 @@ class SortOperator final : public Operator {
   };
 
   void WarnOfMixedKinds(size_t key, Output& out) const {
+    if (lanes_.size() == 1 &&
+        std::ranges::count(lanes_[0]->kinds[key], lanes_[0]->records, &Sightings::count) > 0)
+      return;
     SightingsByKind all;
     for (const auto& lane : lanes_) {
       for (auto kind = static_cast<size_t>(Kind::kBool); kind < all.size(); ++kind) {
@@ -131,6 +151,7 @@ class SortOperator final : public Operator {
   std::vector<std::unique_ptr<Lane>> lanes_;
   // Once it has finished.
   std::vector<const Sorter*> sorters_;
+  bool is_few_ = false;
   bool is_on_disk_ = false;
   std::vector<SortedReader::Slice> slices_;
   uint64_t omitted_ = 0;

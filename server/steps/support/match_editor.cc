@@ -59,28 +59,32 @@ class MatchEditor::Pass {
  private:
   // Ascending numbers of stages.
   using Stages = std::span<const uint32_t>;
+  using StageList = absl::InlinedVector<uint32_t, 8>;
 
-  Value Edit(Value value, Stages stages) {
+  [[gnu::always_inline]] Value Edit(Value value, Stages stages) {
     if (value.is_array()) return EditArray(value, stages);
-    const auto searches = [&](uint32_t stage) { return editor_.stages_[stage].searches; };
-    if ((!value.has_origin() && !value.is_unreadable()) || std::ranges::none_of(stages, searches))
-      return EditObject(value, stages);
+    return value.has_origin() || value.is_unreadable() ? EditMessage(value, stages)
+                                                       : EditObject(value, stages);
+  }
 
-    if (const std::string why = WhyOpaque(value); !why.empty()) {
+  [[gnu::noinline]] Value EditMessage(Value message, Stages stages) {
+    const auto searches = [&](uint32_t stage) { return editor_.stages_[stage].searches; };
+    if (std::ranges::none_of(stages, searches)) return EditObject(message, stages);
+    if (const std::string why = WhyOpaque(message); !why.empty()) {
       return FailAt(way_,
                     absl::StrCat("this is ", why,
                                  ", so it can't be searched; send the descriptors that it needs, "
                                  "or remove it in an earlier step"),
                     evaluator_);
     }
-    const size_t unknown = CountOwnUnknownFields(value, out_.arena());
-    const Value edited = EditObject(value, stages);
+    const size_t unknown = CountOwnUnknownFields(message, out_.arena());
+    const Value edited = EditObject(message, stages);
     if (unknown == 0 || edited.failed()) return edited;
     lost_fields_ += unknown;
     Field* const room = Value::RoomForFields(edited.fields().size(), out_.arena());
     return Value::WithOrigin(
         {room, std::uninitialized_copy(edited.fields().begin(), edited.fields().end(), room)},
-        value.start(), /*has_unknown_fields=*/false);
+        message.start(), /*has_unknown_fields=*/false);
   }
 
   Value EditObject(Value object, Stages stages) {
@@ -102,31 +106,45 @@ class MatchEditor::Pass {
   }
 
   Value EditArray(Value array, Stages stages) {
+    // Empty until an element changes.
     ValueList items;
     bool is_changed = false;
-    int64_t number = 0;
-    for (const Value item : array.items()) {
-      const Value value = EditChild(array, Value::Binary(number++), item, stages);
+    for (const Value& item : array.items()) {
+      const Value value = EditChild(array, Value::Binary(&item - array.items().data()), item, stages);
       if (value.failed()) return value;
-      is_changed = is_changed || !value.Is(item);
+      if (!is_changed && value.Is(item)) continue;
+      if (!std::exchange(is_changed, true)) items.assign(array.items().data(), &item);
       if (!value.is_missing()) items.push_back(value);
     }
     return is_changed ? Value::Array(items, out_.arena()) : array;
   }
 
+  // Most children are selected by no stage, and only those that descend go on into them.
   [[gnu::always_inline]] Value EditChild(Value parent, Value key, Value child, Stages stages) {
-    const bool has_parts = child.is_container() || child.is_unreadable();
-    absl::InlinedVector<uint32_t, 8> inner;
+    bool all_descend = true;
+    for (const uint32_t number : stages) {
+      const Stage& stage = editor_.stages_[number];
+      if (stage.name.is_missing() || IsNamed(stage, key)) return TryStages(parent, key, child, stages);
+      all_descend = all_descend && stage.descends;
+    }
+    if (!HasParts(child)) return child;
+    if (!all_descend) return TryStages(parent, key, child, stages);
+    way_.push_back(key);
+    child = Edit(child, stages);
+    way_.pop_back();
+    return child;
+  }
+
+  [[gnu::noinline]] Value TryStages(Value parent, Value key, Value child, Stages stages) {
+    StageList inner;
     const auto carry = [&](uint32_t stage) {
-      if (has_parts && (inner.empty() || inner.back() != stage)) inner.push_back(stage);
+      if (HasParts(child) && (inner.empty() || inner.back() != stage)) inner.push_back(stage);
     };
     bool is_match = false;
     for (const uint32_t number : stages) {
       const Stage& stage = editor_.stages_[number];
-      if (stage.segment->descends) carry(number);
-      if (stage.name != nullptr ? !key.is_text() || !SameBytes(key.text(), *stage.name)
-                                : !Selects(stage, parent, key, child))
-        continue;
+      if (stage.descends) carry(number);
+      if (stage.name.is_text() ? !IsNamed(stage, key) : !Selects(stage, parent, key, child)) continue;
       if (!stage.is_last) {
         carry(number + 1);
         continue;
@@ -134,13 +152,17 @@ class MatchEditor::Pass {
       is_match = true;
       out_.observations().See(editor_.queries_[stage.query].probe, true);
     }
-    if (!is_match && inner.empty()) return child;
 
     way_.push_back(key);
     if (!inner.empty() && (!is_match || enters_matches_)) child = Edit(child, inner);
     if (is_match && !child.failed()) child = change_(child, way_);
     way_.pop_back();
     return child;
+  }
+
+  static bool HasParts(Value value) { return value.is_container() || value.is_unreadable(); }
+  static bool IsNamed(const Stage& stage, Value key) {
+    return key.is_text() && SameBytes(key.text(), stage.name.text());
   }
 
   bool Selects(const Stage& stage, Value parent, Value key, Value child) {
@@ -191,8 +213,8 @@ void MatchEditor::Add(const std::string& source, bool may_be_absent, StepBuilder
           return s.type == Selector::Type::kWildcard || s.type == Selector::Type::kFilter;
         });
     const bool is_name = selectors.size() == 1 && selectors[0].type == Selector::Type::kName;
-    stages_.push_back({&segment, is_name ? &selectors[0].name : nullptr,
-                       static_cast<uint32_t>(queries_.size()), &segment == &segments.back(),
+    stages_.push_back({&segment, is_name ? Value::PlainText(selectors[0].name) : Value(),
+                       static_cast<uint32_t>(queries_.size()), segment.descends, &segment == &segments.back(),
                        searches});
   }
   const size_t probe = builder.AddProbe(

@@ -53,9 +53,10 @@ class MatchEditor {
   // A segment of a query, which is to be tried on the children of a value.
   struct Stage {
     const jsonpath::Segment* segment;
-    // The segment's one selector, if that is a name.
-    const std::string* name;
+    // The segment's one selector, if that is a name. Else missing.
+    Value name;
     uint32_t query;
+    bool descends;
     bool is_last;
     // It, or an earlier one of its query, has a wildcard, a filter or `..`.
     bool searches;
