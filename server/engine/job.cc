@@ -6,115 +6,16 @@
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
 #include "codec/typed/messages.h"
-#include "engine/passes.h"
-#include "engine/secrets.h"
+#include "engine/plan_summary.h"
 #include "engine/type_checks.h"
 #include "record/json_parser.h"
 
 namespace sluice {
 namespace {
 
-v1::Scope ToProto(StepTraits::Scope scope) {
-  switch (scope) {
-    case StepTraits::Scope::kRecord:
-      return v1::SCOPE_RECORD;
-    case StepTraits::Scope::kKeyed:
-      return v1::SCOPE_KEYED;
-    case StepTraits::Scope::kCounted:
-      return v1::SCOPE_COUNTED;
-    case StepTraits::Scope::kRanged:
-      return v1::SCOPE_RANGED;
-    case StepTraits::Scope::kGlobal:
-      break;
-  }
-  return v1::SCOPE_GLOBAL;
-}
-
-bool IsTableSource(const Plan& plan, const std::string& name) {
-  const auto read = [&](std::span<const PlannedStep> steps) {
-    return std::ranges::any_of(WithInnerSteps(steps), [&](const PlannedStep* step) {
-      return std::ranges::any_of(step->traits.tables,
-                                 [&](const auto* own) { return *own == name; });
-    });
-  };
-  return std::ranges::any_of(plan.steps, read, &PlannedStep::inner) ||
-         std::ranges::any_of(plan.tables, [&](const PlannedTable& table) {
-           return table.from == name || read(table.steps);
-         });
-}
-
 // The parser's own words may quote a parameter.
 std::string WhyNotJson(const JsonError& error, const Plan& plan) {
   return plan.hmac_keys.empty() ? error.cause : absl::StrCat("it is wrong at byte ", error.offset);
-}
-
-// What stands for a secret default. Only its kind is true.
-v1::Value StandIn(Value secret) {
-  v1::Value value;
-  if (secret.is_null()) {
-    value.set_null_value(google::protobuf::NULL_VALUE);
-  } else if (secret.is_object()) {
-    value.mutable_record_value();
-  } else if (secret.is_array()) {
-    value.mutable_list_value();
-  } else if (secret.is_number()) {
-    value.set_int_value(0);
-  } else if (secret.is_bool()) {
-    value.set_bool_value(false);
-  } else {
-    value.set_string_value(std::string(Secrets::kStandIn));
-  }
-  return value;
-}
-
-void DescribeParams(const Plan& plan, v1::CheckResponse& response) {
-  *response.mutable_params() = plan.pipeline.params();
-  *response.mutable_required_params() = plan.pipeline.required_params();
-  for (int i = 0; i < std::ssize(plan.params); ++i) {
-    const bool is_declared = i < plan.pipeline.params_size();
-    if (!is_declared) response.add_params()->set_name(plan.params[i]);
-    if (plan.hmac_keys.HasParam(i)) response.add_secret_params(plan.params[i]);
-    if (!is_declared || plan.hmac_keys.HasParam(i))
-      *response.mutable_params(i)->mutable_value() = StandIn(plan.defaults[i]);
-  }
-}
-
-void DescribeStep(const PlannedStep& step, const Secrets& secrets, v1::StepSummary& summary) {
-  summary.set_step(step.label);
-  summary.set_scope(ToProto(step.traits.scope));
-  for (const Expr* part : step.traits.key)
-    secrets.Hide(*summary.add_keys() = std::string(part->code()));
-  summary.set_gathers(step.traits.gathers);
-  for (const PlannedStep& inner : step.inner) DescribeStep(inner, secrets, *summary.add_steps());
-}
-
-v1::CheckResponse Describe(const Plan& plan, const Snapshot& snapshot) {
-  v1::CheckResponse response;
-  for (const std::string& table : plan.outside_tables) {
-    if (snapshot.tables.contains(table)) continue;
-    response.add_tables(table);
-    if (IsTableSource(plan, table)) response.add_table_sources(table);
-  }
-  response.mutable_outputs()->Assign(plan.outputs.begin() + 1, plan.outputs.end());
-  response.set_description(plan.pipeline.description());
-  DescribeParams(plan, response);
-  const Secrets secrets(plan.hmac_keys, plan.defaults);
-  for (const PlannedStep& step : plan.steps) {
-    v1::StepSummary& summary = *response.add_steps();
-    DescribeStep(step, secrets, summary);
-    summary.set_has_partials(step.traits.partials != nullptr);
-    for (std::string& pass : DescribePasses(plan.steps, &step - plan.steps.data()))
-      secrets.Hide(*summary.add_passes() = std::move(pass));
-    for (const std::string* table : step.traits.tables) {
-      if (std::ranges::count(response.tables(), *table) > 0 && !IsTableSource(plan, *table)) {
-        summary.set_table(*table);
-      } else if (summary.scope() == v1::SCOPE_KEYED) {
-        // Every shard would have all its rows.
-        summary.set_scope(v1::SCOPE_GLOBAL);
-      }
-    }
-  }
-  return response;
 }
 
 }  // namespace
@@ -208,7 +109,7 @@ v1::CheckResponse Check(Engine& engine, const v1::CheckRequest& request) {
   const BoundJob job(engine, request.job(), BoundJob::Purpose::kCheck);
   v1::CheckResponse response;
   for (const Problem& problem : job.problems()) *response.add_problems() = ToProto(problem);
-  return job.problems().empty() ? Describe(job.plan(), job.snapshot()) : response;
+  return job.problems().empty() ? Summarize(job.plan(), job.snapshot()) : response;
 }
 
 v1::ListPipelinesResponse ListPipelines(Engine& engine) {
@@ -218,7 +119,7 @@ v1::ListPipelinesResponse ListPipelines(Engine& engine) {
     v1::PipelineSummary& summary = *response.add_pipelines();
     summary.set_name(name);
     summary.set_version(plan.version);
-    *summary.mutable_plan() = Describe(*plan.value, *snapshot);
+    *summary.mutable_plan() = Summarize(*plan.value, *snapshot);
   }
   for (const auto& [name, table] : snapshot->tables) {
     v1::TableReport& summary = *response.add_tables();

@@ -46,7 +46,8 @@ class CallExpr final : public Expr {
       const Value constant = prepared_[i] != nullptr ? fixed_[i].value : arguments_[i]->folded();
       if (signature.parameters[i].deferred) continue;
       if (!constant.is_nullish() && signature.parameters[i].Accepts(constant)) {
-        constants_[i] = signature.parameters[i].whole ? Value::Binary(*ToInteger(constant.text())) : constant;
+        constants_[i] =
+            signature.parameters[i].whole ? Value::Binary(*ToInteger(constant.text())) : constant;
       } else {
         computed_.push_back(i);
       }

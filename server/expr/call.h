@@ -74,13 +74,17 @@ class Call {
  private:
   friend class CallExpr;
 
-  Call(absl::string_view code, const Signature& signature, const ExprList& arguments, const std::array<Value, kMaxArguments>& values, const std::array<const Prepared*, kMaxArguments>& prepared, Value record,
+  Call(absl::string_view code, const Signature& signature, const ExprList& arguments,
+       const std::array<Value, kMaxArguments>& values,
+       const std::array<const Prepared*, kMaxArguments>& prepared, Value record,
        Evaluator& evaluator)
       : code_(code),
         signature_(signature),
         arguments_(arguments),
         record_(record),
-        evaluator_(evaluator), values_(values), prepared_(prepared) {}
+        evaluator_(evaluator),
+        values_(values),
+        prepared_(prepared) {}
 
   absl::string_view code_;
   const Signature& signature_;

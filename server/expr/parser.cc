@@ -122,7 +122,7 @@ class Parser {
     if (word == "not") return "; write `not (x in list)`";
     if (word == "is") return "; write `== null` or `!= null`";
     if (word == "desc" || word == "asc")
-      return "; only a sort's key has a direction, and an array is turned by `reverse`";
+      return "; only a sort's key has a direction, which in a message is `descending`";
     if (word == "like") return "; use `contains(s, part)` or `matches(s, pattern)`";
     if (tokens_[at_ - 1].type != Token::Type::kName) return "";
     size_t last = at_;

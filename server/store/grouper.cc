@@ -29,7 +29,9 @@ Grouper::Grouper(const GroupShape& shape, Merger merge, size_t lanes, Resources 
     : shape_(shape), merge_(std::move(merge)), resources_(std::move(resources)), tables_(lanes) {}
 
 bool Grouper::empty() const {
-  return std::ranges::all_of(tables_, [](const auto& table) { return table == nullptr || (table->groups().empty() && !table->has_spilled()); });
+  return std::ranges::all_of(tables_, [](const auto& table) {
+    return table == nullptr || (table->groups().empty() && !table->has_spilled());
+  });
 }
 
 absl::Status Grouper::Combine() {

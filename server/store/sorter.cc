@@ -42,7 +42,8 @@ uint32_t NumberOf(Slot slot) { return static_cast<uint32_t>(slot); }
 void InsertionSort(std::span<const char*> entries) {
   const auto key_of = [](const char* stored) { return SortEntry::Load(stored).key; };
   for (auto next = entries.begin(); next != entries.end(); ++next)
-    std::rotate(std::ranges::upper_bound(entries.begin(), next, key_of(*next), {}, key_of), next, next + 1);
+    std::rotate(std::ranges::upper_bound(entries.begin(), next, key_of(*next), {}, key_of), next,
+                next + 1);
 }
 
 absl::string_view Stored(const SortEntry& entry) {

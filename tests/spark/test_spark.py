@@ -44,6 +44,21 @@ PIPELINES = {
         - join: {table: customers, key: customer, kind: full}
         - group: {by: customer, count_into: size}
         """,
+    "nested records": """
+        on_error: reject
+        steps:
+          - validate: {has an e-mail: not is_blank(email)}
+          - select: {id, email, lines: '[{customer, total}, {customer: day + 10, total: 1}]'}
+          - each:
+              array: lines
+              steps:
+                - join: {table: customers, key: customer, unmatched: strangers}
+                - tally: {totals: {seen: sum(total)}}
+                - sort: total desc
+          - route: {tens: id % 10 == 0}
+          - append: customers
+          - rewrite: {path: $..email, with: e => sha256(e)}
+        """,
     "dedupe and sort": """
         - dedupe: {by: lower(email), keep: newest, time: day, audit: merged}
         - sort: [{key: day, descending: true}]

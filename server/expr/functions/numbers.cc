@@ -4,6 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "base/wording.h"
 #include "expr/call.h"
 #include "expr/function.h"
@@ -12,7 +13,6 @@
 #include "record/digits.h"
 #include "record/json_text.h"
 #include "record/unicode.h"
-#include "absl/strings/strip.h"
 
 namespace sluice {
 namespace {
@@ -62,7 +62,8 @@ Value WriteFixed(const Call& call, bool is_negative, absl::string_view digits, i
 
   const NumberStyle& style = call.has(2) ? *call.prepared<NumberStyle>(2) : NumberStyle::Plain();
   const Evaluator::Scratch text(call.evaluator());
-  style.Write(is_negative, absl::string_view(padded, whole), absl::string_view(padded + whole, places), *text);
+  style.Write(is_negative, absl::string_view(padded, whole),
+              absl::string_view(padded + whole, places), *text);
   // No locale has a sign that JSON escapes.
   return call.Checked(Value::PlainText(call.arena().Copy(text->view())));
 }
@@ -76,7 +77,8 @@ Value FormatInStyle(Call& call) {
   if (!rounded.is_binary()) {
     const Digits number = Digits::Parse(rounded.text());
     if (number.is_zero()) return WriteFixed(call, false, "", 0, places);
-    return WriteFixed(call, number.negative, number.digits, number.point - std::ssize(number.digits), places);
+    return WriteFixed(call, number.negative, number.digits,
+                      number.point - std::ssize(number.digits), places);
   }
   if (rounded.coefficient() == 0) return WriteFixed(call, false, "", 0, places);
   const absl::AlphaNum spelling(rounded.coefficient());
@@ -111,10 +113,11 @@ FunctionFamily NumberFunctions() {
            ToNumber,
            {nullptr, LoadStyle}},
           {.signature = "format_number(x: number, places: integer, locale?: text)",
-           .description = "`x` as text with exactly `places` after the point, rounded as by `round`. It has "
-           "groups only if there is a `locale`.",
+           .description =
+               "`x` as text with exactly `places` after the point, rounded as by `round`. It has "
+               "groups only if there is a `locale`.",
            .examples = {{"format_number(12.3, 2)", R"("12.30")"},
-            {R"(format_number(1234.5, 2, "de"))", R"("1.234,50")"}},
+                        {R"(format_number(1234.5, 2, "de"))", R"("1.234,50")"}},
            .run = FormatInStyle,
            .preparers = {nullptr, nullptr, LoadStyle},
            .takes_binary = true},

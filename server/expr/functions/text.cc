@@ -132,7 +132,8 @@ Value Pad(Call& call) {
   if (lacking <= 0 || fill.empty()) return call[0];
   const auto fill_length = static_cast<int64_t>(CountCodePoints(fill));
   if (!call.Fits(lacking)) return Value::Error();
-  const size_t padding = lacking / fill_length * fill.size() + OffsetOf(fill, lacking % fill_length);
+  const size_t padding =
+      lacking / fill_length * fill.size() + OffsetOf(fill, lacking % fill_length);
   const size_t size = padding + call.text(0).size();
   if (!call.Fits(size + 2)) return Value::Error();
 
@@ -141,7 +142,8 @@ Value Pad(Call& call) {
   char* const pad = AtStart ? begin : begin + call.text(0).size();
   for (size_t i = 0; i < padding; ++i) pad[i] = i < fill.size() ? fill[i] : pad[i - fill.size()];
   const bool is_plain = call[0].is_plain_text() && (!call.has(2) || call[2].is_plain_text());
-  return is_plain ? Value::PlainText({begin, size}) : call.Checked(Value::Text({begin, size}, call.arena()));
+  return is_plain ? Value::PlainText({begin, size})
+                  : call.Checked(Value::Text({begin, size}, call.arena()));
 }
 
 Value ToText(Call& call) {

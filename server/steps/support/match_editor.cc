@@ -110,7 +110,8 @@ class MatchEditor::Pass {
     ValueList items;
     bool is_changed = false;
     for (const Value& item : array.items()) {
-      const Value value = EditChild(array, Value::Binary(&item - array.items().data()), item, stages);
+      const Value value =
+          EditChild(array, Value::Binary(&item - array.items().data()), item, stages);
       if (value.failed()) return value;
       if (!is_changed && value.Is(item)) continue;
       if (!std::exchange(is_changed, true)) items.assign(array.items().data(), &item);
@@ -124,7 +125,8 @@ class MatchEditor::Pass {
     bool all_descend = true;
     for (const uint32_t number : stages) {
       const Stage& stage = editor_.stages_[number];
-      if (stage.name.is_missing() || IsNamed(stage, key)) return TryStages(parent, key, child, stages);
+      if (stage.name.is_missing() || IsNamed(stage, key))
+        return TryStages(parent, key, child, stages);
       all_descend = all_descend && stage.descends;
     }
     if (!HasParts(child)) return child;
@@ -144,7 +146,8 @@ class MatchEditor::Pass {
     for (const uint32_t number : stages) {
       const Stage& stage = editor_.stages_[number];
       if (stage.descends) carry(number);
-      if (stage.name.is_text() ? !IsNamed(stage, key) : !Selects(stage, parent, key, child)) continue;
+      if (stage.name.is_text() ? !IsNamed(stage, key) : !Selects(stage, parent, key, child))
+        continue;
       if (!stage.is_last) {
         carry(number + 1);
         continue;
@@ -214,8 +217,8 @@ void MatchEditor::Add(const std::string& source, bool may_be_absent, StepBuilder
         });
     const bool is_name = selectors.size() == 1 && selectors[0].type == Selector::Type::kName;
     stages_.push_back({&segment, is_name ? Value::PlainText(selectors[0].name) : Value(),
-                       static_cast<uint32_t>(queries_.size()), segment.descends, &segment == &segments.back(),
-                       searches});
+                       static_cast<uint32_t>(queries_.size()), segment.descends,
+                       &segment == &segments.back(), searches});
   }
   const size_t probe = builder.AddProbe(
       {absl::StrCat(Code(source), " matched nothing in "), "record", "", may_be_absent});
