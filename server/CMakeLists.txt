@@ -18,7 +18,9 @@ sluice_layer(steps sluice_script sluice_codec)
 sluice_layer(pipeline sluice_codec yaml-cpp PkgConfig::regex)
 sluice_layer(typing sluice_expr sluice_pipeline)
 sluice_layer(engine sluice_steps sluice_typing OpenSSL::Crypto)
-sluice_layer(rpc sluice_engine sluice_service sluice_standard_services OpenSSL::SSL prometheus-cpp::core
+sluice_generated(sluice_ext_proc mesh/ext_proc.proto)
+sluice_layer(mesh sluice_engine sluice_ext_proc)
+sluice_layer(rpc sluice_mesh sluice_service sluice_standard_services OpenSSL::SSL prometheus-cpp::core
              PkgConfig::http ZLIB::ZLIB)
 sluice_layer(cli sluice_rpc sluice_client CLI11::CLI11)
 

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "engine/failure_notes.h"
 
 namespace sluice {
 
@@ -121,7 +122,7 @@ absl::Status Explain(const absl::Status& status, const Plan& plan) {
   if (problem.position > 0) absl::StrAppend(&place, ", position ", problem.position);
   if (problem.position < 0) absl::StrAppend(&place, ", table row ", -problem.position);
   problem.message = absl::StrCat(place, ": ", problem.message);
-  return Failure(problem);
+  return WithReasons(Failure(problem), ReasonsOf(status));
 }
 
 }  // namespace sluice

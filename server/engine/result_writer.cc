@@ -10,6 +10,7 @@
 #include "base/status_macros.h"
 #include "codec/messages/messages.h"
 #include "codec/messages/unknown_fields.h"
+#include "engine/failure_notes.h"
 #include "record/fields.h"
 
 namespace sluice {
@@ -85,8 +86,10 @@ absl::Status ResultWriter::Convert(Value record, const Codec& codec, const Codec
 
 absl::Status ResultWriter::Reject(const std::string& step, Record record, const RecordError& error,
                                   Evaluator& evaluator) {
-  if (settings_.rejects == OutputId::kNone)
-    return Failure({ProblemKind::kRecord, error.cause, step, record.position});
+  if (settings_.rejects == OutputId::kNone) {
+    return WithReasons(Failure({ProblemKind::kRecord, error.cause, step, record.position}),
+                       error.reasons);
+  }
   return AddReject(step, record.position, error, {Value::PlainText("record"), record.value},
                    evaluator);
 }

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <ranges>
 #include <string>
 #include <utility>
 
@@ -22,6 +23,13 @@ using google::protobuf::internal::WireFormatLite;
 using google::protobuf::io::CodedInputStream;
 using google::protobuf::io::CodedOutputStream;
 using google::protobuf::io::StringOutputStream;
+
+// The start of a length-delimited field.
+std::string FieldHeader(int number, size_t size) {
+  std::array<char, 2 * kMaxVarintBytes> bytes{};
+  return {bytes.data(),
+          WriteVarint(size, WriteVarint(WireTag(number, WireType::kBytes), bytes.data()))};
+}
 
 // Keeps a message's bytes alive.
 struct Received {
@@ -66,6 +74,26 @@ class Extractor {
         [&](int /*number*/, int end) { return ReadBatch(end, batches.emplace_back()); });
   }
 
+  bool ReadHolders(std::span<const int> holders, int number, std::string& rest,
+                   std::vector<SharedBytes>& pieces) {
+    std::string emptied;
+    const auto take_bytes = [&](int /*number*/, int end) {
+      pieces.clear();
+      return TakeUpTo(end, pieces);
+    };
+    const auto take_holder = [&](int holder, int end) {
+      std::string others;
+      if (!ReadFields(end, others, [&](int found) { return found == number; }, take_bytes))
+        return false;
+      emptied += FieldHeader(holder, others.size()) + others;
+      return true;
+    };
+    const auto is_holder = [&](int found) { return std::ranges::count(holders, found) > 0; };
+    if (!ReadFields(size_, rest, is_holder, take_holder)) return false;
+    rest += emptied;
+    return true;
+  }
+
  private:
   bool ReadBatch(int end, Batch& batch) {
     std::string rest;
@@ -107,11 +135,38 @@ class Extractor {
   size_t slice_start_ = 0;
 };
 
-// The start of a length-delimited field.
-std::string FieldHeader(int number, size_t size) {
-  std::array<char, 2 * kMaxVarintBytes> bytes{};
-  return {bytes.data(),
-          WriteVarint(size, WriteVarint(WireTag(number, WireType::kBytes), bytes.data()))};
+// Puts a message together from text, which it copies, and content, which it shares.
+class SliceWriter {
+ public:
+  void Append(absl::string_view text) { text_.append(text.data(), text.size()); }
+
+  void Append(std::span<const SharedBytes> content) {
+    for (const SharedBytes& piece : content) {
+      if (piece.view.size() < 8 * kKiB) {
+        Append(piece.view);
+        continue;
+      }
+      if (!text_.empty()) slices_.emplace_back(std::exchange(text_, {}));
+      slices_.emplace_back(
+          const_cast<char*>(piece.view.data()), piece.view.size(),
+          [](void* owner) { delete static_cast<SharedBytes*>(owner); }, new SharedBytes(piece));
+    }
+  }
+
+  grpc::ByteBuffer Finish() {
+    slices_.emplace_back(text_);
+    return {slices_.data(), slices_.size()};
+  }
+
+ private:
+  std::vector<grpc::Slice> slices_;
+  // What is too short to be worth a slice of its own.
+  std::string text_;
+};
+
+grpc::ByteBuffer BufferOf(const std::string& bytes) {
+  const grpc::Slice slice(bytes);
+  return {&slice, 1};
 }
 
 }  // namespace
@@ -120,35 +175,45 @@ bool ExtractBatches(grpc::ByteBuffer& message, int number, std::vector<Batch>& b
                     std::shared_ptr<void> hold) {
   std::string rest;
   if (!Extractor(message, std::move(hold)).ReadMessage(number, rest, batches)) return false;
-  const grpc::Slice slice(rest);
-  message = grpc::ByteBuffer(&slice, 1);
+  message = BufferOf(rest);
   return true;
 }
 
 grpc::ByteBuffer SerializeWithBatches(const google::protobuf::MessageLite& message, int number,
                                       std::span<const Batch> batches) {
-  std::vector<grpc::Slice> slices;
-  // What is too short to be worth a slice of its own.
-  std::string text;
+  SliceWriter writer;
   for (const Batch& batch : batches) {
     const size_t size = batch.content_size();
     const std::string header = batch.HeaderToProto().SerializeAsString() +
                                FieldHeader(CodecOf(batch.encoding).field_number, size);
-    text += FieldHeader(number, header.size() + size) + header;
-    for (const SharedBytes& piece : batch.content) {
-      if (piece.view.size() < 8 * kKiB) {
-        text.append(piece.view.data(), piece.view.size());
-        continue;
-      }
-      if (!text.empty()) slices.emplace_back(std::exchange(text, {}));
-      slices.emplace_back(
-          const_cast<char*>(piece.view.data()), piece.view.size(),
-          [](void* owner) { delete static_cast<SharedBytes*>(owner); }, new SharedBytes(piece));
-    }
+    writer.Append(FieldHeader(number, header.size() + size) + header);
+    writer.Append(batch.content);
   }
-  message.AppendToString(&text);
-  slices.emplace_back(text);
-  return {slices.data(), slices.size()};
+  writer.Append(message.SerializeAsString());
+  return writer.Finish();
+}
+
+bool ExtractBytes(grpc::ByteBuffer& message, std::span<const int> holders, int number,
+                  std::vector<SharedBytes>& pieces, std::shared_ptr<void> hold) {
+  std::string rest;
+  if (!Extractor(message, std::move(hold)).ReadHolders(holders, number, rest, pieces)) return false;
+  message = BufferOf(rest);
+  return true;
+}
+
+grpc::ByteBuffer SerializeWithBytes(const google::protobuf::MessageLite& message,
+                                    std::span<const int> path,
+                                    std::span<const SharedBytes> pieces) {
+  size_t size = 0;
+  for (const SharedBytes& piece : pieces) size += piece.view.size();
+  std::string headers;
+  for (const int number : std::views::reverse(path))
+    headers.insert(0, FieldHeader(number, headers.size() + size));
+  // Where a message's field comes again, protobuf merges the two.
+  SliceWriter writer;
+  writer.Append(message.SerializeAsString() + headers);
+  writer.Append(pieces);
+  return writer.Finish();
 }
 
 }  // namespace sluice

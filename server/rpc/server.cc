@@ -18,7 +18,9 @@
 #include "engine/config_folder.h"
 #include "engine/engine.h"
 #include "rpc/address.h"
+#include "rpc/admission.h"
 #include "rpc/dispatcher.h"
+#include "rpc/external_processor.h"
 #include "rpc/goaway.h"
 #include "rpc/health.h"
 #include "rpc/listener.h"
@@ -136,7 +138,7 @@ class GrpcServer final : public Server {
       // Again and again, for connections that were still in their handshake.
       if (has_connections) SendGoaway(*server_);
       dispatcher_.Drain();
-      if (!service_->IsIdle()) {
+      if (!admission_->IsIdle()) {
         last_busy = absl::Now();
       } else if (!has_connections || absl::Now() - last_busy > kLinger) {
         return;
@@ -161,7 +163,9 @@ class GrpcServer final : public Server {
       }));
     }
     Tune(builder, engine_.limits(), messages_);
-    service_.emplace(dispatcher_, engine_, tokens_, metrics_.get(), options_.logs);
+    admission_.emplace(engine_, tokens_, metrics_.get(), options_.logs);
+    AddTransformService(dispatcher_, engine_, *admission_);
+    AddExternalProcessor(dispatcher_, engine_, *admission_);
     AddHealth(dispatcher_);
     AddReflection(dispatcher_);
     dispatcher_.Register(builder);
@@ -225,7 +229,7 @@ class GrpcServer final : public Server {
   std::unique_ptr<Metrics> metrics_;
   MessageMemory messages_;
   Dispatcher dispatcher_;
-  std::optional<Service> service_;
+  std::optional<Admission> admission_;
   std::unique_ptr<grpc::Server> server_;
   Listener listener_;
   bool is_serving_ = false;

@@ -12,9 +12,7 @@
 #include "base/limits.h"
 #include "base/problem.h"
 #include "base/status_macros.h"
-#include "rpc/batch_wire.h"
 #include "rpc/decompress.h"
-#include "sluice/v1/call.pb.h"
 #include "sluice/v1/problem.pb.h"
 
 namespace sluice {
@@ -26,6 +24,8 @@ using Serializer = grpc::SerializationTraits<google::protobuf::MessageLite>;
 constexpr size_t kQueueBytes = kMiB;
 // What a message costs, however small it is.
 constexpr size_t kMessageOverhead = 2 * kKiB;
+
+absl::string_view ViewOf(grpc::string_ref text) { return {text.data(), text.size()}; }
 
 size_t CostOf(const grpc::ByteBuffer& message) { return message.Length() + kMessageOverhead; }
 
@@ -75,9 +75,14 @@ void ServerCall::Await(grpc::AsyncGenericService& service, grpc::ServerCompletio
 
 absl::string_view ServerCall::Header(const char* name) const {
   const auto found = context_.client_metadata().find(name);
-  return found == context_.client_metadata().end()
-             ? ""
-             : absl::string_view(found->second.data(), found->second.size());
+  return found == context_.client_metadata().end() ? "" : ViewOf(found->second);
+}
+
+std::vector<std::pair<absl::string_view, absl::string_view>> ServerCall::Headers() const {
+  std::vector<std::pair<absl::string_view, absl::string_view>> headers;
+  for (const auto& [name, value] : context_.client_metadata())
+    headers.emplace_back(ViewOf(name), ViewOf(value));
+  return headers;
 }
 
 // Running the handler.
@@ -86,7 +91,7 @@ void ServerCall::ServeStream(WorkerPool& workers, Handler handler) {
   Serve(&workers, /*reads_ahead=*/true, std::move(handler));
 }
 
-void ServerCall::ServeUnary(WorkerPool& workers, Handler handler) {
+void ServerCall::ServeInTurns(WorkerPool& workers, Handler handler) {
   Serve(&workers, /*reads_ahead=*/false, std::move(handler));
 }
 
@@ -191,7 +196,7 @@ bool ServerCall::CanRead() {
 }
 
 absl::StatusOr<bool> ServerCall::Read(google::protobuf::MessageLite& message,
-                                      std::vector<Batch>* batches) {
+                                      const Extractor& extract) {
   Quota& memory = shared_.messages.memory();
   grpc::ByteBuffer bytes;
   {
@@ -225,12 +230,8 @@ absl::StatusOr<bool> ServerCall::Read(google::protobuf::MessageLite& message,
             "a message is not a valid ", message.GetTypeName(),
             "; it may have a string that is not UTF-8, or values that nest more than 30 levels"));
   };
-  constexpr int kBatchField = v1::StreamRequest::kBatchFieldNumber;
-  static_assert(kBatchField == v1::TransformRequest::kInputsFieldNumber);
   const size_t size = bytes.Length();
-  if (batches != nullptr &&
-      !ExtractBatches(bytes, kBatchField, *batches, shared_.messages.Hold(size)))
-    return invalid();
+  if (extract && !extract(bytes, shared_.messages.Hold(size))) return invalid();
   // The rest becomes a tree of small objects.
   constexpr size_t kTreeFactor = 16;
   const size_t tree = bytes.Length() < 64 * kKiB ? 0 : kTreeFactor * bytes.Length();

@@ -13,6 +13,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -25,8 +26,6 @@
 #include "rpc/poller.h"
 
 namespace sluice {
-
-struct Batch;
 
 // What a completion queue's tags point to. Whoever polls the queue runs it and deletes it.
 using Completion = std::function<void(bool ok)>;
@@ -56,6 +55,9 @@ class ServerCall : public std::enable_shared_from_this<ServerCall> {
   // at once, and is destroyed before the caller can see the status.
   using Handler = std::function<std::optional<Ending>(ServerCall&)>;
 
+  // Takes the bulk out of a message before it is parsed, as in batch_wire.h.
+  using Extractor = std::function<bool(grpc::ByteBuffer& message, std::shared_ptr<void> hold)>;
+
   // Each is run once, in this order, and must not wait or call anything but Header().
   struct Observer {
     // The caller has left, or is about to get the status. Either way it may start another call.
@@ -74,9 +76,9 @@ class ServerCall : public std::enable_shared_from_this<ServerCall> {
   void Observe(Observer observer) { observer_ = std::move(observer); }
   // For a handler that takes many messages. Later ones are received while it works.
   void ServeStream(WorkerPool& workers, Handler handler);
-  // For one that takes a single request. If that is small, the poller may run it in place of a
-  // worker.
-  void ServeUnary(WorkerPool& workers, Handler handler);
+  // For one whose caller, as a rule, waits for the answer to each message. If that is small, the
+  // poller may run it in place of a worker.
+  void ServeInTurns(WorkerPool& workers, Handler handler);
   // For one that is quick and never waits. It runs on whichever thread has the news.
   void ServeAtOnce(Handler handler);
   void Refuse(absl::Status status) { Finish({std::move(status)}); }
@@ -86,6 +88,7 @@ class ServerCall : public std::enable_shared_from_this<ServerCall> {
   const std::string& method() const { return context_.method(); }
   // Empty if the caller sent none.
   absl::string_view Header(const char* name) const;
+  std::vector<std::pair<absl::string_view, absl::string_view>> Headers() const;
   // Has the handler run once more.
   void Wake();
   // Fails the call if its caller has kept it waiting for --stall-timeout.
@@ -99,11 +102,10 @@ class ServerCall : public std::enable_shared_from_this<ServerCall> {
   // Whether Read() has a message, the end of the input or a failure. If not, the handler is run
   // again once it has.
   bool CanRead();
-  // Follows CanRead(). Returns false at the end of the input. Given `batches`, it puts those of a
-  // StreamRequest or TransformRequest there. The message's memory stays charged until the next
-  // read, or until the call is idle.
+  // Follows CanRead(). Returns false at the end of the input. The message's memory stays charged
+  // until the next read, or until the call is idle.
   absl::StatusOr<bool> Read(google::protobuf::MessageLite& message,
-                            std::vector<Batch>* batches = nullptr);
+                            const Extractor& extract = nullptr);
 
   // Whether Write() wouldn't wait. If it would, the handler is run again once it wouldn't.
   bool CanWrite();

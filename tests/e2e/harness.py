@@ -4,6 +4,7 @@ import http.client
 import json
 import os
 import re
+import runpy
 import shutil
 import socket
 import subprocess
@@ -13,6 +14,7 @@ import unittest
 from contextlib import closing
 from decimal import Decimal
 from pathlib import Path
+from types import SimpleNamespace
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SLUICE_BUILD", ROOT / "build"))
@@ -42,6 +44,13 @@ def python_with_client():
     if not any(ROOT.glob(".tools/lib/python*/site-packages/msgspec")):
         raise unittest.SkipTest("the Python client's libraries are not installed")
     return ROOT / ".tools/bin/python"
+
+
+def generated(proto):
+    """The Python module of a .proto file that imports no other."""
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["protoc", "-I", proto.parent, "--python_out", folder, proto], check=True)
+        return SimpleNamespace(**runpy.run_path(f"{folder}/{proto.stem}_pb2.py"))
 
 
 def parse(text):

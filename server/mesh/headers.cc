@@ -1,0 +1,66 @@
+#include "mesh/headers.h"
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+
+namespace sluice::mesh {
+
+std::optional<std::string> Headers::Find(absl::string_view name) const {
+  std::optional<std::string> joined;
+  for (const ext_proc::HeaderValue& header : map_.headers()) {
+    if (!absl::EqualsIgnoreCase(header.key(), name)) continue;
+    const std::string& value = header.raw_value().empty() ? header.value() : header.raw_value();
+    if (joined) {
+      absl::StrAppend(&*joined, ",", value);
+    } else {
+      joined = value;
+    }
+  }
+  return joined;
+}
+
+std::string Headers::Keyword(absl::string_view name) const {
+  return absl::AsciiStrToLower(absl::StripAsciiWhitespace(Get(name)));
+}
+
+std::optional<uint64_t> Headers::Number(absl::string_view name) const {
+  uint64_t number = 0;
+  return absl::SimpleAtoi(Get(name), &number) ? std::optional(number) : std::nullopt;
+}
+
+bool Headers::is_grpc() const {
+  return absl::StartsWith(Keyword("content-type"), "application/grpc");
+}
+
+void SetHeader(absl::string_view name, absl::string_view value, ext_proc::HeaderMutation& changes) {
+  ext_proc::HeaderValueOption& option = *changes.add_set_headers();
+  option.mutable_header()->set_key(std::string(name));
+  option.mutable_header()->set_raw_value(std::string(value));
+  option.set_append_action(ext_proc::HeaderValueOption::OVERWRITE_IF_EXISTS_OR_ADD);
+}
+
+// Envoy can be told to hide headers from its processor, so those that could leak are removed
+// whether or not they were seen.
+
+void AskForWholePlainResponse(ext_proc::HeaderMutation& changes) {
+  for (const char* name : {"range", "if-range", "accept-encoding", "grpc-accept-encoding"})
+    changes.add_remove_headers(name);
+}
+
+void ForgetOriginalBody(const Headers& headers, ext_proc::HeaderMutation& changes) {
+  for (const char* name : {"etag", "digest", "content-digest", "repr-digest", "content-md5"})
+    changes.add_remove_headers(name);
+  for (const char* name : {"content-encoding", "grpc-encoding", "accept-ranges"}) {
+    if (headers.Find(name)) changes.add_remove_headers(name);
+  }
+  if (headers.Number("content-length") > 0) changes.add_remove_headers("content-length");
+}
+
+void EmptyGrpcError(ext_proc::HeaderMutation& changes) {
+  for (const char* name : {"grpc-message", "grpc-status-details-bin"})
+    changes.add_remove_headers(name);
+}
+
+}  // namespace sluice::mesh

@@ -1,0 +1,45 @@
+// Reading HTTP headers, and the changes to them that go with transforming a body.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "mesh/protocol.h"
+
+namespace sluice::mesh {
+
+// A view of the headers or trailers of one request or response.
+class Headers {
+ public:
+  explicit Headers(const ext_proc::HeaderMap& map) : map_(map) {}
+
+  // The values of a header that is repeated are joined by commas, as HTTP defines.
+  std::optional<std::string> Find(absl::string_view name) const;
+  // Empty if it is absent.
+  std::string Get(absl::string_view name) const { return Find(name).value_or(""); }
+  // The same in lower case and without blanks around it, for values whose case means nothing.
+  std::string Keyword(absl::string_view name) const;
+  std::optional<uint64_t> Number(absl::string_view name) const;
+
+  // Whether the sender speaks gRPC, whatever its messages are.
+  bool is_grpc() const;
+
+ private:
+  const ext_proc::HeaderMap& map_;
+};
+
+void SetHeader(absl::string_view name, absl::string_view value, ext_proc::HeaderMutation& changes);
+
+// Removes what lets a request ask for part of a response, or for a compressed one.
+void AskForWholePlainResponse(ext_proc::HeaderMutation& changes);
+
+// Removes the headers or trailers that describe a body as it came. They would be wrong for the new
+// one, and a digest would let a client test its guesses at what was masked.
+void ForgetOriginalBody(const Headers& headers, ext_proc::HeaderMutation& changes);
+
+// Removes the text and the details of a gRPC error. They are its body, and can't be transformed.
+void EmptyGrpcError(ext_proc::HeaderMutation& changes);
+
+}  // namespace sluice::mesh

@@ -1,0 +1,114 @@
+#include "mesh/route.h"
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "base/problem.h"
+#include "base/status_macros.h"
+#include "base/utf8.h"
+#include "base/wording.h"
+#include "mesh/refusal.h"
+
+namespace sluice::mesh {
+namespace {
+
+const Plan* FindPlan(const std::string& name, const Snapshot& snapshot) {
+  const auto found = snapshot.pipelines.find(name);
+  return found == snapshot.pipelines.end() ? nullptr : found->second.value.get();
+}
+
+// The parameter's name as the pipeline spells it, or null.
+const std::string* FindParam(absl::string_view name, const Plan& plan) {
+  const auto found = std::ranges::find_if(
+      plan.params, [&](const std::string& own) { return absl::EqualsIgnoreCase(own, name); });
+  return found == plan.params.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+absl::StatusOr<Route> Route::FromMetadata(const Metadata& metadata) {
+  Route route;
+  for (const auto& [key, value] : metadata) {
+    if (!absl::StartsWith(key, "sluice-")) continue;
+    if (value.empty() || std::ranges::count(metadata, key, &Metadata::value_type::first) > 1)
+      return Misconfigured(absl::StrCat("the metadata ", Code(key), " needs exactly one value"));
+    RETURN_IF_ERROR(route.Set(key, value));
+  }
+  if (!route.Transforms(Direction::kRequest) && !route.Transforms(Direction::kResponse)) {
+    return Misconfigured(
+        "the call names no pipeline; put `sluice-request` or `sluice-response` in the gRPC "
+        "metadata of Envoy's filter or route, or disable the filter on that route");
+  }
+  return route;
+}
+
+absl::Status Route::Set(absl::string_view key, absl::string_view value) {
+  if (key == "sluice-request") {
+    request_pipeline_ = std::string(value);
+  } else if (key == "sluice-response") {
+    response_pipeline_ = std::string(value);
+  } else if (absl::ConsumePrefix(&key, "sluice-param-")) {
+    params_.push_back({std::string(key), std::string(value)});
+  } else {
+    // To ignore a slip would be to let bodies through.
+    return Misconfigured(absl::StrCat(
+        "the metadata ", Code(key), " is unknown",
+        Alternatives(key, {"sluice-request", "sluice-response", "sluice-param-NAME"})));
+  }
+  return absl::OkStatus();
+}
+
+void Route::ReadParams(const Headers& request) {
+  for (Param& param : params_) param.value = request.Find(param.header);
+  has_read_params_ = true;
+}
+
+absl::StatusOr<Route::Task> Route::TaskFor(Direction direction, const Snapshot& snapshot) const {
+  const std::string& name = pipeline(direction);
+  const Plan* plan = FindPlan(name, snapshot);
+  if (plan == nullptr)
+    return Failure(ProblemKind::kNotFound, absl::StrCat("the server has no pipeline ", Code(name)));
+  if (plan->outputs.size() > 1) return NowhereToGo(plan->outputs[1]);
+
+  Task task{.has_message_type = !plan->pipeline.types().input().empty(),
+            .reads_tables = !plan->tables.empty() || !plan->outside_tables.empty()};
+  task.job.set_name(name);
+  for (const Param& param : params_) {
+    if (!has_read_params_)
+      return Misconfigured("parameters need the request's headers, which Envoy didn't send");
+    if (!AnyPipelineMayDeclare(param, snapshot)) {
+      return Misconfigured(absl::StrCat("no pipeline of the route declares the parameter ",
+                                        Code(param.name), Alternatives(param.name, plan->params)));
+    }
+    RETURN_IF_ERROR(Give(param, *plan, task.job));
+  }
+  return task;
+}
+
+bool Route::AnyPipelineMayDeclare(const Param& param, const Snapshot& snapshot) const {
+  const auto may_declare = [&](Direction direction) {
+    const Plan* plan = FindPlan(pipeline(direction), snapshot);
+    // One that is unknown fails by itself.
+    return plan == nullptr ? Transforms(direction) : FindParam(param.name, *plan) != nullptr;
+  };
+  return may_declare(Direction::kRequest) || may_declare(Direction::kResponse);
+}
+
+absl::Status Route::Give(const Param& param, const Plan& plan, v1::Job& job) {
+  const std::string* name = FindParam(param.name, plan);
+  if (name == nullptr) return absl::OkStatus();
+  if (!param.value) {
+    if (std::ranges::count(plan.pipeline.required_params(), *name) == 0) return absl::OkStatus();
+    return Malformed(absl::StrCat("the request needs the header ", Code(param.header)));
+  }
+  if (FindInvalidUtf8(*param.value) != absl::string_view::npos)
+    return Malformed(absl::StrCat("the header ", Code(param.header), " is not UTF-8"));
+  v1::NamedValue& given = *job.mutable_params()->add_fields();
+  given.set_name(*name);
+  given.mutable_value()->set_string_value(*param.value);
+  return absl::OkStatus();
+}
+
+}  // namespace sluice::mesh

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/engine.h"
+#include "rpc/admission.h"
+#include "rpc/dispatcher.h"
+
+namespace sluice {
+
+// envoy.service.ext_proc.v3.ExternalProcessor, which carries the messages of a mesh::Exchange.
+void AddExternalProcessor(Dispatcher& dispatcher, Engine& engine, Admission& admission);
+
+}  // namespace sluice
