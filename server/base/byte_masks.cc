@@ -34,8 +34,14 @@ class Window {
       : bytes_(reinterpret_cast<const uint8_t*>(text.data()) + at) {
     if (text.size() - at >= 64) [[likely]]
       return;
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+    // It doesn't touch what is masked, and one store is quicker to load again than a copy's many.
+    const hn::FixedTag<uint8_t, 64> tag;
+    hn::StoreU(hn::MaskedLoad(hn::FirstN(tag, text.size() - at), tag, bytes_), tag, padded_.data());
+#else
     padded_.fill(0);
     if (at < text.size()) std::memcpy(padded_.data(), bytes_, text.size() - at);
+#endif
     bytes_ = padded_.data();
   }
 
@@ -84,8 +90,13 @@ HWY_INLINE uint64_t Escaped(uint64_t backslashes, uint64_t& carry) {
 
 // Each bit is whether an odd number of bits up to it are set.
 HWY_INLINE uint64_t Parity(uint64_t bits) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
+  const hn::FixedTag<uint64_t, 2> tag;
+  return hn::GetLane(hn::CLMulLower(hn::Set(tag, bits), hn::Set(tag, ~uint64_t{0})));
+#else
   for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
   return bits;
+#endif
 }
 
 JsonSurvey MarkJson(absl::string_view text, const JsonMarks& marks) {
@@ -256,7 +267,7 @@ struct CsvWindow {
     uint64_t closing = 0;
     uint64_t after_quotes = 0;
     for (uint64_t active = quotes;;) {
-      inside = (active == 0 ? 0 : Parity(active)) ^ -Bit(scan.is_in_quotes);
+      inside = Parity(active) ^ -Bit(scan.is_in_quotes);
       closing = active & ~inside;
       after_quotes = closing << 1 | Bit(scan.is_after_quotes);
       const uint64_t ordinary = active & inside & ~may_open & ~after_quotes;
@@ -291,6 +302,23 @@ HWY_INLINE uint64_t EndsAfter(uint64_t bits, uint64_t ends, bool& carry) {
   return (sum & ends) | marked;
 }
 
+// Writes `base` plus the place of each of the `bits`, and up to CsvMarks::kSlack more.
+HWY_INLINE void WriteOffsets(uint64_t bits, uint32_t base, uint32_t* out) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  const hn::FixedTag<uint32_t, 16> tag;
+  for (uint32_t at = 0; at < 64; at += 16) {
+    const auto some = static_cast<uint16_t>(bits >> at);
+    const auto offsets = hn::Add(hn::Iota(tag, at), hn::Set(tag, base));
+    hn::StoreU(hn::CompressBits(offsets, reinterpret_cast<const uint8_t*>(&some)), tag, out);
+    out += std::popcount(some);
+  }
+#else
+  do {
+    for (int i = 0; i < 8; ++i, bits &= bits - 1) *out++ = base + std::countr_zero(bits);
+  } while (bits != 0);
+#endif
+}
+
 RowEnds FindRowEnds(absl::string_view text, CsvScan& shared_scan) {
   CsvScan scan = shared_scan;
   RowEnds found{};
@@ -319,25 +347,25 @@ void MarkCsv(absl::string_view text, size_t at, CsvScan& shared_scan, CsvMarks& 
     const uint64_t specials =
         (csv.quotes | window.Equal('\\') | window.Within(0, 0x20)) & ~csv.cell_ends & Before(size);
     const uint64_t with_specials = EndsAfter(specials, csv.row_ends, had_specials);
-    const uint64_t with_more = EndsAfter(csv.more_after_quotes, csv.row_ends, had_more);
 
-    // Both loops write more than there is, since the count is hard to predict.
+    // It writes one even if there is none, since that is hard to predict.
     uint32_t* row = marks.row_ends + marks.rows;
     uint64_t rest = csv.row_ends;
     do {
       const uint64_t end = rest & -rest;
       *row++ = (marks.cells + std::popcount(csv.cell_ends & (rest ^ (rest - 1))))
                    << CsvScan::kTraitBits |
-               CsvWindow::Bit((with_specials & end) != 0) * CsvScan::kSpecials |
-               CsvWindow::Bit((with_more & end) != 0) * CsvScan::kAfterQuotes;
+               CsvWindow::Bit((with_specials & end) != 0) * CsvScan::kSpecials;
       rest ^= end;
     } while (rest != 0);
-    uint32_t* cell = marks.cell_ends + marks.cells;
-    rest = csv.cell_ends;
-    do {
-      for (size_t i = 0; i < CsvMarks::kSlack; ++i, rest &= rest - 1)
-        *cell++ = at + std::countr_zero(rest);
-    } while (rest != 0);
+    if (csv.more_after_quotes != 0 || had_more) [[unlikely]] {
+      for (rest = EndsAfter(csv.more_after_quotes, csv.row_ends, had_more); rest != 0;
+           rest &= rest - 1) {
+        marks.row_ends[marks.rows + std::popcount(csv.row_ends & ((rest & -rest) - 1))] |=
+            CsvScan::kAfterQuotes;
+      }
+    }
+    WriteOffsets(csv.cell_ends, at, marks.cell_ends + marks.cells);
     marks.rows += std::popcount(csv.row_ends);
     marks.cells += std::popcount(csv.cell_ends);
   }

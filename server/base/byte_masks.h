@@ -96,7 +96,7 @@ RowEnds FindRowEnds(absl::string_view text, CsvScan& scan);
 
 // Two lists that MarkCsv() adds to. Each needs room for kSlack more than it gets.
 struct CsvMarks {
-  static constexpr size_t kSlack = 8;
+  static constexpr size_t kSlack = 16;
 
   // The offset of the separator or the line end after each cell.
   uint32_t* cell_ends;

@@ -107,7 +107,7 @@ class RowReader {
     const Limits& limits = tools_.limits;
     const Arena::Scope scope(tools_.arena);
     for (size_t i = 0; i < row.size(); ++i) {
-      const Value value = layout_.ReadCell(row, i, &tools_.parser, tools_.arena);
+      const Value value = layout_.ReadCell(row, i, tools_.parser, tools_.arena);
       const bool is_too_deep =
           layout_.columns()[i].type == ColumnType::kJson &&
           (value.failed() ? tools_.parser.error().too_deep : value.depth() >= limits.max_depth);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <new>
 
+#include "absl/container/fixed_array.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
@@ -20,6 +21,12 @@ CellStyle StyleOf(char separator, char decimal) {
 
 bool IsTyped(ColumnType type) { return type > ColumnType::kText; }
 
+bool IsSpelledAs(absl::string_view cell, Value value) {
+  const absl::string_view text = value.text();
+  return (text.data() == cell.data() && text.size() == cell.size()) || cell.empty() ||
+         SameBytes(cell, text);
+}
+
 }  // namespace
 
 Value RowFormat::Expand(Value deferred, const FieldSet& /*reads*/, Arena& arena) const {
@@ -28,9 +35,9 @@ Value RowFormat::Expand(Value deferred, const FieldSet& /*reads*/, Arena& arena)
 }
 
 bool RowFormat::TryAppendJson(absl::string_view source, Buffer& out) const {
-  if (is_verbatim_)
-    layout_.AppendVerbatimJson(*SplitRow(source, layout_.dialect_, layout_.columns_.size()), out);
-  return is_verbatim_;
+  if (!is_verbatim_ || source.size() > UINT16_MAX) return false;
+  layout_.AppendVerbatimJson(source, out);
+  return true;
 }
 
 CsvLayout::CsvLayout(const std::vector<std::string>& names, CsvScan dialect,
@@ -54,7 +61,10 @@ CsvLayout::CsvLayout(const std::vector<std::string>& names, CsvScan dialect,
 
 void CsvLayout::Select(const std::vector<std::string>& names,
                        const std::vector<std::string>& only_fields) {
-  if (only_fields.size() > Value::kMaxUnindexed) return;
+  constexpr size_t kMaxComparisons = 1'000'000;
+  if (only_fields.size() > Value::kMaxUnindexed ||
+      only_fields.size() * names.size() > kMaxComparisons)
+    return;
   absl::flat_hash_set<absl::string_view> wanted;
   for (const std::string& field : only_fields) {
     // A name that the header lacks may be a slip, and a hint needs to see what it is near.
@@ -71,7 +81,8 @@ void CsvLayout::Select(const std::vector<std::string>& names,
   }
 }
 
-Value CsvLayout::ReadCell(const CsvRow& row, size_t index, JsonParser* parser, Arena& arena) const {
+[[gnu::always_inline]] inline Value CsvLayout::ReadTyped(const CsvRow& row, size_t index,
+                                                         JsonParser* parser, Arena& arena) const {
   const Value cell = ReadUntyped(row, index, arena);
   if (cell.is_null()) return cell;
   switch (columns_[index].type) {
@@ -89,14 +100,18 @@ Value CsvLayout::ReadCell(const CsvRow& row, size_t index, JsonParser* parser, A
   return columns_[index].name.is_missing() && !IsBlank(cell) ? Value::Error() : cell;
 }
 
+Value CsvLayout::ReadCell(const CsvRow& row, size_t index, JsonParser& parser, Arena& arena) const {
+  return ReadTyped(row, index, &parser, arena);
+}
+
 Value CsvLayout::ReadColumns(const CsvRow& row, const Selection& selection, JsonParser* parser,
                              Arena& arena) const {
   bool is_verbatim = may_be_verbatim_ && !row.has(CsvScan::kSpecials);
   bool has_failed = false;
   const auto read_checked = [&](size_t index) {
-    const Value value = ReadCell(row, index, parser, arena);
+    const Value value = ReadTyped(row, index, parser, arena);
     has_failed = has_failed || value.failed();
-    is_verbatim = is_verbatim && (row[index].empty() || SameBytes(row[index], value.text()));
+    is_verbatim = is_verbatim && IsSpelledAs(row[index], value);
     return value;
   };
   for (const uint32_t index : selection.only_checked) {
@@ -117,11 +132,13 @@ Value CsvLayout::ReadColumns(const CsvRow& row, const Selection& selection, Json
   return Value::Partial({Kind::kObject, source, source.bytes.size() + json_overhead_, 1}, fields);
 }
 
-void CsvLayout::AppendVerbatimJson(const CsvRow& row, Buffer& out) const {
-  char* const begin = out.Reserve(row.text().size() + json_overhead_);
+void CsvLayout::AppendVerbatimJson(absl::string_view row, Buffer& out) const {
+  absl::FixedArray<uint16_t, 256> ends(columns_.size());
+  ends[FindEach(row, dialect_.separator, ends.data())] = row.size();
+  char* const begin = out.Reserve(row.size() + json_overhead_);
   char* next = begin;
-  for (size_t i = 0; i < columns_.size(); ++i) {
-    const absl::string_view cell = row[i];
+  for (size_t i = 0, at = 0; i < columns_.size(); at = ends[i++] + 1) {
+    const absl::string_view cell(row.data() + at, ends[i] - at);
     next = CopyBytes(columns_[i].json_prefix, next);
     if (cell.empty()) {
       next = CopyBytes(Value::Null().text(), next);

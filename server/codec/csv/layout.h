@@ -70,7 +70,7 @@ class CsvLayout {
   }
 
   // It has failed() if the cell is not of its column's type, or is filled in one without a name.
-  Value ReadCell(const CsvRow& row, size_t index, JsonParser* parser, Arena& arena) const;
+  Value ReadCell(const CsvRow& row, size_t index, JsonParser& parser, Arena& arena) const;
   // The cell as it would be in an undeclared column.
   Value ReadUntyped(const CsvRow& row, size_t index, Arena& arena) const;
 
@@ -85,10 +85,12 @@ class CsvLayout {
   };
 
   void Select(const std::vector<std::string>& names, const std::vector<std::string>& only_fields);
-  // `parser` is for columns of JSON.
+  // In these two, `parser` may be null if no column is JSON.
+  Value ReadTyped(const CsvRow& row, size_t index, JsonParser* parser, Arena& arena) const;
   Value ReadColumns(const CsvRow& row, const Selection& selection, JsonParser* parser,
                     Arena& arena) const;
-  void AppendVerbatimJson(const CsvRow& row, Buffer& out) const;
+  // The row must be short enough for FindEach().
+  void AppendVerbatimJson(absl::string_view row, Buffer& out) const;
 
   const CsvScan dialect_;
   const CellStyle style_;
