@@ -8,6 +8,7 @@
 #include "absl/strings/str_replace.h"
 #include "base/problem.h"
 #include "base/wording.h"
+#include "expr/cells.h"
 #include "expr/unreadable.h"
 #include "record/decimal.h"
 
@@ -23,6 +24,14 @@ Value WithLocals(const Expr& body, Value first, Value second, Value record, Eval
   const Value result = (body.*Run)(record, evaluator);
   locals.erase(locals.end() - 2, locals.end());
   return result;
+}
+
+// A cell is read as a number where only that will do, and is mere text where only that will.
+Value CellFor(const Signature::Parameter& parameter, Value cell, absl::string_view code,
+              Evaluator& evaluator) {
+  const bool takes_number = parameter.Accepts(Value::Number("0"));
+  if (parameter.Accepts(cell)) return takes_number ? cell : cell.WithoutCell();
+  return takes_number ? AsNumber(cell, code, evaluator) : cell;
 }
 
 bool IsSecret(const Signature& signature, size_t index) {
@@ -59,6 +68,7 @@ class CallExpr final : public Expr {
     for (const size_t i : computed_) {
       const Signature::Parameter& parameter = signature_.parameters[i];
       Value value = arguments_[i]->Compute(record, evaluator);
+      if (value.is_cell()) value = CellFor(parameter, value, arguments_[i]->code(), evaluator);
       if (i > 0 || !signature_.function->takes_binary) value = Spelled(value, evaluator.arena());
       if (value.failed())
         return IsSecret(signature_, i) ? call.Fail("can't compute its key") : value;
@@ -133,7 +143,10 @@ Value Call::Holds(size_t element) const {
     return WithLocals<&Expr::Test>(
         *arguments_[1], item, Value::Binary(static_cast<int64_t>(element)), record_, evaluator_);
   }
-  if (item.is_bool() || item.is_null()) return Value::Bool(item.is_true());
+  const Value holds =
+      item.is_cell() ? ReadCellAs(Kind::kBool, item, arguments_[0]->code(), evaluator_) : item;
+  if (holds.failed()) return holds;
+  if (holds.is_bool() || holds.is_null()) return Value::Bool(holds.is_true());
   return Fail(absl::StrCat("needs a function, or elements that are true or false, but met ",
                            Describe(item)));
 }
@@ -144,8 +157,9 @@ Value Call::Unreadable(size_t index, Value value) const {
 
 Value Call::Readable(Value result) const { return AsResult(result, code_, evaluator_); }
 
-void Call::ObserveOrder(Value value) const {
+bool Call::CanOrder(Value value) const {
   if (probe_ && value.is_text()) evaluator_.observations().SeeOrdered(*probe_, value.text());
+  return !Unambiguous(value, code_, evaluator_).failed();
 }
 
 Value Call::Text(absl::string_view text) const {

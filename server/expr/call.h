@@ -8,6 +8,7 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
+#include "expr/cells.h"
 #include "expr/evaluator.h"
 #include "expr/expr.h"
 #include "expr/function.h"
@@ -51,8 +52,10 @@ class Call {
   // `result`, unless it is unreadable outside any object.
   Value Readable(Value result) const;
 
-  // For a function that `orders`: a value that it compares.
-  void ObserveOrder(Value value) const;
+  // For a function that `orders`: a value that it compares. False if the call has failed over it.
+  bool CanOrder(Value value) const;
+  // `value`, which it needs to be a number, read as one if it is a cell.
+  Value AsNumber(Value value) const { return sluice::AsNumber(value, code_, evaluator_); }
 
   Evaluator& evaluator() const { return evaluator_; }
   Arena& arena() const { return evaluator_.arena(); }

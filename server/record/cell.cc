@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
+#include "record/key.h"
 #include "record/unicode.h"
 
 namespace sluice {
@@ -109,10 +110,18 @@ Value UnusualNumberInCell(Value cell, Arena& arena) {
 }
 
 Value BoolInCell(Value cell) {
+  if (const bool is_true = cell.text().size() == 4;
+      SameBytes(cell.text(), Value::Bool(is_true).text()))
+    return Value::Bool(is_true);
   const absl::string_view text = Trim(cell.text());
   if (absl::EqualsIgnoreCase(text, "true")) return Value::Bool(true);
   if (absl::EqualsIgnoreCase(text, "false")) return Value::Bool(false);
   return text.empty() ? Value::Null() : Value::Error();
+}
+
+bool CellSpells(Value cell, Value other, Arena& arena) {
+  return cell.is_cell() && (other.is_number() || other.is_bool()) &&
+         Equal(other.is_bool() ? BoolInCell(cell) : NumberInCell(cell, arena), other);
 }
 
 bool LooksLikeNumber(Value cell) {

@@ -19,6 +19,9 @@ inline Value NumberInCell(Value cell, Arena& arena) {
 }
 Value BoolInCell(Value cell);
 
+// Whether `cell` is one, and spells the number or boolean `other`.
+bool CellSpells(Value cell, Value other, Arena& arena);
+
 // Whether it is a number, or would be with another `decimal`.
 bool LooksLikeNumber(Value cell);
 

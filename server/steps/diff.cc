@@ -37,11 +37,15 @@ class Diff final : public OrderedStep {
   absl::Status Push(Record input, Output& out) override {
     Evaluator& evaluator = out.evaluator();
     const Evaluator::Scratch key(evaluator);
-    const KeyState state = AppendKeys(settings_.match.key, input.value, evaluator, *key);
+    const TableIndex* index = nullptr;
+    const KeyState state = matcher_.ReadKey(input, evaluator, *key, index);
     if (state == KeyState::kFailed) return out.Reject(input);
     if (state == KeyState::kBlank) return RejectKey(input, ", but `diff` needs a key", out);
     TableIndex::Rows rows;
-    matcher_.Find(key->view(), rows);
+    index->Find(key->view(), rows);
+    // Such as the cells `7` and `007`, for the number 7.
+    if (rows.size() > 1)
+      return RejectKey(input, ", which several rows spell; use `text(…)` of it as `key`", out);
     ASSIGN_OR_RETURN(const bool is_first, rows.empty() ? NoteAdded(key->view()) : Pair(rows[0]));
     if (!is_first) {
       return RejectKey(input, ", as in an earlier record; add to `key`, or `dedupe` first", out);

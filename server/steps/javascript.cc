@@ -7,6 +7,7 @@
 
 #include "base/status_macros.h"
 #include "expr/unreadable.h"
+#include "record/cell.h"
 #include "record/fields.h"
 #include "script/exactness.h"
 #include "script/runner.h"
@@ -71,7 +72,7 @@ class JavaScript final : public OrderedStep {
     if (!script::ListLongIntegers(input.value, out.evaluator(), *long_integers))
       return out.Reject(input);
     runner_.Add({input.value.Json(out.arena()), long_integers->view(), input.position});
-    if (input.value.has_origin() || input.value.has_unknown_fields())
+    if (input.value.has_origin() || input.value.has_unknown_fields() || HoldsCell(input.value))
       Hold(input.value, out.evaluator());
     ++added_;
     while (runner_.is_full()) RETURN_IF_ERROR(AnswerFirstBatch(out));

@@ -52,8 +52,11 @@ IndexCache::~IndexCache() {
 absl::StatusOr<std::shared_ptr<const TableIndex>> IndexCache::Get(
     const IndexSpec& spec, const Cancellation& cancellation) {
   ASSIGN_OR_RETURN(std::shared_ptr<const TableIndex> index,
-                   Await({.key = spec.key, .time = spec.time, .is_loose = spec.is_loose}, nullptr,
-                         cancellation));
+                   Await({.key = spec.key,
+                          .time = spec.time,
+                          .is_loose = spec.is_loose,
+                          .numeric_parts = spec.numeric_parts},
+                         nullptr, cancellation));
   if (!spec.agreed.codes.empty() && !index->is_unique())
     RETURN_IF_ERROR(Await(spec, index, cancellation).status());
   Trim(kMaxUnused);

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "record/cell.h"
 #include "record/unicode.h"
 
 namespace sluice {
@@ -12,6 +13,32 @@ KeyState AppendKeys(const ExprList& parts, Value record, Evaluator& evaluator, B
     const Value value = AppendKeyPart(*part, record, evaluator, key);
     if (value.failed()) return KeyState::kFailed;
     if (IsBlank(value)) state = KeyState::kBlank;
+  }
+  return state;
+}
+
+KeyState AppendKeysToMatch(const ExprList& parts, uint64_t numeric_parts, Value record,
+                           Evaluator& evaluator, Buffer& key, KeyKinds& kinds) {
+  KeyState state = KeyState::kFilled;
+  uint64_t bit = 1;
+  for (const ExprPtr& part : parts) {
+    const size_t begin = key.size();
+    const Value value = AppendKeyPart(*part, record, evaluator, key);
+    if (value.failed()) return KeyState::kFailed;
+    if (IsBlank(value)) {
+      state = KeyState::kBlank;
+    } else if (!value.is_cell()) {
+      (value.is_number() ? kinds.numbers : kinds.others) |= bit;
+    } else {
+      kinds.cells |= bit;
+      const Value number =
+          (numeric_parts & bit) == 0 ? Value() : NumberInCell(value, evaluator.arena());
+      if (number.is_number()) {
+        key.Truncate(begin);
+        AppendKey(number, key);
+      }
+    }
+    bit <<= 1;
   }
   return state;
 }

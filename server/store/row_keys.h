@@ -25,7 +25,24 @@ enum class KeyState : uint8_t { kFilled, kBlank, kFailed };
 
 // Appends the key that `parts` give for `record`. It is kBlank if any part is.
 KeyState AppendKeys(const ExprList& parts, Value record, Evaluator& evaluator, Buffer& key);
-// The same without regard to type, case and surrounding space.
+// What the parts of some keys were, with a bit for each of the first 64.
+struct KeyKinds {
+  void Add(const KeyKinds& more) {
+    numbers |= more.numbers;
+    cells |= more.cells;
+    others |= more.others;
+  }
+
+  uint64_t numbers = 0;
+  uint64_t cells = 0;
+  uint64_t others = 0;
+};
+
+// The same for one side of a match. In the `numeric_parts`, a cell that spells a number counts as
+// that. It adds to `kinds` what is not blank.
+KeyState AppendKeysToMatch(const ExprList& parts, uint64_t numeric_parts, Value record,
+                           Evaluator& evaluator, Buffer& key, KeyKinds& kinds);
+// AppendKeys() without regard to type, case and surrounding space.
 KeyState AppendLooseKeys(const ExprList& parts, Value record, Evaluator& evaluator, Buffer& key);
 
 // The key, for a message.

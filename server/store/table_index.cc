@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <bit>
+#include <mutex>
 #include <optional>
 #include <ranges>
 #include <utility>
@@ -128,6 +129,7 @@ class TableIndex::Builder {
     std::vector<Keys>& partitions = ranges_[range];
     partitions.resize(index_.partitions_.size());
     Buffer key;
+    KeyKinds kinds;
     const size_t end = std::min(rows_, (range + 1) * kRangeRows);
     for (size_t number = range * kRangeRows; number < end;) {
       RETURN_IF_ERROR(cancellation_.Check());
@@ -139,8 +141,9 @@ class TableIndex::Builder {
         const Arena::Scope row_scope(evaluator.arena());
         key.Clear();
         const Value row = evaluator.Unpack(packed);
-        KeyState state =
-            (spec_.is_loose ? AppendLooseKeys : AppendKeys)(compiled.parts(), row, evaluator, key);
+        KeyState state = spec_.is_loose ? AppendLooseKeys(compiled.parts(), row, evaluator, key)
+                                        : AppendKeysToMatch(compiled.parts(), spec_.numeric_parts,
+                                                            row, evaluator, key, kinds);
         if (state == KeyState::kFailed) return table_.FailureOnRow(number, evaluator);
         if (state == KeyState::kFilled && time) {
           const Arena::Scope time_scope(time->evaluator().arena());
@@ -157,6 +160,8 @@ class TableIndex::Builder {
         ++number;
       }
     }
+    const std::lock_guard lock(mutex_);
+    index_.kinds_.Add(kinds);
     return absl::OkStatus();
   }
 
@@ -206,6 +211,8 @@ class TableIndex::Builder {
   // By row, if it has times.
   Vector<Instant> times_;
   std::atomic<bool> has_repeats_ = false;
+  // Guards the index's kinds.
+  std::mutex mutex_;
 };
 
 absl::StatusOr<std::shared_ptr<const TableIndex>> TableIndex::Build(

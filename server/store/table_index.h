@@ -14,6 +14,7 @@
 #include "expr/expr.h"
 #include "store/key_map.h"
 #include "store/record_store.h"
+#include "store/row_keys.h"
 #include "store/timelines.h"
 
 namespace sluice {
@@ -44,6 +45,8 @@ struct IndexSpec {
   RowExpressions time;
   // It has loose keys, and only the table's first rows: enough to explain a near miss.
   bool is_loose = false;
+  // As for AppendKeysToMatch().
+  uint64_t numeric_parts = 0;
 };
 
 // A table's rows by key, less those with blank keys. Immutable once built.
@@ -79,6 +82,7 @@ class TableIndex {
   bool is_large() const { return partitions_.size() > 1; }
   void Prefetch(std::span<uint32_t> short_hashes, const RecordStore& rows) const;
 
+  const KeyKinds& kinds() const { return kinds_; }
   size_t keys() const { return keys_; }
   bool empty() const { return keys_ == 0; }
   bool is_unique() const { return next_.empty(); }
@@ -105,6 +109,7 @@ class TableIndex {
   Vector<uint32_t> next_;
   std::vector<Timelines> timelines_;
   size_t keys_ = 0;
+  KeyKinds kinds_;
 };
 
 }  // namespace sluice

@@ -10,6 +10,7 @@
 #include <tuple>
 
 #include "absl/strings/str_cat.h"
+#include "expr/cells.h"
 #include "expr/iso_time.h"
 #include "expr/unreadable.h"
 #include "record/key.h"
@@ -17,7 +18,8 @@
 namespace sluice {
 
 KeyState ReadInstant(const Expr& time, Value record, Evaluator& evaluator, Instant& instant) {
-  const Value value = ReadInFull(time.Compute(record, evaluator), time.code(), evaluator);
+  Value value = ReadInFull(time.Compute(record, evaluator), time.code(), evaluator);
+  if (value.is_cell() && LooksLikeNumber(value)) value = AsNumber(value, time.code(), evaluator);
   if (value.failed()) return KeyState::kFailed;
   if (IsBlank(value)) return KeyState::kBlank;
   const auto iso = value.is_text() ? IsoTime::Parse(value.text()) : std::nullopt;

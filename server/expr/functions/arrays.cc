@@ -98,7 +98,7 @@ Value AddUp(Call& call) {
   std::string rest;
   for (const Value& item : items) {
     const Arena::Scope scope(call.arena());
-    const Value term = call.Apply(&item - items.data());
+    const Value term = call.AsNumber(call.Apply(&item - items.data()));
     if (term.failed()) return term;
     if (!term.is_number()) {
       return call.Fail(absl::StrCat("needs numbers, but the one at index ", &item - items.data(),
@@ -126,12 +126,12 @@ Winner FindWinner(const Call& call, size_t count, ValueAt value_at) {
     if (value.failed()) return {value};
     if (value.is_nullish()) continue;
     if (value.has_unreadable()) return {call.Unreadable(0, value)};
+    if (!call.CanOrder(value)) return {Value::Error()};
     if (!best.value.is_null() && best.value.kind() != value.kind()) {
       return {call.Fail(
           absl::StrCat("compares unlike types: ", Describe(Spelled(best.value, call.arena())),
                        " and ", Describe(Spelled(value, call.arena()))))};
     }
-    call.ObserveOrder(value);
     if (best.value.is_null() || Compare(value, best.value) * Sign > 0) best = {value, i};
   }
   return best;
@@ -158,6 +158,10 @@ template <int Sign>
 Value ExtremeArgument(Call& call) {
   ValueList values;
   if (!call.EvalAll(values)) return Value::Error();
+  // `greatest(qty, 0)` compares with a number.
+  if (std::ranges::any_of(values, &Value::is_number)) {
+    for (Value& value : values) value = call.AsNumber(value);
+  }
   return FindWinner<Sign>(call, values.size(), [&](size_t i) { return values[i]; }).value;
 }
 
@@ -170,7 +174,7 @@ Value SortBy(Call& call) {
     const Value value = ApplyFrugally(call, i);
     if (value.failed()) return value;
     if (value.has_unreadable()) return call.Unreadable(0, value);
-    call.ObserveOrder(value);
+    if (!call.CanOrder(value)) return Value::Error();
     key->Clear();
     AppendKey(value, *key);
     key->Append(BytesOf(htobe32(i)));

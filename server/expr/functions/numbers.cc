@@ -42,6 +42,7 @@ Value ToNumber(Call& call) {
   if (call[0].is_number()) return call[0];
   if (const auto* style = call.prepared<NumberStyle>(1)) return ReadInStyle(call, *style);
   const absl::string_view text = Trim(call.text(0));
+  if (call[0].is_cell() && !text.empty()) return call.AsNumber(call[0]);
   if (IsJsonNumber(text) || RE2::FullMatch(Regex::Piece(text), *kLoose))
     return NumberOf(text, call.arena());
   return call.Fail(absl::StrCat("met ", Describe(call[0]), ", which is not a number",

@@ -5,6 +5,7 @@
 
 #include "expr/path.h"
 #include "expr/unreadable.h"
+#include "record/cell.h"
 #include "record/key.h"
 
 namespace sluice {
@@ -70,7 +71,9 @@ class DifferenceFinder {
   }
 
   bool AreSame(Value before, Value after, const Way& way) {
-    if (before.kind() != after.kind()) return false;
+    if (before.kind() != after.kind())
+      return CellSpells(before, after, evaluator_.arena()) ||
+             CellSpells(after, before, evaluator_.arena());
     if (before.is_unreadable() || after.is_unreadable()) [[unlikely]] {
       FailAsUnreadable(before.is_unreadable() ? before : after, way.Spell(), evaluator_);
       failed_ = true;

@@ -113,26 +113,56 @@ absl::Status Matcher::RequireOneRowForEachKey(Output& out) const {
   return evaluator.aborted();
 }
 
+KeyState Matcher::ReadKey(Record input, Evaluator& evaluator, Buffer& key,
+                          const TableIndex*& index) const {
+  const KeyKinds& theirs = index_->kinds();
+  const uint64_t only_numbers = theirs.numbers & ~theirs.cells & ~theirs.others;
+  KeyKinds own;
+  const KeyState state =
+      AppendKeysToMatch(settings_.key, only_numbers, input.value, evaluator, key, own);
+  const uint64_t meet_cells = own.numbers & theirs.cells;
+  index = meet_cells == 0 || state != KeyState::kFilled ? index_.get()
+                                                        : NumericIndex(meet_cells, evaluator);
+  return index == nullptr ? KeyState::kFailed : state;
+}
+
+const TableIndex* Matcher::NumericIndex(uint64_t parts, Evaluator& evaluator) const {
+  if (const auto* last = last_numeric_.load(); last != nullptr && last->first == parts)
+    return last->second.get();
+  IndexSpec spec = settings_.index.Bind(evaluator.params());
+  spec.numeric_parts = parts;
+  absl::StatusOr<std::shared_ptr<const TableIndex>> index = table_.Index(spec, cancellation_);
+  if (!index.ok()) {
+    evaluator.Abort(index.status());
+    return nullptr;
+  }
+  const std::lock_guard lock(mutex_);
+  const auto& kept = *numeric_.try_emplace(parts, *std::move(index)).first;
+  last_numeric_ = &kept;
+  return kept.second.get();
+}
+
 bool Matcher::Match(Record input, Output& out, TableIndex::Rows& rows) const {
   const Evaluator::Scratch key(out.evaluator());
-  if (AppendKeys(settings_.key, input.value, out.evaluator(), *key) == KeyState::kFailed)
-    return false;
+  const TableIndex* index = nullptr;
+  if (ReadKey(input, out.evaluator(), *key, index) == KeyState::kFailed) return false;
   // A blank key is in no index.
   if (settings_.time == nullptr) {
-    index_->Find(key->view(), rows);
+    index->Find(key->view(), rows);
     return true;
   }
   Instant time = 0;
   const KeyState state = ReadInstant(*settings_.time, input.value, out.evaluator(), time);
-  if (state == KeyState::kFilled) index_->FindAsOf(key->view(), time, rows);
+  if (state == KeyState::kFilled) index->FindAsOf(key->view(), time, rows);
   return state != KeyState::kFailed;
 }
 
 bool Matcher::HasKeyOf(Record input, Output& out) const {
   const Observations::Pause pause(out.observations());
   const Evaluator::Scratch key(out.evaluator());
-  return AppendKeys(settings_.key, input.value, out.evaluator(), *key) == KeyState::kFilled &&
-         index_->Has(key->view());
+  const TableIndex* index = nullptr;
+  return ReadKey(input, out.evaluator(), *key, index) == KeyState::kFilled &&
+         index->Has(key->view());
 }
 
 void Matcher::Prefetch(std::span<const Value> records, Output& out) const {

@@ -1,8 +1,11 @@
 // Finding a record's rows in a table, for `join`, `lookup` and `diff`.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string>
 
@@ -53,8 +56,9 @@ class Matcher {
 
   // Appends the numbers of the rows that the record matches. False if the evaluator failed.
   bool Match(Record input, Output& out, TableIndex::Rows& rows) const;
-  // The same for a key that AppendKeys() gave, without `as_of`.
-  void Find(absl::string_view key, TableIndex::Rows& rows) const { index_->Find(key, rows); }
+  // Appends the record's key, and sets `index` to the one in which to find it. Where one side has a
+  // number and the other a cell, that is read as a number.
+  KeyState ReadKey(Record input, Evaluator& evaluator, Buffer& key, const TableIndex*& index) const;
   // Whether any row has the record's key, at whatever time.
   bool HasKeyOf(Record input, Output& out) const;
   // As in RecordStep.
@@ -69,12 +73,20 @@ class Matcher {
   std::string ShowBothSides(Record input, Output& out) const;
 
  private:
+  // The index in which the cells of those parts are numbers. Null if the evaluator aborted.
+  const TableIndex* NumericIndex(uint64_t parts, Evaluator& evaluator) const;
+
   const MatchSettings& settings_;
   const Cancellation& cancellation_;
   const Table& table_;
   std::shared_ptr<const TableIndex> index_;
   // Some of the rows, by their keys without regard to type, case and surrounding space.
   std::shared_ptr<const TableIndex> loose_;
+  // Those that NumericIndex() has given. Only the records tell which are needed.
+  using NumericIndexes = std::map<uint64_t, std::shared_ptr<const TableIndex>>;
+  mutable std::mutex mutex_;
+  mutable NumericIndexes numeric_;
+  mutable std::atomic<const NumericIndexes::value_type*> last_numeric_ = nullptr;
 };
 
 }  // namespace sluice

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
+#include "expr/cells.h"
 #include "expr/unreadable.h"
 
 namespace sluice {
@@ -33,7 +34,10 @@ Totals::Totals(std::vector<TotalCall> calls, Gaps gaps) : calls_(std::move(calls
 bool Totals::Read(Record record, Output& out, ValueList& inputs) const {
   for (const TotalCall& call : calls_) {
     for (const ExprPtr& expr : call.inputs) {
-      const Value input = expr->Compute(record.value, out.evaluator());
+      Value input = expr->Compute(record.value, out.evaluator());
+      if (call.takes_numbers()) input = AsNumber(input, expr->code(), out.evaluator());
+      if (call.orders() && &expr == &call.inputs.back())
+        input = Unambiguous(input, expr->code(), out.evaluator());
       if (input.failed()) return false;
       if (input.has_unreadable() && ReadsInFull(call, expr)) {
         FailAsUnreadable(input, expr->code(), out.evaluator());
