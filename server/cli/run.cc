@@ -117,6 +117,9 @@ class Runner {
       v1::CsvFile& csv = *job.add_csv_outputs();
       csv.set_name(name);
       csv.set_tabs(FileName(path).is_tsv());
+      csv.set_input_is_one_file(options_.inputs.size() <= 1 &&
+                                FormatOfInput(inputs_.back().value, options_.input_format) ==
+                                    "csv");
     }
     if (!options_.report.empty()) {
       ASSIGN_OR_RETURN(report_file_, OpenFile(options_.report));

@@ -44,6 +44,10 @@ class MixedDecoder final : public Decoder {
     if (current_ != nullptr) current_->End(chunks);
   }
 
+  std::optional<std::vector<std::string>> fields() const override {
+    return current_ == nullptr ? std::nullopt : current_->fields();
+  }
+
   void Warn(Warnings& warnings) const override {
     for (const std::unique_ptr<Decoder>& decoder : decoders_) {
       if (decoder != nullptr) decoder->Warn(warnings);

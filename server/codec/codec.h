@@ -36,6 +36,8 @@ class Decoder {
   virtual absl::Status Read(const Batch& batch, Chunks& chunks) = 0;
   // Ends the input, or the part of it that is in this format.
   virtual void End(Chunks& /*chunks*/) {}
+  // The fields of the last file's records, if its header has told them.
+  virtual std::optional<std::vector<std::string>> fields() const { return std::nullopt; }
   // Adds what was suspect in the input, once all its chunks have been decoded.
   virtual void Warn(Warnings& /*warnings*/) const {}
 };

@@ -53,6 +53,7 @@ class Transcoder final : public Decoder {
     inner_->End(chunks);
   }
 
+  std::optional<std::vector<std::string>> fields() const override { return inner_->fields(); }
   void Warn(Warnings& warnings) const override { inner_->Warn(warnings); }
 
  private:

@@ -19,6 +19,10 @@ CsvOutput::CsvOutput(CsvWriting options, const Resources& resources, Sink sink)
       columns_(Sheet(options_).columns()),
       gathered_(resources) {}
 
+void CsvOutput::SetColumns(std::vector<std::string> columns) {
+  if (!options_.columns) columns_ = ColumnList(options_.columns.emplace(std::move(columns)));
+}
+
 absl::Status CsvOutput::Add(const Sheet& sheet, Buffer& rows) {
   if (!options_.columns) return Gather(sheet, rows.view());
   RETURN_IF_ERROR(SendHeader());

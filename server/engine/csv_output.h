@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "base/buffer.h"
@@ -27,6 +28,9 @@ class CsvOutput {
 
   const CsvWriting& options() const { return options_; }
 
+  // Fixes the columns, unless that is done. No row may have been written yet.
+  void SetColumns(std::vector<std::string> columns);
+
   // `sheet` wrote the `rows`.
   absl::Status Add(const Sheet& sheet, Buffer& rows);
 
@@ -43,7 +47,7 @@ class CsvOutput {
   // `origins` is as for AppendRearranged().
   absl::Status SendRearranged(absl::string_view rows, std::span<const size_t> origins);
 
-  const CsvWriting options_;
+  CsvWriting options_;
   const Resources resources_;
   const Sink sink_;
   ColumnList columns_;

@@ -17,14 +17,13 @@ class FieldFollower {
   void Follow(const v1::Step& step) {
     if (step.has_map()) return Follow(step.map());
     if (step.has_aggregate()) return Follow(step.aggregate());
-    if (step.has_annotate()) {
-      for (const v1::NamedExpression& set : step.annotate().set()) Add(set.name());
-      return;
-    }
+    if (step.has_select()) return Follow(step.select());
+    if (step.has_annotate()) return AddEach(step.annotate().set());
     if (step.has_lookup()) return Add(step.lookup().into());
     if (step.has_dedupe()) return Add(step.dedupe().count_into());
     const bool changes_nothing = step.has_filter() || step.has_sort() || step.has_limit() ||
-                                 step.has_none() || step.has_tally() || step.has_filter_js();
+                                 step.has_none() || step.has_tally() || step.has_filter_js() ||
+                                 step.has_validate() || step.has_route();
     if (!changes_nothing) names.reset();
   }
 
@@ -32,8 +31,8 @@ class FieldFollower {
 
  private:
   void Follow(const v1::MapStep& map) {
-    for (const v1::NamedValue& constant : map.constants()) Add(constant.name());
-    for (const v1::NamedExpression& set : map.set()) Add(set.name());
+    AddEach(map.constants());
+    AddEach(map.set());
     if (!map.rename().empty()) Rename(map);
     if (!map.keep().empty()) names.emplace();
     for (const std::string& source : map.keep()) Add(source);
@@ -61,7 +60,19 @@ class FieldFollower {
     names.emplace();
     for (const v1::NamedExpression& key : aggregate.by())
       Add(key.name().empty() ? key.expression() : key.name());
-    for (const v1::NamedExpression& total : aggregate.totals()) Add(total.name());
+    AddEach(aggregate.totals());
+  }
+
+  // Its names are no paths. A field without one is named after what it reads.
+  void Follow(const v1::SelectStep& select) {
+    std::vector<std::string>& shape = names.emplace();
+    for (const v1::NamedShape& field : select.fields())
+      shape.push_back(field.name().empty() ? OnlyName(field.expression()).value_or("")
+                                           : field.name());
+  }
+
+  void AddEach(const auto& named) {
+    for (const auto& one : named) Add(one.name());
   }
 
   std::optional<std::string> OnlyName(const std::string& source) const {
@@ -86,8 +97,10 @@ class FieldFollower {
 
 }  // namespace
 
-std::optional<std::vector<std::string>> KnownFields(const Plan& plan, const Limits& limits) {
+std::optional<std::vector<std::string>> KnownFields(const Plan& plan, const Limits& limits,
+                                                    std::optional<std::vector<std::string>> input) {
   FieldFollower follower(plan, limits);
+  follower.names = std::move(input);
   for (const v1::Step& step : plan.pipeline.steps()) follower.Follow(step);
   return std::move(follower.names);
 }

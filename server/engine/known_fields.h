@@ -9,8 +9,10 @@
 
 namespace sluice {
 
-// The top-level names that the plan's results can have, in order, if that doesn't depend on the
-// input.
-std::optional<std::vector<std::string>> KnownFields(const Plan& plan, const Limits& limits);
+// The top-level names that the plan's results can have, in order, if that can be told. `input`
+// has those of its records, if they are known.
+std::optional<std::vector<std::string>> KnownFields(
+    const Plan& plan, const Limits& limits,
+    std::optional<std::vector<std::string>> input = std::nullopt);
 
 }  // namespace sluice

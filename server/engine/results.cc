@@ -34,6 +34,7 @@ void WarnOf(const Incidents& incidents, absl::string_view noun, absl::string_vie
 Results::Results(const BoundJob& job, const Settings& settings, const Resources& resources,
                  Sender send)
     : plan_(job.plan()),
+      limits_(resources.limits),
       channels_(plan_.outputs.size()),
       formats_(Open(job.types(), settings, resources)),
       send_(std::move(send)),
@@ -52,7 +53,8 @@ std::vector<OutputFormat> Results::Open(const JobTypes& types, const Settings& s
       CsvWriting options =
           CsvWriting::Of(plan_.pipeline.csv().output(), has_file && file->tabs() ? '\t' : ',');
       if (!name.empty()) options.columns.reset();
-      if (name.empty() && !options.columns) options.columns = KnownFields(plan_, resources.limits);
+      if (name.empty() && !options.columns) options.columns = KnownFields(plan_, limits_);
+      if (name.empty() && has_file) input_is_one_file_ = file->input_is_one_file();
       // Only a shard needs to know how many records a batch has.
       channels_[output].csv = std::make_unique<CsvOutput>(
           std::move(options), resources,
@@ -68,6 +70,12 @@ std::vector<OutputFormat> Results::Open(const JobTypes& types, const Settings& s
     }
   }
   return formats;
+}
+
+void Results::BeginInput(const Decoder& decoder) {
+  if (!input_is_one_file_) return;
+  if (auto fields = KnownFields(plan_, limits_, decoder.fields()))
+    channels_.front().csv->SetColumns(*std::move(fields));
 }
 
 absl::Status Results::Append(EncodedPiece& piece) {

@@ -32,6 +32,9 @@ class Results {
   // `job` must outlive it. CSV that waits for its header draws on `resources`.
   Results(const BoundJob& job, const Settings& settings, const Resources& resources, Sender send);
 
+  // Comes before the first record of the main input, which `decoder` has read.
+  void BeginInput(const Decoder& decoder);
+
   // For the records that come next.
   ResultWriter& writer() { return writer_; }
   // For those that another writer, with the same settings, has encoded.
@@ -66,6 +69,8 @@ class Results {
   absl::Status Send(size_t output);
 
   const Plan& plan_;
+  const Limits& limits_;
+  bool input_is_one_file_ = false;
   std::vector<Channel> channels_;            // By OutputId.
   const std::vector<OutputFormat> formats_;  // By OutputId.
   const Sender send_;

@@ -43,6 +43,7 @@ struct Session::DataSet {
   Findings findings;
   v1::Report report;
   std::optional<Execution> execution;
+  bool has_begun = false;
 };
 
 Session::Session(Engine& engine, const Cancellation& cancellation, Sender send)
@@ -157,6 +158,12 @@ absl::Status Session::AddInput(const Batch& batch) {
     RETURN_IF_ERROR(Settle());
     return refusal;
   }
+  return chunks.empty() ? absl::OkStatus() : Queue(std::move(chunks));
+}
+
+absl::Status Session::Queue(Chunks chunks) {
+  if (!std::exchange(data_set_->has_begun, true))
+    data_set_->results.BeginInput(*data_set_->decoder);
   return data_set_->execution->Add(std::move(chunks));
 }
 
@@ -248,7 +255,7 @@ absl::Status Session::FinishDataSet() {
   Execution& execution = *data_set_->execution;
   Chunks chunks;
   data_set_->decoder->End(chunks);
-  RETURN_IF_ERROR(execution.Add(std::move(chunks)));
+  RETURN_IF_ERROR(Queue(std::move(chunks)));
   RETURN_IF_ERROR(Explained(execution.Drain()));
   if (shard_) shard_->EndInput();
   absl::StatusOr<Counts> counts = execution.Finish();

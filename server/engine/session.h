@@ -67,6 +67,7 @@ class Session {
   void ReleaseSnapshot();
   absl::Status AddTable(const Batch& batch);
   absl::Status AddInput(const Batch& batch);
+  absl::Status Queue(Chunks chunks);
   absl::Status OpenDataSet();
   absl::Status Derive(const PlannedTable& planned, v1::TableReport& report);
   absl::Status FinishDataSet();

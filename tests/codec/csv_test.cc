@@ -161,6 +161,13 @@ TEST(CsvTest, Utf16MayBeCutAnywhere) {
   }
 }
 
+TEST(CsvTest, TooManyColumnsAreRefused) {
+  const Conditions csv{.input_encoding = v1::ENCODING_CSV};
+  EXPECT_TRUE(RunPipeline("[none]", "a" + std::string(99'999, ','), csv).status.ok());
+  EXPECT_EQ(ProblemOf(RunPipeline("[none]", "a" + std::string(100'000, ','), csv).status).kind,
+            ProblemKind::kLimit);
+}
+
 TEST(CsvTest, ARowPastTheLimitIsRefusedAtItsLineHoweverItComes) {
   const std::string filler(5000, 'x');
   for (const auto& [csv, line] : {std::pair{"a,b\n1,2\n3," + filler + "\n4,5\n", "line 3"},

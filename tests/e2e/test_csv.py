@@ -22,10 +22,12 @@ class CasesTest(Case):
             ["--batch-size", "7", "--call-memory", "1"],
             ["--encoding", "documents"],
             ["--encoding", "records"],
-            ["--encoding", "structs"],
         ):
             with self.subTest(flags):
                 self.assertIn(" 0 failed", self.sluice("test", *CASES, *flags).stdout)
+        # A struct's numbers are doubles, so they have no spelling for CSV to keep.
+        cases = [file for file in CASES if file.name != "writing.yaml"]
+        self.assertIn(" 0 failed", self.sluice("test", *cases, "--encoding", "structs").stdout)
 
     def test_a_case_reads_files_and_can_fail(self):
         self.write("in.csv.gz", gzip.compress(b"a,b\n1,2\n"))
@@ -73,6 +75,32 @@ class FilesTest(Case):
     def test_without_results_there_is_a_header_if_the_plan_knows_it(self):
         self.assertEqual(self.written("out.csv", pipeline="- map: {keep: [a, b.c]}"), b"a,b\n")
         self.assertEqual(self.written("out.csv"), b"")
+        file, pipeline = (
+            self.write("in.csv", "a,,b\n1,,2\n"),
+            "[filter: a > 1, map: {rename: {a: c}}]",
+        )
+        self.assertEqual(self.written("out.csv", file, pipeline=pipeline), b"c,b\n")
+
+    def test_one_file_streams_and_gives_what_gathering_would(self):
+        process = self.start_pipeline("- filter: a > 0", "--input-format=csv", "--format=csv")
+        process.stdin.write("a,b\n1,2\n")
+        self.assertEqual([process.stdout.readline() for _ in range(2)], ["a,b\n", "1,2\n"])
+        file, empty = self.write("in.csv", "a,b,c\n1,2,3\n"), self.write("empty.csv", "")
+        for step in (
+            "map: {constants: {k: 1}, set: {b: 5, d.e: a}, remove: c}",
+            "map: {rename: {a: z, c: y}}",
+            "map: {rename: {a: b, b: a}}",
+            "map: {rename: {a: n.a}}",
+            "select: {z: c, 'x.y': {k: a}}",
+            "select: [b, a]",
+            "annotate: {set: {n: count()}}",
+            "dedupe: {by: a, count_into: n}",
+            "aggregate: {by: {x: b, y: a}, totals: {n: count()}}",
+        ):
+            self.assertEqual(
+                self.written("one.csv", file, pipeline=f"- {step}"),
+                self.written("two.csv", file, empty, pipeline=f"- {step}"),
+            )
 
     def test_named_outputs_are_json_unless_their_files_say_csv(self):
         pipeline = "{on_error: reject, steps: [filter: {where: a == '1', otherwise: rest}]}"
@@ -266,3 +294,14 @@ class PublicDataTest(Case):
             "test_latin1.csv": "line 3.*encoding",
         }.items():
             self.assertRegex(self.run_pipeline("- none", folder / name, code=1).stderr, error)
+
+    def test_numbers_with_thousands(self):
+        file = SHARED / "data/csvkit/FY09_EDU_Recipients_by_State.csv"
+        steps = "steps: [filter: Code != null, aggregate: {totals: {all: sum(TOTAL)}}]"
+        self.assertIn("decimal", self.run_pipeline(steps, file, code=1).stderr)
+        with open(file, newline="") as text:
+            total = sum(
+                int(row["TOTAL"].replace(",", "")) for row in csv.DictReader(text) if row["Code"]
+            )
+        result = self.run_pipeline("csv: {decimal: .}\n" + steps, file)
+        self.assertEqual(records(result.stdout), [{"all": total}])

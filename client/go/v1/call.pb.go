@@ -312,9 +312,12 @@ type CsvFile struct {
 	// A named output. Default: the main one.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// Separates cells with tabs, unless the pipeline names a separator. Default: false.
-	Tabs          bool `protobuf:"varint,2,opt,name=tabs,proto3" json:"tabs,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Tabs bool `protobuf:"varint,2,opt,name=tabs,proto3" json:"tabs,omitempty"`
+	// For the main output: promises that each data set's input is one file of CSV. Its header then
+	// tells the fields, so rows stream through steps such as `filter`. Default: false.
+	InputIsOneFile bool `protobuf:"varint,3,opt,name=input_is_one_file,json=inputIsOneFile,proto3" json:"input_is_one_file,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *CsvFile) Reset() {
@@ -357,6 +360,13 @@ func (x *CsvFile) GetName() string {
 func (x *CsvFile) GetTabs() bool {
 	if x != nil {
 		return x.Tabs
+	}
+	return false
+}
+
+func (x *CsvFile) GetInputIsOneFile() bool {
+	if x != nil {
+		return x.InputIsOneFile
 	}
 	return false
 }
@@ -1382,10 +1392,11 @@ const file_sluice_v1_call_proto_rawDesc = "" +
 	"\n" +
 	"\bpipelineB\f\n" +
 	"\n" +
-	"parameters\"1\n" +
+	"parameters\"\\\n" +
 	"\aCsvFile\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
-	"\x04tabs\x18\x02 \x01(\bR\x04tabs\"\x90\x02\n" +
+	"\x04tabs\x18\x02 \x01(\bR\x04tabs\x12)\n" +
+	"\x11input_is_one_file\x18\x03 \x01(\bR\x0einputIsOneFile\"\x90\x02\n" +
 	"\x05Shard\x12\x1d\n" +
 	"\n" +
 	"first_step\x18\x01 \x01(\rR\tfirstStep\x12\x19\n" +

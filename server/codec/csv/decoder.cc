@@ -75,6 +75,8 @@ class CsvDecoder final : public Decoder {
     file_ = {};
   }
 
+  std::optional<std::vector<std::string>> fields() const override { return fields_; }
+
   void Warn(Warnings& warnings) const override {
     for (const auto& [column, hint] : absent_columns_) {
       warnings.Add(absl::StrCat(options().Option("columns"), " has ", Code(column),
@@ -95,6 +97,7 @@ class CsvDecoder final : public Decoder {
 
  private:
   static constexpr size_t kHeadSlice = 4 * kKiB;
+  static constexpr size_t kMaxAbsent = 20;
 
   // What is known of the file at hand.
   struct File {
@@ -150,10 +153,12 @@ class CsvDecoder final : public Decoder {
       return file_.pending.Append(rest);
     }
     std::string hint = TitleHint(*header);
-    if (!header->fault.empty()) return Refuse({header->fault + hint}, chunks);
+    if (!header->fault.empty())
+      return Refuse({.cause = header->fault + hint, .past_limit = header->is_past_limit}, chunks);
     file_.source = std::make_shared<CsvSource>(
         CsvSource{LayoutFor(*header), options(), origin_, std::move(hint), empty_rows_});
     file_.scan = header->dialect;
+    std::erase(fields_.emplace(std::move(header->names)), "");
     file_.place.Advance(rest.substr(0, header->size));
     AddRows({file_.pending.Share().owner, rest.substr(header->size)}, chunks);
   }
@@ -208,7 +213,7 @@ class CsvDecoder final : public Decoder {
     if (!is_new) return place->second;
     const std::set<absl::string_view> names(header.names.begin(), header.names.end());
     for (const auto& [column, type] : options().columns) {
-      if (!names.contains(column))
+      if (!names.contains(column) && absent_columns_.size() < kMaxAbsent)
         absent_columns_.emplace(column, DidYouMean(column, header.names));
     }
     return place->second;
@@ -255,6 +260,7 @@ class CsvDecoder final : public Decoder {
   std::string origin_;
   File file_;
   bool has_failed_ = false;
+  std::optional<std::vector<std::string>> fields_;
   std::map<std::tuple<char, bool, std::vector<std::string>>, CsvLayout> layouts_;
   // Declared columns that some header lacks, with a hint for each.
   std::map<std::string, std::string> absent_columns_;

@@ -20,6 +20,8 @@ namespace {
 
 // How many rows below the header may settle a doubt.
 constexpr size_t kSampleRows = 20;
+// A column takes a hundred times the memory of its separator.
+constexpr size_t kMaxColumns = 100'000;
 
 // A row, seen before its separator is known.
 struct Sketch {
@@ -95,6 +97,10 @@ class HeaderReader {
     CsvHeader header{.dialect = {candidates_[*chosen]}, .names = options_.header};
     if (!is_named_here()) return header;
     const Sketch::Split& split = rows_.front().splits[*chosen];
+    if (split.cells > kMaxColumns) {
+      return CsvHeader{.fault = absl::StrCat("the header has more than ", kMaxColumns, " columns"),
+                       .is_past_limit = true};
+    }
     header.size = first.size();
     header.dialect.is_padded = split.cells > 1 && split.is_spaced && first.front() != ' ' &&
                                header.dialect.separator != ' ';

@@ -24,6 +24,7 @@ struct CsvHeader {
   uint64_t lines_to_likelier = 0;
   // Why the file can't be read, or "".
   std::string fault;
+  bool is_past_limit = false;
 };
 
 struct CsvStart {

@@ -17,7 +17,7 @@ from sluice.v1 import record_pb2 as sluice_dot_v1_dot_record__pb2
 from sluice.v1 import report_pb2 as sluice_dot_v1_dot_report__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14sluice/v1/call.proto\x12\tsluice.v1\x1a\x18sluice/v1/pipeline.proto\x1a\x17sluice/v1/problem.proto\x1a\x16sluice/v1/record.proto\x1a\x16sluice/v1/report.proto\"\xee\x02\n\x03Job\x12)\n\ndefinition\x18\x01 \x01(\x0b\x32\x13.sluice.v1.PipelineH\x00\x12\x10\n\x06source\x18\x02 \x01(\tH\x00\x12\x0e\n\x04name\x18\x03 \x01(\tH\x00\x12#\n\x06params\x18\x04 \x01(\x0b\x32\x11.sluice.v1.RecordH\x01\x12\x15\n\x0bparams_json\x18\x05 \x01(\tH\x01\x12%\n\x08\x65ncoding\x18\x06 \x01(\x0e\x32\x13.sluice.v1.Encoding\x12\r\n\x05trace\x18\x07 \x01(\r\x12\x0e\n\x06origin\x18\x08 \x01(\t\x12\x1f\n\x05shard\x18\t \x01(\x0b\x32\x10.sluice.v1.Shard\x12\x1f\n\x05types\x18\n \x01(\x0b\x32\x10.sluice.v1.Types\x12\x13\n\x0b\x64\x65scriptors\x18\x0b \x01(\x0c\x12\'\n\x0b\x63sv_outputs\x18\x0c \x03(\x0b\x32\x12.sluice.v1.CsvFileB\n\n\x08pipelineB\x0c\n\nparameters\"%\n\x07\x43svFile\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04tabs\x18\x02 \x01(\x08\"\xaf\x01\n\x05Shard\x12\x12\n\nfirst_step\x18\x01 \x01(\r\x12\x10\n\x08\x65nd_step\x18\x02 \x01(\r\x12\x0e\n\x06number\x18\x03 \x01(\r\x12\x16\n\x0erecords_before\x18\x04 \x01(\x04\x12\x10\n\x08of_table\x18\x05 \x01(\x08\x12\x16\n\x0ereports_tables\x18\x06 \x01(\x08\x12\x16\n\x0egives_partials\x18\x07 \x01(\x08\x12\x16\n\x0etakes_partials\x18\x08 \x01(\x08\"O\n\x0cMergeRequest\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.sluice.v1.Job\x12\"\n\x07reports\x18\x02 \x03(\x0b\x32\x11.sluice.v1.Report\"2\n\rMergeResponse\x12!\n\x06report\x18\x01 \x01(\x0b\x32\x11.sluice.v1.Report\"Q\n\x10TransformRequest\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.sluice.v1.Job\x12 \n\x06inputs\x18\x02 \x03(\x0b\x32\x10.sluice.v1.Batch\"Y\n\x11TransformResponse\x12!\n\x07outputs\x18\x01 \x03(\x0b\x32\x10.sluice.v1.Batch\x12!\n\x06report\x18\x02 \x01(\x0b\x32\x11.sluice.v1.Report\"\x7f\n\rStreamRequest\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x0e.sluice.v1.JobH\x00\x12!\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\x10.sluice.v1.BatchH\x00\x12!\n\x05\x66lush\x18\x03 \x01(\x0b\x32\x10.sluice.v1.FlushH\x00\x42\t\n\x07message\"\x13\n\x05\x46lush\x12\n\n\x02id\x18\x01 \x01(\t\"c\n\x0eStreamResponse\x12!\n\x05\x62\x61tch\x18\x01 \x01(\x0b\x32\x10.sluice.v1.BatchH\x00\x12#\n\x06report\x18\x02 \x01(\x0b\x32\x11.sluice.v1.ReportH\x00\x42\t\n\x07message\"+\n\x0c\x43heckRequest\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.sluice.v1.Job\"\x80\x02\n\rCheckResponse\x12$\n\x08problems\x18\x01 \x03(\x0b\x32\x12.sluice.v1.Problem\x12\x0e\n\x06tables\x18\x02 \x03(\t\x12%\n\x06params\x18\x03 \x03(\x0b\x32\x15.sluice.v1.NamedValue\x12\x0f\n\x07outputs\x18\x04 \x03(\t\x12%\n\x05steps\x18\x05 \x03(\x0b\x32\x16.sluice.v1.StepSummary\x12\x15\n\rtable_sources\x18\x06 \x03(\t\x12\x13\n\x0b\x64\x65scription\x18\x07 \x01(\t\x12\x17\n\x0frequired_params\x18\x08 \x03(\t\x12\x15\n\rsecret_params\x18\t \x03(\t\"\xb7\x01\n\x0bStepSummary\x12\x0c\n\x04step\x18\x01 \x01(\t\x12\x1f\n\x05scope\x18\x02 \x01(\x0e\x32\x10.sluice.v1.Scope\x12\x0c\n\x04keys\x18\x03 \x03(\t\x12\x0f\n\x07gathers\x18\x04 \x01(\x08\x12\r\n\x05table\x18\x05 \x01(\t\x12\x0e\n\x06passes\x18\x06 \x03(\t\x12\x14\n\x0chas_partials\x18\x07 \x01(\x08\x12%\n\x05steps\x18\x08 \x03(\x0b\x32\x16.sluice.v1.StepSummary\"\x16\n\x14ListPipelinesRequest\"n\n\x15ListPipelinesResponse\x12-\n\tpipelines\x18\x01 \x03(\x0b\x32\x1a.sluice.v1.PipelineSummary\x12&\n\x06tables\x18\x02 \x03(\x0b\x32\x16.sluice.v1.TableReport\"X\n\x0fPipelineSummary\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12&\n\x04plan\x18\x03 \x01(\x0b\x32\x18.sluice.v1.CheckResponse*x\n\x05Scope\x12\x15\n\x11SCOPE_UNSPECIFIED\x10\x00\x12\x10\n\x0cSCOPE_RECORD\x10\x01\x12\x0f\n\x0bSCOPE_KEYED\x10\x02\x12\x10\n\x0cSCOPE_GLOBAL\x10\x03\x12\x11\n\rSCOPE_COUNTED\x10\x04\x12\x10\n\x0cSCOPE_RANGED\x10\x05\x42<\n\rdev.sluice.v1B\tCallProtoP\x01Z\x12sluice/v1;sluicev1\xaa\x02\tSluice.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14sluice/v1/call.proto\x12\tsluice.v1\x1a\x18sluice/v1/pipeline.proto\x1a\x17sluice/v1/problem.proto\x1a\x16sluice/v1/record.proto\x1a\x16sluice/v1/report.proto\"\xee\x02\n\x03Job\x12)\n\ndefinition\x18\x01 \x01(\x0b\x32\x13.sluice.v1.PipelineH\x00\x12\x10\n\x06source\x18\x02 \x01(\tH\x00\x12\x0e\n\x04name\x18\x03 \x01(\tH\x00\x12#\n\x06params\x18\x04 \x01(\x0b\x32\x11.sluice.v1.RecordH\x01\x12\x15\n\x0bparams_json\x18\x05 \x01(\tH\x01\x12%\n\x08\x65ncoding\x18\x06 \x01(\x0e\x32\x13.sluice.v1.Encoding\x12\r\n\x05trace\x18\x07 \x01(\r\x12\x0e\n\x06origin\x18\x08 \x01(\t\x12\x1f\n\x05shard\x18\t \x01(\x0b\x32\x10.sluice.v1.Shard\x12\x1f\n\x05types\x18\n \x01(\x0b\x32\x10.sluice.v1.Types\x12\x13\n\x0b\x64\x65scriptors\x18\x0b \x01(\x0c\x12\'\n\x0b\x63sv_outputs\x18\x0c \x03(\x0b\x32\x12.sluice.v1.CsvFileB\n\n\x08pipelineB\x0c\n\nparameters\"@\n\x07\x43svFile\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04tabs\x18\x02 \x01(\x08\x12\x19\n\x11input_is_one_file\x18\x03 \x01(\x08\"\xaf\x01\n\x05Shard\x12\x12\n\nfirst_step\x18\x01 \x01(\r\x12\x10\n\x08\x65nd_step\x18\x02 \x01(\r\x12\x0e\n\x06number\x18\x03 \x01(\r\x12\x16\n\x0erecords_before\x18\x04 \x01(\x04\x12\x10\n\x08of_table\x18\x05 \x01(\x08\x12\x16\n\x0ereports_tables\x18\x06 \x01(\x08\x12\x16\n\x0egives_partials\x18\x07 \x01(\x08\x12\x16\n\x0etakes_partials\x18\x08 \x01(\x08\"O\n\x0cMergeRequest\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.sluice.v1.Job\x12\"\n\x07reports\x18\x02 \x03(\x0b\x32\x11.sluice.v1.Report\"2\n\rMergeResponse\x12!\n\x06report\x18\x01 \x01(\x0b\x32\x11.sluice.v1.Report\"Q\n\x10TransformRequest\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.sluice.v1.Job\x12 \n\x06inputs\x18\x02 \x03(\x0b\x32\x10.sluice.v1.Batch\"Y\n\x11TransformResponse\x12!\n\x07outputs\x18\x01 \x03(\x0b\x32\x10.sluice.v1.Batch\x12!\n\x06report\x18\x02 \x01(\x0b\x32\x11.sluice.v1.Report\"\x7f\n\rStreamRequest\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x0e.sluice.v1.JobH\x00\x12!\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\x10.sluice.v1.BatchH\x00\x12!\n\x05\x66lush\x18\x03 \x01(\x0b\x32\x10.sluice.v1.FlushH\x00\x42\t\n\x07message\"\x13\n\x05\x46lush\x12\n\n\x02id\x18\x01 \x01(\t\"c\n\x0eStreamResponse\x12!\n\x05\x62\x61tch\x18\x01 \x01(\x0b\x32\x10.sluice.v1.BatchH\x00\x12#\n\x06report\x18\x02 \x01(\x0b\x32\x11.sluice.v1.ReportH\x00\x42\t\n\x07message\"+\n\x0c\x43heckRequest\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.sluice.v1.Job\"\x80\x02\n\rCheckResponse\x12$\n\x08problems\x18\x01 \x03(\x0b\x32\x12.sluice.v1.Problem\x12\x0e\n\x06tables\x18\x02 \x03(\t\x12%\n\x06params\x18\x03 \x03(\x0b\x32\x15.sluice.v1.NamedValue\x12\x0f\n\x07outputs\x18\x04 \x03(\t\x12%\n\x05steps\x18\x05 \x03(\x0b\x32\x16.sluice.v1.StepSummary\x12\x15\n\rtable_sources\x18\x06 \x03(\t\x12\x13\n\x0b\x64\x65scription\x18\x07 \x01(\t\x12\x17\n\x0frequired_params\x18\x08 \x03(\t\x12\x15\n\rsecret_params\x18\t \x03(\t\"\xb7\x01\n\x0bStepSummary\x12\x0c\n\x04step\x18\x01 \x01(\t\x12\x1f\n\x05scope\x18\x02 \x01(\x0e\x32\x10.sluice.v1.Scope\x12\x0c\n\x04keys\x18\x03 \x03(\t\x12\x0f\n\x07gathers\x18\x04 \x01(\x08\x12\r\n\x05table\x18\x05 \x01(\t\x12\x0e\n\x06passes\x18\x06 \x03(\t\x12\x14\n\x0chas_partials\x18\x07 \x01(\x08\x12%\n\x05steps\x18\x08 \x03(\x0b\x32\x16.sluice.v1.StepSummary\"\x16\n\x14ListPipelinesRequest\"n\n\x15ListPipelinesResponse\x12-\n\tpipelines\x18\x01 \x03(\x0b\x32\x1a.sluice.v1.PipelineSummary\x12&\n\x06tables\x18\x02 \x03(\x0b\x32\x16.sluice.v1.TableReport\"X\n\x0fPipelineSummary\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12&\n\x04plan\x18\x03 \x01(\x0b\x32\x18.sluice.v1.CheckResponse*x\n\x05Scope\x12\x15\n\x11SCOPE_UNSPECIFIED\x10\x00\x12\x10\n\x0cSCOPE_RECORD\x10\x01\x12\x0f\n\x0bSCOPE_KEYED\x10\x02\x12\x10\n\x0cSCOPE_GLOBAL\x10\x03\x12\x11\n\rSCOPE_COUNTED\x10\x04\x12\x10\n\x0cSCOPE_RANGED\x10\x05\x42<\n\rdev.sluice.v1B\tCallProtoP\x01Z\x12sluice/v1;sluicev1\xaa\x02\tSluice.V1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sluice.v1.call_pb2', globals())
@@ -25,38 +25,38 @@ if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
   DESCRIPTOR._serialized_options = b'\n\rdev.sluice.v1B\tCallProtoP\001Z\022sluice/v1;sluicev1\252\002\tSluice.V1'
-  _SCOPE._serialized_start=1994
-  _SCOPE._serialized_end=2114
+  _SCOPE._serialized_start=2021
+  _SCOPE._serialized_end=2141
   _JOB._serialized_start=135
   _JOB._serialized_end=501
   _CSVFILE._serialized_start=503
-  _CSVFILE._serialized_end=540
-  _SHARD._serialized_start=543
-  _SHARD._serialized_end=718
-  _MERGEREQUEST._serialized_start=720
-  _MERGEREQUEST._serialized_end=799
-  _MERGERESPONSE._serialized_start=801
-  _MERGERESPONSE._serialized_end=851
-  _TRANSFORMREQUEST._serialized_start=853
-  _TRANSFORMREQUEST._serialized_end=934
-  _TRANSFORMRESPONSE._serialized_start=936
-  _TRANSFORMRESPONSE._serialized_end=1025
-  _STREAMREQUEST._serialized_start=1027
-  _STREAMREQUEST._serialized_end=1154
-  _FLUSH._serialized_start=1156
-  _FLUSH._serialized_end=1175
-  _STREAMRESPONSE._serialized_start=1177
-  _STREAMRESPONSE._serialized_end=1276
-  _CHECKREQUEST._serialized_start=1278
-  _CHECKREQUEST._serialized_end=1321
-  _CHECKRESPONSE._serialized_start=1324
-  _CHECKRESPONSE._serialized_end=1580
-  _STEPSUMMARY._serialized_start=1583
-  _STEPSUMMARY._serialized_end=1766
-  _LISTPIPELINESREQUEST._serialized_start=1768
-  _LISTPIPELINESREQUEST._serialized_end=1790
-  _LISTPIPELINESRESPONSE._serialized_start=1792
-  _LISTPIPELINESRESPONSE._serialized_end=1902
-  _PIPELINESUMMARY._serialized_start=1904
-  _PIPELINESUMMARY._serialized_end=1992
+  _CSVFILE._serialized_end=567
+  _SHARD._serialized_start=570
+  _SHARD._serialized_end=745
+  _MERGEREQUEST._serialized_start=747
+  _MERGEREQUEST._serialized_end=826
+  _MERGERESPONSE._serialized_start=828
+  _MERGERESPONSE._serialized_end=878
+  _TRANSFORMREQUEST._serialized_start=880
+  _TRANSFORMREQUEST._serialized_end=961
+  _TRANSFORMRESPONSE._serialized_start=963
+  _TRANSFORMRESPONSE._serialized_end=1052
+  _STREAMREQUEST._serialized_start=1054
+  _STREAMREQUEST._serialized_end=1181
+  _FLUSH._serialized_start=1183
+  _FLUSH._serialized_end=1202
+  _STREAMRESPONSE._serialized_start=1204
+  _STREAMRESPONSE._serialized_end=1303
+  _CHECKREQUEST._serialized_start=1305
+  _CHECKREQUEST._serialized_end=1348
+  _CHECKRESPONSE._serialized_start=1351
+  _CHECKRESPONSE._serialized_end=1607
+  _STEPSUMMARY._serialized_start=1610
+  _STEPSUMMARY._serialized_end=1793
+  _LISTPIPELINESREQUEST._serialized_start=1795
+  _LISTPIPELINESREQUEST._serialized_end=1817
+  _LISTPIPELINESRESPONSE._serialized_start=1819
+  _LISTPIPELINESRESPONSE._serialized_end=1929
+  _PIPELINESUMMARY._serialized_start=1931
+  _PIPELINESUMMARY._serialized_end=2019
 # @@protoc_insertion_point(module_scope)

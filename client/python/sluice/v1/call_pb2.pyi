@@ -45,12 +45,14 @@ class CheckResponse(_message.Message):
     def __init__(self, problems: _Optional[_Iterable[_Union[_problem_pb2.Problem, _Mapping]]] = ..., tables: _Optional[_Iterable[str]] = ..., params: _Optional[_Iterable[_Union[_record_pb2.NamedValue, _Mapping]]] = ..., outputs: _Optional[_Iterable[str]] = ..., steps: _Optional[_Iterable[_Union[StepSummary, _Mapping]]] = ..., table_sources: _Optional[_Iterable[str]] = ..., description: _Optional[str] = ..., required_params: _Optional[_Iterable[str]] = ..., secret_params: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class CsvFile(_message.Message):
-    __slots__ = ["name", "tabs"]
+    __slots__ = ["input_is_one_file", "name", "tabs"]
+    INPUT_IS_ONE_FILE_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     TABS_FIELD_NUMBER: _ClassVar[int]
+    input_is_one_file: bool
     name: str
     tabs: bool
-    def __init__(self, name: _Optional[str] = ..., tabs: bool = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., tabs: bool = ..., input_is_one_file: bool = ...) -> None: ...
 
 class Flush(_message.Message):
     __slots__ = ["id"]
