@@ -125,8 +125,20 @@ func (b *batcher) finish() error {
 	return b.flush()
 }
 
-func (b *batcher) sendText(text []byte, continues bool) error {
-	return b.send(&sluicev1.Batch{Name: b.name, Content: &sluicev1.Batch_Json{Json: text}, Continues: continues})
+// A textFormat is one whose text may be cut at any byte.
+type textFormat int
+
+const (
+	jsonText textFormat = iota
+	csvText
+)
+
+func (b *batcher) sendText(format textFormat, text []byte, continues bool) error {
+	batch := &sluicev1.Batch{Name: b.name, Content: &sluicev1.Batch_Json{Json: text}, Continues: continues}
+	if format == csvText {
+		batch.Content = &sluicev1.Batch_Csv{Csv: text}
+	}
+	return b.send(batch)
 }
 
 func (b *batcher) title() string {

@@ -22,6 +22,7 @@ type call struct {
 	inputType   recordType
 	outputTypes map[string]protoreflect.MessageType
 	otherTypes  []recordType
+	csvOutputs  []*sluicev1.CsvFile
 	handlers    map[string]func(Output) error
 	// What is wrong with the options, if anything.
 	err error
@@ -62,6 +63,9 @@ func newCallFor[T any](pipeline Pipeline, options []CallOption) *call {
 
 // expect notes that an output is to be decoded as T, which may say what its type is.
 func expect[T any](c *call, output string) {
+	if _, ok := any(new(T)).(*CSV); ok {
+		c.csvOutputs = append(c.csvOutputs, &sluicev1.CsvFile{Name: output})
+	}
 	generated, err := generatedType[T]()
 	c.err = cmp.Or(c.err, err)
 	if generated != nil && c.outputTypes[output] == nil {
@@ -80,9 +84,10 @@ func (c *call) job(inputs []namedInput) (*sluicev1.Job, inputTypes, error) {
 		return nil, nil, c.err
 	}
 	job := &sluicev1.Job{
-		Pipeline: c.pipeline.job.GetPipeline(),
-		Origin:   c.pipeline.job.GetOrigin(),
-		Encoding: sluicev1.Encoding_ENCODING_JSON,
+		Pipeline:   c.pipeline.job.GetPipeline(),
+		Origin:     c.pipeline.job.GetOrigin(),
+		Encoding:   sluicev1.Encoding_ENCODING_JSON,
+		CsvOutputs: c.csvOutputs,
 	}
 	if c.params != nil {
 		params, err := json.Marshal(c.params)

@@ -41,7 +41,7 @@ type Error struct {
 	Step string
 	// Position is the record's place in the input, from 1. It is 0 if no record is at fault.
 	Position int64
-	// Line and Column are a place in the pipeline or in JSON text, from 1, or else 0.
+	// Line and Column are a place in the pipeline or in JSON or CSV text, from 1, or else 0.
 	Line, Column int
 
 	kind   error

@@ -13,8 +13,8 @@ import (
 
 // An Input is the records of a main input or of a table. The zero Input has none.
 //
-// One from [FromJSON] or [FromSlice] is not copied, so leave it unchanged until the call ends. It
-// may be used in any number of calls, also at once.
+// One from [FromJSON], [FromCSV] or [FromSlice] is not copied, so leave it unchanged until the
+// call ends. It may be used in any number of calls, also at once.
 //
 // The others are lazy. They are read on another goroutine, and only as fast as the results are. If
 // one fails, the call is cancelled and returns that error. A call that ends early doesn't wait for a
@@ -29,20 +29,30 @@ type Input struct {
 
 // FromJSON returns the records of a JSON text: objects, or arrays of objects, with any whitespace
 // between them. This is the fastest input.
-func FromJSON(text []byte) Input {
+func FromJSON(text []byte) Input { return fromText(jsonText, text) }
+
+// FromCSV returns the rows of a CSV file, which is read as the pipeline's csv options say.
+func FromCSV(text []byte) Input { return fromText(csvText, text) }
+
+func fromText(format textFormat, text []byte) Input {
 	return Input{write: func(b *batcher) error {
 		rest := text
 		for ; len(rest) > batchBytes; rest = rest[batchBytes:] {
-			if err := b.sendText(rest[:batchBytes], true); err != nil {
+			if err := b.sendText(format, rest[:batchBytes], true); err != nil {
 				return err
 			}
 		}
-		return b.sendText(rest, false)
+		return b.sendText(format, rest, false)
 	}}
 }
 
 // FromReader is like [FromJSON], for a text of any size.
-func FromReader(r io.Reader) Input {
+func FromReader(r io.Reader) Input { return fromReader(jsonText, r) }
+
+// FromCSVReader is like [FromCSV], for a file of any size.
+func FromCSVReader(r io.Reader) Input { return fromReader(csvText, r) }
+
+func fromReader(format textFormat, r io.Reader) Input {
 	return Input{isLazy: true, write: func(b *batcher) error {
 		var free []byte
 		for {
@@ -52,10 +62,10 @@ func FromReader(r io.Reader) Input {
 			}
 			n, err := r.Read(free)
 			if err == io.EOF {
-				return b.sendText(free[:n], false)
+				return b.sendText(format, free[:n], false)
 			}
 			if err == nil && n > 0 {
-				err = b.sendText(free[:n], true)
+				err = b.sendText(format, free[:n], true)
 			}
 			if err != nil {
 				return err

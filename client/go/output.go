@@ -47,6 +47,10 @@ func (o Output) Len() int {
 	return n
 }
 
+// CSV, as the type of results, asks for them as CSV. Each value is then a piece with whole rows, and
+// together they are one file, which starts with its header.
+type CSV []byte
+
 // A Reject is a record of the output "rejects".
 type Reject struct {
 	// Position is the record's place in the input, from 1.
@@ -93,6 +97,15 @@ func each[T any](output Output, visit func(T) error) error {
 	var zero T
 	slot := new(T)
 	for _, batch := range output.batches {
+		if piece, ok := any(slot).(*CSV); ok {
+			if *piece = batch.GetCsv(); *piece == nil {
+				return fmt.Errorf("sluice: %s did not come as CSV; take it with OnOutput", output.title())
+			}
+			if err := visit(*slot); err != nil {
+				return err
+			}
+			continue
+		}
 		decode, err := newDecoder(slot, batch.GetMessages() != nil, output.messageType)
 		if err != nil {
 			return err

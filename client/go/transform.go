@@ -21,12 +21,20 @@ func Transform[T any](ctx context.Context, client *Client, pipeline Pipeline, in
 // TransformTo runs one data set of any size, and writes its results to w as JSON Lines, without
 // parsing them. What it wrote is complete only if there is no error.
 func (c *Client) TransformTo(ctx context.Context, w io.Writer, pipeline Pipeline, input Input, options ...CallOption) (Summary, error) {
-	call := newCall(pipeline, options)
+	return c.writeTo(ctx, w, newCall(pipeline, options), input, (*sluicev1.Batch).GetJson)
+}
+
+// TransformToCSV is like [Client.TransformTo], but writes a CSV file.
+func (c *Client) TransformToCSV(ctx context.Context, w io.Writer, pipeline Pipeline, input Input, options ...CallOption) (Summary, error) {
+	return c.writeTo(ctx, w, newCallFor[CSV](pipeline, options), input, (*sluicev1.Batch).GetCsv)
+}
+
+func (c *Client) writeTo(ctx context.Context, w io.Writer, call *call, input Input, text func(*sluicev1.Batch) []byte) (Summary, error) {
 	if call.outputTypes[""] != nil {
-		return Summary{}, errors.New("sluice: TransformTo writes JSON; for serialized messages, ask for []byte results")
+		return Summary{}, errors.New("sluice: TransformTo writes JSON or CSV; for serialized messages, ask for []byte results")
 	}
 	r := newReceiver(c, call, func(part Output) error {
-		_, err := w.Write(part.batches[0].GetJson())
+		_, err := w.Write(text(part.batches[0]))
 		return err
 	})
 	if err := c.run(ctx, input, r); err != nil {

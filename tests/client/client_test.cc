@@ -143,6 +143,21 @@ TEST_F(ClientTest, DataSetsStartAfreshAndKeepTheirTables) {
                                  "{\"k\":1,\"v\":2}\n", "report c of 1"));
 }
 
+TEST_F(ClientTest, CsvGoesInAndComesOut) {
+  const auto stream = Open("- join: {table: t, key: k}");
+  ASSERT_TRUE(stream->SendCsv("k;v\n1;x\n", "t").ok());
+  ASSERT_TRUE(stream->SendJson(R"({"k":1})").ok());
+  ASSERT_TRUE(stream->Finish().ok());
+  EXPECT_THAT(seen_, ElementsAre("{\"k\":1,\"v\":\"x\"}\n", "report  of 1"));
+
+  v1::TransformRequest request;
+  request.mutable_job()->set_source("- filter: n > 1");
+  request.add_inputs()->set_csv("n\n1\n2\n");
+  const auto response = client_.Transform(request);
+  ASSERT_TRUE(response.ok()) << response.status();
+  EXPECT_EQ(CsvOf(*response), "n\n2\n");
+}
+
 TEST_F(ClientTest, ATableAfterTheInputIsOutOfOrder) {
   const auto stream = Open("- none");
   stream->SendJson("{}").IgnoreError();

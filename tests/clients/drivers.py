@@ -12,11 +12,12 @@ is standard error. It then reads a JSON object a line, until its input ends. Eve
     tables      {name: such a path}
     form        how to hand the client those records:
                   text        the whole file, as JSON text
+                  csv         the whole file, as CSV
                   documents   each line, as JSON bytes
                   objects     each line, parsed into the language's own values with exact numbers
                   messages    each line, in base64, parsed into a shop.v1.Order (tables: Customer)
                   serialized  the same, but left as bytes, with their types named
-    results     what to ask the client for: json (bytes), objects, or messages (shop.v1.Invoice)
+    results     what to ask the client for: json (bytes), csv, objects, or messages (shop.v1.Invoice)
     id          the data set's, for `send`
     timeout_ms  0 for none
 
@@ -24,7 +25,7 @@ is standard error. It then reads a JSON object a line, until its input ends. Eve
 fail with an error of the driver's own. `send` has the `form` and `results` of its `open`.
 
 The driver prints `OUTPUT<tab>RECORD` for each result, with an empty name for the main output. A
-record is JSON, or a message in base64. `stream` prints the main output as it comes, and blocks when
+record is JSON, a line of CSV, or a message in base64. `stream` prints the main output as it comes, and blocks when
 nobody reads it. Each call ends with a JSON object on one line, and a flush:
 
     a data set  {id, records_in, records_out, warnings: [message]}

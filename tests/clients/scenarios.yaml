@@ -97,6 +97,64 @@
         {"id": 9007199254740993}
       output: '{"id": 9007199254740993, "name": "odd", "more": 1}'
 
+- name: CSV as the input, a table and the results
+  steps:
+    - call: [transform, stream]
+      form: csv
+      results: [json, objects]
+      pipeline: &priced |
+        on_error: reject
+        csv: {tables: {t: {decimal: ","}}}
+        steps: [join: {table: t, key: sku}, map: {set: {net: qty * price}, remove: price}]
+      tables: &prices
+        t: |
+          sku;price
+          0451;1.000,5
+      input: &rows |
+        sku,qty
+        0451,2
+        0451
+      output: '{"sku": "0451", "qty": "2", "net": 2001}'
+    - call: [transform, stream]
+      form: csv
+      results: csv
+      pipeline: *priced
+      tables: *prices
+      input: *rows
+      output: |
+        sku,qty,net
+        0451,2,2001
+      gives: {records_in: 2, records_out: 1}
+    - call: [transform, stream]
+      results: csv
+      pipeline: "- filter: {where: n > 1, otherwise: small}"
+      input: |
+        {"n": 1}
+        {"n": 2.50, "text": "é, too"}
+      output: |
+        n,text
+        2.50,"é, too"
+      outputs: {small: '{"n": 1}'}
+    - call: [transform, stream]
+      form: csv
+      pipeline: "- none"
+      input: *rows
+      gives: {error: input, position: 2, line: 3, message: the row has 1 cell}
+
+- name: CSV has one header for each data set, however many batches it takes
+  steps:
+    - call: [transform, stream]
+      form: csv
+      results: csv
+      pipeline: "- none"
+      input: &long |
+        n,text
+        3000 * 1,PAD
+      output: *long
+    - {call: open, form: csv, results: csv, pipeline: "- none"}
+    - {call: send, input: *long, output: *long}
+    - {call: send, input: "a\n1", output: "a\n1"}
+
 - name: an empty table is sent, and a missing one is an error
   steps:
     - call: [transform, stream]

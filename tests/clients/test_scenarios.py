@@ -150,6 +150,8 @@ class ScenariosTest(Case):
         expected = ({"": step["output"]} if "output" in step else {}) | step.get("outputs", {})
         for name, text in expected.items():
             records, read = expand(text), str if step.get("verbatim") else exact
+            if not name and step["results"] == "csv":
+                read = str
             if not name and step["results"] == "messages":
                 records, read = [as_message(record, "Invoice") for record in records], str
             self.assertEqual(len(outputs[name]), len(records))

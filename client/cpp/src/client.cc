@@ -118,4 +118,12 @@ std::string JsonOf(const v1::TransformResponse& response, absl::string_view outp
   return json;
 }
 
+std::string CsvOf(const v1::TransformResponse& response, absl::string_view output) {
+  std::string csv;
+  for (const v1::Batch& batch : response.outputs()) {
+    if (batch.name() == output) csv += batch.csv();
+  }
+  return csv;
+}
+
 }  // namespace sluice::client

@@ -95,20 +95,31 @@ class GrpcStream final : public Stream {
   std::optional<absl::Status> status_;
 };
 
-}  // namespace
-
-absl::Status Stream::SendJson(absl::string_view json, const std::string& table) {
+// `content` gives the field of a batch that holds it.
+absl::Status SendText(absl::string_view text, const std::string& table,
+                      std::string* (v1::Batch::*content)(), Stream& stream) {
   constexpr size_t kBatchBytes = size_t{1024} * 1024;
   absl::Status status;
   do {
+    const absl::string_view piece = text.substr(0, kBatchBytes);
+    text.remove_prefix(piece.size());
     v1::Batch batch;
     batch.set_name(table);
-    batch.set_json(std::string(json.substr(0, kBatchBytes)));
-    json.remove_prefix(batch.json().size());
-    batch.set_continues(!json.empty());
-    status = Send(std::move(batch));
-  } while (status.ok() && !json.empty());
+    *(batch.*content)() = std::string(piece);
+    batch.set_continues(!text.empty());
+    status = stream.Send(std::move(batch));
+  } while (status.ok() && !text.empty());
   return status;
+}
+
+}  // namespace
+
+absl::Status Stream::SendJson(absl::string_view json, const std::string& table) {
+  return SendText(json, table, &v1::Batch::mutable_json, *this);
+}
+
+absl::Status Stream::SendCsv(absl::string_view csv, const std::string& table) {
+  return SendText(csv, table, &v1::Batch::mutable_csv, *this);
 }
 
 std::unique_ptr<Stream> Client::Open(v1::Job job, Handlers handlers,

@@ -2,6 +2,7 @@
 import { Readable } from "node:stream";
 import { setTimeout } from "node:timers/promises";
 import { create, fromBinary, isMessage } from "@bufbuild/protobuf";
+import { Csv } from "./csv.js";
 import { type Job, JobSchema } from "./generated/sluice/v1/call_pb.js";
 import {
   type Pipeline as PipelineMessage,
@@ -17,9 +18,9 @@ import { logWarnings } from "./warnings.js";
 export type JsonRecord = Record<string, unknown>;
 /**
  * Objects, generated messages, or the bytes of each: a serialized message if the input has a type, and else a JSON text.
- * Or JSON text of any number of records: a Buffer or a stream of bytes. Or one object, as the only record.
+ * Or JSON text of any number of records: a Buffer or a stream of bytes. Or a `Csv`. Or one object, as the only record.
  */
-export type Records = Iterable<object> | AsyncIterable<object> | Uint8Array | object;
+export type Records = Iterable<object> | AsyncIterable<object> | Uint8Array | Csv | object;
 type Input = Iterable<object> | AsyncIterable<object> | Uint8Array;
 export type Tables = Record<string, Records>;
 /** The name of one of the server's, a file's text, what the file would parse to, or typed. */
@@ -114,14 +115,15 @@ async function* fromAsync(
 
 async function* fromText(
   name: string,
+  kind: "json" | "csv",
   pieces: Iterable<Uint8Array> | Readable,
 ): AsyncGenerator<PackedBatch> {
   for await (const piece of pieces as AsyncIterable<Uint8Array | string>) {
     const bytes = typeof piece === "string" ? Buffer.from(piece) : piece;
     for (let start = 0; start < bytes.length; start += BATCH_BYTES)
-      yield pack(name, "json", bytes.subarray(start, start + BATCH_BYTES), true);
+      yield pack(name, kind, bytes.subarray(start, start + BATCH_BYTES), true);
   }
-  yield pack(name, "json", new Uint8Array());
+  yield pack(name, kind, new Uint8Array());
 }
 
 function inputOf(records: Records): Input {
@@ -148,11 +150,12 @@ async function* eachBatch(
   types: CallTypes,
 ): AsyncGenerator<PackedBatch> {
   for (const [name, records] of inputs) {
-    const input = inputOf(records);
+    const kind = records instanceof Csv ? "csv" : "json";
+    const input = records instanceof Csv ? records.content : inputOf(records);
     if (input instanceof Uint8Array) {
-      yield* fromText(name, [input]);
-    } else if (input instanceof Readable && !input.readableObjectMode) {
-      yield* fromText(name, input);
+      yield* fromText(name, kind, [input]);
+    } else if (input instanceof Readable && (kind === "csv" || !input.readableObjectMode)) {
+      yield* fromText(name, kind, input);
     } else {
       const batcher = new Batcher(name, types);
       if (Symbol.asyncIterator in input) yield* fromAsync(batcher, input);
@@ -201,9 +204,10 @@ export class Receiver {
       return content.value.documents.map((text) =>
         parse(Buffer.from(text).toString(), this.parseNumber),
       );
-    if (content.case !== "json") return [];
+    if (content.case !== "json" && content.case !== "csv") return [];
     const { buffer, byteOffset, length } = content.value;
     const lines = Buffer.from(buffer, byteOffset, length);
+    if (content.case === "csv") return [lines];
     if (this.types.keepsJson) return splitLines(lines);
     return parse(asArray(lines), this.parseNumber);
   }

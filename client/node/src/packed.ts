@@ -14,7 +14,7 @@ const startOfField = (writer: BinaryWriter, number: number, length: number) =>
 
 export function pack(
   name: string,
-  kind: "json" | "documents" | "messages",
+  kind: "json" | "csv" | "documents" | "messages",
   content: Uint8Array,
   continues = false,
 ): PackedBatch {

@@ -29,14 +29,17 @@ export interface Types {
 /** As a `resultType`, it gives each record as the bytes of its JSON, unparsed. */
 export const RawJson: Unparsed<Buffer> = Object.freeze({ kind: "json" });
 
+/** As a `resultType`, it gives the main output as CSV: pieces with whole rows, which together are the file. */
+export const RawCsv: Unparsed<Buffer> = Object.freeze({ kind: "csv" });
+
 export interface Unparsed<T> {
-  readonly kind: "json";
+  readonly kind: "json" | "csv";
   /** Never set. It tells the compiler the records' type. */
   readonly record?: T;
 }
 
 export interface TypeOptions<T> {
-  /** The schema of the results, which are then messages, or `RawJson`. */
+  /** The schema of the results, which are then messages, or `RawJson` or `RawCsv`. */
   resultType?: GenMessage<T & Message> | Unparsed<T>;
   types?: Types;
 }
@@ -74,6 +77,7 @@ export class CallTypes {
   readonly inputs: Map<string, DescMessage | string>;
   readonly outputs: Map<string, DescMessage>;
   readonly keepsJson: boolean;
+  readonly #wantsCsv: boolean;
   readonly #closures = new Set<Closure>();
   #isSent = false;
 
@@ -85,9 +89,10 @@ export class CallTypes {
     types?: Types;
   }) {
     this.keepsJson = resultType?.kind === "json";
+    this.#wantsCsv = resultType?.kind === "csv";
     this.inputs = new Map(Object.entries(types.tables ?? {}));
     this.outputs = new Map(Object.entries(types.outputs ?? {}));
-    if (resultType && resultType.kind !== "json") this.outputs.set("", resultType);
+    if (resultType?.kind === "message") this.outputs.set("", resultType);
     else if (this.outputs.size > 0)
       throw new TypeError("named outputs come as messages only if `resultType` is a schema");
     if (types.input) this.inputs.set("", types.input);
@@ -118,6 +123,7 @@ export class CallTypes {
   /** Adds the types to the job. No input can gain one after this. */
   sentWith(job: Job): Job {
     this.#isSent = true;
+    if (this.#wantsCsv) job.encoding = Encoding.CSV;
     if (this.inputs.size + this.#closures.size === 0) return job;
     const named = (types: Map<string, DescMessage | string>) =>
       [...types].filter(([name]) => name).map(([name, type]) => ({ name, type: nameOf(type) }));

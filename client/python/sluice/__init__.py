@@ -7,6 +7,7 @@
 from sluice._async_client import AsyncClient, AsyncResults, AsyncSession
 from sluice._client import Client, Results, Session
 from sluice._connection import Tls
+from sluice._csv import Csv
 from sluice._errors import (
     CheckError,
     DeadlineError,
@@ -27,6 +28,7 @@ __all__ = [
     "AsyncSession",
     "CheckError",
     "Client",
+    "Csv",
     "DeadlineError",
     "InputError",
     "LimitError",

@@ -5,6 +5,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Any, BinaryIO, ClassVar, Protocol
 
 from google.protobuf.message import Message
 
+from sluice._csv import Csv
 from sluice._errors import unfinished
 from sluice._json import dumps, dumps_plain, loads_lines
 from sluice._types import CallTypes
@@ -26,8 +28,8 @@ class Dataclass(Protocol):
 Record = dict[str, Any]
 # Bytes are a serialized message if their input has a type, and else a JSON text.
 Item = Mapping[str, Any] | Dataclass | Message | bytes
-# Those, or JSON text of any number of records: bytes or a file.
-Records = Iterable[Item] | bytes | bytearray | BinaryIO
+# Those, or JSON text of any number of records: bytes or a file. Or CSV.
+Records = Iterable[Item] | bytes | bytearray | BinaryIO | Csv
 Tables = Mapping[str, Records]
 # The name of one of the server's, a file's text or path, what the file would parse to, or typed.
 Pipeline = str | os.PathLike[str] | Mapping[str, Any] | Sequence[Any] | pipeline_pb2.Pipeline
@@ -139,7 +141,9 @@ def request_with(batch: record_pb2.Batch) -> Message:
 
 def peek(name: str, records: Records, types: CallTypes) -> Records:
     """Shows `types` the first record. It waits for that only if the call has some type."""
-    if name in types.inputs or isinstance(records, io.IOBase | bytes | bytearray | str | Mapping):
+    if isinstance(records, io.IOBase | bytes | bytearray | Csv | str | Mapping):
+        return records
+    if name in types.inputs:
         return records
     if isinstance(records, Sequence):
         types.see(name, records[0] if records else None)
@@ -151,11 +155,29 @@ def peek(name: str, records: Records, types: CallTypes) -> Records:
     return records
 
 
+def _csv_batches(name: str, csv: Csv) -> Iterator[record_pb2.Batch]:
+    content, origin = csv.content, ""
+    with ExitStack() as stack:
+        if isinstance(content, os.PathLike):
+            origin = os.fspath(content).encode(errors="replace").decode()
+            content = stack.enter_context(open(content, "rb"))
+        elif isinstance(content, bytes | bytearray):
+            content = io.BytesIO(content)
+        elif isinstance(content, str | io.TextIOBase):
+            raise TypeError("`Csv` takes bytes, a binary file or a `Path`")
+        while piece := content.read(BATCH_BYTES):
+            yield record_pb2.Batch(name=name, csv=piece, origin=origin, continues=True)
+    yield record_pb2.Batch(name=name, csv=b"")
+
+
 def batches(
     name: str, records: Records, types: CallTypes | None = None
 ) -> Iterator[record_pb2.Batch]:
     if isinstance(records, str | Mapping | Message):
         raise TypeError("records must be an iterable of dicts or messages, or JSON text as bytes")
+    if isinstance(records, Csv):
+        yield from _csv_batches(name, records)
+        return
     if isinstance(records, bytes | bytearray):
         records = io.BytesIO(records)
     if isinstance(records, io.RawIOBase | io.BufferedIOBase):
@@ -183,7 +205,8 @@ def data_set(
 def is_at_hand(records: Records, tables: Tables | None) -> bool:
     """Whether the inputs show their types at once, and never keep a call waiting."""
     inputs = [records, *(tables or {}).values()]
-    return all(isinstance(each, list | tuple | bytes | bytearray) for each in inputs)
+    contents = (each.content if isinstance(each, Csv) else each for each in inputs)
+    return all(isinstance(each, list | tuple | bytes | bytearray) for each in contents)
 
 
 def take_head(inputs: Iterator[record_pb2.Batch]) -> tuple[list[record_pb2.Batch], bool]:
@@ -201,7 +224,7 @@ def take_head(inputs: Iterator[record_pb2.Batch]) -> tuple[list[record_pb2.Batch
 class Result:
     """A data set's results: the main output, the named ones, and the account of every record."""
 
-    # Dicts, or else messages or JSON bytes, as the call's `result_type` says.
+    # Dicts, or else messages, JSON bytes or pieces of CSV, as the call's `result_type` says.
     records: list[Any] = field(default_factory=list)
     outputs: dict[str, list[Any]] = field(default_factory=dict)
     report: report_pb2.Report = field(default_factory=report_pb2.Report)
@@ -231,6 +254,8 @@ class Receiver:
             # An output whose type only the pipeline names stays serialized.
             parse = self._classes[batch.name].FromString if batch.name in self._classes else bytes
             return list(map(parse, batch.messages.messages))
+        if batch.HasField("csv"):
+            return [batch.csv]
         if self._keeps_json:
             return batch.json.split(b"\n")[:-1]
         lines = batch.json or b"\n".join(batch.documents.documents)

@@ -8,12 +8,13 @@ from typing import Any
 from google.protobuf.descriptor import FileDescriptor
 from google.protobuf.message import Message
 
+from sluice._csv import Csv
 from sluice.v1 import call_pb2, record_pb2
 
 # A generated class, or the full name of one of the server's own types.
 Type = type[Message] | str
-# A generated class, or `bytes` for each record's JSON, unparsed.
-ResultType = type[Message] | type[bytes]
+# A generated class, `bytes` for each record's JSON, unparsed, or `Csv`.
+ResultType = type[Message] | type[bytes] | type[Csv]
 
 
 @dataclass(frozen=True)
@@ -60,11 +61,12 @@ class CallTypes:
     def __init__(self, result_type: ResultType | None = None, types: Types | None = None):
         types = types or Types()
         self.keeps_json = result_type is bytes
+        self._wants_csv = result_type is Csv
         self.inputs = {**types.tables, **({"": types.input} if types.input else {})}
         self.outputs = dict(types.outputs)
-        if result_type and not issubclass(result_type, bytes):
+        if result_type and not issubclass(result_type, bytes | Csv):
             if not issubclass(result_type, Message):
-                raise TypeError("`result_type` must be a generated message class, or `bytes`")
+                raise TypeError("`result_type` must be a generated message class, `bytes` or `Csv`")
             self.outputs[""] = result_type
         elif types.outputs:
             raise TypeError("named outputs come as messages only if `result_type` is a message")
@@ -88,6 +90,8 @@ class CallTypes:
     def sent_with(self, job: call_pb2.Job) -> call_pb2.Job:
         """Adds the types to the job. No input can gain one after this."""
         self._is_sent = True
+        if self._wants_csv:
+            job.encoding = record_pb2.ENCODING_CSV
         if not (self or self._others):
             return job
         job.ClearField("types")

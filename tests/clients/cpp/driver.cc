@@ -96,6 +96,7 @@ absl::Status Show(const v1::Batch& batch) {
     std::cout << batch.name() << '\t' << text << '\n';
   };
   for (const auto line : absl::StrSplit(batch.json(), '\n', absl::SkipEmpty())) show(line);
+  for (const auto line : absl::StrSplit(batch.csv(), '\n', absl::SkipEmpty())) show(line);
   for (const std::string& document : batch.documents().documents()) show(document);
   if (!batch.has_messages()) return absl::OkStatus();
   std::vector<shop::v1::Invoice> invoices;
@@ -116,6 +117,8 @@ absl::Status ReadRecords(const Struct& request, const std::string& name, const s
     if (line == "fail") return absl::AbortedError("the source failed");
     if (Text(request, "form") == "text") {
       *batch.mutable_json() += line + "\n";
+    } else if (Text(request, "form") == "csv") {
+      *batch.mutable_csv() += line + "\n";
     } else if (!HasMessages(request) || !absl::Base64Unescape(line, &bytes)) {
       batch.mutable_documents()->add_documents(line);
     } else if (Message message; Text(request, "form") == "messages") {
@@ -125,10 +128,11 @@ absl::Status ReadRecords(const Struct& request, const std::string& name, const s
       client::AddMessage(bytes, batch);
     }
     if (++count % 256 != 0) continue;
-    batch.set_continues(batch.has_json());
+    batch.set_continues(batch.has_json() || batch.has_csv());
     if (absl::Status sent = sink(std::exchange(batch, empty)); !sent.ok()) return sent;
   }
   if (Text(request, "form") == "text") batch.mutable_json();
+  if (Text(request, "form") == "csv") batch.mutable_csv();
   return sink(std::move(batch));
 }
 
@@ -145,7 +149,7 @@ v1::Job JobOf(const Struct& request) {
   job.set_source(Text(request, "pipeline"));
   if (job.source().empty()) job.set_name(Text(request, "name"));
   job.set_params_json(Text(request, "params"));
-  job.set_encoding(v1::ENCODING_JSON);
+  job.set_encoding(Text(request, "results") == "csv" ? v1::ENCODING_CSV : v1::ENCODING_JSON);
   if (Text(request, "results") == "messages") client::SetOutputType<shop::v1::Invoice>(job);
   if (!HasMessages(request)) return job;
   client::SetInputType<shop::v1::Order>(job);

@@ -3,7 +3,16 @@ import { once } from "node:events";
 import { createReadStream, readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { fromBinary, isMessage, toBinary } from "@bufbuild/protobuf";
-import { Client, JsonNumber, parse, RawJson, SluiceError, stringify } from "sluice-client";
+import {
+  Client,
+  Csv,
+  JsonNumber,
+  parse,
+  RawCsv,
+  RawJson,
+  SluiceError,
+  stringify,
+} from "sluice-client";
 import { CustomerSchema, InvoiceSchema, OrderSchema } from "./shop_pb.js";
 
 class SourceError extends Error {}
@@ -38,14 +47,17 @@ async function* lazily(path, form, schema) {
   }
 }
 
-const recordsOf = (path, form, schema) =>
-  form === "text" ? readFileSync(path) : lazily(path, form, schema);
+function recordsOf(path, form, schema) {
+  if (form === "csv") return new Csv(createReadStream(path));
+  return form === "text" ? readFileSync(path) : lazily(path, form, schema);
+}
 
 async function show(record, name = "") {
   let text = record;
   if (isMessage(record)) text = Buffer.from(toBinary(InvoiceSchema, record)).toString("base64");
   else if (!Buffer.isBuffer(record)) text = stringify(record);
-  if (!process.stdout.write(`${name}\t${text}\n`)) await once(process.stdout, "drain");
+  for (const line of `${text}`.trimEnd().split("\n"))
+    if (!process.stdout.write(`${name}\t${line}\n`)) await once(process.stdout, "drain");
 }
 
 async function summary({ records, outputs, report }) {
@@ -63,7 +75,7 @@ async function call(request) {
   const options = {
     params: parse(request.params, parseNumber),
     tables: mapValues(request.tables, (path) => recordsOf(path, form, CustomerSchema)),
-    resultType: { json: RawJson, messages: InvoiceSchema }[request.results],
+    resultType: { json: RawJson, csv: RawCsv, messages: InvoiceSchema }[request.results],
     types: ["messages", "serialized"].includes(form) ? types : undefined,
     timeout: request.timeout_ms || undefined,
   };

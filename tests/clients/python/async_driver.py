@@ -21,7 +21,7 @@ async def call(client, sessions, request):
             return summary(await client.transform(records=records, **options_of(request)))
         case "stream":
             records = records_of(request)
-            source = records if isinstance(records, bytes) else each(records)
+            source = records if isinstance(records, bytes | sluice.Csv) else each(records)
             results = client.stream(records=source, **options_of(request))
             async for record in results:
                 driver.show(record)

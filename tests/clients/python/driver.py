@@ -12,6 +12,8 @@ import sluice
 from shop_pb2 import Customer, Invoice, Order
 from sluice._json import dumps
 
+RESULT_TYPES = {"json": bytes, "csv": sluice.Csv, "messages": Invoice}
+
 
 class SourceError(Exception):
     pass
@@ -44,6 +46,8 @@ def records_of(request, path=None, message=Order):
     path = path or request["input"]
     if request["form"] == "text":
         return Path(path).read_bytes()
+    if request["form"] == "csv":
+        return sluice.Csv(Path(path) if request["call"] == "stream" else Path(path).read_bytes())
     records = lazily(path, request["form"], message)
     return records if request["call"] == "stream" else list(records)
 
@@ -63,7 +67,7 @@ def options_of(request):
     types = sluice.Types(input=Order, tables=dict.fromkeys(request["tables"], Customer))
     return job_of(request) | {
         "tables": tables_of(request),
-        "result_type": {"json": bytes, "messages": Invoice}.get(request["results"]),
+        "result_type": RESULT_TYPES.get(request["results"]),
         "types": types if request["form"] in ("messages", "serialized") else None,
         "timeout": request["timeout_ms"] / 1000 or None,
     }
@@ -73,7 +77,8 @@ def show(record, name=""):
     if isinstance(record, Invoice):
         record = b64encode(record.SerializeToString())
     text = record if isinstance(record, bytes) else dumps(record)
-    sys.stdout.buffer.write(b"%s\t%s\n" % (name.encode(), text))
+    for line in text.splitlines():
+        sys.stdout.buffer.write(b"%s\t%s\n" % (name.encode(), line))
 
 
 def summary(result):

@@ -88,6 +88,8 @@ class Stream {
   virtual absl::Status Send(v1::Batch batch) = 0;
   // Sends a whole JSON text of any size, as the main input or as a table.
   absl::Status SendJson(absl::string_view json, const std::string& table = "");
+  // The same for a whole file of CSV.
+  absl::Status SendCsv(absl::string_view csv, const std::string& table = "");
   // The same for any number of messages, generated or serialized, of a type that the job names.
   template <MessageRange Messages>
   absl::Status SendMessages(Messages&& messages, const std::string& table = "") {
@@ -172,6 +174,9 @@ class Client {
 
 // The records of one output, as JSON Lines, if they came as `json` or `documents`.
 std::string JsonOf(const v1::TransformResponse& response, absl::string_view output = "");
+
+// The file of one output, if it came as `csv`.
+std::string CsvOf(const v1::TransformResponse& response, absl::string_view output = "");
 
 // The kind, step, position, line and column of a failure that the server explained.
 std::optional<v1::Problem> ProblemOf(const absl::Status& status);

@@ -61,6 +61,7 @@ func main() {
 	defer client.Close()
 	calls := map[string]func(request) (answer, error){
 		"json":     call[json.RawMessage],
+		"csv":      call[sluice.CSV],
 		"objects":  call[map[string]any],
 		"messages": call[*shop.Invoice],
 	}
@@ -101,11 +102,15 @@ func call[T any](r request) (answer, error) {
 
 	switch r.Call {
 	case "transform":
-		if r.Results != "json" {
+		if r.Results != "json" && r.Results != "csv" {
 			return showResult(sluice.Transform[T](ctx, client, pipeline, r.main(), options...))
 		}
 		var text bytes.Buffer
-		summary, err := client.TransformTo(ctx, &text, pipeline, r.main(), options...)
+		transformTo := client.TransformTo
+		if r.Results == "csv" {
+			transformTo = client.TransformToCSV
+		}
+		summary, err := transformTo(ctx, &text, pipeline, r.main(), options...)
 		if err != nil {
 			return nil, err
 		}
@@ -173,6 +178,11 @@ func input[M proto.Message](r request, path string) sluice.Input {
 		})
 	case "serialized":
 		return records(r, path, decode).WithType(prototype)
+	case "csv":
+		if r.Call == "stream" {
+			return sluice.FromCSVReader(must(os.Open(path)))
+		}
+		return sluice.FromCSV(must(os.ReadFile(path)))
 	}
 	if r.Call == "stream" {
 		return sluice.FromReader(must(os.Open(path)))
@@ -209,6 +219,11 @@ func records[T any](r request, path string, parse func([]byte) T) sluice.Input {
 func show(output string, record any) {
 	var text []byte
 	switch record := record.(type) {
+	case sluice.CSV:
+		for line := range bytes.Lines(record) {
+			fmt.Fprintf(out, "%s\t%s", output, line)
+		}
+		return
 	case json.RawMessage:
 		text = record
 	case proto.Message:

@@ -132,15 +132,15 @@ final class Driver {
       case "stream":
         return show(stream(job(request), main(request)));
       default:
-        return show(transform(job(request), main(request), request.results.equals("json")));
+        return show(transform(job(request), main(request), request.results.matches("json|csv")));
     }
   }
 
-  private Summary transform(SluiceJob<?> job, Input input, boolean asJson) throws IOException {
+  private Summary transform(SluiceJob<?> job, Input input, boolean asText) throws IOException {
     if (isAsync) {
       return client.transformAsync(job, input).join();
     }
-    if (!asJson) {
+    if (!asText) {
       return client.transform(job, input);
     }
     ByteArrayOutputStream text = new ByteArrayOutputStream();
@@ -171,6 +171,7 @@ final class Driver {
     }
     return switch (request.results) {
       case "json" -> job.results(ByteString.class).build();
+      case "csv" -> job.results(RecordType.csv()).build();
       case "messages" -> job.results(Shop.Invoice.class).build();
       default -> job.results(RecordType.maps()).build();
     };
@@ -194,6 +195,9 @@ final class Driver {
     boolean isLazy = request.call.equals("stream");
     if (request.form.equals("text")) {
       return isLazy ? Input.json(path) : Input.json(Files.readAllBytes(path));
+    }
+    if (request.form.equals("csv")) {
+      return isLazy ? Input.csv(path) : Input.csv(Files.readAllBytes(path));
     }
     Stream<Object> records =
         Files.newBufferedReader(path).lines().map(line -> parse(line, request.form, prototype));
@@ -221,10 +225,12 @@ final class Driver {
 
   private static void show(String output, Object record) {
     try {
-      OUT.write((output + "\t").getBytes(UTF_8));
       if (record instanceof ByteString text) {
-        text.writeTo(OUT);
-      } else if (record instanceof Message message) {
+        text.toStringUtf8().lines().forEach(line -> OUT.println(output + "\t" + line));
+        return;
+      }
+      OUT.write((output + "\t").getBytes(UTF_8));
+      if (record instanceof Message message) {
         OUT.write(Base64.getEncoder().encode(message.toByteArray()));
       } else {
         OUT.write(MAPPER.writeValueAsBytes(record));

@@ -3,6 +3,7 @@ package dev.sluice;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Descriptors.Descriptor;
 import com.google.protobuf.UnsafeByteOperations;
+import dev.sluice.TextSource.Format;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -38,7 +39,7 @@ public final class Input {
    */
   public static Input json(ByteString text) {
     Objects.requireNonNull(text);
-    return new Input(() -> TextSource.of(text), true, null);
+    return new Input(() -> TextSource.of(Format.JSON, text), true, null);
   }
 
   /** See {@link #json(ByteString)}. */
@@ -54,13 +55,36 @@ public final class Input {
   /** Like {@link #json(ByteString)}, for a text of any size. */
   public static Input json(InputStream text) {
     Objects.requireNonNull(text);
-    return new Input(() -> TextSource.of(text), false, null);
+    return new Input(() -> TextSource.of(Format.JSON, text), false, null);
   }
 
   /** Like {@link #json(ByteString)}, for a file of any size. */
   public static Input json(Path file) {
     Objects.requireNonNull(file);
-    return new Input(() -> TextSource.of(file), false, null);
+    return new Input(() -> TextSource.of(Format.JSON, file), false, null);
+  }
+
+  /** Returns the rows of a CSV file, which is read as the pipeline's {@code csv} options say. */
+  public static Input csv(ByteString text) {
+    Objects.requireNonNull(text);
+    return new Input(() -> TextSource.of(Format.CSV, text), true, null);
+  }
+
+  /** See {@link #csv(ByteString)}. */
+  public static Input csv(byte[] text) {
+    return csv(UnsafeByteOperations.unsafeWrap(text));
+  }
+
+  /** Like {@link #csv(ByteString)}, for a text of any size. */
+  public static Input csv(InputStream text) {
+    Objects.requireNonNull(text);
+    return new Input(() -> TextSource.of(Format.CSV, text), false, null);
+  }
+
+  /** Like {@link #csv(ByteString)}, for a file of any size. */
+  public static Input csv(Path file) {
+    Objects.requireNonNull(file);
+    return new Input(() -> TextSource.of(Format.CSV, file), false, null);
   }
 
   /**

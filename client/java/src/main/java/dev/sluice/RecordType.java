@@ -24,6 +24,8 @@ import java.util.function.Function;
  */
 public final class RecordType<T> {
   private static final RecordType<Map<String, Object>> MAPS = of(new TypeReference<>() {});
+  private static final RecordType<ByteString> CSV =
+      new RecordType<>(null, (batch, json, pieces) -> pieces.add(batch.getCsv()));
 
   private interface Decoder<T> {
     void decode(Batch batch, Json json, List<T> records) throws IOException;
@@ -76,6 +78,14 @@ public final class RecordType<T> {
   /** Reads maps, whose numbers are Integer, Long, BigInteger or BigDecimal. */
   public static RecordType<Map<String, Object>> maps() {
     return MAPS;
+  }
+
+  /**
+   * Gives the main output as CSV: pieces with whole rows, which together are one file that starts
+   * with its header.
+   */
+  public static RecordType<ByteString> csv() {
+    return CSV;
   }
 
   /** Gives serialized messages of that type, unparsed. */
@@ -135,7 +145,11 @@ public final class RecordType<T> {
         });
   }
 
-  /** Returns null for JSON. */
+  boolean isCsv() {
+    return this == CSV;
+  }
+
+  /** Returns null for JSON and CSV. */
   Descriptor descriptor() {
     return descriptor;
   }
@@ -144,6 +158,9 @@ public final class RecordType<T> {
   List<T> decode(Batch batch, long before, Json json) {
     String output =
         batch.getName().isEmpty() ? "the results" : "the output \"" + batch.getName() + "\"";
+    if (isCsv() && !batch.hasCsv()) {
+      throw new IllegalArgumentException(output + " did not come as CSV; only the results can");
+    }
     if (batch.hasMessages() != (descriptor != null)) {
       throw new IllegalArgumentException(
           batch.hasMessages()

@@ -91,8 +91,9 @@ public final class SluiceClient implements AutoCloseable {
   }
 
   /**
-   * Runs one data set of any size, and writes its results as JSON Lines, without parsing them. What
-   * it wrote is complete only if it returns. It neither flushes nor closes {@code out}.
+   * Runs one data set of any size, and writes its results as JSON Lines, without parsing them, or
+   * as CSV if the job asks for {@link RecordType#csv}. What it wrote is complete only if it
+   * returns. It neither flushes nor closes {@code out}.
    */
   public Summary transformTo(SluiceJob<?> job, Input input, OutputStream out) throws IOException {
     if (job.resultType().descriptor() != null) {
@@ -105,7 +106,7 @@ public final class SluiceClient implements AutoCloseable {
             connection.json(),
             batch -> {
               try {
-                batch.getJson().writeTo(out);
+                (batch.hasCsv() ? batch.getCsv() : batch.getJson()).writeTo(out);
               } catch (IOException e) {
                 throw new UncheckedIOException(e);
               }

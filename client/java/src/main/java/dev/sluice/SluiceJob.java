@@ -224,7 +224,8 @@ public final class SluiceJob<T> {
 
   /** Returns the protocol's job, for inputs of those types. The main input's name is empty. */
   Job toProto(Map<String, ProtoType> inputTypes, Json json) {
-    Job.Builder job = settings.pipeline.toBuilder().setEncoding(Encoding.ENCODING_JSON);
+    Job.Builder job = settings.pipeline.toBuilder();
+    job.setEncoding(settings.resultType.isCsv() ? Encoding.ENCODING_CSV : Encoding.ENCODING_JSON);
     if (!settings.params.isEmpty()) {
       job.setParamsJsonBytes(paramsJson(json));
     }

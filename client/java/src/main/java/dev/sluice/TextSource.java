@@ -9,10 +9,21 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** JSON text, cut at any byte. */
+/** JSON or CSV text, cut at any byte. */
 abstract class TextSource implements Source {
+  enum Format {
+    JSON,
+    CSV
+  }
+
+  private final Format format;
+
   /** Set with the last piece. */
   boolean isDone;
+
+  TextSource(Format format) {
+    this.format = format;
+  }
 
   abstract ByteString nextPiece() throws IOException;
 
@@ -23,14 +34,15 @@ abstract class TextSource implements Source {
     }
     try {
       ByteString piece = nextPiece();
-      return Batch.newBuilder().setName(target.name()).setJson(piece).setContinues(!isDone).build();
+      Batch.Builder batch = Batch.newBuilder().setName(target.name()).setContinues(!isDone);
+      return (format == Format.CSV ? batch.setCsv(piece) : batch.setJson(piece)).build();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  static Source of(ByteString text) {
-    return new TextSource() {
+  static Source of(Format format, ByteString text) {
+    return new TextSource(format) {
       private int start;
 
       @Override
@@ -44,14 +56,14 @@ abstract class TextSource implements Source {
     };
   }
 
-  static Source of(InputStream stream) {
-    return new OfStream(stream);
+  static Source of(Format format, InputStream stream) {
+    return new OfStream(format, stream);
   }
 
-  static Source of(Path file) {
+  static Source of(Format format, Path file) {
     try {
       InputStream stream = Files.newInputStream(file);
-      return new OfStream(stream) {
+      return new OfStream(format, stream) {
         @Override
         public void close() {
           try {
@@ -71,7 +83,8 @@ abstract class TextSource implements Source {
     private byte[] buffer = {};
     private int used;
 
-    OfStream(InputStream stream) {
+    OfStream(Format format, InputStream stream) {
+      super(format);
       this.stream = stream;
     }
 
