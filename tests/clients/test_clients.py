@@ -4,7 +4,7 @@ import shutil
 import subprocess
 
 import installed
-from harness import ROOT, SLUICE, Case, blocks
+from harness import PAGES, ROOT, SLUICE, Case, blocks, examples
 
 
 class ClientsTest(Case):
@@ -116,22 +116,37 @@ class ClientsTest(Case):
     def programs_in_the_docs(self, language, mark):
         """The manual's first block is a whole program, and any other is one or is part of one."""
         self.assertIn(mark, next(code for page, code in blocks(language) if page == "clients.md"))
-        programs = [code for _, code in blocks(language) if mark in code]
+        programs = [
+            example
+            for page in PAGES
+            for example in examples(page)
+            if example.language == language and mark in example.code
+        ]
+        whole = re.sub(r"\s", "", "".join(program.code for program in programs))
         for _, snippet in blocks(language):
-            self.assertIn(re.sub(r"\s", "", snippet), re.sub(r"\s", "", "".join(programs)))
+            self.assertIn(re.sub(r"\s", "", snippet), whole)
         return programs
 
+    def tutorials_server(self) -> str:
+        """The address of a server with the pipeline and the table that the tutorial gives it."""
+        for example in examples(ROOT / "docs/tutorial.md"):
+            if example.file:
+                self.write(example.file, example.code)
+        self.write("config/tables/customers.csv", (self.folder / "customers.csv").read_bytes())
+        return self.serve("--config", "config", listen="127.0.0.1:0").address
+
     def test_the_go_in_the_docs(self):
-        address = self.serve(listen="127.0.0.1:0").address
+        address = self.tutorials_server()
         for program in self.programs_in_the_docs("go", "package main"):
-            source = self.write("main.go", program)
+            source = self.write("main.go", program.code)
             installed.run("go", "build", "-o", self.folder / "main", source, cwd=installed.go())
-            self.output([self.folder / "main"], address)
+            self.assertEqual(self.output([self.folder / "main"], address), program.printed)
 
     def test_the_java_in_the_docs(self):
-        address = self.serve(listen="127.0.0.1:0").address
+        address = self.tutorials_server()
         for program in self.programs_in_the_docs("java", "class Main"):
-            self.output([*installed.java(), self.write("Main.java", program)], address)
+            command = [*installed.java(), self.write("Main.java", program.code)]
+            self.assertEqual(self.output(command, address), program.printed)
 
     def test_the_snippets_in_the_docs(self):
         address = self.serve(listen="127.0.0.1:0").address

@@ -15,6 +15,7 @@ from contextlib import closing
 from decimal import Decimal
 from pathlib import Path
 from types import SimpleNamespace
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SLUICE_BUILD", ROOT / "build"))
@@ -25,10 +26,30 @@ SANITIZED = "-fsanitize" in (BUILD / "CMakeCache.txt").read_text()
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
+class Example(NamedTuple):
+    """A fenced block of code in the manual."""
+
+    language: str
+    code: str
+    # The NAME, if the sentence before it is "Save … as `NAME`:".
+    file: str
+    # The content of a `text` block that comes straight after it.
+    printed: str
+
+
+def examples(page: Path) -> list[Example]:
+    saved = r"(?:Save [^`]* as `([^`]+)`:\n\n)?"
+    fenced = r"^```(\w+)\n(.*?)^```\n"
+    printed = r"(?:\n```text\n(.*?)^```\n)?"
+    found = re.findall(saved + fenced + printed, page.read_text(), re.M | re.S)
+    return [Example(language, code, file, text) for file, language, code, text in found]
+
+
 def blocks(language):
     for page in PAGES:
-        for block in re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S):
-            yield page.name, block
+        for example in examples(page):
+            if example.language == language:
+                yield page.name, example.code
 
 
 def tool(name):

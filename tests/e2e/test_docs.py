@@ -3,44 +3,62 @@
 import os
 import re
 import subprocess
+from pathlib import Path
 
-from harness import BUILD, PAGES, ROOT, Case, blocks
+from harness import BUILD, PAGES, ROOT, Case, Example, examples
 
 
 def without_times(text):
     return re.sub(r" +[\d.]+ ms| +time$| +-+$", "", text, flags=re.M)
 
 
-class DocsTest(Case):
-    def test_cases_pass_and_pipelines_are_valid(self):
-        for page, block in blocks("yaml"):
-            with self.subTest(page=page, block=block):
-                if re.search(r"^pipeline:", block, re.M):
-                    self.sluice("test", self.write("case.yaml", "- " + block.replace("\n", "\n  ")))
-                else:
-                    self.sluice(
-                        "test" if "pipeline:" in block else "check",
-                        self.write("example.yaml", block),
-                    )
+def prose_of(page: Path) -> str:
+    return re.sub(r"```.*?```", "", page.read_text(), flags=re.S)
 
-    def test_commands_print_what_is_shown(self):
-        (self.folder / "examples").symlink_to(ROOT / "examples")
+
+def anchors(page: Path) -> list[str]:
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.M)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+class DocsTest(Case):
+    def check_yaml(self, example: Example) -> None:
+        """A case must pass, and a pipeline must be valid."""
+        is_one_case = re.search(r"^pipeline:", example.code, re.M)
+        text = "- " + example.code.replace("\n", "\n  ") if is_one_case else example.code
+        self.sluice("test" if "pipeline:" in text else "check", self.write("example.yaml", text))
+
+    def check_console(self, example: Example) -> None:
+        """Each command must print what is shown."""
         environment = {**os.environ, "PATH": f"{BUILD}/bin:{os.environ['PATH']}"}
-        for page, block in blocks("console"):
-            for command, shown in re.findall(
-                r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block, re.M
-            ):
-                with self.subTest(page=page, command=command):
-                    result = subprocess.run(
-                        ["sh", "-c", command],
-                        cwd=self.folder,
-                        env=environment,
-                        encoding="utf-8",
-                        stdin=subprocess.DEVNULL,
-                        stdout=subprocess.PIPE,
-                        stderr=subprocess.STDOUT,
-                    )
-                    self.assertEqual(without_times(result.stdout), without_times(shown))
+        commands = re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", example.code, re.M)
+        for command, shown in commands:
+            result = subprocess.run(
+                ["sh", "-c", command],
+                cwd=self.folder,
+                env=environment,
+                encoding="utf-8",
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+            )
+            self.assertEqual(without_times(result.stdout), without_times(shown), command)
+
+    def test_the_examples_work_for_a_reader_who_follows_a_page(self) -> None:
+        self.maxDiff = None
+        top = self.folder
+        for page in PAGES:
+            self.folder = top / page.stem
+            self.folder.mkdir()
+            (self.folder / "examples").symlink_to(ROOT / "examples")
+            for example in examples(page):
+                with self.subTest(page=page.name, code=example.code):
+                    if example.file:
+                        self.write(example.file, example.code)
+                    if example.language == "yaml":
+                        self.check_yaml(example)
+                    if example.language == "console":
+                        self.check_console(example)
 
     def test_the_references_are_current(self):
         for name in ("steps", "functions"):
@@ -57,6 +75,10 @@ class DocsTest(Case):
 
     def test_links_lead_somewhere(self):
         for page in PAGES:
-            prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.S)
-            for target in re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", prose):
-                self.assertTrue((page.parent / target).exists(), f"{page.name} links to {target}")
+            prose = re.sub(r"`[^`\n]*`", "", prose_of(page))
+            for path, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", prose):
+                with self.subTest(page=page.name, link=f"{path}#{anchor}"):
+                    target = page.parent / path if path else page
+                    self.assertTrue(target.exists())
+                    if anchor:
+                        self.assertIn(anchor, anchors(target))

@@ -1,7 +1,7 @@
 """As much of the examples as can run without Docker or Kubernetes."""
 
 import yaml
-from harness import ROOT
+from harness import ROOT, blocks
 from mesh import MeshCase, manager_of
 
 CUSTOMERS = (ROOT / "examples/service/www/customers.json").read_text()
@@ -12,6 +12,11 @@ class ComposeTest(MeshCase):
     def test_the_manual_shows_what_comes_back(self):
         self.assertEqual(self.fetch(CUSTOMERS, path="/customers.json").body.decode(), SCRUBBED)
         self.assertIn(SCRUBBED, (ROOT / "docs/envoy.md").read_text())
+
+    def test_the_cookbook_quotes_the_configuration(self) -> None:
+        [quoted] = (code for page, code in blocks("yml") if page == "cookbook.md")
+        config = (ROOT / "deploy/envoy.yaml").read_text()
+        self.assertIn("".join(quoted.split()), "".join(config.split()))
 
     def test_a_route_can_do_without_sluice(self):
         self.start_sluice().stop()
