@@ -77,7 +77,7 @@ def show(record, name=""):
     if isinstance(record, Invoice):
         record = b64encode(record.SerializeToString())
     text = record if isinstance(record, bytes) else dumps(record)
-    for line in text.splitlines():
+    for line in text.removesuffix(b"\n").split(b"\n"):
         sys.stdout.buffer.write(b"%s\t%s\n" % (name.encode(), line))
 
 
