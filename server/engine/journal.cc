@@ -1,5 +1,8 @@
 #include "engine/journal.h"
 
+#include <ranges>
+
+#include "absl/container/inlined_vector.h"
 #include "base/status_macros.h"
 
 namespace sluice {
@@ -51,11 +54,23 @@ absl::Status Journal::HandOverIfFull() {
                                                                      : hand_over_();
 }
 
+// Only records that are as they were decoded can be looked at ahead.
+void Journal::Prefetch(size_t first, Lane& lane, size_t step) const {
+  absl::InlinedVector<Value, Lane::kPrefetchWindow> records;
+  for (const Event& event :
+       events_ | std::views::drop(first) | std::views::take(Lane::kPrefetchWindow)) {
+    if (event.record.value.is_object()) records.push_back(event.record.value);
+  }
+  lane.PrefetchResumed(step, records);
+}
+
 absl::Status Journal::Replay(Lane& lane, size_t step, const FieldSet& reads) {
   Evaluator& evaluator = lane.evaluator();
   const char* at = bytes_.data();
   auto bad = bad_records_.begin();
-  for (const Event& event : events_) {
+  const bool prefetches = lane.prefetches(step);
+  for (size_t number = 0; const Event& event : events_) {
+    if (prefetches && number++ % Lane::kPrefetchWindow == 0) Prefetch(number - 1, lane, step);
     const Arena::Scope scope(evaluator.arena());
     Record record = event.record;
     if (record.value.is_missing()) record.value = evaluator.Unpack(at, reads);

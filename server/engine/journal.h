@@ -41,6 +41,7 @@ class Journal final : public Outlet {
 
   Record Keep(Record record);
   absl::Status HandOverIfFull();
+  void Prefetch(size_t first, Lane& lane, size_t step) const;
 
   const Lane& lane_;
   const bool stops_at_errors_;

@@ -8,12 +8,6 @@
 #include "engine/link.h"
 
 namespace sluice {
-namespace {
-
-// How many records ahead a step is told of. Enough to overlap the waits for memory.
-constexpr size_t kPrefetchWindow = 32;
-
-}  // namespace
 
 // What a step sees of its lane.
 class Lane::StepLink final : public Link {
@@ -175,6 +169,11 @@ absl::Status Lane::FlushPending(size_t step) {
     RETURN_IF_ERROR(As(step, 0, [](Operator& own, Link& link) { return own.FlushPending(link); }));
   }
   return absl::OkStatus();
+}
+
+void Lane::PrefetchResumed(size_t step, std::span<const Value> records) {
+  const Arena::Scope scope(evaluator_.arena());
+  context_.operators[step]->Prefetch(records, links_[step]);
 }
 
 absl::Status Lane::Resume(size_t step, OutputId output, Record record) {

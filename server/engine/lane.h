@@ -51,6 +51,9 @@ struct DecodedMorsel {
 // its message.
 class Lane {
  public:
+  // How many records ahead a step is told of. Enough to overlap the waits for memory.
+  static constexpr size_t kPrefetchWindow = 32;
+
   // Where a morsel's records go.
   struct Route {
     Outlet* outlet;
@@ -83,10 +86,15 @@ class Lane {
   absl::Status FlushPending(size_t step);
 
   // These take up, just before `step`, what another lane's steps did.
+  void PrefetchResumed(size_t step, std::span<const Value> records);
   absl::Status Resume(size_t step, OutputId output, Record record);
   absl::Status Reject(size_t step, const std::string& label, Record record,
                       const RecordError& error);
   absl::Status RejectInput(const BadRecord& bad, int64_t position);
+
+  bool prefetches(size_t step) const {
+    return step < route_.stage_end && context_.steps[step].prefetches;
+  }
 
   // Frees what it keeps only for speed.
   void Shrink();

@@ -40,8 +40,10 @@ void PlanPrefetches(std::span<PlannedStep> steps) {
       part->path()->AddTo(field);
       return !field.Overlaps(written);
     };
-    step.prefetches = !step.traits.is_ordered && !step.traits.key.empty() &&
-                      std::ranges::all_of(step.traits.key, is_in_input);
+    const StepTraits& traits = step.traits;
+    const StepTraits::Key& key =
+        traits.is_ordered || !traits.prefetch_key.empty() ? traits.prefetch_key : traits.key;
+    step.prefetches = !key.empty() && std::ranges::all_of(key, is_in_input);
     if (step.traits.makes_new_records || step.traits.gathers) return;
     written.Add(step.traits.writes);
   }

@@ -34,6 +34,10 @@ class Diff final : public OrderedStep {
     return matcher_.RequireOneRowForEachKey(out);
   }
 
+  void Prefetch(std::span<const Value> records, Output& out) const override {
+    matcher_.Prefetch(records, out);
+  }
+
   absl::Status Push(Record input, Output& out) override {
     Evaluator& evaluator = out.evaluator();
     const Evaluator::Scratch key(evaluator);
@@ -140,6 +144,7 @@ std::unique_ptr<StepPlan> BuildDiff(const v1::DiffStep& step, StepBuilder& build
   }
   StepTraits& traits = builder.traits();
   traits.scope = StepTraits::Scope::kKeyed;
+  traits.prefetch_key = traits.key;
   traits.reads.AddAll();
   traits.writes.AddAll();
   traits.makes_new_records = true;

@@ -46,6 +46,9 @@ class CellName final : public Expr {
     return evaluator.Fail(absl::StrCat(name_->Is(value), ", and a field of `by` has that name"));
   }
 
+  // For prefetching, which only guesses that the name is text.
+  const Path* path() const override { return name_->path(); }
+
  private:
   // Equal numbers give one name.
   static absl::string_view Spelling(Value scalar, Arena& arena) {
@@ -324,6 +327,7 @@ std::unique_ptr<StepPlan> BuildSpread(const v1::SpreadStep& step, StepBuilder& b
   builder.ScopeBy({});
   StepTraits& traits = builder.traits();
   traits.gathers = traits.makes_new_records = true;
+  traits.prefetch_key = is_total ? settings.cell_key : settings.row_key;
   traits.writes.AddAll();
   return PlanOf(std::move(settings), NewSpread);
 }

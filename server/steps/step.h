@@ -51,6 +51,8 @@ class OrderedStep {
 
   virtual absl::Status Start(Output& /*out*/) { return absl::OkStatus(); }
   virtual absl::Status Push(Record record, Output& out) = 0;
+  // As in RecordStep, if its traits have a `prefetch_key`.
+  virtual void Prefetch(std::span<const Value> /*records*/, Output& /*out*/) const {}
   // Emits the records that were buffered to be processed as one batch.
   virtual absl::Status FlushPending(Output& /*out*/) { return absl::OkStatus(); }
   virtual absl::Status Finish(Output& /*out*/) { return absl::OkStatus(); }

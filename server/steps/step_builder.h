@@ -74,6 +74,8 @@ struct StepTraits {
   Key key;
   // For each part, unless it is the one order.
   std::vector<KeyOrder> key_orders;
+  // If set, what its Prefetch() reads. Otherwise that is `key`, and an ordered step has none.
+  Key prefetch_key;
   // That of its table's rows.
   Key table_key;
   // A key with a blank part equals no other.

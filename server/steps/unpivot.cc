@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <string>
 #include <utility>
@@ -32,7 +33,7 @@ class Unpivot final : public RecordStep {
     FieldList kept;
     FieldList turned;
     for (const Field& field : input.value.fields()) {
-      if (settings_.names.contains(field.name.text()) == settings_.lists_kept) {
+      if (IsListed(field.name.text()) == settings_.lists_kept) {
         kept.push_back(field);
       } else if (settings_.lists_kept) {
         turned.push_back(field);
@@ -63,9 +64,18 @@ class Unpivot final : public RecordStep {
   }
 
  private:
+  bool IsListed(absl::string_view name) const {
+    constexpr size_t kFew = 8;
+    if (settings_.listed.size() > kFew) return settings_.names.contains(name);
+    return std::ranges::any_of(settings_.listed, [&](const ExpectedField& field) {
+      return SameBytes(field.path.segments()[0].key.text(), name);
+    });
+  }
+
   static bool IsFree(const Path& path, absl::string_view setting, Value rest,
                      Evaluator& evaluator) {
-    const Value occupant = path.Read(rest, evaluator);
+    const Value name = path.only_name();
+    const Value occupant = name.is_text() ? rest.Find(name.text()) : path.Read(rest, evaluator);
     if (!occupant.is_missing() && !occupant.failed()) {
       evaluator.Fail(absl::StrCat("the record has a field ", Code(path.code()),
                                   " already; choose another with ", Code(setting)));

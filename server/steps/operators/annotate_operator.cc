@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <span>
 #include <utility>
+#include <vector>
 
+#include "base/prefetch.h"
 #include "base/status_macros.h"
 #include "record/key.h"
 #include "steps/operators/side_pass.h"
 #include "store/dictionary.h"
+#include "store/row_keys.h"
 #include "store/spool.h"
 
 namespace sluice {
@@ -15,8 +18,29 @@ namespace {
 
 // A record as it is held: its position, and three parts.
 struct HeldRecord {
+  // `inputs` are those of all the calls.
+  static absl::Status Add(Record record, absl::string_view key, const Totals& totals,
+                          const Value* inputs, Spool& records, Output& out) {
+    const Evaluator::Scratch part(out.evaluator());
+    for (const TotalCall& call : totals.calls()) {
+      if (call.is_positional()) Pack(*inputs, *part);
+      inputs += call.inputs.size();
+    }
+    const size_t input_bytes = part->size();
+    Pack(record.value, *part);
+    return records.Add(out.lane(), out.morsel(), [&](Buffer& entry) {
+      entry.AppendVarint(record.position);
+      entry.AppendPart(key);
+      entry.AppendPart(part->view().substr(0, input_bytes));
+      entry.AppendPart(part->view().substr(input_bytes));
+    });
+  }
+
   static Vector<HeldRecord> ReadAll(absl::string_view block) {
+    // Each record's size leads to the next, so they would be fetched one by one.
+    for (size_t at = 0; at < block.size(); at += 64) Prefetch(block.data() + at);
     Vector<HeldRecord> all;
+    all.reserve(block.size() / 64);
     for (const char* at = block.begin(); at != block.end();)
       all.push_back(
           {static_cast<int64_t>(ReadVarint(at)), ReadPart(at), ReadPart(at), ReadPart(at)});
@@ -70,14 +94,17 @@ class PositionalResults {
     if (is_reversed_) std::ranges::reverse(records);
     Buffer results;
     Vector<size_t> starts;
+    starts.reserve(records.size());
     ValueList inputs;
+    std::vector<size_t> places;
+    for (const TotalCall& call : totals.calls()) {
+      if (call.is_positional()) places.push_back(inputs.size());
+      inputs.resize(inputs.size() + call.inputs.size());
+    }
     for (const HeldRecord& record : records) {
       const Arena::Scope scope(out.arena());
-      inputs.clear();
       const char* at = record.inputs.data();
-      for (const TotalCall& call : totals.calls())
-        inputs.insert(inputs.end(), call.inputs.size(),
-                      call.is_positional() ? evaluator.Unpack(at) : Value());
+      for (const size_t place : places) inputs[place] = evaluator.Unpack(at);
       // No positional call has a record error.
       if (!running.Advance(record.key, inputs.data(), out)) return evaluator.aborted();
       starts.push_back(results.size());
@@ -110,24 +137,10 @@ class HoldAndTotal final : public TotalsStep {
   bool Read(Record record, std::span<const Value> key, Output& out,
             ValueList& inputs) const override {
     if (!TotalsStep::Read(record, key, out, inputs)) return false;
-    const Evaluator::Scratch part(out.evaluator());
-    absl::Status status = records_.Add(out.lane(), out.morsel(), [&](Buffer& entry) {
-      const auto end_part = [&] {
-        entry.AppendPart(part->view());
-        part->Clear();
-      };
-      entry.AppendVarint(record.position);
-      for (const Value value : key) AppendKey(value, *part);
-      end_part();
-      const Value* input = inputs.data();
-      for (const TotalCall& call : totals_.calls()) {
-        if (call.is_positional()) Pack(*input, *part);
-        input += call.inputs.size();
-      }
-      end_part();
-      Pack(record.value, *part);
-      end_part();
-    });
+    const Evaluator::Scratch bytes(out.evaluator());
+    for (const Value value : key) AppendKey(value, *bytes);
+    absl::Status status =
+        HeldRecord::Add(record, bytes->view(), totals_, inputs.data(), records_, out);
     if (status.ok()) return true;
     out.evaluator().Abort(std::move(status));
     return false;
@@ -176,7 +189,18 @@ class AnnotateOperator final : public Operator {
   absl::Status Start(Output& out) override {
     return CheckDistances(annotations_.totals, out.evaluator());
   }
-  absl::Status Push(Record record, Output& out) override { return groups_->Push(record, out); }
+  absl::Status Push(Record record, Output& out) override {
+    if (has_totals()) return groups_->Push(record, out);
+    // Then no group is needed.
+    const Evaluator::Scratch key(out.evaluator());
+    ValueList inputs;
+    const Totals& totals = annotations_.totals;
+    if (AppendKeys(annotations_.keys.parts(), record.value, out.evaluator(), *key) ==
+            KeyState::kFailed ||
+        !totals.Read(record, out, inputs))
+      return out.Reject(record);
+    return HeldRecord::Add(record, key->view(), totals, inputs.data(), records_, out);
+  }
   void Prefetch(std::span<const Value> records, Output& out) override {
     groups_->Prefetch(records, out);
   }
@@ -190,8 +214,9 @@ class AnnotateOperator final : public Operator {
     groups_ = nullptr;
     const Budget::Scope scope(context_.resources.budget);
     RETURN_IF_ERROR(IndexResults(out.arena()));
-    RETURN_IF_ERROR(back_.Compute(annotations_.totals, records_, out));
-    return ahead_.Compute(annotations_.totals, records_, out);
+    return RunSideBySide(2, context_, out, [this](size_t number, Output& side) {
+      return (number == 0 ? back_ : ahead_).Compute(annotations_.totals, records_, side);
+    });
   }
 
   size_t parts() const override { return records_.blocks(); }

@@ -15,6 +15,9 @@ class ChainedOperator final : public Operator {
       : first_(std::move(first)), second_(std::move(second)), context_(std::move(context)) {}
 
   absl::Status Push(Record record, Output& out) override { return first_->Push(record, out); }
+  void Prefetch(std::span<const Value> records, Output& out) override {
+    first_->Prefetch(records, out);
+  }
 
   absl::Status Finish(Output& out) override {
     RETURN_IF_ERROR(RunSidePass(*first_, context_, out, [this](Record record, Output& side) {

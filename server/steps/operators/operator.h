@@ -86,6 +86,9 @@ class OrderedOperator final : public Operator {
     const Budget::Scope scope(budget_);
     return step_.Push(record, out);
   }
+  void Prefetch(std::span<const Value> records, Output& out) override {
+    step_.Prefetch(records, out);
+  }
   absl::Status FlushPending(Output& out) override { return step_.FlushPending(out); }
   absl::Status Finish(Output& out) override { return step_.Finish(out); }
   bool Restart() override { return step_.Restart(); }

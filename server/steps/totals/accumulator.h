@@ -35,7 +35,7 @@ struct Share {
 // Gives a call's result after each of a key's records, which come in order. Immutable.
 //
 // `inputs` has a value for each of the call's, and those may be binary. If the call
-// takes_numbers(), its input is a number, null or missing.
+// takes_numbers(), its input is null, missing or a number, which is binary if it can be.
 class RunningTotal {
  public:
   static std::unique_ptr<const RunningTotal> For(const Share& share);

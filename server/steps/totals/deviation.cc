@@ -88,7 +88,7 @@ class Deviation final : public Reversible {
         squares_(share) {}
 
   bool Admits(Group /*group*/, const Value* inputs, Evaluator& evaluator) const override {
-    if (inputs->is_nullish() || inputs->is_binary() || ToBinary(*inputs).is_binary() ||
+    if (inputs->is_nullish() || inputs->is_binary() ||
         std::abs(Digits::Parse(inputs->text()).point) <= kFurthestPoint)
       return true;
     FailOutOfRange(evaluator);
@@ -154,7 +154,6 @@ class Deviation final : public Reversible {
   void Change(Group group, Value input, int sign, Arena& arena) const {
     if (input.is_nullish()) return;
     CountOf(group) += sign;
-    input = ToBinary(input);
     if (!input.is_binary()) return ChangeByLong(group, Digits::Parse(input.text()), sign, arena);
     const Sum::Int128 term = Sum::Int128{input.coefficient()} * sign;
     sum_.Add(group, Sum(term, input.exponent()));

@@ -28,42 +28,57 @@ class ExtremeFrame final : public Frame {
   bool Admits(Group /*group*/, const Value* inputs, Evaluator& evaluator) const override {
     const Value rank = inputs[rank_];
     if (rank.is_nullish() || rank.kind() == kind_ || is_empty()) return true;
-    if (is_full() && unbeaten_.back() == front()) return true;
+    if (is_full() && unbeaten_.back().place == front()) return true;
     FailAsUnlike(call_, kind_, rank.kind(), evaluator);
     return false;
   }
 
-  size_t bytes() const override { return Frame::bytes() + unbeaten_.capacity() * sizeof(Place); }
+  size_t bytes() const override {
+    return Frame::bytes() + unbeaten_.capacity() * sizeof(Candidate);
+  }
 
  private:
+  struct Candidate {
+    Place place;
+    // Its rank if that is a binary number, so that most comparisons need not read the row.
+    Value number;
+  };
+
+  bool Beats(Value rank, const Candidate& other, Evaluator& evaluator) const {
+    if (rank.is_binary() && other.number.is_binary()) [[likely]]
+      return CompareNumbers(rank, other.number) * Sign > 0;
+    return Compare(rank, Read(other.place, evaluator)[rank_]) * Sign > 0;
+  }
+
   bool is_empty() const { return oldest_ == unbeaten_.size(); }
 
   bool Enter(const Row& row, Output& out) override {
-    const Value rank = row.inputs[rank_];
+    Value rank = row.inputs[rank_];
     if (rank.is_nullish()) return true;
     if (rank.is_text()) out.observations().SeeOrdered(call_.probe, rank.text());
-    while (!is_empty() && Compare(rank, Read(unbeaten_.back(), out.evaluator())[rank_]) * Sign > 0)
-      unbeaten_.pop_back();
-    unbeaten_.push_back(row.place);
+    if (rank.is_number()) rank = ToBinary(rank);
+    while (!is_empty() && Beats(rank, unbeaten_.back(), out.evaluator())) unbeaten_.pop_back();
+    unbeaten_.push_back({row.place, rank.is_binary() ? rank : Value()});
     kind_ = rank.kind();
     return true;
   }
 
   void Leave(const Row& row, Output& /*out*/) override {
-    if (is_empty() || unbeaten_[oldest_] != row.place) return;
-    if (2 * ++oldest_ < unbeaten_.size()) return;
+    if (is_empty() || unbeaten_[oldest_].place != row.place) return;
+    constexpr size_t kWorthMoving = 8;
+    if (++oldest_ < kWorthMoving || 2 * oldest_ < unbeaten_.size()) return;
     unbeaten_.erase(unbeaten_.begin(), unbeaten_.begin() + static_cast<ptrdiff_t>(oldest_));
     oldest_ = 0;
   }
 
   Value Result(Group /*group*/, Evaluator& evaluator) override {
-    return is_empty() ? Value::Null() : Read(unbeaten_[oldest_], evaluator)[0].OrNull();
+    return is_empty() ? Value::Null() : Read(unbeaten_[oldest_].place, evaluator)[0].OrNull();
   }
 
   const TotalCall& call_;
   const size_t rank_;
   // Those before `oldest_` have left.
-  Vector<Place> unbeaten_;
+  Vector<Candidate> unbeaten_;
   size_t oldest_ = 0;
   Kind kind_ = Kind::kMissing;
 };

@@ -1,5 +1,7 @@
 #include "steps/totals/frame.h"
 
+#include <cstring>
+
 namespace sluice {
 
 Value Frame::Advance(Group group, const Value* inputs, Output& out) {
@@ -10,19 +12,18 @@ Value Frame::Advance(Group group, const Value* inputs, Output& out) {
     --size_;
     Leave({group, leaving.data(), oldest}, out);
   }
-  if (Enter({group, inputs, back()}, out) || length_ != kEndless) Enqueue(inputs, evaluator);
+  if (Enter({group, inputs, back()}, out) || length_ != kEndless) Enqueue(inputs);
   return Result(group, evaluator);
 }
 
-void Frame::Enqueue(const Value* inputs, Evaluator& evaluator) {
-  const Evaluator::Scratch row(evaluator);
-  for (size_t i = 0; i < width_; ++i) Pack(inputs[i], *row);
-  const size_t left = front_ - base_;
-  if (queue_.size() + row->size() > queue_.capacity() && 2 * left >= queue_.size()) {
-    queue_.erase(queue_.begin(), queue_.begin() + static_cast<ptrdiff_t>(left));
+void Frame::Enqueue(const Value* inputs) {
+  constexpr size_t kWorthMoving = 128;
+  if (const size_t left = front_ - base_; left >= kWorthMoving && 2 * left >= queue_.size()) {
+    std::memmove(queue_.data(), queue_.data() + left, queue_.size() - left);
+    queue_.Truncate(queue_.size() - left);
     base_ = front_;
   }
-  queue_.insert(queue_.end(), row->view().begin(), row->view().end());
+  for (size_t i = 0; i < width_; ++i) Pack(inputs[i], queue_);
   ++size_;
 }
 
@@ -36,7 +37,7 @@ Frame::Inputs Frame::ReadOn(Place& place, Evaluator& evaluator) const {
 }
 
 void Frame::Load(absl::string_view bytes, Group group, Output& out) {
-  queue_.assign(bytes.begin(), bytes.end());
+  queue_.Append(bytes);
   for (Place next = front_; next != back(); ++size_) {
     const Arena::Scope scope(out.arena());
     const Place place = next;

@@ -71,13 +71,13 @@ class Frame {
  private:
   static constexpr size_t kEmptyBytes = 192;
 
-  void Enqueue(const Value* inputs, Evaluator& evaluator);
+  void Enqueue(const Value* inputs);
 
   const size_t width_;
   const uint64_t length_;
   uint64_t size_ = 0;
   // Packed inputs. The first byte has the place `base_`, and those before `front_` have left.
-  Vector<char> queue_;
+  Buffer queue_;
   Place base_ = 0;
   Place front_ = 0;
 };

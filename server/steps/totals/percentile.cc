@@ -183,7 +183,7 @@ class Percentile final : public Accumulator {
 
   void Add(Group group, const Value* inputs, Output& out) const override {
     if (inputs->is_nullish()) return;
-    const Value number = ToBinary(*inputs);
+    const Value number = *inputs;
     OpenList& list = ListOf(group);
     if (!number.is_binary() || list.size + kMostNumberBytes > list.bytes.size()) [[unlikely]]
       CloseList(group, number, out);

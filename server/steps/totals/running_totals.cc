@@ -69,7 +69,6 @@ bool RunningTotals::Advance(absl::string_view key, const Value* inputs, Output& 
       return false;
   }
   ++group->size();
-  frame_bytes_ -= SpillableBytes(frames);
   // The record counts in every total, even if one of them has no result.
   bool has_results = true;
   for (size_t i = 0; i < parts.size(); ++i) {
@@ -79,18 +78,24 @@ bool RunningTotals::Advance(absl::string_view key, const Value* inputs, Output& 
     evaluator.totals()[parts[i].number] = result;
     has_results = has_results && !result.failed();
   }
-  frame_bytes_ += SpillableBytes(frames);
+  if (!frames.empty()) Measure(*group);
   return has_results;
 }
 
+void RunningTotals::Measure(Group group) {
+  const size_t bytes = SpillableBytes(FramesOf(group));
+  frame_bytes_ += bytes - std::exchange(group.state<RunningPlan::Header>().frame_bytes, bytes);
+}
+
 RunningTotals::Frames RunningTotals::FramesOf(Group group) {
-  return needs_frames_ ? Frames(frames_).subspan(group.state<size_t>(), plan_.parts().size())
+  return needs_frames_ ? Frames(frames_).subspan(group.state<RunningPlan::Header>().first_frame,
+                                                 plan_.parts().size())
                        : Frames();
 }
 
 void RunningTotals::AddFrames(Group group, absl::string_view note, Output& out) {
   if (!needs_frames_) return;
-  group.state<size_t>() = frames_.size();
+  group.state<RunningPlan::Header>() = {.first_frame = frames_.size()};
   if (auto large = large_frames_.extract(GroupCache::KeyOf(group))) {
     std::ranges::move(large.mapped(), std::back_inserter(frames_));
   } else {
@@ -101,7 +106,6 @@ void RunningTotals::AddFrames(Group group, absl::string_view note, Output& out) 
       if (frame != nullptr && !note.empty()) frame->Load(ReadPart(saved), group, out);
     }
   }
-  frame_bytes_ += SpillableBytes(FramesOf(group));
   needs_frames_ =
       std::ranges::any_of(FramesOf(group), [](const auto& frame) { return frame != nullptr; });
 }

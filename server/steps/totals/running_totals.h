@@ -24,6 +24,12 @@ class RunningPlan {
     size_t first_input;
   };
 
+  // What a group's state starts with. It means nothing once the group has left memory.
+  struct Header {
+    size_t first_frame;
+    size_t frame_bytes;
+  };
+
   // The totals cover the last `length` records of a key. `totals` must outlive it, but may move.
   RunningPlan(const Totals& totals, absl::FunctionRef<bool(const TotalCall&)> is_wanted,
               uint64_t length = Frame::kEndless);
@@ -34,8 +40,7 @@ class RunningPlan {
 
  private:
   std::vector<Part> parts_;
-  // The state starts with the place of the group's frames.
-  GroupShape shape_{.state_bytes = sizeof(size_t)};
+  GroupShape shape_{.state_bytes = sizeof(Header)};
   uint64_t length_;
 };
 
@@ -59,6 +64,7 @@ class RunningTotals {
   using Frames = std::span<std::unique_ptr<Frame>>;
 
   Frames FramesOf(Group group);
+  void Measure(Group group);
   // For a group that is new, or was brought back with that note.
   void AddFrames(Group group, absl::string_view note, Output& out);
   void WriteNote(Group group, Buffer& note);

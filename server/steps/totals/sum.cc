@@ -14,7 +14,8 @@ class AddUp final : public Reversible {
       : call_(share.call), sum_(share), count_offset_(IsMean ? share.TakeState<uint64_t>() : 0) {}
 
   bool Admits(Group /*group*/, const Value* inputs, Evaluator& evaluator) const override {
-    return inputs->is_nullish() || !AsResult(Decimal::Of(*inputs), evaluator).failed();
+    return inputs->is_nullish() || inputs->is_binary() ||
+           !AsResult(Decimal::Of(*inputs), evaluator).failed();
   }
 
   void Add(Group group, const Value* inputs, Output& /*out*/) const override {

@@ -45,7 +45,7 @@ bool Totals::Read(Record record, Output& out, ValueList& inputs) const {
       }
       if (!input.is_number() && call.takes_numbers() && !IsLeftOut(call, input, record, out))
         return false;
-      inputs.push_back(input);
+      inputs.push_back(call.takes_numbers() && input.is_number() ? ToBinary(input) : input);
     }
   }
   return true;
