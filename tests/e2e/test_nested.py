@@ -2,7 +2,7 @@
 
 import json
 
-from harness import Case
+from harness import Case, wait_for
 
 KEY = "0f3a9c1e5b7d2468ace013579bdf02468ace13579bdf0a1b2c3d4e5f60718293"
 
@@ -67,6 +67,23 @@ class SecretsTest(Case):
         self.shown("check", "filter: 'hmac_sha256(e, $salt.eu) > e'", default=f"{{eu: {KEY}}}")
         self.shown("check", "map: {set: {k: $salt, h: 'hmac_sha256(e, k)'}}")
         self.shown("check", f"""sort: 'hmac_sha256(e, "{KEY}")'""", default="1")
+
+    def test_a_server_neither_lists_nor_logs_it(self):
+        text = f"{{params: {{salt: {KEY}}}, steps: [map: {{set: {{h: '%s'}}}}]}}"
+        self.write("config/pipelines/hash.yaml", text % "hmac_sha256(e, $salt) + time($salt)")
+        server = self.serve("--config", "config", listen="127.0.0.1:0")
+        service = "sluice.v1.TransformService"
+        job = {"job": {"name": "hash"}}
+        answers = [
+            server.grpcurl(f"{service}/ListPipelines"),
+            server.grpcurl(f"{service}/Check", job),
+            server.grpcurl(f"{service}/Transform", {**job, "inputs": [{"structs": [{"e": "a"}]}]}),
+        ]
+        self.write("config/pipelines/hash.yaml", text % "hmac_sha256(e, $salt")
+        wait_for(lambda: "hash.yaml:1:" in server.log.read_text())
+        for answer in answers:
+            self.assertIn("(secret)", answer)
+        self.assertNotIn(KEY[:12], "".join(answers) + server.log.read_text())
 
     def test_a_mistake_on_its_line_hides_it(self):
         for steps in ("filtr: hmac_sha256", "filter: 'hmac_sha256(e'", "{hmac_sha256 ]"):

@@ -120,6 +120,10 @@ inline std::string AnyPipeline() {
                             ": sum(v), u", steps,
                             ": last(k)}}, join: {table: t, key: k, into: row}, "
                             "aggregate: {by: k, totals: {v: sum(v)}}]}"),
+               "each: {array: l, steps: [annotate: {by: k, set: {s: sum(v), n: next(v)}}, "
+               "annotate: {over: so_far, last: 2, set: {m: max(s)}}]}",
+               "each: {array: l, steps: [spread: {name: k, value: median(v)}, unpivot: {}]}",
+               "each: {array: l, steps: [diff: {table: u, key: v}]}",
                "select: {k: v, v: i, o: {l: l}}",
                "validate: {small: v < 40, keyed: k != 3}",
                "route: {rest: v > 40, low: i < 3}",

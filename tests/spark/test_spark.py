@@ -59,6 +59,15 @@ PIPELINES = {
           - append: customers
           - rewrite: {path: $..email, with: e => sha256(e)}
         """,
+    "reports": """
+        on_error: reject
+        steps:
+          - annotate: {by: customer, over: so_far, last: 3, set: {recent: sum(total)}}
+          - annotate: {by: day, set: {middle: median(recent), later: next(id)}}
+          - lookup: {table: customers, as_of: {time: day, table_time: customer}, value: name, into: name, on_missing: keep}
+          - unpivot: {fields: [recent, middle], name_into: measure}
+          - spread: {by: name, name: measure, value: stddev(value)}
+        """,
     "dedupe and sort": """
         - dedupe: {by: lower(email), keep: newest, time: day, audit: merged}
         - sort: [{key: day, descending: true}]
