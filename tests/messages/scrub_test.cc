@@ -58,6 +58,7 @@ TEST_F(Letters, AWildcardDropsThemOnlyWhereItSearches) {
   EXPECT_THAT(Show("Letter", answer.main()),
               ElementsAre(R"(email: "a" from { n: 1 99: 7 } to { n: 2 } to { n: 3 } 99: 7)"));
   EXPECT_THAT(answer.warnings(), HasSubstr("that their descriptors don't know"));
+  EXPECT_EQ(RunOn(Letter(), "map: {remove: 'to[0:].email'}").main(), answer.main());
 }
 
 TEST_F(Letters, APlainPathDropsNone) {

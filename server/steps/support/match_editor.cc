@@ -213,7 +213,7 @@ void MatchEditor::Add(const std::string& source, bool may_be_absent, StepBuilder
     const std::vector<Selector>& selectors = segment.selectors;
     searches =
         searches || segment.descends || std::ranges::any_of(selectors, [](const Selector& s) {
-          return s.type == Selector::Type::kWildcard || s.type == Selector::Type::kFilter;
+          return s.type != Selector::Type::kName && s.type != Selector::Type::kIndex;
         });
     const bool is_name = selectors.size() == 1 && selectors[0].type == Selector::Type::kName;
     stages_.push_back({&segment, is_name ? Value::PlainText(selectors[0].name) : Value(),
