@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
 #include "expr/fault.h"
@@ -153,6 +154,9 @@ std::string SuggestTotal(absl::string_view name) {
   for (const auto& [foreign, own] : kForeignNames) {
     if (name == foreign) return absl::StrCat("; did you mean ", Code(own), "?");
   }
+  if (name.size() == 3 && name[0] == 'p' && absl::ascii_isdigit(name[1]) &&
+      absl::ascii_isdigit(name[2]))
+    return absl::StrCat("; did you mean `percentile(x, ", name.substr(1), ")`?");
   std::vector<std::string> names;
   names.reserve(kTotalForms.size());
   for (const TotalForm& form : kTotalForms) names.emplace_back(form.name);

@@ -36,12 +36,42 @@ constexpr auto kForeignSteps = std::to_array<std::pair<absl::string_view, absl::
     {"assert", "validate: {qty is positive: qty > 0}"},
     {"union", "append: archive"},
     {"remove", "map: {remove: $..password}"},
+    {"mask", R"(rewrite: {path: $..card, with: 'c => "***"'})"},
+    {"redact", "map: {remove: $..password}"},
     {"set", "map: {set: {net: price * qty}}"},
     {"distinct", "dedupe: email"},
     {"unique", "dedupe: email"},
     {"unwind", "explode: lines"},
+    {"melt", "unpivot: {keep: id}"},
+    {"crosstab", "spread: {by: shop, name: month, value: sum(total)}"},
+    {"compare", "diff: {table: yesterday, key: id}"},
     {"total", "aggregate: {totals: {spent: sum(total)}}"},
     {"sum", "aggregate: {totals: {spent: sum(total)}}"},
+});
+
+// A field that people bring from SQL or from another step, and what to write for it.
+struct ForeignField {
+  absl::string_view message;
+  // As Plain() spells it.
+  absl::string_view name;
+  absl::string_view advice;
+};
+
+constexpr absl::string_view kUseSpread =
+    "for a cross-tab, write `spread: {by: shop, name: month, value: sum(total)}`";
+constexpr auto kForeignFields = std::to_array<ForeignField>({
+    {"AnnotateStep", "partitionby", "write `by`"},
+    {"AnnotateStep", "groupby", "write `by`"},
+    {"AnnotateStep", "orderby", "records are taken as they come, so put a `sort` before this step"},
+    {"AnnotateStep", "totals", "write `set`"},
+    {"AnnotateStep", "window", "for a moving total, write `over: so_far, last: 7`"},
+    {"AnnotateStep", "rows", "for a moving total, write `over: so_far, last: 7`"},
+    {"PivotStep", "by", kUseSpread},
+    {"PivotStep", "on", kUseSpread},
+    {"PivotStep", "index", kUseSpread},
+    {"PivotStep", "columns", kUseSpread},
+    {"PivotStep", "name", kUseSpread},
+    {"PivotStep", "value", kUseSpread},
 });
 
 std::string Plain(absl::string_view name) {
@@ -111,6 +141,10 @@ std::string ExplainUnknownField(const pb::Descriptor& type, absl::string_view na
   for (const auto& [foreign, form] : kForeignSteps) {
     if (is_step && Plain(name) == foreign)
       return absl::StrCat(unknown, "; write ", Code(form), " or the like");
+  }
+  for (const ForeignField& foreign : kForeignFields) {
+    if (type.name() == foreign.message && Plain(name) == foreign.name)
+      return absl::StrCat(unknown, "; ", foreign.advice);
   }
   if (!is_step && FindField(type, "steps") != nullptr && name != "name" &&
       FindField(*v1::Step::descriptor(), name) != nullptr)

@@ -51,3 +51,31 @@
   pipeline: [each: {array: l, steps: [filter: parent.t + 1 > 0]}]
   input: [{"t": 1, "l": [{}]}]
   error: ["did you mean `$parent.t`"]
+- name: "annotate: {partition_by: t, set: {n: count()}}"
+  pipeline: [annotate: {partition_by: t, set: {n: count()}}]
+  input: [{"t": 1}]
+  error: ["write `by`"]
+- name: "annotate: {order_by: t, set: {n: count()}}"
+  pipeline: [annotate: {order_by: t, set: {n: count()}}]
+  input: [{"t": 1}]
+  error: ["put a `sort` before"]
+- name: "annotate: {totals: {n: count()}}"
+  pipeline: [annotate: {totals: {n: count()}}]
+  input: [{"t": 1}]
+  error: ["write `set`"]
+- name: "pivot: {by: t, name: t, value: count()}"
+  pipeline: [pivot: {by: t, name: t, value: count()}]
+  input: [{"t": 1}]
+  error: ["`spread: {by"]
+- name: "aggregate: {totals: {n: p99(t)}}"
+  pipeline: [aggregate: {totals: {n: p99(t)}}]
+  input: [{"t": 1}]
+  error: ["`percentile(x, 99)`"]
+- name: a path where omit takes a name
+  pipeline: [select: {rest: 'omit($, "user.email")'}]
+  input: [{"user": {"email": "a@x.example"}}]
+  error: ["`user.email` is a path", "`remove`"]
+- name: a name with a dot in it is no path
+  pipeline: [select: {rest: 'omit($, "user.email", "user.phone")'}]
+  input: [{"user.email": "a@x.example", "user": {"id": 1}}]
+  output: [{"rest": {"user": {"id": 1}}}]

@@ -2,7 +2,10 @@
 #include <span>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "base/wording.h"
 #include "expr/call.h"
 #include "expr/function.h"
 #include "expr/json_path.h"
@@ -49,6 +52,13 @@ Value FromEntries(Call& call) {
   return call.Checked(Value::Object(MergeRepeatedNames(fields), call.arena()));
 }
 
+// Whether `name`, read as names between dots, leads to something in `object`.
+bool LeadsInto(Value object, absl::string_view name) {
+  if (!absl::StrContains(name, '.')) return false;
+  for (const absl::string_view part : absl::StrSplit(name, '.')) object = object.Find(part);
+  return !object.is_missing();
+}
+
 // The fields of the first argument that the others name, in their order. False if it failed.
 bool FindNamed(const Call& call, FieldList& found) {
   ValueList arguments;
@@ -60,7 +70,14 @@ bool FindNamed(const Call& call, FieldList& found) {
         call.Wrong(i, "a name, or an array of names", given);
         return false;
       }
-      if (const Field* field = call[0].FindField(name.text())) found.push_back(*field);
+      if (const Field* field = call[0].FindField(name.text())) {
+        found.push_back(*field);
+      } else if (LeadsInto(call[0], name.text())) {
+        // Otherwise `omit` would quietly leave what was meant to go.
+        call.Fail(absl::StrCat("takes names, but ", Code(name.text()),
+                               " is a path; for those, use `keep` or `remove` of the step `map`"));
+        return false;
+      }
     }
   }
   return true;
