@@ -35,7 +35,7 @@ foreach(file IN LISTS end_to_end)
 endforeach()
 
 if(SLUICE_FUZZ)
-  foreach(name json csv expression json_path pipeline typed messages)
+  foreach(name json csv expression json_path pipeline typed messages state)
     add_executable(fuzz_${name} fuzz/${name}.cc)
     target_include_directories(fuzz_${name} PRIVATE "${PROJECT_SOURCE_DIR}")
     target_link_libraries(fuzz_${name} PRIVATE sluice_engine)

@@ -9,6 +9,10 @@ namespace sluice {
 // A place in a text that may arrive in pieces. A line ends with LF, CRLF or CR.
 class Place {
  public:
+  Place() = default;
+  // The start of that line.
+  explicit Place(uint64_t line) : line_(line) {}
+
   uint64_t line() const { return line_; }
   // In characters.
   uint64_t column() const { return column_; }

@@ -30,21 +30,38 @@ std::string DescribeScope(const v1::StepSummary& step) {
   }
 }
 
+std::string DescribeState(const v1::StepSummary& step) {
+  switch (step.state()) {
+    case v1::STEP_STATE_BOUNDED:
+      return "bounded";
+    case v1::STEP_STATE_PER_KEY:
+      return "unbounded: grows with keys";
+    case v1::STEP_STATE_PER_RECORD:
+      return "unbounded: grows with records";
+    case v1::STEP_STATE_OPAQUE:
+      return "unknown, and can't be saved";
+    default:
+      return "none";
+  }
+}
+
 void AddInnerRows(const v1::StepSummary& outer, std::vector<std::vector<Cell>>& rows) {
   for (const v1::StepSummary& step : outer.steps()) {
     rows.push_back({{Printable(step.step())},
                     {step.gathers() ? "gathers" : "streams"},
-                    {DescribeScope(step) + ", within one array"}});
+                    {DescribeScope(step) + ", within one array"},
+                    {DescribeState(step)}});
     AddInnerRows(step, rows);
   }
 }
 
 std::string DescribePlan(const v1::CheckResponse& plan) {
-  std::vector<std::vector<Cell>> rows = {{{"step"}, {"runs"}, {"works on"}}};
+  std::vector<std::vector<Cell>> rows = {{{"step"}, {"runs"}, {"works on"}, {"state"}}};
   for (const v1::StepSummary& step : plan.steps()) {
     rows.push_back({{Printable(step.step())},
                     {step.gathers() ? "gathers" : "streams"},
-                    {DescribeScope(step)}});
+                    {DescribeScope(step)},
+                    {DescribeState(step)}});
     AddInnerRows(step, rows);
   }
   std::string text = FormatTable(rows);

@@ -53,6 +53,8 @@ struct RunOptions {
   std::string input_format;
   std::string format;
   std::string report;
+  std::string state;
+  bool flush = false;
   bool ledger = false;
   // `pipeline` is the name of one of the server's.
   bool named = false;

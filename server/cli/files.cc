@@ -171,6 +171,11 @@ absl::Status OutputFile::WriteAsIs(absl::string_view bytes) {
   return absl::OkStatus();
 }
 
+absl::Status OutputFile::Sync() {
+  if (temporary_.empty() || fsync(descriptor_) == 0) return absl::OkStatus();
+  return Trouble(ProblemKind::kInput, "write", path_);
+}
+
 absl::Status OutputFile::Commit() {
   if (temporary_.empty()) return absl::OkStatus();
   // Closing a copy reports what a network file system failed to write.

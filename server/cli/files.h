@@ -52,6 +52,8 @@ class OutputFile {
   absl::Status Write(absl::string_view bytes);
   // Comes after the last Write(), and before Commit().
   absl::Status End();
+  // Has the disk keep what was written, also through a crash. It follows End().
+  absl::Status Sync();
   absl::Status Commit();
 
  private:

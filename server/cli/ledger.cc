@@ -29,6 +29,7 @@ std::vector<Cell> RowOf(const v1::StepReport& step) {
   const double milliseconds =
       static_cast<double>(step.time().seconds()) * 1e3 + step.time().nanos() / 1e6;
   row.push_back({absl::StrFormat("%.1f ms", milliseconds), true});
+  if (step.held() > 0) row.push_back({absl::StrCat("holds ", step.held())});
   if (step.spilled_bytes() > 0)
     row.push_back({absl::StrCat("spilled ", (step.spilled_bytes() + kMiB - 1) / kMiB, " MiB")});
   return row;

@@ -228,6 +228,11 @@ CLI::App* AddRun(CLI::App& parent, RunOptions& options) {
   app.add_flag("--named", options.named, "PIPELINE is the name of one that the server has loaded");
   app.add_option("--trace", options.trace, "Show the first records after each step")
       ->type_name("N");
+  CLI::Option* state = app.add_option("--state", options.state,
+                                      "Go on from this file if it exists, and save the state there")
+                           ->type_name("FILE");
+  app.add_flag("--flush", options.flush, "With --state: end the data set, and remove the file")
+      ->needs(state);
   app.add_flag("--ledger", options.ledger, "Show the ledger even if standard error is no terminal");
   AddProtos(app, options.protos);
   AddTarget(app, options.target);

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <iostream>
 #include <map>
 #include <utility>
@@ -58,6 +59,7 @@ class Runner {
     job.set_trace(options_.trace);
     RETURN_IF_ERROR(ListInputs(plan));
     RETURN_IF_ERROR(OpenOutputs(plan, job));
+    RETURN_IF_ERROR(OpenState());
     RETURN_IF_ERROR(Call(std::move(job)));
 
     for (auto& [name, formatter] : formatters_) RETURN_IF_ERROR(formatter->End());
@@ -71,7 +73,7 @@ class Runner {
       RETURN_IF_ERROR(report_file_->Write(json));
     }
     for (const auto& file : files_) RETURN_IF_ERROR(file->End());
-    for (const auto& file : files_) RETURN_IF_ERROR(file->Commit());
+    RETURN_IF_ERROR(CommitFiles());
     if (options_.trace > 0) std::cerr << FormatTrace(report_);
     if (options_.ledger || isatty(STDERR_FILENO) != 0) std::cerr << "\n" << FormatLedger(report_);
     std::cerr << FormatWarnings(report_);
@@ -117,7 +119,7 @@ class Runner {
       v1::CsvFile& csv = *job.add_csv_outputs();
       csv.set_name(name);
       csv.set_tabs(FileName(path).is_tsv());
-      csv.set_input_is_one_file(options_.inputs.size() <= 1 &&
+      csv.set_input_is_one_file(options_.inputs.size() <= 1 && options_.state.empty() &&
                                 FormatOfInput(inputs_.back().value, options_.input_format) ==
                                     "csv");
     }
@@ -125,6 +127,33 @@ class Runner {
       ASSIGN_OR_RETURN(report_file_, OpenFile(options_.report));
     }
     return absl::OkStatus();
+  }
+
+  // The state's file comes last, so it is replaced only once the others are whole.
+  absl::Status OpenState() {
+    if (options_.state.empty()) return absl::OkStatus();
+    ASSIGN_OR_RETURN(state_file_, OpenFile(options_.state));
+    if (state_file_->target().empty()) return UsageError("--state needs a regular file");
+    for (const Assignment& input : inputs_) {
+      std::error_code ignored;
+      if (std::filesystem::equivalent(input.value, options_.state, ignored))
+        return UsageError("--state names one of the inputs");
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status CommitFiles() {
+    for (const auto& file : files_) {
+      if (state_file_ != nullptr) RETURN_IF_ERROR(file->Sync());
+    }
+    for (const auto& file : files_) {
+      if (file.get() != state_file_ || !options_.flush) RETURN_IF_ERROR(file->Commit());
+    }
+    std::error_code error;
+    if (options_.flush) std::filesystem::remove(state_file_->target(), error);
+    if (!error) return absl::OkStatus();
+    return absl::AbortedError(
+        absl::StrCat("can't remove ", Printable(options_.state), ": ", error.message()));
   }
 
   absl::StatusOr<OutputFile*> OpenFile(const std::string& path) {
@@ -149,12 +178,37 @@ class Runner {
             [this](v1::Report report) {
               report_ = std::move(report);
               return absl::OkStatus();
-            }};
+            },
+        .on_state = [this](const std::string& part) { return state_file_->Write(part); }};
     const std::unique_ptr<client::Stream> stream = client_.Open(std::move(job), handlers);
     Progress progress(isatty(STDERR_FILENO) != 0 &&
                       (options_.main_output != "-" || isatty(STDOUT_FILENO) == 0));
+    RETURN_IF_ERROR(Resume(*stream));
     for (const Assignment& input : inputs_) RETURN_IF_ERROR(Send(input, *stream, progress));
+    if (state_file_ != nullptr && !options_.flush) {
+      v1::Checkpoint checkpoint;
+      checkpoint.set_save(true);
+      checkpoint.set_ends_csv(true);
+      RETURN_IF_ERROR(stream->Checkpoint(std::move(checkpoint)));
+    }
     return stream->Finish();
+  }
+
+  absl::Status Resume(client::Stream& stream) const {
+    std::error_code error;
+    if (state_file_ == nullptr || (!std::filesystem::exists(options_.state, error) && !error))
+      return absl::OkStatus();
+    const auto send = [&](const std::string& part) { return stream.Resume(part); };
+    // An empty file is a state that was cut short, and no fresh start.
+    RETURN_IF_ERROR(send(""));
+    ASSIGN_OR_RETURN(const std::unique_ptr<InputFile> file, InputFile::Open(options_.state));
+    const std::unique_ptr<CompressionStream> packed = CompressionStream::Unpacking(options_.state);
+    for (bool more = true; more;) {
+      ASSIGN_OR_RETURN(const std::string piece, file->Read(kMiB));
+      more = !piece.empty();
+      RETURN_IF_ERROR(packed != nullptr ? packed->Add(piece, send) : send(piece));
+    }
+    return absl::OkStatus();
   }
 
   absl::Status Send(const Assignment& input, client::Stream& stream, Progress& progress) const {
@@ -195,6 +249,7 @@ class Runner {
   std::vector<std::unique_ptr<OutputFile>> files_;
   std::map<std::string, std::unique_ptr<Formatter>> formatters_;
   OutputFile* report_file_ = nullptr;
+  OutputFile* state_file_ = nullptr;
   v1::Report report_;
 };
 

@@ -32,11 +32,9 @@ class MixedDecoder final : public Decoder {
   MixedDecoder(const Limits& limits, InputType type) : limits_(limits), type_(std::move(type)) {}
 
   absl::Status Read(const Batch& batch, Chunks& chunks) override {
-    const Codec& codec = CodecOf(batch.encoding);
-    std::unique_ptr<Decoder>& decoder = decoders_[&codec - kCodecs.data()];
-    if (decoder == nullptr) decoder = codec.new_decoder(limits_, type_);
-    if (decoder.get() != current_) End(chunks);
-    current_ = decoder.get();
+    Decoder& decoder = DecoderOf(CodecOf(batch.encoding));
+    if (&decoder != current_) End(chunks);
+    current_ = &decoder;
     return current_->Read(batch, chunks);
   }
 
@@ -54,7 +52,25 @@ class MixedDecoder final : public Decoder {
     }
   }
 
+  void Note(InputProgress& progress) const override {
+    for (const std::unique_ptr<Decoder>& decoder : decoders_) {
+      if (decoder != nullptr) decoder->Note(progress);
+    }
+  }
+
+  void Resume(const InputProgress& progress) override {
+    for (const Codec& codec : kCodecs) {
+      if (codec.is_text) DecoderOf(codec).Resume(progress);
+    }
+  }
+
  private:
+  Decoder& DecoderOf(const Codec& codec) {
+    std::unique_ptr<Decoder>& decoder = decoders_[&codec - kCodecs.data()];
+    if (decoder == nullptr) decoder = codec.new_decoder(limits_, type_);
+    return *decoder;
+  }
+
   const Limits& limits_;
   const InputType type_;
   std::array<std::unique_ptr<Decoder>, kCodecs.size()> decoders_;

@@ -1,6 +1,8 @@
 // What a format of records is. Each has a folder here, and a line in codec.cc.
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -25,6 +27,17 @@ struct InputType {
   CsvReading csv;
 };
 
+// What the decoders of an input carry from one whole text to the next.
+struct InputProgress {
+  // JSON texts with one origin number their lines in one run.
+  std::string origin;
+  uint64_t line = 1;
+  // What CSV will warn of: declared columns that a header lacked, each with a hint, and rows.
+  std::map<std::string, std::string> absent_columns;
+  uint64_t empty_rows = 0;
+  uint64_t totals_rows = 0;
+};
+
 // Cuts the batches of one input into chunks. It runs on one thread, so it leaves all that it can to
 // the chunks.
 class Decoder {
@@ -40,6 +53,10 @@ class Decoder {
   virtual std::optional<std::vector<std::string>> fields() const { return std::nullopt; }
   // Adds what was suspect in the input, once all its chunks have been decoded.
   virtual void Warn(Warnings& /*warnings*/) const {}
+
+  // Between texts, fills in its share. Resume() has a new decoder go on from there.
+  virtual void Note(InputProgress& /*progress*/) const {}
+  virtual void Resume(const InputProgress& /*progress*/) {}
 };
 
 // Appends a record to a batch's content. If the format can't hold it exactly, it appends nothing,

@@ -55,6 +55,8 @@ class Transcoder final : public Decoder {
 
   std::optional<std::vector<std::string>> fields() const override { return inner_->fields(); }
   void Warn(Warnings& warnings) const override { inner_->Warn(warnings); }
+  void Note(InputProgress& progress) const override { inner_->Note(progress); }
+  void Resume(const InputProgress& progress) override { inner_->Resume(progress); }
 
  private:
   absl::Status ChooseConverter(absl::string_view start) {

@@ -36,25 +36,22 @@ StreamCall::~StreamCall() = default;
 absl::StatusOr<StreamCall::Pause> StreamCall::Resume() {
   absl::StatusOr<Pause> pause = Converse();
   if (pause.ok()) return pause;
+  const absl::Status failure = session_->Earliest(pause.status());
   // So that what comes before a failure doesn't depend on how the results were batched.
-  if (ProblemOf(pause.status()).kind != ProblemKind::kNone) session_->SendAll().IgnoreError();
+  if (ProblemOf(failure).kind != ProblemKind::kNone) session_->SendAll().IgnoreError();
   cancellation_.Cancel();
-  return pause;
+  return failure;
 }
 
 // Reads ahead while there is little to do, but never waits for input with a result in hand.
 absl::StatusOr<StreamCall::Pause> StreamCall::Converse() {
   do {
     if (!session_->has_enough_work() && conversation_.CanRead()) {
-      auto read = conversation_.Read();
-      // An error in what came earlier goes first.
-      if (!read.ok() && ProblemOf(read.status()).kind == ProblemKind::kInput)
-        RETURN_IF_ERROR(session_->Settle());
-      ASSIGN_OR_RETURN(auto request, std::move(read));
+      ASSIGN_OR_RETURN(auto request, conversation_.Read());
       if (phase_ == Phase::kAwaitsJob && !(request && request->message.has_job()))
         return Failure(ProblemKind::kOrder, "a stream must start with a `job`");
       if (!request) {
-        if (phase_ != Phase::kFlushed) RETURN_IF_ERROR(Flush(""));
+        RETURN_IF_ERROR(End());
         return Pause::kEnded;
       }
       RETURN_IF_ERROR(Take(*std::move(request)));
@@ -70,28 +67,45 @@ absl::StatusOr<StreamCall::Pause> StreamCall::Converse() {
 
 absl::Status StreamCall::Take(WithBatches<v1::StreamRequest> request) {
   v1::StreamRequest& message = request.message;
-  const size_t parts = request.batches.size() + (message.has_job() || message.has_flush() ? 1 : 0);
-  if (parts == 1 && phase_ == Phase::kAwaitsJob) {
-    phase_ = Phase::kStarted;
+  const bool has_other = message.message_case() != v1::StreamRequest::MESSAGE_NOT_SET;
+  if (request.batches.size() + (has_other ? 1 : 0) != 1) {
+    return Failure(ProblemKind::kOrder,
+                   "a message must have one `job`, `batch`, `flush`, `checkpoint` or `state`");
+  }
+  if (message.has_job()) {
+    if (std::exchange(phase_, Phase::kStarted) != Phase::kAwaitsJob)
+      return Failure(ProblemKind::kOrder, "a stream has only one `job`");
     return session_->Start(std::move(*message.mutable_job()));
   }
-  if (parts == 1 && message.has_flush()) return Flush(message.flush().id());
-  phase_ = Phase::kInDataSet;
-  const bool has_batch = parts == 1 && !request.batches.empty();
-  // An error in what came earlier goes first.
-  if (!has_batch || !request.batches.front().name.empty()) RETURN_IF_ERROR(session_->Settle());
-  if (has_batch) return session_->Add(request.batches.front());
-  if (parts > 1)
-    return Failure(ProblemKind::kOrder, "a message has more than one `job`, `batch` or `flush`");
-  return Failure(ProblemKind::kOrder, message.has_job() ? "a stream has only one `job`"
-                                                        : "a message has no `batch` or `flush`");
+  if (message.has_flush()) return Report(session_->Flush(), message.flush().id());
+  if (message.has_checkpoint()) {
+    const auto send = [this](absl::string_view part) { return conversation_.WriteState(part); };
+    return Report(session_->Checkpoint(message.checkpoint(), send), message.checkpoint().id());
+  }
+  if (message.has_state()) {
+    phase_ = Phase::kResuming;
+    return session_->AddState(message.state());
+  }
+  const Batch& batch = request.batches.front();
+  if (batch.name.empty() || phase_ != Phase::kResuming) phase_ = Phase::kInDataSet;
+  return session_->Add(batch);
 }
 
-absl::Status StreamCall::Flush(std::string id) {
-  phase_ = Phase::kFlushed;
-  ASSIGN_OR_RETURN(v1::Report report, session_->Flush());
-  report.set_id(std::move(id));
-  return conversation_.Write(std::move(report));
+// After a checkpoint, or the state of one, a flush would end windows that are not complete.
+absl::Status StreamCall::End() {
+  const bool is_paused = phase_ == Phase::kReported || phase_ == Phase::kResuming;
+  return is_paused ? session_->Leave() : Report(session_->Flush(), "");
+}
+
+absl::Status StreamCall::Report(absl::StatusOr<v1::Report> report, const std::string& id) {
+  RETURN_IF_ERROR(report.status());
+  phase_ = Phase::kReported;
+  report->set_id(id);
+  if (std::optional<v1::Report> resumed = session_->TakeResumedReport())
+    open_report_ = *std::move(resumed);
+  conversation_.Count(*report, open_report_);
+  open_report_ = report->open() ? *report : v1::Report();
+  return conversation_.Write(*std::move(report));
 }
 
 absl::StatusOr<WithBatches<v1::TransformResponse>> Transform(
@@ -112,8 +126,9 @@ absl::StatusOr<WithBatches<v1::TransformResponse>> Transform(
   });
   absl::StatusOr<v1::Report> report = RunWhole(session, std::move(request));
   if (!report.ok()) {
+    absl::Status failure = session.Earliest(report.status());
     cancellation.Cancel();
-    return report.status();
+    return failure;
   }
   *response.message.mutable_report() = *std::move(report);
   return response;

@@ -5,10 +5,12 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "base/cancellation.h"
 #include "codec/batch.h"
 #include "engine/engine.h"
@@ -36,7 +38,11 @@ class Conversation {
   virtual absl::StatusOr<std::optional<WithBatches<v1::StreamRequest>>> Read() = 0;
   // These may wait, as a WorkerPool::Blocking task, while the caller isn't reading.
   virtual absl::Status Write(Batch batch) = 0;
+  virtual absl::Status WriteState(absl::string_view part) = 0;
   virtual absl::Status Write(v1::Report report) = 0;
+
+  // Comes before each report is written, with the data set's report before it, which may be empty.
+  virtual void Count(const v1::Report& /*report*/, const v1::Report& /*earlier*/) {}
 };
 
 // A Stream call, which needs no thread while it waits for its caller. Used by one thread at a time,
@@ -55,21 +61,24 @@ class StreamCall {
   // Runs while there is input or work. Not to be called after a failure, or after the end.
   absl::StatusOr<Pause> Resume();
 
-  // Whether a data set is under way, and whether the last message was a flush.
-  bool is_in_data_set() const { return phase_ == Phase::kInDataSet; }
-  bool has_just_flushed() const { return phase_ == Phase::kFlushed; }
+  // Whether records have come that no report acknowledges, and whether the last message got one.
+  bool owes_report() const { return phase_ == Phase::kInDataSet; }
+  bool has_just_reported() const { return phase_ == Phase::kReported; }
 
  private:
-  enum class Phase : uint8_t { kAwaitsJob, kStarted, kInDataSet, kFlushed };
+  enum class Phase : uint8_t { kAwaitsJob, kStarted, kResuming, kInDataSet, kReported };
 
   absl::StatusOr<Pause> Converse();
   absl::Status Take(WithBatches<v1::StreamRequest> request);
-  absl::Status Flush(std::string id);
+  absl::Status End();
+  absl::Status Report(absl::StatusOr<v1::Report> report, const std::string& id);
 
   Conversation& conversation_;
   Cancellation& cancellation_;
   std::unique_ptr<Session> session_;
   Phase phase_ = Phase::kAwaitsJob;
+  // The last one, if the data set is still open.
+  v1::Report open_report_;
 };
 
 // Runs on the calling thread until it is over.

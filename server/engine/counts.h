@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -12,12 +13,20 @@
 
 namespace sluice {
 
+struct Plan;
+struct PlannedStep;
+
 // What one step did.
 struct StepCounts {
   struct Traced {
     uint64_t morsel;
     std::string json;
   };
+
+  // The inputs that have no fate yet.
+  uint64_t held() const;
+  // It keeps the first `most_traced` results.
+  void AddEarlier(const StepCounts& earlier, size_t most_traced);
 
   uint64_t in = 0;
   uint64_t out = 0;
@@ -40,5 +49,8 @@ struct Counts {
   std::vector<StepCounts> steps;
   Observations observations;
 };
+
+// Those of `steps` before any record.
+Counts NoCounts(const Plan& plan, std::span<const PlannedStep> steps);
 
 }  // namespace sluice

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,6 +13,8 @@
 #include "base/buffer.h"
 #include "codec/csv/options.h"
 #include "codec/csv/sheet.h"
+#include "state/state_reader.h"
+#include "state/state_writer.h"
 #include "store/record_store.h"
 
 namespace sluice {
@@ -34,15 +37,28 @@ class CsvOutput {
   // `sheet` wrote the `rows`.
   absl::Status Add(const Sheet& sheet, Buffer& rows);
 
-  // The rest comes after the last Add().
+  absl::Status Save(StateWriter& state);
+  // `output` is null if it is no longer CSV. It must be new.
+  static absl::Status Restore(StateReader& state, CsvOutput* output);
 
   // How many names in the header get a `'` so as not to be formulas.
   uint64_t FormulasInHeader() const;
+  // Ends the file. Any more rows start another.
   absl::Status Finish();
 
  private:
-  absl::Status Gather(const Sheet& sheet, absl::string_view rows);
-  absl::Status SendGathered(const char* outline, const char* first_row);
+  // Some rows that were gathered.
+  struct Piece {
+    bool has_short_rows;
+    // The numbers of its columns.
+    std::vector<size_t> columns;
+    absl::string_view rows;
+  };
+
+  absl::Status Gather(std::span<const std::string> names, bool has_short_rows,
+                      absl::string_view rows);
+  absl::Status ForEachGathered(absl::FunctionRef<absl::Status(const Piece&)> visit);
+  absl::Status SendGathered(const Piece& piece);
   absl::Status SendHeader();
   // `origins` is as for AppendRearranged().
   absl::Status SendRearranged(absl::string_view rows, std::span<const size_t> origins);
@@ -55,7 +71,7 @@ class CsvOutput {
   bool has_sent_header_ = false;
   // For each piece, its outline and then its rows. An outline says whether some rows are short, how
   // many columns there are and which, and the size of the rows.
-  RecordStore gathered_;
+  std::unique_ptr<RecordStore> gathered_;
   Buffer scratch_;
 };
 

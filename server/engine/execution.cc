@@ -12,10 +12,13 @@ namespace sluice {
 Execution::Execution(const Context& context, Outlet& outlet, Results* results)
     : context_(context),
       secrets_(context.plan.hmac_keys, context.params),
+      past_(context.resumed != nullptr ? *context.resumed : NoCounts(context.plan, context.steps)),
       operators_(NewOperators()),
       scheduler_({context.plan, context.steps, operators_, context.resources.limits,
                   context.resources.cancellation, context.params, context.trace, secrets_},
-                 context.resources.parallel, outlet, results) {}
+                 context.resources.parallel, outlet, results) {
+  scheduler_.SkipRecords(past_.records);
+}
 
 std::vector<std::unique_ptr<Operator>> Execution::NewOperators() {
   std::vector<std::unique_ptr<Operator>> operators;
@@ -33,12 +36,14 @@ std::vector<std::unique_ptr<Operator>> Execution::NewOperators() {
                         context_.scripts,
                         step.later_reads,
                         wanted,
-                        context_.records_before,
+                        context_.records_before + past_.steps[operators.size()].in,
                         Scheduler::LanesFor(resources.parallel)};
     std::unique_ptr<NestedSteps>& inner = inner_steps_.emplace_back();
     if (!step.inner.empty())
       inner = std::make_unique<NestedSteps>(step.inner, context, context_.trace);
     context.inner = inner.get();
+    if (step.traits.keeps_state() && !step.traits.tables.empty())
+      tracked_[&step].rows = context_.tables.at(*step.traits.tables.front());
     operators.push_back(step.plan->NewOperator(context));
   }
   return operators;
@@ -73,38 +78,63 @@ absl::Status Execution::Drain() {
   return Earliest(scheduler_.LaneAt(0).FlushPending(0));
 }
 
+absl::Status Execution::Checkpoint(std::optional<Nanos> clock) {
+  RETURN_IF_ERROR(RunQueued());
+  Lane& lane = scheduler_.LaneAt(0);
+  for (size_t step = 0; step < operators_.size(); ++step) {
+    if (!context_.steps[step].traits.is_ordered) continue;
+    RETURN_IF_ERROR(Earliest(lane.FlushPending(step)));
+    RETURN_IF_ERROR(Earliest(lane.Checkpoint(step, clock)));
+    KeepLogs(step);
+  }
+  return absl::OkStatus();
+}
+
+void Execution::KeepLogs(size_t step) {
+  std::vector<Findings::Log>& kept = past_.steps[step].logs;
+  for (Findings::Log& log : std::exchange(context_.findings.logs, {})) {
+    if (kept.size() < Findings::kMaxLogs) kept.push_back(std::move(log));
+  }
+}
+
 absl::StatusOr<Counts> Execution::Finish() {
   RETURN_IF_ERROR(RunQueued());
-  std::vector<std::vector<Findings::Log>> logs;
-  std::vector<uint64_t> omitted;
-  std::vector<std::vector<StepCounts>> inner(operators_.size());
   for (size_t step = 0; step < operators_.size(); ++step) {
     RETURN_IF_ERROR(Earliest(scheduler_.LaneAt(step).FlushPending(step)));
     RETURN_IF_ERROR(Earliest(scheduler_.LaneAt(step).Finish(step)));
     scheduler_.AddPartsOf(step);
     RETURN_IF_ERROR(RunQueued());
-    logs.push_back(std::exchange(context_.findings.logs, {}));
-    omitted.push_back(operators_[step]->omitted());
+    KeepLogs(step);
+    // The ledger reads as if the omitted results had been made, and then dropped.
+    if (const uint64_t omitted = operators_[step]->omitted(); omitted > 0) {
+      past_.steps[step].out += omitted;
+      past_.steps[step + 1].in += omitted;
+      past_.steps[step + 1].fates[static_cast<size_t>(Fate::kFiltered)] += omitted;
+    }
     // Later steps can use its memory.
     operators_[step] = nullptr;
-    if (const auto steps = std::move(inner_steps_[step])) inner[step] = steps->TakeCounts();
+    if (const auto inner = std::move(inner_steps_[step])) {
+      StepCounts own{.inner = inner->TakeCounts()};
+      own.AddEarlier(past_.steps[step], context_.trace);
+      past_.steps[step] = std::move(own);
+    }
   }
   workers_ = nullptr;
+  return Count();
+}
 
+Counts Execution::Count() {
   Counts counts = scheduler_.TakeCounts();
-  for (size_t step = 0; step < counts.steps.size(); ++step) {
+  for (size_t step = counts.steps.size(); step-- > 0;) {
     StepCounts& own = counts.steps[step];
-    // The ledger reads as if the omitted results had been made, and then dropped.
-    own.out += omitted[step];
-    if (step > 0) {
-      own.in = counts.steps[step - 1].out;
-      own.fates[static_cast<size_t>(Fate::kFiltered)] += omitted[step - 1];
-    }
-    own.logs = std::move(logs[step]);
-    own.inner = std::move(inner[step]);
+    if (step > 0) own.in = counts.steps[step - 1].out;
+    if (inner_steps_[step] != nullptr) own.inner = inner_steps_[step]->TakeCounts();
     own.peak_memory = budgets_[step].peak();
     own.spilled = budgets_[step].spilled();
+    own.AddEarlier(past_.steps[step], context_.trace);
   }
+  counts.observations.Merge(past_.observations);
+  counts.observations.Conclude();
   secrets_.Hide(counts);
   return counts;
 }

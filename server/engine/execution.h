@@ -2,11 +2,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "engine/counts.h"
@@ -39,6 +43,8 @@ class Execution {
     size_t trace = 0;
     // As in StepContext.
     uint64_t records_before = 0;
+    // What the steps had counted when the state was saved that they go on from, or null.
+    const Counts* resumed = nullptr;
   };
 
   // The last two are as for Scheduler.
@@ -57,11 +63,37 @@ class Execution {
   // After that, frees what is kept only for speed.
   void Shrink() { scheduler_.Shrink(); }
 
+  // Runs all of it, moves the steps' clocks to at least `clock`, and has them emit what is due.
+  absl::Status Checkpoint(std::optional<Nanos> clock);
+  // What the steps have counted so far, if nothing is queued.
+  Counts Count();
+
+  // These are in execution_state.cc. Restore() follows Start(), and the others a checkpoint.
+  absl::Status PreviewTotals(const StateTools& tools);
+  absl::Status Save(StateWriter& state);
+  absl::Status Restore(StateReader& state);
+  // Has the steps that keep no track of their tables' rows take those up as they now are.
+  absl::Status TakeUpTables();
+
   // Ends the input.
   absl::StatusOr<Counts> Finish();
 
  private:
+  // The table whose rows a step keeps track of, and its digest once that has been needed.
+  struct TrackedTable {
+    std::shared_ptr<const Table> rows;
+    std::string digest;
+  };
+  // Gets a step that keeps state, its operator, and its place in WithInnerSteps().
+  using StateVisitor =
+      absl::FunctionRef<absl::Status(const PlannedStep&, Operator&, size_t, Output&)>;
+
   std::vector<std::unique_ptr<Operator>> NewOperators();
+  // Moves what the step has just logged into `past_`.
+  void KeepLogs(size_t step);
+  absl::Status ForEachWithState(Evaluator& evaluator, StateVisitor visit);
+  // Empty unless the step keeps track of a table.
+  absl::StatusOr<std::string> DigestOfTable(const PlannedStep& step, Evaluator& evaluator);
   absl::Status RunQueued();
   // A step's failure gives way to any that later steps meet in the records before it, which they
   // may have buffered. So neither it nor the results before it depend on timing.
@@ -70,6 +102,9 @@ class Execution {
   const Context context_;
   script::Pool::Reservation workers_;
   const Secrets secrets_;
+  // What the lanes don't count, or no longer: a resumed state, logs, and steps that have finished.
+  Counts past_;
+  std::map<const PlannedStep*, TrackedTable> tracked_;
   std::vector<Budget> budgets_;
   // Null for a step that has none.
   std::vector<std::unique_ptr<NestedSteps>> inner_steps_;

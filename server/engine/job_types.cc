@@ -122,4 +122,11 @@ absl::Status JobTypes::Add(absl::string_view what, const std::string& name, Type
                               : Suggest(name, names));
 }
 
+const MessageType* JobTypes::Find(absl::string_view name) const {
+  for (const TypeSet* set : {sent_.get(), servers_.get()}) {
+    if (const MessageType* type = set == nullptr ? nullptr : set->FindType(name)) return type;
+  }
+  return nullptr;
+}
+
 }  // namespace sluice

@@ -38,6 +38,8 @@ class JobTypes {
   // The same by the name of a batch, which is empty for the main one.
   const MessageType* OfInput(const std::string& name) const;
   const MessageType* OfOutput(const std::string& name) const;
+  // Any type of the two sets, by its full name. Null if neither has it.
+  const MessageType* Find(absl::string_view name) const;
 
  private:
   // `what` is the setting, such as "types.input".

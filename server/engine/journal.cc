@@ -61,7 +61,7 @@ void Journal::Prefetch(size_t first, Lane& lane, size_t step) const {
        events_ | std::views::drop(first) | std::views::take(Lane::kPrefetchWindow)) {
     if (event.record.value.is_object()) records.push_back(event.record.value);
   }
-  lane.PrefetchResumed(step, records);
+  lane.PrefetchAt(step, records);
 }
 
 absl::Status Journal::Replay(Lane& lane, size_t step, const FieldSet& reads) {

@@ -5,6 +5,7 @@
 
 #include "expr/compiler.h"
 #include "expr/path.h"
+#include "expr/window_bounds.h"
 
 namespace sluice {
 namespace {
@@ -58,6 +59,7 @@ class FieldFollower {
 
   void Follow(const v1::AggregateStep& aggregate) {
     names.emplace();
+    if (aggregate.has_window()) names->assign(WindowBounds().begin(), WindowBounds().end());
     for (const v1::NamedExpression& key : aggregate.by())
       Add(key.name().empty() ? key.expression() : key.name());
     AddEach(aggregate.totals());

@@ -137,18 +137,27 @@ absl::Status Lane::RunDecoded(int64_t first_position) {
 }
 
 void Lane::Prefetch(std::span<const Value> records) {
-  const Arena::Scope scope(evaluator_.arena());
   for (size_t step = 0; step < route_.stage_end; ++step) {
     // It is of no use to a step that few records reach.
     if (context_.steps[step].prefetches &&
         (step == 0 || 2 * links_[step - 1].results() >= records_))
-      context_.operators[step]->Prefetch(records, links_[step]);
+      PrefetchAt(step, records);
   }
+}
+
+void Lane::PrefetchAt(size_t step, std::span<const Value> records) {
+  const Arena::Scope scope(evaluator_.arena());
+  context_.operators[step]->Prefetch(records, links_[step]);
 }
 
 absl::Status Lane::Start(size_t step) {
   stopwatch_.Attend();
   return As(step, 0, [](Operator& own, Link& link) { return own.Start(link); });
+}
+
+absl::Status Lane::Checkpoint(size_t step, std::optional<Nanos> clock) {
+  stopwatch_.Attend();
+  return As(step, 0, [&](Operator& own, Link& link) { return own.Checkpoint(clock, link); });
 }
 
 absl::Status Lane::Finish(size_t step) {
@@ -169,11 +178,6 @@ absl::Status Lane::FlushPending(size_t step) {
     RETURN_IF_ERROR(As(step, 0, [](Operator& own, Link& link) { return own.FlushPending(link); }));
   }
   return absl::OkStatus();
-}
-
-void Lane::PrefetchResumed(size_t step, std::span<const Value> records) {
-  const Arena::Scope scope(evaluator_.arena());
-  context_.operators[step]->Prefetch(records, links_[step]);
 }
 
 absl::Status Lane::Resume(size_t step, OutputId output, Record record) {

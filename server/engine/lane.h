@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -80,13 +81,14 @@ class Lane {
 
   // These call the operator's method of the same name.
   absl::Status Start(size_t step);
+  absl::Status Checkpoint(size_t step, std::optional<Nanos> clock);
   absl::Status Finish(size_t step);
   absl::Status EmitPart(size_t step, size_t part);
   // For `step` and the later ones of the stage.
   absl::Status FlushPending(size_t step);
 
   // These take up, just before `step`, what another lane's steps did.
-  void PrefetchResumed(size_t step, std::span<const Value> records);
+  void PrefetchAt(size_t step, std::span<const Value> records);
   absl::Status Resume(size_t step, OutputId output, Record record);
   absl::Status Reject(size_t step, const std::string& label, Record record,
                       const RecordError& error);

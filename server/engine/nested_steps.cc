@@ -57,10 +57,9 @@ class NestedSteps::Chain {
   }
 
   Value Run(Record parent, int64_t position, Value array, absl::string_view code) {
-    const absl::Cleanup restore = [this, outer = evaluator_.parent(),
-                                   group = evaluator_.group_position()] {
+    const absl::Cleanup restore = [this, outer = evaluator_.parent(), group = evaluator_.group()] {
       evaluator_.set_parent(outer);
-      evaluator_.set_group_position(group);
+      evaluator_.set_group(group);
     };
     evaluator_.set_parent(parent.value);
     code_ = code;
@@ -370,6 +369,13 @@ std::vector<StepCounts> NestedSteps::TakeCounts() const {
     if (shared_[step].inner != nullptr) own.inner = shared_[step].inner->TakeCounts();
   }
   return counts;
+}
+
+void NestedSteps::ListOperators(std::vector<Operator*>& operators) const {
+  for (const Shared& shared : shared_) {
+    operators.push_back(shared.for_all.get());
+    if (shared.inner != nullptr) shared.inner->ListOperators(operators);
+  }
 }
 
 }  // namespace sluice

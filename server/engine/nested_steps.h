@@ -30,7 +30,9 @@ class NestedSteps final : public InnerSteps {
   absl::Status Settle(Record parent, bool has_succeeded, Output& out) override;
   absl::Status Finish(Output& out) override;
 
-  // After that.
+  // Appends the operator for each of WithInnerSteps(), which is null if each array has its own.
+  void ListOperators(std::vector<Operator*>& operators) const;
+  // So far. No lane may be running.
   std::vector<StepCounts> TakeCounts() const;
 
  private:

@@ -1,7 +1,6 @@
 #include "engine/plan.h"
 
 #include <algorithm>
-#include <iterator>
 #include <map>
 #include <set>
 #include <utility>
@@ -136,6 +135,7 @@ class Planner {
       step.label = std::move(names.label);
       step.phrase = std::move(names.phrase);
       if (operation != nullptr) step.operation = operation->name();
+      step.message = &message;
       step.first_probe = parts_.probes.size();
       StepBuilder builder(parts_,
                           operation == nullptr
@@ -146,6 +146,9 @@ class Planner {
       if (step.plan == nullptr) builder.Refuse("the step has no operation");
       step.end_probe = parts_.probes.size();
       step.traits = std::move(builder.traits());
+      // What it keeps ends with the array.
+      if (outer != nullptr && !step.traits.outlasts_arrays)
+        step.traits.state = StepTraits::State::kNone;
       Collect(&message, step.phrase, step.label);
       for (const std::string* needed : step.traits.tables) NeedTable(*needed);
       step.inner = Steps(StepsInside(message), table, &step.traits, number + ".");
@@ -196,13 +199,17 @@ class Planner {
 
 }  // namespace
 
-std::vector<const PlannedStep*> WithInnerSteps(std::span<const PlannedStep> steps) {
-  std::vector<const PlannedStep*> all;
-  for (const PlannedStep& step : steps) {
-    all.push_back(&step);
-    std::ranges::copy(WithInnerSteps(step.inner), std::back_inserter(all));
-  }
-  return all;
+bool IsTableSource(const Plan& plan, const std::string& name) {
+  const auto read = [&](std::span<const PlannedStep> steps) {
+    return std::ranges::any_of(WithInnerSteps(steps), [&](const PlannedStep* step) {
+      return std::ranges::any_of(step->traits.tables,
+                                 [&](const auto* own) { return *own == name; });
+    });
+  };
+  return std::ranges::any_of(plan.steps, read, &PlannedStep::inner) ||
+         std::ranges::any_of(plan.tables, [&](const PlannedTable& table) {
+           return table.from == name || read(table.steps);
+         });
 }
 
 std::vector<Problem> CompilePlan(Plan& plan, const Source* source, const Limits& limits,

@@ -23,6 +23,7 @@ struct PlannedStep {
   std::string label;   // "2:map", for programs.
   std::string phrase;  // "step 2 (map)", for people.
   std::string operation;
+  const v1::Step* message = nullptr;
   StepTraits traits;
   std::shared_ptr<const StepPlan> plan;
   // Its share of Plan::probes.
@@ -40,8 +41,19 @@ struct PlannedStep {
   bool prefetches = false;
 };
 
-// Each step, followed by those inside it.
-std::vector<const PlannedStep*> WithInnerSteps(std::span<const PlannedStep> steps);
+// Each step, or its counts, followed by those inside it.
+template <typename Step>
+std::vector<Step*> WithInner(std::span<Step> steps) {
+  std::vector<Step*> all;
+  for (Step& step : steps) {
+    all.push_back(&step);
+    for (Step* inner : WithInner<Step>(step.inner)) all.push_back(inner);
+  }
+  return all;
+}
+inline std::vector<const PlannedStep*> WithInnerSteps(std::span<const PlannedStep> steps) {
+  return WithInner(steps);
+}
 
 struct PlannedTable {
   std::string name;
@@ -78,6 +90,9 @@ struct Plan {
   // About how much memory it takes.
   size_t footprint = 0;
 };
+
+// Whether the table is read as a whole: by one that the plan derives, or inside a step.
+bool IsTableSource(const Plan& plan, const std::string& name);
 
 // Compiles `plan.pipeline` into the rest of `plan`, and returns what is wrong with it. `source` is
 // what it was loaded from, or null.

@@ -27,17 +27,9 @@ v1::Scope ToProto(StepTraits::Scope scope) {
   return v1::SCOPE_GLOBAL;
 }
 
-bool IsTableSource(const Plan& plan, const std::string& name) {
-  const auto read = [&](std::span<const PlannedStep> steps) {
-    return std::ranges::any_of(WithInnerSteps(steps), [&](const PlannedStep* step) {
-      return std::ranges::any_of(step->traits.tables,
-                                 [&](const auto* own) { return *own == name; });
-    });
-  };
-  return std::ranges::any_of(plan.steps, read, &PlannedStep::inner) ||
-         std::ranges::any_of(plan.tables, [&](const PlannedTable& table) {
-           return table.from == name || read(table.steps);
-         });
+v1::StepState StateOf(const PlannedStep& step) {
+  if (step.results_wanted != UINT64_MAX) return v1::STEP_STATE_BOUNDED;
+  return static_cast<v1::StepState>(v1::STEP_STATE_NONE + static_cast<int>(step.traits.state));
 }
 
 // What stands for a secret default. Only its kind is true.
@@ -77,6 +69,7 @@ void DescribeStep(const PlannedStep& step, const Secrets& secrets, v1::StepSumma
   for (const Expr* part : step.traits.key)
     secrets.Hide(*summary.add_keys() = std::string(part->code()));
   summary.set_gathers(step.traits.gathers);
+  summary.set_state(StateOf(step));
   for (const PlannedStep& inner : step.inner) DescribeStep(inner, secrets, *summary.add_steps());
 }
 

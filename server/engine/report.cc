@@ -1,7 +1,6 @@
 #include "engine/report.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -30,8 +29,9 @@ void AddWarning(const PlannedStep& step, const std::string& summary, const std::
   warning.set_position(std::max<int64_t>(position, 0));
 }
 
-absl::Status ReportStep(const PlannedStep& step, const StepCounts& counts, v1::StepReport& report) {
-  if (std::accumulate(counts.fates.begin(), counts.fates.end(), uint64_t{0}) != counts.in) {
+absl::Status ReportStep(const PlannedStep& step, const StepCounts& counts, bool is_open,
+                        v1::StepReport& report) {
+  if (counts.held() > (is_open ? counts.in : 0)) {
     return absl::InternalError(
         absl::StrCat(step.phrase, ": the ledger doesn't balance, which is a fault in Sluice"));
   }
@@ -46,6 +46,7 @@ absl::Status ReportStep(const PlannedStep& step, const StepCounts& counts, v1::S
   report.set_unmatched(fate(Fate::kUnmatched));
   report.set_duplicates(fate(Fate::kDuplicate));
   report.set_rejected(fate(Fate::kRejected));
+  report.set_held(counts.held());
   const timespec time = absl::ToTimespec(absl::FromChrono(counts.time));
   report.mutable_time()->set_seconds(time.tv_sec);
   report.mutable_time()->set_nanos(static_cast<int32_t>(time.tv_nsec));
@@ -74,10 +75,10 @@ absl::Status ReportEach(const Plan& plan, std::span<const PlannedStep> steps,
                         google::protobuf::RepeatedPtrField<v1::StepReport>& entries,
                         v1::Report& report) {
   for (size_t i = 0; i < steps.size(); ++i) {
-    RETURN_IF_ERROR(ReportStep(steps[i], counts[i], *entries.Add()));
+    RETURN_IF_ERROR(ReportStep(steps[i], counts[i], report.open(), *entries.Add()));
     if (probes == ProbeReport::kWarnings) {
       ReportProbes(plan, steps[i], observations.entries(), report);
-    } else {
+    } else if (probes == ProbeReport::kSightings) {
       ReportSightings(steps[i], observations, report);
     }
     ReportWarnings(steps[i], counts[i].warnings, report);
@@ -137,19 +138,22 @@ void ReportTotals(const Findings& findings, v1::Report& report) {
   }
 }
 
+absl::Status CheckStrictly(const Plan& plan, const v1::Report& report) {
+  if (!plan.pipeline.strict() || report.warnings().empty()) return absl::OkStatus();
+  const v1::Warning& first = report.warnings(0);
+  return Failure(
+      {.kind = ProblemKind::kCheck,
+       .message = absl::StrCat("the pipeline is `strict`, and has ",
+                               Counted(report.warnings_size(), "warning"), ": ", first.step(),
+                               first.step().empty() ? "" : ": ", first.message()),
+       .step = first.step(),
+       .position = static_cast<int64_t>(first.position())});
+}
+
 absl::Status CheckReport(const BoundJob& job, const v1::Report& report, const Limits& limits,
                          const Cancellation& cancellation) {
   const Plan& plan = job.plan();
-  if (plan.pipeline.strict() && !report.warnings().empty()) {
-    const v1::Warning& first = report.warnings(0);
-    return Failure(
-        {.kind = ProblemKind::kCheck,
-         .message = absl::StrCat("the pipeline is `strict`, and has ",
-                                 Counted(report.warnings_size(), "warning"), ": ", first.step(),
-                                 first.step().empty() ? "" : ": ", first.message()),
-         .step = first.step(),
-         .position = static_cast<int64_t>(first.position())});
-  }
+  RETURN_IF_ERROR(CheckStrictly(plan, report));
   if (plan.checks.empty()) return absl::OkStatus();
   Evaluator evaluator(limits, cancellation, job.params());
   evaluator.observations() = Observations(plan.probes.size());

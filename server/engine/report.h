@@ -12,10 +12,11 @@
 namespace sluice {
 
 // What becomes of what probes saw. A shard sees only some records, so it can't judge them.
-enum class ProbeReport : uint8_t { kWarnings, kSightings };
+enum class ProbeReport : uint8_t { kWarnings, kSightings, kNothing };
 
 // Adds an entry for each of `steps`, and each inside them, to `entries`, and their warnings and
-// logs to `report`. It fails if a ledger doesn't balance, which is a fault in the step.
+// logs to `report`. Unless that is `open`, it fails if a step still holds inputs, which is a fault
+// in the step.
 absl::Status ReportSteps(const Plan& plan, std::span<const PlannedStep> steps, const Counts& counts,
                          ProbeReport probes,
                          google::protobuf::RepeatedPtrField<v1::StepReport>& entries,
@@ -31,6 +32,9 @@ void ReportLogs(const PlannedStep& step, const std::vector<Findings::Log>& logs,
                 v1::Report& report);
 
 void ReportTotals(const Findings& findings, v1::Report& report);
+
+// Fails if the plan is strict, and the report has a warning.
+absl::Status CheckStrictly(const Plan& plan, const v1::Report& report);
 
 // Fails unless the plan's checks hold for the report's totals, and a strict plan has no warning.
 absl::Status CheckReport(const BoundJob& job, const v1::Report& report, const Limits& limits,

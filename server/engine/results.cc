@@ -56,9 +56,10 @@ std::vector<OutputFormat> Results::Open(const JobTypes& types, const Settings& s
       if (name.empty() && !options.columns) options.columns = KnownFields(plan_, limits_);
       if (name.empty() && has_file) input_is_one_file_ = file->input_is_one_file();
       // Only a shard needs to know how many records a batch has.
-      channels_[output].csv = std::make_unique<CsvOutput>(
-          std::move(options), resources,
-          [this, output](Buffer& rows) { return Queue(output, rows, /*records=*/0); });
+      if (channels_[output].csv == nullptr)
+        channels_[output].csv = std::make_unique<CsvOutput>(
+            std::move(options), resources,
+            [this, output](Buffer& rows) { return Queue(output, rows, /*records=*/0); });
       formats.push_back({&CodecOf(v1::ENCODING_CSV), nullptr, &channels_[output].csv->options()});
     } else if (settings.encoding == v1::ENCODING_MESSAGES) {
       const MessageType* type = types.OfOutput(name);
@@ -76,6 +77,11 @@ void Results::BeginInput(const Decoder& decoder) {
   if (!input_is_one_file_) return;
   if (auto fields = KnownFields(plan_, limits_, decoder.fields()))
     channels_.front().csv->SetColumns(*std::move(fields));
+}
+
+void Results::Reopen(const JobTypes& types, const Settings& settings, const Resources& resources) {
+  // Writers point into the list.
+  std::ranges::copy(Open(types, settings, resources), formats_.begin());
 }
 
 absl::Status Results::Append(EncodedPiece& piece) {
@@ -133,19 +139,22 @@ absl::Status Results::AddWarnings(v1::Report& report) {
          " that the descriptors don't know could not be written, since only a message of the same "
          "type can hold such fields; use newer descriptors, or drop them with `keep`",
          report);
+  Incidents formulas = formulas_;
   for (const Channel& channel : channels_) {
-    if (channel.csv != nullptr) formulas_.Add({channel.csv->FormulasInHeader()});
+    if (channel.csv != nullptr) formulas.Add({channel.csv->FormulasInHeader()});
   }
-  WarnOf(formulas_, "cell",
+  WarnOf(formulas, "cell",
          " got a `'` in front, or a spreadsheet would run the text as a formula; for the exact "
          "text, set `csv.output.formulas` to `keep`",
          report);
   return absl::OkStatus();
 }
 
-absl::Status Results::Finish() {
+absl::Status Results::EndFiles() {
   for (const Channel& channel : channels_) {
-    if (channel.csv != nullptr) RETURN_IF_ERROR(channel.csv->Finish());
+    if (channel.csv == nullptr) continue;
+    formulas_.Add({channel.csv->FormulasInHeader()});
+    RETURN_IF_ERROR(channel.csv->Finish());
   }
   return SendAll();
 }
@@ -161,6 +170,41 @@ void Results::FillIn(v1::Report& report) const {
     output.set_name(plan_.outputs[i]);
     output.set_records(channels_[i].records);
   }
+}
+
+absl::Status Results::Save(StateWriter& state) {
+  state.WriteNumber(rejected_input_);
+  state.WriteNumber(rejected_output_);
+  for (const Incidents& incidents : {lost_, formulas_}) {
+    state.WriteNumber(incidents.count);
+    state.WritePosition(incidents.position);
+  }
+  for (size_t output = 0; output < channels_.size(); ++output) {
+    const Channel& channel = channels_[output];
+    state.BeginItem();
+    state.WriteBytes(plan_.outputs[output]);
+    state.WriteNumber(channel.records);
+    state.WriteFlag(channel.csv != nullptr);
+    if (channel.csv != nullptr) RETURN_IF_ERROR(channel.csv->Save(state));
+  }
+  state.EndList();
+  return state.status();
+}
+
+absl::Status Results::Restore(StateReader& state) {
+  rejected_input_ += state.ReadNumber();
+  rejected_output_ += state.ReadNumber();
+  for (Incidents* incidents : {&lost_, &formulas_})
+    incidents->Add({state.ReadNumber(), state.ReadPosition()});
+  while (state.NextItem()) {
+    const size_t output =
+        std::ranges::find(plan_.outputs, state.ReadText()) - plan_.outputs.begin();
+    Channel gone;
+    Channel& channel = output < channels_.size() ? channels_[output] : gone;
+    channel.records += state.ReadNumber();
+    if (state.ReadFlag()) RETURN_IF_ERROR(CsvOutput::Restore(state, channel.csv.get()));
+  }
+  return state.status();
 }
 
 }  // namespace sluice

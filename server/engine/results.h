@@ -43,10 +43,17 @@ class Results {
   // Sends the batches that are not full yet.
   absl::Status SendAll();
 
-  // These come after the last record, in this order.
+  // For an `encoding` that was not known at first. The main output must have had no record.
+  void Reopen(const JobTypes& types, const Settings& settings, const Resources& resources);
+
+  // These come after the last record, or at a checkpoint, in this order.
   absl::Status AddWarnings(v1::Report& report);
-  absl::Status Finish();
+  absl::Status EndFiles();
   void FillIn(v1::Report& report) const;
+
+  // Its counts, and CSV that waits for its header. Save() follows SendAll().
+  absl::Status Save(StateWriter& state);
+  absl::Status Restore(StateReader& state);
 
  private:
   struct Channel {
@@ -71,8 +78,8 @@ class Results {
   const Plan& plan_;
   const Limits& limits_;
   bool input_is_one_file_ = false;
-  std::vector<Channel> channels_;            // By OutputId.
-  const std::vector<OutputFormat> formats_;  // By OutputId.
+  std::vector<Channel> channels_;      // By OutputId.
+  std::vector<OutputFormat> formats_;  // By OutputId.
   const Sender send_;
   ResultWriter writer_;
   uint64_t rejected_input_ = 0;

@@ -290,7 +290,6 @@ Counts Scheduler::TakeCounts() {
                 Observations(context_.plan.probes.size())};
   own_lane_.AddCountsTo(counts);
   for (const auto& lane : idle_lanes_) lane->AddCountsTo(counts);
-  counts.observations.Conclude();
   for (StepCounts& step : counts.steps) {
     std::ranges::stable_sort(step.trace, {}, &StepCounts::Traced::morsel);
     step.trace.resize(std::min(step.trace.size(), context_.trace));

@@ -36,6 +36,8 @@ class Scheduler {
   // Waits for the helpers that are running.
   ~Scheduler();
 
+  // Has positions go on after so many records. It comes before the first Add().
+  void SkipRecords(int64_t records) { records_ = records; }
   // Queues the next part of the first stage's input.
   absl::Status Add(Chunks chunks);
   // Queues what `step` has gathered, which starts the next stage. Nothing else may be queued.
@@ -57,6 +59,7 @@ class Scheduler {
   Lane& LaneAt(size_t step);
   // Frees what is kept only for speed.
   void Shrink();
+  // So far. Its observations are not concluded.
   Counts TakeCounts();
 
  private:

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
+#include "engine/data_set.h"
 #include "engine/derived_table.h"
 #include "engine/report.h"
 #include "engine/touched_fields.h"
@@ -35,16 +36,6 @@ absl::Status RefuseCsvInShard(const v1::Job& request, const BoundJob& job) {
 }
 
 }  // namespace
-
-struct Session::DataSet {
-  Results results;
-  Outlet* outlet = &results.writer();
-  std::unique_ptr<Decoder> decoder;
-  Findings findings;
-  v1::Report report;
-  std::optional<Execution> execution;
-  bool has_begun = false;
-};
 
 Session::Session(Engine& engine, const Cancellation& cancellation, Sender send)
     : engine_(engine),
@@ -76,10 +67,17 @@ Execution::Context Session::ContextFor(std::span<const PlannedStep> steps, Findi
           std::min<size_t>(request_.trace(), kMaxTraced / plan.step_count)};
 }
 
-template <typename Work>
-auto Session::Guarded(Work work) {
-  const Budget::Scope scope(working_budget_);
-  return CatchOutOfMemory(work);
+absl::Status Session::Run(absl::FunctionRef<absl::Status()> work) {
+  absl::Status status = Guarded(work);
+  has_failed_ = has_failed_ || !status.ok();
+  return status;
+}
+
+absl::Status Session::Earliest(const absl::Status& failure) {
+  const ProblemKind kind = ProblemOf(failure).kind;
+  if (!has_failed_ && (kind == ProblemKind::kInput || kind == ProblemKind::kOrder))
+    RETURN_IF_ERROR(Settle());
+  return failure;
 }
 
 absl::Status Session::Explained(const absl::Status& status) const {
@@ -121,16 +119,21 @@ void Session::ReleaseSnapshot() {
 void Session::DefaultToEncodingOf(const Batch& batch) {
   // A table of CSV tells nothing of the results, nor one of messages if they have no type.
   if (batch.encoding == v1::ENCODING_CSV && !batch.name.empty()) return;
-  if (encoding_ == v1::ENCODING_UNSPECIFIED &&
-      (batch.encoding != v1::ENCODING_MESSAGES || job_->types().output_or_input() != nullptr))
-    encoding_ = batch.encoding;
+  if (encoding_ != v1::ENCODING_UNSPECIFIED ||
+      (batch.encoding == v1::ENCODING_MESSAGES && job_->types().output_or_input() == nullptr))
+    return;
+  encoding_ = batch.encoding;
+  // A checkpoint has opened it, before any batch.
+  if (data_set_ != nullptr)
+    data_set_->results.Reopen(job_->types(), SettingsOfResults(), resources());
 }
 
 absl::Status Session::Add(const Batch& batch) {
   RETURN_IF_ERROR(Bind());
   const absl::Cleanup release = [this] { ReleaseSnapshot(); };
-  DefaultToEncodingOf(batch);
+  is_in_text_ = batch.continues;
   return Guarded([&] {
+    DefaultToEncodingOf(batch);
     if (shard_ && batch.encoding == v1::ENCODING_CSV) return NoCsvInShard("a batch");
     if (shard_) RETURN_IF_ERROR(shard_->TakePlaces(batch));
     return batch.name.empty() ? AddInput(batch) : AddTable(batch);
@@ -151,20 +154,21 @@ absl::Status Session::AddTable(const Batch& batch) {
 absl::Status Session::AddInput(const Batch& batch) {
   // It holds nothing, and doesn't tell the encoding of the results yet.
   if (data_set_ == nullptr && batch.encoding == v1::ENCODING_UNSPECIFIED) return absl::OkStatus();
-  RETURN_IF_ERROR(OpenDataSet());
+  RETURN_IF_ERROR(Run([this] { return OpenDataSet(); }));
   Chunks chunks;
-  if (absl::Status refusal = data_set_->decoder->Read(batch, chunks); !refusal.ok()) {
-    // An error in what came earlier goes first.
-    RETURN_IF_ERROR(Settle());
-    return refusal;
-  }
-  return chunks.empty() ? absl::OkStatus() : Queue(std::move(chunks));
+  RETURN_IF_ERROR(data_set_->decoder->Read(batch, chunks));
+  return chunks.empty() ? absl::OkStatus() : Run([&] { return Queue(std::move(chunks)); });
 }
 
 absl::Status Session::Queue(Chunks chunks) {
   if (!std::exchange(data_set_->has_begun, true))
     data_set_->results.BeginInput(*data_set_->decoder);
   return data_set_->execution->Add(std::move(chunks));
+}
+
+Results::Settings Session::SettingsOfResults() const {
+  return {encoding_, request_.csv_outputs(),
+          request_.shard().of_table() ? OutputId::kNone : job_->plan().rejects};
 }
 
 absl::Status Session::OpenDataSet() {
@@ -174,13 +178,12 @@ absl::Status Session::OpenDataSet() {
     if (shard_) shard_->GivePlaces(batch, records);
     return send_(std::move(batch));
   };
-  const OutputId rejects = request_.shard().of_table() ? OutputId::kNone : plan.rejects;
+  ASSIGN_OR_RETURN(const std::unique_ptr<Resumption> resumption, BeginResuming());
   InputType input{job_->types().OfInput(""), TouchedFields(plan, request_.trace() > 0),
                   CsvReading::Of(plan.pipeline.csv(), "")};
   // NOLINTNEXTLINE(modernize-make-unique): it is an aggregate that can't be moved.
-  data_set_.reset(new DataSet{
-      .results = {*job_, {encoding_, request_.csv_outputs(), rejects}, resources(), send},
-      .decoder = NewDecoder(engine_.limits(), std::move(input))});
+  data_set_.reset(new DataSet{.results = {*job_, SettingsOfResults(), resources(), send},
+                              .decoder = NewDecoder(engine_.limits(), std::move(input))});
   if (shard_) {
     shard_->Wrap(data_set_->results);
     data_set_->outlet = &*shard_;
@@ -189,31 +192,46 @@ absl::Status Session::OpenDataSet() {
   v1::Report& report = data_set_->report;
   report.set_version(job_->version());
   RETURN_IF_ERROR(sent_.Seal(*job_, tables_, report));
-  if (!derived_) table_findings_ = {};
-  for (const PlannedTable& table : plan.tables) {
-    v1::TableReport& entry = *report.add_tables();
-    entry.set_name(table.name);
-    if (!derived_) RETURN_IF_ERROR(Derive(table, entry));
-  }
-  derived_ = true;
-  for (v1::TableReport& entry : *report.mutable_tables())
-    entry.set_rows(tables_.at(entry.name())->size());
-  data_set_->findings = table_findings_;
+  ASSIGN_OR_RETURN(Outlet* const outlet, OutletForTables(resumption.get()));
+  RETURN_IF_ERROR(DeriveTables(*outlet));
   if (shard_) shard_->EndTables(report, data_set_->findings);
 
   Execution::Context context =
       ContextFor(shard_ ? shard_->steps() : plan.steps, data_set_->findings);
   context.records_before = request_.shard().records_before();
+  if (resumption != nullptr) context.resumed = &resumption->counts;
   data_set_->execution.emplace(context, *data_set_->outlet, shard_ ? nullptr : &data_set_->results);
-  return Explained(data_set_->execution->Start());
+  RETURN_IF_ERROR(Explained(data_set_->execution->Start()));
+  if (resumption != nullptr) RETURN_IF_ERROR(FinishResuming(*resumption));
+  incoming_state_ = nullptr;
+  return absl::OkStatus();
 }
 
-absl::Status Session::Derive(const PlannedTable& planned, v1::TableReport& report) {
+absl::Status Session::DeriveTables(Outlet& outlet) {
+  const Plan& plan = job_->plan();
+  v1::Report& report = data_set_->report;
+  if (!derived_) table_findings_ = {};
+  for (const PlannedTable& table : plan.tables) {
+    auto& entries = *report.mutable_tables();
+    const auto known = std::ranges::find(entries, table.name, &v1::TableReport::name);
+    v1::TableReport& entry = known == entries.end() ? *entries.Add() : *known;
+    entry.set_name(table.name);
+    if (!derived_) RETURN_IF_ERROR(Derive(table, outlet, entry));
+  }
+  derived_ = true;
+  for (v1::TableReport& entry : *report.mutable_tables())
+    entry.set_rows(tables_.at(entry.name())->size());
+  data_set_->findings = table_findings_;
+  return absl::OkStatus();
+}
+
+absl::Status Session::Derive(const PlannedTable& planned, Outlet& outlet, v1::TableReport& report) {
   const auto table = std::make_shared<Table>(planned.name, resources());
   const absl::StatusOr<Counts> counts =
-      DeriveTable(planned, ContextFor(planned.steps, table_findings_), *data_set_->outlet, *table);
+      DeriveTable(planned, ContextFor(planned.steps, table_findings_), outlet, *table);
   RETURN_IF_ERROR(Explained(counts.status()));
   tables_[planned.name] = table;
+  report.clear_steps();
   return ReportSteps(job_->plan(), planned.steps, *counts, ProbeReport::kWarnings,
                      *report.mutable_steps(), data_set_->report);
 }
@@ -225,12 +243,12 @@ bool Session::has_enough_work() const {
 }
 
 absl::Status Session::Advance() {
-  return Explained(Guarded([this] { return data_set_->execution->Advance(); }));
+  return Explained(Run([this] { return data_set_->execution->Advance(); }));
 }
 
 absl::Status Session::Settle() {
   if (data_set_ == nullptr) return absl::OkStatus();
-  RETURN_IF_ERROR(Explained(Guarded([this] { return data_set_->execution->Drain(); })));
+  RETURN_IF_ERROR(Explained(Run([this] { return data_set_->execution->Drain(); })));
   data_set_->execution->Shrink();
   return SendAll();
 }
@@ -243,7 +261,8 @@ absl::Status Session::SendAll() {
 absl::StatusOr<v1::Report> Session::Flush() {
   RETURN_IF_ERROR(Bind());
   has_flushed_ = true;
-  RETURN_IF_ERROR(Guarded([this] { return FinishDataSet(); }));
+  is_in_text_ = false;
+  RETURN_IF_ERROR(Run([this] { return FinishDataSet(); }));
   v1::Report report = std::move(std::exchange(data_set_, nullptr)->report);
   ReleaseSnapshot();
   return report;
@@ -251,7 +270,6 @@ absl::StatusOr<v1::Report> Session::Flush() {
 
 absl::Status Session::FinishDataSet() {
   RETURN_IF_ERROR(OpenDataSet());
-  const Plan& plan = job_->plan();
   Execution& execution = *data_set_->execution;
   Chunks chunks;
   data_set_->decoder->End(chunks);
@@ -263,24 +281,29 @@ absl::Status Session::FinishDataSet() {
   if (shard_) shard_->CountPartials(*counts);
 
   v1::Report& report = data_set_->report;
-  Warnings of_input;
-  data_set_->decoder->Warn(of_input);
-  ReportWarnings({.label = "input"}, of_input, report);
-  RETURN_IF_ERROR(ReportSteps(plan, shard_ ? shard_->steps() : plan.steps, *counts,
-                              shard_ ? ProbeReport::kSightings : ProbeReport::kWarnings,
-                              *report.mutable_steps(), report));
-  ReportTotals(data_set_->findings, report);
-  RETURN_IF_ERROR(data_set_->results.AddWarnings(report));
+  RETURN_IF_ERROR(
+      AddToReport(*counts, shard_ ? ProbeReport::kSightings : ProbeReport::kWarnings, report));
   if (shard_) {
     shard_->SplitLedger(report);
     shard_->TranslatePositions(report);
   } else {
     RETURN_IF_ERROR(CheckReport(*job_, report, engine_.limits(), cancellation_));
   }
-  RETURN_IF_ERROR(data_set_->results.Finish());
-  report.set_records_in(counts->records);
+  RETURN_IF_ERROR(data_set_->results.EndFiles());
   data_set_->results.FillIn(report);
   return absl::OkStatus();
+}
+
+absl::Status Session::AddToReport(const Counts& counts, ProbeReport probes, v1::Report& report) {
+  const Plan& plan = job_->plan();
+  report.set_records_in(counts.records);
+  Warnings of_input;
+  data_set_->decoder->Warn(of_input);
+  ReportWarnings({.label = "input"}, of_input, report);
+  RETURN_IF_ERROR(ReportSteps(plan, shard_ ? shard_->steps() : plan.steps, counts, probes,
+                              *report.mutable_steps(), report));
+  ReportTotals(data_set_->findings, report);
+  return data_set_->results.AddWarnings(report);
 }
 
 }  // namespace sluice

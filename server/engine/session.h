@@ -4,22 +4,28 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "base/cancellation.h"
 #include "codec/batch.h"
 #include "engine/call_tables.h"
 #include "engine/engine.h"
 #include "engine/execution.h"
 #include "engine/job.h"
+#include "engine/report.h"
 #include "engine/shard.h"
 #include "sluice/v1/call.pb.h"
+#include "state/saved_state.h"
 
 namespace sluice {
 
 // One call: a job, its tables, and its data sets one after another. It knows no transport. Used by
-// one thread at a time; after a failure it can only be asked to SendAll() and destroyed.
+// one thread at a time; after a failure it can only be asked for the Earliest() one and to
+// SendAll(), and be destroyed.
 class Session {
  public:
   // Blocks while the caller isn't reading.
@@ -37,6 +43,9 @@ class Session {
   // Takes part of a table, or queues part of the main input.
   absl::Status Add(const Batch& batch);
 
+  // Takes part of the saved state that the next data set goes on from.
+  absl::Status AddState(absl::string_view part);
+
   // Whether any input is queued, and whether so much that no more should be added.
   bool has_work() const;
   bool has_enough_work() const;
@@ -47,17 +56,35 @@ class Session {
   // Sends the results that are ready.
   absl::Status SendAll();
 
+  // What to report in place of a message's refusal: an error in what came before it goes first.
+  absl::Status Earliest(const absl::Status& failure);
+
+  // Sends the results that are due, and then the state if it is to be saved.
+  absl::StatusOr<v1::Report> Checkpoint(const v1::Checkpoint& checkpoint,
+                                        const ByteSink& send_state);
   // Ends the data set, and sends its results.
   absl::StatusOr<v1::Report> Flush();
+  // Ends the call without that. A state that no data set has begun from is still checked.
+  absl::Status Leave();
+
+  // The counts of the state that a data set was resumed from, once.
+  std::optional<v1::Report> TakeResumedReport() { return std::exchange(resumed_report_, {}); }
 
  private:
   struct DataSet;
+  struct StateKit;
+  struct Resumption;
 
   Resources resources() const;
   Execution::Context ContextFor(std::span<const PlannedStep> steps, Findings& findings);
   // Runs `work` on the working budget.
   template <typename Work>
-  auto Guarded(Work work);
+  auto Guarded(Work work) {
+    const Budget::Scope scope(working_budget_);
+    return CatchOutOfMemory(work);
+  }
+  // The same for work whose failure leaves the data set unfit to go on.
+  absl::Status Run(absl::FunctionRef<absl::Status()> work);
   // For what an Execution returns.
   absl::Status Explained(const absl::Status& status) const;
 
@@ -68,9 +95,26 @@ class Session {
   absl::Status AddTable(const Batch& batch);
   absl::Status AddInput(const Batch& batch);
   absl::Status Queue(Chunks chunks);
+  Results::Settings SettingsOfResults() const;
   absl::Status OpenDataSet();
-  absl::Status Derive(const PlannedTable& planned, v1::TableReport& report);
+  // Makes the pipeline's own tables, unless that is done, and reports on all.
+  absl::Status DeriveTables(Outlet& outlet);
+  absl::Status Derive(const PlannedTable& planned, Outlet& outlet, v1::TableReport& report);
   absl::Status FinishDataSet();
+  // Adds what the decoder, the steps and the results have to say.
+  absl::Status AddToReport(const Counts& counts, ProbeReport probes, v1::Report& report);
+
+  // The rest is in session_state.cc.
+  absl::Status Pause(const v1::Checkpoint& checkpoint, const ByteSink& send_state,
+                     v1::Report& report);
+  absl::Status Save(const Counts& counts, StateWriter& state);
+  // Reads what is needed before the data set is opened, and then the rest.
+  absl::StatusOr<std::unique_ptr<Resumption>> BeginResuming();
+  absl::Status FinishResuming(Resumption& resumption);
+  // Where the steps that derive the tables put what they set aside: nowhere, if they did so before
+  // the state was saved.
+  absl::StatusOr<Outlet*> OutletForTables(Resumption* resumption);
+  absl::Status TakeUpReloadedTables();
 
   Engine& engine_;
   const Cancellation& cancellation_;
@@ -82,6 +126,9 @@ class Session {
   std::optional<BoundJob> job_;
   v1::Encoding encoding_ = v1::ENCODING_UNSPECIFIED;
   bool has_flushed_ = false;
+  bool has_failed_ = false;
+  // Whether the last batch `continues`.
+  bool is_in_text_ = false;
 
   std::optional<Shard> shard_;
   CallTables sent_;
@@ -90,6 +137,8 @@ class Session {
   bool derived_ = false;
   // What the steps that derived the tables found.
   Findings table_findings_;
+  std::unique_ptr<StateReceiver> incoming_state_;
+  std::optional<v1::Report> resumed_report_;
   std::unique_ptr<DataSet> data_set_;
 };
 

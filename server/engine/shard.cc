@@ -220,7 +220,8 @@ absl::Status Shard::AddPlace(OutputId output, int64_t position, absl::string_vie
   } else {
     AppendNumber(kFirstStep + uint64_t{settings_.first_step()}, order);
     if (scope == Scope::kKeyed) {
-      const int64_t group = evaluator.group_position();
+      const auto [group, rank] = evaluator.group();
+      absl::StrAppend(&order, rank);
       RETURN_IF_ERROR(AppendOrderOf(group != 0 ? group : position, evaluator.arena(), order));
     } else {
       AppendNumber(settings_.number(), order);

@@ -112,9 +112,15 @@ class Evaluator {
     Buffer& buffer_;
   };
 
-  // While a step emits what it kept for a key: the position of that key's first record. Else 0.
-  int64_t group_position() const { return group_position_; }
-  void set_group_position(int64_t position) { group_position_ = position; }
+  // Where the group stands that a step is emitting. Otherwise it is empty.
+  struct GroupPlace {
+    // Of its first record.
+    int64_t position = 0;
+    // Bytes that order groups before that does.
+    absl::string_view rank;
+  };
+  const GroupPlace& group() const { return group_; }
+  void set_group(const GroupPlace& group) { group_ = group; }
 
   // What `$parent` gives: the record whose array is going through steps of its own.
   Value parent() const { return parent_; }
@@ -182,7 +188,7 @@ class Evaluator {
   Observations observations_;
   std::vector<std::unique_ptr<Buffer>> buffers_;
   size_t buffers_taken_ = 0;
-  int64_t group_position_ = 0;
+  GroupPlace group_;
   std::array<uint16_t, 256> places_{};
   Value parent_;
   std::vector<Value> locals_;

@@ -15,6 +15,11 @@ void Observations::WatchOrder(size_t probe, absl::string_view text) {
   entries_[probe].saw_usual = !watches_[probe].Add(text);
 }
 
+std::vector<absl::string_view> Observations::OrderedTexts(size_t probe) const {
+  const auto found = watches_.find(probe);
+  return found == watches_.end() ? std::vector<absl::string_view>() : found->second.Extremes();
+}
+
 void Observations::Merge(const Observations& other) {
   for (size_t probe = 0; probe < entries_.size(); ++probe) {
     Entry& entry = entries_[probe];

@@ -87,6 +87,9 @@ class Observations {
     if (!is_retired(probe)) WatchOrder(probe, text);
   }
 
+  // Some of those, which tell as much as all.
+  std::vector<absl::string_view> OrderedTexts(size_t probe) const;
+
   // Adds what another lane saw.
   void Merge(const Observations& other);
   // Judges the texts that were put in order. Call it once, after the last Merge().

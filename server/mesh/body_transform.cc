@@ -40,7 +40,7 @@ absl::StatusOr<BodyTransform::Result> BodyTransform::Finish(Pieces last) {
 
 absl::Status BodyTransform::Queue(Pieces pieces, bool is_last) {
   const Budget::Scope scope(budget_);
-  return CatchOutOfMemory([&]() -> absl::Status {
+  return session_.Earliest(CatchOutOfMemory([&]() -> absl::Status {
     if (gunzip_) {
       ASSIGN_OR_RETURN(pieces, Unpack(pieces, is_last));
     }
@@ -48,7 +48,7 @@ absl::Status BodyTransform::Queue(Pieces pieces, bool is_last) {
     if (!has_content_) return absl::OkStatus();
     ASSIGN_OR_RETURN(const Batch batch, codec_->Read(std::move(pieces), is_last));
     return session_.Add(batch);
-  });
+  }));
 }
 
 absl::StatusOr<Pieces> BodyTransform::Unpack(const Pieces& pieces, bool is_last) {

@@ -5,6 +5,7 @@
 //
 // A key is bytes that compare as their values do. Hashing, sorting and storing all work on those
 // bytes, so they can't disagree. No key is a prefix of another, so keys can be strung together.
+// Saved states hold keys, so a change to their bytes needs a new kStateVersion.
 #pragma once
 
 #include <string>

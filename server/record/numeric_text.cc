@@ -39,16 +39,18 @@ bool NumericTextWatch::Add(absl::string_view text) {
 }
 
 void NumericTextWatch::Merge(const NumericTextWatch& other) {
-  for (const auto& [digits, extremes] : other.extremes_) {
-    Add(extremes.first);
-    Add(extremes.second);
-  }
+  for (const absl::string_view text : other.Extremes()) Add(text);
 }
 
-bool NumericTextWatch::is_suspect() const {
+std::vector<absl::string_view> NumericTextWatch::Extremes() const {
   std::vector<absl::string_view> texts;
   for (const auto& [digits, extremes] : extremes_)
     texts.insert(texts.end(), {extremes.first, extremes.second});
+  return texts;
+}
+
+bool NumericTextWatch::is_suspect() const {
+  std::vector<absl::string_view> texts = Extremes();
   std::ranges::sort(texts);
   return !std::ranges::is_sorted(texts, [](absl::string_view a, absl::string_view b) {
     return CompareSpelledNumbers(a, b) < 0;

@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/string_view.h"
 
@@ -18,6 +19,8 @@ class NumericTextWatch {
   bool Add(absl::string_view text);
   void Merge(const NumericTextWatch& other);
 
+  // Adding these to a new watch makes it like this one.
+  std::vector<absl::string_view> Extremes() const;
   // Whether the numbers are in another order than the texts.
   bool is_suspect() const;
 

@@ -58,8 +58,8 @@ bool Admission::Begin(const char* method, ServerCall& call, std::shared_ptr<cons
   return true;
 }
 
-void Admission::CountDataSet(const v1::Report& report) const {
-  if (metrics_ != nullptr) metrics_->CountDataSet(report);
+void Admission::CountDataSet(const v1::Report& report, const v1::Report& earlier) const {
+  if (metrics_ != nullptr) metrics_->CountDataSet(report, earlier);
 }
 
 void Admission::Conclude(const char* method, const ServerCall& call,

@@ -35,7 +35,9 @@ class Admission {
 
   // Admits the call, or else refuses it and returns false. Its end is logged and counted.
   bool Begin(const char* method, ServerCall& call, std::shared_ptr<const Notes> notes = nullptr);
-  void CountDataSet(const v1::Report& report) const;
+  // As in Metrics.
+  void CountDataSet(const v1::Report& report,
+                    const v1::Report& earlier = v1::Report::default_instance()) const;
 
   // Whether every call has ended, and has sent all that it had.
   bool IsIdle() const { return open_calls_ == 0; }

@@ -6,6 +6,7 @@
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
 
+#include <algorithm>
 #include <mutex>
 
 #include "base/log.h"
@@ -48,14 +49,17 @@ class PrometheusMetrics final : public Metrics {
         .Observe(absl::ToDoubleSeconds(time));
   }
 
-  void CountDataSet(const v1::Report& report) override {
-    data_sets_.Increment();
-    warnings_.Increment(report.warnings_size());
-    CountRecords("input", "rejected", report.rejected_input());
-    CountRecords("output", "rejected", report.rejected_output());
-    for (const v1::StepReport& step : report.steps()) CountStep(step);
+  void CountDataSet(const v1::Report& report, const v1::Report& earlier) override {
+    if (!report.open()) data_sets_.Increment();
+    warnings_.Increment(std::max(report.warnings_size() - earlier.warnings_size(), 0));
+    CountRecords("input", "rejected", report.rejected_input() - earlier.rejected_input());
+    CountRecords("output", "rejected", report.rejected_output() - earlier.rejected_output());
+    const v1::StepReport& none = v1::StepReport::default_instance();
+    for (int i = 0; i < report.steps_size(); ++i)
+      CountStep(report.steps(i), i < earlier.steps_size() ? earlier.steps(i) : none);
+    if (!earlier.tables().empty()) return;
     for (const v1::TableReport& table : report.tables()) {
-      for (const v1::StepReport& step : table.steps()) CountStep(step);
+      for (const v1::StepReport& step : table.steps()) CountStep(step, none);
     }
   }
 
@@ -76,13 +80,13 @@ class PrometheusMetrics final : public Metrics {
       records_.Add({{"step", step}, {"outcome", outcome}}).Increment(static_cast<double>(count));
   }
 
-  void CountStep(const v1::StepReport& step) {
-    CountRecords(step.operation(), "used", step.used());
-    CountRecords(step.operation(), "filtered", step.filtered());
-    CountRecords(step.operation(), "unmatched", step.unmatched());
-    CountRecords(step.operation(), "duplicates", step.duplicates());
-    CountRecords(step.operation(), "rejected", step.rejected());
-    spilled_.Increment(static_cast<double>(step.spilled_bytes()));
+  void CountStep(const v1::StepReport& step, const v1::StepReport& earlier) {
+    CountRecords(step.operation(), "used", step.used() - earlier.used());
+    CountRecords(step.operation(), "filtered", step.filtered() - earlier.filtered());
+    CountRecords(step.operation(), "unmatched", step.unmatched() - earlier.unmatched());
+    CountRecords(step.operation(), "duplicates", step.duplicates() - earlier.duplicates());
+    CountRecords(step.operation(), "rejected", step.rejected() - earlier.rejected());
+    spilled_.Increment(static_cast<double>(step.spilled_bytes() - earlier.spilled_bytes()));
   }
 
   std::string Text() {

@@ -21,7 +21,8 @@ class Metrics {
 
   virtual void StartCall() = 0;
   virtual void EndCall(const std::string& method, absl::StatusCode code, absl::Duration time) = 0;
-  virtual void CountDataSet(const v1::Report& report) = 0;
+  // Counts what is new since an `earlier` report of the same data set, which may be empty.
+  virtual void CountDataSet(const v1::Report& report, const v1::Report& earlier) = 0;
   virtual void CountReload(bool ok) = 0;
 };
 

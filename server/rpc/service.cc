@@ -33,7 +33,7 @@ absl::StatusOr<bool> ReadRequest(ServerCall& call, WithBatches<Message>& request
   });
 }
 
-// A StreamCall over gRPC. A server that is draining ends it between data sets.
+// A StreamCall over gRPC. A server that is draining ends it after a flush or a checkpoint.
 class StreamHandler final : private Conversation {
  public:
   StreamHandler(Engine& engine, ServerCall& call, const Admission& admission)
@@ -44,7 +44,7 @@ class StreamHandler final : private Conversation {
     if (!pause.ok() || *pause == StreamCall::Pause::kEnded) return Ending{pause.status()};
     if (*pause == StreamCall::Pause::kYields) {
       call_.Wake();
-    } else if (call_.is_draining() && !stream_.is_in_data_set()) {
+    } else if (call_.is_draining() && !stream_.owes_report()) {
       // A caller that has just had its report may be about to half-close, or still be reading. One
       // that has just called may be about to send its records.
       if (!patience_ends_) patience_ends_ = absl::Now() + absl::Seconds(1);
@@ -61,7 +61,7 @@ class StreamHandler final : private Conversation {
     WithBatches<v1::StreamRequest> request;
     ASSIGN_OR_RETURN(const bool has_request, ReadRequest(call_, request));
     if (!has_request) return std::nullopt;
-    if (call_.is_draining() && stream_.has_just_flushed()) return ShuttingDown();
+    if (call_.is_draining() && stream_.has_just_reported()) return ShuttingDown();
     return request;
   }
 
@@ -70,8 +70,17 @@ class StreamHandler final : private Conversation {
                                             v1::StreamResponse::kBatchFieldNumber, {&batch, 1}));
   }
 
+  absl::Status WriteState(absl::string_view part) override {
+    v1::StreamResponse response;
+    response.set_state(part.data(), part.size());
+    return call_.Write(Serialize(response));
+  }
+
+  void Count(const v1::Report& report, const v1::Report& earlier) override {
+    admission_.CountDataSet(report, earlier);
+  }
+
   absl::Status Write(v1::Report report) override {
-    admission_.CountDataSet(report);
     v1::StreamResponse response;
     *response.mutable_report() = std::move(report);
     return call_.Write(Serialize(response));

@@ -77,25 +77,28 @@ class TakePartials final : public Aggregate {
 
 std::unique_ptr<StepPlan> BuildAggregate(const v1::AggregateStep& step, StepBuilder& builder) {
   builder.Require(!step.totals().empty() || !step.by().empty(), "totals");
-  GroupKeys keys(step.by(), /*written=*/true, builder);
+  GroupKeys keys(step.by(), /*written=*/true, builder, step.has_window());
   TotalsCompiler compiler(builder, TotalsCompiler::Reach::kGroup);
   TotalFields fields(step.totals(), keys.paths(), compiler);
   const std::shared_ptr<Parts> parts(
       new Parts{std::move(keys), std::move(fields), compiler.Finish(GapsIf(step.skip_missing()))});
   const bool has_key = !step.by().empty();
-  const Grouping grouping{
-      .keeps_key = true, .is_sorted = step.sorted() && has_key, .always_has_group = !has_key};
-  if (!grouping.is_sorted && !parts->totals.shape().has_members) {
+  const Grouping grouping{.keeps_key = true,
+                          .is_sorted = step.sorted() && has_key,
+                          .always_has_group = !has_key,
+                          .window = builder.Window(step)};
+  const bool has_members = parts->totals.shape().has_members;
+  if (!grouping.is_sorted && !grouping.window && !has_members) {
     const ExprList& partial_key = parts->partials.emplace(parts->keys.parts(), parts->totals).key();
     const auto halves = std::make_shared<StepTraits::Partials>();
-    builder.GroupBy(parts->keys.parts(), {.keeps_key = true});
+    builder.GroupBy(parts->keys.parts(), {.keeps_key = true}, has_members);
     halves->giver = builder.Plan<GivePartials>(Settings(parts));
-    builder.GroupBy(partial_key, grouping);
+    builder.GroupBy(partial_key, grouping, has_members);
     halves->taker = builder.Plan<TakePartials>(Settings(parts));
     halves->key = PartsOf(partial_key);
     builder.traits().partials = halves;
   }
-  builder.GroupBy(parts->keys.parts(), grouping);
+  builder.GroupBy(parts->keys.parts(), grouping, has_members);
   builder.traits().writes.AddAll();
   builder.traits().makes_new_records = true;
   return builder.Plan<Aggregate>(Settings(parts));

@@ -30,6 +30,11 @@ class AnnotateSoFar final : public OrderedStep {
     return out.Replace(input, settings_.fields.WriteInto(input.value, out.evaluator()));
   }
 
+  absl::Status Save(StateWriter& state) override { return running_.Save(state); }
+  absl::Status Restore(StateReader& state, Output& out) override {
+    return running_.Restore(state, out);
+  }
+
  private:
   bool Advance(Record input, Output& out) {
     Evaluator& evaluator = out.evaluator();
@@ -64,6 +69,11 @@ std::unique_ptr<StepPlan> BuildAnnotate(const v1::AnnotateStep& step, StepBuilde
   TotalFields fields(step.set(), compiler);
   Totals totals = compiler.Finish(GapsIf(step.skip_missing()));
 
+  using enum StepTraits::State;
+  StepTraits& traits = builder.traits();
+  traits.state = keys.parts().empty() ? kBounded : kPerKey;
+  if (!is_running || (totals.shape().has_members && !step.has_last())) traits.state = kPerRecord;
+
   if (is_running) {
     RunningPlan running(
         totals, [](const TotalCall& /*call*/) { return true; },
@@ -73,7 +83,6 @@ std::unique_ptr<StepPlan> BuildAnnotate(const v1::AnnotateStep& step, StepBuilde
   }
   RunningPlan back(totals, LooksBack);
   RunningPlan ahead(totals, LooksAhead);
-  StepTraits& traits = builder.traits();
   traits.gathers = true;
   return PlanOf(Annotations{std::move(keys), traits.key, std::move(fields), std::move(totals),
                             std::move(back), std::move(ahead), traits.reads},

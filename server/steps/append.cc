@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "base/status_macros.h"
 #include "steps/step_builder.h"
@@ -11,20 +12,20 @@ namespace {
 // The table's rows are its parts, so that threads share them.
 class Append final : public Operator {
  public:
-  explicit Append(const Table& table) : table_(table) {}
+  explicit Append(std::shared_ptr<const Table> table) : table_(std::move(table)) {}
 
   absl::Status Push(Record record, Output& out) override {
     return out.Replace(record, record.value);
   }
 
-  size_t parts() const override { return (table_.size() + kRowsInPart - 1) / kRowsInPart; }
+  size_t parts() const override { return (table_->size() + kRowsInPart - 1) / kRowsInPart; }
 
   absl::Status EmitPart(size_t part, Output& out) const override {
-    const size_t end = std::min((part + 1) * kRowsInPart, table_.size());
+    const size_t end = std::min((part + 1) * kRowsInPart, table_->size());
     for (size_t number = part * kRowsInPart; number < end; ++number) {
       const Arena::Scope scope(out.arena());
-      const Value row = table_.Row(number, out.evaluator());
-      if (row.failed()) return table_.FailureOnRow(number, out.evaluator());
+      const Value row = table_->Row(number, out.evaluator());
+      if (row.failed()) return table_->FailureOnRow(number, out.evaluator());
       RETURN_IF_ERROR(out.Emit({row, -static_cast<int64_t>(number + 1)}));
     }
     return absl::OkStatus();
@@ -35,7 +36,7 @@ class Append final : public Operator {
  private:
   static constexpr size_t kRowsInPart = 1024;
 
-  const Table& table_;
+  const std::shared_ptr<const Table> table_;
 };
 
 }  // namespace
@@ -44,7 +45,7 @@ std::unique_ptr<StepPlan> BuildAppend(const v1::AppendStep& step, StepBuilder& b
   builder.ScopeBy({});
   return PlanOf(builder.Table(step.table()),
                 [](const std::string& table, const StepContext& context) {
-                  return std::make_unique<Append>(*context.tables.find(table)->second);
+                  return std::make_unique<Append>(context.tables.find(table)->second);
                 });
 }
 

@@ -13,12 +13,15 @@
 #include "steps/step_builder.h"
 #include "steps/support/blank_filler.h"
 #include "steps/support/lost_fields.h"
+#include "steps/support/streaming_dedupe.h"
 #include "store/sorted_reader.h"
 
 namespace sluice {
 namespace {
 
 struct Settings {
+  bool needs_all() const { return merge || audit != OutputId::kNone; }
+
   ExprList by;
   v1::KeepRule keep;
   ExprPtr time;
@@ -48,7 +51,7 @@ class Dedupe final : public KeyedStep {
  public:
   Dedupe(const Settings& settings, const StepContext& context)
       : settings_(settings),
-        needs_all_(settings.merge || settings.audit != OutputId::kNone),
+        needs_all_(settings.needs_all()),
         prefers_later_(settings.keep == v1::KEEP_RULE_LAST ||
                        settings.keep == v1::KEEP_RULE_NEWEST),
         reads_(settings.count_into ? FieldSet::Whole() : context.later_reads),
@@ -117,6 +120,16 @@ class Dedupe final : public KeyedStep {
     if (!settings_.count_into) return out.Replace(winner, winner.value);
     const Value count = Value::Integer(static_cast<int64_t>(group.size()), out.arena());
     return out.Replace(winner, settings_.count_into->Write(winner.value, count, evaluator));
+  }
+
+  absl::Status VisitKept(Group group, Members members, Evaluator& /*evaluator*/,
+                         KeptRecord::Visitor visit) const override {
+    const auto visit_candidate = [&](absl::string_view bytes, uint64_t morsel) {
+      const Candidate candidate = Candidate::Read(bytes);
+      return visit({candidate.packed, morsel, candidate.position});
+    };
+    return needs_all_ ? members(visit_candidate)
+                      : visit_candidate(group.cell(0), group.state<uint64_t>());
   }
 
  private:
@@ -216,24 +229,36 @@ class Dedupe final : public KeyedStep {
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildDedupe(const v1::DedupeStep& step, StepBuilder& builder) {
-  Settings settings{.by = builder.Expressions(step.by()),
+  static const auto* const kWholeRecord = new std::string("$");
+  ExprList by = builder.Expressions(step.by());
+  if (by.empty() && step.changes().empty()) by.push_back(builder.Key(*kWholeRecord, "by"));
+  const bool ranks_by_time =
+      step.keep() == v1::KEEP_RULE_NEWEST || step.keep() == v1::KEEP_RULE_OLDEST;
+  if (!step.time().empty() && !ranks_by_time && step.within().empty()) {
+    builder.Refuse(&step.time(),
+                   "`time` has an effect only with `within`, `keep: newest` or `keep: oldest`");
+  }
+  if (CanStream(step)) return PlanStreamingDedupe(step, std::move(by), builder);
+  if (!step.within().empty() || !step.changes().empty()) {
+    builder.Refuse(
+        "`within` and `changes` pass each record on at once, so they need `keep: first`, and no "
+        "`merge`, `count_into`, `audit` or `match: any`");
+  }
+
+  Settings settings{.by = std::move(by),
                     .keep = step.keep(),
+                    .time = ranks_by_time ? builder.Expression(step.time(), "time") : nullptr,
                     .merge = step.merge(),
                     .match_any = step.match() == v1::MATCH_RULE_ANY,
                     .count_into = builder.OptionalField(step.count_into()),
                     .audit = builder.NamedOutput(step.audit())};
-  if (step.keep() == v1::KEEP_RULE_NEWEST || step.keep() == v1::KEEP_RULE_OLDEST) {
-    settings.time = builder.Expression(step.time(), "time");
-  } else if (!step.time().empty()) {
-    builder.Refuse(&step.time(), "`time` has an effect only with `keep: newest` or `keep: oldest`");
-  }
   if (step.keep() == v1::KEEP_RULE_MOST_COMPLETE) builder.traits().reads.AddAll();
   if (step.merge()) builder.traits().writes.AddAll();
-  static const auto* const kWholeRecord = new std::string("$");
-  if (settings.by.empty()) settings.by.push_back(builder.Key(*kWholeRecord, "by"));
-  builder.GroupBy(settings.by, {.keeps_key = settings.audit != OutputId::kNone,
-                                .blanks_differ = true,
-                                .matches_any_part = settings.match_any});
+  builder.GroupBy(settings.by,
+                  {.keeps_key = settings.audit != OutputId::kNone,
+                   .blanks_differ = true,
+                   .matches_any_part = settings.match_any},
+                  settings.needs_all());
   return builder.Plan<Dedupe>(std::move(settings));
 }
 

@@ -86,6 +86,26 @@ class Diff final : public OrderedStep {
     return absl::OkStatus();
   }
 
+  absl::Status Save(StateWriter& state) override {
+    state.WriteFlags(is_paired_);
+    RETURN_IF_ERROR(added_.ForEachKey([&](absl::string_view key) {
+      state.BeginItem();
+      state.WriteBytes(key);
+      return state.status();
+    }));
+    state.EndList();
+    return state.status();
+  }
+
+  absl::Status Restore(StateReader& state, Output& out) override {
+    state.ReadFlags(is_paired_);
+    while (state.NextItem()) {
+      const Arena::Scope scope(out.arena());
+      RETURN_IF_ERROR(NoteAdded(state.ReadBytes()).status());
+    }
+    return state.status();
+  }
+
  private:
   static Value Name(absl::string_view text) { return Value::PlainText(text); }
 
@@ -104,8 +124,8 @@ class Diff final : public OrderedStep {
   }
 
   absl::StatusOr<bool> NoteAdded(absl::string_view key) {
-    if (added_.IsDueToSpill()) RETURN_IF_ERROR(added_.Spill([](Group, Buffer&) {}));
-    ASSIGN_OR_RETURN(const Group group, added_.FindOrAdd(key, [](Group, absl::string_view) {}));
+    RETURN_IF_ERROR(added_.MakeRoom());
+    ASSIGN_OR_RETURN(const Group group, added_.FindOrAdd(key));
     return group.size()++ == 0;
   }
 
@@ -145,6 +165,7 @@ std::unique_ptr<StepPlan> BuildDiff(const v1::DiffStep& step, StepBuilder& build
   StepTraits& traits = builder.traits();
   traits.scope = StepTraits::Scope::kKeyed;
   traits.prefetch_key = traits.key;
+  traits.state = StepTraits::State::kPerKey;
   traits.reads.AddAll();
   traits.writes.AddAll();
   traits.makes_new_records = true;

@@ -54,8 +54,7 @@ class GroupAsList final : public KeyedStep {
   absl::Status Emit(Group group, std::span<const Value> key, Members members,
                     Output& out) const override {
     Evaluator& evaluator = out.evaluator();
-    if (group.state<uint64_t>() > evaluator.limits().max_record)
-      return TooLarge("a group", evaluator.limits());
+    RETURN_IF_ERROR(CheckSize(group, evaluator.limits()));
     const Value id = settings_.keys.Build(key, evaluator);
     const Value shell = id.failed() ? id : Shell(id, out.arena());
     const Value counted = settings_.WithCount(shell, group, evaluator);
@@ -71,7 +70,19 @@ class GroupAsList final : public KeyedStep {
                      group.position()});
   }
 
+  absl::Status VisitKept(Group group, Members members, Evaluator& evaluator,
+                         KeptRecord::Visitor visit) const override {
+    RETURN_IF_ERROR(CheckSize(group, evaluator.limits()));
+    return members(
+        [&](absl::string_view packed, uint64_t morsel) { return visit({packed, morsel}); });
+  }
+
  private:
+  static absl::Status CheckSize(Group group, const Limits& limits) {
+    return group.state<uint64_t>() > limits.max_record ? TooLarge("a group", limits)
+                                                       : absl::OkStatus();
+  }
+
   // The group without its members.
   static Value Shell(Value id, Arena& arena) {
     const FieldList fields = {{Value::PlainText("id"), id},
@@ -111,6 +122,11 @@ class GroupAsTopOne final : public KeyedStep {
     return out.Replace({first, group.position()}, counted);
   }
 
+  absl::Status VisitKept(Group group, Members /*members*/, Evaluator& /*evaluator*/,
+                         KeptRecord::Visitor visit) const override {
+    return visit({group.cell(0), group.morsel()});
+  }
+
  private:
   const Settings& settings_;
   const FieldSet& reads_;
@@ -120,15 +136,22 @@ class GroupAsTopOne final : public KeyedStep {
 
 std::unique_ptr<StepPlan> BuildGroup(const v1::GroupStep& step, StepBuilder& builder) {
   const bool top_one = step.method() == v1::GROUP_METHOD_TOP_ONE;
-  builder.Require(!step.by().empty(), "by");
-  Settings settings{{step.by(), !top_one, builder}, builder.OptionalField(step.count_into())};
+  builder.Require(!step.by().empty() || step.has_window(), "by");
+  Settings settings{{step.by(), !top_one, builder, step.has_window()},
+                    builder.OptionalField(step.count_into())};
   if (!top_one && settings.count_into && !settings.count_into->is_root()) {
     const Value first = settings.count_into->segments()[0].key;
     if (!first.is_text() || first.text() == "items") {
       builder.Refuse(&step.count_into(), "the count would take the place of the group's `items`");
     }
   }
-  builder.GroupBy(settings.keys.parts(), {.keeps_key = !top_one, .is_sorted = step.sorted()});
+  const Grouping grouping{
+      .keeps_key = !top_one, .is_sorted = step.sorted(), .window = builder.Window(step)};
+  if (top_one && grouping.window && grouping.window->overlaps) {
+    builder.Refuse(&step.window().every(),
+                   "`top_one` passes a record once at most, so its windows can't overlap");
+  }
+  builder.GroupBy(settings.keys.parts(), grouping, /*have_members=*/!top_one);
   if (top_one) return builder.Plan<GroupAsTopOne>(std::move(settings));
   builder.traits().writes.AddAll();
   builder.traits().makes_new_records = true;

@@ -85,6 +85,10 @@ class JavaScript final : public OrderedStep {
     return absl::OkStatus();
   }
 
+  absl::Status Checkpoint(std::optional<Nanos> /*clock*/, Output& out) override {
+    return Finish(out);
+  }
+
   absl::Status Finish(Output& /*out*/) override {
     findings_.logs = std::exchange(logs_, {});
     return absl::OkStatus();
@@ -190,6 +194,7 @@ std::unique_ptr<StepPlan> Build(const std::string& code, Type request, StepBuild
   if (request == Type::kEach) builder.traits().writes.AddAll();
   const bool is_stateless = script::LooksStateless(code);
   if (is_stateless) builder.traits().scope = StepTraits::Scope::kCounted;
+  if (!is_stateless) builder.traits().state = StepTraits::State::kOpaque;
   return builder.Plan<JavaScript>(
       Settings{code, request, is_stateless, builder.Context().params,
                builder.AddProbe({"the script gave `undefined` for all of ", "record",

@@ -90,6 +90,16 @@ class Join final : public RecordStep {
     return absl::OkStatus();
   }
 
+  absl::Status Save(StateWriter& state) override {
+    state.WriteFlags(paired_);
+    return state.status();
+  }
+
+  absl::Status Restore(StateReader& state, Output& /*out*/) override {
+    state.ReadFlags(paired_);
+    return state.status();
+  }
+
  private:
   absl::Status Drop(Record input, Output& out) const {
     out.Count(Fate::kUnmatched);
@@ -167,7 +177,10 @@ std::unique_ptr<StepPlan> BuildJoin(const v1::JoinStep& step, StepBuilder& build
     builder.Refuse(&step.unmatched(),
                    "this kind of join drops no record, so `unmatched` would stay empty");
   }
-  if (kind == v1::JOIN_KIND_FULL) builder.traits().scope = StepTraits::Scope::kKeyed;
+  if (kind == v1::JOIN_KIND_FULL) {
+    builder.traits().scope = StepTraits::Scope::kKeyed;
+    builder.traits().state = StepTraits::State::kBounded;
+  }
   std::optional<size_t> probe;
   if (kind != v1::JOIN_KIND_ANTI && step.unmatched().empty()) {
     probe = builder.AddProbe(

@@ -5,6 +5,7 @@
 #include "base/status_macros.h"
 #include "base/wording.h"
 #include "expr/unreadable.h"
+#include "record/packed.h"
 #include "record/text_joiner.h"
 #include "steps/step_builder.h"
 
@@ -140,6 +141,19 @@ class JoinAcrossRecords final : public KeyedStep {
                            : out.Emit({result, group.position()});
   }
 
+  bool keeps_inputs() const override { return true; }
+
+  absl::Status VisitKept(Group group, Members members, Evaluator& evaluator,
+                         KeptRecord::Visitor visit) const override {
+    if (!evaluator.Fits(group.state<uint64_t>(), "join_array")) return evaluator.aborted();
+    return members([&](absl::string_view text, uint64_t morsel) {
+      const Arena::Scope scope(evaluator.arena());
+      const Evaluator::Scratch packed(evaluator);
+      Pack(Value::Text(text, evaluator.arena()), *packed);
+      return visit({packed->view(), morsel});
+    });
+  }
+
  private:
   const Settings& settings_;
   Joiner joiner_;
@@ -162,7 +176,7 @@ std::unique_ptr<StepPlan> BuildJoinArray(const v1::JoinArrayStep& step, StepBuil
   settings.into.AddTo(builder.traits().writes);
   if (step.array().empty()) builder.traits().reads.AddAll();
   if (!step.across_records()) return builder.Plan<JoinArray>(std::move(settings));
-  builder.GroupBy({}, {.always_has_group = true});
+  builder.GroupBy({}, {.always_has_group = true}, /*have_members=*/true);
   builder.traits().writes.AddAll();
   builder.traits().makes_new_records = true;
   return builder.Plan<JoinAcrossRecords>(std::move(settings));

@@ -38,6 +38,28 @@ class Limit final : public OrderedStep {
     return settings_.by.empty();
   }
 
+  absl::Status Save(StateWriter& state) override {
+    const Arena::Scope scope(state.evaluator().arena());
+    const Vector<absl::string_view> keys = keys_.KeysByNumber(state.evaluator().arena());
+    for (size_t number = 0; number < seen_.size(); ++number) {
+      state.BeginItem();
+      if (!settings_.by.empty()) state.WriteBytes(keys[number]);
+      state.WriteNumber(seen_[number]);
+    }
+    state.EndList();
+    return state.status();
+  }
+
+  absl::Status Restore(StateReader& state, Output& out) override {
+    while (state.NextItem()) {
+      const Arena::Scope scope(out.arena());
+      const size_t number = settings_.by.empty() ? 0 : keys_.Number(state.ReadBytes());
+      state.Require(number == seen_.size(), "a repeated key");
+      seen_.push_back(state.ReadNumber());
+    }
+    return state.status();
+  }
+
  private:
   const Settings& settings_;
   KeyMap keys_;
@@ -51,6 +73,8 @@ std::unique_ptr<StepPlan> BuildLimit(const v1::LimitStep& step, StepBuilder& bui
   Settings settings{step.has_count() ? step.count() : UINT64_MAX, step.offset(),
                     builder.Expressions(step.by())};
   builder.ScopeBy(settings.by);
+  builder.traits().state =
+      settings.by.empty() ? StepTraits::State::kBounded : StepTraits::State::kPerKey;
   if (settings.by.empty() && settings.count < UINT64_MAX - settings.offset)
     builder.traits().inputs_wanted = settings.offset + settings.count;
   builder.traits().emits_in_place = true;

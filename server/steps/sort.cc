@@ -41,6 +41,7 @@ std::unique_ptr<StepPlan> BuildSort(const v1::SortStep& step, StepBuilder& build
   }
   traits.scope = StepTraits::Scope::kRanged;
   traits.gathers = traits.can_omit_results = true;
+  traits.state = StepTraits::State::kPerRecord;
   return PlanOf(std::move(settings), [](const Settings& own, const StepContext& context) {
     return NewSortOperator(own.keys, context);
   });

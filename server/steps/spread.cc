@@ -111,6 +111,25 @@ class Columns {
     return &all;
   }
 
+  void Save(StateWriter& state) const {
+    const std::unique_ptr<const DistinctNames::List> all = names_.SoFar();
+    for (const absl::string_view name : all->names) {
+      const Arena::Scope scope(state.evaluator().arena());
+      state.BeginItem();
+      state.WriteValue(Value::Text(name, state.evaluator().arena()));
+    }
+    state.EndList();
+  }
+
+  void Restore(StateReader& state, Output& out) {
+    while (state.NextItem()) {
+      const Arena::Scope scope(out.arena());
+      const Value name = state.ReadValue();
+      if (state.Require(name.is_text(), "a name that is no text") && !Add(name, out))
+        state.Fail(out.evaluator().aborted());
+    }
+  }
+
  private:
   absl::Status TooMany() const {
     return Failure({.kind = ProblemKind::kLimit,
@@ -204,6 +223,24 @@ class RowsOfRecords final : public Rows {
     });
   }
 
+  absl::Status VisitKept(Group /*group*/, Members members, Evaluator& evaluator,
+                         KeptRecord::Visitor visit) const override {
+    return members([&](absl::string_view member, uint64_t morsel) {
+      const Arena::Scope scope(evaluator.arena());
+      const char* at = member.data();
+      ReadPart(at);
+      const auto position = static_cast<int64_t>(ReadVarint(at));
+      evaluator.Unpack(at, FieldSet::Empty());
+      return visit({member.substr(at - member.data()), morsel, position});
+    });
+  }
+
+  // Its records are saved row by row, which is not the order in which their names came.
+  void SaveShared(StateWriter& state) const override { columns_->Save(state); }
+  void RestoreShared(StateReader& state, Output& out) const override {
+    columns_->Restore(state, out);
+  }
+
  private:
   absl::Status Fill(Field& cell, absl::string_view member, Row& row, Output& out) const override {
     Evaluator& evaluator = out.evaluator();
@@ -237,6 +274,12 @@ class Cells final : public TotalsStep {
   bool Read(Record record, std::span<const Value> key, Output& out,
             ValueList& inputs) const override {
     return TotalsStep::Read(record, key, out, inputs) && columns_->Add(key.back(), out);
+  }
+
+  bool Readmit(std::span<const Value> key, Output& out) const override {
+    if (key.back().is_text()) return columns_->Add(key.back(), out);
+    out.evaluator().Fail("its `name` is no text");
+    return false;
   }
 
   absl::Status Emit(Group group, std::span<const Value> key, Members members,
@@ -328,6 +371,8 @@ std::unique_ptr<StepPlan> BuildSpread(const v1::SpreadStep& step, StepBuilder& b
   StepTraits& traits = builder.traits();
   traits.gathers = traits.makes_new_records = true;
   traits.prefetch_key = is_total ? settings.cell_key : settings.row_key;
+  const bool keeps_values = !is_total || settings.totals.shape().has_members;
+  traits.state = keeps_values ? StepTraits::State::kPerRecord : StepTraits::State::kPerKey;
   traits.writes.AddAll();
   return PlanOf(std::move(settings), NewSpread);
 }

@@ -15,38 +15,49 @@ struct Settings {
 class Stack final : public OrderedStep {
  public:
   Stack(const Settings& settings, const StepContext& context)
-      : merger_(settings.merger), table_(*context.tables.find(settings.table)->second) {}
+      : merger_(settings.merger), table_(context.tables.find(settings.table)->second) {}
 
   absl::Status Push(Record input, Output& out) override {
     const size_t number = records_++;
-    return out.Replace(input, number < table_.size() ? Pair(input, number, out) : input.value);
+    return out.Replace(input, number < table_->size() ? Pair(input, number, out) : input.value);
   }
 
   absl::Status Finish(Output& out) override {
-    if (records_ != table_.size()) {
-      out.Warn("the sides differ in length", 0, 1,
-               absl::StrCat(": ", Counted(records_, "record"), ", but ",
-                            Counted(table_.size(), "row"), " in the table ", Code(table_.name())));
+    if (records_ != table_->size()) {
+      out.Warn(
+          "the sides differ in length", 0, 1,
+          absl::StrCat(": ", Counted(records_, "record"), ", but ", Counted(table_->size(), "row"),
+                       " in the table ", Code(table_->name())));
     }
-    for (size_t number = records_; number < table_.size(); ++number) {
+    for (size_t number = records_; number < table_->size(); ++number) {
       const Arena::Scope scope(out.arena());
       const Value alone = Pair({Value::Object({}, out.arena()), 0}, number, out);
-      if (alone.failed()) return table_.FailureOnRow(number, out.evaluator());
+      if (alone.failed()) return table_->FailureOnRow(number, out.evaluator());
       RETURN_IF_ERROR(out.Emit({alone, -static_cast<int64_t>(number + 1)}));
     }
     return absl::OkStatus();
   }
 
+  absl::Status Save(StateWriter& state) override {
+    state.WriteNumber(records_);
+    return state.status();
+  }
+
+  absl::Status Restore(StateReader& state, Output& /*out*/) override {
+    records_ = state.ReadNumber();
+    return state.status();
+  }
+
  private:
   Value Pair(Record record, size_t number, Output& out) const {
-    const Value row = table_.Row(number, out.evaluator());
+    const Value row = table_->Row(number, out.evaluator());
     const Value pair = row.failed() ? row : merger_.Merge(record.value, row, out.evaluator());
     merger_.WarnOfLoss(record, row, pair, out);
     return pair;
   }
 
   const RowMerger& merger_;
-  const Table& table_;
+  const std::shared_ptr<const Table> table_;
   size_t records_ = 0;
 };
 
@@ -54,6 +65,7 @@ class Stack final : public OrderedStep {
 
 std::unique_ptr<StepPlan> BuildStack(const v1::StackStep& step, StepBuilder& builder) {
   builder.ScopeBy({});
+  builder.traits().state = StepTraits::State::kBounded;
   return builder.Plan<Stack>(
       Settings{builder.Table(step.table()), {step.table(), step.into(), step.on_clash(), builder}});
 }

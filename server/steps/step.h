@@ -10,13 +10,17 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "expr/instant.h"
 #include "record/fields.h"
+#include "state/state_reader.h"
+#include "state/state_writer.h"
 #include "steps/output.h"
 #include "store/group.h"
 #include "store/resources.h"
@@ -27,13 +31,15 @@ namespace sluice {
 namespace script {
 class Pool;
 }
+class Totals;
+struct WindowSettings;
 
 // A step that needs no other record.
 class RecordStep {
  public:
   virtual ~RecordStep() = default;
 
-  // Before any record.
+  // Before any record. If it matches a table's rows and keeps no state, also when that has changed.
   virtual absl::Status Start(Output& /*out*/) { return absl::OkStatus(); }
   // It runs on many threads at once.
   virtual absl::Status Push(Record record, Output& out) const = 0;
@@ -42,6 +48,9 @@ class RecordStep {
   virtual void Prefetch(std::span<const Value> /*records*/, Output& /*out*/) const {}
   // After the last record.
   virtual absl::Status Finish(Output& /*out*/) { return absl::OkStatus(); }
+  // As in Operator.
+  virtual absl::Status Save(StateWriter& /*state*/) { return absl::OkStatus(); }
+  virtual absl::Status Restore(StateReader& /*state*/, Output& /*out*/) { return absl::OkStatus(); }
 };
 
 // A step that gets the records one after another.
@@ -57,7 +66,22 @@ class OrderedStep {
   virtual absl::Status FlushPending(Output& /*out*/) { return absl::OkStatus(); }
   virtual absl::Status Finish(Output& /*out*/) { return absl::OkStatus(); }
   // As in Operator.
+  virtual absl::Status Checkpoint(std::optional<Nanos> /*clock*/, Output& /*out*/) {
+    return absl::OkStatus();
+  }
+  virtual absl::Status Save(StateWriter& /*state*/) { return absl::OkStatus(); }
+  virtual absl::Status Restore(StateReader& /*state*/, Output& /*out*/) { return absl::OkStatus(); }
   virtual bool Restart() { return false; }
+};
+
+// A record that a group has kept.
+struct KeptRecord {
+  using Visitor = absl::FunctionRef<absl::Status(const KeptRecord&)>;
+
+  absl::string_view packed;
+  uint64_t morsel;
+  // 0 if the step has no use for it.
+  int64_t position = 0;
 };
 
 // A step that keeps something for each key, and emits that at the end. A key's records may be
@@ -85,6 +109,21 @@ class KeyedStep {
   // `key` is as its first record had it, if the step's Grouping keeps that.
   virtual absl::Status Emit(Group group, std::span<const Value> key, Members members,
                             Output& out) const = 0;
+
+  // The rest is for a GroupArchive. It saves a group as its totals(), or if those are null as the
+  // records from which Read() and Add() make it again: all if it has members, or else one.
+  virtual const Totals* totals() const { return nullptr; }
+  virtual absl::Status VisitKept(Group /*group*/, Members /*members*/, Evaluator& /*evaluator*/,
+                                 KeptRecord::Visitor /*visit*/) const {
+    return absl::OkStatus();
+  }
+  // If so, what VisitKept() gives are no records, but any number of inputs, one for each Add().
+  virtual bool keeps_inputs() const { return false; }
+  // In place of Read(), for the key of saved totals.
+  virtual bool Readmit(std::span<const Value> /*key*/, Output& /*out*/) const { return true; }
+  // For what it keeps outside its groups.
+  virtual void SaveShared(StateWriter& /*state*/) const {}
+  virtual void RestoreShared(StateReader& /*state*/, Output& /*out*/) const {}
 };
 
 // How records are put into a KeyedStep's groups.
@@ -104,6 +143,9 @@ struct Grouping {
   bool is_provisional = false;
   // The step keeps nothing but its groups, so without those it is as new.
   bool keeps_only_groups = false;
+  // If this is set, a key has a group in each window. The key that Emit() gets then starts with the
+  // window's two bounds.
+  std::shared_ptr<const WindowSettings> window;
 };
 
 // The steps inside a step, which take the elements of each record as a small data set. Lanes use it

@@ -24,7 +24,7 @@ void StepBuilder::ScopeBy(const ExprList& key) {
   traits_.key = PartsOf(key);
 }
 
-void StepBuilder::GroupBy(const ExprList& key, const Grouping& grouping) {
+void StepBuilder::GroupBy(const ExprList& key, const Grouping& grouping, bool have_members) {
   group_key_ = PartsOf(key);
   grouping_ = grouping;
   grouping_.keeps_only_groups = true;
@@ -37,6 +37,23 @@ void StepBuilder::GroupBy(const ExprList& key, const Grouping& grouping) {
   traits_.blanks_differ = grouping.blanks_differ;
   traits_.is_ordered = grouping.is_sorted;
   traits_.gathers = !grouping.is_sorted && !grouping.passes_records;
+
+  using enum StepTraits::State;
+  traits_.state = key.empty() || grouping.is_sorted ? kBounded : kPerKey;
+  if (!grouping.is_sorted && (have_members || grouping.matches_any_part))
+    traits_.state = kPerRecord;
+  if (!grouping.window) return;
+  traits_.is_ordered = true;
+  traits_.state = std::max(traits_.state, kPerKey);
+  if (!grouping.window->lateness) return;
+  traits_.gathers = false;
+  FollowClock();
+}
+
+void StepBuilder::FollowClock() {
+  traits_.scope = StepTraits::Scope::kGlobal;
+  traits_.key.clear();
+  traits_.state = StepTraits::State::kBounded;
 }
 
 void StepBuilder::Refuse(const void* where, std::string message, size_t offset) {

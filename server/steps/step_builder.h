@@ -16,6 +16,7 @@
 #include "sluice/v1/steps.pb.h"
 #include "steps/operators/operator.h"
 #include "steps/step.h"
+#include "steps/windows/window_settings.h"
 
 namespace sluice {
 
@@ -42,6 +43,12 @@ struct PipelineParts {
 struct StepTraits {
   // As in v1::Scope.
   enum class Scope : uint8_t { kRecord, kKeyed, kGlobal, kCounted, kRanged };
+
+  // As in v1::StepState.
+  enum class State : uint8_t { kNone, kBounded, kPerKey, kPerRecord, kOpaque };
+
+  // Whether its operator has something to save.
+  bool keeps_state() const { return state != State::kNone && state != State::kOpaque; }
 
   // It points into the step's plan.
   using Key = std::vector<const Expr*>;
@@ -84,6 +91,8 @@ struct StepTraits {
   bool is_ordered = false;
   // It holds its results until the data set ends, so a stage ends with it.
   bool gathers = false;
+  // What it keeps between records.
+  State state = State::kNone;
   // Null unless it has them.
   std::shared_ptr<const Partials> partials;
 
@@ -124,8 +133,18 @@ class StepBuilder {
   StepTraits& traits() { return traits_; }
   // Declares that the step must see together the records with an equal `key`, or else all.
   void ScopeBy(const ExprList& key);
-  // The same for a KeyedStep, which must keep nothing but its groups.
-  void GroupBy(const ExprList& key, const Grouping& grouping);
+  // The same for a KeyedStep, which must keep nothing but its groups. Unless those `have_members`,
+  // they don't grow.
+  void GroupBy(const ExprList& key, const Grouping& grouping, bool have_members);
+  // After either: it forgets as its clock moves, which all its records do.
+  void FollowClock();
+  // For Grouping::window, if the step's `message` has one.
+  template <typename Message>
+  std::shared_ptr<const WindowSettings> Window(const Message& message) {
+    if (!message.has_window()) return nullptr;
+    if (message.sorted()) Refuse("give `sorted` or `window`, not both");
+    return std::make_shared<WindowSettings>(message.window(), *this);
+  }
 
   // The plan for a step of one of the three kinds. Call it last.
   template <typename Step, typename Settings>

@@ -51,12 +51,14 @@ std::unique_ptr<StepPlan> BuildTally(const v1::TallyStep& step, StepBuilder& bui
   for (const v1::NamedExpression& total : step.totals()) {
     if (!total.name().empty()) builder.DeclareTotal(total.name());
   }
-  builder.GroupBy(
-      {}, {.always_has_group = true, .passes_records = true, .is_provisional = builder.is_inner()});
   builder.traits().outlasts_arrays = builder.traits().emits_in_place = true;
   TotalsCompiler compiler(builder, TotalsCompiler::Reach::kGroup);
   TotalFields fields(step.totals(), {}, compiler);
-  return builder.Plan<Tally>(Settings{std::move(fields), compiler.Finish(Gaps::kWarn)});
+  Settings settings{std::move(fields), compiler.Finish(Gaps::kWarn)};
+  builder.GroupBy(
+      {}, {.always_has_group = true, .passes_records = true, .is_provisional = builder.is_inner()},
+      settings.totals.shape().has_members);
+  return builder.Plan<Tally>(std::move(settings));
 }
 
 }  // namespace sluice

@@ -21,44 +21,59 @@ absl::Status DiskMap::Put(absl::string_view key, absl::string_view bytes) {
   return pending_->Add({scratch_.view(), bytes});
 }
 
-absl::Status DiskMap::Commit() {
+absl::Status DiskMap::Commit(const Expiry& has_expired) {
   if (pending_ == nullptr) return absl::OkStatus();
   const Budget::Scope scope(resources_.budget);
   for (; !runs_.empty() && runs_.back()->file.size() <= 2 * pending_bytes_; runs_.pop_back())
-    RETURN_IF_ERROR(TakeIn(*runs_.back()));
+    RETURN_IF_ERROR(
+        runs_.back()->ForEach([this](auto key, auto bytes) { return Put(key, bytes); }));
   RETURN_IF_ERROR(pending_->Seal());
-  RETURN_IF_ERROR(WriteRun());
+  // To drop an entry from a later run would uncover what it has overwritten.
+  RETURN_IF_ERROR(WriteRun(runs_.empty() ? has_expired : nullptr));
   pending_ = nullptr;
   pending_bytes_ = 0;
   return absl::OkStatus();
 }
 
-absl::Status DiskMap::TakeIn(const Run& run) {
+absl::Status DiskMap::ForEachKey(absl::FunctionRef<absl::Status(absl::string_view)> visit) const {
+  for (const auto& run : runs_)
+    RETURN_IF_ERROR(run->ForEach([&](auto key, auto /*bytes*/) { return visit(key); }));
+  return absl::OkStatus();
+}
+
+absl::Status DiskMap::Run::ForEach(
+    absl::FunctionRef<absl::Status(absl::string_view, absl::string_view)> visit) const {
   Buffer page;
-  for (size_t number = 0; number < run.pages.size(); ++number) {
-    RETURN_IF_ERROR(run.ReadPage(number, page));
+  for (size_t number = 0; number < pages.size(); ++number) {
+    RETURN_IF_ERROR(ReadPage(number, page));
     for (const char* at = page.data(); at != page.view().end();) {
       const absl::string_view key = ReadPart(at);
-      RETURN_IF_ERROR(Put(key, ReadPart(at)));
+      RETURN_IF_ERROR(visit(key, ReadPart(at)));
     }
   }
   return absl::OkStatus();
 }
 
 // Of equal keys the sorter gives the first that it got first, and that is the newest.
-absl::Status DiskMap::WriteRun() {
+absl::Status DiskMap::WriteRun(const Expiry& has_expired) {
   constexpr size_t kPageBytes = 2 * kKiB;
   Run& run = *runs_.emplace_back(std::make_unique<Run>(resources_));
   const Sorter* const sorter = pending_.get();
+  // The runs halve in size, so all their filters take at most half of the call's memory.
+  if (sorter->size() <= resources_.limits.call_memory / 4) run.filter = HashFilter(sorter->size());
   Buffer last;
+  uint64_t last_hash = 0;
   RETURN_IF_ERROR(SortedReader(std::span(&sorter, 1)).ForEach([&](const SortEntry& entry) {
     if (entry.key == last.view()) return absl::OkStatus();
-    const auto hash = LoadAt<uint64_t>(entry.key.data());
-    if (run.pages.empty() || (run.file.size() - run.pages.back().offset >= kPageBytes &&
-                              hash != LoadAt<uint64_t>(last.data())))
-      run.pages.push_back({be64toh(hash), run.file.size()});
     last.Clear();
     last.Append(entry.key);
+    if (has_expired && has_expired(entry.payload)) return absl::OkStatus();
+    const uint64_t hash = be64toh(LoadAt<uint64_t>(entry.key.data()));
+    if (run.pages.empty() ||
+        (run.file.size() - run.pages.back().offset >= kPageBytes && hash != last_hash))
+      run.pages.push_back({hash, run.file.size()});
+    last_hash = hash;
+    run.filter.Add(hash);
     scratch_.Clear();
     scratch_.AppendPart(entry.key.substr(sizeof hash));
     scratch_.AppendPart(entry.payload);
@@ -79,6 +94,7 @@ absl::StatusOr<std::optional<absl::string_view>> DiskMap::Find(absl::string_view
                                                                Buffer& buffer) const {
   const uint64_t hash = HashOfKey(key);
   for (const auto& run : std::views::reverse(runs_)) {
+    if (!run->filter.MayHave(hash)) continue;
     const auto after = std::ranges::upper_bound(run->pages, hash, {}, &Run::Page::first_hash);
     if (after == run->pages.begin()) continue;
     RETURN_IF_ERROR(run->ReadPage(after - run->pages.begin() - 1, buffer));

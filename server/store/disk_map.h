@@ -1,15 +1,18 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "base/buffer.h"
+#include "store/hash_filter.h"
 #include "store/sorter.h"
 #include "store/spill_file.h"
 
@@ -23,6 +26,8 @@ namespace sluice {
 // and what was overwritten gives its room back.
 class DiskMap {
  public:
+  using Expiry = std::function<bool(absl::string_view bytes)>;
+
   explicit DiskMap(Resources resources) : resources_(std::move(resources)) {}
 
   // Whether nothing was committed.
@@ -30,7 +35,11 @@ class DiskMap {
 
   // A key comes once at most between commits, and can be found after the next.
   absl::Status Put(absl::string_view key, absl::string_view bytes);
-  absl::Status Commit();
+  // It may drop the entries whose bytes have expired.
+  absl::Status Commit(const Expiry& has_expired = nullptr);
+
+  // Visits each committed key once or more.
+  absl::Status ForEachKey(absl::FunctionRef<absl::Status(absl::string_view)> visit) const;
 
   // What was put last for the key, which then lies in `buffer`. Thread-safe.
   absl::StatusOr<std::optional<absl::string_view>> Find(absl::string_view key,
@@ -48,12 +57,16 @@ class DiskMap {
 
     absl::Status ReadPage(size_t page, Buffer& buffer) const;
 
+    absl::Status ForEach(
+        absl::FunctionRef<absl::Status(absl::string_view key, absl::string_view bytes)> visit)
+        const;
+
     SpillFile file;
+    HashFilter filter;
     Vector<Page> pages;
   };
 
-  absl::Status TakeIn(const Run& run);
-  absl::Status WriteRun();
+  absl::Status WriteRun(const Expiry& has_expired);
 
   const Resources resources_;
   // Its keys start with their hashes.

@@ -17,7 +17,12 @@ size_t DistinctNames::Add(absl::string_view key, absl::string_view name, size_t 
 
 const DistinctNames::List& DistinctNames::Merge() {
   const std::lock_guard lock(mutex_);
-  if (all_ != nullptr) return *all_;
+  if (all_ == nullptr) all_ = SoFar();
+  is_merged_.store(true, std::memory_order_release);
+  return *all_;
+}
+
+std::unique_ptr<const DistinctNames::List> DistinctNames::SoFar() const {
   const Budget::Scope scope(budget_);
   Vector<Name> met;
   for (const std::unique_ptr<Lane>& lane : lanes_) {
@@ -28,9 +33,7 @@ const DistinctNames::List& DistinctNames::Merge() {
   for (const Name& name : met) {
     if (all->places.Number(name.key) == all->names.size()) all->names.push_back(name.text);
   }
-  all_ = std::move(all);
-  is_merged_.store(true, std::memory_order_release);
-  return *all_;
+  return all;
 }
 
 }  // namespace sluice

@@ -32,6 +32,8 @@ class DistinctNames {
   // Returns how many that lane has met. Only it may call this, and its morsels must not decrease.
   size_t Add(absl::string_view key, absl::string_view name, size_t lane, uint64_t morsel);
 
+  // Not while a lane adds one.
+  std::unique_ptr<const List> SoFar() const;
   // The first call ends the input. Thread-safe.
   const List& All() { return is_merged_.load(std::memory_order_acquire) ? *all_ : Merge(); }
 

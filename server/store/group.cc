@@ -21,25 +21,43 @@ Group Group::New(absl::string_view key, absl::string_view label, uint64_t morsel
   return {data, heap};
 }
 
+Group::Cell* Group::NewCell(size_t size, const Cell* outgrown) const {
+  // Room that is outgrown is not used again, so it grows by half at least.
+  const size_t wanted =
+      std::max<size_t>(size, outgrown == nullptr ? 0 : outgrown->capacity / 2 * 3);
+  const size_t capacity = (wanted + 7) & ~size_t{7};
+  return new (heap_->arena_.Allocate(sizeof(Cell) + capacity))
+      Cell{0, static_cast<uint32_t>(capacity)};
+}
+
 void Group::SetCell(size_t index, absl::string_view bytes) const {
   Cell*& cell = cells()[index];
-  if (cell == nullptr || cell->capacity < bytes.size()) {
-    // Room that is outgrown is not used again, so it grows by half at least.
-    const size_t wanted =
-        std::max<size_t>(bytes.size(), cell == nullptr ? 0 : cell->capacity / 2 * 3);
-    const size_t capacity = (wanted + 7) & ~size_t{7};
-    cell = new (heap_->arena_.Allocate(sizeof(Cell) + capacity))
-        Cell{0, static_cast<uint32_t>(capacity)};
-  }
+  if (cell == nullptr || cell->capacity < bytes.size()) cell = NewCell(bytes.size(), cell);
   cell->size = bytes.size();
   CopyBytes(bytes, reinterpret_cast<char*>(cell + 1));
 }
 
-void Group::AddMember(absl::string_view bytes, uint64_t morsel) const {
+void Group::SpliceCell(size_t index, size_t begin, size_t end, absl::string_view bytes) const {
+  const absl::string_view before = cell(index);
+  const size_t size = before.size() - (end - begin) + bytes.size();
+  Cell*& own = cells()[index];
+  if (own == nullptr || own->capacity < size) {
+    own = NewCell(size, own);
+    CopyBytes(before.substr(0, begin), reinterpret_cast<char*>(own + 1));
+  }
+  char* const gap = reinterpret_cast<char*>(own + 1) + begin;
+  if (end < before.size() && gap + bytes.size() != before.data() + end)
+    std::memmove(gap + bytes.size(), before.data() + end, before.size() - end);
+  CopyBytes(bytes, gap);
+  own->size = size;
+}
+
+Group::Member* Group::Link(absl::string_view bytes, uint64_t morsel) const {
   auto* member = new (heap_->arena_.Allocate(sizeof(Member) + bytes.size()))
-      Member{newest(), morsel, bytes.size()};
+      Member{newest(), morsel, bytes.size(), 0};
   CopyBytes(bytes, reinterpret_cast<char*>(member + 1));
   newest() = member;
+  return member;
 }
 
 bool Group::AddDistinctMember(absl::string_view bytes, uint64_t morsel) const {
@@ -63,7 +81,7 @@ bool Group::AddDistinctMember(absl::string_view bytes, uint64_t morsel) const {
   Slot slot{hash >> 8, is_short ? bytes.size() : Slot::kLong, content, data_};
   const size_t before = heap_->distinct_.size();
   heap_->distinct_.FindOrAdd(Wanted{slot, bytes}, [&] {
-    AddMember(bytes, morsel);
+    Link(bytes, morsel)->is_distinct = 1;
     if (!is_short) slot.content = std::bit_cast<uint64_t>(newest());
     return slot;
   });
@@ -96,6 +114,28 @@ absl::Status Group::ForEachMember(MemberVisitor visit) const {
   }
   for (const Member* member : members) RETURN_IF_ERROR(visit(member->bytes(), member->morsel));
   return absl::OkStatus();
+}
+
+Group Group::CopyTo(GroupHeap& heap) const {
+  const Group copy = New(key(), label(), morsel(), position(), heap);
+  copy.size() = size();
+  for (size_t i = 0; i < heap.shape_.cells; ++i) {
+    if (!cell(i).empty()) copy.SetCell(i, cell(i));
+  }
+  std::memcpy(copy.data_ + heap.state_offset_, data_ + heap.state_offset_, heap.shape_.state_bytes);
+  Vector<const Member*> members;
+  for (const Member* member = heap.shape_.has_members ? newest() : nullptr; member != nullptr;
+       member = member->older)
+    members.push_back(member);
+  for (; !members.empty(); members.pop_back()) {
+    const Member& member = *members.back();
+    if (member.is_distinct != 0) {
+      copy.AddDistinctMember(member.bytes(), member.morsel);
+    } else {
+      copy.AddMember(member.bytes(), member.morsel);
+    }
+  }
+  return copy;
 }
 
 void Group::Save(Buffer& out) const {

@@ -61,7 +61,8 @@ class GroupHeap {
 
     const Member* older;
     uint64_t morsel;
-    uint64_t size;
+    uint64_t size : 63;
+    uint64_t is_distinct : 1;
   };
 
   struct DistinctMember {
@@ -117,16 +118,21 @@ class Group {
                            : absl::string_view(reinterpret_cast<const char*>(cell + 1), cell->size);
   }
   void SetCell(size_t index, absl::string_view bytes) const;
-  // The same with the cell of a group that is being merged into this one.
+  // Puts `bytes` in place of the cell's from `begin` up to `end`.
+  void SpliceCell(size_t index, size_t begin, size_t end, absl::string_view bytes) const;
+  // The same as SetCell() with the cell of a group that is being merged into this one.
   void TakeCell(size_t index, Group other) const { cells()[index] = other.cells()[index]; }
 
   // `morsel` must not decrease.
-  void AddMember(absl::string_view bytes, uint64_t morsel) const;
+  void AddMember(absl::string_view bytes, uint64_t morsel) const { Link(bytes, morsel); }
   // The same, unless this heap has added those bytes to it before. Returns whether it did.
   bool AddDistinctMember(absl::string_view bytes, uint64_t morsel) const;
   void TakeMembers(Group other) const;
   // In the order of their morsels, and then of their adding.
   absl::Status ForEachMember(MemberVisitor visit) const;
+
+  // All of it, unless it has taken another's members.
+  Group CopyTo(GroupHeap& heap) const;
 
   // All but its key, morsel, position and members, as bytes; and back.
   void Save(Buffer& out) const;
@@ -141,6 +147,9 @@ class Group {
     uint32_t size;
     uint32_t capacity;
   };
+
+  Cell* NewCell(size_t size, const Cell* outgrown) const;
+  Member* Link(absl::string_view bytes, uint64_t morsel) const;
 
   Header& header() const { return *reinterpret_cast<Header*>(data_); }
   Cell** cells() const { return reinterpret_cast<Cell**>(data_ + heap_->cells_offset_); }

@@ -1,9 +1,10 @@
 #include "store/group_cache.h"
 
-#include <algorithm>
 #include <optional>
+#include <string>
 
 #include "base/status_macros.h"
+#include "store/sorted_reader.h"
 
 namespace sluice {
 
@@ -16,7 +17,7 @@ absl::StatusOr<Group> GroupCache::Add(const Wanted& wanted, Arrival on_arrival) 
   const char* at = spilled.value_or("").data();
   const absl::string_view note = spilled ? ReadPart(at) : "";
   const Group group =
-      spilled ? Group::Load(at, 0, 0, heap_) : Group::New("", wanted.key, 0, 0, heap_);
+      spilled ? Group::Load(at, 0, 0, *heap_) : Group::New("", wanted.key, 0, 0, *heap_);
   slots_.FindOrAdd(wanted, [&] { return Slot{wanted.hash(), group.data()}; });
   on_arrival(group, note);
   return group;
@@ -24,16 +25,32 @@ absl::StatusOr<Group> GroupCache::Add(const Wanted& wanted, Arrival on_arrival) 
 
 bool GroupCache::ShouldSpill(size_t bytes) {
   checked_bytes_ = bytes;
-  // A few small groups would be back at once.
-  constexpr size_t kLeastBytes = 8 * kKiB;
-  return slots_.size() > 0 && bytes >= std::min(kLeastBytes, resources_.limits.call_memory) &&
-         resources_.budget.ShouldSpill(bytes);
+  return slots_.size() > 0 && IsWorthSpilling(bytes, resources_);
+}
+
+absl::Status GroupCache::SweepOrSpill() {
+  // So each group is copied about once. On disk there may be an older group with the same key,
+  // which an expired one must go on hiding.
+  constexpr size_t kWorthSweeping = 64 * kKiB;
+  if (has_expired_ && disk_.empty() && bytes() > 2 * swept_bytes_ + kWorthSweeping) Sweep();
+  return ShouldSpill(bytes()) ? Spill([](Group /*group*/, Buffer& /*note*/) {}) : absl::OkStatus();
+}
+
+void GroupCache::Sweep() {
+  const std::unique_ptr<GroupHeap> old = std::exchange(heap_, std::make_unique<GroupHeap>(shape_));
+  for (const Slot& slot : std::exchange(slots_, {})) {
+    const Group group(slot.group, *old);
+    if (has_expired_(group)) continue;
+    slots_.FindOrAdd(Wanted{slot.hash(), KeyOf(group), *heap_},
+                     [&] { return Slot{slot.hash(), group.CopyTo(*heap_).data()}; });
+  }
+  swept_bytes_ = bytes();
 }
 
 absl::Status GroupCache::Spill(NoteWriter write_note) {
   Buffer note;
   for (const Slot& slot : slots_) {
-    const Group group(slot.group, heap_);
+    const Group group(slot.group, *heap_);
     note.Clear();
     write_note(group, note);
     buffer_.Clear();
@@ -41,10 +58,45 @@ absl::Status GroupCache::Spill(NoteWriter write_note) {
     group.Save(buffer_);
     RETURN_IF_ERROR(disk_.Put(KeyOf(group), buffer_.view()));
   }
+  Clear();
+  if (!has_expired_) return disk_.Commit();
+  GroupHeap scratch(shape_);
+  return disk_.Commit([&](absl::string_view spilled) {
+    const char* at = spilled.data();
+    ReadPart(at);
+    scratch.Clear();
+    return has_expired_(Group::Load(at, 0, 0, scratch));
+  });
+}
+
+bool GroupCache::Clear() {
   slots_ = {};
-  heap_.Clear();
+  heap_->Clear();
   checked_bytes_ = 0;
-  return disk_.Commit();
+  return disk_.empty();
+}
+
+absl::Status GroupCache::ForEachKey(absl::FunctionRef<absl::Status(absl::string_view)> visit) {
+  Sorter keys(resources_);
+  for (const Slot& slot : slots_) RETURN_IF_ERROR(keys.Add({KeyOf({slot.group, *heap_})}));
+  RETURN_IF_ERROR(disk_.ForEachKey([&](absl::string_view key) { return keys.Add({key}); }));
+  RETURN_IF_ERROR(keys.Seal());
+  const Sorter* const sorter = &keys;
+  std::optional<std::string> last;
+  return SortedReader(std::span(&sorter, 1)).ForEach([&](const SortEntry& entry) {
+    if (last == entry.key) return absl::OkStatus();
+    if (!last) last.emplace();
+    last->assign(entry.key.data(), entry.key.size());
+    return visit(entry.key);
+  });
+}
+
+absl::Status GroupCache::ForEach(absl::FunctionRef<absl::Status(Group)> visit) {
+  return ForEachKey([&](absl::string_view key) {
+    RETURN_IF_ERROR(MakeRoom());
+    ASSIGN_OR_RETURN(const Group group, FindOrAdd(key));
+    return has_expired_ && has_expired_(group) ? absl::OkStatus() : visit(group);
+  });
 }
 
 }  // namespace sluice

@@ -1,12 +1,17 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <memory>
+#include <utility>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "base/prefetch.h"
 #include "store/disk_map.h"
 #include "store/group.h"
+#include "store/group_table.h"
 #include "store/hash_set.h"
 
 namespace sluice {
@@ -22,34 +27,57 @@ class GroupCache {
   // Appends what the group's owner keeps for it elsewhere.
   using NoteWriter = absl::FunctionRef<void(Group, Buffer& note)>;
 
-  GroupCache(const GroupShape& shape, const Resources& resources)
-      : resources_(resources), heap_(shape), disk_(resources) {}
+  // Whether a group is as good as a new one by now, so that it may be dropped at any time.
+  using Expiry = std::function<bool(Group)>;
+
+  GroupCache(const GroupShape& shape, const Resources& resources, Expiry has_expired = nullptr)
+      : shape_(shape),
+        resources_(resources),
+        has_expired_(std::move(has_expired)),
+        heap_(std::make_unique<GroupHeap>(shape)),
+        disk_(resources) {}
 
   // Group::Save() leaves out a group's key, but not its label.
   static absl::string_view KeyOf(Group group) { return group.label(); }
 
-  // The group lives until the next Spill(). A new one has the size 0.
+  // The group lives until the next Spill() or MakeRoom(). A new one has the size 0.
   absl::StatusOr<Group> FindOrAdd(absl::string_view key, Arrival on_arrival) {
-    const Wanted wanted{HashOfKey(key), key, heap_};
+    const Wanted wanted{HashOfKey(key), key, *heap_};
     if (const Slot* slot = slots_.Find(wanted)) [[likely]]
-      return Group(slot->group, heap_);
+      return Group(slot->group, *heap_);
     return Add(wanted, on_arrival);
   }
 
   // `other_bytes` is what the owner would free along with the groups.
   bool IsDueToSpill(size_t other_bytes = 0) {
-    const size_t bytes = heap_.bytes() + slots_.bytes() + other_bytes;
-    return bytes > checked_bytes_ && ShouldSpill(bytes);
+    const size_t all = bytes() + other_bytes;
+    return all > checked_bytes_ && ShouldSpill(all);
   }
   absl::Status Spill(NoteWriter write_note);
+  // Forgets the groups in memory. Returns whether those were all.
+  bool Clear();
+
+  // Visits the keys that it has, in order. `visit` may use it.
+  absl::Status ForEachKey(absl::FunctionRef<absl::Status(absl::string_view)> visit);
+
+  // These three are for an owner who keeps nothing elsewhere.
+  absl::StatusOr<Group> FindOrAdd(absl::string_view key) {
+    return FindOrAdd(key, [](Group /*group*/, absl::string_view /*note*/) {});
+  }
+  // Call it between records. It drops what has expired, or spills, if it is time for that.
+  absl::Status MakeRoom() { return bytes() > checked_bytes_ ? SweepOrSpill() : absl::OkStatus(); }
+  // Visits the groups that have not expired, in the order of their keys.
+  absl::Status ForEach(absl::FunctionRef<absl::Status(Group)> visit);
+
+  // As in GroupTable.
+  bool is_large() const { return slots_.size() > 4096; }
+  void PrefetchSlot(size_t hash) const { slots_.Prefetch(GroupTable::AnyKey{hash}); }
+  void PrefetchGroup(size_t hash) const {
+    if (const Slot* slot = slots_.Find(GroupTable::AnyKey{hash})) Prefetch(slot->group);
+  }
 
  private:
-  struct Slot {
-    size_t hash() const { return own_hash; }
-
-    size_t own_hash;
-    char* group;
-  };
+  using Slot = GroupTable::Slot;
 
   struct Wanted {
     size_t hash() const { return own_hash; }
@@ -63,12 +91,19 @@ class GroupCache {
   };
 
   absl::StatusOr<Group> Add(const Wanted& wanted, Arrival on_arrival);
+  size_t bytes() const { return heap_->bytes() + slots_.bytes(); }
   bool ShouldSpill(size_t bytes);
+  absl::Status SweepOrSpill();
+  void Sweep();
 
+  const GroupShape shape_;
   const Resources resources_;
-  GroupHeap heap_;
+  const Expiry has_expired_;
+  std::unique_ptr<GroupHeap> heap_;
   HashSet<Slot> slots_;
   size_t checked_bytes_ = 0;
+  // What was left after the last sweep.
+  size_t swept_bytes_ = 0;
   DiskMap disk_;
   Buffer buffer_;
 };

@@ -22,32 +22,17 @@ void GroupTable::PrefetchGroup(size_t hash) const {
 
 absl::Status GroupTable::ConsiderSpilling() {
   checked_bytes_ = heap_.bytes();
-  const Resources& resources = spilled_.resources();
-  // A few small groups would be back at once.
-  constexpr size_t kLeastBytes = 8 * kKiB;
-  const size_t bytes = heap_.bytes() + slots_.bytes();
-  const bool is_due = bytes >= std::min(kLeastBytes, resources.limits.call_memory) &&
-                      resources.budget.ShouldSpill(bytes);
+  const bool is_due = IsWorthSpilling(heap_.bytes() + slots_.bytes(), spilled_.resources());
   return is_due ? Spill() : absl::OkStatus();
 }
 
 absl::Status GroupTable::Spill() {
   slots_ = {};
-  Buffer key;
-  Buffer payload;
+  GroupSpiller spiller;
   for (char* data : groups_) {
     const Group group(data, heap_);
-    key.Clear();
-    key.Append(group.key());
-    key.Append(kState);
-    payload.Clear();
-    payload.AppendVarint(serial_++);
-    group.Save(payload);
-    RETURN_IF_ERROR(spilled_.Add({key.view(), payload.view(), group.morsel(), group.position()}));
-    key.data()[key.size() - 1] = kMember;
-    RETURN_IF_ERROR(group.ForEachMember([&](absl::string_view bytes, uint64_t morsel) {
-      return spilled_.Add({key.view(), bytes, morsel});
-    }));
+    RETURN_IF_ERROR(spiller.Spill(group, group.key(), serial_++,
+                                  [this](const SortEntry& entry) { return spilled_.Add(entry); }));
   }
   Clear();
   return absl::OkStatus();
@@ -64,6 +49,20 @@ void GroupTable::Clear() {
   groups_.clear();
   runs_.clear();
   checked_bytes_ = 0;
+}
+
+absl::Status GroupSpiller::Spill(Group group, absl::string_view key, uint64_t serial,
+                                 absl::FunctionRef<absl::Status(const SortEntry&)> add) {
+  key_.Clear();
+  key_.Append(key);
+  key_.Append(GroupTable::kState);
+  payload_.Clear();
+  payload_.AppendVarint(serial);
+  group.Save(payload_);
+  RETURN_IF_ERROR(add({key_.view(), payload_.view(), group.morsel(), group.position()}));
+  key_.data()[key_.size() - 1] = GroupTable::kMember;
+  return group.ForEachMember(
+      [&](absl::string_view bytes, uint64_t morsel) { return add({key_.view(), bytes, morsel}); });
 }
 
 }  // namespace sluice

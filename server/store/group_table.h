@@ -80,11 +80,12 @@ class GroupTable {
   absl::Status SpillIfDue() {
     return heap_.bytes() == checked_bytes_ ? absl::OkStatus() : ConsiderSpilling();
   }
-  // Moves the groups to a sorter. Each gives an entry whose payload is a serial number and what
-  // Group::Save() wrote, and an entry for each member.
+  // Moves the groups to a sorter, as a GroupSpiller writes them.
   absl::Status Spill();
-  bool has_spilled() const { return serial_ > 0; }
+  bool has_spilled() const { return spilled_.size() > 0; }
   Sorter& spilled() { return spilled_; }
+
+  bool empty() const { return groups_.empty() && !has_spilled(); }
 
   // Forgets the groups in memory.
   void Clear();
@@ -105,6 +106,18 @@ class GroupTable {
   uint64_t serial_ = 0;
   uint64_t alone_ = 0;
   Sorter spilled_;
+};
+
+// Turns groups into a sorter's entries. Each gives one whose payload is a serial number and what
+// Group::Save() wrote, and one for each member. Their keys end with a GroupTable::Suffix.
+class GroupSpiller {
+ public:
+  absl::Status Spill(Group group, absl::string_view key, uint64_t serial,
+                     absl::FunctionRef<absl::Status(const SortEntry&)> add);
+
+ private:
+  Buffer key_;
+  Buffer payload_;
 };
 
 }  // namespace sluice

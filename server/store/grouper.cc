@@ -29,9 +29,8 @@ Grouper::Grouper(const GroupShape& shape, Merger merge, size_t lanes, Resources 
     : shape_(shape), merge_(std::move(merge)), resources_(std::move(resources)), tables_(lanes) {}
 
 bool Grouper::empty() const {
-  return std::ranges::all_of(tables_, [](const auto& table) {
-    return table == nullptr || (table->groups().empty() && !table->has_spilled());
-  });
+  return std::ranges::all_of(tables_,
+                             [](const auto& table) { return table == nullptr || table->empty(); });
 }
 
 absl::Status Grouper::Combine() {
@@ -228,6 +227,13 @@ absl::Status Grouper::VisitOnDisk(Visitor visit) const {
     RETURN_IF_ERROR(members([](absl::string_view, uint64_t) { return absl::OkStatus(); }));
   }
   return absl::OkStatus();
+}
+
+absl::Status Grouper::Drain(Visitor visit) {
+  absl::Status status = Combine();
+  for (size_t part = 0; status.ok() && part < parts(); ++part) status = Visit(part, visit);
+  Clear();
+  return status;
 }
 
 void Grouper::Clear() {

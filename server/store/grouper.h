@@ -49,6 +49,8 @@ class Grouper {
 
   // Makes it as new.
   void Clear();
+  // Does all three on this thread.
+  absl::Status Drain(Visitor visit);
 
  private:
   using Part = std::vector<std::span<char* const>>;

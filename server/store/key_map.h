@@ -79,6 +79,24 @@ class KeyMap {
   // before the numbers do.
   uint32_t Number(absl::string_view key) { return FindOrAdd(Key(key), size()); }
 
+  // For a map of those numbers: the keys, in their order. They live as long as it and `arena`.
+  Vector<absl::string_view> KeysByNumber(Arena& arena) const {
+    Vector<absl::string_view> keys(size());
+    for (const Slot& slot : slots_) {
+      if ((slot.short_hash & 1) == 0) {
+        const char* stored = slot.stored;
+        keys[slot.value] = ReadPart(stored);
+        continue;
+      }
+      // After the zeros comes the size, unless that is zero too.
+      const uint64_t bytes = __builtin_bswap64(slot.packed);
+      const absl::string_view all = BytesOf(bytes);
+      if (slot.packed != 0)
+        keys[slot.value] = arena.Copy(all.substr(all.find_first_not_of('\0') + 1));
+    }
+    return keys;
+  }
+
   // A look-up in a large map is mostly waiting for memory. For many keys, call the first for each,
   // and then the second, which returns the likely value, or null.
   void PrefetchSlot(uint32_t short_hash) const { slots_.Prefetch(AnyKey{short_hash}); }

@@ -17,4 +17,12 @@ struct Resources {
   Parallel parallel;
 };
 
+// Whether a store should move its `bytes` of groups to disk.
+inline bool IsWorthSpilling(size_t bytes, const Resources& resources) {
+  // A few small groups would be back at once.
+  constexpr size_t kLeastBytes = 8 * kKiB;
+  return (bytes >= kLeastBytes || bytes >= resources.limits.call_memory) &&
+         resources.budget.ShouldSpill(bytes);
+}
+
 }  // namespace sluice

@@ -2,12 +2,16 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 
+#include "absl/container/inlined_vector.h"
 #include "base/buffer.h"
 #include "expr/expr.h"
+#include "expr/path.h"
 #include "expr/unreadable.h"
 #include "record/key.h"
+#include "store/hash_set.h"
 
 namespace sluice {
 
@@ -44,6 +48,19 @@ KeyState AppendKeysToMatch(const ExprList& parts, uint64_t numeric_parts, Value 
                            Evaluator& evaluator, Buffer& key, KeyKinds& kinds);
 // AppendKeys() without regard to type, case and surrounding space.
 KeyState AppendLooseKeys(const ExprList& parts, Value record, Evaluator& evaluator, Buffer& key);
+
+// Has a hash table fetch what it has for the records' keys, whose `parts` are fixed paths.
+void PrefetchKeys(const auto& parts, std::span<const Value> records, Evaluator& evaluator,
+                  const auto& table) {
+  const Evaluator::Scratch key(evaluator);
+  absl::InlinedVector<size_t, 64> hashes;
+  for (const Value record : records) {
+    key->Clear();
+    for (const auto& part : parts) AppendKey(part->path()->Read(record, evaluator), *key);
+    table.PrefetchSlot(hashes.emplace_back(HashOfKey(key->view())));
+  }
+  for (const size_t hash : hashes) table.PrefetchGroup(hash);
+}
 
 // The key, for a message.
 std::string DescribeKey(const ExprList& parts, Value record, Evaluator& evaluator);

@@ -147,7 +147,7 @@ class TableIndex::Builder {
         if (state == KeyState::kFailed) return table_.FailureOnRow(number, evaluator);
         if (state == KeyState::kFilled && time) {
           const Arena::Scope time_scope(time->evaluator().arena());
-          state = ReadInstant(*time->parts()[0], row, time->evaluator(), times_[number]);
+          state = ReadTimeKey(*time->parts()[0], row, time->evaluator(), times_[number]);
           if (state == KeyState::kFailed) return table_.FailureOnRow(number, time->evaluator());
         }
         if (state == KeyState::kFilled) {
@@ -209,7 +209,7 @@ class TableIndex::Builder {
   // By range, and then by partition.
   std::vector<std::vector<Keys>> ranges_;
   // By row, if it has times.
-  Vector<Instant> times_;
+  Vector<TimeKey> times_;
   std::atomic<bool> has_repeats_ = false;
   // Guards the index's kinds.
   std::mutex mutex_;
@@ -226,7 +226,7 @@ absl::StatusOr<std::shared_ptr<const TableIndex>> TableIndex::Build(
   return index;
 }
 
-void TableIndex::FindAsOf(absl::string_view key, Instant time, Rows& rows) const {
+void TableIndex::FindAsOf(absl::string_view key, TimeKey time, Rows& rows) const {
   const KeyMap::Key wanted(key);
   const size_t partition = NumberOfPartition(wanted.short_hash(), partitions_.size());
   const uint32_t* line = partitions_[partition].Find(wanted);

@@ -17,7 +17,7 @@
 
 namespace sluice {
 
-KeyState ReadInstant(const Expr& time, Value record, Evaluator& evaluator, Instant& instant) {
+KeyState ReadTimeKey(const Expr& time, Value record, Evaluator& evaluator, TimeKey& time_key) {
   Value value = ReadInFull(time.Compute(record, evaluator), time.code(), evaluator);
   if (value.is_cell() && LooksLikeNumber(value)) value = AsNumber(value, time.code(), evaluator);
   if (value.failed()) return KeyState::kFailed;
@@ -38,7 +38,7 @@ KeyState ReadInstant(const Expr& time, Value record, Evaluator& evaluator, Insta
     return KeyState::kFailed;
   }
   CopyBytes(key->view(), reinterpret_cast<char*>(words.data()));
-  instant = Instant{be64toh(words[0])} << 64 | be64toh(words[1]);
+  time_key = TimeKey{be64toh(words[0])} << 64 | be64toh(words[1]);
   return KeyState::kFilled;
 }
 
@@ -54,7 +54,7 @@ Timelines::Timelines(std::span<const Row> rows, size_t lines)
     boost::sort::pdqsort(rows_.data() + starts_[line], rows_.data() + starts_[line + 1], is_before);
 }
 
-std::optional<uint32_t> Timelines::Latest(uint32_t line, Instant time) const {
+std::optional<uint32_t> Timelines::Latest(uint32_t line, TimeKey time) const {
   const Row* latest = &rows_[starts_[line]];
   if (latest->time > time) return std::nullopt;
   // Which way a step goes can't be predicted, so this is written to need no branch.

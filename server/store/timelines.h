@@ -13,16 +13,16 @@
 namespace sluice {
 
 // A number, or the seconds of an ISO 8601 time, as an integer that compares as it does.
-__extension__ using Instant = unsigned __int128;
+__extension__ using TimeKey = unsigned __int128;
 
-// Sets `instant` to what `time` gives for `record`, unless that is blank or the evaluator fails.
-KeyState ReadInstant(const Expr& time, Value record, Evaluator& evaluator, Instant& instant);
+// Sets `time_key` to what `time` gives for `record`, unless that is blank or the evaluator fails.
+KeyState ReadTimeKey(const Expr& time, Value record, Evaluator& evaluator, TimeKey& time_key);
 
 // The rows of each of some keys, in the order of their times. Immutable.
 class Timelines {
  public:
   struct Row {
-    Instant time;
+    TimeKey time;
     // That of its key. Keys are numbered from 0.
     uint32_t line;
     uint32_t number;
@@ -32,7 +32,7 @@ class Timelines {
   Timelines(std::span<const Row> rows, size_t lines);
 
   // The number of the row with the latest time that is not after `time`. Of several, the highest.
-  std::optional<uint32_t> Latest(uint32_t line, Instant time) const;
+  std::optional<uint32_t> Latest(uint32_t line, TimeKey time) const;
 
  private:
   // Where each line starts in `rows_`, and where the last ends.

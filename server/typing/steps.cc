@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
 #include "expr/parser.h"
+#include "expr/window_bounds.h"
 
 namespace sluice::typing {
 namespace {
@@ -52,6 +53,7 @@ class StepWalker {
       case v1::Step::kDedupe:
         for (const std::string& key : step.dedupe().by()) Read(key);
         Read(step.dedupe().time());
+        for (const std::string& value : step.dedupe().changes()) Read(value);
         return WithCount(record_, step.dedupe().count_into());
       case v1::Step::kMap:
         return Map(step.map());
@@ -328,8 +330,16 @@ class StepWalker {
                                                     : Write(record_, step.into(), value);
   }
 
-  Shape Keys(const NamedExpressions& by) {
-    Shape keys = shapes_.ObjectOf({});
+  // The fields that come before the step's keys.
+  Shape Bounds(const auto& step) {
+    if (!step.has_window()) return shapes_.ObjectOf({});
+    Read(step.window().time());
+    const Site site = reader_.SiteOf(&step.window());
+    const Shape text = Shape::Sure(Kind::kText);
+    return shapes_.ObjectOf({{WindowBounds()[0], text, site}, {WindowBounds()[1], text, site}});
+  }
+
+  Shape Keys(const NamedExpressions& by, Shape keys) {
     for (const v1::NamedExpression& key : by)
       keys =
           Write(keys, key.name().empty() ? key.expression() : key.name(), Read(key.expression()));
@@ -337,7 +347,7 @@ class StepWalker {
   }
 
   Shape Group(const v1::GroupStep& step) {
-    const Shape keys = Keys(step.by());
+    const Shape keys = Keys(step.by(), Bounds(step));
     const Site site = reader_.SiteOf(&step);
     return WithCount(
         step.method() == v1::GROUP_METHOD_TOP_ONE
@@ -364,7 +374,11 @@ class StepWalker {
   }
 
   Shape Aggregate(const v1::AggregateStep& step) {
-    return WithTotals(Keys(step.by()), step.totals(), ScopeOf(step.by()));
+    TotalScope scope = ScopeOf(step.by());
+    if (step.has_window()) {
+      for (const std::string& bound : WindowBounds()) scope.AddKey(bound);
+    }
+    return WithTotals(Keys(step.by(), Bounds(step)), step.totals(), scope);
   }
 
   Shape Diff(const v1::DiffStep& step) {
@@ -382,7 +396,7 @@ class StepWalker {
   }
 
   Shape Spread(const v1::SpreadStep& step) {
-    const Shape keys = Keys(step.by());
+    const Shape keys = Keys(step.by(), shapes_.ObjectOf({}));
     Read(step.name());
     TotalScope scope = ScopeOf(step.by());
     if (reader_.HasTotal(step.value(), scope)) {

@@ -21,7 +21,9 @@ class PublicDataTest(Case):
     def test_shared_cases(self):
         server = self.serve("--script-timeout", "1s")
         files = [*sorted(SHARED.glob("cases/*.yaml")), SHARED / "cases/features/traps.yaml"]
-        files += [SHARED / "cases/features/nested.yaml", SHARED / "cases/features/reports.yaml"]
+        files += [
+            SHARED / f"cases/features/{name}.yaml" for name in ("nested", "reports", "windows")
+        ]
         result = self.sluice("test", *files, "--server", server.address)
         self.assertIn(" 0 failed", result.stdout)
 

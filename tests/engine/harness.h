@@ -34,6 +34,7 @@ struct Outcome {
   absl::Status status;
   v1::Report report;  // Without its measurements.
   uint64_t spilled = 0;
+  std::string state;  // The last that was saved.
 };
 
 inline void ClearMeasurements(v1::Report& report) {
@@ -60,6 +61,12 @@ struct Conditions {
   // If the input isn't JSON or CSV, it is the content of one batch. So is each output.
   v1::Encoding input_encoding = v1::ENCODING_JSON;
   v1::Encoding output_encoding = v1::ENCODING_JSON;
+  // The state to go on from, and whether to end by saving one, in place of the flush.
+  std::optional<std::string> state;
+  bool saves = false;
+  // Whether to save after each batch of text too. The cuts must then lie between records.
+  bool saves_often = false;
+  std::string descriptors;
 };
 
 class ScriptedCaller final : public Conversation {
@@ -68,6 +75,7 @@ class ScriptedCaller final : public Conversation {
       : eager_(conditions.eager) {
     v1::Job& job = *requests_.emplace_back().mutable_job();
     job.set_source(pipeline);
+    job.set_descriptors(conditions.descriptors);
     job.set_trace(conditions.trace);
     job.set_encoding(conditions.output_encoding);
     for (const auto& [name, json] : conditions.tables) {
@@ -75,19 +83,12 @@ class ScriptedCaller final : public Conversation {
       batch.set_name(name);
       batch.set_json(json);
     }
-    if (!CodecOf(conditions.input_encoding).is_text) {
-      const Batch batch{.encoding = conditions.input_encoding,
-                        .content = {SharedBytes::Of(std::string(input))}};
-      *requests_.emplace_back().mutable_batch() = batch.ToProto();
-      return;
-    }
-    for (size_t i = 0; !input.empty(); ++i) {
-      v1::Batch& batch = *requests_.emplace_back().mutable_batch();
-      std::string& text = *(conditions.input_encoding == v1::ENCODING_CSV ? batch.mutable_csv()
-                                                                          : batch.mutable_json());
-      text = std::string(input.substr(0, conditions.cuts[i % conditions.cuts.size()]));
-      input.remove_prefix(text.size());
-      batch.set_continues(!input.empty());
+    if (conditions.state) requests_.emplace_back().set_state(*conditions.state);
+    AddInput(input, conditions);
+    if (conditions.saves) {
+      AddSave();
+    } else if (conditions.state || conditions.saves_often) {
+      requests_.emplace_back().mutable_flush();
     }
   }
 
@@ -109,7 +110,13 @@ class ScriptedCaller final : public Conversation {
     return absl::OkStatus();
   }
 
+  absl::Status WriteState(absl::string_view part) override {
+    absl::StrAppend(&state_, part);
+    return absl::OkStatus();
+  }
+
   absl::Status Write(v1::Report report) override {
+    if (!state_.empty()) outcome.state = std::exchange(state_, {});
     outcome.report = std::move(report);
     for (const v1::StepReport& step : outcome.report.steps())
       outcome.spilled += step.spilled_bytes();
@@ -120,6 +127,27 @@ class ScriptedCaller final : public Conversation {
   Outcome outcome;
 
  private:
+  void AddSave() { requests_.emplace_back().mutable_checkpoint()->set_save(true); }
+
+  void AddInput(absl::string_view input, const Conditions& conditions) {
+    if (!CodecOf(conditions.input_encoding).is_text) {
+      const Batch batch{.encoding = conditions.input_encoding,
+                        .content = {SharedBytes::Of(std::string(input))}};
+      *requests_.emplace_back().mutable_batch() = batch.ToProto();
+      return;
+    }
+    for (size_t i = 0; !input.empty(); ++i) {
+      v1::Batch& batch = *requests_.emplace_back().mutable_batch();
+      std::string& text = *(conditions.input_encoding == v1::ENCODING_CSV ? batch.mutable_csv()
+                                                                          : batch.mutable_json());
+      text = std::string(input.substr(0, conditions.cuts[i % conditions.cuts.size()]));
+      input.remove_prefix(text.size());
+      batch.set_continues(!input.empty() && !conditions.saves_often);
+      if (conditions.saves_often) AddSave();
+    }
+  }
+
+  std::string state_;
   bool eager_;
   bool has_arrived_ = false;
   std::vector<v1::StreamRequest> requests_;

@@ -108,10 +108,31 @@ inline std::string AnyPipeline() {
                "lookup: {table: t, as_of: {time: v, table_time: i}, value: k, into: k}",
                "limit: {count: 2, by: k}",
                "explode: k",
+               "none",
+               "flatten: {arrays: true}",
+               "redirect: l",
+               "pivot: {select_paths: l}",
+               "replace: {mapping: k, fields: v}",
+               "join_array: {value: v, array: l, into: k}",
+               "join_array: {value: k, separator: '-', into: k, across_records: true}",
+               absl::StrCat("tally: {totals: {a", steps, ": sum(v), b", steps, ": first(k)}}"),
+               absl::StrCat("tally: {totals: {c", steps, ": count_distinct(k)}}"),
                "join: {table: t, key: k, kind: full, into: row}",
                "join: {table: t, key: k, unmatched: rest, on_clash: table}",
                "stack: {table: t, into: row}",
                "dedupe",
+               "dedupe: {by: k, time: v, within: 5s}",
+               "dedupe: {by: k, changes: v}",
+               "dedupe: {by: k, changes: 'len(l)', time: 200 - i, within: 20s}",
+               "aggregate: {by: k, window: {time: v, size: 10s}, totals: {v: sum(v), i: max(i), p: "
+               "last(p)}}",
+               "aggregate: {window: {time: 200 - i + v, size: 30s, every: 10s, lateness: 20s, "
+               "late: rest}, totals: {v: median(v), k: count_distinct(k), p: list(p)}}",
+               "aggregate: {by: k, window: {time: 600 - 3 * i + v, gap: 20s, lateness: 25s}, "
+               "totals: {v: list(v), i: 'min_by(i, len(l))', p: last(p)}}",
+               "group: {by: k, window: {time: v, gap: 4s}}",
+               "group: {by: k, method: top_one, count_into: v, window: {time: 200 - i, size: 1m, "
+               "lateness: 0s}}",
                "each: {array: l, index: j, steps: [route: {rest: v < 5}, map: {set: "
                "{v: v + $parent.v}}]}",
                "each: {array: l, steps: [lookup: {table: u, key: v, into: w, "

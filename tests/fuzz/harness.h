@@ -24,11 +24,15 @@ inline void Require(bool condition, const Outcome& outcome) {
 // Whatever comes in, a failure is explained in UTF-8, and results are JSON.
 inline Outcome RunChecked(const std::string& pipeline, absl::string_view input,
                           Conditions conditions = {}) {
-  conditions.limits = {.max_record = 64 * kKiB, .max_pipeline = 64 * kKiB, .no_scripts = true};
+  conditions.limits = {.max_record = 64 * kKiB,
+                       .max_pipeline = 64 * kKiB,
+                       .call_memory = conditions.limits.call_memory,
+                       .no_scripts = true};
   Outcome outcome = RunPipeline(pipeline, input, conditions);
   Require(outcome.status.ok() || (ProblemOf(outcome.status).kind != ProblemKind::kNone &&
                                   IsValidUtf8(outcome.error())),
           outcome);
+  if (conditions.output_encoding != v1::ENCODING_JSON) return outcome;
   JsonParser parser(1024);
   Arena arena;
   for (const auto& [name, lines] : outcome.outputs) {

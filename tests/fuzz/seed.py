@@ -33,6 +33,7 @@ SEEDS = {
             ["\n\v\n\6:\4\n\2\20\1\22\1a", "*\r\n\v\n\1a\22\0062\4\n\2 \1"]
         )
     ],
+    "state": [chr(pipeline) + chr(pipeline % 4) + "\5\0\0\1" for pipeline in range(22)],
     "messages": [chr(schema) + "\x08\x01\x12\x02\x08\x01\x1a\x01a" for schema in range(32)],
 }
 

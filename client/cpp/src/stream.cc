@@ -8,6 +8,8 @@
 namespace sluice::client {
 namespace {
 
+constexpr size_t kPartBytes = size_t{1024} * 1024;
+
 class GrpcStream final : public Stream {
  public:
   GrpcStream(std::shared_ptr<const Client::Connection> connection, v1::Job job, Handlers handlers,
@@ -47,6 +49,23 @@ class GrpcStream final : public Stream {
     return Write(std::move(request));
   }
 
+  absl::Status Checkpoint(v1::Checkpoint checkpoint) override {
+    v1::StreamRequest request;
+    *request.mutable_checkpoint() = std::move(checkpoint);
+    return Write(std::move(request));
+  }
+
+  absl::Status Resume(absl::string_view state) override {
+    absl::Status status;
+    do {
+      v1::StreamRequest request;
+      request.set_state(std::string(state.substr(0, kPartBytes)));
+      state.remove_prefix(request.state().size());
+      status = Write(std::move(request));
+    } while (status.ok() && !state.empty());
+    return status;
+  }
+
   absl::Status Finish() override {
     if (!status_) call_->WritesDone();
     return End();
@@ -67,6 +86,8 @@ class GrpcStream final : public Stream {
       if (!handler_status_.ok()) continue;
       if (response.has_batch() && handlers_.on_batch)
         handler_status_ = handlers_.on_batch(std::move(*response.mutable_batch()));
+      if (response.has_state() && handlers_.on_state)
+        handler_status_ = handlers_.on_state(std::move(*response.mutable_state()));
       if (response.has_report()) LogWarnings(response.report(), connection_->log_warning);
       if (response.has_report() && handlers_.on_report)
         handler_status_ = handlers_.on_report(std::move(*response.mutable_report()));
@@ -98,10 +119,9 @@ class GrpcStream final : public Stream {
 // `content` gives the field of a batch that holds it.
 absl::Status SendText(absl::string_view text, const std::string& table,
                       std::string* (v1::Batch::*content)(), Stream& stream) {
-  constexpr size_t kBatchBytes = size_t{1024} * 1024;
   absl::Status status;
   do {
-    const absl::string_view piece = text.substr(0, kBatchBytes);
+    const absl::string_view piece = text.substr(0, kPartBytes);
     text.remove_prefix(piece.size());
     v1::Batch batch;
     batch.set_name(table);

@@ -21,6 +21,71 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// What a step keeps between records.
+type StepState int32
+
+const (
+	// Not used.
+	StepState_STEP_STATE_UNSPECIFIED StepState = 0
+	// Nothing.
+	StepState_STEP_STATE_NONE StepState = 1
+	// An amount that doesn't follow the stream's length, such as its open windows.
+	StepState_STEP_STATE_BOUNDED StepState = 2
+	// Something for each key that it has ever met.
+	StepState_STEP_STATE_PER_KEY StepState = 3
+	// Something for each record.
+	StepState_STEP_STATE_PER_RECORD StepState = 4
+	// Whatever its script does. It can't be saved.
+	StepState_STEP_STATE_OPAQUE StepState = 5
+)
+
+// Enum value maps for StepState.
+var (
+	StepState_name = map[int32]string{
+		0: "STEP_STATE_UNSPECIFIED",
+		1: "STEP_STATE_NONE",
+		2: "STEP_STATE_BOUNDED",
+		3: "STEP_STATE_PER_KEY",
+		4: "STEP_STATE_PER_RECORD",
+		5: "STEP_STATE_OPAQUE",
+	}
+	StepState_value = map[string]int32{
+		"STEP_STATE_UNSPECIFIED": 0,
+		"STEP_STATE_NONE":        1,
+		"STEP_STATE_BOUNDED":     2,
+		"STEP_STATE_PER_KEY":     3,
+		"STEP_STATE_PER_RECORD":  4,
+		"STEP_STATE_OPAQUE":      5,
+	}
+)
+
+func (x StepState) Enum() *StepState {
+	p := new(StepState)
+	*p = x
+	return p
+}
+
+func (x StepState) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (StepState) Descriptor() protoreflect.EnumDescriptor {
+	return file_sluice_v1_call_proto_enumTypes[0].Descriptor()
+}
+
+func (StepState) Type() protoreflect.EnumType {
+	return &file_sluice_v1_call_proto_enumTypes[0]
+}
+
+func (x StepState) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use StepState.Descriptor instead.
+func (StepState) EnumDescriptor() ([]byte, []int) {
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{0}
+}
+
 // Which records a step must see together.
 type Scope int32
 
@@ -70,11 +135,11 @@ func (x Scope) String() string {
 }
 
 func (Scope) Descriptor() protoreflect.EnumDescriptor {
-	return file_sluice_v1_call_proto_enumTypes[0].Descriptor()
+	return file_sluice_v1_call_proto_enumTypes[1].Descriptor()
 }
 
 func (Scope) Type() protoreflect.EnumType {
-	return &file_sluice_v1_call_proto_enumTypes[0]
+	return &file_sluice_v1_call_proto_enumTypes[1]
 }
 
 func (x Scope) Number() protoreflect.EnumNumber {
@@ -83,7 +148,7 @@ func (x Scope) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Scope.Descriptor instead.
 func (Scope) EnumDescriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{0}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{1}
 }
 
 // What a call is to do.
@@ -707,6 +772,8 @@ type StreamRequest struct {
 	//	*StreamRequest_Job
 	//	*StreamRequest_Batch
 	//	*StreamRequest_Flush
+	//	*StreamRequest_Checkpoint
+	//	*StreamRequest_State
 	Message       isStreamRequest_Message `protobuf_oneof:"message"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -776,6 +843,24 @@ func (x *StreamRequest) GetFlush() *Flush {
 	return nil
 }
 
+func (x *StreamRequest) GetCheckpoint() *Checkpoint {
+	if x != nil {
+		if x, ok := x.Message.(*StreamRequest_Checkpoint); ok {
+			return x.Checkpoint
+		}
+	}
+	return nil
+}
+
+func (x *StreamRequest) GetState() []byte {
+	if x != nil {
+		if x, ok := x.Message.(*StreamRequest_State); ok {
+			return x.State
+		}
+	}
+	return nil
+}
+
 type isStreamRequest_Message interface {
 	isStreamRequest_Message()
 }
@@ -795,11 +880,26 @@ type StreamRequest_Flush struct {
 	Flush *Flush `protobuf:"bytes,3,opt,name=flush,proto3,oneof"`
 }
 
+type StreamRequest_Checkpoint struct {
+	// A pause in a data set.
+	Checkpoint *Checkpoint `protobuf:"bytes,4,opt,name=checkpoint,proto3,oneof"`
+}
+
+type StreamRequest_State struct {
+	// Part of a saved state, cut anywhere, for the next data set to go on from. The parts come in
+	// order, before its first batch.
+	State []byte `protobuf:"bytes,5,opt,name=state,proto3,oneof"`
+}
+
 func (*StreamRequest_Job) isStreamRequest_Message() {}
 
 func (*StreamRequest_Batch) isStreamRequest_Message() {}
 
 func (*StreamRequest_Flush) isStreamRequest_Message() {}
+
+func (*StreamRequest_Checkpoint) isStreamRequest_Message() {}
+
+func (*StreamRequest_State) isStreamRequest_Message() {}
 
 // Ends a data set.
 type Flush struct {
@@ -847,6 +947,82 @@ func (x *Flush) GetId() string {
 	return ""
 }
 
+// Has the server send every result that is due, then the state if that is wanted, and then a report
+// with `open` set. The data set goes on. It must not follow a batch that `continues`.
+type Checkpoint struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Any text, echoed in `Report.id`. Default: empty.
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// Sends the state too. Default: false.
+	Save bool `protobuf:"varint,2,opt,name=save,proto3" json:"save,omitempty"`
+	// An ISO 8601 time. It moves every step's clock to at least this, for a stream that has gone
+	// quiet. Default: only records move clocks.
+	Clock string `protobuf:"bytes,3,opt,name=clock,proto3" json:"clock,omitempty"`
+	// Ends the file of each CSV output, so that later results start with a header again. Default: a
+	// data set has one file, whose rows wait for the flush unless their columns are known.
+	EndsCsv       bool `protobuf:"varint,4,opt,name=ends_csv,json=endsCsv,proto3" json:"ends_csv,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Checkpoint) Reset() {
+	*x = Checkpoint{}
+	mi := &file_sluice_v1_call_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Checkpoint) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Checkpoint) ProtoMessage() {}
+
+func (x *Checkpoint) ProtoReflect() protoreflect.Message {
+	mi := &file_sluice_v1_call_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Checkpoint.ProtoReflect.Descriptor instead.
+func (*Checkpoint) Descriptor() ([]byte, []int) {
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Checkpoint) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Checkpoint) GetSave() bool {
+	if x != nil {
+		return x.Save
+	}
+	return false
+}
+
+func (x *Checkpoint) GetClock() string {
+	if x != nil {
+		return x.Clock
+	}
+	return ""
+}
+
+func (x *Checkpoint) GetEndsCsv() bool {
+	if x != nil {
+		return x.EndsCsv
+	}
+	return false
+}
+
 // One message from the server.
 type StreamResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -856,6 +1032,7 @@ type StreamResponse struct {
 	//
 	//	*StreamResponse_Batch
 	//	*StreamResponse_Report
+	//	*StreamResponse_State
 	Message       isStreamResponse_Message `protobuf_oneof:"message"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -863,7 +1040,7 @@ type StreamResponse struct {
 
 func (x *StreamResponse) Reset() {
 	*x = StreamResponse{}
-	mi := &file_sluice_v1_call_proto_msgTypes[9]
+	mi := &file_sluice_v1_call_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -875,7 +1052,7 @@ func (x *StreamResponse) String() string {
 func (*StreamResponse) ProtoMessage() {}
 
 func (x *StreamResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[9]
+	mi := &file_sluice_v1_call_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -888,7 +1065,7 @@ func (x *StreamResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StreamResponse.ProtoReflect.Descriptor instead.
 func (*StreamResponse) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{9}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *StreamResponse) GetMessage() isStreamResponse_Message {
@@ -916,6 +1093,15 @@ func (x *StreamResponse) GetReport() *Report {
 	return nil
 }
 
+func (x *StreamResponse) GetState() []byte {
+	if x != nil {
+		if x, ok := x.Message.(*StreamResponse_State); ok {
+			return x.State
+		}
+	}
+	return nil
+}
+
 type isStreamResponse_Message interface {
 	isStreamResponse_Message()
 }
@@ -926,13 +1112,20 @@ type StreamResponse_Batch struct {
 }
 
 type StreamResponse_Report struct {
-	// The end of a data set's results.
+	// The end of a data set's results, or of those up to a checkpoint.
 	Report *Report `protobuf:"bytes,2,opt,name=report,proto3,oneof"`
+}
+
+type StreamResponse_State struct {
+	// Part of a checkpoint's state: under 1 MiB. The parts come just before its report.
+	State []byte `protobuf:"bytes,3,opt,name=state,proto3,oneof"`
 }
 
 func (*StreamResponse_Batch) isStreamResponse_Message() {}
 
 func (*StreamResponse_Report) isStreamResponse_Message() {}
+
+func (*StreamResponse_State) isStreamResponse_Message() {}
 
 // A pipeline to examine.
 type CheckRequest struct {
@@ -945,7 +1138,7 @@ type CheckRequest struct {
 
 func (x *CheckRequest) Reset() {
 	*x = CheckRequest{}
-	mi := &file_sluice_v1_call_proto_msgTypes[10]
+	mi := &file_sluice_v1_call_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -957,7 +1150,7 @@ func (x *CheckRequest) String() string {
 func (*CheckRequest) ProtoMessage() {}
 
 func (x *CheckRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[10]
+	mi := &file_sluice_v1_call_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -970,7 +1163,7 @@ func (x *CheckRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckRequest.ProtoReflect.Descriptor instead.
 func (*CheckRequest) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{10}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *CheckRequest) GetJob() *Job {
@@ -1008,7 +1201,7 @@ type CheckResponse struct {
 
 func (x *CheckResponse) Reset() {
 	*x = CheckResponse{}
-	mi := &file_sluice_v1_call_proto_msgTypes[11]
+	mi := &file_sluice_v1_call_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1020,7 +1213,7 @@ func (x *CheckResponse) String() string {
 func (*CheckResponse) ProtoMessage() {}
 
 func (x *CheckResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[11]
+	mi := &file_sluice_v1_call_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1033,7 +1226,7 @@ func (x *CheckResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckResponse.ProtoReflect.Descriptor instead.
 func (*CheckResponse) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{11}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *CheckResponse) GetProblems() []*Problem {
@@ -1119,14 +1312,16 @@ type StepSummary struct {
 	// Whether shards can pass it partial totals, which are fewer than its records.
 	HasPartials bool `protobuf:"varint,7,opt,name=has_partials,json=hasPartials,proto3" json:"has_partials,omitempty"`
 	// The steps inside it. Their scopes lie within one record.
-	Steps         []*StepSummary `protobuf:"bytes,8,rep,name=steps,proto3" json:"steps,omitempty"`
+	Steps []*StepSummary `protobuf:"bytes,8,rep,name=steps,proto3" json:"steps,omitempty"`
+	// What it keeps on a stream that never ends.
+	State         StepState `protobuf:"varint,9,opt,name=state,proto3,enum=sluice.v1.StepState" json:"state,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *StepSummary) Reset() {
 	*x = StepSummary{}
-	mi := &file_sluice_v1_call_proto_msgTypes[12]
+	mi := &file_sluice_v1_call_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1138,7 +1333,7 @@ func (x *StepSummary) String() string {
 func (*StepSummary) ProtoMessage() {}
 
 func (x *StepSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[12]
+	mi := &file_sluice_v1_call_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1151,7 +1346,7 @@ func (x *StepSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepSummary.ProtoReflect.Descriptor instead.
 func (*StepSummary) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{12}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *StepSummary) GetStep() string {
@@ -1210,6 +1405,13 @@ func (x *StepSummary) GetSteps() []*StepSummary {
 	return nil
 }
 
+func (x *StepSummary) GetState() StepState {
+	if x != nil {
+		return x.State
+	}
+	return StepState_STEP_STATE_UNSPECIFIED
+}
+
 // Asks what the server has loaded.
 type ListPipelinesRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1219,7 +1421,7 @@ type ListPipelinesRequest struct {
 
 func (x *ListPipelinesRequest) Reset() {
 	*x = ListPipelinesRequest{}
-	mi := &file_sluice_v1_call_proto_msgTypes[13]
+	mi := &file_sluice_v1_call_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1231,7 +1433,7 @@ func (x *ListPipelinesRequest) String() string {
 func (*ListPipelinesRequest) ProtoMessage() {}
 
 func (x *ListPipelinesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[13]
+	mi := &file_sluice_v1_call_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1244,7 +1446,7 @@ func (x *ListPipelinesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPipelinesRequest.ProtoReflect.Descriptor instead.
 func (*ListPipelinesRequest) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{13}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{14}
 }
 
 // The server's own pipelines and tables, each in order of name.
@@ -1260,7 +1462,7 @@ type ListPipelinesResponse struct {
 
 func (x *ListPipelinesResponse) Reset() {
 	*x = ListPipelinesResponse{}
-	mi := &file_sluice_v1_call_proto_msgTypes[14]
+	mi := &file_sluice_v1_call_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1272,7 +1474,7 @@ func (x *ListPipelinesResponse) String() string {
 func (*ListPipelinesResponse) ProtoMessage() {}
 
 func (x *ListPipelinesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[14]
+	mi := &file_sluice_v1_call_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1285,7 +1487,7 @@ func (x *ListPipelinesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPipelinesResponse.ProtoReflect.Descriptor instead.
 func (*ListPipelinesResponse) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{14}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ListPipelinesResponse) GetPipelines() []*PipelineSummary {
@@ -1317,7 +1519,7 @@ type PipelineSummary struct {
 
 func (x *PipelineSummary) Reset() {
 	*x = PipelineSummary{}
-	mi := &file_sluice_v1_call_proto_msgTypes[15]
+	mi := &file_sluice_v1_call_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1329,7 +1531,7 @@ func (x *PipelineSummary) String() string {
 func (*PipelineSummary) ProtoMessage() {}
 
 func (x *PipelineSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[15]
+	mi := &file_sluice_v1_call_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1342,7 +1544,7 @@ func (x *PipelineSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PipelineSummary.ProtoReflect.Descriptor instead.
 func (*PipelineSummary) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{15}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *PipelineSummary) GetName() string {
@@ -1417,17 +1619,28 @@ const file_sluice_v1_call_proto_rawDesc = "" +
 	"\x06inputs\x18\x02 \x03(\v2\x10.sluice.v1.BatchR\x06inputs\"j\n" +
 	"\x11TransformResponse\x12*\n" +
 	"\aoutputs\x18\x01 \x03(\v2\x10.sluice.v1.BatchR\aoutputs\x12)\n" +
-	"\x06report\x18\x02 \x01(\v2\x11.sluice.v1.ReportR\x06report\"\x92\x01\n" +
+	"\x06report\x18\x02 \x01(\v2\x11.sluice.v1.ReportR\x06report\"\xe3\x01\n" +
 	"\rStreamRequest\x12\"\n" +
 	"\x03job\x18\x01 \x01(\v2\x0e.sluice.v1.JobH\x00R\x03job\x12(\n" +
 	"\x05batch\x18\x02 \x01(\v2\x10.sluice.v1.BatchH\x00R\x05batch\x12(\n" +
-	"\x05flush\x18\x03 \x01(\v2\x10.sluice.v1.FlushH\x00R\x05flushB\t\n" +
+	"\x05flush\x18\x03 \x01(\v2\x10.sluice.v1.FlushH\x00R\x05flush\x127\n" +
+	"\n" +
+	"checkpoint\x18\x04 \x01(\v2\x15.sluice.v1.CheckpointH\x00R\n" +
+	"checkpoint\x12\x16\n" +
+	"\x05state\x18\x05 \x01(\fH\x00R\x05stateB\t\n" +
 	"\amessage\"\x17\n" +
 	"\x05Flush\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\"r\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"a\n" +
+	"\n" +
+	"Checkpoint\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04save\x18\x02 \x01(\bR\x04save\x12\x14\n" +
+	"\x05clock\x18\x03 \x01(\tR\x05clock\x12\x19\n" +
+	"\bends_csv\x18\x04 \x01(\bR\aendsCsv\"\x8a\x01\n" +
 	"\x0eStreamResponse\x12(\n" +
 	"\x05batch\x18\x01 \x01(\v2\x10.sluice.v1.BatchH\x00R\x05batch\x12+\n" +
-	"\x06report\x18\x02 \x01(\v2\x11.sluice.v1.ReportH\x00R\x06reportB\t\n" +
+	"\x06report\x18\x02 \x01(\v2\x11.sluice.v1.ReportH\x00R\x06report\x12\x16\n" +
+	"\x05state\x18\x03 \x01(\fH\x00R\x05stateB\t\n" +
 	"\amessage\"0\n" +
 	"\fCheckRequest\x12 \n" +
 	"\x03job\x18\x01 \x01(\v2\x0e.sluice.v1.JobR\x03job\"\xe3\x02\n" +
@@ -1440,7 +1653,7 @@ const file_sluice_v1_call_proto_rawDesc = "" +
 	"\rtable_sources\x18\x06 \x03(\tR\ftableSources\x12 \n" +
 	"\vdescription\x18\a \x01(\tR\vdescription\x12'\n" +
 	"\x0frequired_params\x18\b \x03(\tR\x0erequiredParams\x12#\n" +
-	"\rsecret_params\x18\t \x03(\tR\fsecretParams\"\xf6\x01\n" +
+	"\rsecret_params\x18\t \x03(\tR\fsecretParams\"\xa2\x02\n" +
 	"\vStepSummary\x12\x12\n" +
 	"\x04step\x18\x01 \x01(\tR\x04step\x12&\n" +
 	"\x05scope\x18\x02 \x01(\x0e2\x10.sluice.v1.ScopeR\x05scope\x12\x12\n" +
@@ -1449,7 +1662,8 @@ const file_sluice_v1_call_proto_rawDesc = "" +
 	"\x05table\x18\x05 \x01(\tR\x05table\x12\x16\n" +
 	"\x06passes\x18\x06 \x03(\tR\x06passes\x12!\n" +
 	"\fhas_partials\x18\a \x01(\bR\vhasPartials\x12,\n" +
-	"\x05steps\x18\b \x03(\v2\x16.sluice.v1.StepSummaryR\x05steps\"\x16\n" +
+	"\x05steps\x18\b \x03(\v2\x16.sluice.v1.StepSummaryR\x05steps\x12*\n" +
+	"\x05state\x18\t \x01(\x0e2\x14.sluice.v1.StepStateR\x05state\"\x16\n" +
 	"\x14ListPipelinesRequest\"\x81\x01\n" +
 	"\x15ListPipelinesResponse\x128\n" +
 	"\tpipelines\x18\x01 \x03(\v2\x1a.sluice.v1.PipelineSummaryR\tpipelines\x12.\n" +
@@ -1457,7 +1671,14 @@ const file_sluice_v1_call_proto_rawDesc = "" +
 	"\x0fPipelineSummary\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12,\n" +
-	"\x04plan\x18\x03 \x01(\v2\x18.sluice.v1.CheckResponseR\x04plan*x\n" +
+	"\x04plan\x18\x03 \x01(\v2\x18.sluice.v1.CheckResponseR\x04plan*\x9e\x01\n" +
+	"\tStepState\x12\x1a\n" +
+	"\x16STEP_STATE_UNSPECIFIED\x10\x00\x12\x13\n" +
+	"\x0fSTEP_STATE_NONE\x10\x01\x12\x16\n" +
+	"\x12STEP_STATE_BOUNDED\x10\x02\x12\x16\n" +
+	"\x12STEP_STATE_PER_KEY\x10\x03\x12\x19\n" +
+	"\x15STEP_STATE_PER_RECORD\x10\x04\x12\x15\n" +
+	"\x11STEP_STATE_OPAQUE\x10\x05*x\n" +
 	"\x05Scope\x12\x15\n" +
 	"\x11SCOPE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fSCOPE_RECORD\x10\x01\x12\x0f\n" +
@@ -1479,69 +1700,73 @@ func file_sluice_v1_call_proto_rawDescGZIP() []byte {
 	return file_sluice_v1_call_proto_rawDescData
 }
 
-var file_sluice_v1_call_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_sluice_v1_call_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_sluice_v1_call_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_sluice_v1_call_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_sluice_v1_call_proto_goTypes = []any{
-	(Scope)(0),                    // 0: sluice.v1.Scope
-	(*Job)(nil),                   // 1: sluice.v1.Job
-	(*CsvFile)(nil),               // 2: sluice.v1.CsvFile
-	(*Shard)(nil),                 // 3: sluice.v1.Shard
-	(*MergeRequest)(nil),          // 4: sluice.v1.MergeRequest
-	(*MergeResponse)(nil),         // 5: sluice.v1.MergeResponse
-	(*TransformRequest)(nil),      // 6: sluice.v1.TransformRequest
-	(*TransformResponse)(nil),     // 7: sluice.v1.TransformResponse
-	(*StreamRequest)(nil),         // 8: sluice.v1.StreamRequest
-	(*Flush)(nil),                 // 9: sluice.v1.Flush
-	(*StreamResponse)(nil),        // 10: sluice.v1.StreamResponse
-	(*CheckRequest)(nil),          // 11: sluice.v1.CheckRequest
-	(*CheckResponse)(nil),         // 12: sluice.v1.CheckResponse
-	(*StepSummary)(nil),           // 13: sluice.v1.StepSummary
-	(*ListPipelinesRequest)(nil),  // 14: sluice.v1.ListPipelinesRequest
-	(*ListPipelinesResponse)(nil), // 15: sluice.v1.ListPipelinesResponse
-	(*PipelineSummary)(nil),       // 16: sluice.v1.PipelineSummary
-	(*Pipeline)(nil),              // 17: sluice.v1.Pipeline
-	(*Record)(nil),                // 18: sluice.v1.Record
-	(Encoding)(0),                 // 19: sluice.v1.Encoding
-	(*Types)(nil),                 // 20: sluice.v1.Types
-	(*Report)(nil),                // 21: sluice.v1.Report
-	(*Batch)(nil),                 // 22: sluice.v1.Batch
-	(*Problem)(nil),               // 23: sluice.v1.Problem
-	(*NamedValue)(nil),            // 24: sluice.v1.NamedValue
-	(*TableReport)(nil),           // 25: sluice.v1.TableReport
+	(StepState)(0),                // 0: sluice.v1.StepState
+	(Scope)(0),                    // 1: sluice.v1.Scope
+	(*Job)(nil),                   // 2: sluice.v1.Job
+	(*CsvFile)(nil),               // 3: sluice.v1.CsvFile
+	(*Shard)(nil),                 // 4: sluice.v1.Shard
+	(*MergeRequest)(nil),          // 5: sluice.v1.MergeRequest
+	(*MergeResponse)(nil),         // 6: sluice.v1.MergeResponse
+	(*TransformRequest)(nil),      // 7: sluice.v1.TransformRequest
+	(*TransformResponse)(nil),     // 8: sluice.v1.TransformResponse
+	(*StreamRequest)(nil),         // 9: sluice.v1.StreamRequest
+	(*Flush)(nil),                 // 10: sluice.v1.Flush
+	(*Checkpoint)(nil),            // 11: sluice.v1.Checkpoint
+	(*StreamResponse)(nil),        // 12: sluice.v1.StreamResponse
+	(*CheckRequest)(nil),          // 13: sluice.v1.CheckRequest
+	(*CheckResponse)(nil),         // 14: sluice.v1.CheckResponse
+	(*StepSummary)(nil),           // 15: sluice.v1.StepSummary
+	(*ListPipelinesRequest)(nil),  // 16: sluice.v1.ListPipelinesRequest
+	(*ListPipelinesResponse)(nil), // 17: sluice.v1.ListPipelinesResponse
+	(*PipelineSummary)(nil),       // 18: sluice.v1.PipelineSummary
+	(*Pipeline)(nil),              // 19: sluice.v1.Pipeline
+	(*Record)(nil),                // 20: sluice.v1.Record
+	(Encoding)(0),                 // 21: sluice.v1.Encoding
+	(*Types)(nil),                 // 22: sluice.v1.Types
+	(*Report)(nil),                // 23: sluice.v1.Report
+	(*Batch)(nil),                 // 24: sluice.v1.Batch
+	(*Problem)(nil),               // 25: sluice.v1.Problem
+	(*NamedValue)(nil),            // 26: sluice.v1.NamedValue
+	(*TableReport)(nil),           // 27: sluice.v1.TableReport
 }
 var file_sluice_v1_call_proto_depIdxs = []int32{
-	17, // 0: sluice.v1.Job.definition:type_name -> sluice.v1.Pipeline
-	18, // 1: sluice.v1.Job.params:type_name -> sluice.v1.Record
-	19, // 2: sluice.v1.Job.encoding:type_name -> sluice.v1.Encoding
-	3,  // 3: sluice.v1.Job.shard:type_name -> sluice.v1.Shard
-	20, // 4: sluice.v1.Job.types:type_name -> sluice.v1.Types
-	2,  // 5: sluice.v1.Job.csv_outputs:type_name -> sluice.v1.CsvFile
-	1,  // 6: sluice.v1.MergeRequest.job:type_name -> sluice.v1.Job
-	21, // 7: sluice.v1.MergeRequest.reports:type_name -> sluice.v1.Report
-	21, // 8: sluice.v1.MergeResponse.report:type_name -> sluice.v1.Report
-	1,  // 9: sluice.v1.TransformRequest.job:type_name -> sluice.v1.Job
-	22, // 10: sluice.v1.TransformRequest.inputs:type_name -> sluice.v1.Batch
-	22, // 11: sluice.v1.TransformResponse.outputs:type_name -> sluice.v1.Batch
-	21, // 12: sluice.v1.TransformResponse.report:type_name -> sluice.v1.Report
-	1,  // 13: sluice.v1.StreamRequest.job:type_name -> sluice.v1.Job
-	22, // 14: sluice.v1.StreamRequest.batch:type_name -> sluice.v1.Batch
-	9,  // 15: sluice.v1.StreamRequest.flush:type_name -> sluice.v1.Flush
-	22, // 16: sluice.v1.StreamResponse.batch:type_name -> sluice.v1.Batch
-	21, // 17: sluice.v1.StreamResponse.report:type_name -> sluice.v1.Report
-	1,  // 18: sluice.v1.CheckRequest.job:type_name -> sluice.v1.Job
-	23, // 19: sluice.v1.CheckResponse.problems:type_name -> sluice.v1.Problem
-	24, // 20: sluice.v1.CheckResponse.params:type_name -> sluice.v1.NamedValue
-	13, // 21: sluice.v1.CheckResponse.steps:type_name -> sluice.v1.StepSummary
-	0,  // 22: sluice.v1.StepSummary.scope:type_name -> sluice.v1.Scope
-	13, // 23: sluice.v1.StepSummary.steps:type_name -> sluice.v1.StepSummary
-	16, // 24: sluice.v1.ListPipelinesResponse.pipelines:type_name -> sluice.v1.PipelineSummary
-	25, // 25: sluice.v1.ListPipelinesResponse.tables:type_name -> sluice.v1.TableReport
-	12, // 26: sluice.v1.PipelineSummary.plan:type_name -> sluice.v1.CheckResponse
-	27, // [27:27] is the sub-list for method output_type
-	27, // [27:27] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	19, // 0: sluice.v1.Job.definition:type_name -> sluice.v1.Pipeline
+	20, // 1: sluice.v1.Job.params:type_name -> sluice.v1.Record
+	21, // 2: sluice.v1.Job.encoding:type_name -> sluice.v1.Encoding
+	4,  // 3: sluice.v1.Job.shard:type_name -> sluice.v1.Shard
+	22, // 4: sluice.v1.Job.types:type_name -> sluice.v1.Types
+	3,  // 5: sluice.v1.Job.csv_outputs:type_name -> sluice.v1.CsvFile
+	2,  // 6: sluice.v1.MergeRequest.job:type_name -> sluice.v1.Job
+	23, // 7: sluice.v1.MergeRequest.reports:type_name -> sluice.v1.Report
+	23, // 8: sluice.v1.MergeResponse.report:type_name -> sluice.v1.Report
+	2,  // 9: sluice.v1.TransformRequest.job:type_name -> sluice.v1.Job
+	24, // 10: sluice.v1.TransformRequest.inputs:type_name -> sluice.v1.Batch
+	24, // 11: sluice.v1.TransformResponse.outputs:type_name -> sluice.v1.Batch
+	23, // 12: sluice.v1.TransformResponse.report:type_name -> sluice.v1.Report
+	2,  // 13: sluice.v1.StreamRequest.job:type_name -> sluice.v1.Job
+	24, // 14: sluice.v1.StreamRequest.batch:type_name -> sluice.v1.Batch
+	10, // 15: sluice.v1.StreamRequest.flush:type_name -> sluice.v1.Flush
+	11, // 16: sluice.v1.StreamRequest.checkpoint:type_name -> sluice.v1.Checkpoint
+	24, // 17: sluice.v1.StreamResponse.batch:type_name -> sluice.v1.Batch
+	23, // 18: sluice.v1.StreamResponse.report:type_name -> sluice.v1.Report
+	2,  // 19: sluice.v1.CheckRequest.job:type_name -> sluice.v1.Job
+	25, // 20: sluice.v1.CheckResponse.problems:type_name -> sluice.v1.Problem
+	26, // 21: sluice.v1.CheckResponse.params:type_name -> sluice.v1.NamedValue
+	15, // 22: sluice.v1.CheckResponse.steps:type_name -> sluice.v1.StepSummary
+	1,  // 23: sluice.v1.StepSummary.scope:type_name -> sluice.v1.Scope
+	15, // 24: sluice.v1.StepSummary.steps:type_name -> sluice.v1.StepSummary
+	0,  // 25: sluice.v1.StepSummary.state:type_name -> sluice.v1.StepState
+	18, // 26: sluice.v1.ListPipelinesResponse.pipelines:type_name -> sluice.v1.PipelineSummary
+	27, // 27: sluice.v1.ListPipelinesResponse.tables:type_name -> sluice.v1.TableReport
+	14, // 28: sluice.v1.PipelineSummary.plan:type_name -> sluice.v1.CheckResponse
+	29, // [29:29] is the sub-list for method output_type
+	29, // [29:29] is the sub-list for method input_type
+	29, // [29:29] is the sub-list for extension type_name
+	29, // [29:29] is the sub-list for extension extendee
+	0,  // [0:29] is the sub-list for field type_name
 }
 
 func init() { file_sluice_v1_call_proto_init() }
@@ -1564,18 +1789,21 @@ func file_sluice_v1_call_proto_init() {
 		(*StreamRequest_Job)(nil),
 		(*StreamRequest_Batch)(nil),
 		(*StreamRequest_Flush)(nil),
+		(*StreamRequest_Checkpoint)(nil),
+		(*StreamRequest_State)(nil),
 	}
-	file_sluice_v1_call_proto_msgTypes[9].OneofWrappers = []any{
+	file_sluice_v1_call_proto_msgTypes[10].OneofWrappers = []any{
 		(*StreamResponse_Batch)(nil),
 		(*StreamResponse_Report)(nil),
+		(*StreamResponse_State)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sluice_v1_call_proto_rawDesc), len(file_sluice_v1_call_proto_rawDesc)),
-			NumEnums:      1,
-			NumMessages:   16,
+			NumEnums:      2,
+			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -25,7 +25,7 @@ const (
 // The account of one data set. Its results are complete once this arrives.
 type Report struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The `Flush.id` that ended the data set, if any.
+	// The `id` of the flush or the checkpoint, if any.
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// Records of the main input, malformed ones included.
 	RecordsIn uint64 `protobuf:"varint,2,opt,name=records_in,json=recordsIn,proto3" json:"records_in,omitempty"`
@@ -52,7 +52,9 @@ type Report struct {
 	// If the job names its pipeline: the first 12 hex digits of the SHA-256 of the file that ran.
 	Version string `protobuf:"bytes,13,opt,name=version,proto3" json:"version,omitempty"`
 	// Only from a shard: what `Merge` needs for the warnings that are about all records.
-	Sightings     []*Sighting `protobuf:"bytes,14,rep,name=sightings,proto3" json:"sightings,omitempty"`
+	Sightings []*Sighting `protobuf:"bytes,14,rep,name=sightings,proto3" json:"sightings,omitempty"`
+	// It answers a checkpoint, so the data set goes on. Its counts run from the data set's start.
+	Open          bool `protobuf:"varint,15,opt,name=open,proto3" json:"open,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -183,6 +185,13 @@ func (x *Report) GetSightings() []*Sighting {
 		return x.Sightings
 	}
 	return nil
+}
+
+func (x *Report) GetOpen() bool {
+	if x != nil {
+		return x.Open
+	}
+	return false
 }
 
 // What one shard saw of something that is suspect if it holds for all records.
@@ -387,7 +396,7 @@ func (x *Total) GetJson() string {
 }
 
 // What one step did. Its ledger balances:
-// `records_in = used + filtered + unmatched + duplicates + rejected`.
+// `records_in = used + filtered + unmatched + duplicates + rejected + held`.
 type StepReport struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The step's number and its name or operation: `2:map`, or `3.1:map` for the first inside step 3.
@@ -415,7 +424,9 @@ type StepReport struct {
 	// Its operation, such as `map`.
 	Operation string `protobuf:"bytes,12,opt,name=operation,proto3" json:"operation,omitempty"`
 	// Its first results as JSON, if the job has `trace`. One past 4 KiB is cut, and ends with `…`.
-	Trace         []string `protobuf:"bytes,13,rep,name=trace,proto3" json:"trace,omitempty"`
+	Trace []string `protobuf:"bytes,13,rep,name=trace,proto3" json:"trace,omitempty"`
+	// At a checkpoint: inputs whose fate is still open, such as those in an open window.
+	Held          uint64 `protobuf:"varint,14,opt,name=held,proto3" json:"held,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -539,6 +550,13 @@ func (x *StepReport) GetTrace() []string {
 		return x.Trace
 	}
 	return nil
+}
+
+func (x *StepReport) GetHeld() uint64 {
+	if x != nil {
+		return x.Held
+	}
+	return 0
 }
 
 // One table.
@@ -756,7 +774,7 @@ var File_sluice_v1_report_proto protoreflect.FileDescriptor
 
 const file_sluice_v1_report_proto_rawDesc = "" +
 	"\n" +
-	"\x16sluice/v1/report.proto\x12\tsluice.v1\x1a\x1egoogle/protobuf/duration.proto\"\xa3\x04\n" +
+	"\x16sluice/v1/report.proto\x12\tsluice.v1\x1a\x1egoogle/protobuf/duration.proto\"\xb7\x04\n" +
 	"\x06Report\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
 	"\n" +
@@ -774,7 +792,8 @@ const file_sluice_v1_report_proto_rawDesc = "" +
 	"\x06totals\x18\v \x03(\v2\x10.sluice.v1.TotalR\x06totals\x12&\n" +
 	"\x04logs\x18\f \x03(\v2\x12.sluice.v1.LogLineR\x04logs\x12\x18\n" +
 	"\aversion\x18\r \x01(\tR\aversion\x121\n" +
-	"\tsightings\x18\x0e \x03(\v2\x13.sluice.v1.SightingR\tsightings\"\x83\x01\n" +
+	"\tsightings\x18\x0e \x03(\v2\x13.sluice.v1.SightingR\tsightings\x12\x12\n" +
+	"\x04open\x18\x0f \x01(\bR\x04open\"\x83\x01\n" +
 	"\bSighting\x12\x14\n" +
 	"\x05probe\x18\x01 \x01(\rR\x05probe\x12\x1b\n" +
 	"\tsaw_usual\x18\x02 \x01(\bR\bsawUsual\x12\x14\n" +
@@ -787,7 +806,7 @@ const file_sluice_v1_report_proto_rawDesc = "" +
 	"\x04text\x18\x03 \x01(\tR\x04text\"/\n" +
 	"\x05Total\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
-	"\x04json\x18\x02 \x01(\tR\x04json\"\x9e\x03\n" +
+	"\x04json\x18\x02 \x01(\tR\x04json\"\xb2\x03\n" +
 	"\n" +
 	"StepReport\x12\x12\n" +
 	"\x04step\x18\x01 \x01(\tR\x04step\x12\x1d\n" +
@@ -807,7 +826,8 @@ const file_sluice_v1_report_proto_rawDesc = "" +
 	" \x01(\x04R\x0fpeakMemoryBytes\x12#\n" +
 	"\rspilled_bytes\x18\v \x01(\x04R\fspilledBytes\x12\x1c\n" +
 	"\toperation\x18\f \x01(\tR\toperation\x12\x14\n" +
-	"\x05trace\x18\r \x03(\tR\x05trace\"|\n" +
+	"\x05trace\x18\r \x03(\tR\x05trace\x12\x12\n" +
+	"\x04held\x18\x0e \x01(\x04R\x04held\"|\n" +
 	"\vTableReport\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04rows\x18\x02 \x01(\x04R\x04rows\x12+\n" +

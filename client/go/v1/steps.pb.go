@@ -1686,7 +1686,8 @@ func (x *JoinStep) GetAsOf() *AsOf {
 //	  - {"id": {"city": "Pune"}, "items": [{"city": "Pune", "n": 2}], "size": 1}
 type GroupStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The keys. A plain path is written at that path; a computed key needs a name. Required.
+	// The keys. A plain path is written at that path; a computed key needs a name. Required, unless
+	// there is a `window`.
 	By []*NamedExpression `protobuf:"bytes,1,rep,name=by,proto3" json:"by,omitempty"`
 	// A field for the group's size. Default: none.
 	CountInto string `protobuf:"bytes,2,opt,name=count_into,json=countInto,proto3" json:"count_into,omitempty"`
@@ -1694,7 +1695,10 @@ type GroupStep struct {
 	Method GroupMethod `protobuf:"varint,3,opt,name=method,proto3,enum=sluice.v1.GroupMethod" json:"method,omitempty"`
 	// Declares that the input is sorted by the keys, each either way, so that one group is held at a
 	// time. The call fails where that stops being true. Default: false.
-	Sorted        bool `protobuf:"varint,4,opt,name=sorted,proto3" json:"sorted,omitempty"`
+	Sorted bool `protobuf:"varint,4,opt,name=sorted,proto3" json:"sorted,omitempty"`
+	// Gives each key a group in each window of time, whose `id` starts with `window_start` and
+	// `window_end`. Default: none.
+	Window        *Window `protobuf:"bytes,5,opt,name=window,proto3" json:"window,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1757,6 +1761,118 @@ func (x *GroupStep) GetSorted() bool {
 	return false
 }
 
+func (x *GroupStep) GetWindow() *Window {
+	if x != nil {
+		return x.Window
+	}
+	return nil
+}
+
+// Windows of time, as the records tell it. A window holds its start and not its end. Results come in
+// the order of their ends, and then of first appearance. Durations are written `500ms`, `10s`, `5m`,
+// `1h` and `7d`.
+type Window struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// An expression that gives seconds since 1970, or ISO 8601 text. Required.
+	Time string `protobuf:"bytes,1,opt,name=time,proto3" json:"time,omitempty"`
+	// Windows of this length, counted from 1970. `1d`, `1w` (from Monday) and `1mo` follow the calendar
+	// of `zone`. Required, unless there is a `gap`.
+	Size string `protobuf:"bytes,2,opt,name=size,proto3" json:"size,omitempty"`
+	// Starts a window this often, so that they overlap. Default: `size`.
+	Every string `protobuf:"bytes,3,opt,name=every,proto3" json:"every,omitempty"`
+	// In place of `size`: a session for each key, which ends when this long passes without a record.
+	// Default: none.
+	Gap string `protobuf:"bytes,4,opt,name=gap,proto3" json:"gap,omitempty"`
+	// An IANA name, for the calendar and for writing the bounds. Default: UTC.
+	Zone string `protobuf:"bytes,5,opt,name=zone,proto3" json:"zone,omitempty"`
+	// A window closes, and its result comes out, once the step's clock reaches its end plus this.
+	// Default: none closes before the data set ends.
+	Lateness string `protobuf:"bytes,6,opt,name=lateness,proto3" json:"lateness,omitempty"`
+	// An output for records that belong to a closed window. Default: they are record errors.
+	Late          string `protobuf:"bytes,7,opt,name=late,proto3" json:"late,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Window) Reset() {
+	*x = Window{}
+	mi := &file_sluice_v1_steps_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Window) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Window) ProtoMessage() {}
+
+func (x *Window) ProtoReflect() protoreflect.Message {
+	mi := &file_sluice_v1_steps_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Window.ProtoReflect.Descriptor instead.
+func (*Window) Descriptor() ([]byte, []int) {
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Window) GetTime() string {
+	if x != nil {
+		return x.Time
+	}
+	return ""
+}
+
+func (x *Window) GetSize() string {
+	if x != nil {
+		return x.Size
+	}
+	return ""
+}
+
+func (x *Window) GetEvery() string {
+	if x != nil {
+		return x.Every
+	}
+	return ""
+}
+
+func (x *Window) GetGap() string {
+	if x != nil {
+		return x.Gap
+	}
+	return ""
+}
+
+func (x *Window) GetZone() string {
+	if x != nil {
+		return x.Zone
+	}
+	return ""
+}
+
+func (x *Window) GetLateness() string {
+	if x != nil {
+		return x.Lateness
+	}
+	return ""
+}
+
+func (x *Window) GetLate() string {
+	if x != nil {
+		return x.Late
+	}
+	return ""
+}
+
 // Gives one record for each group: its keys, then its totals.
 //
 // A total is an expression over `count()`, `count(x)`, `count_distinct(x)`, `sum(x)`, `avg(x)`,
@@ -1795,14 +1911,17 @@ type AggregateStep struct {
 	// Makes the totals that take numbers skip null and missing values. Default: false.
 	SkipMissing bool `protobuf:"varint,3,opt,name=skip_missing,json=skipMissing,proto3" json:"skip_missing,omitempty"`
 	// As in `group`. Default: false.
-	Sorted        bool `protobuf:"varint,4,opt,name=sorted,proto3" json:"sorted,omitempty"`
+	Sorted bool `protobuf:"varint,4,opt,name=sorted,proto3" json:"sorted,omitempty"`
+	// Gives each key totals for each window of time. A result starts with `window_start` and
+	// `window_end`. Default: none.
+	Window        *Window `protobuf:"bytes,5,opt,name=window,proto3" json:"window,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AggregateStep) Reset() {
 	*x = AggregateStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[9]
+	mi := &file_sluice_v1_steps_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1814,7 +1933,7 @@ func (x *AggregateStep) String() string {
 func (*AggregateStep) ProtoMessage() {}
 
 func (x *AggregateStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[9]
+	mi := &file_sluice_v1_steps_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1827,7 +1946,7 @@ func (x *AggregateStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AggregateStep.ProtoReflect.Descriptor instead.
 func (*AggregateStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{9}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *AggregateStep) GetTotals() []*NamedExpression {
@@ -1858,6 +1977,13 @@ func (x *AggregateStep) GetSorted() bool {
 	return false
 }
 
+func (x *AggregateStep) GetWindow() *Window {
+	if x != nil {
+		return x.Window
+	}
+	return nil
+}
+
 // Orders records by their keys. Records with equal keys keep their order. In a pipeline file, `desc`
 // or `asc` may follow a key, as in `sort: total desc, id`.
 //
@@ -1884,7 +2010,7 @@ type SortStep struct {
 
 func (x *SortStep) Reset() {
 	*x = SortStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[10]
+	mi := &file_sluice_v1_steps_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1896,7 +2022,7 @@ func (x *SortStep) String() string {
 func (*SortStep) ProtoMessage() {}
 
 func (x *SortStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[10]
+	mi := &file_sluice_v1_steps_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1909,7 +2035,7 @@ func (x *SortStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SortStep.ProtoReflect.Descriptor instead.
 func (*SortStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{10}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *SortStep) GetBy() []*SortKey {
@@ -1966,7 +2092,7 @@ type SortKey struct {
 
 func (x *SortKey) Reset() {
 	*x = SortKey{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[11]
+	mi := &file_sluice_v1_steps_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1978,7 +2104,7 @@ func (x *SortKey) String() string {
 func (*SortKey) ProtoMessage() {}
 
 func (x *SortKey) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[11]
+	mi := &file_sluice_v1_steps_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1991,7 +2117,7 @@ func (x *SortKey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SortKey.ProtoReflect.Descriptor instead.
 func (*SortKey) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{11}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *SortKey) GetKey() string {
@@ -2056,7 +2182,7 @@ type JoinArrayStep struct {
 
 func (x *JoinArrayStep) Reset() {
 	*x = JoinArrayStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[12]
+	mi := &file_sluice_v1_steps_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2068,7 +2194,7 @@ func (x *JoinArrayStep) String() string {
 func (*JoinArrayStep) ProtoMessage() {}
 
 func (x *JoinArrayStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[12]
+	mi := &file_sluice_v1_steps_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2081,7 +2207,7 @@ func (x *JoinArrayStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JoinArrayStep.ProtoReflect.Descriptor instead.
 func (*JoinArrayStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{12}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *JoinArrayStep) GetValue() string {
@@ -2135,7 +2261,7 @@ type RedirectStep struct {
 
 func (x *RedirectStep) Reset() {
 	*x = RedirectStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[13]
+	mi := &file_sluice_v1_steps_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2147,7 +2273,7 @@ func (x *RedirectStep) String() string {
 func (*RedirectStep) ProtoMessage() {}
 
 func (x *RedirectStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[13]
+	mi := &file_sluice_v1_steps_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2160,7 +2286,7 @@ func (x *RedirectStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RedirectStep.ProtoReflect.Descriptor instead.
 func (*RedirectStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{13}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *RedirectStep) GetTo() string {
@@ -2191,7 +2317,7 @@ type LimitStep struct {
 
 func (x *LimitStep) Reset() {
 	*x = LimitStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[14]
+	mi := &file_sluice_v1_steps_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2203,7 +2329,7 @@ func (x *LimitStep) String() string {
 func (*LimitStep) ProtoMessage() {}
 
 func (x *LimitStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[14]
+	mi := &file_sluice_v1_steps_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2216,7 +2342,7 @@ func (x *LimitStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitStep.ProtoReflect.Descriptor instead.
 func (*LimitStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{14}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *LimitStep) GetCount() uint64 {
@@ -2263,7 +2389,7 @@ type ReplaceStep struct {
 
 func (x *ReplaceStep) Reset() {
 	*x = ReplaceStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[15]
+	mi := &file_sluice_v1_steps_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2275,7 +2401,7 @@ func (x *ReplaceStep) String() string {
 func (*ReplaceStep) ProtoMessage() {}
 
 func (x *ReplaceStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[15]
+	mi := &file_sluice_v1_steps_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2288,7 +2414,7 @@ func (x *ReplaceStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplaceStep.ProtoReflect.Descriptor instead.
 func (*ReplaceStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{15}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ReplaceStep) GetMapping() string {
@@ -2333,7 +2459,7 @@ type StackStep struct {
 
 func (x *StackStep) Reset() {
 	*x = StackStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[16]
+	mi := &file_sluice_v1_steps_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2345,7 +2471,7 @@ func (x *StackStep) String() string {
 func (*StackStep) ProtoMessage() {}
 
 func (x *StackStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[16]
+	mi := &file_sluice_v1_steps_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2358,7 +2484,7 @@ func (x *StackStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StackStep.ProtoReflect.Descriptor instead.
 func (*StackStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{16}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *StackStep) GetTable() string {
@@ -2416,7 +2542,7 @@ type LookupStep struct {
 
 func (x *LookupStep) Reset() {
 	*x = LookupStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[17]
+	mi := &file_sluice_v1_steps_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2428,7 +2554,7 @@ func (x *LookupStep) String() string {
 func (*LookupStep) ProtoMessage() {}
 
 func (x *LookupStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[17]
+	mi := &file_sluice_v1_steps_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2441,7 +2567,7 @@ func (x *LookupStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LookupStep.ProtoReflect.Descriptor instead.
 func (*LookupStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{17}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *LookupStep) GetTable() string {
@@ -2525,7 +2651,7 @@ type AsOf struct {
 
 func (x *AsOf) Reset() {
 	*x = AsOf{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[18]
+	mi := &file_sluice_v1_steps_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2537,7 +2663,7 @@ func (x *AsOf) String() string {
 func (*AsOf) ProtoMessage() {}
 
 func (x *AsOf) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[18]
+	mi := &file_sluice_v1_steps_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2550,7 +2676,7 @@ func (x *AsOf) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AsOf.ProtoReflect.Descriptor instead.
 func (*AsOf) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{18}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *AsOf) GetTime() string {
@@ -2568,7 +2694,8 @@ func (x *AsOf) GetTableTime() string {
 }
 
 // Keeps one record for each key, in the order in which the keys first appeared. A record with a
-// blank key is nobody's duplicate: it stays in its place, and a warning counts those.
+// blank key is nobody's duplicate: it stays in its place, and a warning counts those. With
+// `keep: first`, and no `merge`, `count_into`, `audit` or `match: any`, it streams and holds only keys.
 //
 //	pipeline:
 //	  steps:
@@ -2585,7 +2712,8 @@ type DedupeStep struct {
 	Keep KeepRule `protobuf:"varint,2,opt,name=keep,proto3,enum=sluice.v1.KeepRule" json:"keep,omitempty"`
 	// For `newest` and `oldest`: an expression that gives a number or an ISO 8601 time, or a list of
 	// them such as `[ts, sequence]`, of which the later ones break ties. A blank time loses to any
-	// other, and an unreadable one is a record error.
+	// other, and an unreadable one is a record error. For `within`: seconds or an ISO 8601 time, which
+	// must not be blank.
 	Time string `protobuf:"bytes,3,opt,name=time,proto3" json:"time,omitempty"`
 	// Fills each blank or absent field of the winner from the next best record that has it filled,
 	// inside objects too. Default: false.
@@ -2596,14 +2724,20 @@ type DedupeStep struct {
 	CountInto string `protobuf:"bytes,6,opt,name=count_into,json=countInto,proto3" json:"count_into,omitempty"`
 	// An output that gets `{"key": [parts], "kept": record, "dropped": [records]}`, as they arrived,
 	// for each key that had duplicates. Default: none.
-	Audit         string `protobuf:"bytes,7,opt,name=audit,proto3" json:"audit,omitempty"`
+	Audit string `protobuf:"bytes,7,opt,name=audit,proto3" json:"audit,omitempty"`
+	// A duration, such as `1h`. A duplicate's `time` must lie within this of the kept record's, and a
+	// key is forgotten once the step's clock passes that. Default: a key is kept for ever.
+	Within string `protobuf:"bytes,8,opt,name=within,proto3" json:"within,omitempty"`
+	// Expressions. A record passes only if it is its key's first, or if these differ from those of the
+	// last that passed. Without `by`, all records then have one key. Default: none.
+	Changes       []string `protobuf:"bytes,9,rep,name=changes,proto3" json:"changes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *DedupeStep) Reset() {
 	*x = DedupeStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[19]
+	mi := &file_sluice_v1_steps_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2615,7 +2749,7 @@ func (x *DedupeStep) String() string {
 func (*DedupeStep) ProtoMessage() {}
 
 func (x *DedupeStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[19]
+	mi := &file_sluice_v1_steps_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2628,7 +2762,7 @@ func (x *DedupeStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DedupeStep.ProtoReflect.Descriptor instead.
 func (*DedupeStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{19}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *DedupeStep) GetBy() []string {
@@ -2680,6 +2814,20 @@ func (x *DedupeStep) GetAudit() string {
 	return ""
 }
 
+func (x *DedupeStep) GetWithin() string {
+	if x != nil {
+		return x.Within
+	}
+	return ""
+}
+
+func (x *DedupeStep) GetChanges() []string {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
 // Gives one copy of the record for each element of an array. A record whose array is empty, null
 // or missing is dropped.
 //
@@ -2702,7 +2850,7 @@ type ExplodeStep struct {
 
 func (x *ExplodeStep) Reset() {
 	*x = ExplodeStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[20]
+	mi := &file_sluice_v1_steps_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2714,7 +2862,7 @@ func (x *ExplodeStep) String() string {
 func (*ExplodeStep) ProtoMessage() {}
 
 func (x *ExplodeStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[20]
+	mi := &file_sluice_v1_steps_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2727,7 +2875,7 @@ func (x *ExplodeStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplodeStep.ProtoReflect.Descriptor instead.
 func (*ExplodeStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{20}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ExplodeStep) GetArray() string {
@@ -2777,7 +2925,7 @@ type PivotStep struct {
 
 func (x *PivotStep) Reset() {
 	*x = PivotStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[21]
+	mi := &file_sluice_v1_steps_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2789,7 +2937,7 @@ func (x *PivotStep) String() string {
 func (*PivotStep) ProtoMessage() {}
 
 func (x *PivotStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[21]
+	mi := &file_sluice_v1_steps_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2802,7 +2950,7 @@ func (x *PivotStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PivotStep.ProtoReflect.Descriptor instead.
 func (*PivotStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{21}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *PivotStep) GetSelectPaths() []string {
@@ -2861,7 +3009,7 @@ type FlattenStep struct {
 
 func (x *FlattenStep) Reset() {
 	*x = FlattenStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[22]
+	mi := &file_sluice_v1_steps_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2873,7 +3021,7 @@ func (x *FlattenStep) String() string {
 func (*FlattenStep) ProtoMessage() {}
 
 func (x *FlattenStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[22]
+	mi := &file_sluice_v1_steps_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2886,7 +3034,7 @@ func (x *FlattenStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FlattenStep.ProtoReflect.Descriptor instead.
 func (*FlattenStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{22}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *FlattenStep) GetSeparator() string {
@@ -2932,7 +3080,7 @@ type TallyStep struct {
 
 func (x *TallyStep) Reset() {
 	*x = TallyStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[23]
+	mi := &file_sluice_v1_steps_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2944,7 +3092,7 @@ func (x *TallyStep) String() string {
 func (*TallyStep) ProtoMessage() {}
 
 func (x *TallyStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[23]
+	mi := &file_sluice_v1_steps_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2957,7 +3105,7 @@ func (x *TallyStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TallyStep.ProtoReflect.Descriptor instead.
 func (*TallyStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{23}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *TallyStep) GetTotals() []*NamedExpression {
@@ -3001,7 +3149,7 @@ type EachStep struct {
 
 func (x *EachStep) Reset() {
 	*x = EachStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[24]
+	mi := &file_sluice_v1_steps_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3013,7 +3161,7 @@ func (x *EachStep) String() string {
 func (*EachStep) ProtoMessage() {}
 
 func (x *EachStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[24]
+	mi := &file_sluice_v1_steps_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3026,7 +3174,7 @@ func (x *EachStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EachStep.ProtoReflect.Descriptor instead.
 func (*EachStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{24}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *EachStep) GetArray() string {
@@ -3078,7 +3226,7 @@ type SelectStep struct {
 
 func (x *SelectStep) Reset() {
 	*x = SelectStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[25]
+	mi := &file_sluice_v1_steps_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3090,7 +3238,7 @@ func (x *SelectStep) String() string {
 func (*SelectStep) ProtoMessage() {}
 
 func (x *SelectStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[25]
+	mi := &file_sluice_v1_steps_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3103,7 +3251,7 @@ func (x *SelectStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SelectStep.ProtoReflect.Descriptor instead.
 func (*SelectStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{25}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *SelectStep) GetFields() []*NamedShape {
@@ -3136,7 +3284,7 @@ type ValidateStep struct {
 
 func (x *ValidateStep) Reset() {
 	*x = ValidateStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[26]
+	mi := &file_sluice_v1_steps_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3148,7 +3296,7 @@ func (x *ValidateStep) String() string {
 func (*ValidateStep) ProtoMessage() {}
 
 func (x *ValidateStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[26]
+	mi := &file_sluice_v1_steps_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3161,7 +3309,7 @@ func (x *ValidateStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValidateStep.ProtoReflect.Descriptor instead.
 func (*ValidateStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{26}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ValidateStep) GetConditions() []*NamedExpression {
@@ -3189,7 +3337,7 @@ type RouteStep struct {
 
 func (x *RouteStep) Reset() {
 	*x = RouteStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[27]
+	mi := &file_sluice_v1_steps_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3201,7 +3349,7 @@ func (x *RouteStep) String() string {
 func (*RouteStep) ProtoMessage() {}
 
 func (x *RouteStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[27]
+	mi := &file_sluice_v1_steps_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3214,7 +3362,7 @@ func (x *RouteStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RouteStep.ProtoReflect.Descriptor instead.
 func (*RouteStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{27}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *RouteStep) GetOutputs() []*NamedExpression {
@@ -3245,7 +3393,7 @@ type RewriteStep struct {
 
 func (x *RewriteStep) Reset() {
 	*x = RewriteStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[28]
+	mi := &file_sluice_v1_steps_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3257,7 +3405,7 @@ func (x *RewriteStep) String() string {
 func (*RewriteStep) ProtoMessage() {}
 
 func (x *RewriteStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[28]
+	mi := &file_sluice_v1_steps_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3270,7 +3418,7 @@ func (x *RewriteStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RewriteStep.ProtoReflect.Descriptor instead.
 func (*RewriteStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{28}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *RewriteStep) GetPath() []string {
@@ -3303,7 +3451,7 @@ type AppendStep struct {
 
 func (x *AppendStep) Reset() {
 	*x = AppendStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[29]
+	mi := &file_sluice_v1_steps_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3315,7 +3463,7 @@ func (x *AppendStep) String() string {
 func (*AppendStep) ProtoMessage() {}
 
 func (x *AppendStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[29]
+	mi := &file_sluice_v1_steps_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3328,7 +3476,7 @@ func (x *AppendStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AppendStep.ProtoReflect.Descriptor instead.
 func (*AppendStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{29}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *AppendStep) GetTable() string {
@@ -3355,7 +3503,7 @@ type FilterJsStep struct {
 
 func (x *FilterJsStep) Reset() {
 	*x = FilterJsStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[30]
+	mi := &file_sluice_v1_steps_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3367,7 +3515,7 @@ func (x *FilterJsStep) String() string {
 func (*FilterJsStep) ProtoMessage() {}
 
 func (x *FilterJsStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[30]
+	mi := &file_sluice_v1_steps_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3380,7 +3528,7 @@ func (x *FilterJsStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FilterJsStep.ProtoReflect.Descriptor instead.
 func (*FilterJsStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{30}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *FilterJsStep) GetCode() string {
@@ -3407,7 +3555,7 @@ type ForeachJsStep struct {
 
 func (x *ForeachJsStep) Reset() {
 	*x = ForeachJsStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[31]
+	mi := &file_sluice_v1_steps_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3419,7 +3567,7 @@ func (x *ForeachJsStep) String() string {
 func (*ForeachJsStep) ProtoMessage() {}
 
 func (x *ForeachJsStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[31]
+	mi := &file_sluice_v1_steps_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3432,7 +3580,7 @@ func (x *ForeachJsStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForeachJsStep.ProtoReflect.Descriptor instead.
 func (*ForeachJsStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{31}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ForeachJsStep) GetCode() string {
@@ -3481,7 +3629,7 @@ type AnnotateStep struct {
 
 func (x *AnnotateStep) Reset() {
 	*x = AnnotateStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[32]
+	mi := &file_sluice_v1_steps_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3493,7 +3641,7 @@ func (x *AnnotateStep) String() string {
 func (*AnnotateStep) ProtoMessage() {}
 
 func (x *AnnotateStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[32]
+	mi := &file_sluice_v1_steps_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3506,7 +3654,7 @@ func (x *AnnotateStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnnotateStep.ProtoReflect.Descriptor instead.
 func (*AnnotateStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{32}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *AnnotateStep) GetSet() []*NamedExpression {
@@ -3575,7 +3723,7 @@ type DiffStep struct {
 
 func (x *DiffStep) Reset() {
 	*x = DiffStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[33]
+	mi := &file_sluice_v1_steps_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3587,7 +3735,7 @@ func (x *DiffStep) String() string {
 func (*DiffStep) ProtoMessage() {}
 
 func (x *DiffStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[33]
+	mi := &file_sluice_v1_steps_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3600,7 +3748,7 @@ func (x *DiffStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DiffStep.ProtoReflect.Descriptor instead.
 func (*DiffStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{33}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *DiffStep) GetTable() string {
@@ -3655,7 +3803,7 @@ type SpreadStep struct {
 
 func (x *SpreadStep) Reset() {
 	*x = SpreadStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[34]
+	mi := &file_sluice_v1_steps_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3667,7 +3815,7 @@ func (x *SpreadStep) String() string {
 func (*SpreadStep) ProtoMessage() {}
 
 func (x *SpreadStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[34]
+	mi := &file_sluice_v1_steps_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3680,7 +3828,7 @@ func (x *SpreadStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SpreadStep.ProtoReflect.Descriptor instead.
 func (*SpreadStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{34}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *SpreadStep) GetName() string {
@@ -3742,7 +3890,7 @@ type UnpivotStep struct {
 
 func (x *UnpivotStep) Reset() {
 	*x = UnpivotStep{}
-	mi := &file_sluice_v1_steps_proto_msgTypes[35]
+	mi := &file_sluice_v1_steps_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3754,7 +3902,7 @@ func (x *UnpivotStep) String() string {
 func (*UnpivotStep) ProtoMessage() {}
 
 func (x *UnpivotStep) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_steps_proto_msgTypes[35]
+	mi := &file_sluice_v1_steps_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3767,7 +3915,7 @@ func (x *UnpivotStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UnpivotStep.ProtoReflect.Descriptor instead.
 func (*UnpivotStep) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{35}
+	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *UnpivotStep) GetFields() []string {
@@ -3876,18 +4024,28 @@ const file_sluice_v1_steps_proto_rawDesc = "" +
 	"\bon_clash\x18\x06 \x01(\x0e2\x12.sluice.v1.OnClashR\aonClash\x12\x1c\n" +
 	"\tunmatched\x18\a \x01(\tR\tunmatched\x12)\n" +
 	"\x06expect\x18\b \x01(\x0e2\x11.sluice.v1.ExpectR\x06expect\x12$\n" +
-	"\x05as_of\x18\t \x01(\v2\x0f.sluice.v1.AsOfR\x04asOf\"\x9e\x01\n" +
+	"\x05as_of\x18\t \x01(\v2\x0f.sluice.v1.AsOfR\x04asOf\"\xc9\x01\n" +
 	"\tGroupStep\x12*\n" +
 	"\x02by\x18\x01 \x03(\v2\x1a.sluice.v1.NamedExpressionR\x02by\x12\x1d\n" +
 	"\n" +
 	"count_into\x18\x02 \x01(\tR\tcountInto\x12.\n" +
 	"\x06method\x18\x03 \x01(\x0e2\x16.sluice.v1.GroupMethodR\x06method\x12\x16\n" +
-	"\x06sorted\x18\x04 \x01(\bR\x06sorted\"\xaa\x01\n" +
+	"\x06sorted\x18\x04 \x01(\bR\x06sorted\x12)\n" +
+	"\x06window\x18\x05 \x01(\v2\x11.sluice.v1.WindowR\x06window\"\x9c\x01\n" +
+	"\x06Window\x12\x12\n" +
+	"\x04time\x18\x01 \x01(\tR\x04time\x12\x12\n" +
+	"\x04size\x18\x02 \x01(\tR\x04size\x12\x14\n" +
+	"\x05every\x18\x03 \x01(\tR\x05every\x12\x10\n" +
+	"\x03gap\x18\x04 \x01(\tR\x03gap\x12\x12\n" +
+	"\x04zone\x18\x05 \x01(\tR\x04zone\x12\x1a\n" +
+	"\blateness\x18\x06 \x01(\tR\blateness\x12\x12\n" +
+	"\x04late\x18\a \x01(\tR\x04late\"\xd5\x01\n" +
 	"\rAggregateStep\x122\n" +
 	"\x06totals\x18\x01 \x03(\v2\x1a.sluice.v1.NamedExpressionR\x06totals\x12*\n" +
 	"\x02by\x18\x02 \x03(\v2\x1a.sluice.v1.NamedExpressionR\x02by\x12!\n" +
 	"\fskip_missing\x18\x03 \x01(\bR\vskipMissing\x12\x16\n" +
-	"\x06sorted\x18\x04 \x01(\bR\x06sorted\"\xa1\x01\n" +
+	"\x06sorted\x18\x04 \x01(\bR\x06sorted\x12)\n" +
+	"\x06window\x18\x05 \x01(\v2\x11.sluice.v1.WindowR\x06window\"\xa1\x01\n" +
 	"\bSortStep\x12\"\n" +
 	"\x02by\x18\x01 \x03(\v2\x12.sluice.v1.SortKeyR\x02by\x12\x1e\n" +
 	"\n" +
@@ -3942,7 +4100,7 @@ const file_sluice_v1_steps_proto_rawDesc = "" +
 	"\x04AsOf\x12\x12\n" +
 	"\x04time\x18\x01 \x01(\tR\x04time\x12\x1d\n" +
 	"\n" +
-	"table_time\x18\x02 \x01(\tR\ttableTime\"\xd0\x01\n" +
+	"table_time\x18\x02 \x01(\tR\ttableTime\"\x82\x02\n" +
 	"\n" +
 	"DedupeStep\x12\x0e\n" +
 	"\x02by\x18\x01 \x03(\tR\x02by\x12'\n" +
@@ -3952,7 +4110,9 @@ const file_sluice_v1_steps_proto_rawDesc = "" +
 	"\x05match\x18\x05 \x01(\x0e2\x14.sluice.v1.MatchRuleR\x05match\x12\x1d\n" +
 	"\n" +
 	"count_into\x18\x06 \x01(\tR\tcountInto\x12\x14\n" +
-	"\x05audit\x18\a \x01(\tR\x05audit\"V\n" +
+	"\x05audit\x18\a \x01(\tR\x05audit\x12\x16\n" +
+	"\x06within\x18\b \x01(\tR\x06within\x12\x18\n" +
+	"\achanges\x18\t \x03(\tR\achanges\"V\n" +
 	"\vExplodeStep\x12\x14\n" +
 	"\x05array\x18\x01 \x01(\tR\x05array\x12\x12\n" +
 	"\x04into\x18\x02 \x01(\tR\x04into\x12\x1d\n" +
@@ -4090,7 +4250,7 @@ func file_sluice_v1_steps_proto_rawDescGZIP() []byte {
 }
 
 var file_sluice_v1_steps_proto_enumTypes = make([]protoimpl.EnumInfo, 10)
-var file_sluice_v1_steps_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
+var file_sluice_v1_steps_proto_msgTypes = make([]protoimpl.MessageInfo, 37)
 var file_sluice_v1_steps_proto_goTypes = []any{
 	(Expect)(0),             // 0: sluice.v1.Expect
 	(JoinKind)(0),           // 1: sluice.v1.JoinKind
@@ -4111,35 +4271,36 @@ var file_sluice_v1_steps_proto_goTypes = []any{
 	(*MapStep)(nil),         // 16: sluice.v1.MapStep
 	(*JoinStep)(nil),        // 17: sluice.v1.JoinStep
 	(*GroupStep)(nil),       // 18: sluice.v1.GroupStep
-	(*AggregateStep)(nil),   // 19: sluice.v1.AggregateStep
-	(*SortStep)(nil),        // 20: sluice.v1.SortStep
-	(*SortKey)(nil),         // 21: sluice.v1.SortKey
-	(*JoinArrayStep)(nil),   // 22: sluice.v1.JoinArrayStep
-	(*RedirectStep)(nil),    // 23: sluice.v1.RedirectStep
-	(*LimitStep)(nil),       // 24: sluice.v1.LimitStep
-	(*ReplaceStep)(nil),     // 25: sluice.v1.ReplaceStep
-	(*StackStep)(nil),       // 26: sluice.v1.StackStep
-	(*LookupStep)(nil),      // 27: sluice.v1.LookupStep
-	(*AsOf)(nil),            // 28: sluice.v1.AsOf
-	(*DedupeStep)(nil),      // 29: sluice.v1.DedupeStep
-	(*ExplodeStep)(nil),     // 30: sluice.v1.ExplodeStep
-	(*PivotStep)(nil),       // 31: sluice.v1.PivotStep
-	(*FlattenStep)(nil),     // 32: sluice.v1.FlattenStep
-	(*TallyStep)(nil),       // 33: sluice.v1.TallyStep
-	(*EachStep)(nil),        // 34: sluice.v1.EachStep
-	(*SelectStep)(nil),      // 35: sluice.v1.SelectStep
-	(*ValidateStep)(nil),    // 36: sluice.v1.ValidateStep
-	(*RouteStep)(nil),       // 37: sluice.v1.RouteStep
-	(*RewriteStep)(nil),     // 38: sluice.v1.RewriteStep
-	(*AppendStep)(nil),      // 39: sluice.v1.AppendStep
-	(*FilterJsStep)(nil),    // 40: sluice.v1.FilterJsStep
-	(*ForeachJsStep)(nil),   // 41: sluice.v1.ForeachJsStep
-	(*AnnotateStep)(nil),    // 42: sluice.v1.AnnotateStep
-	(*DiffStep)(nil),        // 43: sluice.v1.DiffStep
-	(*SpreadStep)(nil),      // 44: sluice.v1.SpreadStep
-	(*UnpivotStep)(nil),     // 45: sluice.v1.UnpivotStep
-	(*NamedValue)(nil),      // 46: sluice.v1.NamedValue
-	(*Value)(nil),           // 47: sluice.v1.Value
+	(*Window)(nil),          // 19: sluice.v1.Window
+	(*AggregateStep)(nil),   // 20: sluice.v1.AggregateStep
+	(*SortStep)(nil),        // 21: sluice.v1.SortStep
+	(*SortKey)(nil),         // 22: sluice.v1.SortKey
+	(*JoinArrayStep)(nil),   // 23: sluice.v1.JoinArrayStep
+	(*RedirectStep)(nil),    // 24: sluice.v1.RedirectStep
+	(*LimitStep)(nil),       // 25: sluice.v1.LimitStep
+	(*ReplaceStep)(nil),     // 26: sluice.v1.ReplaceStep
+	(*StackStep)(nil),       // 27: sluice.v1.StackStep
+	(*LookupStep)(nil),      // 28: sluice.v1.LookupStep
+	(*AsOf)(nil),            // 29: sluice.v1.AsOf
+	(*DedupeStep)(nil),      // 30: sluice.v1.DedupeStep
+	(*ExplodeStep)(nil),     // 31: sluice.v1.ExplodeStep
+	(*PivotStep)(nil),       // 32: sluice.v1.PivotStep
+	(*FlattenStep)(nil),     // 33: sluice.v1.FlattenStep
+	(*TallyStep)(nil),       // 34: sluice.v1.TallyStep
+	(*EachStep)(nil),        // 35: sluice.v1.EachStep
+	(*SelectStep)(nil),      // 36: sluice.v1.SelectStep
+	(*ValidateStep)(nil),    // 37: sluice.v1.ValidateStep
+	(*RouteStep)(nil),       // 38: sluice.v1.RouteStep
+	(*RewriteStep)(nil),     // 39: sluice.v1.RewriteStep
+	(*AppendStep)(nil),      // 40: sluice.v1.AppendStep
+	(*FilterJsStep)(nil),    // 41: sluice.v1.FilterJsStep
+	(*ForeachJsStep)(nil),   // 42: sluice.v1.ForeachJsStep
+	(*AnnotateStep)(nil),    // 43: sluice.v1.AnnotateStep
+	(*DiffStep)(nil),        // 44: sluice.v1.DiffStep
+	(*SpreadStep)(nil),      // 45: sluice.v1.SpreadStep
+	(*UnpivotStep)(nil),     // 46: sluice.v1.UnpivotStep
+	(*NamedValue)(nil),      // 47: sluice.v1.NamedValue
+	(*Value)(nil),           // 48: sluice.v1.Value
 }
 var file_sluice_v1_steps_proto_depIdxs = []int32{
 	14, // 0: sluice.v1.Step.none:type_name -> sluice.v1.NoneStep
@@ -4147,68 +4308,70 @@ var file_sluice_v1_steps_proto_depIdxs = []int32{
 	16, // 2: sluice.v1.Step.map:type_name -> sluice.v1.MapStep
 	17, // 3: sluice.v1.Step.join:type_name -> sluice.v1.JoinStep
 	18, // 4: sluice.v1.Step.group:type_name -> sluice.v1.GroupStep
-	19, // 5: sluice.v1.Step.aggregate:type_name -> sluice.v1.AggregateStep
-	20, // 6: sluice.v1.Step.sort:type_name -> sluice.v1.SortStep
-	22, // 7: sluice.v1.Step.join_array:type_name -> sluice.v1.JoinArrayStep
-	23, // 8: sluice.v1.Step.redirect:type_name -> sluice.v1.RedirectStep
-	24, // 9: sluice.v1.Step.limit:type_name -> sluice.v1.LimitStep
-	25, // 10: sluice.v1.Step.replace:type_name -> sluice.v1.ReplaceStep
-	26, // 11: sluice.v1.Step.stack:type_name -> sluice.v1.StackStep
-	27, // 12: sluice.v1.Step.lookup:type_name -> sluice.v1.LookupStep
-	29, // 13: sluice.v1.Step.dedupe:type_name -> sluice.v1.DedupeStep
-	30, // 14: sluice.v1.Step.explode:type_name -> sluice.v1.ExplodeStep
-	31, // 15: sluice.v1.Step.pivot:type_name -> sluice.v1.PivotStep
-	32, // 16: sluice.v1.Step.flatten:type_name -> sluice.v1.FlattenStep
-	33, // 17: sluice.v1.Step.tally:type_name -> sluice.v1.TallyStep
-	40, // 18: sluice.v1.Step.filter_js:type_name -> sluice.v1.FilterJsStep
-	41, // 19: sluice.v1.Step.foreach_js:type_name -> sluice.v1.ForeachJsStep
-	34, // 20: sluice.v1.Step.each:type_name -> sluice.v1.EachStep
-	35, // 21: sluice.v1.Step.select:type_name -> sluice.v1.SelectStep
-	36, // 22: sluice.v1.Step.validate:type_name -> sluice.v1.ValidateStep
-	37, // 23: sluice.v1.Step.route:type_name -> sluice.v1.RouteStep
-	38, // 24: sluice.v1.Step.rewrite:type_name -> sluice.v1.RewriteStep
-	39, // 25: sluice.v1.Step.append:type_name -> sluice.v1.AppendStep
-	42, // 26: sluice.v1.Step.annotate:type_name -> sluice.v1.AnnotateStep
-	43, // 27: sluice.v1.Step.diff:type_name -> sluice.v1.DiffStep
-	44, // 28: sluice.v1.Step.spread:type_name -> sluice.v1.SpreadStep
-	45, // 29: sluice.v1.Step.unpivot:type_name -> sluice.v1.UnpivotStep
+	20, // 5: sluice.v1.Step.aggregate:type_name -> sluice.v1.AggregateStep
+	21, // 6: sluice.v1.Step.sort:type_name -> sluice.v1.SortStep
+	23, // 7: sluice.v1.Step.join_array:type_name -> sluice.v1.JoinArrayStep
+	24, // 8: sluice.v1.Step.redirect:type_name -> sluice.v1.RedirectStep
+	25, // 9: sluice.v1.Step.limit:type_name -> sluice.v1.LimitStep
+	26, // 10: sluice.v1.Step.replace:type_name -> sluice.v1.ReplaceStep
+	27, // 11: sluice.v1.Step.stack:type_name -> sluice.v1.StackStep
+	28, // 12: sluice.v1.Step.lookup:type_name -> sluice.v1.LookupStep
+	30, // 13: sluice.v1.Step.dedupe:type_name -> sluice.v1.DedupeStep
+	31, // 14: sluice.v1.Step.explode:type_name -> sluice.v1.ExplodeStep
+	32, // 15: sluice.v1.Step.pivot:type_name -> sluice.v1.PivotStep
+	33, // 16: sluice.v1.Step.flatten:type_name -> sluice.v1.FlattenStep
+	34, // 17: sluice.v1.Step.tally:type_name -> sluice.v1.TallyStep
+	41, // 18: sluice.v1.Step.filter_js:type_name -> sluice.v1.FilterJsStep
+	42, // 19: sluice.v1.Step.foreach_js:type_name -> sluice.v1.ForeachJsStep
+	35, // 20: sluice.v1.Step.each:type_name -> sluice.v1.EachStep
+	36, // 21: sluice.v1.Step.select:type_name -> sluice.v1.SelectStep
+	37, // 22: sluice.v1.Step.validate:type_name -> sluice.v1.ValidateStep
+	38, // 23: sluice.v1.Step.route:type_name -> sluice.v1.RouteStep
+	39, // 24: sluice.v1.Step.rewrite:type_name -> sluice.v1.RewriteStep
+	40, // 25: sluice.v1.Step.append:type_name -> sluice.v1.AppendStep
+	43, // 26: sluice.v1.Step.annotate:type_name -> sluice.v1.AnnotateStep
+	44, // 27: sluice.v1.Step.diff:type_name -> sluice.v1.DiffStep
+	45, // 28: sluice.v1.Step.spread:type_name -> sluice.v1.SpreadStep
+	46, // 29: sluice.v1.Step.unpivot:type_name -> sluice.v1.UnpivotStep
 	13, // 30: sluice.v1.NamedShape.fields:type_name -> sluice.v1.NamedShape
 	13, // 31: sluice.v1.NamedShape.items:type_name -> sluice.v1.NamedShape
 	11, // 32: sluice.v1.MapStep.set:type_name -> sluice.v1.NamedExpression
-	46, // 33: sluice.v1.MapStep.constants:type_name -> sluice.v1.NamedValue
+	47, // 33: sluice.v1.MapStep.constants:type_name -> sluice.v1.NamedValue
 	12, // 34: sluice.v1.MapStep.rename:type_name -> sluice.v1.NamedPath
 	1,  // 35: sluice.v1.JoinStep.kind:type_name -> sluice.v1.JoinKind
 	2,  // 36: sluice.v1.JoinStep.on_clash:type_name -> sluice.v1.OnClash
 	0,  // 37: sluice.v1.JoinStep.expect:type_name -> sluice.v1.Expect
-	28, // 38: sluice.v1.JoinStep.as_of:type_name -> sluice.v1.AsOf
+	29, // 38: sluice.v1.JoinStep.as_of:type_name -> sluice.v1.AsOf
 	11, // 39: sluice.v1.GroupStep.by:type_name -> sluice.v1.NamedExpression
 	3,  // 40: sluice.v1.GroupStep.method:type_name -> sluice.v1.GroupMethod
-	11, // 41: sluice.v1.AggregateStep.totals:type_name -> sluice.v1.NamedExpression
-	11, // 42: sluice.v1.AggregateStep.by:type_name -> sluice.v1.NamedExpression
-	21, // 43: sluice.v1.SortStep.by:type_name -> sluice.v1.SortKey
-	2,  // 44: sluice.v1.StackStep.on_clash:type_name -> sluice.v1.OnClash
-	4,  // 45: sluice.v1.LookupStep.on_missing:type_name -> sluice.v1.OnMissing
-	47, // 46: sluice.v1.LookupStep.fallback:type_name -> sluice.v1.Value
-	28, // 47: sluice.v1.LookupStep.as_of:type_name -> sluice.v1.AsOf
-	5,  // 48: sluice.v1.DedupeStep.keep:type_name -> sluice.v1.KeepRule
-	6,  // 49: sluice.v1.DedupeStep.match:type_name -> sluice.v1.MatchRule
-	7,  // 50: sluice.v1.PivotStep.write_mode:type_name -> sluice.v1.WriteMode
-	8,  // 51: sluice.v1.PivotStep.value_kind:type_name -> sluice.v1.ValueKind
-	11, // 52: sluice.v1.TallyStep.totals:type_name -> sluice.v1.NamedExpression
-	10, // 53: sluice.v1.EachStep.steps:type_name -> sluice.v1.Step
-	13, // 54: sluice.v1.SelectStep.fields:type_name -> sluice.v1.NamedShape
-	11, // 55: sluice.v1.ValidateStep.conditions:type_name -> sluice.v1.NamedExpression
-	11, // 56: sluice.v1.RouteStep.outputs:type_name -> sluice.v1.NamedExpression
-	11, // 57: sluice.v1.AnnotateStep.set:type_name -> sluice.v1.NamedExpression
-	11, // 58: sluice.v1.AnnotateStep.by:type_name -> sluice.v1.NamedExpression
-	9,  // 59: sluice.v1.AnnotateStep.over:type_name -> sluice.v1.Over
-	11, // 60: sluice.v1.SpreadStep.by:type_name -> sluice.v1.NamedExpression
-	47, // 61: sluice.v1.SpreadStep.fill:type_name -> sluice.v1.Value
-	62, // [62:62] is the sub-list for method output_type
-	62, // [62:62] is the sub-list for method input_type
-	62, // [62:62] is the sub-list for extension type_name
-	62, // [62:62] is the sub-list for extension extendee
-	0,  // [0:62] is the sub-list for field type_name
+	19, // 41: sluice.v1.GroupStep.window:type_name -> sluice.v1.Window
+	11, // 42: sluice.v1.AggregateStep.totals:type_name -> sluice.v1.NamedExpression
+	11, // 43: sluice.v1.AggregateStep.by:type_name -> sluice.v1.NamedExpression
+	19, // 44: sluice.v1.AggregateStep.window:type_name -> sluice.v1.Window
+	22, // 45: sluice.v1.SortStep.by:type_name -> sluice.v1.SortKey
+	2,  // 46: sluice.v1.StackStep.on_clash:type_name -> sluice.v1.OnClash
+	4,  // 47: sluice.v1.LookupStep.on_missing:type_name -> sluice.v1.OnMissing
+	48, // 48: sluice.v1.LookupStep.fallback:type_name -> sluice.v1.Value
+	29, // 49: sluice.v1.LookupStep.as_of:type_name -> sluice.v1.AsOf
+	5,  // 50: sluice.v1.DedupeStep.keep:type_name -> sluice.v1.KeepRule
+	6,  // 51: sluice.v1.DedupeStep.match:type_name -> sluice.v1.MatchRule
+	7,  // 52: sluice.v1.PivotStep.write_mode:type_name -> sluice.v1.WriteMode
+	8,  // 53: sluice.v1.PivotStep.value_kind:type_name -> sluice.v1.ValueKind
+	11, // 54: sluice.v1.TallyStep.totals:type_name -> sluice.v1.NamedExpression
+	10, // 55: sluice.v1.EachStep.steps:type_name -> sluice.v1.Step
+	13, // 56: sluice.v1.SelectStep.fields:type_name -> sluice.v1.NamedShape
+	11, // 57: sluice.v1.ValidateStep.conditions:type_name -> sluice.v1.NamedExpression
+	11, // 58: sluice.v1.RouteStep.outputs:type_name -> sluice.v1.NamedExpression
+	11, // 59: sluice.v1.AnnotateStep.set:type_name -> sluice.v1.NamedExpression
+	11, // 60: sluice.v1.AnnotateStep.by:type_name -> sluice.v1.NamedExpression
+	9,  // 61: sluice.v1.AnnotateStep.over:type_name -> sluice.v1.Over
+	11, // 62: sluice.v1.SpreadStep.by:type_name -> sluice.v1.NamedExpression
+	48, // 63: sluice.v1.SpreadStep.fill:type_name -> sluice.v1.Value
+	64, // [64:64] is the sub-list for method output_type
+	64, // [64:64] is the sub-list for method input_type
+	64, // [64:64] is the sub-list for extension type_name
+	64, // [64:64] is the sub-list for extension extendee
+	0,  // [0:64] is the sub-list for field type_name
 }
 
 func init() { file_sluice_v1_steps_proto_init() }
@@ -4249,16 +4412,16 @@ func file_sluice_v1_steps_proto_init() {
 		(*Step_Spread)(nil),
 		(*Step_Unpivot)(nil),
 	}
-	file_sluice_v1_steps_proto_msgTypes[14].OneofWrappers = []any{}
-	file_sluice_v1_steps_proto_msgTypes[22].OneofWrappers = []any{}
-	file_sluice_v1_steps_proto_msgTypes[32].OneofWrappers = []any{}
+	file_sluice_v1_steps_proto_msgTypes[15].OneofWrappers = []any{}
+	file_sluice_v1_steps_proto_msgTypes[23].OneofWrappers = []any{}
+	file_sluice_v1_steps_proto_msgTypes[33].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sluice_v1_steps_proto_rawDesc), len(file_sluice_v1_steps_proto_rawDesc)),
 			NumEnums:      10,
-			NumMessages:   36,
+			NumMessages:   37,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

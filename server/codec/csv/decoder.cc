@@ -95,6 +95,18 @@ class CsvDecoder final : public Decoder {
     }
   }
 
+  void Note(InputProgress& progress) const override {
+    progress.absent_columns = absent_columns_;
+    progress.empty_rows = empty_rows_;
+    progress.totals_rows = totals_rows_;
+  }
+
+  void Resume(const InputProgress& progress) override {
+    absent_columns_ = progress.absent_columns;
+    empty_rows_ = progress.empty_rows;
+    totals_rows_ = progress.totals_rows;
+  }
+
  private:
   static constexpr size_t kHeadSlice = 4 * kKiB;
   static constexpr size_t kMaxAbsent = 20;

@@ -45,6 +45,16 @@ class TextDecoder final : public Decoder {
     place_.EndLine();
   }
 
+  void Note(InputProgress& progress) const override {
+    progress.origin = origin_;
+    progress.line = place_.line();
+  }
+
+  void Resume(const InputProgress& progress) override {
+    origin_ = progress.origin;
+    place_ = Place(progress.line);
+  }
+
  private:
   // `next` is the piece that follows in the batch, if any.
   void ReadPiece(const SharedBytes& piece, bool is_last, absl::string_view next, Chunks& chunks) {

@@ -1,8 +1,4 @@
-#include <re2/re2.h>
-
-#include <algorithm>
 #include <cstdlib>
-#include <filesystem>
 #include <optional>
 #include <string>
 
@@ -10,45 +6,26 @@
 #include "base/wording.h"
 #include "expr/calendar.h"
 #include "expr/call.h"
-#include "expr/fault.h"
 #include "expr/function.h"
+#include "expr/instant.h"
 #include "expr/iso_time.h"
 #include "expr/time_reader.h"
 #include "expr/time_writer.h"
 #include "record/decimal.h"
 #include "record/digits.h"
-#include "record/json_text.h"
 
 namespace sluice {
 namespace {
 
-struct Zone final : Prepared {
-  absl::TimeZone zone;
-  bool is_utc = false;
-};
-
-absl::StatusOr<std::unique_ptr<const Prepared>> LoadZone(absl::string_view text,
+absl::StatusOr<std::unique_ptr<const Prepared>> LoadZone(absl::string_view name,
                                                          const Limits& /*limits*/) {
-  // abseil opens any path, reads `localtime` as this machine's zone, and remembers every name that
-  // it is asked for. Each part of an IANA name starts with a capital.
-  static const LazyRE2 kName = {R"([A-Z][\w+-]*(/[A-Z][\w+-]*)*)"};
-  const std::string name(text);
-  auto result = std::make_unique<Zone>();
-  result->is_utc = name == "UTC";
-  std::error_code error;
-  if (result->is_utc || (RE2::FullMatch(name, *kName) &&
-                         std::filesystem::is_regular_file("/usr/share/zoneinfo/" + name, error) &&
-                         absl::LoadTimeZone(name, &result->zone))) {
-    return result;
-  }
-  return FaultAt(
-      0, absl::StrCat("unknown time zone ", Code(name), "; write one such as `Europe/Oslo`"));
+  return Zone::Named(name);
 }
 
 // Null for UTC.
 const absl::TimeZone* ZoneOf(const Call& call, size_t index = 2) {
   const Zone* zone = call.prepared<Zone>(index);
-  return zone == nullptr || zone->is_utc ? nullptr : &zone->zone;
+  return zone == nullptr ? nullptr : zone->rules();
 }
 
 template <typename Format>
@@ -71,61 +48,6 @@ Value Time(Call& call) {
                                 ", which is no ISO 8601 time such as "
                                 "2026-03-04T09:30:00Z; other spellings need a format"));
 }
-
-// A number of seconds, rounded down to the nanosecond.
-struct Instant {
-  static constexpr int64_t kMaxWholeDigits = 12;
-
-  // Null if it has more whole digits than any time.
-  static std::optional<Instant> Parse(absl::string_view spelling) {
-    const bool negative = spelling.front() == '-';
-    const char* const begin = spelling.begin() + (negative ? 1 : 0);
-    const char* const point = std::find_if_not(begin, spelling.end(), IsDigit);
-    const char* const fraction = point + (point != spelling.end() && *point == '.' ? 1 : 0);
-    if (std::all_of(fraction, spelling.end(), IsDigit)) {
-      if (point - begin > kMaxWholeDigits) return std::nullopt;
-      return From(negative, {begin, static_cast<size_t>(point - begin)},
-                  {fraction, static_cast<size_t>(spelling.end() - fraction)});
-    }
-    Digits number = Digits::Parse(spelling);
-    if (!number.is_zero() && number.point > kMaxWholeDigits) return std::nullopt;
-    if (number.is_zero()) return Instant{};
-    // Past the tenth place, it matters only that there is a digit.
-    number.digits.insert(0, std::clamp<int64_t>(-number.point, 0, 10), '0');
-    const size_t whole = std::max<int64_t>(number.point, 0);
-    number.digits.resize(std::max(number.digits.size(), whole), '0');
-    const absl::string_view digits = number.digits;
-    return From(negative, digits.substr(0, whole), digits.substr(whole));
-  }
-
-  static Instant From(bool negative, absl::string_view whole, absl::string_view fraction) {
-    constexpr size_t kPlaces = 9;
-    Instant instant;
-    for (const char c : whole) instant.seconds = instant.seconds * 10 + (c - '0');
-    for (size_t i = 0; i < kPlaces && !fraction.empty(); ++i) {
-      instant.nanoseconds =
-          instant.nanoseconds * 10 + (i < fraction.size() ? fraction[i] - '0' : 0);
-    }
-    if (!negative) return instant;
-    if (fraction.find_first_not_of('0', kPlaces) != absl::string_view::npos) ++instant.nanoseconds;
-    if (instant.nanoseconds == 0) return {-instant.seconds, 0};
-    return {-instant.seconds - 1, 1'000'000'000 - instant.nanoseconds};
-  }
-
-  int64_t seconds = 0;
-  int32_t nanoseconds = 0;
-};
-
-const TimeWriter* IsoWriter(bool is_utc) {
-  static const TimeWriter* const kUtc = TimeWriter::Compile("%FT%T%.fZ")->release();
-  static const TimeWriter* const kLocal = TimeWriter::Compile("%FT%T%.f%:z")->release();
-  return is_utc ? kUtc : kLocal;
-}
-
-constexpr int64_t kYear0 = -62'167'219'200;
-constexpr int64_t kYear10000 = 253'402'300'800;
-
-bool HasFourDigitYear(int64_t seconds) { return seconds >= kYear0 && seconds < kYear10000; }
 
 Value RefuseYear(const Call& call) {
   return call.Fail(absl::StrCat("met ", Describe(Spelled(call[0], call.arena())),
@@ -171,7 +93,7 @@ Value FormatTime(Call& call) {
   if (!time || !HasFourDigitYear(time->seconds)) return RefuseYear(call);
   const absl::TimeZone* zone = ZoneOf(call);
   const TimeWriter* writer =
-      call.has(1) ? call.prepared<TimeWriter>(1) : IsoWriter(zone == nullptr);
+      call.has(1) ? call.prepared<TimeWriter>(1) : &IsoWriter(zone == nullptr);
   const Value text = writer->Write(time->seconds, time->nanoseconds, zone, call.arena());
   return call.Fits(text.json_size()) ? text : Value::Error();
 }

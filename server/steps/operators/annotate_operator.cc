@@ -169,21 +169,18 @@ class HoldAndTotal final : public TotalsStep {
   Spool& results_;
 };
 
-class AnnotateOperator final : public Operator {
+class AnnotateOperator final : public UnloadingOperator {
  public:
   AnnotateOperator(const Annotations& annotations, const StepContext& context)
       : annotations_(annotations),
         context_(context),
-        records_(context.lanes, context.resources),
         results_(std::make_unique<Spool>(context.lanes, context.resources)),
-        groups_(NewKeyedOperator(
-            std::make_unique<HoldAndTotal>(annotations.totals, records_, *results_, context),
-            annotations.key, {.keeps_key = true}, context)),
         totals_by_key_(context.resources),
         back_(annotations.back, /*is_reversed=*/false, context_.resources),
         ahead_(annotations.ahead, /*is_reversed=*/true, context_.resources),
         reads_(annotations.reads) {
     reads_.Add(context.later_reads);
+    Reset();
   }
 
   absl::Status Start(Output& out) override {
@@ -199,14 +196,14 @@ class AnnotateOperator final : public Operator {
             KeyState::kFailed ||
         !totals.Read(record, out, inputs))
       return out.Reject(record);
-    return HeldRecord::Add(record, key->view(), totals, inputs.data(), records_, out);
+    return HeldRecord::Add(record, key->view(), totals, inputs.data(), *records_, out);
   }
   void Prefetch(std::span<const Value> records, Output& out) override {
     groups_->Prefetch(records, out);
   }
 
   absl::Status Finish(Output& out) override {
-    RETURN_IF_ERROR(records_.Seal());
+    RETURN_IF_ERROR(records_->Seal());
     if (has_totals()) {
       RETURN_IF_ERROR(
           RunSidePass(*groups_, context_, out, [](Record, Output&) { return absl::OkStatus(); }));
@@ -215,16 +212,16 @@ class AnnotateOperator final : public Operator {
     const Budget::Scope scope(context_.resources.budget);
     RETURN_IF_ERROR(IndexResults(out.arena()));
     return RunSideBySide(2, context_, out, [this](size_t number, Output& side) {
-      return (number == 0 ? back_ : ahead_).Compute(annotations_.totals, records_, side);
+      return (number == 0 ? back_ : ahead_).Compute(annotations_.totals, *records_, side);
     });
   }
 
-  size_t parts() const override { return records_.blocks(); }
+  size_t parts() const override { return records_->blocks(); }
 
   absl::Status EmitPart(size_t part, Output& out) const override {
     Evaluator& evaluator = out.evaluator();
     const Arena::Scope part_scope(out.arena());
-    ASSIGN_OR_RETURN(const absl::string_view block, records_.ReadBlock(part, out.arena()));
+    ASSIGN_OR_RETURN(const absl::string_view block, records_->ReadBlock(part, out.arena()));
     ASSIGN_OR_RETURN(const char* back, back_.Find(part, out.arena()));
     ASSIGN_OR_RETURN(const char* ahead, ahead_.Find(part, out.arena()));
     const Vector<HeldRecord> all = HeldRecord::ReadAll(block);
@@ -245,7 +242,30 @@ class AnnotateOperator final : public Operator {
     return absl::OkStatus();
   }
 
+  absl::Status Restore(StateReader& state, Output& out) override { return Replay(state, out); }
+
  private:
+  void Reset() {
+    records_ = std::make_unique<Spool>(context_.lanes, context_.resources);
+    groups_ = NewKeyedOperator(
+        std::make_unique<HoldAndTotal>(annotations_.totals, *records_, *results_, context_),
+        annotations_.key, {.keeps_key = true}, context_);
+  }
+
+  absl::Status Unload(StateWriter& state, Output& out) override {
+    groups_ = nullptr;
+    RETURN_IF_ERROR(records_->Seal());
+    for (size_t number = 0; number < records_->blocks(); ++number) {
+      const Arena::Scope scope(out.arena());
+      ASSIGN_OR_RETURN(const absl::string_view block, records_->ReadBlock(number, out.arena()));
+      for (const HeldRecord& record : HeldRecord::ReadAll(block))
+        RETURN_IF_ERROR(WriteRecord(record.position, record.packed, state));
+    }
+    state.EndList();
+    Reset();
+    return state.status();
+  }
+
   bool has_totals() const { return !annotations_.totals.parts().empty(); }
 
   absl::Status IndexResults(Arena& arena) {
@@ -290,7 +310,7 @@ class AnnotateOperator final : public Operator {
 
   const Annotations& annotations_;
   const StepContext context_;
-  Spool records_;
+  std::unique_ptr<Spool> records_;
   // These two go once they have served.
   std::unique_ptr<Spool> results_;
   std::unique_ptr<Operator> groups_;

@@ -32,6 +32,13 @@ class ChainedOperator final : public Operator {
     return second_->EmitPart(part, out);
   }
 
+  // The second has nothing before the end.
+  absl::Status Save(StateWriter& state, Output& out) override { return first_->Save(state, out); }
+  absl::Status Restore(StateReader& state, Output& out) override {
+    return first_->Restore(state, out);
+  }
+  uint64_t restored_inputs() const override { return first_->restored_inputs(); }
+
  private:
   std::unique_ptr<Operator> first_;
   const std::unique_ptr<Operator> second_;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/problem.h"
 #include "base/status_macros.h"
-#include "expr/path.h"
 #include "record/key.h"
 #include "store/row_keys.h"
 
@@ -24,6 +24,16 @@ class PlainGroups final : public KeyedOperator {
 
 }  // namespace
 
+bool KeyedInput::Read(const KeyedStep& step, std::span<const Expr* const> parts, Buffer& bytes,
+                      Output& out) {
+  for (const Expr* part : parts) {
+    const Value value = AppendKeyPart(*part, record.value, out.evaluator(), bytes);
+    if (value.failed()) return false;
+    key.push_back(value.OrNull());
+  }
+  return step.Read(record, key, out, inputs);
+}
+
 KeyedOperator::KeyedOperator(std::unique_ptr<const KeyedStep> step,
                              std::span<const Expr* const> key, const Grouping& grouping,
                              const StepContext& context)
@@ -35,29 +45,26 @@ KeyedOperator::KeyedOperator(std::unique_ptr<const KeyedStep> step,
           step_->shape(), [this](Group into, Group other) { step_->Merge(into, other); },
           context.lanes, context.resources) {}
 
-bool KeyedOperator::Read(Input& input, Buffer& key, Output& out) const {
-  for (const Expr* part : key_) {
-    const Value value = AppendKeyPart(*part, input.record.value, out.evaluator(), key);
-    if (value.failed()) return false;
-    input.key.push_back(value.OrNull());
-  }
-  return step_->Read(input.record, input.key, out, input.inputs);
+[[gnu::always_inline]] inline Group KeyedOperator::GroupOf(std::span<const Value> parts,
+                                                           absl::string_view key, int64_t position,
+                                                           Output& out) {
+  GroupTable& table = grouper_.table(out.lane());
+  const bool is_alone = key.empty() && !key_.empty();
+  const auto add = [&] {
+    const Evaluator::Scratch label(out.evaluator());
+    for (size_t i = 0; i < parts.size() && grouping_.keeps_key; ++i) Pack(parts[i], *label);
+    return is_alone ? table.AddAlone(label->view(), out.morsel(), position)
+                    : table.Add(key, label->view(), out.morsel(), position);
+  };
+  return is_alone ? add() : table.FindOrAdd(key, add);
 }
 
 absl::Status KeyedOperator::Add(const Input& input, absl::string_view key, Output& out) {
   const Budget::Scope scope(resources_.budget);
-  GroupTable& table = grouper_.table(out.lane());
-  const auto add = [&] {
-    const Evaluator::Scratch label(out.evaluator());
-    for (size_t i = 0; i < input.key.size() && grouping_.keeps_key; ++i) Pack(input.key[i], *label);
-    return key.empty() && !key_.empty()
-               ? table.AddAlone(label->view(), out.morsel(), input.record.position)
-               : table.Add(key, label->view(), out.morsel(), input.record.position);
-  };
-  const Group group = key.empty() && !key_.empty() ? add() : table.FindOrAdd(key, add);
+  const Group group = GroupOf(input.key, key, input.record.position, out);
   ++group.size();
   step_->Add(group, input.record, input.inputs, out);
-  return table.SpillIfDue();
+  return grouper_.table(out.lane()).SpillIfDue();
 }
 
 absl::Status KeyedOperator::Push(Record record, Output& out) {
@@ -72,15 +79,7 @@ absl::Status KeyedOperator::Push(Record record, Output& out) {
 
 void KeyedOperator::Prefetch(std::span<const Value> records, Output& out) {
   const GroupTable* table = grouper_.FindTable(out.lane());
-  if (table == nullptr || !table->is_large()) return;
-  const Evaluator::Scratch key(out.evaluator());
-  absl::InlinedVector<size_t, 64> hashes;
-  for (const Value record : records) {
-    key->Clear();
-    for (const Expr* part : key_) AppendKey(part->path()->Read(record, out.evaluator()), *key);
-    table->PrefetchSlot(hashes.emplace_back(HashOfKey(key->view())));
-  }
-  for (const size_t hash : hashes) table->PrefetchGroup(hash);
+  if (table != nullptr && table->is_large()) PrefetchKeys(key_, records, out.evaluator(), *table);
 }
 
 absl::Status KeyedOperator::Finish(Output& out) {
@@ -92,29 +91,68 @@ absl::Status KeyedOperator::Finish(Output& out) {
 }
 
 absl::Status KeyedOperator::EmitAll(Output& out) {
-  RETURN_IF_ERROR(grouper_.Combine());
-  for (size_t part = 0; part < grouper_.parts(); ++part) RETURN_IF_ERROR(EmitPart(part, out));
-  grouper_.Clear();
-  return absl::OkStatus();
+  return grouper_.Drain(
+      [&](Group group, Grouper::Members members) { return Emit(group, members, out); });
 }
 
 absl::Status KeyedOperator::EmitPart(size_t part, Output& out) const {
+  return grouper_.Visit(
+      part, [&](Group group, Grouper::Members members) { return Emit(group, members, out); });
+}
+
+absl::Status KeyedOperator::Emit(Group group, Grouper::Members members, Output& out) const {
   Evaluator& evaluator = out.evaluator();
-  RETURN_IF_ERROR(grouper_.Visit(part, [&](Group group, Grouper::Members members) {
-    const Arena::Scope scope(out.arena());
-    ValueList key;
-    for (const char* at = group.label().begin(); at != group.label().end();)
-      key.push_back(Spelled(evaluator.Unpack(at), out.arena()));
-    evaluator.set_group_position(group.position());
-    return step_->Emit(group, key, members, out);
+  const Arena::Scope scope(out.arena());
+  ValueList key;
+  for (const char* at = group.label().begin(); at != group.label().end();)
+    key.push_back(Spelled(evaluator.Unpack(at), out.arena()));
+  evaluator.set_group({group.position()});
+  absl::Status status = step_->Emit(group, key, members, out);
+  evaluator.set_group({});
+  return status;
+}
+
+absl::Status KeyedOperator::PreviewTotals(const StateTools& tools, Output& out) {
+  if (!grouping_.passes_records || step_->shape().has_members) return absl::OkStatus();
+  StateContent content(tools.resources);
+  RETURN_IF_ERROR(UnloadInto(content, tools, out));
+  RETURN_IF_ERROR(RestoreFrom(content, tools, out));
+  // A total that has no result yet may have one at the end.
+  if (absl::Status status = Finish(out); ProblemOf(status).kind != ProblemKind::kRecord)
+    RETURN_IF_ERROR(status);
+  return RestoreFrom(content, tools, out);
+}
+
+absl::Status KeyedOperator::Unload(StateWriter& state, Output& /*out*/) {
+  step_->SaveShared(state);
+  RETURN_IF_ERROR(grouper_.Drain([&](Group group, Grouper::Members members) {
+    state.BeginItem();
+    return archive().Save(group, group.label().data(), members, state);
   }));
-  evaluator.set_group_position(0);
-  return absl::OkStatus();
+  state.EndList();
+  return state.status();
+}
+
+absl::Status KeyedOperator::Restore(StateReader& state, Output& out) {
+  const auto place = [&](std::span<const Value> parts, int64_t position) -> absl::StatusOr<Group> {
+    RETURN_IF_ERROR(grouper_.table(out.lane()).SpillIfDue());
+    const Evaluator::Scratch key(out.evaluator());
+    for (const Value part : parts) AppendKey(part, *key);
+    if (grouping_.blanks_differ && std::ranges::any_of(parts, IsBlank)) key->Clear();
+    return GroupOf(parts, key->view(), position, out);
+  };
+  step_->RestoreShared(state, out);
+  while (state.NextItem()) {
+    ASSIGN_OR_RETURN(const uint64_t size, archive().Restore(state, place, out));
+    if (!grouping_.passes_records) CountRestored(size);
+  }
+  return state.status();
 }
 
 std::unique_ptr<Operator> NewKeyedOperator(std::unique_ptr<const KeyedStep> step,
                                            std::span<const Expr* const> key,
                                            const Grouping& grouping, const StepContext& context) {
+  if (grouping.window) return NewWindowOperator(std::move(step), key, grouping, context);
   if (grouping.is_provisional) return NewProvisionalGroups(std::move(step), key, grouping, context);
   if (grouping.is_sorted) return NewSortedGroups(std::move(step), key, grouping, context);
   if (grouping.matches_any_part) return NewLinkedGroups(std::move(step), key, grouping, context);

@@ -3,13 +3,25 @@
 #include <memory>
 #include <span>
 
+#include "steps/operators/group_archive.h"
 #include "steps/operators/operator.h"
 #include "store/grouper.h"
 
 namespace sluice {
 
+// A record, and what has been worked out from it.
+struct KeyedInput {
+  // Fills in the rest from the record, and appends its key to `bytes`. False if the evaluator
+  // failed.
+  bool Read(const KeyedStep& step, std::span<const Expr* const> parts, Buffer& bytes, Output& out);
+
+  Record record;
+  ValueList key;
+  ValueList inputs;
+};
+
 // Runs a KeyedStep on a Grouper. Its subclasses are for the groupings that need more.
-class KeyedOperator : public Operator {
+class KeyedOperator : public UnloadingOperator {
  public:
   KeyedOperator(std::unique_ptr<const KeyedStep> step, std::span<const Expr* const> key,
                 const Grouping& grouping, const StepContext& context);
@@ -19,17 +31,17 @@ class KeyedOperator : public Operator {
   absl::Status Finish(Output& out) override;
   size_t parts() const override { return grouper_.parts(); }
   absl::Status EmitPart(size_t part, Output& out) const override;
+  absl::Status PreviewTotals(const StateTools& tools, Output& out) override;
+  absl::Status Restore(StateReader& state, Output& out) override;
 
  protected:
-  // A record, and what has been worked out from it.
-  struct Input {
-    Record record;
-    ValueList key;
-    ValueList inputs;
-  };
+  using Input = KeyedInput;
 
-  // Fills in `input`, and appends its key to `key`. False if the evaluator failed.
-  bool Read(Input& input, Buffer& key, Output& out) const;
+  absl::Status Unload(StateWriter& state, Output& out) override;
+
+  bool Read(Input& input, Buffer& key, Output& out) const {
+    return input.Read(*step_, key_, key, out);
+  }
   // If `key` is empty although there are parts, the record has a group of its own.
   absl::Status Add(const Input& input, absl::string_view key, Output& out);
   // Emits all the groups in this lane, and forgets them.
@@ -41,6 +53,10 @@ class KeyedOperator : public Operator {
   const Resources& resources() const { return resources_; }
 
  private:
+  Group GroupOf(std::span<const Value> parts, absl::string_view key, int64_t position, Output& out);
+  absl::Status Emit(Group group, Grouper::Members members, Output& out) const;
+  GroupArchive archive() const { return {*step_, key_, {.keeps_key = grouping_.keeps_key}}; }
+
   const std::unique_ptr<const KeyedStep> step_;
   const std::span<const Expr* const> key_;
   const Grouping grouping_;
@@ -53,6 +69,9 @@ std::unique_ptr<Operator> NewProvisionalGroups(std::unique_ptr<const KeyedStep> 
                                                std::span<const Expr* const> key,
                                                const Grouping& grouping,
                                                const StepContext& context);
+std::unique_ptr<Operator> NewWindowOperator(std::unique_ptr<const KeyedStep> step,
+                                            std::span<const Expr* const> key,
+                                            const Grouping& grouping, const StepContext& context);
 std::unique_ptr<Operator> NewSortedGroups(std::unique_ptr<const KeyedStep> step,
                                           std::span<const Expr* const> key,
                                           const Grouping& grouping, const StepContext& context);

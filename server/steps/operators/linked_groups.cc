@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -49,12 +50,7 @@ class LinkedGroups final : public KeyedOperator {
 
   absl::Status Finish(Output& out) override {
     const Budget::Scope scope(resources().budget);
-    std::vector<const Sorter*> sorters;
-    for (const auto& sorter : waiting_) {
-      if (sorter == nullptr) continue;
-      RETURN_IF_ERROR(sorter->Seal());
-      sorters.push_back(sorter.get());
-    }
+    ASSIGN_OR_RETURN(const std::vector<const Sorter*> sorters, Seal());
     KeyLinker linker;
     // For each record, one of its parts.
     Vector<uint32_t> numbers;
@@ -80,20 +76,50 @@ class LinkedGroups final : public KeyedOperator {
     return KeyedOperator::Finish(out);
   }
 
+  absl::Status Restore(StateReader& state, Output& out) override { return Replay(state, out); }
+
  private:
   static constexpr uint32_t kBlank = UINT32_MAX;
 
-  absl::Status AddWaiting(const SortEntry& entry, absl::string_view key, Output& out) {
-    const Arena::Scope scope(out.arena());
+  absl::Status Unload(StateWriter& state, Output& out) override {
+    ASSIGN_OR_RETURN(const std::vector<const Sorter*> sorters, Seal());
+    RETURN_IF_ERROR(SortedReader(sorters).ForEach([&](const SortEntry& entry) {
+      const Arena::Scope scope(out.arena());
+      Input input;
+      return WriteRecord(entry.position, ReadWaiting(entry, input, out.evaluator()), state);
+    }));
+    state.EndList();
+    std::ranges::fill(waiting_, nullptr);
+    return state.status();
+  }
+
+  absl::StatusOr<std::vector<const Sorter*>> Seal() {
+    std::vector<const Sorter*> sorters;
+    for (const auto& sorter : waiting_) {
+      if (sorter == nullptr) continue;
+      RETURN_IF_ERROR(sorter->Seal());
+      sorters.push_back(sorter.get());
+    }
+    return sorters;
+  }
+
+  // Fills in the key and the inputs, and returns the packed record.
+  absl::string_view ReadWaiting(const SortEntry& entry, Input& input, Evaluator& evaluator) const {
     const char* at = entry.payload.data();
     while (!ReadPart(at).empty()) {
     }
-    Input input;
     input.key.resize(key_parts().size());
     input.inputs.resize(ReadVarint(at));
-    for (Value& value : input.key) value = out.evaluator().Unpack(at);
-    for (Value& value : input.inputs) value = out.evaluator().Unpack(at);
-    input.record = {out.evaluator().Unpack(at, FieldSet::Empty()), entry.position};
+    for (Value& value : input.key) value = evaluator.Unpack(at);
+    for (Value& value : input.inputs) value = evaluator.Unpack(at);
+    return entry.payload.substr(at - entry.payload.data());
+  }
+
+  absl::Status AddWaiting(const SortEntry& entry, absl::string_view key, Output& out) {
+    const Arena::Scope scope(out.arena());
+    Input input;
+    const absl::string_view packed = ReadWaiting(entry, input, out.evaluator());
+    input.record = {out.evaluator().Unpack(packed, FieldSet::Empty()), entry.position};
     return Add(input, key, out);
   }
 

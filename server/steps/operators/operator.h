@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -32,12 +33,50 @@ class Operator {
   // The results that it left out of those, because they were not wanted.
   virtual uint64_t omitted() const { return 0; }
 
+  // These come at a checkpoint, while no lane runs.
+  // If the step is ordered: moves its clock to at least that, and emits what is then due.
+  virtual absl::Status Checkpoint(std::optional<Nanos> /*clock*/, Output& /*out*/) {
+    return absl::OkStatus();
+  }
+  // Adds to its findings the totals that it would give if the data set ended now, if that is cheap.
+  virtual absl::Status PreviewTotals(const StateTools& /*tools*/, Output& /*out*/) {
+    return absl::OkStatus();
+  }
+  // If its traits say that it keeps state. Restore() follows Start(), and makes it as the saved one
+  // was. `out` is a QuietOutput.
+  virtual absl::Status Save(StateWriter& /*state*/, Output& /*out*/) { return absl::OkStatus(); }
+  virtual absl::Status Restore(StateReader& /*state*/, Output& /*out*/) { return absl::OkStatus(); }
+  // How many of the inputs that were restored have a fate that is still open.
+  virtual uint64_t restored_inputs() const { return 0; }
+
   // The rest is for inside an `each`.
   // Makes it as it was after Start(), for the next array. False if that takes a new operator.
   virtual bool Restart() { return false; }
   // If it outlasts arrays: says whether the records that it got in this lane since the last such
   // call count.
   virtual absl::Status Settle(bool /*they_count*/, Output& /*out*/) { return absl::OkStatus(); }
+};
+
+// An operator whose stores can be read only once. To save, it gives up all that it has, and then
+// restores that.
+class UnloadingOperator : public Operator {
+ public:
+  absl::Status Save(StateWriter& state, Output& out) final;
+  uint64_t restored_inputs() const final { return restored_inputs_; }
+
+ protected:
+  // Writes what Restore() reads, and leaves it as it was after Start().
+  virtual absl::Status Unload(StateWriter& state, Output& out) = 0;
+  absl::Status UnloadInto(StateContent& content, const StateTools& tools, Output& out);
+  absl::Status RestoreFrom(const StateContent& content, const StateTools& tools, Output& out);
+  void CountRestored(uint64_t inputs) { restored_inputs_ += inputs; }
+
+  // For one that is saved as a list of the records that it holds. Replay() pushes them.
+  static absl::Status WriteRecord(int64_t position, absl::string_view packed, StateWriter& state);
+  absl::Status Replay(StateReader& state, Output& out);
+
+ private:
+  uint64_t restored_inputs_ = 0;
 };
 
 // A compiled step. Immutable, so calls share it.
@@ -70,6 +109,10 @@ class RecordOperator final : public Operator {
     step_.Prefetch(records, out);
   }
   absl::Status Finish(Output& out) override { return step_.Finish(out); }
+  absl::Status Save(StateWriter& state, Output& /*out*/) override { return step_.Save(state); }
+  absl::Status Restore(StateReader& state, Output& out) override {
+    return step_.Restore(state, out);
+  }
 
  private:
   Step step_;
@@ -91,6 +134,13 @@ class OrderedOperator final : public Operator {
   }
   absl::Status FlushPending(Output& out) override { return step_.FlushPending(out); }
   absl::Status Finish(Output& out) override { return step_.Finish(out); }
+  absl::Status Checkpoint(std::optional<Nanos> clock, Output& out) override {
+    return step_.Checkpoint(clock, out);
+  }
+  absl::Status Save(StateWriter& state, Output& /*out*/) override { return step_.Save(state); }
+  absl::Status Restore(StateReader& state, Output& out) override {
+    return step_.Restore(state, out);
+  }
   bool Restart() override { return step_.Restart(); }
 
  private:

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/problem.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
 #include "expr/cells.h"
@@ -30,7 +31,7 @@ struct Sightings {
 
 using SightingsByKind = std::array<Sightings, static_cast<size_t>(Kind::kObject) + 1>;
 
-class SortOperator final : public Operator {
+class SortOperator final : public UnloadingOperator {
  public:
   SortOperator(std::span<const SortKey> keys, const StepContext& context)
       : keys_(keys),
@@ -59,7 +60,6 @@ class SortOperator final : public Operator {
       if (keys_[i].probe && values[i].is_text())
         out.observations().SeeOrdered(*keys_[i].probe, values[i].text());
     }
-    out.Count(Fate::kUsed);
     if (lane->sorter.IsUnwanted(bytes->view())) return absl::OkStatus();
     const size_t key_size = bytes->size();
     Pack(record.value, *bytes);
@@ -70,16 +70,14 @@ class SortOperator final : public Operator {
   absl::Status Finish(Output& out) override {
     std::erase(lanes_, nullptr);
     for (size_t i = 0; i < keys_.size(); ++i) WarnOfMixedKinds(i, out);
+    out.Count(Fate::kUsed, records());
     // As is usual inside an `each`, where sharing out the work would cost more than the work.
     constexpr size_t kFew = 64;
     is_few_ = lanes_.size() == 1 && lanes_[0]->records <= kFew && lanes_[0]->sorter.runs().empty();
     if (is_few_) return lanes_[0]->sorter.Seal();
-    RETURN_IF_ERROR(resources_.parallel.ForEach(
-        lanes_.size(), [&](size_t lane) { return lanes_[lane]->sorter.Seal(); }));
-    for (const auto& lane : lanes_) {
-      sorters_.push_back(&lane->sorter);
-      omitted_ += lane->records - lane->sorter.size();
-    }
+    RETURN_IF_ERROR(Seal());
+    omitted_ = records();
+    for (const Sorter* sorter : sorters_) omitted_ -= sorter->size();
     is_on_disk_ =
         std::ranges::any_of(sorters_, [](const Sorter* sorter) { return !sorter->runs().empty(); });
     if (!is_on_disk_) slices_ = SortedReader::Split(sorters_);
@@ -110,6 +108,29 @@ class SortOperator final : public Operator {
     return true;
   }
 
+  absl::Status Restore(StateReader& state, Output& out) override {
+    RETURN_IF_ERROR(Replay(state, out));
+    const uint64_t dropped = state.ReadNumber();
+    if (dropped > 0 && restored_inputs() < wanted_) {
+      return Failure(
+          ProblemKind::kInput,
+          absl::StrCat("the state has only its first ", Counted(restored_inputs(), "result"),
+                       ", as a `limit` followed it, but now more are wanted"));
+    }
+    CountRestored(dropped);
+    std::unique_ptr<Lane>& lane = lanes_[out.lane()];
+    if (lane == nullptr) lane = std::make_unique<Lane>(*this);
+    lane->records = restored_inputs();
+    for (SightingsByKind& kinds : lane->kinds) {
+      kinds = {};
+      for (uint64_t serial = 0; state.NextItem(); ++serial) {
+        Sightings& seen = kinds[state.ReadNumber(kinds.size() - 1)];
+        seen = {state.ReadNumber(), /*morsel=*/0, serial, state.ReadPosition()};
+      }
+    }
+    return state.status();
+  }
+
  private:
   struct Lane {
     explicit Lane(const SortOperator& sort)
@@ -120,10 +141,51 @@ class SortOperator final : public Operator {
     std::vector<SightingsByKind> kinds;  // By key.
   };
 
-  void WarnOfMixedKinds(size_t key, Output& out) const {
-    if (lanes_.size() == 1 &&
-        std::ranges::count(lanes_[0]->kinds[key], lanes_[0]->records, &Sightings::count) > 0)
-      return;
+  absl::Status Seal() {
+    std::erase(lanes_, nullptr);
+    for (const auto& lane : lanes_) sorters_.push_back(&lane->sorter);
+    return resources_.parallel.ForEach(lanes_.size(),
+                                       [&](size_t lane) { return lanes_[lane]->sorter.Seal(); });
+  }
+
+  // The results that are wanted, how many were dropped, and each key's kinds as they first came.
+  absl::Status Unload(StateWriter& state, Output& /*out*/) override {
+    const size_t lanes = lanes_.size();
+    RETURN_IF_ERROR(Seal());
+    uint64_t kept = 0;
+    RETURN_IF_ERROR(SortedReader(sorters_).ForEach([&](const SortEntry& entry) {
+      if (kept == wanted_) return absl::OkStatus();
+      ++kept;
+      return WriteRecord(entry.position, entry.payload, state);
+    }));
+    state.EndList();
+    state.WriteNumber(records() - kept);
+    for (size_t key = 0; key < keys_.size(); ++key) {
+      SightingsByKind all = SightingsOf(key);
+      for (auto* first = all.begin(); (first = std::min_element(all.begin(), all.end()))->count > 0;
+           *first = {}) {
+        state.BeginItem();
+        state.WriteNumber(first - all.begin());
+        state.WriteNumber(first->count);
+        state.WritePosition(first->position);
+      }
+      state.EndList();
+    }
+    sorters_.clear();
+    lanes_ = std::vector<std::unique_ptr<Lane>>(lanes);
+    return state.status();
+  }
+
+  // These three need the empty lanes to be gone.
+
+  uint64_t records() const {
+    uint64_t count = 0;
+    for (const auto& lane : lanes_) count += lane->records;
+    return count;
+  }
+
+  // Without null and missing.
+  SightingsByKind SightingsOf(size_t key) const {
     SightingsByKind all;
     for (const auto& lane : lanes_) {
       for (auto kind = static_cast<size_t>(Kind::kBool); kind < all.size(); ++kind) {
@@ -132,6 +194,14 @@ class SortOperator final : public Operator {
         all[kind].count = count;
       }
     }
+    return all;
+  }
+
+  void WarnOfMixedKinds(size_t key, Output& out) const {
+    if (lanes_.size() == 1 &&
+        std::ranges::count(lanes_[0]->kinds[key], lanes_[0]->records, &Sightings::count) > 0)
+      return;
+    const SightingsByKind all = SightingsOf(key);
     const size_t usual = std::min_element(all.begin(), all.end()) - all.begin();
     for (size_t kind = 0; kind < all.size(); ++kind) {
       if (kind == usual || all[kind].count == 0) continue;

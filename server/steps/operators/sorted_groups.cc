@@ -32,12 +32,41 @@ class SortedGroups final : public KeyedOperator {
     return Add(input, key_.view(), out);
   }
 
+  absl::Status Restore(StateReader& state, Output& out) override {
+    key_.Clear();
+    parts_.Clear();
+    if (!state.ReadFlag()) return state.status();
+    for (Way& way : ways_) {
+      const Arena::Scope scope(out.arena());
+      const Value part = state.ReadValue();
+      AppendKey(part, key_);
+      Pack(part, parts_);
+      for (std::optional<bool>* known : {&way.ascending, &way.nulls_last}) {
+        if (state.ReadFlag()) *known = state.ReadFlag();
+      }
+    }
+    return KeyedOperator::Restore(state, out);
+  }
+
  private:
   // The way that one part of the key runs, once that has shown.
   struct Way {
     std::optional<bool> ascending;
     std::optional<bool> nulls_last;
   };
+
+  absl::Status Unload(StateWriter& state, Output& out) override {
+    state.WriteFlag(!key_.empty());
+    if (key_.empty()) return state.status();
+    for (const char* packed = parts_.data(); const Way& way : ways_) {
+      state.WritePacked(packed);
+      for (const std::optional<bool> known : {way.ascending, way.nulls_last}) {
+        state.WriteFlag(known.has_value());
+        if (known) state.WriteFlag(*known);
+      }
+    }
+    return KeyedOperator::Unload(state, out);
+  }
 
   absl::Status CheckOrder(std::span<const Value> key, Evaluator& evaluator) {
     const char* packed = parts_.data();

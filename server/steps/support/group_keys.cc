@@ -2,10 +2,15 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
+#include "expr/window_bounds.h"
 
 namespace sluice {
 
-GroupKeys::GroupKeys(const NamedExpressions& by, bool written, StepBuilder& builder) {
+GroupKeys::GroupKeys(const NamedExpressions& by, bool written, StepBuilder& builder,
+                     bool has_window) {
+  if (written && has_window) {
+    for (const std::string& bound : WindowBounds()) paths_.push_back(builder.ParsePath(bound));
+  }
   for (const v1::NamedExpression& key : by) {
     const Expr& part =
         *parts_.emplace_back(key.name().empty() ? builder.Key(key.expression(), "by")

@@ -12,8 +12,10 @@ using NamedExpressions = google::protobuf::RepeatedPtrField<v1::NamedExpression>
 // The `by` of `group` and `aggregate`. Immutable.
 class GroupKeys {
  public:
-  // Unless the keys are `written` into results, they need no names.
-  GroupKeys(const NamedExpressions& by, bool written, StepBuilder& builder);
+  // Unless the keys are `written` into results, they need no names. With a window, the paths
+  // start with those of its bounds, which have no parts.
+  GroupKeys(const NamedExpressions& by, bool written, StepBuilder& builder,
+            bool has_window = false);
 
   const ExprList& parts() const { return parts_; }
   const std::vector<Path>& paths() const { return paths_; }

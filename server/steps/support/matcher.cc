@@ -71,13 +71,18 @@ absl::Status Matcher::Start(Output& out) {
   Evaluator& evaluator = out.evaluator();
   const ExprList& parts = settings_.table_key;
   const IndexSpec spec = settings_.index.Bind(evaluator.params());
-  ASSIGN_OR_RETURN(index_, table_.Index(spec, cancellation_));
-  ASSIGN_OR_RETURN(loose_, table_.Index({.key = spec.key, .is_loose = true}, cancellation_));
+  // An index must not outlive its table.
+  index_ = loose_ = nullptr;
+  last_numeric_ = nullptr;
+  numeric_.clear();
+  table_ = latest_;
+  ASSIGN_OR_RETURN(index_, table_->Index(spec, cancellation_));
+  ASSIGN_OR_RETURN(loose_, table_->Index({.key = spec.key, .is_loose = true}, cancellation_));
 
   if (!index_->empty()) out.observations().See(settings_.probe, true);
-  if (table_.size() == 0 || !index_->empty()) return absl::OkStatus();
+  if (table_->size() == 0 || !index_->empty()) return absl::OkStatus();
   const Arena::Scope scope(out.arena());
-  const Value first = table_.Row(0, evaluator);
+  const Value first = table_->Row(0, evaluator);
   std::string hint;
   for (const ExprPtr& part : parts) {
     if (hint.empty()) hint = part->HintForMissing(first, evaluator);
@@ -94,21 +99,21 @@ absl::Status Matcher::Start(Output& out) {
 }
 
 absl::Status Matcher::RequireOneRowForEachKey(Output& out) const {
-  if (index_->keys() == table_.size()) return absl::OkStatus();
+  if (index_->keys() == table_->size()) return absl::OkStatus();
   Evaluator& evaluator = out.evaluator();
-  for (size_t number = 0; number < table_.size() && evaluator.Proceed(); ++number) {
+  for (size_t number = 0; number < table_->size() && evaluator.Proceed(); ++number) {
     const Arena::Scope scope(out.arena());
     const Evaluator::Scratch key(evaluator);
-    const Value row = table_.Row(number, evaluator);
+    const Value row = table_->Row(number, evaluator);
     if (row.failed() || AppendKeys(settings_.table_key, row, evaluator, *key) == KeyState::kFailed)
-      return table_.FailureOnRow(number, evaluator);
+      return table_->FailureOnRow(number, evaluator);
     TableIndex::Rows rows;
     index_->Find(key->view(), rows);
     if (rows.size() == 1) continue;
     evaluator.Fail(absl::StrCat(DescribeKey(settings_.table_key, row, evaluator),
                                 rows.empty() ? "" : absl::StrCat(", as in row ", rows[0] + 1),
                                 ", but each row needs a key of its own"));
-    return table_.FailureOnRow(rows.empty() ? number : rows[1], evaluator);
+    return table_->FailureOnRow(rows.empty() ? number : rows[1], evaluator);
   }
   return evaluator.aborted();
 }
@@ -131,7 +136,7 @@ const TableIndex* Matcher::NumericIndex(uint64_t parts, Evaluator& evaluator) co
     return last->second.get();
   IndexSpec spec = settings_.index.Bind(evaluator.params());
   spec.numeric_parts = parts;
-  absl::StatusOr<std::shared_ptr<const TableIndex>> index = table_.Index(spec, cancellation_);
+  absl::StatusOr<std::shared_ptr<const TableIndex>> index = table_->Index(spec, cancellation_);
   if (!index.ok()) {
     evaluator.Abort(index.status());
     return nullptr;
@@ -151,8 +156,8 @@ bool Matcher::Match(Record input, Output& out, TableIndex::Rows& rows) const {
     index->Find(key->view(), rows);
     return true;
   }
-  Instant time = 0;
-  const KeyState state = ReadInstant(*settings_.time, input.value, out.evaluator(), time);
+  TimeKey time = 0;
+  const KeyState state = ReadTimeKey(*settings_.time, input.value, out.evaluator(), time);
   if (state == KeyState::kFilled) index->FindAsOf(key->view(), time, rows);
   return state != KeyState::kFailed;
 }
@@ -175,7 +180,7 @@ void Matcher::Prefetch(std::span<const Value> records, Output& out) const {
       AppendKey(part->path()->Read(record, out.evaluator()), *key);
     hashes.push_back(KeyMap::Key(key->view()).short_hash());
   }
-  index_->Prefetch(hashes, table_.rows());
+  index_->Prefetch(hashes, table_->rows());
 }
 
 std::string Matcher::NearMiss(Record input, Output& out) const {
@@ -187,7 +192,7 @@ std::string Matcher::NearMiss(Record input, Output& out) const {
   TableIndex::Rows rows;
   loose_->Find(key->view(), rows);
   if (rows.empty()) return "";
-  const Value other = table_.Row(rows[0], evaluator);
+  const Value other = table_->Row(rows[0], evaluator);
   for (size_t i = 0; i < settings_.key.size(); ++i) {
     const Value mine = settings_.key[i]->Eval(input.value, evaluator);
     const Value theirs = settings_.table_key[i]->Eval(other, evaluator);
@@ -208,18 +213,18 @@ std::string Matcher::NearMiss(Record input, Output& out) const {
 void Matcher::WarnOfNearMiss(Record input, Output& out) const {
   const std::string difference = NearMiss(input, out);
   if (difference.empty()) return;
-  out.Warn(absl::StrCat(Listed(settings_.key), " would have matched a row of ", Code(table_.name()),
-                        " but for ", difference),
+  out.Warn(absl::StrCat(Listed(settings_.key), " would have matched a row of ",
+                        Code(table_->name()), " but for ", difference),
            input.position);
 }
 
 std::string Matcher::ShowBothSides(Record input, Output& out) const {
-  if (table_.size() == 0) return "; the table is empty";
+  if (table_->size() == 0) return "; the table is empty";
   Evaluator& evaluator = out.evaluator();
   return absl::StrCat("; in the first, ", DescribeRecord(input, out),
                       ", and in the table's first row, ",
                       DescribeSide(settings_.table_key, settings_.table_time.get(),
-                                   table_.Row(0, evaluator), evaluator));
+                                   table_->Row(0, evaluator), evaluator));
 }
 
 std::string Matcher::DescribeRecord(Record input, Output& out) const {

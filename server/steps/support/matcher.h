@@ -45,11 +45,12 @@ class Matcher {
   Matcher(const MatchSettings& settings, const StepContext& context)
       : settings_(settings),
         cancellation_(context.resources.cancellation),
-        table_(*context.tables.find(settings.table)->second) {}
+        latest_(context.tables.find(settings.table)->second),
+        table_(latest_) {}
 
-  const Table& table() const { return table_; }
+  const Table& table() const { return *table_; }
 
-  // Indexes the table.
+  // Takes up the table as it is now, and indexes it.
   absl::Status Start(Output& out);
   // After that, fails if a row's key is blank or repeated.
   absl::Status RequireOneRowForEachKey(Output& out) const;
@@ -78,7 +79,8 @@ class Matcher {
 
   const MatchSettings& settings_;
   const Cancellation& cancellation_;
-  const Table& table_;
+  const std::shared_ptr<const Table>& latest_;
+  std::shared_ptr<const Table> table_;
   std::shared_ptr<const TableIndex> index_;
   // Some of the rows, by their keys without regard to type, case and surrounding space.
   std::shared_ptr<const TableIndex> loose_;

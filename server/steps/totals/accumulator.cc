@@ -71,6 +71,21 @@ std::unique_ptr<const Accumulator> Accumulator::For(const Share& share) {
   return nullptr;
 }
 
+void Accumulator::Save(Group group, StateWriter& state) const {
+  const Arena::Scope scope(state.evaluator().arena());
+  ValueList partial;
+  WritePartial(group, Locator(), state.evaluator(), partial);
+  for (const Value value : partial) state.WriteValue(value);
+}
+
+void Accumulator::Restore(Group group, StateReader& state, Output& out) const {
+  const Arena::Scope scope(out.arena());
+  ValueList partial(partial_size());
+  for (Value& value : partial) value = state.ReadValue();
+  if (state.Require(IsPartial(partial.data()), "a total that can't be"))
+    AddPartial(group, partial.data(), out);
+}
+
 std::unique_ptr<Frame> Reversible::NewFrame(uint64_t length, Evaluator& /*evaluator*/) const {
   return length == Frame::kEndless ? nullptr : std::make_unique<ReversibleFrame>(*this, length);
 }

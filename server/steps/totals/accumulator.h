@@ -51,6 +51,10 @@ class RunningTotal {
   }
   // Adds a record, which the group's size() counts already, and returns the result.
   virtual Value Advance(Group group, const Value* inputs, Output& out) const = 0;
+
+  // For what it keeps in a group's state and cells. Restore() gets a new group, of the size 0.
+  virtual void Save(Group group, StateWriter& state) const = 0;
+  virtual void Restore(Group group, StateReader& state, Output& out) const = 0;
 };
 
 // Also gives one result for all of a key's records, which may come to several groups that are then
@@ -99,6 +103,16 @@ class Accumulator : public RunningTotal {
   virtual bool IsPartial(const Value* /*partial*/) const { return true; }
   // As Add() for all its records, which the group's size() counts as one.
   virtual void AddPartial(Group /*group*/, const Value* /*partial*/, Output& /*out*/) const {}
+
+  // It is saved as its partial, and then as its members, less their number.
+  void Save(Group group, StateWriter& state) const override;
+  void Restore(Group group, StateReader& state, Output& out) const override;
+  virtual void SaveMember(absl::string_view /*member*/, StateWriter& /*state*/) const {}
+  virtual void RestoreMember(Group /*group*/, StateReader& state, Output& /*out*/) const {
+    state.Require(false, "a value for a total that keeps none");
+  }
+  // The morsel that Restore() must be at, for Merge() to decide as it would have.
+  virtual uint64_t DecidingMorsel(Group group) const { return group.morsel(); }
 };
 
 // An accumulator that can take a record out again, so that a frame needs nothing more.

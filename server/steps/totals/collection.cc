@@ -97,6 +97,18 @@ class Collection final : public Accumulator {
     return std::make_unique<CollectionFrame>(call_, length);
   }
 
+  // Past the limit it has lost values, and can only fail.
+  void Save(Group group, StateWriter& state) const override {
+    if (!state.evaluator().Fits(SizeOf(group), call_.code)) state.Fail(state.evaluator().aborted());
+  }
+  void SaveMember(absl::string_view member, StateWriter& state) const override {
+    state.WritePacked(member);
+  }
+  void RestoreMember(Group group, StateReader& state, Output& out) const override {
+    const Value input = state.ReadValue();
+    Add(group, &input, out);
+  }
+
  private:
   uint64_t& SizeOf(Group group) const { return group.state<uint64_t>(offset_); }
 

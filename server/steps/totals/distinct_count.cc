@@ -74,10 +74,7 @@ class CountDistinct final : public Accumulator {
 
   void Add(Group group, const Value* inputs, Output& out) const override {
     if (inputs->is_nullish()) return;
-    const Evaluator::Scratch member(out.evaluator());
-    member->AppendVarint(number_);
-    AppendKey(*inputs, *member);
-    StateOf(group).count += group.AddDistinctMember(member->view(), out.morsel()) ? 1 : 0;
+    AddKey(group, out, [&](Buffer& member) { AppendKey(*inputs, member); });
   }
 
   void Merge(Group into, Group /*other*/) const override { StateOf(into).is_merged = true; }
@@ -95,6 +92,13 @@ class CountDistinct final : public Accumulator {
     return std::make_unique<DistinctFrame>(length);
   }
 
+  void SaveMember(absl::string_view key, StateWriter& state) const override {
+    state.WriteBytes(key);
+  }
+  void RestoreMember(Group group, StateReader& state, Output& out) const override {
+    AddKey(group, out, [&](Buffer& member) { member.Append(state.ReadBytes()); });
+  }
+
  private:
   struct State {
     uint64_t count;
@@ -103,6 +107,13 @@ class CountDistinct final : public Accumulator {
   };
 
   State& StateOf(Group group) const { return group.state<State>(offset_); }
+
+  void AddKey(Group group, Output& out, auto append_key) const {
+    const Evaluator::Scratch member(out.evaluator());
+    member->AppendVarint(number_);
+    append_key(*member);
+    StateOf(group).count += group.AddDistinctMember(member->view(), out.morsel()) ? 1 : 0;
+  }
 
   const size_t number_;
   const size_t offset_;

@@ -199,6 +199,8 @@ class Extreme final : public Accumulator {
     }
   }
 
+  uint64_t DecidingMorsel(Group group) const override { return StateOf(group).best_morsel; }
+
  private:
   struct State {
     bool is_empty() const { return first_kind == Kind::kMissing; }

@@ -45,4 +45,26 @@ void Frame::Load(absl::string_view bytes, Group group, Output& out) {
   }
 }
 
+void Frame::Save(StateWriter& state) const {
+  for (const char* at = saved().begin(); at != saved().end();) {
+    state.BeginItem();
+    for (size_t i = 0; i < width_; ++i) state.WritePacked(at);
+  }
+  state.EndList();
+}
+
+void Frame::Restore(Group group, bool takes_numbers, StateReader& state, Output& out) {
+  while (state.NextItem()) {
+    const Arena::Scope scope(out.arena());
+    Inputs inputs;
+    for (size_t i = 0; i < width_; ++i) inputs[i] = state.ReadValue();
+    const bool fits = !is_full() &&
+                      (!takes_numbers || inputs[0].is_number() || inputs[0].is_nullish()) &&
+                      Admits(group, inputs.data(), out.evaluator());
+    if (!state.Require(fits, "a value that its total can't take")) return;
+    Enter({group, inputs.data(), back()}, out);
+    Enqueue(inputs.data());
+  }
+}
+
 }  // namespace sluice

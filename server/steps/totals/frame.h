@@ -6,6 +6,8 @@
 
 #include "base/allocator.h"
 #include "base/buffer.h"
+#include "state/state_reader.h"
+#include "state/state_writer.h"
 #include "steps/output.h"
 #include "store/group.h"
 
@@ -36,6 +38,10 @@ class Frame {
   absl::string_view saved() const { return {queue_.data() + (front_ - base_), back() - front_}; }
   // Makes a new frame into the one that had saved() those bytes.
   void Load(absl::string_view bytes, Group group, Output& out);
+
+  // The same for a saved state. The frame and the call's share of the group must be new.
+  void Save(StateWriter& state) const;
+  void Restore(Group group, bool takes_numbers, StateReader& state, Output& out);
 
  protected:
   // Where a row lies in the queue. Later rows have higher places.

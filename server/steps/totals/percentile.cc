@@ -215,6 +215,30 @@ class Percentile final : public Accumulator {
     return std::make_unique<PercentileFrame>(call_, length);
   }
 
+  // The lists that are no members are saved as one.
+  void Save(Group group, StateWriter& state) const override {
+    SaveMember(absl::StrCat(ListOf(group).view(), group.cell(cell_)), state);
+  }
+  void Restore(Group group, StateReader& state, Output& out) const override {
+    RestoreMember(group, state, out);
+  }
+
+  void SaveMember(absl::string_view list, StateWriter& state) const override {
+    for (const char* at = list.begin(); at != list.end();) {
+      state.BeginItem();
+      state.WriteValue(ReadListedNumber(at));
+    }
+    state.EndList();
+  }
+
+  void RestoreMember(Group group, StateReader& state, Output& out) const override {
+    while (state.NextItem()) {
+      const Arena::Scope scope(out.arena());
+      const Value number = state.ReadValue();
+      if (state.Require(number.is_number(), "a percentile of no number")) Add(group, &number, out);
+    }
+  }
+
  private:
   static constexpr size_t kMostNumberBytes = 5 + kMaxVarintBytes;
 

@@ -37,6 +37,15 @@ class Previous final : public RunningTotal {
     return before.empty() ? Value::Null() : out.evaluator().Unpack(before);
   }
 
+  void Save(Group group, StateWriter& state) const override {
+    group.cell(cell_).empty() ? state.WriteValue(Value::Null())
+                              : state.WritePacked(group.cell(cell_));
+  }
+  void Restore(Group group, StateReader& state, Output& out) const override {
+    const Value last = state.ReadValue();
+    Advance(group, &last, out);
+  }
+
  private:
   const TotalCall& call_;
   const size_t cell_;
@@ -61,6 +70,15 @@ class Rank final : public RunningTotal {
       rank = group.size();
     }
     return CountAsValue(rank);
+  }
+
+  void Save(Group group, StateWriter& state) const override {
+    state.WriteNumber(group.state<uint64_t>(offset_));
+    state.WriteBytes(group.cell(cell_));
+  }
+  void Restore(Group group, StateReader& state, Output& /*out*/) const override {
+    group.state<uint64_t>(offset_) = state.ReadNumber();
+    group.SetCell(cell_, state.ReadBytes());
   }
 
  private:

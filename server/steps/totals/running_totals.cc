@@ -6,6 +6,7 @@
 
 #include "base/problem.h"
 #include "base/status_macros.h"
+#include "steps/operators/quiet_output.h"
 
 namespace sluice {
 namespace {
@@ -28,7 +29,8 @@ RunningPlan::RunningPlan(const Totals& totals, absl::FunctionRef<bool(const Tota
   size_t inputs = 0;
   for (const TotalCall& call : totals.calls()) {
     if (is_wanted(call))
-      parts_.push_back({RunningTotal::For({call, number, shape_}), number, inputs});
+      parts_.push_back(
+          {RunningTotal::For({call, number, shape_}), number, inputs, call.takes_numbers()});
     ++number;
     inputs += call.inputs.size();
   }
@@ -44,16 +46,19 @@ absl::Status CheckDistances(const Totals& totals, Evaluator& evaluator) {
   return absl::OkStatus();
 }
 
-bool RunningTotals::Advance(absl::string_view key, const Value* inputs, Output& out) {
-  Evaluator& evaluator = out.evaluator();
+absl::StatusOr<Group> RunningTotals::GroupOf(absl::string_view key, Output& out) {
   if (groups_.IsDueToSpill(frame_bytes_)) [[unlikely]] {
-    evaluator.Abort(groups_.Spill([this](Group group, Buffer& note) { WriteNote(group, note); }));
+    RETURN_IF_ERROR(groups_.Spill([this](Group group, Buffer& note) { WriteNote(group, note); }));
     frames_ = Vector<std::unique_ptr<Frame>>();
     frame_bytes_ = 0;
-    if (!evaluator.aborted().ok()) return false;
   }
-  const absl::StatusOr<Group> group = groups_.FindOrAdd(
+  return groups_.FindOrAdd(
       key, [&](Group added, absl::string_view note) { AddFrames(added, note, out); });
+}
+
+bool RunningTotals::Advance(absl::string_view key, const Value* inputs, Output& out) {
+  Evaluator& evaluator = out.evaluator();
+  const absl::StatusOr<Group> group = GroupOf(key, out);
   if (!group.ok()) {
     evaluator.Abort(group.status());
     return false;
@@ -85,6 +90,41 @@ bool RunningTotals::Advance(absl::string_view key, const Value* inputs, Output& 
 void RunningTotals::Measure(Group group) {
   const size_t bytes = SpillableBytes(FramesOf(group));
   frame_bytes_ += bytes - std::exchange(group.state<RunningPlan::Header>().frame_bytes, bytes);
+}
+
+absl::Status RunningTotals::Save(StateWriter& state) {
+  QuietOutput out(state.evaluator());
+  RETURN_IF_ERROR(groups_.ForEachKey([&](absl::string_view key) {
+    ASSIGN_OR_RETURN(const Group group, GroupOf(key, out));
+    state.BeginItem();
+    state.WriteBytes(key);
+    const Frames frames = FramesOf(group);
+    for (size_t i = 0; i < plan_.parts().size(); ++i) {
+      const bool has_frame = !frames.empty() && frames[i] != nullptr;
+      has_frame ? frames[i]->Save(state) : plan_.parts()[i].total->Save(group, state);
+    }
+    state.WriteNumber(group.size());
+    return state.status();
+  }));
+  state.EndList();
+  return state.status();
+}
+
+absl::Status RunningTotals::Restore(StateReader& state, Output& out) {
+  while (state.NextItem()) {
+    const Arena::Scope scope(out.arena());
+    ASSIGN_OR_RETURN(const Group group, GroupOf(state.ReadBytes(), out));
+    if (!state.Require(group.size() == 0, "a repeated key")) break;
+    const Frames frames = FramesOf(group);
+    for (size_t i = 0; const RunningPlan::Part& part : plan_.parts()) {
+      Frame* const frame = frames.empty() ? nullptr : frames[i++].get();
+      frame != nullptr ? frame->Restore(group, part.takes_numbers, state, out)
+                       : part.total->Restore(group, state, out);
+    }
+    if (!frames.empty()) Measure(group);
+    group.size() = state.ReadNumber();
+  }
+  return state.status();
 }
 
 RunningTotals::Frames RunningTotals::FramesOf(Group group) {

@@ -22,6 +22,7 @@ class RunningPlan {
     // As in Totals::Part.
     size_t number;
     size_t first_input;
+    bool takes_numbers;
   };
 
   // What a group's state starts with. It means nothing once the group has left memory.
@@ -59,10 +60,14 @@ class RunningTotals {
   // evaluator failed.
   bool Advance(absl::string_view key, const Value* inputs, Output& out);
 
+  absl::Status Save(StateWriter& state);
+  absl::Status Restore(StateReader& state, Output& out);
+
  private:
   // One for each part of the plan, which may be null.
   using Frames = std::span<std::unique_ptr<Frame>>;
 
+  absl::StatusOr<Group> GroupOf(absl::string_view key, Output& out);
   Frames FramesOf(Group group);
   void Measure(Group group);
   // For a group that is new, or was brought back with that note.

@@ -56,6 +56,7 @@ class TotalsStep : public KeyedStep {
   }
   void Add(Group group, Record record, std::span<const Value> inputs, Output& out) const override;
   void Merge(Group into, Group other) const final;
+  const Totals* totals() const final { return &totals_; }
 
  protected:
   TotalsStep(const Totals& totals, const StepContext& context)

@@ -73,6 +73,8 @@ struct Handlers {
   std::function<absl::Status(v1::Batch)> on_batch;
   // A data set's results are complete once its report arrives.
   std::function<absl::Status(v1::Report)> on_report;
+  // A part of a checkpoint's state. All of them, joined, come before its report.
+  std::function<absl::Status(std::string)> on_state;
 };
 
 // A streaming call. A thread of its own reads while the caller writes, so no amount of input can
@@ -110,7 +112,13 @@ class Stream {
   // Ends a data set. Its report echoes `id`.
   virtual absl::Status Flush(const std::string& id) = 0;
 
-  // Ends the last data set and the call, and waits for the handlers.
+  // Has the results that are due sent, then the state if it is to be saved, and then a report. The
+  // data set goes on.
+  virtual absl::Status Checkpoint(v1::Checkpoint checkpoint) = 0;
+  // Has the next data set go on from a saved state of any size. It may come in several parts.
+  virtual absl::Status Resume(absl::string_view state) = 0;
+
+  // Ends the last data set, unless it is at a checkpoint, and the call, and waits for the handlers.
   virtual absl::Status Finish() = 0;
 
   virtual void Cancel() = 0;

@@ -15,6 +15,12 @@ SCOPE_KEYED: Scope
 SCOPE_RANGED: Scope
 SCOPE_RECORD: Scope
 SCOPE_UNSPECIFIED: Scope
+STEP_STATE_BOUNDED: StepState
+STEP_STATE_NONE: StepState
+STEP_STATE_OPAQUE: StepState
+STEP_STATE_PER_KEY: StepState
+STEP_STATE_PER_RECORD: StepState
+STEP_STATE_UNSPECIFIED: StepState
 
 class CheckRequest(_message.Message):
     __slots__ = ["job"]
@@ -43,6 +49,18 @@ class CheckResponse(_message.Message):
     table_sources: _containers.RepeatedScalarFieldContainer[str]
     tables: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, problems: _Optional[_Iterable[_Union[_problem_pb2.Problem, _Mapping]]] = ..., tables: _Optional[_Iterable[str]] = ..., params: _Optional[_Iterable[_Union[_record_pb2.NamedValue, _Mapping]]] = ..., outputs: _Optional[_Iterable[str]] = ..., steps: _Optional[_Iterable[_Union[StepSummary, _Mapping]]] = ..., table_sources: _Optional[_Iterable[str]] = ..., description: _Optional[str] = ..., required_params: _Optional[_Iterable[str]] = ..., secret_params: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Checkpoint(_message.Message):
+    __slots__ = ["clock", "ends_csv", "id", "save"]
+    CLOCK_FIELD_NUMBER: _ClassVar[int]
+    ENDS_CSV_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    SAVE_FIELD_NUMBER: _ClassVar[int]
+    clock: str
+    ends_csv: bool
+    id: str
+    save: bool
+    def __init__(self, id: _Optional[str] = ..., save: bool = ..., clock: _Optional[str] = ..., ends_csv: bool = ...) -> None: ...
 
 class CsvFile(_message.Message):
     __slots__ = ["input_is_one_file", "name", "tabs"]
@@ -145,12 +163,13 @@ class Shard(_message.Message):
     def __init__(self, first_step: _Optional[int] = ..., end_step: _Optional[int] = ..., number: _Optional[int] = ..., records_before: _Optional[int] = ..., of_table: bool = ..., reports_tables: bool = ..., gives_partials: bool = ..., takes_partials: bool = ...) -> None: ...
 
 class StepSummary(_message.Message):
-    __slots__ = ["gathers", "has_partials", "keys", "passes", "scope", "step", "steps", "table"]
+    __slots__ = ["gathers", "has_partials", "keys", "passes", "scope", "state", "step", "steps", "table"]
     GATHERS_FIELD_NUMBER: _ClassVar[int]
     HAS_PARTIALS_FIELD_NUMBER: _ClassVar[int]
     KEYS_FIELD_NUMBER: _ClassVar[int]
     PASSES_FIELD_NUMBER: _ClassVar[int]
     SCOPE_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
     STEP_FIELD_NUMBER: _ClassVar[int]
     TABLE_FIELD_NUMBER: _ClassVar[int]
@@ -159,28 +178,35 @@ class StepSummary(_message.Message):
     keys: _containers.RepeatedScalarFieldContainer[str]
     passes: _containers.RepeatedScalarFieldContainer[str]
     scope: Scope
+    state: StepState
     step: str
     steps: _containers.RepeatedCompositeFieldContainer[StepSummary]
     table: str
-    def __init__(self, step: _Optional[str] = ..., scope: _Optional[_Union[Scope, str]] = ..., keys: _Optional[_Iterable[str]] = ..., gathers: bool = ..., table: _Optional[str] = ..., passes: _Optional[_Iterable[str]] = ..., has_partials: bool = ..., steps: _Optional[_Iterable[_Union[StepSummary, _Mapping]]] = ...) -> None: ...
+    def __init__(self, step: _Optional[str] = ..., scope: _Optional[_Union[Scope, str]] = ..., keys: _Optional[_Iterable[str]] = ..., gathers: bool = ..., table: _Optional[str] = ..., passes: _Optional[_Iterable[str]] = ..., has_partials: bool = ..., steps: _Optional[_Iterable[_Union[StepSummary, _Mapping]]] = ..., state: _Optional[_Union[StepState, str]] = ...) -> None: ...
 
 class StreamRequest(_message.Message):
-    __slots__ = ["batch", "flush", "job"]
+    __slots__ = ["batch", "checkpoint", "flush", "job", "state"]
     BATCH_FIELD_NUMBER: _ClassVar[int]
+    CHECKPOINT_FIELD_NUMBER: _ClassVar[int]
     FLUSH_FIELD_NUMBER: _ClassVar[int]
     JOB_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
     batch: _record_pb2.Batch
+    checkpoint: Checkpoint
     flush: Flush
     job: Job
-    def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ..., batch: _Optional[_Union[_record_pb2.Batch, _Mapping]] = ..., flush: _Optional[_Union[Flush, _Mapping]] = ...) -> None: ...
+    state: bytes
+    def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ..., batch: _Optional[_Union[_record_pb2.Batch, _Mapping]] = ..., flush: _Optional[_Union[Flush, _Mapping]] = ..., checkpoint: _Optional[_Union[Checkpoint, _Mapping]] = ..., state: _Optional[bytes] = ...) -> None: ...
 
 class StreamResponse(_message.Message):
-    __slots__ = ["batch", "report"]
+    __slots__ = ["batch", "report", "state"]
     BATCH_FIELD_NUMBER: _ClassVar[int]
     REPORT_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
     batch: _record_pb2.Batch
     report: _report_pb2.Report
-    def __init__(self, batch: _Optional[_Union[_record_pb2.Batch, _Mapping]] = ..., report: _Optional[_Union[_report_pb2.Report, _Mapping]] = ...) -> None: ...
+    state: bytes
+    def __init__(self, batch: _Optional[_Union[_record_pb2.Batch, _Mapping]] = ..., report: _Optional[_Union[_report_pb2.Report, _Mapping]] = ..., state: _Optional[bytes] = ...) -> None: ...
 
 class TransformRequest(_message.Message):
     __slots__ = ["inputs", "job"]
@@ -197,6 +223,9 @@ class TransformResponse(_message.Message):
     outputs: _containers.RepeatedCompositeFieldContainer[_record_pb2.Batch]
     report: _report_pb2.Report
     def __init__(self, outputs: _Optional[_Iterable[_Union[_record_pb2.Batch, _Mapping]]] = ..., report: _Optional[_Union[_report_pb2.Report, _Mapping]] = ...) -> None: ...
+
+class StepState(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
 
 class Scope(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []

@@ -25,9 +25,10 @@ class OutputReport(_message.Message):
     def __init__(self, name: _Optional[str] = ..., records: _Optional[int] = ...) -> None: ...
 
 class Report(_message.Message):
-    __slots__ = ["id", "logs", "outputs", "records_in", "records_out", "rejected", "rejected_input", "rejected_output", "sightings", "steps", "tables", "totals", "version", "warnings"]
+    __slots__ = ["id", "logs", "open", "outputs", "records_in", "records_out", "rejected", "rejected_input", "rejected_output", "sightings", "steps", "tables", "totals", "version", "warnings"]
     ID_FIELD_NUMBER: _ClassVar[int]
     LOGS_FIELD_NUMBER: _ClassVar[int]
+    OPEN_FIELD_NUMBER: _ClassVar[int]
     OUTPUTS_FIELD_NUMBER: _ClassVar[int]
     RECORDS_IN_FIELD_NUMBER: _ClassVar[int]
     RECORDS_OUT_FIELD_NUMBER: _ClassVar[int]
@@ -42,6 +43,7 @@ class Report(_message.Message):
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
     id: str
     logs: _containers.RepeatedCompositeFieldContainer[LogLine]
+    open: bool
     outputs: _containers.RepeatedCompositeFieldContainer[OutputReport]
     records_in: int
     records_out: int
@@ -54,7 +56,7 @@ class Report(_message.Message):
     totals: _containers.RepeatedCompositeFieldContainer[Total]
     version: str
     warnings: _containers.RepeatedCompositeFieldContainer[Warning]
-    def __init__(self, id: _Optional[str] = ..., records_in: _Optional[int] = ..., records_out: _Optional[int] = ..., rejected: _Optional[int] = ..., rejected_input: _Optional[int] = ..., rejected_output: _Optional[int] = ..., steps: _Optional[_Iterable[_Union[StepReport, _Mapping]]] = ..., tables: _Optional[_Iterable[_Union[TableReport, _Mapping]]] = ..., outputs: _Optional[_Iterable[_Union[OutputReport, _Mapping]]] = ..., warnings: _Optional[_Iterable[_Union[Warning, _Mapping]]] = ..., totals: _Optional[_Iterable[_Union[Total, _Mapping]]] = ..., logs: _Optional[_Iterable[_Union[LogLine, _Mapping]]] = ..., version: _Optional[str] = ..., sightings: _Optional[_Iterable[_Union[Sighting, _Mapping]]] = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., records_in: _Optional[int] = ..., records_out: _Optional[int] = ..., rejected: _Optional[int] = ..., rejected_input: _Optional[int] = ..., rejected_output: _Optional[int] = ..., steps: _Optional[_Iterable[_Union[StepReport, _Mapping]]] = ..., tables: _Optional[_Iterable[_Union[TableReport, _Mapping]]] = ..., outputs: _Optional[_Iterable[_Union[OutputReport, _Mapping]]] = ..., warnings: _Optional[_Iterable[_Union[Warning, _Mapping]]] = ..., totals: _Optional[_Iterable[_Union[Total, _Mapping]]] = ..., logs: _Optional[_Iterable[_Union[LogLine, _Mapping]]] = ..., version: _Optional[str] = ..., sightings: _Optional[_Iterable[_Union[Sighting, _Mapping]]] = ..., open: bool = ...) -> None: ...
 
 class Sighting(_message.Message):
     __slots__ = ["count", "hint", "position", "probe", "saw_usual"]
@@ -71,9 +73,10 @@ class Sighting(_message.Message):
     def __init__(self, probe: _Optional[int] = ..., saw_usual: bool = ..., count: _Optional[int] = ..., position: _Optional[int] = ..., hint: _Optional[str] = ...) -> None: ...
 
 class StepReport(_message.Message):
-    __slots__ = ["duplicates", "filtered", "operation", "peak_memory_bytes", "records_in", "records_out", "rejected", "spilled_bytes", "step", "time", "trace", "unmatched", "used"]
+    __slots__ = ["duplicates", "filtered", "held", "operation", "peak_memory_bytes", "records_in", "records_out", "rejected", "spilled_bytes", "step", "time", "trace", "unmatched", "used"]
     DUPLICATES_FIELD_NUMBER: _ClassVar[int]
     FILTERED_FIELD_NUMBER: _ClassVar[int]
+    HELD_FIELD_NUMBER: _ClassVar[int]
     OPERATION_FIELD_NUMBER: _ClassVar[int]
     PEAK_MEMORY_BYTES_FIELD_NUMBER: _ClassVar[int]
     RECORDS_IN_FIELD_NUMBER: _ClassVar[int]
@@ -87,6 +90,7 @@ class StepReport(_message.Message):
     USED_FIELD_NUMBER: _ClassVar[int]
     duplicates: int
     filtered: int
+    held: int
     operation: str
     peak_memory_bytes: int
     records_in: int
@@ -98,7 +102,7 @@ class StepReport(_message.Message):
     trace: _containers.RepeatedScalarFieldContainer[str]
     unmatched: int
     used: int
-    def __init__(self, step: _Optional[str] = ..., records_in: _Optional[int] = ..., records_out: _Optional[int] = ..., used: _Optional[int] = ..., filtered: _Optional[int] = ..., unmatched: _Optional[int] = ..., duplicates: _Optional[int] = ..., rejected: _Optional[int] = ..., time: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., peak_memory_bytes: _Optional[int] = ..., spilled_bytes: _Optional[int] = ..., operation: _Optional[str] = ..., trace: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, step: _Optional[str] = ..., records_in: _Optional[int] = ..., records_out: _Optional[int] = ..., used: _Optional[int] = ..., filtered: _Optional[int] = ..., unmatched: _Optional[int] = ..., duplicates: _Optional[int] = ..., rejected: _Optional[int] = ..., time: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., peak_memory_bytes: _Optional[int] = ..., spilled_bytes: _Optional[int] = ..., operation: _Optional[str] = ..., trace: _Optional[_Iterable[str]] = ..., held: _Optional[int] = ...) -> None: ...
 
 class TableReport(_message.Message):
     __slots__ = ["name", "rows", "steps", "version"]

@@ -48,16 +48,18 @@ WRITE_MODE_PREPEND: WriteMode
 WRITE_MODE_UNSPECIFIED: WriteMode
 
 class AggregateStep(_message.Message):
-    __slots__ = ["by", "skip_missing", "sorted", "totals"]
+    __slots__ = ["by", "skip_missing", "sorted", "totals", "window"]
     BY_FIELD_NUMBER: _ClassVar[int]
     SKIP_MISSING_FIELD_NUMBER: _ClassVar[int]
     SORTED_FIELD_NUMBER: _ClassVar[int]
     TOTALS_FIELD_NUMBER: _ClassVar[int]
+    WINDOW_FIELD_NUMBER: _ClassVar[int]
     by: _containers.RepeatedCompositeFieldContainer[NamedExpression]
     skip_missing: bool
     sorted: bool
     totals: _containers.RepeatedCompositeFieldContainer[NamedExpression]
-    def __init__(self, totals: _Optional[_Iterable[_Union[NamedExpression, _Mapping]]] = ..., by: _Optional[_Iterable[_Union[NamedExpression, _Mapping]]] = ..., skip_missing: bool = ..., sorted: bool = ...) -> None: ...
+    window: Window
+    def __init__(self, totals: _Optional[_Iterable[_Union[NamedExpression, _Mapping]]] = ..., by: _Optional[_Iterable[_Union[NamedExpression, _Mapping]]] = ..., skip_missing: bool = ..., sorted: bool = ..., window: _Optional[_Union[Window, _Mapping]] = ...) -> None: ...
 
 class AnnotateStep(_message.Message):
     __slots__ = ["by", "last", "over", "set", "skip_missing"]
@@ -88,22 +90,26 @@ class AsOf(_message.Message):
     def __init__(self, time: _Optional[str] = ..., table_time: _Optional[str] = ...) -> None: ...
 
 class DedupeStep(_message.Message):
-    __slots__ = ["audit", "by", "count_into", "keep", "match", "merge", "time"]
+    __slots__ = ["audit", "by", "changes", "count_into", "keep", "match", "merge", "time", "within"]
     AUDIT_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
+    CHANGES_FIELD_NUMBER: _ClassVar[int]
     COUNT_INTO_FIELD_NUMBER: _ClassVar[int]
     KEEP_FIELD_NUMBER: _ClassVar[int]
     MATCH_FIELD_NUMBER: _ClassVar[int]
     MERGE_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELD_NUMBER: _ClassVar[int]
+    WITHIN_FIELD_NUMBER: _ClassVar[int]
     audit: str
     by: _containers.RepeatedScalarFieldContainer[str]
+    changes: _containers.RepeatedScalarFieldContainer[str]
     count_into: str
     keep: KeepRule
     match: MatchRule
     merge: bool
     time: str
-    def __init__(self, by: _Optional[_Iterable[str]] = ..., keep: _Optional[_Union[KeepRule, str]] = ..., time: _Optional[str] = ..., merge: bool = ..., match: _Optional[_Union[MatchRule, str]] = ..., count_into: _Optional[str] = ..., audit: _Optional[str] = ...) -> None: ...
+    within: str
+    def __init__(self, by: _Optional[_Iterable[str]] = ..., keep: _Optional[_Union[KeepRule, str]] = ..., time: _Optional[str] = ..., merge: bool = ..., match: _Optional[_Union[MatchRule, str]] = ..., count_into: _Optional[str] = ..., audit: _Optional[str] = ..., within: _Optional[str] = ..., changes: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class DiffStep(_message.Message):
     __slots__ = ["ignore", "key", "table"]
@@ -168,16 +174,18 @@ class ForeachJsStep(_message.Message):
     def __init__(self, code: _Optional[str] = ...) -> None: ...
 
 class GroupStep(_message.Message):
-    __slots__ = ["by", "count_into", "method", "sorted"]
+    __slots__ = ["by", "count_into", "method", "sorted", "window"]
     BY_FIELD_NUMBER: _ClassVar[int]
     COUNT_INTO_FIELD_NUMBER: _ClassVar[int]
     METHOD_FIELD_NUMBER: _ClassVar[int]
     SORTED_FIELD_NUMBER: _ClassVar[int]
+    WINDOW_FIELD_NUMBER: _ClassVar[int]
     by: _containers.RepeatedCompositeFieldContainer[NamedExpression]
     count_into: str
     method: GroupMethod
     sorted: bool
-    def __init__(self, by: _Optional[_Iterable[_Union[NamedExpression, _Mapping]]] = ..., count_into: _Optional[str] = ..., method: _Optional[_Union[GroupMethod, str]] = ..., sorted: bool = ...) -> None: ...
+    window: Window
+    def __init__(self, by: _Optional[_Iterable[_Union[NamedExpression, _Mapping]]] = ..., count_into: _Optional[str] = ..., method: _Optional[_Union[GroupMethod, str]] = ..., sorted: bool = ..., window: _Optional[_Union[Window, _Mapping]] = ...) -> None: ...
 
 class JoinArrayStep(_message.Message):
     __slots__ = ["across_records", "array", "into", "separator", "value"]
@@ -481,6 +489,24 @@ class ValidateStep(_message.Message):
     CONDITIONS_FIELD_NUMBER: _ClassVar[int]
     conditions: _containers.RepeatedCompositeFieldContainer[NamedExpression]
     def __init__(self, conditions: _Optional[_Iterable[_Union[NamedExpression, _Mapping]]] = ...) -> None: ...
+
+class Window(_message.Message):
+    __slots__ = ["every", "gap", "late", "lateness", "size", "time", "zone"]
+    EVERY_FIELD_NUMBER: _ClassVar[int]
+    GAP_FIELD_NUMBER: _ClassVar[int]
+    LATENESS_FIELD_NUMBER: _ClassVar[int]
+    LATE_FIELD_NUMBER: _ClassVar[int]
+    SIZE_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    ZONE_FIELD_NUMBER: _ClassVar[int]
+    every: str
+    gap: str
+    late: str
+    lateness: str
+    size: str
+    time: str
+    zone: str
+    def __init__(self, time: _Optional[str] = ..., size: _Optional[str] = ..., every: _Optional[str] = ..., gap: _Optional[str] = ..., zone: _Optional[str] = ..., lateness: _Optional[str] = ..., late: _Optional[str] = ...) -> None: ...
 
 class Expect(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []

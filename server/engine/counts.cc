@@ -1,0 +1,47 @@
+#include "engine/counts.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "engine/plan.h"
+
+namespace sluice {
+namespace {
+
+std::vector<StepCounts> NoStepCounts(std::span<const PlannedStep> steps) {
+  std::vector<StepCounts> counts(steps.size());
+  for (size_t i = 0; i < steps.size(); ++i) counts[i].inner = NoStepCounts(steps[i].inner);
+  return counts;
+}
+
+template <typename T>
+void PrependUpTo(size_t most, const std::vector<T>& earlier, std::vector<T>& list) {
+  list.insert(list.begin(), earlier.begin(), earlier.end());
+  list.resize(std::min(list.size(), most));
+}
+
+}  // namespace
+
+uint64_t StepCounts::held() const {
+  return in - std::accumulate(fates.begin(), fates.end(), uint64_t{0});
+}
+
+void StepCounts::AddEarlier(const StepCounts& earlier, size_t most_traced) {
+  in += earlier.in;
+  out += earlier.out;
+  for (size_t fate = 0; fate < fates.size(); ++fate) fates[fate] += earlier.fates[fate];
+  time += earlier.time;
+  warnings.Merge(earlier.warnings);
+  PrependUpTo(most_traced, earlier.trace, trace);
+  PrependUpTo(Findings::kMaxLogs, earlier.logs, logs);
+  peak_memory = std::max(peak_memory, earlier.peak_memory);
+  spilled += earlier.spilled;
+  inner.resize(earlier.inner.size());
+  for (size_t i = 0; i < inner.size(); ++i) inner[i].AddEarlier(earlier.inner[i], most_traced);
+}
+
+Counts NoCounts(const Plan& plan, std::span<const PlannedStep> steps) {
+  return {0, NoStepCounts(steps), Observations(plan.probes.size())};
+}
+
+}  // namespace sluice

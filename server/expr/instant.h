@@ -1,0 +1,62 @@
+// Times to the nanosecond, and the zones that they are written in.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+#include "expr/evaluator.h"
+
+namespace sluice {
+
+class TimeWriter;
+
+// A length of time, or the time since 1970.
+__extension__ using Nanos = __int128;
+
+inline constexpr int64_t kNanosInSecond = 1'000'000'000;
+inline constexpr int64_t kYear0 = -62'167'219'200;
+inline constexpr int64_t kYear10000 = 253'402'300'800;
+
+inline bool HasFourDigitYear(int64_t seconds) { return seconds >= kYear0 && seconds < kYear10000; }
+inline bool CanBeWritten(Nanos time) {
+  return time >= Nanos{kYear0} * kNanosInSecond && time < Nanos{kYear10000} * kNanosInSecond;
+}
+
+// The quotient, rounded down. `divisor` must be positive.
+inline Nanos FloorDivide(Nanos dividend, Nanos divisor) {
+  return (dividend < 0 ? dividend - (divisor - 1) : dividend) / divisor;
+}
+
+// A number of seconds, rounded down to the nanosecond.
+struct Instant {
+  // Null if it has more whole digits than any time.
+  static std::optional<Instant> Parse(absl::string_view spelling);
+  // From the digits before and after the point.
+  static Instant From(bool negative, absl::string_view whole, absl::string_view fraction);
+  static Instant Of(Nanos time);
+
+  Nanos nanos() const { return Nanos{seconds} * kNanosInSecond + nanoseconds; }
+
+  int64_t seconds = 0;
+  int32_t nanoseconds = 0;
+};
+
+struct Zone final : Prepared {
+  // By its IANA name. An error is a FaultAt().
+  static absl::StatusOr<std::unique_ptr<const Zone>> Named(absl::string_view name);
+
+  // Null for UTC, which needs none.
+  const absl::TimeZone* rules() const { return is_utc ? nullptr : &zone; }
+
+  absl::TimeZone zone;
+  bool is_utc = true;
+};
+
+// Writes ISO 8601.
+const TimeWriter& IsoWriter(bool is_utc);
+
+}  // namespace sluice

@@ -1,0 +1,299 @@
+"""Checkpoints and saved states, over gRPC and on the command line."""
+
+import json
+import random
+import re
+import struct
+import zlib
+from datetime import UTC, datetime
+
+from harness import ROOT, Case, records, wait_for
+from raw_calls import CallCase
+
+MINUTES = "- aggregate: {window: {time: t, size: 1m, lateness: 0s}, totals: {n: count()}}"
+SAMPLES = ROOT / "tests/states"
+
+
+def lines(*all):
+    return "".join(json.dumps(record) + "\n" for record in all)
+
+
+class CheckpointTest(CallCase):
+    def open(self, pipeline, *flags, state=None):
+        self.server = self.serve(*flags)
+        stream = self.stream(self.channel(self.server.address), pipeline)
+        for start in range(0, len(state or b""), 7):
+            stream.send(state=state[start : start + 7])
+        return stream
+
+    def exchange(self, stream, *input, **ending):
+        """The main output, the state and the report."""
+        if input:
+            stream.send(batch={"json": lines(*input).encode()})
+        stream.send(**(ending or {"checkpoint": {"save": True}}))
+        output, state = b"", b""
+        while not (response := stream.receive()).HasField("report"):
+            output += response.batch.json
+            state += response.state
+        return records(output.decode()), state, response.report
+
+    def test_a_checkpoint_gives_what_is_due_and_holds_the_rest(self):
+        stream = self.open(MINUTES, "--metrics", "127.0.0.1:0")
+        output, state, report = self.exchange(stream, {"t": 1}, {"t": 61}, checkpoint={"id": "a"})
+        self.assertEqual(([each["n"] for each in output], state), ([1], b""))
+        self.assertEqual((report.id, report.open, report.steps[0].held), ("a", True, 1))
+        output, _, report = self.exchange(stream, checkpoint={"clock": "1970-01-01T00:02:00Z"})
+        self.assertEqual((len(output), report.records_out, report.steps[0].held), (1, 2, 0))
+        _, _, report = self.exchange(stream, {"t": 121}, flush={})
+        self.assertEqual((report.open, report.records_in), (False, 3))
+        self.assertRegex(self.server.metrics(), r'outcome="used",step="aggregate"\} 3\n')
+
+    def test_closing_after_a_checkpoint_or_a_state_does_not_flush(self):
+        stream = self.open(MINUTES)
+        _, state, _ = self.exchange(stream, {"t": 1})
+        for each in (stream, self.open(MINUTES, state=state)):
+            each.close()
+            self.assertEqual(list(each.call), [])
+
+    def test_totals_run_and_checks_wait(self):
+        stream = self.open("{checks: [n > 1], steps: [tally: {totals: {n: count()}}]}")
+        self.assertEqual(self.exchange(stream)[2].totals[0].json, "0")
+        self.assertEqual(self.exchange(stream, {})[2].totals[0].json, "1")
+        self.assert_fails("FAILED_PRECONDITION", self.exchange, stream, flush={})
+
+    def test_the_first_batch_tells_the_encoding_after_a_checkpoint_too(self):
+        stream = self.open("- none")
+        self.exchange(stream)
+        stream.send(batch={"documents": {"documents": [b"{}"]}})
+        self.assertTrue(stream.receive().batch.HasField("documents"))
+
+    def test_messages_out_of_order_are_refused(self):
+        for first, second in (
+            ({"batch": {"json": b"{}", "continues": True}}, {"checkpoint": {}}),
+            ({"batch": {"json": b" "}}, {"state": b"x"}),
+        ):
+            stream = self.open(MINUTES.replace("time: t", "time: '1'"))
+            stream.send(**first)
+            self.assert_fails("FAILED_PRECONDITION", self.exchange, stream, **second)
+
+    def test_only_a_script_without_state_is_saved_and_it_goes_on_counting(self):
+        numbering = "- foreach_js: '(item, idx) => ({...item, idx})'"
+        _, state, _ = self.exchange(self.open(numbering), {}, {})
+        self.assertEqual(self.exchange(self.open(numbering, state=state), {})[0], [{"idx": 2}])
+        stream = self.open("- foreach_js: '() => ({n: globalThis.n = (globalThis.n ?? 0) + 1})'")
+        self.exchange(stream, {}, checkpoint={})
+        message = self.assert_fails("INVALID_ARGUMENT", self.exchange, stream, {})
+        self.assertRegex(message, r"step 1 \(foreach_js\).*can't be saved")
+
+    def test_a_draining_server_ends_the_stream_at_a_checkpoint(self):
+        stream = self.open(MINUTES)
+        stream.send(batch={"json": b'{"t": 1}{"t": 61}'})
+        stream.receive()
+        self.server.process.terminate()
+        wait_for(lambda: "shutting down" in self.server.log.read_text())
+        _, state, _ = self.exchange(stream)
+        self.assert_fails("UNAVAILABLE", self.exchange, stream, {"t": 62})
+        output, _, _ = self.exchange(self.open(MINUTES, state=state), {"t": 62}, flush={})
+        self.assertEqual(output[0]["n"], 2)
+
+    def test_a_lookup_takes_up_a_reloaded_table_and_a_stack_does_not(self):
+        def publish(value):
+            self.write("next", lines(*[{"k": k, "v": value} for k in range(9999)])).rename(table)
+
+        table = self.write("config/tables/t.jsonl", "")
+        publish(1)
+        look = "lookup: {table: %s, key: k, value: v, into: %s}"
+        pipeline = f"""
+            tables: {{u: {{from: t, steps: [map: {{set: {{v: v * 10}}}}]}}}}
+            steps:
+              - {look % ("t", "a")}
+              - each: {{array: l, steps: [{look % ("u", "b")}]}}
+              - stack: {{table: t, into: c}}
+              - select: {{a: a, b: 'l[0].b', c: c.v}}"""
+        record = {"k": 1, "l": [{"k": 1}]}
+        stream = self.open(pipeline, "--config", "config")
+        output, state, first = self.exchange(stream, record)
+        self.assertEqual(output, [{"a": 1, "b": 10, "c": 1}])
+        publish(2)
+        wait_for(lambda: self.exchange(stream)[2].tables[0].version != first.tables[0].version)
+        self.assertEqual(self.exchange(stream, record)[0], [{"a": 2, "b": 20, "c": 1}])
+        resumed = self.open(pipeline, "--config", "config", state=state)
+        message = self.assert_fails("INVALID_ARGUMENT", self.exchange, resumed)
+        self.assertRegex(message, r"step 3 \(stack\).*table `t`")
+
+
+class StateFileTest(Case):
+    def go(self, pipeline, text, *flags, **options):
+        return self.run_pipeline(pipeline, "--state", "state", *flags, stdin=text, **options)
+
+    def test_a_nightly_job_passes_only_what_is_new(self):
+        nightly = ["- dedupe: id", "--input-format", "csv", "--format", "csv"]
+        self.assertEqual(self.go(nightly[0], "id\n1\n2\n", *nightly[1:]).stdout, "id\n1\n2\n")
+        self.assertEqual(self.go(nightly[0], "id\n2\n3\n", *nightly[1:]).stdout, "id\n3\n")
+        self.assertEqual(
+            self.go(nightly[0], "id\n3\n4\n", *nightly[1:], "--flush").stdout, "id\n4\n"
+        )
+        self.assertFalse((self.folder / "state").exists())
+
+    def test_only_steps_that_keep_state_must_stay(self):
+        self.go("[filter: id > 0, dedupe: id]", lines({"id": 1}))
+        changed = "[map: {set: {x: 1}}, {name: once, dedupe: id}, none]"
+        self.assertEqual(self.go(changed, lines({"id": 1}, {"id": 2})).stdout, '{"id":2,"x":1}\n')
+        for pipeline, named in (
+            ("[none, dedupe: x]", "step 2 (dedupe) differs"),
+            ("[dedupe: id, limit: 1]", "nothing for step 2 (limit)"),
+            ("[none]", "`2:once`"),
+        ):
+            self.assertIn(named, self.go(pipeline, "", code=1).stderr)
+
+    def test_a_failure_leaves_the_file_as_it_was(self):
+        self.go("- sort: k", lines({"k": "x" * 5000}))
+        good = (self.folder / "state").read_bytes()
+        later = good[:8] + struct.pack("<I", 99) + good[12:]
+        for state, text, flags, cause in (
+            (good, "{oops", [], "position 2"),
+            (good, "", ["--max-record", "1KiB"], "--max-record"),
+            (good[:-1], "", [], "cut short"),
+            (b"", "", [], "cut short"),
+            (good.replace(b"xxx", b"xyx", 1), "", [], "checksum"),
+            (b'{"k": 1}', "", [], "not one that Sluice saved"),
+            (later, "", [], "version 99"),
+        ):
+            with self.subTest(cause):
+                path = self.write("state", state)
+                self.assertIn(cause, self.go("- sort: k", text, *flags, "-o", "out", code=1).stderr)
+                self.assertEqual(path.read_bytes(), state)
+                self.assertFalse((self.folder / "out").exists())
+
+    def test_the_envelope_is_as_documented_and_has_no_secret(self):
+        pipeline = "{required_params: key, steps: [map: {set: {h: 'hmac_sha256(k, $key)', e: 'try($key.x, 1)'}}, sort: h]}"
+        self.go(pipeline, lines({"k": "a"}), "--param", "key=hunter2hunter2", "--trace", "3")
+        state = (self.folder / "state").read_bytes()
+        self.assertNotIn(b"hunter2", state)
+        size = len(state) - 28
+        self.assertEqual(state[:16], b"SLUICE\x1a\n" + struct.pack("<II", 1, size))
+        first = zlib.crc32(state[:-12])
+        self.assertEqual(state[-12:], struct.pack("<III", first, 0, zlib.crc32(bytes(4), first)))
+
+    def test_every_sample_resumes(self):
+        """Users have stored such states. Add samples, and never change one."""
+        samples = sorted(SAMPLES.glob("*/*/state"))
+        self.assertGreater(len(samples), 3)
+        for sample in samples:
+            with self.subTest(sample):
+                self.write("state", sample.read_bytes())
+                words = (sample.parent / "command").read_text().split()
+                flags = ["--state", self.folder / "state", "--flush"]
+                words = [word.replace("HERE", str(sample.parent)) for word in words]
+                self.sluice(*words, *flags, "-o", "output")
+                expected = (sample.parent / "output").read_bytes()
+                self.assertEqual((self.folder / "output").read_bytes(), expected)
+
+
+class Clock:
+    def __init__(self):
+        self.now, self.ahead = float("-inf"), None
+
+    def see(self, time):
+        before, self.ahead = self.ahead, None
+        if time <= self.now + 86400:
+            self.now = max(self.now, time)
+        elif before is None:
+            self.ahead = time
+        else:
+            self.now = min(before, time)
+            if max(before, time) <= self.now + 86400:
+                self.now = max(before, time)
+            elif time > before:
+                self.ahead = time
+
+
+def model_of_windows(events, spans_of, lateness, joins):
+    """Results and late records, the plain way."""
+    clock, windows, closed, late = Clock(), [], [], []
+    for event in events:
+        key, time, spans = event["k"], event["t"], spans_of(event["t"])
+        met = [w for w in windows if w["k"] == key and w["start"] < spans[0][1] and time < w["end"]]
+        is_in_closed = any(w["k"] == key and time < w["end"] for w in closed[-400:])
+        is_over = spans[0][1] + lateness <= clock.now
+        if (is_in_closed or (is_over and not met)) if joins else is_over:
+            late.append(event)
+            spans = []
+        for start, end in spans:
+            own = met if joins else [w for w in windows if (w["k"], w["end"]) == (key, end)]
+            windows = [w for w in windows if w not in own]
+            own.append({"start": start, "end": end, "all": [event["i"]]})
+            bounds = {"start": min(w["start"] for w in own), "end": max(w["end"] for w in own)}
+            windows.append({"k": key, "all": sorted(i for w in own for i in w["all"])} | bounds)
+        clock.see(time)
+        windows.sort(key=lambda w: (w["end"], w["all"][0]))
+        while windows and windows[0]["end"] + lateness <= clock.now:
+            closed.append(windows.pop(0))
+    return closed + windows, late
+
+
+class ModelTest(Case):
+    """Long streams against plain models, in memory and on disk, in one run and in several."""
+
+    def setUp(self):
+        super().setUp()
+        chance = random.Random(1)
+        self.events = [
+            {"i": i, "k": chance.randrange(12), "t": i // 2 - chance.choice([0, 0, 3, 9, 25])}
+            for i in range(4000)
+        ]
+        for event in self.events[::500]:
+            event["t"] += 10**7
+
+    def each_way(self, pipeline):
+        for memory, runs in (("1GiB", 1), ("1", 1), ("32KiB", 4)):
+            output, late = "", ""
+            for run in range(runs):
+                part = self.events[run * 4000 // runs : (run + 1) * 4000 // runs]
+                flags = ["--call-memory", memory, "--state", "state", "--output", "late=late"]
+                flags += ["--flush"] * (run == runs - 1)
+                output += self.run_pipeline(pipeline, *flags, stdin=lines(*part)).stdout
+                late += (self.folder / "late").read_text()
+            yield records(output), records(late)
+
+    def check_windows(self, shape, spans_of, joins=False):
+        def stamp(seconds):
+            return datetime.fromtimestamp(seconds, UTC).strftime("%FT%TZ")
+
+        windows, late = model_of_windows(self.events, spans_of, 10, joins)
+        expected = [
+            {"window_start": stamp(w["start"]), "window_end": stamp(w["end"]), "k": w["k"]}
+            | {"all": w["all"], "z": w["all"][-1], "odd": len({i % 7 for i in w["all"]})}
+            for w in windows
+        ]
+        pipeline = f"""- aggregate:
+            by: k
+            window: {{time: t, {shape}, lateness: 10s, late: late}}
+            totals: {{all: list(i), z: last(i), odd: count_distinct(i % 7)}}"""
+        self.assertGreater(len(late), 10)
+        for outcome in self.each_way(pipeline):
+            self.assertEqual(outcome, (expected, late))
+
+    def test_overlapping_windows(self):
+        starts = lambda t: range(t // 20 * 20 - 40, t + 1, 20)  # noqa: E731
+        self.check_windows(
+            "size: 50s, every: 20s", lambda t: [(s, s + 50) for s in starts(t) if t < s + 50]
+        )
+
+    def test_sessions(self):
+        self.check_windows("gap: 8s", lambda t: [(t, t + 8)], joins=True)
+
+    def test_dedupe_within(self):
+        clock, kept, expected = Clock(), {}, []
+        for event in self.events:
+            key, time = event["i"] % 3000 // 20 * 12 + event["k"], event["t"]
+            times = kept.setdefault(key, [])
+            if not any(abs(time - each) <= 8 and clock.now <= each + 8 for each in times):
+                times.append(time)
+                expected.append(event)
+            clock.see(time)
+        pipeline = """
+            - filter: {where: 'true', otherwise: late}
+            - dedupe: {by: 'floor(i % 3000 / 20), k', time: t, within: 8s}"""
+        for output, _ in self.each_way(re.sub(r"(?m)^ +", "", pipeline)):
+            self.assertEqual(output, expected)

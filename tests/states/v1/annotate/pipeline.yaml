@@ -1,0 +1,1 @@
+- annotate: {by: k, set: {s: sum(v), n: next(id)}}

@@ -1,0 +1,2 @@
+- dedupe: {by: id, keep: last}
+- map: {set: {net: price * 2}}

@@ -1,0 +1,1 @@
+- dedupe: {by: 'id % 11, v', match: any, keep: last}

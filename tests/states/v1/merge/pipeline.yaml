@@ -1,0 +1,1 @@
+- dedupe: {by: k, merge: true}

@@ -1,0 +1,4 @@
+types: {input: Reading}
+steps:
+  - map: {set: {id: id + 1}}
+  - sort: id

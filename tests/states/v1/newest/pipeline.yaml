@@ -1,0 +1,1 @@
+- dedupe: {by: k, keep: newest, time: t, count_into: n}

@@ -1,0 +1,1 @@
+- group: {by: {ten: floor(id / 9)}, sorted: true}

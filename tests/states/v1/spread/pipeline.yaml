@@ -1,0 +1,1 @@
+- spread: {by: k, name: id, value: v}

@@ -1,0 +1,1 @@
+- spread: {by: k, name: v, value: count()}

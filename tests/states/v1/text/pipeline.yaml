@@ -1,0 +1,1 @@
+- join_array: {value: k, separator: '; ', across_records: true}

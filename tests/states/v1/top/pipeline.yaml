@@ -1,0 +1,2 @@
+- sort: v
+- limit: 3

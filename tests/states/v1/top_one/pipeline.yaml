@@ -1,0 +1,1 @@
+- group: {by: k, method: top_one, count_into: n}

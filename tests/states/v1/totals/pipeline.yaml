@@ -1,0 +1,6 @@
+- tally: {totals: {before: sum(v)}}
+- each: {array: l, steps: [tally: {totals: {most: max(v)}}]}
+- annotate: {by: k, over: so_far, set: {r1: sum(v), r2: previous(id), r3: 'previous(id, 2)', r4: rank(v), r5: median(v), r6: count_distinct(v)}}
+- annotate: {over: so_far, last: 3, set: {m1: avg(v), m2: max(v), m3: first(id), m4: list(id), m5: count()}}
+- map: {set: {o: '[o, r1, r2, r3, r4, r5, r6, m1, m2, m3, m4, m5]'}}
+- aggregate: {by: k, totals: {n: count(), c: count(v > 2), s: sum(v), a: avg(v), d: stddev(v), lo: min(v), by: 'max_by(o, v)', f: first(o), z: last(id), l: list(id), j: "join(id, '-')", u: count_distinct(v), m: median(v), p: 'percentile(v, 90)', y: any(v > 2), e: all(v > 2), os: list(o)}}
