@@ -24,6 +24,8 @@ type call struct {
 	otherTypes  []recordType
 	csvOutputs  []*sluicev1.CsvFile
 	handlers    map[string]func(Output) error
+	// What the first data set goes on from, or nil.
+	state []byte
 	// What is wrong with the options, if anything.
 	err error
 }
@@ -32,6 +34,8 @@ type call struct {
 type dataSet struct {
 	tables []namedInput
 	id     string
+	// If set, it comes in place of the flush.
+	checkpoint *sluicev1.Checkpoint
 }
 
 type namedInput struct {
@@ -76,6 +80,15 @@ func expect[T any](c *call, output string) {
 // inputs returns the tables and then the main input, which is the order that they are sent in.
 func (d dataSet) inputs(main Input) []namedInput {
 	return append(slices.Clone(d.tables), namedInput{"", main})
+}
+
+// ending returns the request that follows the inputs.
+func (d dataSet) ending() *sluicev1.StreamRequest {
+	if d.checkpoint == nil {
+		return &sluicev1.StreamRequest{Message: &sluicev1.StreamRequest_Flush{Flush: &sluicev1.Flush{Id: d.id}}}
+	}
+	d.checkpoint.Id = d.id
+	return &sluicev1.StreamRequest{Message: &sluicev1.StreamRequest_Checkpoint{Checkpoint: d.checkpoint}}
 }
 
 // job returns the job for a call that starts with these inputs, and the types that it gives them.

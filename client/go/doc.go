@@ -5,7 +5,8 @@
 //	result, err := sluice.Transform[Invoice](ctx, client, sluice.Named("invoices"), sluice.FromSlice(orders))
 //
 // [Transform] is for a data set whose results fit in memory, [Stream] for one of any size, and
-// [Open] for many that share tables. [Client.TransformTo] forwards results without parsing them.
+// [Open] for many that share tables, or for one that never ends.
+// [Client.TransformTo] forwards results without parsing them.
 //
 // # Records
 //

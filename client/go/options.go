@@ -2,6 +2,7 @@ package sluice
 
 import (
 	"slices"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 )
@@ -31,6 +32,32 @@ func WithTable(name string, rows Input) DataSetOption {
 // WithID names a data set, such as by a queue's offset. Its report has that as its Id.
 func WithID(id string) DataSetOption {
 	return func(d *dataSet) { d.id = id }
+}
+
+// A SendOption configures one [Session.Send]. A [DataSetOption] is one too.
+type SendOption interface {
+	applyToSend(*dataSet)
+}
+
+type sendOption func(*dataSet)
+
+func (o sendOption) applyToSend(d *dataSet)    { o(d) }
+func (o DataSetOption) applyToSend(d *dataSet) { o(d) }
+
+// WithoutSaving leaves [Summary.State] empty, which spares the time that a large state takes.
+func WithoutSaving() SendOption {
+	return sendOption(func(d *dataSet) { d.checkpoint.Save = false })
+}
+
+// WithClock moves every step's clock to at least that time, for a stream that has gone quiet.
+func WithClock(clock time.Time) SendOption {
+	return sendOption(func(d *dataSet) { d.checkpoint.Clock = clock.UTC().Format(time.RFC3339Nano) })
+}
+
+// WithState has the call's first data set go on from a state that [Session.Send] saved. Only nil
+// starts afresh: an empty state is refused, as one that was cut short.
+func WithState(state []byte) CallOption {
+	return callOption(func(c *call) { c.state = state })
 }
 
 // WithParams gives values to the pipeline's parameters, as a map or a struct that encodes as a JSON

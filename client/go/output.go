@@ -26,6 +26,8 @@ type Summary struct {
 	Outputs map[string]Output
 	// Report is the account of every record.
 	Report *sluicev1.Report
+	// State is what [Session.Send] saved, for [WithState]. Otherwise it is empty, but not nil.
+	State []byte
 }
 
 // An Output holds records as they came. [Decode] reads them.
@@ -201,7 +203,7 @@ type receiver struct {
 }
 
 func newReceiver(client *Client, call *call, onMain func(Output) error) *receiver {
-	return &receiver{client: client, call: call, onMain: onMain, counts: map[string]int{}, Summary: Summary{Outputs: map[string]Output{}}}
+	return &receiver{client: client, call: call, onMain: onMain, counts: map[string]int{}, Summary: Summary{Outputs: map[string]Output{}, State: []byte{}}}
 }
 
 func (r *receiver) takeBatch(batch *sluicev1.Batch) error {

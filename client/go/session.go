@@ -1,6 +1,10 @@
 package sluice
 
-import "context"
+import (
+	"context"
+
+	sluicev1 "sluice/v1"
+)
 
 // A Session is one stream for many data sets, so that tables are sent and indexed once. It is safe
 // for concurrent use, and runs its data sets one at a time. Any error closes it; open another.
@@ -24,8 +28,27 @@ func Open[T any](ctx context.Context, client *Client, pipeline Pipeline, options
 }
 
 // Transform runs one data set, and returns once the server has acknowledged it. If ctx ends while
-// the data set runs, that closes the session.
+// the data set runs, that closes the session. After [Session.Send], it ends the data set that is open.
 func (s *Session[T]) Transform(ctx context.Context, input Input, options ...DataSetOption) (*Result[T], error) {
+	return s.takeTurn(ctx, input, func(set *dataSet) {
+		for _, option := range options {
+			option(set)
+		}
+	})
+}
+
+// Send adds to a data set that stays open. It returns the results that are due, and the state. Store
+// those in one transaction with your offset, and after any failure go on from there with [WithState].
+func (s *Session[T]) Send(ctx context.Context, input Input, options ...SendOption) (*Result[T], error) {
+	return s.takeTurn(ctx, input, func(set *dataSet) {
+		set.checkpoint = &sluicev1.Checkpoint{Save: true, EndsCsv: true}
+		for _, option := range options {
+			option.applyToSend(set)
+		}
+	})
+}
+
+func (s *Session[T]) takeTurn(ctx context.Context, input Input, configure func(*dataSet)) (*Result[T], error) {
 	if ctx.Err() != nil {
 		return nil, fromContext(ctx)
 	}
@@ -38,9 +61,7 @@ func (s *Session[T]) Transform(ctx context.Context, input Input, options ...Data
 	// What Open was given goes with the first data set only.
 	set := s.stream.call.dataSet
 	s.stream.call.dataSet = dataSet{}
-	for _, option := range options {
-		option(&set)
-	}
+	configure(&set)
 	return collect[T](s.stream.client, s.stream.call, func(r *receiver) error {
 		return s.stream.exchange(ctx, set, input, r)
 	})

@@ -59,7 +59,7 @@ func (s *stream) exchange(ctx context.Context, set dataSet, main Input, r *recei
 	}
 
 	written := make(chan *sourcePanic, 1)
-	go s.write(first, inputs, set.id, written)
+	go s.write(first, inputs, set.ending(), written)
 	defer func() {
 		var patience <-chan time.Time
 		if r.Report == nil {
@@ -107,7 +107,7 @@ func (p *sourcePanic) Unwrap() error {
 // errEnded stops the writing of a stream that has ended. The reader learns why.
 var errEnded = errors.New("sluice: the stream has ended")
 
-func (s *stream) write(job *sluicev1.Job, inputs []namedInput, id string, done chan<- *sourcePanic) {
+func (s *stream) write(job *sluicev1.Job, inputs []namedInput, ending *sluicev1.StreamRequest, done chan<- *sourcePanic) {
 	err := errors.New("sluice: the source did not return")
 	defer func() {
 		var p *sourcePanic
@@ -119,12 +119,12 @@ func (s *stream) write(job *sluicev1.Job, inputs []namedInput, id string, done c
 		}
 		done <- p
 	}()
-	err = s.writeDataSet(job, inputs, id)
+	err = s.writeDataSet(job, inputs, ending)
 }
 
-func (s *stream) writeDataSet(job *sluicev1.Job, inputs []namedInput, id string) error {
+func (s *stream) writeDataSet(job *sluicev1.Job, inputs []namedInput, ending *sluicev1.StreamRequest) error {
 	if job != nil {
-		if err := s.send(&sluicev1.StreamRequest{Message: &sluicev1.StreamRequest_Job{Job: job}}); err != nil {
+		if err := s.writeStart(job); err != nil {
 			return err
 		}
 	}
@@ -134,7 +134,20 @@ func (s *stream) writeDataSet(job *sluicev1.Job, inputs []namedInput, id string)
 	if err != nil {
 		return err
 	}
-	return s.send(&sluicev1.StreamRequest{Message: &sluicev1.StreamRequest_Flush{Flush: &sluicev1.Flush{Id: id}}})
+	return s.send(ending)
+}
+
+// writeStart sends the job, and the state if there is one.
+func (s *stream) writeStart(job *sluicev1.Job) error {
+	err := s.send(&sluicev1.StreamRequest{Message: &sluicev1.StreamRequest_Job{Job: job}})
+	rest := s.call.state
+	s.call.state = nil
+	for more := rest != nil; more && err == nil; more = len(rest) > 0 {
+		part := rest[:min(len(rest), batchBytes)]
+		rest = rest[len(part):]
+		err = s.send(&sluicev1.StreamRequest{Message: &sluicev1.StreamRequest_State{State: part}})
+	}
+	return err
 }
 
 func (s *stream) send(request *sluicev1.StreamRequest) error {
@@ -157,6 +170,7 @@ func (s *stream) read(ctx context.Context, r *receiver) error {
 			r.takeReport(ctx, report)
 			return nil
 		}
+		r.State = append(r.State, response.GetState()...)
 		if batch := response.GetBatch(); batch != nil {
 			if err := r.takeBatch(batch); err != nil {
 				return err

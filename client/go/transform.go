@@ -120,10 +120,11 @@ func (c *Client) run(ctx context.Context, main Input, r *receiver) error {
 
 var errLarge = errors.New("sluice: the data set may not fit in one message")
 
-// smallRequest gives up at a batch's worth of records. It leaves lazy inputs unread.
+// smallRequest gives up at a batch's worth of records. It leaves lazy inputs unread, and only a
+// stream can take a state.
 func smallRequest(call *call, main Input) (*sluicev1.TransformRequest, error) {
 	inputs := call.inputs(main)
-	if anyLazy(inputs) {
+	if anyLazy(inputs) || call.state != nil {
 		return nil, errLarge
 	}
 	job, types, err := call.job(inputs)

@@ -4,7 +4,8 @@ A driver makes one client, from these variables: SLUICE_ADDRESS, CONNECT_MS and,
 TOKEN and the paths TLS_CA, TLS_CERT and TLS_KEY. It leaves warnings to the client's default, which
 is standard error. It then reads a JSON object a line, until its input ends. Every field is there:
 
-    call        transform, stream, check, list, open, or send (a data set to the latest session)
+    call        transform, stream, check, list or open; or for the latest session, flush (its
+                `transform`) or send
     pipeline    a pipeline's text, or empty
     name        if that is empty, the name of one of the server's
     params      a JSON object, as text
@@ -18,11 +19,14 @@ is standard error. It then reads a JSON object a line, until its input ends. Eve
                   messages    each line, in base64, parsed into a shop.v1.Order (tables: Customer)
                   serialized  the same, but left as bytes, with their types named
     results     what to ask the client for: json (bytes), csv, objects, or messages (shop.v1.Invoice)
-    id          the data set's, for `send`
+    id          for the report of `flush` and `send`
+    save        false if `send` is not to save
+    clock       for `send`: a time such as 2026-03-04T09:30:00Z, or empty
+    state       a path, or empty. `open` goes on from that file, and `send` writes its state there
     timeout_ms  0 for none
 
 `stream` reads its input lazily, once, since that may be a pipe. The line `fail` makes the source
-fail with an error of the driver's own. `send` has the `form` and `results` of its `open`.
+fail with an error of the driver's own. A session's calls have the `form` and `results` of its `open`.
 
 The driver prints `OUTPUT<tab>RECORD` for each result, with an empty name for the main output. A
 record is JSON, a line of CSV, or a message in base64. `stream` prints the main output as it comes, and blocks when
@@ -64,6 +68,9 @@ DEFAULTS = {
     "form": "objects",
     "results": "objects",
     "id": "",
+    "save": True,
+    "clock": "",
+    "state": "",
     "timeout_ms": 0,
 }
 

@@ -152,8 +152,8 @@
         3000 * 1,PAD
       output: *long
     - {call: open, form: csv, results: csv, pipeline: "- none"}
-    - {call: send, input: *long, output: *long}
-    - {call: send, input: "a\n1", output: "a\n1"}
+    - {call: flush, input: *long, output: *long}
+    - {call: flush, input: "a\n1", output: "a\n1"}
 
 - name: an empty table is sent, and a missing one is an error
   steps:
@@ -251,7 +251,7 @@
       timeout_ms: 300
       gives: &late {error: deadline, code: DEADLINE_EXCEEDED}
     - {call: open, pipeline: *endless, timeout_ms: 500}
-    - {call: send, input: "{}", gives: *late}
+    - {call: flush, input: "{}", gives: *late}
 
 - name: a distinct warning is logged once, without the record
   steps:
@@ -269,30 +269,85 @@
     - call: open
       pipeline: "[join: {table: t, key: k}, aggregate: {totals: {sum: sum(v)}}]"
       tables: {t: '{"k": 1, "v": 10}'}
-    - {call: send, id: a, input: '2 * {"k": 1}', output: '{"sum": 20}', gives: {id: a, records_in: 2}}
-    - {call: send, id: b, input: '{"k": 1}', output: '{"sum": 10}', gives: {id: b, records_in: 1}}
-    - {call: send, tables: {t: '{"k": 1, "v": 7}'}, input: '{"k": 1}', output: '{"sum": 7}'}
-    - {call: send, input: '3 * {"k": 1}', output: '{"sum": 21}'}
+    - {call: flush, id: a, input: '2 * {"k": 1}', output: '{"sum": 20}', gives: {id: a, records_in: 2}}
+    - {call: flush, id: b, input: '{"k": 1}', output: '{"sum": 10}', gives: {id: b, records_in: 1}}
+    - {call: flush, tables: {t: '{"k": 1, "v": 7}'}, input: '{"k": 1}', output: '{"sum": 7}'}
+    - {call: flush, input: '3 * {"k": 1}', output: '{"sum": 21}'}
 
 - name: a session takes large data sets, and gives JSON
   steps:
     - {call: open, pipeline: "- none", form: documents, results: json}
-    - {call: [send, send], input: &twenty '20000 * {"text": "PAD"}', output: *twenty}
+    - {call: [flush, flush], input: &twenty '20000 * {"text": "PAD"}', output: *twenty}
+
+- name: a session's sends go on from each other, and another server goes on from their state
+  steps:
+    - call: open
+      pipeline: &minutes |
+        - join: {table: t, key: k}
+        - aggregate: {window: {time: at, size: 1m, lateness: 0s, late: late}, totals: {sum: sum(v)}}
+        - map: {keep: sum}
+      tables: &values {t: '{"k": 1, "v": 0.10}'}
+    - {call: send, id: a, input: '2 * {"k": 1, "at": 5}', output: "", gives: {id: a, records_in: 2}}
+    - call: send
+      state: saved
+      input: |
+        {"k": 1, "at": 59}
+        {"k": 1, "at": 61}
+      output: '{"sum": 0.3}'
+      gives: {records_in: 4, records_out: 1}
+    - {call: send, input: '9 * {"k": 1, "at": 62}', output: ""}
+    - server: kill
+    - {call: send, gives: {error: unavailable}}
+    - server: start
+    - {call: open, pipeline: *minutes, tables: *values, state: saved}
+    - call: send
+      input: |
+        {"k": 1, "at": 62}
+        {"k": 1, "at": 7}
+      output: ""
+      outputs: {late: '{"k": 1, "at": 7, "v": 0.10}'}
+    - {call: send, clock: "1970-01-01T00:02:00Z", save: false, output: '{"sum": 0.2}'}
+    - {call: flush, input: '{"k": 1, "at": 120}', output: '{"sum": 0.1}', gives: {records_in: 7}}
+    - {call: flush, input: '{"k": 1, "at": 7}', output: '{"sum": 0.1}', gives: {records_in: 1}}
+
+- name: a state may be larger than a message
+  serve: [--max-record, 4MiB]
+  steps:
+    - {call: open, pipeline: "- sort: text", form: documents, results: json}
+    - {call: send, state: saved, input: &five '5000 * {"text": "PAD"}', output: ""}
+    - {call: open, pipeline: "- sort: text", form: documents, results: json, state: saved}
+    - {call: flush, output: *five}
+
+- name: a state that doesn't fit is refused, and an empty one is no fresh start
+  steps:
+    - {call: open, pipeline: "- dedupe: a"}
+    - {call: send, state: saved, input: '{"a": 1}', output: '{"a": 1}'}
+    - {call: send, state: unsaved, save: false, input: '{"a": 1}', output: ""}
+    - {call: open, pipeline: "- dedupe: b", state: saved}
+    - {call: send, gives: {error: input, step: "1:dedupe", message: from another pipeline}}
+    - {call: open, pipeline: "- dedupe: a", state: unsaved}
+    - {call: send, gives: {error: input, message: cut short}}
+
+- name: each send gives a whole file of CSV
+  steps:
+    - {call: open, form: csv, results: csv, pipeline: "- dedupe: a"}
+    - {call: send, input: "a\n1\n2", output: "a\n1\n2"}
+    - {call: send, input: "b,a\nx,2\ny,3", output: "b,a\ny,3"}
 
 - name: a session that failed is closed
   # Its stream repeats the first error.
   except: [cpp]
   steps:
     - {call: open, pipeline: "- filter: n"}
-    - {call: send, input: '{"n": 1}', gives: {error: record}}
-    - {call: send, input: '{"n": true}', gives: &lost {error: unavailable, code: UNAVAILABLE}}
+    - {call: flush, input: '{"n": 1}', gives: {error: record}}
+    - {call: flush, input: '{"n": true}', gives: &lost {error: unavailable, code: UNAVAILABLE}}
 
 - name: a server that dies between data sets is an error, and the next call works
   steps:
     - {call: open, pipeline: *count}
-    - {call: send, input: "{}", output: '{"n": 1}'}
+    - {call: flush, input: "{}", output: '{"n": 1}'}
     - server: kill
-    - {call: send, input: "{}", gives: *lost}
+    - {call: flush, input: "{}", gives: *lost}
     - server: start
     - {call: [transform, stream], pipeline: *count, input: "{}", output: '{"n": 1}'}
 
@@ -392,9 +447,16 @@
       output: &invoice '{"id": 18446744073709551615, "name": "Jo"}'
       outputs: {lost: '{"id": 2, "customer_id": 0, "status": "STATUS_UNSPECIFIED", "lines": []}'}
     - {call: open, form: messages, results: messages, pipeline: *invoices, tables: *customers}
-    - {call: send, input: *orders, output: *invoice}
-    - {call: send, output: ""}
-    - {call: send, input: *orders, output: *invoice}
+    - {call: flush, input: *orders, output: *invoice}
+    - {call: flush, output: ""}
+    - {call: flush, input: *orders, output: *invoice}
+
+- name: a state holds messages
+  steps:
+    - &sorting {call: open, form: messages, results: messages, pipeline: "[sort: id, map: {keep: id}]"}
+    - {call: send, state: saved, input: '{"id": 18446744073709551615}', output: ""}
+    - {<<: *sorting, state: saved}
+    - {call: flush, input: '{"id": 2}', output: "{\"id\": 2}\n{\"id\": 18446744073709551615}"}
 
 - name: messages and JSON turn into each other
   steps:

@@ -96,7 +96,7 @@ class ScenariosTest(Case):
             for way in itertools.product(*ways):
                 call = step | dict(zip(CHOICES, way, strict=True))
                 with self.subTest(way=way, input=step["input"][:40]):
-                    self.call(call | session if call["call"] == "send" else call)
+                    self.call(call | session if call["call"] in ("flush", "send") else call)
 
     def start_server(self):
         self.server = self.serve("--config", "config", *self.flags, listen=self.address)

@@ -32,6 +32,26 @@ export interface StreamOptions<T = unknown> extends CallOptions<T> {
   onOutput?: (name: string, record: JsonRecord) => unknown;
 }
 
+export interface SessionOptions<T = unknown> extends CallOptions<T> {
+  /** What a `send` saved, for the first data set to go on from. */
+  state?: Uint8Array | null;
+}
+
+export interface SendOptions {
+  /** The report echoes it. */
+  id?: string;
+  /** Whether to return the state. Default: true. */
+  save?: boolean;
+  /** Moves every step's clock to at least this, for a stream that has gone quiet. */
+  clock?: Date;
+}
+
+/** The results that were due at a checkpoint, and the state, which is empty without `save`. */
+export interface SendResult<T = JsonRecord> extends Result<T> {
+  state: Buffer;
+}
+
+type Request = MessageInitShape<typeof StreamRequestSchema>["message"];
 type Batches = Iterable<PackedBatch> | AsyncIterable<PackedBatch>;
 
 function closed(): SluiceError {
@@ -59,6 +79,15 @@ async function collect<T>(
   return { records: records as T[], outputs: receiver.outputs, report: reportOf(receiver) };
 }
 
+/** An empty state is sent too: it was cut short, and is no fresh start. */
+function* partsOf(state?: Uint8Array | null): Generator<Uint8Array> {
+  if (state === undefined || state === null) return;
+  if (!(state instanceof Uint8Array))
+    throw new TypeError("`state` must be the bytes that `send` gave");
+  for (let start = 0; start < Math.max(state.length, 1); start += BATCH_BYTES)
+    yield state.subarray(start, start + BATCH_BYTES);
+}
+
 /** One Stream call, which starts with its first data set. */
 class Conversation {
   #call?: Duplex;
@@ -71,10 +100,15 @@ class Conversation {
     private readonly connection: Connection,
     private readonly job: () => Job,
     private readonly control: Control,
+    private state?: Uint8Array | null,
   ) {}
 
-  /** Sends a data set while it yields the main output, up to the report. One without an `id` is the last. */
-  async *exchange(batches: Batches, receiver: Receiver, id?: string): AsyncGenerator<JsonRecord[]> {
+  /** Sends the batches while it yields the main output, up to a report. Without an `ending` they are the last. */
+  async *exchange(
+    batches: Batches,
+    receiver: Receiver,
+    ending?: Request,
+  ): AsyncGenerator<JsonRecord[]> {
     // Not the error that closed it, which was another data set's.
     if (this.#failure) throw this.#isClosed ? closed() : this.#failure.reason;
     const isFirst = !this.#call;
@@ -83,13 +117,14 @@ class Conversation {
     const responses = (this.#responses ??= call[Symbol.asyncIterator]());
     this.#busy = true;
     // Cancelling, so that the server never sees a broken input end.
-    this.#write(call, isFirst, batches, id).catch((reason: unknown) => this.#fail(reason));
+    this.#write(call, isFirst, batches, ending).catch((reason: unknown) => this.#fail(reason));
     try {
       while (!receiver.report) {
         const { value } = await responses.next().catch(() => ({ value: undefined }));
         if (!value)
           throw this.#fail(new SluiceError("the call ended before the data set's report"));
         if (value.message.case === "report") receiver.takeReport(value.message.value);
+        if (value.message.case === "state") receiver.state.push(value.message.value);
         if (value.message.case === "batch") yield await receiver.takeBatch(value.message.value);
       }
       this.#busy = false;
@@ -119,8 +154,8 @@ class Conversation {
     return this.#failure.reason;
   }
 
-  async #write(call: Duplex, isFirst: boolean, batches: Batches, id?: string): Promise<void> {
-    const send = (message: MessageInitShape<typeof StreamRequestSchema>["message"] | PackedBatch) =>
+  async #write(call: Duplex, isFirst: boolean, batches: Batches, ending?: Request): Promise<void> {
+    const send = (message: Request | PackedBatch) =>
       new Promise<void>((resolve) => {
         const done = () => {
           call.off("status", done);
@@ -132,14 +167,17 @@ class Conversation {
         call.on("status", done).write(request, done);
       });
     if (isFirst) await send({ case: "job", value: this.job() });
+    for (const value of partsOf(this.state))
+      if (!this.#failure) await send({ case: "state", value });
+    this.state = undefined;
     for await (const batch of batches) {
       if (!this.#failure) await send(batch);
       if (this.#failure) return;
     }
     // The call then ends well, even on a server that is shutting down. grpc-js drops the results
     // that it holds when a call ends otherwise.
-    if (id === undefined) call.end();
-    else await send({ case: "flush", value: { id } });
+    if (ending) await send(ending);
+    else call.end();
   }
 }
 
@@ -177,30 +215,61 @@ export class Session<R = JsonRecord> {
   constructor(
     private readonly connection: Connection,
     job: Job,
-    options: CallOptions,
+    { state, ...options }: SessionOptions,
   ) {
     this.#types = new CallTypes(options);
-    this.#conversation = new Conversation(connection, () => this.#types.sentWith(job), options);
+    this.#conversation = new Conversation(
+      connection,
+      () => this.#types.sentWith(job),
+      options,
+      state,
+    );
     this.#tables = options.tables;
   }
 
-  /** Resolves once the server has acknowledged the data set. A table stays until it is sent again. */
+  /**
+   * Resolves once the server has acknowledged the data set. A table stays until it is sent again.
+   * After `send`, it ends the data set that is open.
+   */
   transform<T = R>(
     records: Records,
     { tables, id = "" }: { tables?: Tables; id?: string } = {},
   ): Promise<Result<T>> {
-    const batches = batchesOf(snapshot(records), this.#types, { ...this.#tables, ...tables });
-    this.#tables = undefined;
-    const receiver = new Receiver(this.#types, this.connection.options.parseNumber);
-    const result = this.#turn.then(() =>
-      collect<T>(this.#conversation.exchange(batches, receiver, id), receiver),
-    );
-    this.#turn = result.catch(() => undefined);
-    return result;
+    return this.#takeTurn(records, { case: "flush", value: { id } }, this.#newReceiver(), tables);
+  }
+
+  /** Adds to a data set that stays open. Resolves with the results that are due, and the state. */
+  async send<T = R>(
+    records: Records = [],
+    { id = "", save = true, clock }: SendOptions = {},
+  ): Promise<SendResult<T>> {
+    const value = { id, save, clock: clock?.toISOString(), endsCsv: true };
+    const receiver = this.#newReceiver();
+    const result = await this.#takeTurn<T>(records, { case: "checkpoint", value }, receiver);
+    return { ...result, state: Buffer.concat(receiver.state) };
   }
 
   close(): void {
     this.#conversation.close();
+  }
+
+  #newReceiver(): Receiver {
+    return new Receiver(this.#types, this.connection.options.parseNumber);
+  }
+
+  #takeTurn<T>(
+    records: Records,
+    ending: Request,
+    receiver: Receiver,
+    tables?: Tables,
+  ): Promise<Result<T>> {
+    const batches = batchesOf(snapshot(records), this.#types, { ...this.#tables, ...tables });
+    this.#tables = undefined;
+    const result = this.#turn.then(() =>
+      collect<T>(this.#conversation.exchange(batches, receiver, ending), receiver),
+    );
+    this.#turn = result.catch(() => undefined);
+    return result;
   }
 }
 
@@ -259,7 +328,7 @@ export class Client {
   }
 
   /** Keeps one stream open for many data sets, so that tables are sent and indexed once. */
-  open<T = JsonRecord>(pipeline: Pipeline, options: CallOptions<T> = {}): Session<T> {
+  open<T = JsonRecord>(pipeline: Pipeline, options: SessionOptions<T> = {}): Session<T> {
     return new Session(this.#connection, jobOf(pipeline, options.params), options);
   }
 

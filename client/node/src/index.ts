@@ -1,5 +1,11 @@
 export { Client, Results, Session } from "./client.js";
-export type { CallOptions, StreamOptions } from "./client.js";
+export type {
+  CallOptions,
+  SendOptions,
+  SendResult,
+  SessionOptions,
+  StreamOptions,
+} from "./client.js";
 export type { ClientOptions } from "./connection.js";
 export { Csv } from "./csv.js";
 export * from "./errors.js";

@@ -186,6 +186,8 @@ export class Receiver {
     string,
     JsonRecord[]
   >;
+  /** The parts of a checkpoint's state. */
+  readonly state: Uint8Array[] = [];
   report?: Report;
 
   constructor(

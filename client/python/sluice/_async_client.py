@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Mapping
 from contextlib import AbstractAsyncContextManager, aclosing, suppress
+from datetime import datetime
 from typing import Any
 
 import grpc
@@ -124,11 +125,13 @@ class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
         timeout: float | None,
         headers: Headers | None,
         types: CallTypes | None = None,
+        state: bytes | None = None,
     ) -> None:
         self._client = client
         self._types = CallTypes() if types is None else types
         self._job: call_pb2.Job | None = job
         self._tables = tables
+        self._state = state
         self._deadline = deadline_after(timeout)
         self._headers = headers
         self._call: Any = None
@@ -143,11 +146,31 @@ class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
         id: str = "",
         timeout: float | None = None,
     ) -> Result:
+        return await self._take_turn(records, tables, _messages.flush(id), timeout)
+
+    async def send(
+        self,
+        records: AsyncRecords = (),
+        *,
+        id: str = "",
+        save: bool = True,
+        clock: datetime | None = None,
+        timeout: float | None = None,
+    ) -> Result:
+        return await self._take_turn(records, None, _messages.checkpoint(id, save, clock), timeout)
+
+    async def _take_turn(
+        self,
+        records: AsyncRecords,
+        tables: AsyncTables | None,
+        ending: Message,
+        timeout: float | None,
+    ) -> Result:
         receiver = Receiver(self._client._parse_float, None, self._types)
         async with self._turn:
             inputs = {**self._tables, **(tables or {}), "": records}
             self._tables = {}
-            results = self._run(_batches(inputs, self._types), receiver, id)
+            results = self._run(_batches(inputs, self._types), receiver, ending)
             try:
                 async with asyncio.timeout(timeout) as limit:
                     return receiver.result([record async for record in results])
@@ -157,7 +180,7 @@ class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
                     raise timed_out() from None
                 raise
 
-    async def _write(self, batches: AsyncIterable[record_pb2.Batch], id: str) -> None:
+    async def _write(self, batches: AsyncIterable[record_pb2.Batch], ending: Message) -> None:
         async def send(request: Message) -> bool:
             """False if the call is over. Reading it then tells why."""
             with suppress(grpc.RpcError, asyncio.InvalidStateError):
@@ -169,11 +192,14 @@ class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
             job, self._job = self._job, None
             if job is not None:
                 await send(StreamRequest(job=self._types.sent_with(job)))
+                state, self._state = self._state, None
+                for part in _messages.state_requests(state):
+                    await send(part)
 
-        # Otherwise the first records may yet show more types.
-        if not self._types:
-            await send_job()
         try:
+            # Otherwise the first records may yet show more types.
+            if not self._types:
+                await send_job()
             async for batch in batches:
                 await send_job()
                 if not await send(_messages.request_with(batch)):
@@ -182,10 +208,13 @@ class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
             # So that the server never sees a broken input end.
             self._call.cancel()
             raise
-        await send(StreamRequest(flush=call_pb2.Flush(id=id)))
+        await send(ending)
 
     async def _run(
-        self, batches: AsyncIterable[record_pb2.Batch], receiver: Receiver, id: str = ""
+        self,
+        batches: AsyncIterable[record_pb2.Batch],
+        receiver: Receiver,
+        ending: Message | None = None,
     ) -> AsyncGenerator[Any, None]:
         if self._is_closed:
             raise closed()
@@ -195,7 +224,8 @@ class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
             await self._client._wait_for_server(self._deadline)
             settings = self._client._settings(self._deadline, self._headers)
             self._call = self._client._method("Stream")(**settings)
-        writer = asyncio.create_task(self._write(batches, id))
+        last = _messages.flush() if ending is None else ending
+        writer = asyncio.create_task(self._write(batches, last))
         try:
             while receiver.report is None:
                 response = await self._call.read()
@@ -298,6 +328,7 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
         params: Mapping[str, Any] | None = None,
         result_type: ResultType | None = None,
         types: Types | None = None,
+        state: bytes | None = None,
         timeout: float | None = None,
         headers: Headers | None = None,
     ) -> AsyncSession:
@@ -308,6 +339,7 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
             timeout,
             headers,
             CallTypes(result_type, types),
+            state,
         )
 
     async def check(

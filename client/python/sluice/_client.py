@@ -4,11 +4,13 @@ import threading
 import weakref
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, suppress
+from datetime import datetime
 from functools import partial
 from itertools import chain
 from typing import Any
 
 import grpc
+from google.protobuf.message import Message
 
 from sluice import _messages
 from sluice._connection import Connection, Headers, deadline_after
@@ -61,11 +63,13 @@ class Session(AbstractContextManager["Session"]):
         timeout: float | None,
         headers: Headers | None,
         types: CallTypes | None = None,
+        state: bytes | None = None,
     ) -> None:
         self._client = client
         self._types = CallTypes() if types is None else types
         self._job = job
         self._tables = tables
+        self._state = state
         self._deadline = deadline_after(timeout)
         self._headers = headers
         self._duplex: Duplex | None = None
@@ -83,22 +87,42 @@ class Session(AbstractContextManager["Session"]):
     ) -> Result:
         """Returns once the server has acknowledged the data set. A table stays until sent again.
 
-        `timeout` is for this data set, from when its turn comes.
+        After `send`, it ends the data set that is open. `timeout` runs from when its turn comes.
         """
+        return self._take_turn(records, tables, _messages.flush(id), timeout)
+
+    def send(
+        self,
+        records: Records = (),
+        *,
+        id: str = "",
+        save: bool = True,
+        clock: datetime | None = None,
+        timeout: float | None = None,
+    ) -> Result:
+        """Adds to a data set that stays open. Returns the results that are due, and the state.
+
+        `clock` moves every step's clock to at least that time, for a stream that has gone quiet.
+        """
+        return self._take_turn(records, None, _messages.checkpoint(id, save, clock), timeout)
+
+    def _take_turn(
+        self, records: Records, tables: Tables | None, ending: Message, timeout: float | None
+    ) -> Result:
         receiver = Receiver(self._client._parse_float, None, self._types)
         with self._turn:
             batches = _messages.data_set(records, {**self._tables, **(tables or {})}, self._types)
             self._tables = {}
-            return self._collect(batches, receiver, id, deadline_after(timeout))
+            return self._collect(batches, receiver, ending, deadline_after(timeout))
 
     def _collect(
         self,
         batches: Iterable[record_pb2.Batch],
         receiver: Receiver,
-        id: str = "",
+        ending: Message | None = None,
         deadline: float | None = None,
     ) -> Result:
-        with closing(self._exchange(batches, id, deadline)) as responses:
+        with closing(self._exchange(batches, ending, deadline)) as responses:
             return receiver.take_all(responses)
 
     def _run(self, batches: Iterable[record_pb2.Batch], receiver: Receiver) -> Iterator[Any]:
@@ -107,11 +131,14 @@ class Session(AbstractContextManager["Session"]):
                 yield from receiver.take(response)
 
     def _exchange(
-        self, batches: Iterable[record_pb2.Batch], id: str = "", deadline: float | None = None
+        self,
+        batches: Iterable[record_pb2.Batch],
+        ending: Message | None = None,
+        deadline: float | None = None,
     ) -> Generator[call_pb2.StreamResponse, None, None]:
         if self._is_closed:
             raise closed()
-        first = []
+        first: Iterable[Message] = ()
         if self._duplex is None:
             self._client._wait_for_server(
                 min(filter(None, (self._deadline, deadline)), default=None)
@@ -119,12 +146,13 @@ class Session(AbstractContextManager["Session"]):
             settings = self._client._settings(self._deadline, self._headers)
             self._duplex = Duplex(partial(self._client._method("Stream"), **settings))
             weakref.finalize(self, self._duplex.cancel)
-            first.append(StreamRequest(job=self._types.sent_with(self._job)))
-        flush = StreamRequest(flush=call_pb2.Flush(id=id))
+            job = StreamRequest(job=self._types.sent_with(self._job))
+            first, self._state = chain([job], _messages.state_requests(self._state)), None
+        last = _messages.flush() if ending is None else ending
         self._is_clean = False
         try:
             yield from self._duplex.exchange(
-                chain(first, map(_messages.request_with, batches), [flush]), deadline
+                chain(first, map(_messages.request_with, batches), [last]), deadline
             )
             self._is_clean = True
         finally:
@@ -210,12 +238,13 @@ class Client(Connection, AbstractContextManager["Client"]):
         params: Mapping[str, Any] | None = None,
         result_type: ResultType | None = None,
         types: Types | None = None,
+        state: bytes | None = None,
         timeout: float | None = None,
         headers: Headers | None = None,
     ) -> Session:
         """Keeps one stream open for many data sets, so that tables are sent and indexed once.
 
-        `timeout` is for the whole session.
+        The first goes on from `state`, which a `send` saved. `timeout` is for the whole session.
         """
         return Session(
             self,
@@ -224,6 +253,7 @@ class Client(Connection, AbstractContextManager["Client"]):
             timeout,
             headers,
             CallTypes(result_type, types),
+            state,
         )
 
     def check(

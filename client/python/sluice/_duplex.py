@@ -28,7 +28,7 @@ class Duplex:
     def exchange(
         self, requests: Iterable[Message], deadline: float | None
     ) -> Iterator[StreamResponse]:
-        """Sends a data set, and yields the responses up to its report."""
+        """Sends the requests, and yields the responses up to a report."""
         for request in requests:
             while response := self._receive_or_send(request, deadline):
                 yield response

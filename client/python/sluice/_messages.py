@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO, ClassVar, Protocol
@@ -139,6 +140,27 @@ def request_with(batch: record_pb2.Batch) -> Message:
     return record_pb2.Batch(json=batch.SerializeToString())
 
 
+def state_requests(state: bytes | None) -> Iterator[Message]:
+    """An empty state is sent too: it was cut short, and is no fresh start."""
+    if state is None:
+        return
+    for start in range(0, len(state) or 1, BATCH_BYTES):
+        yield call_pb2.StreamRequest(state=state[start : start + BATCH_BYTES])
+
+
+def flush(id: str = "") -> Message:
+    return call_pb2.StreamRequest(flush=call_pb2.Flush(id=id))
+
+
+def checkpoint(id: str, save: bool, clock: datetime | None) -> Message:
+    if clock is not None and clock.utcoffset() is None:
+        raise ValueError("`clock` needs a time zone, as in `datetime.now(UTC)`")
+    stamp = clock.astimezone(UTC).isoformat() if clock else ""
+    return call_pb2.StreamRequest(
+        checkpoint=call_pb2.Checkpoint(id=id, save=save, clock=stamp, ends_csv=True)
+    )
+
+
 def peek(name: str, records: Records, types: CallTypes) -> Records:
     """Shows `types` the first record. It waits for that only if the call has some type."""
     if isinstance(records, io.IOBase | bytes | bytearray | Csv | str | Mapping):
@@ -228,6 +250,8 @@ class Result:
     records: list[Any] = field(default_factory=list)
     outputs: dict[str, list[Any]] = field(default_factory=dict)
     report: report_pb2.Report = field(default_factory=report_pb2.Report)
+    # What a session's `send` saved, for `open` to go on from. Otherwise it is empty.
+    state: bytes = field(default=b"", repr=False)
 
 
 OnOutput = Callable[[str, Any], None]
@@ -246,6 +270,7 @@ class Receiver:
         self._keeps_json = types is not None and types.keeps_json
         self._parse_float = parse_float
         self._on_output = on_output
+        self._state: list[bytes] = []
         self.outputs: dict[str, list[Any]] = {}
         self.report: report_pb2.Report | None = None
 
@@ -282,6 +307,8 @@ class Receiver:
     def take(self, response: call_pb2.StreamResponse) -> list[Record]:
         if response.HasField("report"):
             self.take_report(response.report)
+        elif response.HasField("state"):
+            self._state.append(response.state)
         return self.take_batch(response.batch)
 
     def take_all(self, responses: Iterable[call_pb2.StreamResponse]) -> Result:
@@ -306,4 +333,4 @@ class Receiver:
     def result(self, records: list[Record]) -> Result:
         if self.report is None:
             raise unfinished()
-        return Result(records, self.outputs, self.report)
+        return Result(records, self.outputs, self.report, b"".join(self._state))

@@ -166,7 +166,14 @@ class Session {
       reported_.release();
       return absl::OkStatus();
     };
-    stream_ = server.Open(JobOf(request), {Show, on_report}, options);
+    const auto on_state = [this](const std::string& part) {
+      state_ += part;
+      return absl::OkStatus();
+    };
+    stream_ = server.Open(JobOf(request), {Show, on_report, on_state}, options);
+    // The next method returns a failure.
+    if (const std::string& path = Text(request, "state"); !path.empty())
+      stream_->Resume(Content(path)).IgnoreError();
   }
 
   absl::Status Send(const Struct& request) {
@@ -175,16 +182,29 @@ class Session {
 
   absl::StatusOr<Struct> Transform(const Struct& request) {
     absl::Status status = Send(request);
-    if (status.ok())
-      status =
-          Text(request, "call") == "send" ? stream_->Flush(Text(request, "id")) : stream_->Finish();
+    if (status.ok()) status = End(request);
     while (status.ok() && !reported_.try_acquire_for(std::chrono::milliseconds(10)))
       if (stream_->ended()) status = stream_->Finish();
     if (!status.ok()) return status;
+    const std::string state = std::exchange(state_, "");
+    if (const std::string& path = Text(request, "state"); !path.empty())
+      std::ofstream(path) << state;
     return Summary(report_);
   }
 
  private:
+  absl::Status End(const Struct& request) {
+    if (Text(request, "call") == "stream") return stream_->Finish();
+    if (Text(request, "call") == "flush") return stream_->Flush(Text(request, "id"));
+    v1::Checkpoint checkpoint;
+    checkpoint.set_id(Text(request, "id"));
+    checkpoint.set_save(request.fields().at("save").bool_value());
+    checkpoint.set_clock(Text(request, "clock"));
+    checkpoint.set_ends_csv(true);
+    return stream_->Checkpoint(std::move(checkpoint));
+  }
+
+  std::string state_;
   v1::Report report_;
   std::binary_semaphore reported_{0};
   std::unique_ptr<client::Stream> stream_;
@@ -214,7 +234,7 @@ absl::StatusOr<Struct> Call(const client::Client& server, const Struct& request,
     options.timeout = absl::Milliseconds(timeout);
   if (call == "transform") return Transform(server, request, options);
   if (call == "stream") return Session(server, request, options).Transform(request);
-  if (call == "send") return session->Transform(request);
+  if (call == "flush" || call == "send") return session->Transform(request);
   if (call == "open") {
     session = std::make_unique<Session>(server, request, options);
     if (absl::Status sent = session->Send(request); !sent.ok()) return sent;

@@ -1,6 +1,6 @@
 // See ../drivers.py.
 import { once } from "node:events";
-import { createReadStream, readFileSync } from "node:fs";
+import { createReadStream, readFileSync, writeFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { fromBinary, isMessage, toBinary } from "@bufbuild/protobuf";
 import {
@@ -68,7 +68,7 @@ async function summary({ records, outputs, report }) {
 }
 
 async function call(request) {
-  const { form, id } = request;
+  const { form, id, save, clock, state } = request;
   const pipeline = request.pipeline || request.name;
   const records = request.input && recordsOf(request.input, form, OrderSchema);
   const types = { input: OrderSchema, tables: mapValues(request.tables, () => CustomerSchema) };
@@ -88,9 +88,18 @@ async function call(request) {
       return summary({ outputs: results.outputs, report: results.report });
     }
     case "open":
-      session = client.open(pipeline, options);
+      session = client.open(pipeline, { ...options, state: state ? readFileSync(state) : null });
       return {};
-    case "send":
+    case "send": {
+      const result = await session.send(records, {
+        id,
+        save,
+        clock: clock ? new Date(clock) : undefined,
+      });
+      if (state) writeFileSync(state, result.state);
+      return summary(result);
+    }
+    case "flush":
       return summary(await session.transform(records, { tables: options.tables, id }));
     case "check": {
       const { problems, tables } = await client.check(pipeline, options);

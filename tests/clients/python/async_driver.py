@@ -27,9 +27,12 @@ async def call(client, sessions, request):
                 driver.show(record)
             return summary(results)
         case "open":
-            sessions.append(client.open(**options_of(request)))
+            sessions.append(client.open(state=driver.state_of(request), **options_of(request)))
             return {}
         case "send":
+            result = await sessions[-1].send(records_of(request), **driver.checkpoint_of(request))
+            return driver.saved(request, result)
+        case "flush":
             records, tables = records_of(request), tables_of(request)
             return summary(await sessions[-1].transform(records, tables=tables, id=request["id"]))
         case "check":

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from base64 import b64decode, b64encode
+from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
 
@@ -73,6 +74,21 @@ def options_of(request):
     }
 
 
+def state_of(request):
+    return Path(request["state"]).read_bytes() if request["state"] else None
+
+
+def checkpoint_of(request):
+    clock = datetime.fromisoformat(request["clock"]) if request["clock"] else None
+    return {"id": request["id"], "save": request["save"], "clock": clock}
+
+
+def saved(request, result):
+    if request["state"]:
+        Path(request["state"]).write_bytes(result.state)
+    return summary(result)
+
+
 def show(record, name=""):
     if isinstance(record, Invoice):
         record = b64encode(record.SerializeToString())
@@ -117,9 +133,11 @@ def call(client, sessions, request):
                 show(record)
             return summary(results)
         case "open":
-            sessions.append(client.open(**options_of(request)))
+            sessions.append(client.open(state=state_of(request), **options_of(request)))
             return {}
         case "send":
+            return saved(request, sessions[-1].send(records_of(request), **checkpoint_of(request)))
+        case "flush":
             records, tables = records_of(request), tables_of(request)
             return summary(sessions[-1].transform(records, tables=tables, id=request["id"]))
         case "check":

@@ -25,6 +25,8 @@ import (
 
 type request struct {
 	Call, Pipeline, Name, Params, Input, Form, Results, ID string
+	Clock, State                                           string
+	Save                                                   bool
 	Tables                                                 map[string]string
 	TimeoutMs                                              int `json:"timeout_ms"`
 }
@@ -35,8 +37,8 @@ var (
 	errSource = errors.New("the driver's own")
 	out       = bufio.NewWriterSize(os.Stdout, 1<<16)
 	client    *sluice.Client
-	// Sends a data set to the latest session.
-	send func(request) (answer, error)
+	// Makes a call of the latest session.
+	inSession func(request) (answer, error)
 )
 
 func must[T any](value T, err error) T {
@@ -94,7 +96,7 @@ func call[T any](r request) (answer, error) {
 		pipeline = sluice.Named(r.Name)
 	}
 	options := []sluice.CallOption{sluice.WithParams(json.RawMessage(r.Params))}
-	if r.Call != "send" {
+	if r.Call != "flush" {
 		for _, table := range r.tables() {
 			options = append(options, table)
 		}
@@ -128,15 +130,21 @@ func call[T any](r request) (answer, error) {
 		}
 		return showSummary(results.Summary), nil
 	case "open":
+		if r.State != "" {
+			options = append(options, sluice.WithState(must(os.ReadFile(r.State))))
+		}
 		session, err := sluice.Open[T](context.Background(), client, pipeline, options...)
-		send = func(next request) (answer, error) {
+		inSession = func(next request) (answer, error) {
 			ctx, cancel := r.context()
 			defer cancel()
+			if next.Call == "send" {
+				return send(ctx, session, next)
+			}
 			return showResult(session.Transform(ctx, next.main(), append(next.tables(), sluice.WithID(next.ID))...))
 		}
 		return answer{}, err
-	case "send":
-		return send(r)
+	case "flush", "send":
+		return inSession(r)
 	case "check":
 		plan, err := client.Check(ctx, pipeline, options...)
 		return answer{"problems": messages(plan.GetProblems()), "tables": append([]string{}, plan.GetTables()...)}, err
@@ -147,6 +155,21 @@ func call[T any](r request) (answer, error) {
 		names = append(names, each.GetName())
 	}
 	return answer{"pipelines": names}, err
+}
+
+func send[T any](ctx context.Context, session *sluice.Session[T], r request) (answer, error) {
+	options := []sluice.SendOption{sluice.WithID(r.ID)}
+	if !r.Save {
+		options = append(options, sluice.WithoutSaving())
+	}
+	if r.Clock != "" {
+		options = append(options, sluice.WithClock(must(time.Parse(time.RFC3339, r.Clock))))
+	}
+	result, err := session.Send(ctx, r.main(), options...)
+	if err == nil && r.State != "" {
+		err = os.WriteFile(r.State, result.State, 0o600)
+	}
+	return showResult(result, err)
 }
 
 func (r request) main() sluice.Input { return input[*shop.Order](r, r.Input) }

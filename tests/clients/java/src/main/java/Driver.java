@@ -10,6 +10,7 @@ import dev.sluice.Input;
 import dev.sluice.RecordType;
 import dev.sluice.Result;
 import dev.sluice.ResultStream;
+import dev.sluice.SendOptions;
 import dev.sluice.Session;
 import dev.sluice.SluiceClient;
 import dev.sluice.SluiceException;
@@ -34,6 +35,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Base64;
 import java.util.HashMap;
 import java.util.Locale;
@@ -54,6 +56,9 @@ final class Driver {
       String form,
       String results,
       String id,
+      boolean save,
+      String clock,
+      String state,
       @JsonProperty("timeout_ms") long timeoutMs) {}
 
   private static final class SourceException extends RuntimeException {
@@ -112,9 +117,12 @@ final class Driver {
   private Map<String, ?> call(Request request) throws IOException {
     switch (request.call) {
       case "open":
-        session = client.open(job(request));
+        byte[] state = request.state.isEmpty() ? null : Files.readAllBytes(Path.of(request.state));
+        session = client.open(job(request), state);
         return Map.of();
       case "send":
+        return show(send(request));
+      case "flush":
         return show(
             isAsync
                 ? session.transformAsync(main(request), request.id, tables(request)).join()
@@ -134,6 +142,24 @@ final class Driver {
       default:
         return show(transform(job(request), main(request), request.results.matches("json|csv")));
     }
+  }
+
+  private Summary send(Request request) throws IOException {
+    SendOptions options = SendOptions.defaults().withId(request.id);
+    if (!request.save) {
+      options = options.withoutSaving();
+    }
+    if (!request.clock.isEmpty()) {
+      options = options.withClock(Instant.parse(request.clock));
+    }
+    Summary summary =
+        isAsync
+            ? session.sendAsync(main(request), options).join()
+            : session.send(main(request), options);
+    if (!request.state.isEmpty()) {
+      Files.write(Path.of(request.state), summary.state());
+    }
+    return summary;
   }
 
   private Summary transform(SluiceJob<?> job, Input input, boolean asText) throws IOException {

@@ -1,5 +1,6 @@
 package dev.sluice;
 
+import com.google.protobuf.ByteString;
 import dev.sluice.v1.Job;
 import dev.sluice.v1.StreamRequest;
 import dev.sluice.v1.StreamResponse;
@@ -31,6 +32,8 @@ final class Duplex {
   /** How many responses may wait to be taken. */
   private static final int READ_AHEAD = 2;
 
+  private static final int STATE_PART_BYTES = 256 * 1024;
+
   private record End(Status status, Metadata trailers) {}
 
   private final Connection connection;
@@ -44,6 +47,10 @@ final class Duplex {
 
   private Map<String, ProtoType> inputTypes;
   private Job job;
+
+  /** What is left to send of a saved state, or null. */
+  private ByteString state;
+
   private CompletableFuture<Void> connected;
   private ClientCall<StreamRequest, StreamResponse> call;
 
@@ -70,6 +77,22 @@ final class Duplex {
     this.inputTypes = inputTypes;
     connected = connection.whenReady(context, deadline);
     connected.thenRun(this::changed);
+  }
+
+  /** Has the first data set go on from that state, unless it is null. */
+  void resumeFrom(byte[] saved) {
+    state = saved == null ? null : ByteString.copyFrom(saved);
+  }
+
+  /** Sends the state's next part, if there is one. An empty state has one, to be refused. */
+  boolean sendState() {
+    if (state == null) {
+      return false;
+    }
+    int size = Math.min(state.size(), STATE_PART_BYTES);
+    send(StreamRequest.newBuilder().setState(state.substring(0, size)).build());
+    state = size == state.size() ? null : state.substring(size);
+    return true;
   }
 
   /** Whether {@link #send} would find room. */

@@ -21,20 +21,30 @@ final class Exchange {
   private final Duplex duplex;
   private final SluiceJob<?> job;
   private final DataSet dataSet;
-  private final String id;
+  private final StreamRequest ending;
   private final Receiver receiver;
   private final Json json;
   private final Semaphore changes = new Semaphore(0);
   private boolean isSent;
 
+  /** The ending is a flush or a checkpoint. */
   Exchange(
-      Duplex duplex, SluiceJob<?> job, DataSet dataSet, String id, Receiver receiver, Json json) {
+      Duplex duplex,
+      SluiceJob<?> job,
+      DataSet dataSet,
+      StreamRequest ending,
+      Receiver receiver,
+      Json json) {
     this.duplex = duplex;
     this.job = job;
     this.dataSet = dataSet;
-    this.id = id;
+    this.ending = ending;
     this.receiver = receiver;
     this.json = json;
+  }
+
+  static StreamRequest flush(String id) {
+    return StreamRequest.newBuilder().setFlush(Flush.newBuilder().setId(id)).build();
   }
 
   boolean isDone() {
@@ -127,12 +137,12 @@ final class Exchange {
     if (isSent || !duplex.isReady()) {
       return false;
     }
+    if (duplex.sendState()) {
+      return true;
+    }
     Batch batch = dataSet.next(duplex.inputTypes(), json);
     isSent = batch == null;
-    StreamRequest.Builder request = StreamRequest.newBuilder();
-    duplex.send(
-        (isSent ? request.setFlush(Flush.newBuilder().setId(id)) : request.setBatch(batch))
-            .build());
+    duplex.send(isSent ? ending : StreamRequest.newBuilder().setBatch(batch).build());
     return true;
   }
 
@@ -145,6 +155,8 @@ final class Exchange {
       receiver.take(response.getReport());
     } else if (response.hasBatch()) {
       receiver.take(response.getBatch());
+    } else if (response.hasState()) {
+      receiver.takeState(response.getState());
     }
     return true;
   }

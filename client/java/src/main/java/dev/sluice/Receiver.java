@@ -1,5 +1,6 @@
 package dev.sluice;
 
+import com.google.protobuf.ByteString;
 import dev.sluice.v1.Batch;
 import dev.sluice.v1.Report;
 import java.util.ArrayList;
@@ -31,6 +32,7 @@ final class Receiver {
   private final Json json;
   private final Map<String, Consumer<Batch>> handlers = new HashMap<>();
   private final Map<String, List<Batch>> kept = new HashMap<>();
+  private ByteString state = ByteString.EMPTY;
   private Summary summary;
 
   Receiver(SluiceJob<?> job, Json json, Consumer<Batch> onMain) {
@@ -54,9 +56,13 @@ final class Receiver {
     }
   }
 
+  void takeState(ByteString part) {
+    state = state.concat(part);
+  }
+
   void take(Report report) {
     Warnings.log(report);
-    summary = new Summary(report, kept, job.outputTypes(), json);
+    summary = new Summary(report, state, kept, job.outputTypes(), json);
   }
 
   /** Returns null until the report has come. */

@@ -2,6 +2,7 @@ package dev.sluice;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.sluice.v1.StreamRequest;
 import io.grpc.Context;
 import io.grpc.Deadline;
 import io.grpc.Status;
@@ -9,7 +10,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
@@ -31,13 +31,17 @@ public final class Session<T> implements AutoCloseable {
   private CompletableFuture<Void> lastTurn = CompletableFuture.completedFuture(null);
   private boolean hasSentTables;
 
-  Session(Connection connection, SluiceJob<T> job) {
+  Session(Connection connection, SluiceJob<T> job, byte[] state) {
     this.connection = connection;
     this.job = job;
     this.duplex = new Duplex(connection, job.headers(), Context.current(), null);
+    duplex.resumeFrom(state);
   }
 
-  /** Runs one data set, and returns once the server has acknowledged it. */
+  /**
+   * Runs one data set, and returns once the server has acknowledged it. After {@link #send}, it
+   * ends the data set that is open.
+   */
   public Result<T> transform(Input input) {
     return transform(input, "", Map.of());
   }
@@ -49,14 +53,7 @@ public final class Session<T> implements AutoCloseable {
 
   /** Likewise, with tables. Each stays until it is sent again. */
   public Result<T> transform(Input input, String id, Map<String, Input> tables) {
-    Turn turn = new Turn(input, id, tables);
-    try {
-      Connection.await(turn.previous.copy());
-      turn.begin().runUntil(() -> false);
-      return turn.result();
-    } finally {
-      turn.end();
-    }
+    return run(new Turn(input, Exchange.flush(id), tables));
   }
 
   /** See {@link #transform(Input)}. Cancelling the future closes the session. */
@@ -72,7 +69,44 @@ public final class Session<T> implements AutoCloseable {
   /** See {@link #transform(Input, String, Map)}. */
   public CompletableFuture<Result<T>> transformAsync(
       Input input, String id, Map<String, Input> tables) {
-    Turn turn = new Turn(input, id, tables);
+    return runAsync(new Turn(input, Exchange.flush(id), tables));
+  }
+
+  /**
+   * Adds to a data set that stays open, and returns the results that are due, with the {@link
+   * Summary#state state}. Store those in one transaction with your offset, and after any failure
+   * {@link SluiceClient#open(SluiceJob, byte[]) open} a session from there.
+   */
+  public Result<T> send(Input input) {
+    return send(input, SendOptions.defaults());
+  }
+
+  /** Likewise, with other settings. */
+  public Result<T> send(Input input, SendOptions options) {
+    return run(new Turn(input, options.toRequest(), Map.of()));
+  }
+
+  /** See {@link #send(Input)}. Cancelling the future closes the session. */
+  public CompletableFuture<Result<T>> sendAsync(Input input) {
+    return sendAsync(input, SendOptions.defaults());
+  }
+
+  /** See {@link #send(Input, SendOptions)}. */
+  public CompletableFuture<Result<T>> sendAsync(Input input, SendOptions options) {
+    return runAsync(new Turn(input, options.toRequest(), Map.of()));
+  }
+
+  private Result<T> run(Turn turn) {
+    try {
+      Connection.await(turn.previous.copy());
+      turn.begin().runUntil(() -> false);
+      return turn.result();
+    } finally {
+      turn.end();
+    }
+  }
+
+  private CompletableFuture<Result<T>> runAsync(Turn turn) {
     Executor executor = Context.current().fixedContextExecutor(connection.executor());
     CompletableFuture<Void> done =
         turn.previous
@@ -108,14 +142,12 @@ public final class Session<T> implements AutoCloseable {
     private final Receiver receiver = Receiver.decoding(job, connection.json(), records::add);
     private final Exchange exchange;
 
-    Turn(Input input, String id, Map<String, Input> tables) {
+    Turn(Input input, StreamRequest ending, Map<String, Input> tables) {
       synchronized (Session.this) {
         Map<String, Input> all = new LinkedHashMap<>(hasSentTables ? Map.of() : job.tables());
         all.putAll(tables);
         DataSet dataSet = new DataSet(all, input);
-        exchange =
-            new Exchange(
-                duplex, job, dataSet, Objects.requireNonNull(id), receiver, connection.json());
+        exchange = new Exchange(duplex, job, dataSet, ending, receiver, connection.json());
         hasSentTables = true;
         previous = lastTurn;
         lastTurn = ended;

@@ -89,7 +89,7 @@ final class SingleCall {
 
   Exchange exchangeOn(Duplex duplex) {
     DataSet dataSet = new DataSet(job.tables(), input);
-    return new Exchange(duplex, job, dataSet, "", receiver, connection.json());
+    return new Exchange(duplex, job, dataSet, Exchange.flush(""), receiver, connection.json());
   }
 
   /** Returns null for a lazy input, which it leaves unread, and at a batch's worth of records. */

@@ -133,7 +133,15 @@ public final class SluiceClient implements AutoCloseable {
 
   /** Returns a session, which lasts until it is closed or the current gRPC context ends. */
   public <T> Session<T> open(SluiceJob<T> job) {
-    return new Session<>(connection, job);
+    return open(job, null);
+  }
+
+  /**
+   * Likewise, with a first data set that goes on from what {@link Session#send} saved. Only null
+   * starts afresh: an empty state is refused, as one that was cut short.
+   */
+  public <T> Session<T> open(SluiceJob<T> job, byte[] state) {
+    return new Session<>(connection, job, state);
   }
 
   /** Returns a job's problems, or else its plan. A wrong pipeline is not an exception here. */

@@ -1,5 +1,6 @@
 package dev.sluice;
 
+import com.google.protobuf.ByteString;
 import com.google.protobuf.Descriptors.Descriptor;
 import dev.sluice.v1.Batch;
 import dev.sluice.v1.OutputReport;
@@ -11,28 +12,39 @@ import java.util.Map;
 /** All that one data set gave besides its main output. */
 public sealed class Summary permits Result {
   private final Report report;
+  private final ByteString state;
   private final Map<String, List<Batch>> outputs;
   private final Map<String, Descriptor> outputTypes;
   private final Json json;
 
   Summary(
       Report report,
+      ByteString state,
       Map<String, List<Batch>> outputs,
       Map<String, Descriptor> outputTypes,
       Json json) {
     this.report = report;
+    this.state = state;
     this.outputs = outputs;
     this.outputTypes = outputTypes;
     this.json = json;
   }
 
   Summary(Summary other) {
-    this(other.report, other.outputs, other.outputTypes, other.json);
+    this(other.report, other.state, other.outputs, other.outputTypes, other.json);
   }
 
   /** Returns the account of every record. */
   public Report report() {
     return report;
+  }
+
+  /**
+   * Returns a copy of what {@link Session#send} saved, for {@link SluiceClient#open(SluiceJob,
+   * byte[])}. Otherwise it is empty.
+   */
+  public byte[] state() {
+    return state.toByteArray();
   }
 
   /** Returns the names of the pipeline's named outputs, "rejects" included. */
