@@ -156,6 +156,15 @@ INPUTS = {
                            pick(i, 14, ['eu-1', 'us-2', 'ap-3']), roll(i, 15, 4))))""",
         is_text=True,
     ),
+    # A stream of 200 calls a second, up to 5 s out of order. Its users come and go.
+    "requests": Input(
+        2_000_000,
+        """id: i - if(roll(i, 1, 20) = 0, roll(i, 2, 1000), 0),
+        ts: 1767225600 + i // 200 - roll(i, 3, 5),
+        "at": strftime(make_timestamp(ts * 1000000), '%Y-%m-%dT%H:%M:%SZ'),
+        endpoint: '/api/v1/' || roll(i, 4, 50), "user": i // 20 + roll(i, 5, 500),
+        status: pick(i, 6, [200, 200, 200, 404, 500]), ms: cents(i, 7, 900), region: town(i, 8)""",
+    ),
     # One indented array.
     "products": Input(
         300_000,

@@ -74,9 +74,9 @@ envoy_server() {
 
 tools() {
   programs
-  # The Python client's libraries, for the type checker, the benchmark and the tests that import it.
-  compgen -G '.tools/lib/python*/site-packages/msgspec' >/dev/null ||
-    .tools/bin/python -m pip install --quiet --root-user-action ignore grpcio msgspec protobuf
+  # The Python client's libraries and an example's, for the type checker, the benchmark and the tests that import it.
+  compgen -G '.tools/lib/python*/site-packages/redis' >/dev/null ||
+    .tools/bin/python -m pip install --quiet --root-user-action ignore grpcio msgspec protobuf redis
   debian build tools
   command -v npm >/dev/null || debian node
   [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --silent
