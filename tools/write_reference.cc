@@ -27,7 +27,8 @@ void PrintDescription(const pb::Descriptor& message) {
   const std::string comment = CommentOf(message);
   for (absl::string_view line : absl::StrSplit(absl::StripTrailingAsciiWhitespace(comment), '\n')) {
     const bool is_example = absl::ConsumePrefix(&line, "     ");
-    if (is_example && !std::exchange(in_example, true)) std::cout << "```yaml\n";
+    if (std::exchange(in_example, is_example) != is_example)
+      std::cout << (is_example ? "```yaml\n" : "```\n");
     std::cout << (is_example ? line : absl::StripPrefix(line, " ")) << "\n";
   }
   if (in_example) std::cout << "```\n";
@@ -68,9 +69,11 @@ void PrintSteps() {
       *DescriptorsWithComments().FindOneofByName("sluice.v1.Step.operation");
 
   std::cout << "# Steps\n\n<!-- Written by `./dev docs` from proto/sluice/v1/steps.proto. -->\n\n"
-               "A step's first field is the one that its short form fills: `- filter: paid` is "
-               "`- filter: {where: paid}`.\nEach example is a "
-               "[case](command-line.md#sluice-test).\n\n| step | |\n|---|---|\n";
+               "Each example is a [test case](command-line.md#sluice-test), with a pipeline, its "
+               "input and its output.\n"
+               "If you set only a step's first field, you can leave out its name: `- filter: paid` "
+               "means `- filter: {where: paid}`.\n"
+               "\n| step | |\n|---|---|\n";
   for (int i = 0; i < operations.field_count(); ++i) {
     const std::string& name = operations.field(i)->name();
     std::cout << "| [`" << name << "`](#" << name << ") | " << Cell(CommentOf(*operations.field(i)))
@@ -86,11 +89,11 @@ void PrintSteps() {
 void PrintFunctions() {
   std::cout
       << "# Functions\n\n<!-- Written by `./dev docs` from server/expr/functions/. -->\n\n"
-         "A function gives null when its first argument is null or missing, unless that is "
-         "of the type `any`.\n"
-         "An argument marked `?` may be left out, or null, and one marked `…` may repeat.\n"
-         "A `function` is a lambda, such as `x => x.qty`, or `(x, i) => …` to get the element's "
-         "number from 0 too.\n";
+         "A function returns null if its first argument is null or missing, unless that argument "
+         "has the type `any`.\n"
+         "An argument marked `?` is optional and may be null. One marked `…` can be repeated.\n"
+         "The type `text` is a string. A `function` is a lambda, such as `x => x.qty`, or `(x, i) "
+         "=> …` to also get the element's index, from 0.\n";
   for (const FunctionFamily& family : FunctionFamilies()) {
     std::cout << "\n## " << family.title << "\n\n| function | gives | example |\n|---|---|---|\n";
     for (const Function& function : family.functions) {

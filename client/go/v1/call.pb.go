@@ -29,9 +29,9 @@ const (
 	StepState_STEP_STATE_UNSPECIFIED StepState = 0
 	// Nothing.
 	StepState_STEP_STATE_NONE StepState = 1
-	// An amount that doesn't follow the stream's length, such as its open windows.
+	// An amount that doesn't grow with the stream's length, such as the open windows.
 	StepState_STEP_STATE_BOUNDED StepState = 2
-	// Something for each key that it has ever met.
+	// Something for each key that it has ever seen.
 	StepState_STEP_STATE_PER_KEY StepState = 3
 	// Something for each record.
 	StepState_STEP_STATE_PER_RECORD StepState = 4
@@ -92,15 +92,15 @@ type Scope int32
 const (
 	// Not used.
 	Scope_SCOPE_UNSPECIFIED Scope = 0
-	// Each on its own.
+	// Each record can be processed on its own.
 	Scope_SCOPE_RECORD Scope = 1
-	// Those that share a key, in order.
+	// All records with the same key, in order.
 	Scope_SCOPE_KEYED Scope = 2
-	// All, in order.
+	// All records, in order.
 	Scope_SCOPE_GLOBAL Scope = 3
-	// Any that follow each other, given how many came before.
+	// Any consecutive run of records, if the step is told how many came before.
 	Scope_SCOPE_COUNTED Scope = 4
-	// Any that follow each other once they are sorted by key, and then by order.
+	// Any run of records that are consecutive when sorted by key, and then by input order.
 	Scope_SCOPE_RANGED Scope = 5
 )
 
@@ -151,7 +151,7 @@ func (Scope) EnumDescriptor() ([]byte, []int) {
 	return file_sluice_v1_call_proto_rawDescGZIP(), []int{1}
 }
 
-// What a call is to do.
+// A pipeline and its settings, which say what a call should do.
 type Job struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required.
@@ -173,9 +173,10 @@ type Job struct {
 	Encoding Encoding `protobuf:"varint,6,opt,name=encoding,proto3,enum=sluice.v1.Encoding" json:"encoding,omitempty"`
 	// How many of each step's first results to keep in the report, up to 1,000 in all. Default: 0.
 	Trace uint32 `protobuf:"varint,7,opt,name=trace,proto3" json:"trace,omitempty"`
-	// What error messages call `source`, such as its file's name. Default: `pipeline`.
+	// The name that error messages use for `source`, such as its file name. Default: `pipeline`.
 	Origin string `protobuf:"bytes,8,opt,name=origin,proto3" json:"origin,omitempty"`
-	// Makes the call one of many that share a data set. Default: it has the whole.
+	// Makes this call process one part of a data set that is split over many calls. Default: the call
+	// processes the whole data set.
 	Shard *Shard `protobuf:"bytes,9,opt,name=shard,proto3" json:"shard,omitempty"`
 	// Adds to the pipeline's `types`, and must not contradict them. Default: the pipeline's own.
 	Types *Types `protobuf:"bytes,10,opt,name=types,proto3" json:"types,omitempty"`
@@ -332,7 +333,7 @@ type isJob_Pipeline interface {
 }
 
 type Job_Definition struct {
-	// The pipeline, typed.
+	// The pipeline as a message.
 	Definition *Pipeline `protobuf:"bytes,1,opt,name=definition,proto3,oneof"`
 }
 
@@ -342,7 +343,7 @@ type Job_Source struct {
 }
 
 type Job_Name struct {
-	// The name of one that the server has loaded.
+	// The name of a pipeline that the server has loaded.
 	Name string `protobuf:"bytes,3,opt,name=name,proto3,oneof"`
 }
 
@@ -357,12 +358,12 @@ type isJob_Parameters interface {
 }
 
 type Job_Params struct {
-	// Typed.
+	// The values as a record.
 	Params *Record `protobuf:"bytes,4,opt,name=params,proto3,oneof"`
 }
 
 type Job_ParamsJson struct {
-	// As one JSON object.
+	// The values as one JSON object.
 	ParamsJson string `protobuf:"bytes,5,opt,name=params_json,json=paramsJson,proto3,oneof"`
 }
 
@@ -447,14 +448,15 @@ type Shard struct {
 	FirstStep uint32 `protobuf:"varint,1,opt,name=first_step,json=firstStep,proto3" json:"first_step,omitempty"`
 	// The step after the last. If it equals `first_step`, records only get their places.
 	EndStep uint32 `protobuf:"varint,2,opt,name=end_step,json=endStep,proto3" json:"end_step,omitempty"`
-	// Its place among the shards of these steps, from 0.
+	// The index of this shard among the shards that run these steps, from 0.
 	Number uint32 `protobuf:"varint,3,opt,name=number,proto3" json:"number,omitempty"`
 	// For `SCOPE_COUNTED`: how many records the shards before it get.
 	RecordsBefore uint64 `protobuf:"varint,4,opt,name=records_before,json=recordsBefore,proto3" json:"records_before,omitempty"`
 	// The main input is rows of the `StepSummary.table` of `end_step`, which come back with their
 	// keys. It has no steps, and its report is not for `Merge`.
 	OfTable bool `protobuf:"varint,5,opt,name=of_table,json=ofTable,proto3" json:"of_table,omitempty"`
-	// Every shard derives the pipeline's own tables. Set this for one, which accounts for that.
+	// Every shard derives the pipeline's own tables. Set this on exactly one shard, whose report then
+	// includes that work.
 	ReportsTables bool `protobuf:"varint,6,opt,name=reports_tables,json=reportsTables,proto3" json:"reports_tables,omitempty"`
 	// The main output is the partial totals of `end_step`, which must have `StepSummary.has_partials`.
 	// If the input has `Places.orders`, the shards in order of `number` must have it all in order.
@@ -606,7 +608,7 @@ func (x *MergeRequest) GetReports() []*Report {
 	return nil
 }
 
-// The account of the whole data set.
+// The report for the whole data set.
 type MergeResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Always set. The sizes of tables that were sent are those that one shard saw.
@@ -947,8 +949,9 @@ func (x *Flush) GetId() string {
 	return ""
 }
 
-// Has the server send every result that is due, then the state if that is wanted, and then a report
-// with `open` set. The data set goes on. It must not follow a batch that `continues`.
+// Asks the server for all results that are ready, then the state if `save` is set, and then a
+// report with `open` set. The data set stays open. It must not come straight after a batch that
+// `continues`.
 type Checkpoint struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Any text, echoed in `Report.id`. Default: empty.
@@ -1180,7 +1183,8 @@ type CheckResponse struct {
 	Problems []*Problem `protobuf:"bytes,1,rep,name=problems,proto3" json:"problems,omitempty"`
 	// The tables that a call must send.
 	Tables []string `protobuf:"bytes,2,rep,name=tables,proto3" json:"tables,omitempty"`
-	// The declared parameters, with their defaults. Each of `secret_params` has a stand-in.
+	// The declared parameters, with their defaults. Those in `secret_params` have a placeholder
+	// instead.
 	Params []*NamedValue `protobuf:"bytes,3,rep,name=params,proto3" json:"params,omitempty"`
 	// The named outputs, `rejects` included.
 	Outputs []string `protobuf:"bytes,4,rep,name=outputs,proto3" json:"outputs,omitempty"`
@@ -1189,9 +1193,9 @@ type CheckResponse struct {
 	// Those of `tables` that the pipeline derives its own from, or reads inside an `each`. Every
 	// shard needs all their rows.
 	TableSources []string `protobuf:"bytes,6,rep,name=table_sources,json=tableSources,proto3" json:"table_sources,omitempty"`
-	// As in `Pipeline`.
+	// The pipeline's `description`.
 	Description string `protobuf:"bytes,7,opt,name=description,proto3" json:"description,omitempty"`
-	// Likewise.
+	// The pipeline's `required_params`.
 	RequiredParams []string `protobuf:"bytes,8,rep,name=required_params,json=requiredParams,proto3" json:"required_params,omitempty"`
 	// The parameters that go into the key of an HMAC, whose values the server never shows.
 	SecretParams  []string `protobuf:"bytes,9,rep,name=secret_params,json=secretParams,proto3" json:"secret_params,omitempty"`

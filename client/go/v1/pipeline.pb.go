@@ -27,9 +27,9 @@ type OnError int32
 const (
 	// `fail`.
 	OnError_ON_ERROR_UNSPECIFIED OnError = 0
-	// The earliest one ends the call.
+	// The first record error in the input fails the call.
 	OnError_ON_ERROR_FAIL OnError = 1
-	// The record goes to the output `rejects`, and the call goes on.
+	// The record goes to the output `rejects`, and the call continues.
 	OnError_ON_ERROR_REJECT OnError = 2
 )
 
@@ -191,25 +191,27 @@ func (Formulas) EnumDescriptor() ([]byte, []int) {
 // What to do with records. A pipeline file is this message, in YAML or JSON.
 type Pipeline struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// In order. At least one.
+	// The steps, in order. There must be at least one.
 	Steps []*Step `protobuf:"bytes,1,rep,name=steps,proto3" json:"steps,omitempty"`
-	// What a record error does. Default: `fail`.
+	// What to do when a step can't process a record. Default: `fail`.
 	OnError OnError `protobuf:"varint,2,opt,name=on_error,json=onError,proto3,enum=sluice.v1.OnError" json:"on_error,omitempty"`
 	// The parameters that expressions read as `$name`, with their defaults.
 	Params []*NamedValue `protobuf:"bytes,3,rep,name=params,proto3" json:"params,omitempty"`
-	// Tables written here or derived from others. Any other must be the server's, or be sent.
+	// Tables that are written here or derived from other tables. Any other table must be loaded by
+	// the server or sent with the call.
 	Tables []*NamedTable `protobuf:"bytes,4,rep,name=tables,proto3" json:"tables,omitempty"`
-	// Conditions over the totals of `tally` steps. One that is false fails the call.
+	// Conditions on the totals of `tally` steps. If one is false, the call fails.
 	Checks []string `protobuf:"bytes,5,rep,name=checks,proto3" json:"checks,omitempty"`
 	// Makes any warning fail the data set, as a false check does. Default: false.
 	Strict bool `protobuf:"varint,6,opt,name=strict,proto3" json:"strict,omitempty"`
 	// The protobuf types of its records. Default: none.
 	Types *Types `protobuf:"bytes,7,opt,name=types,proto3" json:"types,omitempty"`
-	// What it is for, in words. It has no effect on records.
+	// What the pipeline is for. It has no effect on records.
 	Description string `protobuf:"bytes,8,opt,name=description,proto3" json:"description,omitempty"`
-	// The parameters that every call must give, other than as null. They need not be in `params`.
+	// The parameters that every call must set to something other than null. They don't have to be in
+	// `params`.
 	RequiredParams []string `protobuf:"bytes,9,rep,name=required_params,json=requiredParams,proto3" json:"required_params,omitempty"`
-	// How CSV is read and written. Default: as each of its fields says.
+	// Options for reading and writing CSV. Default: the default of each option.
 	Csv           *Csv `protobuf:"bytes,10,opt,name=csv,proto3" json:"csv,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -319,13 +321,14 @@ func (x *Pipeline) GetCsv() *Csv {
 // for in `Job.descriptors`, and then among the server's own.
 type Types struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Of the main input. Required if that is sent as `messages`.
+	// The type of the main input. Required if that is sent as `messages`.
 	Input string `protobuf:"bytes,1,opt,name=input,proto3" json:"input,omitempty"`
-	// Of the main output, if it comes as `messages`. Default: `input`.
+	// The type of the main output, if it is returned as `messages`. Default: the same as `input`.
 	Output string `protobuf:"bytes,2,opt,name=output,proto3" json:"output,omitempty"`
-	// Of tables. Required for each that is sent as `messages`.
+	// The types of tables. Required for each table that is sent as `messages`.
 	Tables []*NamedType `protobuf:"bytes,3,rep,name=tables,proto3" json:"tables,omitempty"`
-	// Of named outputs. Default: they come as `documents` where the main output is `messages`.
+	// The types of named outputs. Default: if the main output is `messages`, they are returned as
+	// `documents`.
 	Outputs       []*NamedType `protobuf:"bytes,4,rep,name=outputs,proto3" json:"outputs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -566,24 +569,25 @@ func (x *Table) GetSteps() []*Step {
 // How the input, or a table, is read if it comes as CSV.
 type Csv struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The types of columns. Default: a cell is text, and is read as a number or a boolean for a use
-	// that needs one.
+	// The types of columns. Default: a cell is a string, and is converted when an expression needs a
+	// number or a boolean.
 	Columns []*NamedColumn `protobuf:"bytes,1,rep,name=columns,proto3" json:"columns,omitempty"`
 	// One ASCII character, or `tab`. Default: whichever of comma, semicolon, tab and `|` the header
 	// has.
 	Separator string `protobuf:"bytes,2,opt,name=separator,proto3" json:"separator,omitempty"`
-	// `.` or `,`. The other sign, a space or an apostrophe may then group thousands. Default: `.`, and
-	// between semicolons either.
+	// The decimal mark, `.` or `,`. If it is set, the other mark, a space or an apostrophe can
+	// separate thousands. Default: `.`, or either mark if the separator is a semicolon.
 	Decimal string `protobuf:"bytes,3,opt,name=decimal,proto3" json:"decimal,omitempty"`
 	// The number of lines above the header. Default: 0.
 	Skip uint64 `protobuf:"varint,4,opt,name=skip,proto3" json:"skip,omitempty"`
-	// The names of the columns, for a file that has no header. Default: its first row has them.
+	// The column names, for a file without a header. Default: the first row has the names.
 	Header []string `protobuf:"bytes,5,rep,name=header,proto3" json:"header,omitempty"`
 	// Any name that ICU knows, such as `windows-1252`. A byte order mark overrides it. Default: UTF-8.
 	Encoding string `protobuf:"bytes,6,opt,name=encoding,proto3" json:"encoding,omitempty"`
-	// The same for each table, which takes nothing from the input's options. Only at the top.
+	// The same options for each table. Tables don't inherit the input's options. Allowed only
+	// directly under `csv`.
 	Tables []*NamedCsv `protobuf:"bytes,7,rep,name=tables,proto3" json:"tables,omitempty"`
-	// How results are written. Only at the top.
+	// Options for writing results. Allowed only directly under `csv`.
 	Output        *CsvOutput `protobuf:"bytes,8,opt,name=output,proto3" json:"output,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -678,7 +682,7 @@ func (x *Csv) GetOutput() *CsvOutput {
 // How a table is read if it comes as CSV.
 type NamedCsv struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Default: as each of its fields says.
+	// The options. Default: the default of each option.
 	Csv *Csv `protobuf:"bytes,1,opt,name=csv,proto3" json:"csv,omitempty"`
 	// Required. The table.
 	Name          string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
@@ -796,7 +800,7 @@ type CsvOutput struct {
 	Decimal string `protobuf:"bytes,3,opt,name=decimal,proto3" json:"decimal,omitempty"`
 	// Starts the file with a byte order mark, which Excel needs to read UTF-8. Default: false.
 	Bom bool `protobuf:"varint,4,opt,name=bom,proto3" json:"bom,omitempty"`
-	// What becomes of text that a spreadsheet would run as a formula. Default: `escape`.
+	// What to do with a string that a spreadsheet would run as a formula. Default: `escape`.
 	Formulas      Formulas `protobuf:"varint,5,opt,name=formulas,proto3,enum=sluice.v1.Formulas" json:"formulas,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

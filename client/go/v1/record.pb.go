@@ -109,14 +109,15 @@ type Batch struct {
 	//	*Batch_Messages
 	//	*Batch_Csv
 	Content isBatch_Content `protobuf_oneof:"content"`
-	// Set when `json` or `csv` was cut at an arbitrary byte and goes on in the next batch of the same
-	// name. Default: the text ends with this batch.
+	// Set this if `json` or `csv` was split at an arbitrary byte, and continues in the next batch
+	// with the same name. Default: the text ends with this batch.
 	Continues bool `protobuf:"varint,6,opt,name=continues,proto3" json:"continues,omitempty"`
 	// What error messages call the text in `json` or `csv`, such as its file's name. A new text starts
 	// whenever it changes. If it ends in `.tsv`, tabs are the likeliest separator. Default: lines of
 	// JSON count through the whole data set.
 	Origin string `protobuf:"bytes,7,opt,name=origin,proto3" json:"origin,omitempty"`
-	// Only if the job has a `shard`, and then with `documents`: where those stand in the data set.
+	// The documents' places in the whole data set. Only for a job with a `shard`, which must use
+	// `documents`.
 	Places        *Places `protobuf:"bytes,8,opt,name=places,proto3" json:"places,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -294,9 +295,11 @@ func (*Batch_Csv) isBatch_Content() {}
 // each document. Bytes compare as unsigned, and mean nothing else to a caller.
 type Places struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// What messages call the records. At first, number them from 1.
+	// The records' positions, which error messages use. For the first steps, number the records from
+	// 1.
 	Positions []int64 `protobuf:"zigzag64,1,rep,packed,name=positions,proto3" json:"positions,omitempty"`
-	// Sorting by these gives the order of one server. At first, leave them out.
+	// Sorting by these gives the order that a single server would produce. For the first steps, leave
+	// them out.
 	Orders [][]byte `protobuf:"bytes,2,rep,name=orders,proto3" json:"orders,omitempty"`
 	// In the main output, each record's key for the step after the shard. A record with an empty key
 	// may go to any shard.

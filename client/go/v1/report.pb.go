@@ -22,7 +22,7 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// The account of one data set. Its results are complete once this arrives.
+// What happened to the records of one data set. The results are complete once this arrives.
 type Report struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The `id` of the flush or the checkpoint, if any.
@@ -33,9 +33,9 @@ type Report struct {
 	RecordsOut uint64 `protobuf:"varint,3,opt,name=records_out,json=recordsOut,proto3" json:"records_out,omitempty"`
 	// Records sent to the output `rejects`.
 	Rejected uint64 `protobuf:"varint,4,opt,name=rejected,proto3" json:"rejected,omitempty"`
-	// Of those, the ones that were malformed and reached no step.
+	// How many of the rejects were malformed, and so reached no step.
 	RejectedInput uint64 `protobuf:"varint,5,opt,name=rejected_input,json=rejectedInput,proto3" json:"rejected_input,omitempty"`
-	// Of those, the results that the chosen encoding could not hold.
+	// How many of the rejects were results that the chosen encoding couldn't represent.
 	RejectedOutput uint64 `protobuf:"varint,6,opt,name=rejected_output,json=rejectedOutput,proto3" json:"rejected_output,omitempty"`
 	// The pipeline's steps, in order. Those inside an `each` follow it.
 	Steps []*StepReport `protobuf:"bytes,7,rep,name=steps,proto3" json:"steps,omitempty"`
@@ -43,7 +43,7 @@ type Report struct {
 	Tables []*TableReport `protobuf:"bytes,8,rep,name=tables,proto3" json:"tables,omitempty"`
 	// The named outputs, `rejects` included.
 	Outputs []*OutputReport `protobuf:"bytes,9,rep,name=outputs,proto3" json:"outputs,omitempty"`
-	// Things that are no error but may be a mistake.
+	// Things that are allowed but are probably mistakes.
 	Warnings []*Warning `protobuf:"bytes,10,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	// The totals of `tally` steps.
 	Totals []*Total `protobuf:"bytes,11,rep,name=totals,proto3" json:"totals,omitempty"`
@@ -53,7 +53,8 @@ type Report struct {
 	Version string `protobuf:"bytes,13,opt,name=version,proto3" json:"version,omitempty"`
 	// Only from a shard: what `Merge` needs for the warnings that are about all records.
 	Sightings []*Sighting `protobuf:"bytes,14,rep,name=sightings,proto3" json:"sightings,omitempty"`
-	// It answers a checkpoint, so the data set goes on. Its counts run from the data set's start.
+	// Whether this report answers a checkpoint. If so, the data set is still open, and the counts
+	// cover all of it so far.
 	Open          bool `protobuf:"varint,15,opt,name=open,proto3" json:"open,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -194,14 +195,15 @@ func (x *Report) GetOpen() bool {
 	return false
 }
 
-// What one shard saw of something that is suspect if it holds for all records.
+// One shard's evidence for a warning that applies only if it holds for all records, such as a field
+// that is always missing.
 type Sighting struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Which thing.
+	// Which possible warning this is about.
 	Probe uint32 `protobuf:"varint,1,opt,name=probe,proto3" json:"probe,omitempty"`
-	// Whether a record showed that all is well.
+	// Whether some record ruled the warning out.
 	SawUsual bool `protobuf:"varint,2,opt,name=saw_usual,json=sawUsual,proto3" json:"saw_usual,omitempty"`
-	// How many did not.
+	// How many records supported the warning.
 	Count uint64 `protobuf:"varint,3,opt,name=count,proto3" json:"count,omitempty"`
 	// The position of the first of those.
 	Position int64 `protobuf:"zigzag64,4,opt,name=position,proto3" json:"position,omitempty"`
@@ -425,7 +427,7 @@ type StepReport struct {
 	Operation string `protobuf:"bytes,12,opt,name=operation,proto3" json:"operation,omitempty"`
 	// Its first results as JSON, if the job has `trace`. One past 4 KiB is cut, and ends with `…`.
 	Trace []string `protobuf:"bytes,13,rep,name=trace,proto3" json:"trace,omitempty"`
-	// At a checkpoint: inputs whose fate is still open, such as those in an open window.
+	// At a checkpoint, the inputs that the step still holds, such as those in an open window.
 	Held          uint64 `protobuf:"varint,14,opt,name=held,proto3" json:"held,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -564,7 +566,7 @@ type TableReport struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Its name.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// Its size.
+	// The number of rows.
 	Rows uint64 `protobuf:"varint,2,opt,name=rows,proto3" json:"rows,omitempty"`
 	// The steps that derived it, in the report of the data set for which they ran.
 	Steps []*StepReport `protobuf:"bytes,3,rep,name=steps,proto3" json:"steps,omitempty"`
@@ -637,7 +639,7 @@ type OutputReport struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Its name.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// Its size.
+	// The number of records.
 	Records       uint64 `protobuf:"varint,2,opt,name=records,proto3" json:"records,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -694,12 +696,12 @@ type Warning struct {
 	Message string `protobuf:"bytes,1,opt,name=message,proto3" json:"message,omitempty"`
 	// As in `StepReport.step`, or empty.
 	Step string `protobuf:"bytes,2,opt,name=step,proto3" json:"step,omitempty"`
-	// How often.
+	// How many times it happened.
 	Count uint64 `protobuf:"varint,3,opt,name=count,proto3" json:"count,omitempty"`
 	// The position of the first record concerned, or 0.
 	Position uint64 `protobuf:"varint,4,opt,name=position,proto3" json:"position,omitempty"`
-	// The same without counts or anything from a record, so it is safe to log, and is the same for
-	// every data set.
+	// The message without counts or data from records. It is safe to log, and is the same for every
+	// data set.
 	Summary       string `protobuf:"bytes,5,opt,name=summary,proto3" json:"summary,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -56,10 +56,12 @@ type TransformServiceClient interface {
 	// Results are complete only once their report arrives. A failure ends the stream, and voids what
 	// came after the last report.
 	Stream(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[StreamRequest, StreamResponse], error)
-	// Validates a job without running it. A wrong job is a successful call that lists problems.
+	// Validates a job without running it. For an invalid job, the call succeeds and lists the
+	// problems.
 	Check(ctx context.Context, in *CheckRequest, opts ...grpc.CallOption) (*CheckResponse, error)
-	// Makes one report of those of a data set's shards. It fails if one of the pipeline's checks is
-	// false, or if the shards ran different versions of a pipeline or table of the server's.
+	// Combines the reports of a data set's shards into one. It fails if one of the pipeline's checks
+	// is false, or if the shards used different versions of a pipeline or table that the server
+	// loaded.
 	Merge(ctx context.Context, in *MergeRequest, opts ...grpc.CallOption) (*MergeResponse, error)
 	// Lists the pipelines and tables that the server has loaded.
 	ListPipelines(ctx context.Context, in *ListPipelinesRequest, opts ...grpc.CallOption) (*ListPipelinesResponse, error)
@@ -156,10 +158,12 @@ type TransformServiceServer interface {
 	// Results are complete only once their report arrives. A failure ends the stream, and voids what
 	// came after the last report.
 	Stream(grpc.BidiStreamingServer[StreamRequest, StreamResponse]) error
-	// Validates a job without running it. A wrong job is a successful call that lists problems.
+	// Validates a job without running it. For an invalid job, the call succeeds and lists the
+	// problems.
 	Check(context.Context, *CheckRequest) (*CheckResponse, error)
-	// Makes one report of those of a data set's shards. It fails if one of the pipeline's checks is
-	// false, or if the shards ran different versions of a pipeline or table of the server's.
+	// Combines the reports of a data set's shards into one. It fails if one of the pipeline's checks
+	// is false, or if the shards used different versions of a pipeline or table that the server
+	// loaded.
 	Merge(context.Context, *MergeRequest) (*MergeResponse, error)
 	// Lists the pipelines and tables that the server has loaded.
 	ListPipelines(context.Context, *ListPipelinesRequest) (*ListPipelinesResponse, error)

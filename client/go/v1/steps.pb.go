@@ -29,7 +29,7 @@ const (
 	Expect_EXPECT_UNSPECIFIED Expect = 0
 	// Any number.
 	Expect_EXPECT_MANY Expect = 1
-	// A second is a record error, so that a repeated row can't double a total.
+	// At most one. A second match is a record error, so that a duplicate row can't double a total.
 	Expect_EXPECT_ONE Expect = 2
 )
 
@@ -80,17 +80,18 @@ type JoinKind int32
 const (
 	// `inner`.
 	JoinKind_JOIN_KIND_UNSPECIFIED JoinKind = 0
-	// The matching pairs.
+	// Outputs the matching pairs.
 	JoinKind_JOIN_KIND_INNER JoinKind = 1
-	// The pairs, and records without a match as they are.
+	// Outputs the matching pairs. A record without a match is passed on unchanged.
 	JoinKind_JOIN_KIND_LEFT JoinKind = 2
-	// As `left`, and then the rows without a match, with their keys. `into` and `prefix` apply.
+	// Like `left`, and then outputs the rows that matched no record, including their key fields.
+	// `into` and `prefix` apply to those rows too.
 	JoinKind_JOIN_KIND_FULL JoinKind = 3
-	// Each record that has a match, once and unchanged.
+	// Outputs each record that has a match, once and unchanged.
 	JoinKind_JOIN_KIND_SEMI JoinKind = 4
-	// Each record that has no match.
+	// Outputs each record that has no match.
 	JoinKind_JOIN_KIND_ANTI JoinKind = 5
-	// Each record once, with the array of its matching rows at `into`.
+	// Outputs each record once, with an array of its matching rows in the field `into`.
 	JoinKind_JOIN_KIND_NEST JoinKind = 6
 )
 
@@ -155,7 +156,7 @@ const (
 	OnClash_ON_CLASH_RECORD OnClash = 2
 	// The row's value wins.
 	OnClash_ON_CLASH_TABLE OnClash = 3
-	// Every field of the row becomes `<table>_<field>`.
+	// Every field of the row is renamed to `<table>_<field>`.
 	OnClash_ON_CLASH_PREFIX OnClash = 4
 )
 
@@ -212,7 +213,7 @@ const (
 	GroupMethod_GROUP_METHOD_UNSPECIFIED GroupMethod = 0
 	// `{"id": {keys}, "items": [records]}`.
 	GroupMethod_GROUP_METHOD_LIST GroupMethod = 1
-	// Its first record.
+	// Only the group's first record.
 	GroupMethod_GROUP_METHOD_TOP_ONE GroupMethod = 2
 )
 
@@ -257,7 +258,7 @@ func (GroupMethod) EnumDescriptor() ([]byte, []int) {
 	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{3}
 }
 
-// What a look-up's miss does.
+// What to do when a lookup misses.
 type OnMissing int32
 
 const (
@@ -265,7 +266,7 @@ const (
 	OnMissing_ON_MISSING_UNSPECIFIED OnMissing = 0
 	// It is a record error.
 	OnMissing_ON_MISSING_ERROR OnMissing = 1
-	// The record passes unchanged.
+	// The record is passed on unchanged.
 	OnMissing_ON_MISSING_KEEP OnMissing = 2
 )
 
@@ -381,10 +382,10 @@ type MatchRule int32
 const (
 	// `all`.
 	MatchRule_MATCH_RULE_UNSPECIFIED MatchRule = 0
-	// Every part of their keys is equal.
+	// Records are duplicates if every part of their keys is equal.
 	MatchRule_MATCH_RULE_ALL MatchRule = 1
-	// The same part of their keys is equal and not blank, or they are linked by records for which
-	// that holds.
+	// Records are duplicates if any one part of their keys is equal and not blank. This is
+	// transitive: if A matches B and B matches C, all three are duplicates.
 	MatchRule_MATCH_RULE_ANY MatchRule = 2
 )
 
@@ -435,11 +436,11 @@ type WriteMode int32
 const (
 	// `overwrite`.
 	WriteMode_WRITE_MODE_UNSPECIFIED WriteMode = 0
-	// It replaces the target.
+	// Replaces the existing value.
 	WriteMode_WRITE_MODE_OVERWRITE WriteMode = 1
-	// Its elements go after the target's. A missing target counts as `[]`.
+	// Adds the elements to the end of the existing array. A missing array counts as `[]`.
 	WriteMode_WRITE_MODE_APPEND WriteMode = 2
-	// Its elements go before the target's.
+	// Adds the elements to the start of the existing array.
 	WriteMode_WRITE_MODE_PREPEND WriteMode = 3
 )
 
@@ -494,7 +495,7 @@ const (
 	ValueKind_VALUE_KIND_UNSPECIFIED ValueKind = 0
 	// The array of rows.
 	ValueKind_VALUE_KIND_SIMPLE ValueKind = 1
-	// That array, inside one more.
+	// The array of rows, wrapped in another array.
 	ValueKind_VALUE_KIND_ARRAY ValueKind = 2
 )
 
@@ -545,9 +546,10 @@ type Over int32
 const (
 	// `all`.
 	Over_OVER_UNSPECIFIED Over = 0
-	// All of them, so results come when the input ends.
+	// All the records with the key. Results are output when the input ends.
 	Over_OVER_ALL Over = 1
-	// Those up to and including this one, so each result comes at once. There is no `next`.
+	// The records up to and including the current one. Each result is output at once, and you can't
+	// use `next`.
 	Over_OVER_SO_FAR Over = 2
 )
 
@@ -956,12 +958,12 @@ type isStep_Operation interface {
 }
 
 type Step_None struct {
-	// Passes records on.
+	// Passes records on unchanged.
 	None *NoneStep `protobuf:"bytes,2,opt,name=none,proto3,oneof"`
 }
 
 type Step_Filter struct {
-	// Keeps some records.
+	// Keeps the records that match a condition.
 	Filter *FilterStep `protobuf:"bytes,3,opt,name=filter,proto3,oneof"`
 }
 
@@ -971,32 +973,32 @@ type Step_Map struct {
 }
 
 type Step_Join struct {
-	// Pairs records with a table's rows by key.
+	// Joins records with a table's rows by key.
 	Join *JoinStep `protobuf:"bytes,5,opt,name=join,proto3,oneof"`
 }
 
 type Step_Group struct {
-	// Gathers records by key.
+	// Collects the records that have the same key into a list.
 	Group *GroupStep `protobuf:"bytes,6,opt,name=group,proto3,oneof"`
 }
 
 type Step_Aggregate struct {
-	// Computes totals.
+	// Computes sums, counts and other totals, like SQL's `GROUP BY`.
 	Aggregate *AggregateStep `protobuf:"bytes,7,opt,name=aggregate,proto3,oneof"`
 }
 
 type Step_Sort struct {
-	// Orders records.
+	// Sorts records.
 	Sort *SortStep `protobuf:"bytes,8,opt,name=sort,proto3,oneof"`
 }
 
 type Step_JoinArray struct {
-	// Joins an array into text.
+	// Joins an array's elements into one string.
 	JoinArray *JoinArrayStep `protobuf:"bytes,9,opt,name=join_array,json=joinArray,proto3,oneof"`
 }
 
 type Step_Redirect struct {
-	// Lifts nested data to the top.
+	// Replaces each record with data nested inside it. To send records elsewhere, see `route`.
 	Redirect *RedirectStep `protobuf:"bytes,10,opt,name=redirect,proto3,oneof"`
 }
 
@@ -1006,12 +1008,12 @@ type Step_Limit struct {
 }
 
 type Step_Replace struct {
-	// Swaps values by a map in the same record.
+	// Replaces values using a mapping, such as codes with labels.
 	Replace *ReplaceStep `protobuf:"bytes,12,opt,name=replace,proto3,oneof"`
 }
 
 type Step_Stack struct {
-	// Pairs records with a table's rows by position.
+	// Pairs records with a table's rows by position. For pandas' `stack`, see `unpivot`.
 	Stack *StackStep `protobuf:"bytes,13,opt,name=stack,proto3,oneof"`
 }
 
@@ -1026,47 +1028,47 @@ type Step_Dedupe struct {
 }
 
 type Step_Explode struct {
-	// Gives a record for each element of an array.
+	// Outputs a record for each element of an array, like SQL's `UNNEST`.
 	Explode *ExplodeStep `protobuf:"bytes,16,opt,name=explode,proto3,oneof"`
 }
 
 type Step_Pivot struct {
-	// Turns parallel arrays into rows.
+	// Turns parallel arrays into rows. For SQL's `PIVOT`, see `spread`.
 	Pivot *PivotStep `protobuf:"bytes,17,opt,name=pivot,proto3,oneof"`
 }
 
 type Step_Flatten struct {
-	// Brings nested fields to the top.
+	// Moves nested fields to the top level.
 	Flatten *FlattenStep `protobuf:"bytes,18,opt,name=flatten,proto3,oneof"`
 }
 
 type Step_Tally struct {
-	// Puts totals in the report.
+	// Adds totals to the report, without changing the records.
 	Tally *TallyStep `protobuf:"bytes,19,opt,name=tally,proto3,oneof"`
 }
 
 type Step_FilterJs struct {
-	// Keeps the records that a script accepts.
+	// Keeps the records that a JavaScript function accepts.
 	FilterJs *FilterJsStep `protobuf:"bytes,20,opt,name=filter_js,json=filterJs,proto3,oneof"`
 }
 
 type Step_ForeachJs struct {
-	// Replaces each record with what a script makes of it.
+	// Replaces each record with the result of a JavaScript function.
 	ForeachJs *ForeachJsStep `protobuf:"bytes,21,opt,name=foreach_js,json=foreachJs,proto3,oneof"`
 }
 
 type Step_Each struct {
-	// Runs steps on the elements of an array, in place.
+	// Runs steps on the elements of an array inside each record.
 	Each *EachStep `protobuf:"bytes,22,opt,name=each,proto3,oneof"`
 }
 
 type Step_Select struct {
-	// Gives each record a new shape.
+	// Builds a new record from expressions.
 	Select *SelectStep `protobuf:"bytes,23,opt,name=select,proto3,oneof"`
 }
 
 type Step_Validate struct {
-	// Rejects the records that break a contract.
+	// Rejects the records that break a rule, and says which rules.
 	Validate *ValidateStep `protobuf:"bytes,24,opt,name=validate,proto3,oneof"`
 }
 
@@ -1081,27 +1083,27 @@ type Step_Rewrite struct {
 }
 
 type Step_Append struct {
-	// Adds a table's rows after the input.
+	// Adds a table's rows after the input, like SQL's `UNION ALL`.
 	Append *AppendStep `protobuf:"bytes,27,opt,name=append,proto3,oneof"`
 }
 
 type Step_Annotate struct {
-	// Adds running or group totals to each record.
+	// Adds running or group totals to each record, like SQL's window functions.
 	Annotate *AnnotateStep `protobuf:"bytes,28,opt,name=annotate,proto3,oneof"`
 }
 
 type Step_Diff struct {
-	// Compares the input with an earlier table.
+	// Finds what was added, changed or removed since an earlier version.
 	Diff *DiffStep `protobuf:"bytes,29,opt,name=diff,proto3,oneof"`
 }
 
 type Step_Spread struct {
-	// Turns records into the fields of a cross-tab.
+	// Turns rows into columns, like SQL's `PIVOT`.
 	Spread *SpreadStep `protobuf:"bytes,30,opt,name=spread,proto3,oneof"`
 }
 
 type Step_Unpivot struct {
-	// Turns fields into records.
+	// Turns columns into rows, like SQL's `UNPIVOT`.
 	Unpivot *UnpivotStep `protobuf:"bytes,31,opt,name=unpivot,proto3,oneof"`
 }
 
@@ -1170,7 +1172,7 @@ type NamedExpression struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required.
 	Expression string `protobuf:"bytes,1,opt,name=expression,proto3" json:"expression,omitempty"`
-	// The field's path. A key in `by` that is a plain path needs none.
+	// The field's path. In `by`, you can leave it out if the expression is a plain path.
 	Name          string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1278,9 +1280,10 @@ func (x *NamedPath) GetName() string {
 // A field of a new record. It has one of `expression`, `fields` and `items`.
 type NamedShape struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// What gives its value.
+	// The expression for its value.
 	Expression string `protobuf:"bytes,1,opt,name=expression,proto3" json:"expression,omitempty"`
-	// Its name, which is no path. An element has none. Default: the field that `expression` names.
+	// Its name, which is used literally and not as a path. An array element has no name. Default: the
+	// name of the field in `expression`.
 	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// The fields of an object.
 	Fields []*NamedShape `protobuf:"bytes,3,rep,name=fields,proto3" json:"fields,omitempty"`
@@ -1348,7 +1351,7 @@ func (x *NamedShape) GetItems() []*NamedShape {
 	return nil
 }
 
-// Passes every record on, as it was sent.
+// Passes every record on unchanged.
 //
 //	pipeline: {steps: [none]}
 //	input: [{"id": 9007199254740993, "zip": "0451"}]
@@ -1389,7 +1392,7 @@ func (*NoneStep) Descriptor() ([]byte, []int) {
 	return file_sluice_v1_steps_proto_rawDescGZIP(), []int{4}
 }
 
-// Keeps the records for which a condition holds.
+// Keeps the records for which a condition is true.
 //
 //	pipeline:
 //	  steps:
@@ -1401,7 +1404,7 @@ type FilterStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The condition. Required.
 	Where string `protobuf:"bytes,1,opt,name=where,proto3" json:"where,omitempty"`
-	// An output for the other records. Default: they are dropped.
+	// A named output for the other records. Default: they are dropped.
 	Otherwise     string `protobuf:"bytes,2,opt,name=otherwise,proto3" json:"otherwise,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1451,8 +1454,7 @@ func (x *FilterStep) GetOtherwise() string {
 	return ""
 }
 
-// Changes each record's fields, applying `constants`, `set`, `rename`, `keep` and `remove` in that
-// order. A new field goes last, and an overwritten one stays in place.
+// Sets, renames and removes fields.
 //
 //	pipeline:
 //	  steps:
@@ -1463,19 +1465,24 @@ func (x *FilterStep) GetOtherwise() string {
 //	        remove: price, qty
 //	input: [{"sku": "A7", "price": 1.1, "qty": 3}]
 //	output: [{"item": "A7", "currency": "EUR", "net": 3.3, "gross": 3.93}]
+//
+// The options apply in this order: `constants`, `set`, `rename`, `keep`, `remove`. A new field is
+// added at the end, and an overwritten field keeps its place.
 type MapStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Fields and their expressions. Each sees the ones before it. A missing value removes the field.
+	// The fields to set, each with an expression. An expression can use the fields set before it. If
+	// its value is missing, the field is removed.
 	Set []*NamedExpression `protobuf:"bytes,1,rep,name=set,proto3" json:"set,omitempty"`
-	// Fields and their fixed values.
+	// The fields to set to fixed values.
 	Constants []*NamedValue `protobuf:"bytes,2,rep,name=constants,proto3" json:"constants,omitempty"`
-	// Old paths and their new ones, all moved at once, so two can swap. It is a record error if the
-	// new field exists and is not renamed itself.
+	// Old paths and their new paths. All renames happen at once, so two fields can swap names. It is
+	// a record error if the new field already exists and isn't renamed too.
 	Rename []*NamedPath `protobuf:"bytes,3,rep,name=rename,proto3" json:"rename,omitempty"`
-	// The only fields to keep, in this order. A pipeline file can't give an empty list. Default: all.
+	// The only fields to keep, in this order. An empty list in a pipeline file is an error. Default:
+	// all fields.
 	Keep []string `protobuf:"bytes,4,rep,name=keep,proto3" json:"keep,omitempty"`
-	// Fields to remove. Where a name meets an array, it is removed from each element. A JSONPath,
-	// such as `items[*].email` or `$..password`, removes all that it matches.
+	// The fields to remove. If a path goes through an array, the field is removed from each element.
+	// A JSONPath, such as `items[*].email` or `$..password`, removes everything that it matches.
 	Remove        []string `protobuf:"bytes,5,rep,name=remove,proto3" json:"remove,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1546,9 +1553,7 @@ func (x *MapStep) GetRemove() []string {
 	return nil
 }
 
-// Gives one record for each pair of a record and a table row with equal keys, in table order. The
-// row's fields are added to the record, less those that are its key. A key with a blank part
-// matches nothing.
+// Joins each record with the rows of a table that have the same key, like SQL's `JOIN`.
 //
 //	pipeline:
 //	  steps:
@@ -1556,26 +1561,32 @@ func (x *MapStep) GetRemove() []string {
 //	tables: {customers: [{"id": 7, "tier": "pro"}]}
 //	input: [{"order": 1, "customer": 7}, {"order": 2, "customer": 8}]
 //	output: [{"order": 1, "customer": 7, "tier": "pro"}, {"order": 2, "customer": 8}]
+//
+// The step outputs one record for each matching row, in the table's order. It adds the row's fields
+// to the record, except for the row's key fields. A key matches nothing if any part of it is blank.
 type JoinStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The table's name. Required.
 	Table string `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
-	// Expressions on the record. Required, unless there is an `as_of`.
+	// The record's key, as one or more expressions. Required, unless `as_of` is set.
 	Key []string `protobuf:"bytes,2,rep,name=key,proto3" json:"key,omitempty"`
-	// As many expressions on the table's row. Default: `key`.
+	// The row's key, with the same number of expressions. Default: the same as `key`.
 	TableKey []string `protobuf:"bytes,3,rep,name=table_key,json=tableKey,proto3" json:"table_key,omitempty"`
-	// Which records come out. Default: `inner`.
+	// The kind of join. Default: `inner`.
 	Kind JoinKind `protobuf:"varint,4,opt,name=kind,proto3,enum=sluice.v1.JoinKind" json:"kind,omitempty"`
-	// A field to hold the whole row. Required for `nest`. Default: the row's fields are added.
+	// A field in which to put the whole row. Required for `nest`. Default: the row's fields are added
+	// to the record.
 	Into string `protobuf:"bytes,5,opt,name=into,proto3" json:"into,omitempty"`
-	// What to do when both sides have a field, with different values. Default: `error`.
+	// What to do if the record and the row have the same field with different values. Default:
+	// `error`.
 	OnClash OnClash `protobuf:"varint,6,opt,name=on_clash,json=onClash,proto3,enum=sluice.v1.OnClash" json:"on_clash,omitempty"`
-	// An output for the records that an `inner`, `semi` or `anti` join drops. Default: none.
+	// A named output for the records that an `inner`, `semi` or `anti` join drops. Default: none.
 	Unmatched string `protobuf:"bytes,7,opt,name=unmatched,proto3" json:"unmatched,omitempty"`
 	// How many rows a record may match. Default: `many`.
 	Expect Expect `protobuf:"varint,8,opt,name=expect,proto3,enum=sluice.v1.Expect" json:"expect,omitempty"`
-	// Pairs a record with only the row that was in force at its time. If the two times have one name,
-	// the pair has the record's, unless `on_clash` says otherwise. Default: all the key's rows.
+	// Joins a record only with the row that was current at the record's time. If both time fields
+	// have the same name, the result has the record's time, unless `on_clash` says otherwise.
+	// Default: all rows with the key match.
 	AsOf          *AsOf `protobuf:"bytes,9,opt,name=as_of,json=asOf,proto3" json:"as_of,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1674,8 +1685,8 @@ func (x *JoinStep) GetAsOf() *AsOf {
 	return nil
 }
 
-// Gathers the records that share a key. Groups come out in the order in which their keys first
-// appeared. A missing key counts as null.
+// Collects the records that have the same key into a list. For sums and counts, as with SQL's
+// `GROUP BY`, use `aggregate`.
 //
 //	pipeline:
 //	  steps:
@@ -1684,19 +1695,22 @@ func (x *JoinStep) GetAsOf() *AsOf {
 //	output:
 //	  - {"id": {"city": "Oslo"}, "items": [{"city": "Oslo", "n": 1}, {"city": "Oslo", "n": 3}], "size": 2}
 //	  - {"id": {"city": "Pune"}, "items": [{"city": "Pune", "n": 2}], "size": 1}
+//
+// Groups are output in the order in which their keys first appeared. A missing key counts as null.
 type GroupStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The keys. A plain path is written at that path; a computed key needs a name. Required, unless
-	// there is a `window`.
+	// The keys. A key that is a field's path keeps that path in the result, and a computed key needs
+	// a name. Required, unless `window` is set.
 	By []*NamedExpression `protobuf:"bytes,1,rep,name=by,proto3" json:"by,omitempty"`
-	// A field for the group's size. Default: none.
+	// A field for the number of records in the group. Default: none.
 	CountInto string `protobuf:"bytes,2,opt,name=count_into,json=countInto,proto3" json:"count_into,omitempty"`
-	// What a group becomes. Default: `list`.
+	// What to output for each group. Default: `list`.
 	Method GroupMethod `protobuf:"varint,3,opt,name=method,proto3,enum=sluice.v1.GroupMethod" json:"method,omitempty"`
-	// Declares that the input is sorted by the keys, each either way, so that one group is held at a
-	// time. The call fails where that stops being true. Default: false.
+	// Declares that the input is already sorted by the keys, each ascending or descending. The step
+	// then keeps only one group in memory. The call fails at the first record that is out of order.
+	// Default: false.
 	Sorted bool `protobuf:"varint,4,opt,name=sorted,proto3" json:"sorted,omitempty"`
-	// Gives each key a group in each window of time, whose `id` starts with `window_start` and
+	// Groups by time window as well as by key. Each `id` then starts with `window_start` and
 	// `window_end`. Default: none.
 	Window        *Window `protobuf:"bytes,5,opt,name=window,proto3" json:"window,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -1768,27 +1782,27 @@ func (x *GroupStep) GetWindow() *Window {
 	return nil
 }
 
-// Windows of time, as the records tell it. A window holds its start and not its end. Results come in
-// the order of their ends, and then of first appearance. Durations are written `500ms`, `10s`, `5m`,
-// `1h` and `7d`.
+// A window groups records by their event time. It includes its start but not its end. Results are
+// ordered by the window's end, and then by first appearance. Write durations like `500ms`, `10s`,
+// `5m`, `1h` or `7d`.
 type Window struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// An expression that gives seconds since 1970, or ISO 8601 text. Required.
+	// An expression for the event time, as seconds since 1970 or an ISO 8601 string. Required.
 	Time string `protobuf:"bytes,1,opt,name=time,proto3" json:"time,omitempty"`
-	// Windows of this length, counted from 1970. `1d`, `1w` (from Monday) and `1mo` follow the calendar
-	// of `zone`. Required, unless there is a `gap`.
+	// The length of each window. Windows are aligned to 1970, and `1d`, `1w` (from Monday) and `1mo`
+	// follow the calendar of `zone`. Required, unless `gap` is set.
 	Size string `protobuf:"bytes,2,opt,name=size,proto3" json:"size,omitempty"`
-	// Starts a window this often, so that they overlap. Default: `size`.
+	// How often a window starts. If this is less than `size`, windows overlap. Default: `size`.
 	Every string `protobuf:"bytes,3,opt,name=every,proto3" json:"every,omitempty"`
-	// In place of `size`: a session for each key, which ends when this long passes without a record.
-	// Default: none.
+	// Makes session windows, instead of `size`. A key's session ends after this long without a
+	// record. Default: none.
 	Gap string `protobuf:"bytes,4,opt,name=gap,proto3" json:"gap,omitempty"`
-	// An IANA name, for the calendar and for writing the bounds. Default: UTC.
+	// An IANA time zone, used for the calendar and to write the start and end. Default: UTC.
 	Zone string `protobuf:"bytes,5,opt,name=zone,proto3" json:"zone,omitempty"`
-	// A window closes, and its result comes out, once the step's clock reaches its end plus this.
-	// Default: none closes before the data set ends.
+	// How long to wait for late records. A window closes when the latest event time reaches its end
+	// plus this. Default: windows close only when the data set ends.
 	Lateness string `protobuf:"bytes,6,opt,name=lateness,proto3" json:"lateness,omitempty"`
-	// An output for records that belong to a closed window. Default: they are record errors.
+	// A named output for records whose window has already closed. Default: they are record errors.
 	Late          string `protobuf:"bytes,7,opt,name=late,proto3" json:"late,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1873,27 +1887,7 @@ func (x *Window) GetLate() string {
 	return ""
 }
 
-// Gives one record for each group: its keys, then its totals.
-//
-// A total is an expression over `count()`, `count(x)`, `count_distinct(x)`, `sum(x)`, `avg(x)`,
-// `median(x)`, `percentile(x, p)`, `stddev(x)`, `min(x)`, `max(x)`, `min_by(x, key)`,
-// `max_by(x, key)`, `any(condition)`, `all(condition)`, `first(x)`, `last(x)`, `list(x)` and
-// `join(x, separator)`. The outermost such call runs over the group, and calls inside it over
-// arrays. A call that has a lambda, or whose argument is a list that a total has made, is the array
-// function too, as in `max(list(n))`. Outside those calls, a total may read the keys and the totals
-// before it.
-//
-// `percentile` is exact, takes `p` from 0 to 100, and interpolates linearly. `stddev` is that of a
-// sample, to 17 digits. `min_by` and `max_by` give `x` of the first record with the least or the
-// greatest `key`.
-//
-// A null or missing input to `sum`, `avg`, `median`, `percentile` or `stddev` is a record error, and
-// that record counts in no total. `count(x)`, `count_distinct`, `min`, `max` and `join` skip nulls,
-// `min_by` and `max_by` skip null keys, and a null condition is false. Over nothing, `sum` and the
-// counts are 0, `any` is false, `all` is true, `list` is `[]`, `join` is `""`, and the rest are null,
-// as is `stddev` of one number. `count` of a condition, or of anything else but a plain path, skips
-// false too: `count(status >= 500)` and `count(paid == true)` count where they hold, and
-// `count(paid)` where the field has a value.
+// Outputs one record for each group, with its keys and then its totals, like SQL's `GROUP BY`.
 //
 //	pipeline:
 //	  steps:
@@ -1902,18 +1896,43 @@ func (x *Window) GetLate() string {
 //	        totals: {orders: count(), spent: sum(total), each: "round(spent / orders, 2)"}
 //	input: [{"day": "2026-03-01", "total": 1.1}, {"day": "2026-03-09", "total": 2.2}]
 //	output: [{"month": "2026-03", "orders": 2, "spent": 3.3, "each": 1.65}]
+//
+// A *total* is an expression that uses these aggregate functions. It can also use the keys, and the
+// totals before it.
+//
+//   - `count()` counts records. `count(x)` and `count_distinct(x)` skip nulls. If `x` is anything but
+//     a plain path, `count` skips false too. So `count(status >= 500)` counts the records where that
+//     is true, while `count(paid)` counts those where the field has any value.
+//   - `sum(x)`, `avg(x)`, `median(x)`, `percentile(x, p)` and `stddev(x)` need numbers. A null or
+//     missing value is a record error, and that record is then left out of every total. `percentile`
+//     is exact, takes `p` from 0 to 100, and interpolates linearly. `stddev` is the sample standard
+//     deviation, to 17 digits.
+//   - `min(x)` and `max(x)` skip nulls.
+//   - `min_by(x, key)` and `max_by(x, key)` return `x` from the first record with the smallest or
+//     largest `key`. They skip null keys.
+//   - `any(condition)` and `all(condition)` treat null as false.
+//   - `first(x)`, `last(x)` and `list(x)` return the first value, the last value, and an array of all
+//     values. `join(x, separator)` joins the values into a string, and skips nulls.
+//
+// With no input, `sum` and the counts are 0, `any` is false, `all` is true, `list` is `[]`, `join`
+// is `""`, and the others are null. `stddev` of a single number is null too.
+//
+// Some of these names are also array functions. In `sum(max(prices))`, the outer call aggregates
+// over the group, and the inner one works on each record's array. A call is also the array function
+// if it has a lambda, or if its argument is a list that a total made, as in `max(list(n))`.
 type AggregateStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Fields and their totals. Required, unless there is a `by`.
+	// The fields to compute, each with a total. Required, unless `by` is set.
 	Totals []*NamedExpression `protobuf:"bytes,1,rep,name=totals,proto3" json:"totals,omitempty"`
-	// The keys, as in `group`. Default: one group, even for no input.
+	// The keys, as in `group`. Default: all records form one group, which is output even if there is
+	// no input.
 	By []*NamedExpression `protobuf:"bytes,2,rep,name=by,proto3" json:"by,omitempty"`
-	// Makes the totals that take numbers skip null and missing values. Default: false.
+	// Makes `sum` and the other numeric functions skip null and missing values. Default: false.
 	SkipMissing bool `protobuf:"varint,3,opt,name=skip_missing,json=skipMissing,proto3" json:"skip_missing,omitempty"`
-	// As in `group`. Default: false.
+	// Declares that the input is already sorted by the keys, as in `group`. Default: false.
 	Sorted bool `protobuf:"varint,4,opt,name=sorted,proto3" json:"sorted,omitempty"`
-	// Gives each key totals for each window of time. A result starts with `window_start` and
-	// `window_end`. Default: none.
+	// Computes the totals for each time window as well as each key. Each result then starts with
+	// `window_start` and `window_end`. Default: none.
 	Window        *Window `protobuf:"bytes,5,opt,name=window,proto3" json:"window,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1984,25 +2003,27 @@ func (x *AggregateStep) GetWindow() *Window {
 	return nil
 }
 
-// Orders records by their keys. Records with equal keys keep their order. In a pipeline file, `desc`
-// or `asc` may follow a key, as in `sort: total desc, id`.
+// Sorts records by one or more keys.
 //
 //	pipeline:
 //	  steps:
 //	    - sort: [score desc, {key: seat, natural: true}]
 //	input: [{"seat": "r1"}, {"seat": "r10", "score": 9}, {"seat": "r2", "score": 9}]
 //	output: [{"seat": "r2", "score": 9}, {"seat": "r10", "score": 9}, {"seat": "r1"}]
+//
+// The sort is stable, so records with equal keys keep their order. In a pipeline file you can put
+// `desc` or `asc` after a key, as in `sort: total desc, id`.
 type SortStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The keys, most significant first. Required.
 	By []*SortKey `protobuf:"bytes,1,rep,name=by,proto3" json:"by,omitempty"`
-	// Sets that for every key. Default: false.
+	// Sets `descending` for every key. Default: false.
 	Descending bool `protobuf:"varint,2,opt,name=descending,proto3" json:"descending,omitempty"`
-	// Likewise. Default: false.
+	// Sets `nulls_first` for every key. Default: false.
 	NullsFirst bool `protobuf:"varint,3,opt,name=nulls_first,json=nullsFirst,proto3" json:"nulls_first,omitempty"`
-	// Likewise. Default: false.
+	// Sets `natural` for every key. Default: false.
 	Natural bool `protobuf:"varint,4,opt,name=natural,proto3" json:"natural,omitempty"`
-	// For the keys that have none of their own. Default: none.
+	// The locale for the keys that don't set their own. Default: none.
 	Locale        string `protobuf:"bytes,5,opt,name=locale,proto3" json:"locale,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2078,13 +2099,13 @@ type SortKey struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// An expression. Required.
 	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
-	// Largest first. Default: false.
+	// Puts the largest value first. Default: false.
 	Descending bool `protobuf:"varint,2,opt,name=descending,proto3" json:"descending,omitempty"`
-	// Puts null and missing first. Default: last, in both directions.
+	// Puts null and missing values first. Default: they go last, in both directions.
 	NullsFirst bool `protobuf:"varint,3,opt,name=nulls_first,json=nullsFirst,proto3" json:"nulls_first,omitempty"`
-	// Orders runs of digits in text as numbers, so `r2` comes before `r10`. Default: false.
+	// Compares runs of digits in strings as numbers, so `r2` comes before `r10`. Default: false.
 	Natural bool `protobuf:"varint,4,opt,name=natural,proto3" json:"natural,omitempty"`
-	// Orders text as a language does, such as `de` or `sv-SE`. Default: by code point.
+	// Sorts strings by the rules of a language, such as `de` or `sv-SE`. Default: by code point.
 	Locale        string `protobuf:"bytes,5,opt,name=locale,proto3" json:"locale,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2155,26 +2176,27 @@ func (x *SortKey) GetLocale() string {
 	return ""
 }
 
-// Evaluates `value` on each element of an array and joins the results as text. Null and missing
-// results are skipped, and a null or missing array gives `""`.
+// Evaluates `value` for each element of an array, and joins the results into one string.
 //
 //	pipeline:
 //	  steps:
 //	    - join_array: {value: name, separator: ", ", into: names}
 //	input: [{"items": [{"name": "Dock"}, {"name": "Cable"}]}]
 //	output: [{"items": [{"name": "Dock"}, {"name": "Cable"}], "names": "Dock, Cable"}]
+//
+// Null and missing results are skipped. A null or missing array gives `""`.
 type JoinArrayStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// An expression, in which `$` is the element. Default: the element.
+	// An expression, in which `$` is the element. Default: the element itself.
 	Value string `protobuf:"bytes,1,opt,name=value,proto3" json:"value,omitempty"`
 	// An expression that gives the array. Default: the record's only top-level array.
 	Array string `protobuf:"bytes,2,opt,name=array,proto3" json:"array,omitempty"`
-	// What goes between values. Default: nothing.
+	// The string to put between values. Default: none.
 	Separator string `protobuf:"bytes,3,opt,name=separator,proto3" json:"separator,omitempty"`
-	// The field for the text. Default: `joined_string`.
+	// The field for the result. Default: `joined_string`.
 	Into string `protobuf:"bytes,4,opt,name=into,proto3" json:"into,omitempty"`
-	// Gives one record for the whole input. The elements are the records themselves or, with
-	// `array`, those of all their arrays. Default: false.
+	// Joins across the whole input, and outputs a single record. The elements are then the records
+	// themselves or, if `array` is set, the elements of all their arrays. Default: false.
 	AcrossRecords bool `protobuf:"varint,5,opt,name=across_records,json=acrossRecords,proto3" json:"across_records,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2245,12 +2267,18 @@ func (x *JoinArrayStep) GetAcrossRecords() bool {
 	return false
 }
 
-// Replaces each record with what a JSONPath matches in it. A matched array is spread, and a value
-// that is no object becomes `{"value": …}`. A record with no match, or only null, is dropped.
+// Replaces each record with what a JSONPath matches inside it. Use it to unwrap an envelope.
+//
+// Despite its name, it doesn't send records anywhere. To send them to another output, use `route`.
+// To unnest an array and keep the other fields, as SQL's `UNNEST` and pandas' `explode` do, use
+// `explode`.
 //
 //	pipeline: {steps: [redirect: body.items]}
 //	input: [{"body": {"items": [{"n": 1}, 2]}}, {"body": {}}]
 //	output: [{"n": 1}, {"value": 2}]
+//
+// If the match is an array, each element becomes a record. A value that isn't an object becomes
+// `{"value": …}`. A record is dropped if the path matches nothing, or only null.
 type RedirectStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A JSONPath, such as `body.items` or `$.orders[?@.paid == true]`. Required.
@@ -2296,20 +2324,23 @@ func (x *RedirectStep) GetTo() string {
 	return ""
 }
 
-// Keeps the first `count` records after `offset`. Earlier steps still see all their input.
+// Skips `offset` records, and keeps the next `count`.
 //
 //	pipeline:
 //	  steps:
 //	    - limit: {count: 1, by: shop}
 //	input: [{"shop": "a", "n": 1}, {"shop": "a", "n": 2}, {"shop": "b", "n": 3}]
 //	output: [{"shop": "a", "n": 1}, {"shop": "b", "n": 3}]
+//
+// Earlier steps still process all their input.
 type LimitStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// How many to keep. Required, unless there is an `offset`.
+	// How many records to keep. Required, unless `offset` is set.
 	Count *uint64 `protobuf:"varint,1,opt,name=count,proto3,oneof" json:"count,omitempty"`
-	// How many to drop first. Default: 0.
+	// How many records to skip first. Default: 0.
 	Offset uint64 `protobuf:"varint,2,opt,name=offset,proto3" json:"offset,omitempty"`
-	// Expressions: each distinct key is counted on its own. Default: one count for all records.
+	// A key, as one or more expressions. The limit then applies to each key separately. Default: one
+	// limit for all records.
 	By            []string `protobuf:"bytes,3,rep,name=by,proto3" json:"by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2366,22 +2397,25 @@ func (x *LimitStep) GetBy() []string {
 	return nil
 }
 
-// Looks each field's value up in an object in the same record, and swaps it on a hit. If that object
-// holds an object under the field's name, that one is the field's map. Numbers and booleans are
-// looked up by their text. The map stays, and a record without one passes unchanged.
+// Replaces the values of fields by looking them up in a mapping, which is an object in the same
+// record or a parameter.
 //
 //	pipeline:
 //	  steps:
 //	    - replace: {mapping: labels, fields: "status, rank"}
 //	input: [{"status": "A", "rank": 1, "labels": {"A": "Active", "1": "High"}}]
 //	output: [{"status": "Active", "rank": "High", "labels": {"A": "Active", "1": "High"}}]
+//
+// A value that isn't in the mapping stays as it is. Numbers and booleans are looked up as strings.
+// If the mapping has a nested object with the same name as a field, that object is used for that
+// field. The mapping stays in the record, and a record without a mapping is passed on unchanged.
 type ReplaceStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// An expression that gives the map, usually a path or a parameter. Required.
+	// An expression for the mapping, usually a path or a parameter. Required.
 	Mapping string `protobuf:"bytes,1,opt,name=mapping,proto3" json:"mapping,omitempty"`
-	// The fields to replace. Default: every top-level field but the one that holds the map.
+	// The fields to replace. Default: every top-level field except the one that holds the mapping.
 	Fields []string `protobuf:"bytes,2,rep,name=fields,proto3" json:"fields,omitempty"`
-	// If no name matches exactly, takes the first that differs only in case. Default: false.
+	// If there is no exact match, uses the first entry that differs only in case. Default: false.
 	IgnoreCase    bool `protobuf:"varint,3,opt,name=ignore_case,json=ignoreCase,proto3" json:"ignore_case,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2438,20 +2472,25 @@ func (x *ReplaceStep) GetIgnoreCase() bool {
 	return false
 }
 
-// Pairs the first record with a table's first row, and so on to the end of the longer side. It warns
-// if their lengths differ.
+// Merges the first record with a table's first row, the second with the second, and so on.
+//
+// This is not pandas' `stack`, and it doesn't put one set of rows under another. To turn columns
+// into rows, use `unpivot`. For SQL's `UNION ALL` or pandas' `concat`, use `append`.
 //
 //	pipeline: {steps: [stack: readings]}
 //	tables: {readings: [{"value": 10}, {"value": 20}]}
 //	input: [{"month": "Jan"}, {"month": "Feb"}]
 //	output: [{"month": "Jan", "value": 10}, {"month": "Feb", "value": 20}]
+//
+// If one side is longer, its extra records are output too, with a warning.
 type StackStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The table's name. Required.
 	Table string `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
-	// A field to hold the whole row. Default: the row's fields are added.
+	// A field in which to put the whole row. Default: the row's fields are added to the record.
 	Into string `protobuf:"bytes,2,opt,name=into,proto3" json:"into,omitempty"`
-	// What to do when both sides have a field, with different values. Default: `error`.
+	// What to do if the record and the row have the same field with different values. Default:
+	// `error`.
 	OnClash       OnClash `protobuf:"varint,3,opt,name=on_clash,json=onClash,proto3,enum=sluice.v1.OnClash" json:"on_clash,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2508,8 +2547,7 @@ func (x *StackStep) GetOnClash() OnClash {
 	return OnClash_ON_CLASH_UNSPECIFIED
 }
 
-// Writes a value from the table row that has the record's key. A blank key, a key that no row has,
-// and a row without the value are misses. Two rows with one key and different values fail the call.
+// Finds the table row that has the record's key, and copies one value from it into the record.
 //
 //	pipeline:
 //	  tables: {prices: [{sku: "0451", price: 4.5}]}
@@ -2517,24 +2555,27 @@ func (x *StackStep) GetOnClash() OnClash {
 //	    - lookup: {table: prices, key: sku, value: price, into: unit_price}
 //	input: [{"sku": "0451"}]
 //	output: [{"sku": "0451", "unit_price": 4.5}]
+//
+// The lookup *misses* if the key is blank, if no row has the key, or if the row doesn't have the
+// value. The call fails if two rows have the same key and different values.
 type LookupStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The table's name. Required.
 	Table string `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
-	// Expressions on the record. Required, unless there is an `as_of`.
+	// The record's key, as one or more expressions. Required, unless `as_of` is set.
 	Key []string `protobuf:"bytes,2,rep,name=key,proto3" json:"key,omitempty"`
-	// As many expressions on the table's row. Default: `key`.
+	// The row's key, with the same number of expressions. Default: the same as `key`.
 	TableKey []string `protobuf:"bytes,3,rep,name=table_key,json=tableKey,proto3" json:"table_key,omitempty"`
-	// An expression on the row. Default: the whole row.
+	// An expression on the row, for the value to copy. Default: the whole row.
 	Value string `protobuf:"bytes,4,opt,name=value,proto3" json:"value,omitempty"`
 	// The field to write. Required.
 	Into string `protobuf:"bytes,5,opt,name=into,proto3" json:"into,omitempty"`
-	// What a miss does, unless there is a `fallback`. Default: `error`.
+	// What to do on a miss, if there is no `fallback`. Default: `error`.
 	OnMissing OnMissing `protobuf:"varint,6,opt,name=on_missing,json=onMissing,proto3,enum=sluice.v1.OnMissing" json:"on_missing,omitempty"`
 	// The value to write on a miss. Default: none.
 	Fallback *Value `protobuf:"bytes,7,opt,name=fallback,proto3" json:"fallback,omitempty"`
-	// Takes the row that was in force at the record's time. A key's rows may then differ. Default:
-	// times play no part.
+	// Uses the row that was current at the record's time. Rows with the same key can then have
+	// different values. Default: times are ignored.
 	AsOf          *AsOf `protobuf:"bytes,8,opt,name=as_of,json=asOf,proto3" json:"as_of,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2626,9 +2667,8 @@ func (x *LookupStep) GetAsOf() *AsOf {
 	return nil
 }
 
-// Picks, of a key's rows, the one with the latest time that is not after the record's. Of rows with
-// equal times it is the later, and otherwise the table's order doesn't matter. A time is a number
-// or ISO 8601 text, which counts as its seconds since 1970. A blank time matches nothing.
+// Among the rows with the record's key, `as_of` picks the one with the latest time that isn't after
+// the record's time.
 //
 //	pipeline:
 //	  steps:
@@ -2639,11 +2679,15 @@ func (x *LookupStep) GetAsOf() *AsOf {
 //	    - {"currency": "USD", "since": "2026-03-01", "rate": 0.91}
 //	input: [{"currency": "USD", "day": "2026-03-04"}]
 //	output: [{"currency": "USD", "day": "2026-03-04", "rate": 0.91}]
+//
+// The table doesn't have to be sorted. If two rows have the same time, the later row wins. A time
+// is a number, or an ISO 8601 string, which is compared as seconds since 1970. A blank time matches
+// nothing.
 type AsOf struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// An expression on the record. Required.
+	// An expression for the record's time. Required.
 	Time string `protobuf:"bytes,1,opt,name=time,proto3" json:"time,omitempty"`
-	// An expression on the table's row. Default: `time`.
+	// An expression for the row's time. Default: the same as `time`.
 	TableTime     string `protobuf:"bytes,2,opt,name=table_time,json=tableTime,proto3" json:"table_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2693,9 +2737,7 @@ func (x *AsOf) GetTableTime() string {
 	return ""
 }
 
-// Keeps one record for each key, in the order in which the keys first appeared. A record with a
-// blank key is nobody's duplicate: it stays in its place, and a warning counts those. With
-// `keep: first`, and no `merge`, `count_into`, `audit` or `match: any`, it streams and holds only keys.
+// Removes duplicates, keeping one record for each key.
 //
 //	pipeline:
 //	  steps:
@@ -2704,32 +2746,41 @@ func (x *AsOf) GetTableTime() string {
 //	  - {"email": "Jo@example.com", "seen": "2026-01-05", "vat": "NO-17"}
 //	  - {"email": "jo@example.com", "seen": "2026-02-01", "vat": ""}
 //	output: [{"email": "jo@example.com", "seen": "2026-02-01", "vat": "NO-17"}]
+//
+// Results are in the order in which their keys first appeared. A record with a blank key is never a
+// duplicate. It keeps its place, and a warning counts such records.
+//
+// With `keep: first`, the step outputs each record at once and remembers only the keys, unless you
+// use `merge`, `count_into`, `audit` or `match: any`.
 type DedupeStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Expressions, which usually normalise. Default: the whole record.
+	// The key, as one or more expressions, such as `lower(email)`. Default: the whole record.
 	By []string `protobuf:"bytes,1,rep,name=by,proto3" json:"by,omitempty"`
-	// Which record wins. Ties go to the later one under `newest`, else to the earlier. Default: `first`.
+	// Which record to keep. In a tie, `newest` keeps the later record, and the other rules keep the
+	// earlier. Default: `first`.
 	Keep KeepRule `protobuf:"varint,2,opt,name=keep,proto3,enum=sluice.v1.KeepRule" json:"keep,omitempty"`
-	// For `newest` and `oldest`: an expression that gives a number or an ISO 8601 time, or a list of
-	// them such as `[ts, sequence]`, of which the later ones break ties. A blank time loses to any
-	// other, and an unreadable one is a record error. For `within`: seconds or an ISO 8601 time, which
-	// must not be blank.
+	// For `newest` and `oldest`, an expression that gives a number or an ISO 8601 time. It can also
+	// give a list, such as `[ts, sequence]`, whose later items break ties. A blank time loses to any
+	// other, and an invalid time is a record error. For `within`, it must give seconds or an ISO 8601
+	// time, and can't be blank.
 	Time string `protobuf:"bytes,3,opt,name=time,proto3" json:"time,omitempty"`
-	// Fills each blank or absent field of the winner from the next best record that has it filled,
-	// inside objects too. Default: false.
+	// Fills each blank or missing field of the kept record from the next best duplicate that has a
+	// value for it, in nested objects too. Default: false.
 	Merge bool `protobuf:"varint,4,opt,name=merge,proto3" json:"merge,omitempty"`
-	// How much of the key must be equal. Default: `all`.
+	// Whether all parts of the key must be equal, or just one. Default: `all`.
 	Match MatchRule `protobuf:"varint,5,opt,name=match,proto3,enum=sluice.v1.MatchRule" json:"match,omitempty"`
-	// A field for the number of records with the key. Default: none.
+	// A field for the number of records that had the key. Default: none.
 	CountInto string `protobuf:"bytes,6,opt,name=count_into,json=countInto,proto3" json:"count_into,omitempty"`
-	// An output that gets `{"key": [parts], "kept": record, "dropped": [records]}`, as they arrived,
-	// for each key that had duplicates. Default: none.
+	// A named output that gets `{"key": [parts], "kept": record, "dropped": [records]}` for each key
+	// that had duplicates. The records appear as they arrived. Default: none.
 	Audit string `protobuf:"bytes,7,opt,name=audit,proto3" json:"audit,omitempty"`
-	// A duration, such as `1h`. A duplicate's `time` must lie within this of the kept record's, and a
-	// key is forgotten once the step's clock passes that. Default: a key is kept for ever.
+	// A duration, such as `1h`. A record is a duplicate only if its `time` is within this of the kept
+	// record's. The step forgets a key once its clock has passed that. Default: keys are never
+	// forgotten.
 	Within string `protobuf:"bytes,8,opt,name=within,proto3" json:"within,omitempty"`
-	// Expressions. A record passes only if it is its key's first, or if these differ from those of the
-	// last that passed. Without `by`, all records then have one key. Default: none.
+	// One or more expressions. A record is kept if it is the first with its key, or if these values
+	// differ from the last record kept for that key. Without `by`, all records then share one key.
+	// Default: none.
 	Changes       []string `protobuf:"bytes,9,rep,name=changes,proto3" json:"changes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2828,21 +2879,23 @@ func (x *DedupeStep) GetChanges() []string {
 	return nil
 }
 
-// Gives one copy of the record for each element of an array. A record whose array is empty, null
-// or missing is dropped.
+// Outputs one copy of the record for each element of an array, like SQL's `UNNEST`.
 //
 //	pipeline:
 //	  steps:
 //	    - explode: {array: tags, into: tag}
 //	input: [{"id": 1, "tags": ["a", "b"]}, {"id": 2, "tags": []}]
 //	output: [{"id": 1, "tag": "a"}, {"id": 1, "tag": "b"}]
+//
+// A record is dropped if its array is empty, null or missing.
 type ExplodeStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The array's path. Required.
 	Array string `protobuf:"bytes,1,opt,name=array,proto3" json:"array,omitempty"`
-	// The field for the element; the array is removed. Default: where the array was.
+	// The field for the element. The array is removed. Default: the element replaces the array.
 	Into string `protobuf:"bytes,2,opt,name=into,proto3" json:"into,omitempty"`
-	// Keeps those records once, without an element. Default: false.
+	// Outputs a record whose array is empty, null or missing once, without an element, instead of
+	// dropping it. Default: false.
 	KeepEmpty     bool `protobuf:"varint,3,opt,name=keep_empty,json=keepEmpty,proto3" json:"keep_empty,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2899,25 +2952,31 @@ func (x *ExplodeStep) GetKeepEmpty() bool {
 	return false
 }
 
-// Turns parallel arrays into rows. The first row holds the first element of each array, at that
-// array's own path, and so on to the end of the longest. What is no array is skipped, with a warning.
+// Turns parallel arrays into rows.
+//
+// This is not SQL's `PIVOT` or pandas' `pivot`. To turn rows into columns, as those do, use
+// `spread`.
 //
 //	pipeline:
 //	  steps:
 //	    - pivot: {path: hourly, select_paths: "time, rain"}
 //	input: [{"hourly": {"time": ["09:00", "10:00"], "rain": [0.4]}}]
 //	output: [{"time": "09:00", "rain": 0.4}, {"time": "10:00"}]
+//
+// The first row has the first element of each array, under that array's path, and so on until the
+// longest array ends. A path whose value isn't an array is skipped, with a warning.
 type PivotStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The arrays' paths, from the parent. Required.
+	// The paths of the arrays, relative to `path`. Required.
 	SelectPaths []string `protobuf:"bytes,1,rep,name=select_paths,json=selectPaths,proto3" json:"select_paths,omitempty"`
-	// A JSONPath to the parent. The rows of several follow one another. Default: `$`.
+	// A JSONPath to the object that has the arrays. If it matches several, their rows are
+	// concatenated. Default: `$`.
 	Path string `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
-	// The field for the rows. Default: `$`, which makes them the records.
+	// The field for the rows. Default: `$`, which outputs each row as a record.
 	TargetPath string `protobuf:"bytes,3,opt,name=target_path,json=targetPath,proto3" json:"target_path,omitempty"`
-	// What becomes of a value at `target_path`. Default: `overwrite`.
+	// What to do if `target_path` already has a value. Default: `overwrite`.
 	WriteMode WriteMode `protobuf:"varint,4,opt,name=write_mode,json=writeMode,proto3,enum=sluice.v1.WriteMode" json:"write_mode,omitempty"`
-	// What is written. Default: `simple`.
+	// What to write there. Default: `simple`.
 	ValueKind     ValueKind `protobuf:"varint,5,opt,name=value_kind,json=valueKind,proto3,enum=sluice.v1.ValueKind" json:"value_kind,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2988,18 +3047,19 @@ func (x *PivotStep) GetValueKind() ValueKind {
 	return ValueKind_VALUE_KIND_UNSPECIFIED
 }
 
-// Brings nested fields to the top level, with joined names. An empty object stays as it is. Two
-// paths that give one name are a record error.
+// Moves nested fields to the top level, and joins the names in their paths.
 //
 //	pipeline: {steps: [flatten]}
 //	input: [{"to": {"city": "Lyon", "lines": ["a"]}}]
 //	output: [{"to.city": "Lyon", "to.lines": ["a"]}]
+//
+// An empty object stays as it is. It is a record error if two paths give the same name.
 type FlattenStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// What goes between names. One with a letter or digit needs this field's name, so that it isn't
-	// mistaken for a field to flatten. Default: `.`.
+	// The string to put between names. If it has a letter or digit, write it as `{separator: …}`,
+	// because the short form would look like a field to flatten. Default: `.`.
 	Separator *string `protobuf:"bytes,1,opt,name=separator,proto3,oneof" json:"separator,omitempty"`
-	// Flattens arrays too, naming elements by their number from 0. Default: false.
+	// Flattens arrays too, using each element's index, from 0, as its name. Default: false.
 	Arrays bool `protobuf:"varint,2,opt,name=arrays,proto3" json:"arrays,omitempty"`
 	// The only fields to flatten. Default: all.
 	Fields        []string `protobuf:"bytes,3,rep,name=fields,proto3" json:"fields,omitempty"`
@@ -3058,9 +3118,8 @@ func (x *FlattenStep) GetFields() []string {
 	return nil
 }
 
-// Passes every record on, and puts totals in the report, where the pipeline's `checks` can read
-// them. The totals that take numbers skip null and missing values, with a warning; text is a record
-// error.
+// Computes totals and puts them in the report, where the pipeline's `checks` can use them. The
+// records are passed on unchanged.
 //
 //	pipeline:
 //	  checks: [before == after]
@@ -3070,9 +3129,12 @@ func (x *FlattenStep) GetFields() []string {
 //	    - tally: {totals: {after: sum(total)}}
 //	input: [{"shop": "a", "total": 1.5}, {"shop": "a", "total": 2}]
 //	output: [{"shop": "a", "total": 3.5}]
+//
+// `sum` and the other numeric functions skip null and missing values here, with a warning. A string
+// in one of them is a record error.
 type TallyStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Names and their totals, as in `aggregate`. No two tallies share a name. Required.
+	// The names and their totals, as in `aggregate`. A name can't be used in two tallies. Required.
 	Totals        []*NamedExpression `protobuf:"bytes,1,rep,name=totals,proto3" json:"totals,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -3115,13 +3177,7 @@ func (x *TallyStep) GetTotals() []*NamedExpression {
 	return nil
 }
 
-// Runs steps on the objects of an array, as a small data set of their own, and puts the results in
-// its place. Any step may stand there, `sort` and `each` too. Expressions read the enclosing record
-// as `$parent`, unless a parameter has that name. A null or missing array passes unchanged.
-//
-// An error in one element is an error of the whole record, and so is an element that is no object.
-// What the steps send to named outputs counts only if the whole record succeeds. So does what they
-// give a `tally`, whose totals run over the elements of all records.
+// Runs steps on the objects in an array, and replaces the array with the results.
 //
 //	pipeline:
 //	  tables: {products: [{sku: A7, item: Dock}]}
@@ -3133,15 +3189,24 @@ func (x *TallyStep) GetTotals() []*NamedExpression {
 //	          - map: {set: {net: price * $parent.rate}}
 //	input: [{"rate": 1.1, "lines": [{"sku": "A7", "price": 3}]}]
 //	output: [{"rate": 1.1, "lines": [{"sku": "A7", "price": 3, "item": "Dock", "net": 3.3}]}]
+//
+// Each array is treated as a small data set, so you can use any step, including `sort` and another
+// `each`. Expressions can read the enclosing record as `$parent`, unless a parameter has that name.
+// A record whose array is null or missing is passed on unchanged.
+//
+// If one element has an error or isn't an object, the whole record has a record error. Its elements
+// then aren't sent to named outputs or counted in a `tally`. A `tally` inside `each` covers the
+// elements of all records.
 type EachStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The array's path. Required.
 	Array string `protobuf:"bytes,1,opt,name=array,proto3" json:"array,omitempty"`
-	// What its elements go through. Required, unless there is an `index`.
+	// The steps to run on the elements. Required, unless `index` is set.
 	Steps []*Step `protobuf:"bytes,2,rep,name=steps,proto3" json:"steps,omitempty"`
-	// The field for the results; the array stays. Default: where the array was.
+	// A field for the results, so that the original array is kept. Default: the results replace the
+	// array.
 	Into string `protobuf:"bytes,3,opt,name=into,proto3" json:"into,omitempty"`
-	// A field for each element's number from 0, which is set before the steps. Default: none.
+	// A field that is set to each element's index, from 0, before the steps run. Default: none.
 	Index         string `protobuf:"bytes,4,opt,name=index,proto3" json:"index,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -3205,8 +3270,7 @@ func (x *EachStep) GetIndex() string {
 	return ""
 }
 
-// Makes each record exactly this shape. Each leaf is an expression on the record as it came in, and
-// a missing one is left out. `select: id, name` keeps those fields.
+// Builds a new record that has exactly the fields that you list.
 //
 //	pipeline:
 //	  steps:
@@ -3216,9 +3280,12 @@ func (x *EachStep) GetIndex() string {
 //	        ship_to: {city: address.city, zip: address.zip}
 //	input: [{"id": 7, "address": {"city": "Lyon"}, "note": "ring twice"}]
 //	output: [{"ref": 7, "kind": "order", "ship_to": {"city": "Lyon"}}]
+//
+// Each value is an expression on the original record, so a constant string needs two sets of
+// quotes. A field whose value is missing is left out. `select: id, name` just keeps those fields.
 type SelectStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The shape. A pipeline file has it straight after `select`. Required.
+	// The fields of the new record. In a pipeline file, write them directly after `select`. Required.
 	Fields        []*NamedShape `protobuf:"bytes,1,rep,name=fields,proto3" json:"fields,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -3261,8 +3328,7 @@ func (x *SelectStep) GetFields() []*NamedShape {
 	return nil
 }
 
-// Passes on the records for which every condition is true. Any other is a record error that lists
-// all the conditions that aren't true or can't be computed. Its reject has them as `reasons`.
+// Passes on the records for which every condition is true. Any other record is a record error.
 //
 //	pipeline:
 //	  on_error: reject
@@ -3273,10 +3339,13 @@ func (x *SelectStep) GetFields() []*NamedShape {
 //	input: [{"qty": 2, "sku": "A7"}, {"qty": 0}]
 //	output: [{"qty": 2, "sku": "A7"}]
 //	outputs: {rejects: [{"position": 2, "reasons": ["qty is positive", "has a sku"]}]}
+//
+// The error lists every condition that isn't true or can't be evaluated. In `rejects`, that list is
+// `reasons`.
 type ValidateStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Names and their conditions. One without a name is called by its text. A pipeline file has them
-	// straight after `validate`. Required.
+	// The conditions and their names. A condition without a name is reported by its source text. In a
+	// pipeline file, write them directly after `validate`. Required.
 	Conditions    []*NamedExpression `protobuf:"bytes,1,rep,name=conditions,proto3" json:"conditions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -3319,7 +3388,8 @@ func (x *ValidateStep) GetConditions() []*NamedExpression {
 	return nil
 }
 
-// Sends each record to the first named output whose condition holds. The other records go on.
+// Sends each record to the first named output whose condition is true. The other records continue
+// to the next step.
 //
 //	pipeline:
 //	  steps:
@@ -3329,7 +3399,8 @@ func (x *ValidateStep) GetConditions() []*NamedExpression {
 //	outputs: {refunds: [{"total": -5}], review: [{"total": 25000}]}
 type RouteStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Outputs and their conditions. A pipeline file has them straight after `route`. Required.
+	// The named outputs and their conditions. In a pipeline file, write them directly after `route`.
+	// Required.
 	Outputs       []*NamedExpression `protobuf:"bytes,1,rep,name=outputs,proto3" json:"outputs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -3372,20 +3443,22 @@ func (x *RouteStep) GetOutputs() []*NamedExpression {
 	return nil
 }
 
-// Replaces each value that a JSONPath matches by what a lambda gives for it. Of two matches inside
-// each other, the inner is replaced first. A missing result removes a field.
+// Calls a lambda on each value that a JSONPath matches, and replaces the value with the result.
 //
 //	pipeline:
 //	  steps:
 //	    - rewrite: {path: $..email, with: e => lower(e)}
 //	input: [{"email": "Jo@X.org", "cc": [{"email": "AL@X.org"}]}]
 //	output: [{"email": "jo@x.org", "cc": [{"email": "al@x.org"}]}]
+//
+// If one match is inside another, the inner one is replaced first. If the result is missing, the
+// field is removed.
 type RewriteStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// One JSONPath or more, such as `items[*].email` or `$..email`. Required.
+	// One or more JSONPaths, such as `items[*].email` or `$..email`. Required.
 	Path []string `protobuf:"bytes,1,rep,name=path,proto3" json:"path,omitempty"`
-	// A lambda of the value and, if it likes, its name or index. It also sees the fields of the
-	// record as it came in. Required.
+	// A lambda that takes the value and, optionally, its name or index. It can also read the fields
+	// of the original record. Required.
 	With          string `protobuf:"bytes,2,opt,name=with,proto3" json:"with,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -3435,7 +3508,7 @@ func (x *RewriteStep) GetWith() string {
 	return ""
 }
 
-// Passes every record on, and after them the rows of a table.
+// Passes every record on, and then outputs the rows of a table, like SQL's `UNION ALL`.
 //
 //	pipeline: {steps: [append: archive]}
 //	tables: {archive: [{"id": 1}]}
@@ -3486,7 +3559,8 @@ func (x *AppendStep) GetTable() string {
 	return ""
 }
 
-// Keeps the records for which a JavaScript function is truthy. It never changes a record.
+// Keeps the records for which a JavaScript function returns a truthy value. It never changes a
+// record.
 //
 //	pipeline:
 //	  steps:
@@ -3495,7 +3569,8 @@ func (x *AppendStep) GetTable() string {
 //	output: [{"tags": ["new"]}]
 type FilterJsStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// One expression whose value is a function of the record and its number from 0. Required.
+	// A JavaScript expression that evaluates to a function. The function gets the record and its
+	// index, from 0. Required.
 	Code          string `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -3547,7 +3622,7 @@ func (x *FilterJsStep) GetCode() string {
 //	output: [{"id": 9007199254740993, "price": 1.50, "next": 9007199254740994}]
 type ForeachJsStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// As in `filter_js`. Required.
+	// The function, as in `filter_js`. Required.
 	Code          string `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -3590,16 +3665,8 @@ func (x *ForeachJsStep) GetCode() string {
 	return ""
 }
 
-// Passes every record on in order, with totals over the records that share its `by`. Outside the
-// totals, an expression reads the record itself.
-//
-// Beside the totals of `aggregate`, `previous(x, n)` is `x` of the key's record `n` before this one,
-// or null, and `next(x, n)` of that `n` after it. `n` defaults to 1. `rank(x)` is 1 plus the number
-// of the key's records before this one's run of equal `x`, so `sort` by `x` first. These three don't
-// heed `last`.
-//
-// A record counts in no total if an input to one is at fault. It still counts if only the rest of
-// an expression fails.
+// Adds totals to each record, computed over the records that have the same key, like SQL's window
+// functions. The records keep their order.
 //
 //	pipeline:
 //	  steps:
@@ -3610,18 +3677,31 @@ func (x *ForeachJsStep) GetCode() string {
 //	  - {"account": 1, "amount": 0.1, "balance": 0.1, "before": null, "share": 0.1}
 //	  - {"account": 2, "amount": 0.7, "balance": 0.7, "before": null, "share": 0.7}
 //	  - {"account": 1, "amount": 0.2, "balance": 0.3, "before": 0.1, "share": 0.2}
+//
+// Outside an aggregate function, an expression reads the current record. You can use the functions
+// of `aggregate`, and three more, which ignore the option `last`:
+//
+//   - `previous(x, n)` is `x` from `n` records earlier with the same key, or null. `n` defaults to 1.
+//   - `next(x, n)` is `x` from `n` records later.
+//   - `rank(x)` is like SQL's `rank()`, if you `sort` by `x` first. It is 1 plus the number of
+//     records with the key that came before the current run of equal `x`.
+//
+// If the argument of an aggregate function fails for a record, that record is left out of every
+// total. If only the rest of an expression fails, the record still counts in the totals.
 type AnnotateStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Fields and their expressions. Outside its totals each sees the fields before it, and inside
-	// them the records as they came in. Required.
+	// The fields to set, each with an expression. An expression can use the fields set before it,
+	// except inside an aggregate function, which sees the original records. Required.
 	Set []*NamedExpression `protobuf:"bytes,1,rep,name=set,proto3" json:"set,omitempty"`
-	// The keys, as in `group`, though they need no names. Default: all records have one key.
+	// The keys, like SQL's `PARTITION BY`. They are written as in `group`, but need no names.
+	// Default: all records share one key.
 	By []*NamedExpression `protobuf:"bytes,2,rep,name=by,proto3" json:"by,omitempty"`
 	// Which of the key's records a total covers. Default: `all`.
 	Over Over `protobuf:"varint,3,opt,name=over,proto3,enum=sluice.v1.Over" json:"over,omitempty"`
-	// With `so_far`, it covers only so many of them, this one included. Default: all.
+	// With `over: so_far`, makes a moving total over this many records, including the current one.
+	// Default: all records so far.
 	Last *uint64 `protobuf:"varint,4,opt,name=last,proto3,oneof" json:"last,omitempty"`
-	// As in `aggregate`. Default: false.
+	// Skips null and missing values, as in `aggregate`. Default: false.
 	SkipMissing   bool `protobuf:"varint,5,opt,name=skip_missing,json=skipMissing,proto3" json:"skip_missing,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -3692,12 +3772,8 @@ func (x *AnnotateStep) GetSkipMissing() bool {
 	return false
 }
 
-// Compares the input with an earlier table, by key. It gives the added and changed records in their
-// order, and then the removed rows in theirs. Equal records count as filtered.
-//
-// Values are compared as by `==`, but a field that only one side has is a change even if it is null.
-// `fields` has the paths that differ; it goes into objects, but not into arrays. A blank or repeated
-// key is a record error, and in the table it fails the call.
+// Compares the input with an earlier version in a table, and outputs what was added, changed or
+// removed.
 //
 //	pipeline:
 //	  steps:
@@ -3708,14 +3784,22 @@ func (x *AnnotateStep) GetSkipMissing() bool {
 //	  - {"change": "changed", "fields": ["to.zip"], "before": {"id": 2, "to": {"zip": "0451"}}, "after": {"id": 2, "to": {"zip": "0452"}}}
 //	  - {"change": "added", "after": {"id": 4}}
 //	  - {"change": "removed", "before": {"id": 3}}
+//
+// Added and changed records come first, in the input's order. Removed rows follow, in the table's
+// order. The ledger counts unchanged records as filtered.
+//
+// Values are compared as with `==`, except that a field that only one side has is a change even if
+// it is null. `fields` lists the paths that differ. It looks inside objects, but reports an array
+// as a whole. A blank or duplicate key is a record error in the input, and fails the call in the
+// table.
 type DiffStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The table's name. Required.
 	Table string `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
-	// Expressions, on both the record and the row. Required.
+	// The key, as one or more expressions that apply to both the record and the row. Required.
 	Key []string `protobuf:"bytes,2,rep,name=key,proto3" json:"key,omitempty"`
-	// Fields that may differ. Where a name meets an array, it is ignored in each element. Default:
-	// none.
+	// The fields to leave out of the comparison. If a path goes through an array, the field is
+	// ignored in each element. Default: none.
 	Ignore        []string `protobuf:"bytes,3,rep,name=ignore,proto3" json:"ignore,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -3772,8 +3856,8 @@ func (x *DiffStep) GetIgnore() []string {
 	return nil
 }
 
-// Long to wide: gives one record for each `by`, with a field for each `name`. Every record has every
-// name, in the order of their first appearance. More names than `--max-spread-names` fail the call.
+// Turns rows into columns, like SQL's `PIVOT` or pandas' `pivot_table`. It outputs one record for
+// each `by` key, with a field for each distinct `name`.
 //
 //	pipeline:
 //	  steps:
@@ -3783,19 +3867,22 @@ func (x *DiffStep) GetIgnore() []string {
 //	  - {"shop": "b", "month": "Feb", "total": 5}
 //	  - {"shop": "a", "month": "Jan", "total": 2.2}
 //	output: [{"shop": "a", "Jan": 3.3, "Feb": 0}, {"shop": "b", "Jan": 0, "Feb": 5}]
+//
+// Every result has all the fields, in the order in which their names first appeared. The call fails
+// if there are more than `--max-spread-names`.
 type SpreadStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// An expression that gives a field's name: text, a number or a boolean. Anything else is a record
-	// error, and so is a name that `by` has taken. Required.
+	// An expression for the field's name, which must give a string, a number or a boolean. Any other
+	// value is a record error, and so is a name that is already used in `by`. Required.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// A total, as in `aggregate`. Or else an expression on the record, and then a second record for
-	// one field is a record error. Required.
+	// The field's value, as a total like those in `aggregate`. It can also be a plain expression on
+	// the record, but then a second record for the same field is a record error. Required.
 	Value string `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
-	// The keys, as in `group`. Default: one record, unless there is no input.
+	// The keys, as in `group`. Default: there is one result, or none if there is no input.
 	By []*NamedExpression `protobuf:"bytes,3,rep,name=by,proto3" json:"by,omitempty"`
-	// The value of a field that had no input. Default: null.
+	// The value for a field that had no records. Default: null.
 	Fill *Value `protobuf:"bytes,4,opt,name=fill,proto3" json:"fill,omitempty"`
-	// As in `aggregate`. Default: false.
+	// Skips null and missing values, as in `aggregate`. Default: false.
 	SkipMissing   bool `protobuf:"varint,5,opt,name=skip_missing,json=skipMissing,proto3" json:"skip_missing,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -3866,23 +3953,25 @@ func (x *SpreadStep) GetSkipMissing() bool {
 	return false
 }
 
-// Wide to long: gives a record for each of some top-level fields. It has the other fields, and then
-// that one's name and value. A record with none of them is dropped.
+// Turns columns into rows, like SQL's `UNPIVOT` or pandas' `melt`.
 //
 //	pipeline:
 //	  steps:
 //	    - unpivot: {keep: shop, name_into: month}
 //	input: [{"shop": "a", "Jan": 3.3, "Feb": null}]
 //	output: [{"shop": "a", "month": "Jan", "value": 3.3}, {"shop": "a", "month": "Feb", "value": null}]
+//
+// Each chosen top-level field becomes a record, which has the fields that weren't chosen, and then
+// that field's name and value. A record that has none of the chosen fields is dropped.
 type UnpivotStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The fields that become records, in this order. Default: all but those in `keep`.
+	// The fields to turn into records, in this order. Default: all except those in `keep`.
 	Fields []string `protobuf:"bytes,1,rep,name=fields,proto3" json:"fields,omitempty"`
-	// In place of `fields`, those that don't. Default: none.
+	// The fields not to turn into records. Use it instead of `fields`. Default: none.
 	Keep []string `protobuf:"bytes,2,rep,name=keep,proto3" json:"keep,omitempty"`
-	// The field for the name. It is a record error if one of the others is there. Default: `name`.
+	// The field for the name. It is a record error if a kept field has that name. Default: `name`.
 	NameInto string `protobuf:"bytes,3,opt,name=name_into,json=nameInto,proto3" json:"name_into,omitempty"`
-	// The same for the value. Default: `value`.
+	// The field for the value. It is a record error if a kept field has that name. Default: `value`.
 	ValueInto     string `protobuf:"bytes,4,opt,name=value_into,json=valueInto,proto3" json:"value_into,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -182,36 +182,37 @@ FunctionFamily CodeFunctions() {
       "Digests and encodings",
       {
           {"sha256(s: text)",
-           "The SHA-256 of the text's UTF-8, as lower-case hex. Anyone can hash a guess, so hide "
-           "personal data with `hmac_sha256`.",
+           "The SHA-256 of the string's UTF-8 bytes, in lower-case hex. Anyone can hash a guess "
+           "and compare, so use `hmac_sha256` to hide personal data.",
            {{R"(substring(sha256("abc"), 0, 8))", R"("ba7816bf")"}},
            Sha256},
           {.signature = "hmac_sha256(s: text, key: text)",
-           .description = "Its HMAC, likewise. Pass the key as a parameter, which then stays "
-                          "[secret](pipelines.md#parameters).",
+           .description = "The HMAC-SHA-256 of the string, in lower-case hex. Pass the key as a "
+                          "parameter, and Sluice keeps it [secret](pipelines.md#parameters).",
            .examples = {{R"(substring(hmac_sha256("what do ya want for nothing?", "Jefe"), 0, 8))",
                          R"("5bdcc146")"}},
            .run = HmacSha256,
            .takes_secret = true},
           {"md5(s: text)",
-           "Its MD5, likewise.",
+           "The MD5 of the string, in lower-case hex.",
            {{R"(md5("abc"))", R"("900150983cd24fb0d6963f7d28e17f72")"}},
            Md5},
           {"to_base64(s: text)",
-           "The text's UTF-8 as Base64, with padding.",
+           "The string's UTF-8 bytes as Base64, with padding.",
            {{R"(to_base64("né"))", R"("bsOp")"}},
            ToBase64},
           {"from_base64(s: text)",
-           "The text that Base64 spells, in either alphabet, with or without padding. Bytes that "
-           "are not UTF-8 are a record error.",
+           "Decodes standard or URL-safe Base64, with or without padding. It is a record error if "
+           "the result isn't UTF-8.",
            {{R"(from_base64("aGk"))", R"("hi")"}},
            FromBase64},
           {"url_encode(s: text)",
-           "`s` with all but ASCII letters, digits and `-._~` as `%` escapes.",
+           "Percent-encodes everything in `s` except ASCII letters, digits and `-._~`.",
            {{R"(url_encode("a b&é"))", R"("a%20b%26%C3%A9")"}},
            UrlEncode},
           {"url_decode(s: text)",
-           "`s` with its `%` escapes read. A `+` stays, so for a form, `replace` it first.",
+           "Decodes the `%` escapes in `s`. It leaves `+` alone, so for form data, `replace` that "
+           "with a space first.",
            {{R"(url_decode("a%20b+%C3%A9"))", R"("a b+é")"}},
            UrlDecode},
       }};

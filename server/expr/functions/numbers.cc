@@ -104,48 +104,46 @@ Value Abs(Call& call) {
 }  // namespace
 
 FunctionFamily NumberFunctions() {
-  return {
-      "Numbers",
-      {
-          {"number(x: text|number, locale?: text)",
-           "The number that the text spells, as in JSON or else as `locale` writes it. Anything "
-           "else, such as `\"\"` or a misplaced separator, is a record error.",
-           {{R"(number(" 007.50"))", "7.5"}, {R"(number("1.234,5", "de"))", "1234.5"}},
-           ToNumber,
-           {nullptr, LoadStyle}},
-          {.signature = "format_number(x: number, places: integer, locale?: text)",
-           .description =
-               "`x` as text with exactly `places` after the point, rounded as by `round`. It has "
-               "groups only if there is a `locale`.",
-           .examples = {{"format_number(12.3, 2)", R"("12.30")"},
-                        {R"(format_number(1234.5, 2, "de"))", R"("1.234,50")"}},
-           .run = FormatInStyle,
-           .preparers = {nullptr, nullptr, LoadStyle},
-           .takes_binary = true},
-          {.signature = "round(x: number, places?: integer)",
-           .description =
-               "`x` rounded to `places` after the point (default 0), half away from zero.",
-           .examples = {{"round(1.005, 2)", "1.01"},
-                        {"round(-2.5)", "-3"},
-                        {"round(1250, -2)", "1300"}},
-           .run = Round<Rounding::kHalfAwayFromZero>,
-           .takes_binary = true},
-          {.signature = "floor(x: number)",
-           .description = "The largest whole number not above `x`.",
-           .examples = {{"floor(-1.2)", "-2"}},
-           .run = Round<Rounding::kFloor>,
-           .takes_binary = true},
-          {.signature = "ceil(x: number)",
-           .description = "The smallest whole number not below `x`.",
-           .examples = {{"ceil(1.2)", "2"}},
-           .run = Round<Rounding::kCeiling>,
-           .takes_binary = true},
-          {.signature = "abs(x: number)",
-           .description = "`x` without its sign.",
-           .examples = {{"abs(-0.5)", "0.5"}},
-           .run = Abs,
-           .takes_binary = true},
-      }};
+  return {"Numbers",
+          {
+              {"number(x: text|number, locale?: text)",
+               "Parses a string as a number, in JSON's format or in that of `locale`. Anything "
+               "else, such as `\"\"` or a misplaced separator, is a record error.",
+               {{R"(number(" 007.50"))", "7.5"}, {R"(number("1.234,5", "de"))", "1234.5"}},
+               ToNumber,
+               {nullptr, LoadStyle}},
+              {.signature = "format_number(x: number, places: integer, locale?: text)",
+               .description = "`x` as a string with exactly `places` decimals, rounded like "
+                              "`round`. It has thousands separators only if you give a `locale`.",
+               .examples = {{"format_number(12.3, 2)", R"("12.30")"},
+                            {R"(format_number(1234.5, 2, "de"))", R"("1.234,50")"}},
+               .run = FormatInStyle,
+               .preparers = {nullptr, nullptr, LoadStyle},
+               .takes_binary = true},
+              {.signature = "round(x: number, places?: integer)",
+               .description =
+                   "`x` rounded to `places` decimals (by default 0), with halves away from zero.",
+               .examples = {{"round(1.005, 2)", "1.01"},
+                            {"round(-2.5)", "-3"},
+                            {"round(1250, -2)", "1300"}},
+               .run = Round<Rounding::kHalfAwayFromZero>,
+               .takes_binary = true},
+              {.signature = "floor(x: number)",
+               .description = "The largest whole number not above `x`.",
+               .examples = {{"floor(-1.2)", "-2"}},
+               .run = Round<Rounding::kFloor>,
+               .takes_binary = true},
+              {.signature = "ceil(x: number)",
+               .description = "The smallest whole number not below `x`.",
+               .examples = {{"ceil(1.2)", "2"}},
+               .run = Round<Rounding::kCeiling>,
+               .takes_binary = true},
+              {.signature = "abs(x: number)",
+               .description = "The absolute value of `x`.",
+               .examples = {{"abs(-0.5)", "0.5"}},
+               .run = Abs,
+               .takes_binary = true},
+          }};
 }
 
 }  // namespace sluice

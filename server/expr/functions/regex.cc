@@ -233,8 +233,8 @@ FunctionFamily RegexFunctions() {
            .takes_patterns = true},
           {.signature = "extract(s: text, pattern: text, group?: integer)",
            .description =
-               "A group of the first match, or null. The default is the first group, or the whole "
-               "match (group 0) if the pattern has none.",
+               "The text of a capture group in the first match, or null. By default that is group "
+               "1, or the whole match (group 0) if the pattern has no groups.",
            .examples = {{R"x(extract("order 42", "order ([0-9]+)"))x", R"("42")"}},
            .run = Extract,
            .preparers = {nullptr, CompileRegex},

@@ -101,43 +101,42 @@ Value FormatTime(Call& call) {
 }  // namespace
 
 FunctionFamily TimeFunctions() {
-  return {
-      "Time",
-      {
-          {"time(s: text, format?: text, zone?: text)",
-           "Seconds since 1970, with their fraction. Without a "
-           "[`format`](expressions.md#time-formats) it reads ISO 8601, "
-           "from a date alone to one with an offset. `zone`, an IANA name, applies where the text "
-           "has no offset; the default is UTC.",
-           {{R"(time("1970-01-01T05:30:01.5+05:30"))", "1.5"},
-            {R"(time("02/01/1970", "%d/%m/%Y", "Europe/Oslo"))", "82800"}},
-           Time,
-           {nullptr, CompileFormat<TimeReader>, LoadZone}},
-          {"format_time(seconds: number, format?: text, zone?: text)",
-           "The time as text, by a [`format`](expressions.md#time-formats) or as ISO 8601.",
-           {{"format_time(1.5)", R"("1970-01-01T00:00:01.5Z")"},
-            {R"(format_time(0, "%H:%M", "Asia/Kolkata"))", R"("05:30")"}},
-           FormatTime,
-           {nullptr, CompileFormat<TimeWriter>, LoadZone}},
-          {.signature = "time_floor(seconds: number, unit: text, zone?: text)",
-           .description =
-               "The start of the `second`, `minute`, `hour`, `day`, `week` (from Monday), "
-               "`month`, `quarter` or `year` that the time lies in.",
-           .examples = {{R"(format_time(time_floor(time("2026-03-29"), "month")))",
-                         R"("2026-03-01T00:00:00Z")"}},
-           .run = TimeFloor,
-           .preparers = {nullptr, LoadUnit, LoadZone},
-           .takes_binary = true},
-          {.signature = "time_add(seconds: number, count: integer, unit: text, zone?: text)",
-           .description =
-               "The time `count` of those units later. Days and longer units keep the "
-               "time of day in `zone`, and a month that is too short gives its last day.",
-           .examples = {{R"(format_time(time_add(time("2026-01-31"), 1, "month"), "%F"))",
-                         R"("2026-02-28")"}},
-           .run = TimeAdd,
-           .preparers = {nullptr, nullptr, LoadUnit, LoadZone},
-           .takes_binary = true},
-      }};
+  return {"Time",
+          {
+              {"time(s: text, format?: text, zone?: text)",
+               "Parses a time into seconds since 1970, including any fraction. Without a "
+               "[`format`](expressions.md#time-formats), it accepts ISO 8601, from a plain date to "
+               "a full time with an offset. `zone` is an IANA name, used if the string has no "
+               "offset. It defaults to UTC.",
+               {{R"(time("1970-01-01T05:30:01.5+05:30"))", "1.5"},
+                {R"(time("02/01/1970", "%d/%m/%Y", "Europe/Oslo"))", "82800"}},
+               Time,
+               {nullptr, CompileFormat<TimeReader>, LoadZone}},
+              {"format_time(seconds: number, format?: text, zone?: text)",
+               "The time as a string, in the given [`format`](expressions.md#time-formats) or in "
+               "ISO 8601.",
+               {{"format_time(1.5)", R"("1970-01-01T00:00:01.5Z")"},
+                {R"(format_time(0, "%H:%M", "Asia/Kolkata"))", R"("05:30")"}},
+               FormatTime,
+               {nullptr, CompileFormat<TimeWriter>, LoadZone}},
+              {.signature = "time_floor(seconds: number, unit: text, zone?: text)",
+               .description = "Rounds the time down to the start of its `second`, `minute`, "
+                              "`hour`, `day`, `week` (from Monday), `month`, `quarter` or `year`.",
+               .examples = {{R"(format_time(time_floor(time("2026-03-29"), "month")))",
+                             R"("2026-03-01T00:00:00Z")"}},
+               .run = TimeFloor,
+               .preparers = {nullptr, LoadUnit, LoadZone},
+               .takes_binary = true},
+              {.signature = "time_add(seconds: number, count: integer, unit: text, zone?: text)",
+               .description = "Adds `count` units to the time, with the same units as "
+                              "`time_floor`. Days and longer units keep the time of day in `zone`. "
+                              "If the resulting month is too short, the result is its last day.",
+               .examples = {{R"(format_time(time_add(time("2026-01-31"), 1, "month"), "%F"))",
+                             R"("2026-02-28")"}},
+               .run = TimeAdd,
+               .preparers = {nullptr, nullptr, LoadUnit, LoadZone},
+               .takes_binary = true},
+          }};
 }
 
 }  // namespace sluice
