@@ -43,6 +43,8 @@ type Error struct {
 	Position int64
 	// Line and Column are a place in the pipeline or in JSON or CSV text, from 1, or else 0.
 	Line, Column int
+	// Logs has the last lines that the data set's scripts logged, oldest first.
+	Logs []*sluicev1.LogLine
 
 	kind   error
 	status *status.Status
@@ -83,6 +85,7 @@ func fromGRPC(err error) *Error {
 		if problem, ok := detail.(*sluicev1.Problem); ok {
 			e.Step, e.Position = problem.GetStep(), int64(problem.GetPosition())
 			e.Line, e.Column = int(problem.GetLine()), int(problem.GetColumn())
+			e.Logs = problem.GetLogs()
 			if kind, ok := kindsByProblem[problem.GetKind()]; ok {
 				e.kind = kind
 			}

@@ -8,6 +8,7 @@
 #include "base/utf8.h"
 #include "base/wording.h"
 #include "cli/files.h"
+#include "cli/ledger.h"
 #include "pipeline/source.h"
 
 namespace sluice {
@@ -76,6 +77,7 @@ int Conclude(const absl::Status& status) {
   const ProblemKind kind = remote ? static_cast<ProblemKind>(remote->kind()) : local.kind;
   const bool starts_with_place =
       kind == ProblemKind::kPipeline && (remote ? remote->line() : local.line) > 0;
+  if (remote) std::cerr << FormatLastLines(*remote);
   std::cerr << (starts_with_place ? "" : "sluice: ")
             << (status.code() == absl::StatusCode::kUnavailable && !remote ? "unavailable: " : "")
             << status.message() << "\n";

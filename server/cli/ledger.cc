@@ -35,6 +35,15 @@ std::vector<Cell> RowOf(const v1::StepReport& step) {
   return row;
 }
 
+std::string FormatLogs(const google::protobuf::RepeatedPtrField<v1::LogLine>& lines) {
+  std::string text;
+  for (const v1::LogLine& line : lines) {
+    absl::StrAppend(&text, "log: ", Printable(line.step()), ", position ", line.position(), ": ",
+                    Printable(line.text()), "\n");
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string FormatLedger(const v1::Report& report) {
@@ -70,11 +79,7 @@ std::string FormatTrace(const v1::Report& report) {
 }
 
 std::string FormatWarnings(const v1::Report& report) {
-  std::string text;
-  for (const v1::LogLine& line : report.logs()) {
-    absl::StrAppend(&text, "log: ", Printable(line.step()), ", position ", line.position(), ": ",
-                    Printable(line.text()), "\n");
-  }
+  std::string text = FormatLogs(report.logs());
   for (const v1::Warning& warning : report.warnings()) {
     absl::StrAppend(&text, "warning: ", Printable(warning.step()),
                     warning.step().empty() ? "" : ": ", Printable(warning.message()));
@@ -89,6 +94,17 @@ std::string FormatWarnings(const v1::Report& report) {
     absl::StrAppend(&text, "warning: ", Counted(report.rejected(), "record"),
                     " went to `rejects`\n");
   return text;
+}
+
+std::string FormatLastLines(const v1::Problem& problem) {
+  std::string text;
+  absl::string_view step;
+  for (const v1::TraceLine& line : problem.trace()) {
+    if (line.step() != step) absl::StrAppend(&text, "after ", Printable(line.step()), ":\n");
+    step = line.step();
+    absl::StrAppend(&text, "  ", Printable(line.json()), "\n");
+  }
+  return text + FormatLogs(problem.logs());
 }
 
 }  // namespace sluice

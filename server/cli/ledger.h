@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "sluice/v1/problem.pb.h"
 #include "sluice/v1/report.pb.h"
 
 namespace sluice {
@@ -15,5 +16,8 @@ std::string FormatTrace(const v1::Report& report);
 
 // What scripts logged, the warnings and the count of rejects, a line each.
 std::string FormatWarnings(const v1::Report& report);
+
+// What a failed call had traced and logged.
+std::string FormatLastLines(const v1::Problem& problem);
 
 }  // namespace sluice

@@ -40,7 +40,7 @@ absl::StatusOr<StreamCall::Pause> StreamCall::Resume() {
   // So that what comes before a failure doesn't depend on how the results were batched.
   if (ProblemOf(failure).kind != ProblemKind::kNone) session_->SendAll().IgnoreError();
   cancellation_.Cancel();
-  return failure;
+  return session_->WithTraceAndLogs(failure);
 }
 
 // Reads ahead while there is little to do, but never waits for input with a result in hand.
@@ -126,9 +126,9 @@ absl::StatusOr<WithBatches<v1::TransformResponse>> Transform(
   });
   absl::StatusOr<v1::Report> report = RunWhole(session, std::move(request));
   if (!report.ok()) {
-    absl::Status failure = session.Earliest(report.status());
+    const absl::Status failure = session.Earliest(report.status());
     cancellation.Cancel();
-    return failure;
+    return session.WithTraceAndLogs(failure);
   }
   *response.message.mutable_report() = *std::move(report);
   return response;

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "engine/failure_notes.h"
+#include "engine/last_lines.h"
 
 namespace sluice {
 
@@ -38,6 +39,8 @@ std::vector<std::unique_ptr<Operator>> Execution::NewOperators() {
                         wanted,
                         context_.records_before + past_.steps[operators.size()].in,
                         Scheduler::LanesFor(resources.parallel)};
+    context.log_tail = &context_.log_tail;
+    context.label = step.label;
     std::unique_ptr<NestedSteps>& inner = inner_steps_.emplace_back();
     if (!step.inner.empty())
       inner = std::make_unique<NestedSteps>(step.inner, context, context_.trace);
@@ -137,6 +140,12 @@ Counts Execution::Count() {
   counts.observations.Conclude();
   secrets_.Hide(counts);
   return counts;
+}
+
+void Execution::AddTraceTo(v1::Problem& lines) {
+  if (context_.trace == 0) return;
+  const uint64_t last_morsel = scheduler_.Halt();
+  AddTraceLines(context_.steps, Count().steps, last_morsel, lines);
 }
 
 absl::Status Explain(const absl::Status& status, const Plan& plan) {

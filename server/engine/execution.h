@@ -19,11 +19,12 @@
 #include "engine/scheduler.h"
 #include "engine/secrets.h"
 #include "script/pool.h"
+#include "sluice/v1/problem.pb.h"
 
 namespace sluice {
 
 // One input going through one list of steps: the main input, or a table that is being derived.
-// Used by one thread at a time. After a failure it can only be destroyed.
+// Used by one thread at a time. After a failure it can only be asked for its trace, and destroyed.
 //
 // A failure has its step's label and its position in its Problem. Explain() adds them to its
 // message.
@@ -39,6 +40,7 @@ class Execution {
     script::Pool& scripts;
     const Tables& tables;
     Findings& findings;
+    LogTail& log_tail;
     // How many of each step's results to keep.
     size_t trace = 0;
     // As in StepContext.
@@ -77,6 +79,9 @@ class Execution {
 
   // Ends the input.
   absl::StatusOr<Counts> Finish();
+
+  // After a failure: stops, and adds what the steps have traced.
+  void AddTraceTo(v1::Problem& lines);
 
  private:
   // The table whose rows a step keeps track of, and its digest once that has been needed.

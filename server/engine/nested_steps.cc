@@ -322,6 +322,8 @@ StepContext NestedSteps::ContextOf(size_t step, Findings& findings, size_t lanes
                       steps_[step].later_reads, UINT64_MAX,      0,        lanes};
   context.resources.budget = shared_[step].budget;
   context.resources.parallel = {};
+  context.log_tail = context_.log_tail;
+  context.label = steps_[step].label;
   // An error names the enclosing record already.
   context.locator.translate = [](int64_t /*position*/) { return 0; };
   return context;

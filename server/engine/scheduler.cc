@@ -60,12 +60,15 @@ Scheduler::Scheduler(const LaneContext& context, const Parallel& parallel, Outle
   BeginStageAt(0);
 }
 
-Scheduler::~Scheduler() {
+Scheduler::~Scheduler() { Halt(); }
+
+uint64_t Scheduler::Halt() {
   Lock lock(shared_->mutex);
   is_closing_ = true;
   changed_.notify_all();
   changed_.wait(lock, [this] { return running_ == 0; });
   shared_->scheduler = nullptr;
+  return morsels_.empty() ? last_morsel_ : morsels_.front()->number;
 }
 
 void Scheduler::BeginStageAt(size_t step) {

@@ -53,7 +53,11 @@ class Scheduler {
   // buffered.
   absl::Status FlushAfter(size_t step);
 
-  // The rest is for when nothing is queued.
+  // Ends all work, and waits for the helpers that are running. It returns the number of the first
+  // morsel that was not committed; what later ones did doesn't count.
+  uint64_t Halt();
+
+  // The rest is for when nothing is queued, or it has halted.
 
   // The driver's lane, for records that follow all so far and enter the stage that has `step`.
   Lane& LaneAt(size_t step);

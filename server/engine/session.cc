@@ -9,6 +9,7 @@
 #include "base/wording.h"
 #include "engine/data_set.h"
 #include "engine/derived_table.h"
+#include "engine/last_lines.h"
 #include "engine/report.h"
 #include "engine/touched_fields.h"
 
@@ -64,6 +65,7 @@ Execution::Context Session::ContextFor(std::span<const PlannedStep> steps, Findi
           engine_.scripts(),
           tables_,
           findings,
+          log_tail_,
           std::min<size_t>(request_.trace(), kMaxTraced / plan.step_count)};
 }
 
@@ -78,6 +80,25 @@ absl::Status Session::Earliest(const absl::Status& failure) {
   if (!has_failed_ && (kind == ProblemKind::kInput || kind == ProblemKind::kOrder))
     RETURN_IF_ERROR(Settle());
   return failure;
+}
+
+absl::Status Session::WithTraceAndLogs(const absl::Status& failure) {
+  if (data_set_ == nullptr || ProblemOf(failure).kind == ProblemKind::kNone) return failure;
+  v1::Problem lines;
+  const absl::Status gathered = Guarded([&] {
+    if (data_set_->execution) data_set_->execution->AddTraceTo(lines);
+    const Secrets secrets(job_->plan().hmac_keys, job_->params());
+    for (LogTail::Line& logged : log_tail_.Take()) {
+      secrets.Hide(logged.text);
+      v1::LogLine& line = *lines.add_logs();
+      line.set_step(logged.step);
+      // A shard numbers only its own records.
+      line.set_position(shard_ ? 0 : std::max<int64_t>(logged.position, 0));
+      line.set_text(logged.text);
+    }
+    return absl::OkStatus();
+  });
+  return gathered.ok() ? WithLastLines(failure, std::move(lines)) : failure;
 }
 
 absl::Status Session::Explained(const absl::Status& status) const {
@@ -264,6 +285,7 @@ absl::StatusOr<v1::Report> Session::Flush() {
   is_in_text_ = false;
   RETURN_IF_ERROR(Run([this] { return FinishDataSet(); }));
   v1::Report report = std::move(std::exchange(data_set_, nullptr)->report);
+  log_tail_.Take();
   ReleaseSnapshot();
   return report;
 }

@@ -20,12 +20,13 @@
 #include "engine/shard.h"
 #include "sluice/v1/call.pb.h"
 #include "state/saved_state.h"
+#include "steps/log_tail.h"
 
 namespace sluice {
 
 // One call: a job, its tables, and its data sets one after another. It knows no transport. Used by
-// one thread at a time; after a failure it can only be asked for the Earliest() one and to
-// SendAll(), and be destroyed.
+// one thread at a time; after a failure it can only be asked for the Earliest() one, to
+// SendAll() and for WithTraceAndLogs(), and be destroyed.
 class Session {
  public:
   // Blocks while the caller isn't reading.
@@ -58,6 +59,8 @@ class Session {
 
   // What to report in place of a message's refusal: an error in what came before it goes first.
   absl::Status Earliest(const absl::Status& failure);
+  // Adds the last of the data set's trace and of its scripts' logs. It must be the last call.
+  absl::Status WithTraceAndLogs(const absl::Status& failure);
 
   // Sends the results that are due, and then the state if it is to be saved.
   absl::StatusOr<v1::Report> Checkpoint(const v1::Checkpoint& checkpoint,
@@ -137,6 +140,7 @@ class Session {
   bool derived_ = false;
   // What the steps that derived the tables found.
   Findings table_findings_;
+  LogTail log_tail_;
   std::unique_ptr<StateReceiver> incoming_state_;
   std::optional<v1::Report> resumed_report_;
   std::unique_ptr<DataSet> data_set_;

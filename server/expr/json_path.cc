@@ -10,6 +10,7 @@
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "base/wording.h"
+#include "expr/cells.h"
 #include "expr/json_path_pattern.h"
 #include "expr/json_path_syntax.h"
 #include "expr/path.h"
@@ -145,6 +146,15 @@ class Walk final : public JsonPath::Filters {
     return SpendOnBytes(a.is_number() ? a.text().size() + b.text().size() : shorter);
   }
 
+  // A cell is read as the kind of value that it is compared with. One that spells something else
+  // stays text, and so doesn't match, as is usual in JSONPath.
+  Value ReadLike(Value other, Value value) {
+    if (!value.is_cell() || !(other.is_number() || other.is_bool())) return value;
+    const Value read =
+        other.is_number() ? NumberInCell(value, evaluator_.arena()) : BoolInCell(value);
+    return read.failed() ? value : read;
+  }
+
   // The RFC's equality, which doesn't normalise text, and in which two missing values are equal.
   bool Same(Value a, Value b) {
     if (!SpendOnComparing(a, b) || a.kind() != b.kind()) return false;
@@ -233,10 +243,17 @@ class Walk final : public JsonPath::Filters {
       default:
         break;
     }
-    const Value a = ValueOf(term.operands[0], current);
-    const Value b = ValueOf(term.operands[1], current);
+    Value a = ValueOf(term.operands[0], current);
+    Value b = ValueOf(term.operands[1], current);
     for (const Value side : {a, b}) {
       if (side.is_unreadable() || (side.has_unreadable() && a.kind() == b.kind())) Read(side);
+    }
+    if (term.type != Term::Type::kMatch && term.type != Term::Type::kSearch) {
+      if (term.type != Term::Type::kEqual && a.is_cell() && b.is_cell()) {
+        for (const Value side : {a, b}) AbortIfNumberInCell(side, code_, evaluator_);
+      }
+      a = ReadLike(b, a);
+      b = ReadLike(a, b);
     }
     if (term.type == Term::Type::kEqual) return Same(a, b);
     if (!SpendOnComparing(a, b)) return false;

@@ -12,6 +12,7 @@
 #include "base/limits.h"
 #include "base/problem.h"
 #include "base/status_macros.h"
+#include "engine/last_lines.h"
 #include "rpc/decompress.h"
 #include "sluice/v1/problem.pb.h"
 
@@ -36,12 +37,11 @@ bool HasRoom(const Quota& memory, size_t bytes) {
 grpc::Status ToGrpc(const absl::Status& status) {
   const auto code = static_cast<grpc::StatusCode>(status.code());
   const std::string message(status.message());
-  const Problem problem = ProblemOf(status);
-  if (problem.kind == ProblemKind::kNone) return {code, message};
+  if (ProblemOf(status).kind == ProblemKind::kNone) return {code, message};
   v1::RichStatus rich;
   rich.set_code(code);
   rich.set_message(message);
-  rich.add_details()->PackFrom(ToProto(problem));
+  rich.add_details()->PackFrom(ProblemForCaller(status));
   return {code, message, rich.SerializeAsString()};
 }
 

@@ -12,6 +12,7 @@
 #include "script/exactness.h"
 #include "script/runner.h"
 #include "script/statelessness.h"
+#include "steps/log_tail.h"
 #include "steps/step_builder.h"
 #include "steps/support/lost_fields.h"
 
@@ -35,6 +36,8 @@ class JavaScript final : public OrderedStep {
   JavaScript(const Settings& settings, const StepContext& context)
       : settings_(settings),
         findings_(context.findings),
+        log_tail_(*context.log_tail),
+        label_(context.label),
         later_reads_(context.later_reads),
         runner_(
             context.scripts, context.resources.cancellation,
@@ -134,8 +137,9 @@ class JavaScript final : public OrderedStep {
   absl::Status Receive(const Entry& entry, const script::Answer& answer, Output& out) {
     const Arena::Scope scope(out.arena());
     if (answer.type != Type::kLog) return Apply(answer, entry, TakeHeld(out.arena()), out);
-    if (logs_.size() < Findings::kMaxLogs)
-      logs_.push_back({out.InInput(entry.position), script::Quoted(answer.text)});
+    Findings::Log log{out.InInput(entry.position), script::Quoted(answer.text)};
+    if (logs_.size() < Findings::kMaxLogs) logs_.push_back(log);
+    log_tail_.Add({label_, log.position, std::move(log.text)});
     return absl::OkStatus();
   }
 
@@ -178,6 +182,8 @@ class JavaScript final : public OrderedStep {
 
   const Settings& settings_;
   Findings& findings_;
+  LogTail& log_tail_;
+  const std::string label_;
   const FieldSet& later_reads_;
   script::Runner runner_;
   script::NumbersByDouble param_numbers_;

@@ -187,6 +187,8 @@ struct Locator {
   std::function<int64_t(int64_t)> translate;
 };
 
+class LogTail;
+
 // What a step may use while it lives.
 struct StepContext {
   Resources resources;
@@ -205,6 +207,9 @@ struct StepContext {
   // Null unless its message has steps of its own.
   InnerSteps* inner = nullptr;
   Locator locator = {};
+  // Where a script's log lines go besides `findings`, and the step's name there.
+  LogTail* log_tail = nullptr;
+  absl::string_view label = {};
 };
 
 }  // namespace sluice

@@ -233,6 +233,18 @@
       input: '{"text": "PAD PAD"}'
       gives: {error: limit, code: RESOURCE_EXHAUSTED}
 
+- name: a failed call has what its scripts logged last
+  steps:
+    - call: [transform, stream]
+      pipeline: "- foreach_js: 'r => { console.log(`saw`, r.n); return {m: r.n.toFixed()} }'"
+      input: "{\"n\": 1}\n{}"
+      gives: {error: record, position: 2, logs: [saw 1, saw undefined]}
+    # The longest message, percent-encoded, and more logs than fit must not pass gRPC's limit.
+    - call: [transform, stream]
+      pipeline: "- foreach_js: 'r => { const t = `é`.repeat(900); console.log(t); if (!r.n) throw t; return r }'"
+      input: "60 * {\"n\": 1}\n{}"
+      gives: {error: record, position: 61}
+
 - name: an error that comes while the client still writes is the call's error
   steps:
     - call: [transform, stream]

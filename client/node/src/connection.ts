@@ -69,7 +69,12 @@ export function fromGrpc({ code, details, metadata }: grpc.StatusObject): errors
     line: Number(problem.line),
     column: Number(problem.column),
   };
-  return Object.assign(error, { code: grpc.status[code], step: problem.step, ...place });
+  const logs = problem.logs.map(({ step, position, text }) => ({
+    step,
+    position: Number(position),
+    text,
+  }));
+  return Object.assign(error, { code: grpc.status[code], step: problem.step, logs, ...place });
 }
 
 function wire<I extends DescMessage, O extends DescMessage>(

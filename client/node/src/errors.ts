@@ -10,6 +10,8 @@ export class SluiceError extends Error {
   /** The place in the pipeline or in JSON text, from 1, or 0. */
   line = 0;
   column = 0;
+  /** The last lines that the data set's scripts logged, oldest first. */
+  logs: { step: string; position: number; text: string }[] = [];
 }
 
 /** The pipeline or its parameters are wrong. */

@@ -1,8 +1,9 @@
 """Why a call failed."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from sluice.v1 import problem_pb2
+from sluice.v1 import problem_pb2, report_pb2
 
 
 class SluiceError(Exception):
@@ -10,6 +11,7 @@ class SluiceError(Exception):
 
     `step` is as in the report. `position` is the record's place in the input, and `line` and
     `column` are a place in the pipeline or in JSON text. They count from 1, and are 0 if unknown.
+    `logs` has the last lines that the data set's scripts logged, oldest first.
     """
 
     code = "UNKNOWN"
@@ -17,6 +19,7 @@ class SluiceError(Exception):
     position = 0
     line = 0
     column = 0
+    logs: Sequence[report_pb2.LogLine] = ()
 
 
 class PipelineError(SluiceError):
@@ -89,6 +92,7 @@ def _error(problem: problem_pb2.Problem, code: str, message: str) -> SluiceError
     error.code = code
     error.step, error.position = problem.step, problem.position
     error.line, error.column = problem.line, problem.column
+    error.logs = tuple(problem.logs)
     return error
 
 

@@ -128,3 +128,16 @@
   tables: {old: {csv: "id,n\n7,1\n007,2\n"}}
   input: [{id: 7, n: 2}]
   error: [several rows spell]
+- name: a JSONPath filter reads a cell like what it is compared with
+  pipeline:
+    - select:
+        large: query([a, b, c], "$[?@ > 9]")
+        ten: query([a, b, c], "$[?10 == @]")
+        paid: query([a, b, c], "$[?@ == true]")
+        text: query([a, b, c], "$[?@ == '9']")
+  input: {csv: "a,b,c\n9,010,TRUE\n"}
+  output: [{large: ["010"], ten: ["010"], paid: ["TRUE"], text: ["9"]}]
+- name: a JSONPath filter doesn't order two cells that spell numbers
+  pipeline: [select: {found: 'query([{a, b}], "$[?@.a < @.b]")'}]
+  input: {csv: "a,b\n9,10\n"}
+  error: [columns]

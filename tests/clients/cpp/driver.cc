@@ -82,13 +82,15 @@ Struct Failure(const absl::Status& status) {
   if (absl::IsUnavailable(status)) kind = "unavailable";
   if (absl::IsDeadlineExceeded(status)) kind = "deadline";
   if (absl::IsAborted(status)) kind = "source";
-  return Answer(
+  Struct answer = Answer(
       {{"error", kind},
        {"code", absl::StatusCodeToString(status.code())},
        {"message", std::string(status.message())},
        {"step", problem.step()}},
       {{"position", problem.position()}, {"line", problem.line()}, {"column", problem.column()}},
-      {});
+      {"logs"});
+  for (const v1::LogLine& line : problem.logs()) Append(answer, "logs", line.text());
+  return answer;
 }
 
 absl::Status Show(const v1::Batch& batch) {

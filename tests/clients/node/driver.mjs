@@ -117,7 +117,8 @@ function failure(error) {
     .replace("Error", "")
     .replace(/\B[A-Z]/, "_$&")
     .toLowerCase();
-  return { ...error, error: kind.replace("sluice", "other"), message: error.message };
+  const logs = error.logs.map((line) => line.text);
+  return { ...error, logs, error: kind.replace("sluice", "other"), message: error.message };
 }
 
 for await (const line of createInterface({ input: process.stdin }))

@@ -115,6 +115,7 @@ def failure(error):
         return {"error": "source"}
     kind = re.sub(r"\B([A-Z])", r"_\1", type(error).__name__).lower().removesuffix("_error")
     fields = {name: getattr(error, name) for name in ("code", "step", "position", "line", "column")}
+    fields["logs"] = [line.text for line in error.logs]
     return fields | {"error": kind.replace("sluice", "other"), "message": str(error)}
 
 

@@ -313,7 +313,12 @@ func failure(err error) answer {
 			kind = name
 		}
 	}
+	logs := []string{}
+	for _, line := range e.Logs {
+		logs = append(logs, line.GetText())
+	}
 	return answer{
+		"logs":  logs,
 		"error": kind, "code": code.Code(e.Code).String(), "message": e.Message,
 		"step": e.Step, "position": e.Position, "line": e.Line, "column": e.Column,
 	}

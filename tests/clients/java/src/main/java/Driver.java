@@ -297,6 +297,7 @@ final class Driver {
         "step", e.step(),
         "position", e.position(),
         "line", e.line(),
-        "column", e.column());
+        "column", e.column(),
+        "logs", e.logs().stream().map(line -> line.getText()).toList());
   }
 }

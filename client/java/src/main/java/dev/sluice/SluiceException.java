@@ -2,11 +2,13 @@ package dev.sluice;
 
 import com.google.protobuf.Any;
 import com.google.protobuf.InvalidProtocolBufferException;
+import dev.sluice.v1.LogLine;
 import dev.sluice.v1.Problem;
 import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.grpc.protobuf.StatusProto;
+import java.util.List;
 import java.util.Objects;
 
 /**
@@ -59,6 +61,11 @@ public sealed class SluiceException extends RuntimeException
   /** Returns the column in that line, from 1, or else 0. */
   public long column() {
     return problem.getColumn();
+  }
+
+  /** Returns the last lines that the data set's scripts logged, oldest first. */
+  public List<LogLine> logs() {
+    return problem.getLogsList();
   }
 
   static SluiceException of(Status status) {
