@@ -12,7 +12,7 @@ namespace sluice::script {
 inline constexpr int kChannel = 3;
 inline constexpr int kBoardFile = 4;
 
-// How many lines a scope may log.
+// How many lines a script may log for one record.
 inline constexpr size_t kMaxLogs = 100;
 
 enum class Type : uint32_t {

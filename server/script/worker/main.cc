@@ -50,7 +50,6 @@ class Worker {
   static constexpr size_t kMaxMessageBytes = 2000;
 
   void NewScope() {
-    logs_ = 0;
     scope_.emplace(group_, [this](std::string_view line) {
       if (logs_++ < kMaxLogs) Answer(Type::kLog, line);
     });
@@ -99,6 +98,7 @@ class Worker {
   // Answers wait on the board, where the server finds them if a later record gets this process
   // killed.
   void Answer(Type type, std::string_view text = "") {
+    if (type != Type::kLog) logs_ = 0;
     if (type != Type::kResult) text = text.substr(0, kMaxMessageBytes);
     const Header header{type, static_cast<uint32_t>(text.size()), answers_++};
     const size_t size = sizeof header + text.size();
@@ -130,6 +130,7 @@ class Worker {
   uint64_t max_depth_ = 0;
   uint64_t tickets_ = 0;
   uint64_t answers_ = 0;
+  // Since the last answer of another type.
   size_t logs_ = 0;
 };
 
