@@ -109,7 +109,15 @@ type Problem struct {
 	// The line in the pipeline's source or in the JSON text, from 1. 0 if there is none.
 	Line uint64 `protobuf:"varint,5,opt,name=line,proto3" json:"line,omitempty"`
 	// The column in that line, in characters from 1.
-	Column        uint64 `protobuf:"varint,6,opt,name=column,proto3" json:"column,omitempty"`
+	Column uint64 `protobuf:"varint,6,opt,name=column,proto3" json:"column,omitempty"`
+	// If the job has `trace`: what the steps had traced when the call failed, step by step. A step
+	// before the one that failed may have run ahead of the record at fault.
+	//
+	// This and `logs` share about 5 KiB, since gRPC limits the size of an error. The latest lines are
+	// kept, and one past 400 bytes is cut and ends with `…`.
+	Trace []*TraceLine `protobuf:"bytes,7,rep,name=trace,proto3" json:"trace,omitempty"`
+	// The last lines, up to 50, that the data set's scripts logged, oldest first.
+	Logs          []*LogLine `protobuf:"bytes,8,rep,name=logs,proto3" json:"logs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -186,6 +194,75 @@ func (x *Problem) GetColumn() uint64 {
 	return 0
 }
 
+func (x *Problem) GetTrace() []*TraceLine {
+	if x != nil {
+		return x.Trace
+	}
+	return nil
+}
+
+func (x *Problem) GetLogs() []*LogLine {
+	if x != nil {
+		return x.Logs
+	}
+	return nil
+}
+
+// One result of a step, in the trace of a failed call.
+type TraceLine struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As in `StepReport.step`.
+	Step string `protobuf:"bytes,1,opt,name=step,proto3" json:"step,omitempty"`
+	// The result, as JSON.
+	Json          string `protobuf:"bytes,2,opt,name=json,proto3" json:"json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TraceLine) Reset() {
+	*x = TraceLine{}
+	mi := &file_sluice_v1_problem_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TraceLine) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TraceLine) ProtoMessage() {}
+
+func (x *TraceLine) ProtoReflect() protoreflect.Message {
+	mi := &file_sluice_v1_problem_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TraceLine.ProtoReflect.Descriptor instead.
+func (*TraceLine) Descriptor() ([]byte, []int) {
+	return file_sluice_v1_problem_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *TraceLine) GetStep() string {
+	if x != nil {
+		return x.Step
+	}
+	return ""
+}
+
+func (x *TraceLine) GetJson() string {
+	if x != nil {
+		return x.Json
+	}
+	return ""
+}
+
 // The content of the `grpc-status-details-bin` trailer. It is `google.rpc.Status` on the wire, for
 // clients that lack that message.
 type RichStatus struct {
@@ -202,7 +279,7 @@ type RichStatus struct {
 
 func (x *RichStatus) Reset() {
 	*x = RichStatus{}
-	mi := &file_sluice_v1_problem_proto_msgTypes[1]
+	mi := &file_sluice_v1_problem_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -214,7 +291,7 @@ func (x *RichStatus) String() string {
 func (*RichStatus) ProtoMessage() {}
 
 func (x *RichStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_problem_proto_msgTypes[1]
+	mi := &file_sluice_v1_problem_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -227,7 +304,7 @@ func (x *RichStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RichStatus.ProtoReflect.Descriptor instead.
 func (*RichStatus) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_problem_proto_rawDescGZIP(), []int{1}
+	return file_sluice_v1_problem_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *RichStatus) GetCode() int32 {
@@ -255,14 +332,19 @@ var File_sluice_v1_problem_proto protoreflect.FileDescriptor
 
 const file_sluice_v1_problem_proto_rawDesc = "" +
 	"\n" +
-	"\x17sluice/v1/problem.proto\x12\tsluice.v1\x1a\x19google/protobuf/any.proto\"\xab\x01\n" +
+	"\x17sluice/v1/problem.proto\x12\tsluice.v1\x1a\x19google/protobuf/any.proto\x1a\x16sluice/v1/report.proto\"\xff\x01\n" +
 	"\aProblem\x12*\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x16.sluice.v1.ProblemKindR\x04kind\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x12\n" +
 	"\x04step\x18\x03 \x01(\tR\x04step\x12\x1a\n" +
 	"\bposition\x18\x04 \x01(\x04R\bposition\x12\x12\n" +
 	"\x04line\x18\x05 \x01(\x04R\x04line\x12\x16\n" +
-	"\x06column\x18\x06 \x01(\x04R\x06column\"j\n" +
+	"\x06column\x18\x06 \x01(\x04R\x06column\x12*\n" +
+	"\x05trace\x18\a \x03(\v2\x14.sluice.v1.TraceLineR\x05trace\x12&\n" +
+	"\x04logs\x18\b \x03(\v2\x12.sluice.v1.LogLineR\x04logs\"3\n" +
+	"\tTraceLine\x12\x12\n" +
+	"\x04step\x18\x01 \x01(\tR\x04step\x12\x12\n" +
+	"\x04json\x18\x02 \x01(\tR\x04json\"j\n" +
 	"\n" +
 	"RichStatus\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\x05R\x04code\x12\x18\n" +
@@ -292,21 +374,25 @@ func file_sluice_v1_problem_proto_rawDescGZIP() []byte {
 }
 
 var file_sluice_v1_problem_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_sluice_v1_problem_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_sluice_v1_problem_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_sluice_v1_problem_proto_goTypes = []any{
 	(ProblemKind)(0),   // 0: sluice.v1.ProblemKind
 	(*Problem)(nil),    // 1: sluice.v1.Problem
-	(*RichStatus)(nil), // 2: sluice.v1.RichStatus
-	(*anypb.Any)(nil),  // 3: google.protobuf.Any
+	(*TraceLine)(nil),  // 2: sluice.v1.TraceLine
+	(*RichStatus)(nil), // 3: sluice.v1.RichStatus
+	(*LogLine)(nil),    // 4: sluice.v1.LogLine
+	(*anypb.Any)(nil),  // 5: google.protobuf.Any
 }
 var file_sluice_v1_problem_proto_depIdxs = []int32{
 	0, // 0: sluice.v1.Problem.kind:type_name -> sluice.v1.ProblemKind
-	3, // 1: sluice.v1.RichStatus.details:type_name -> google.protobuf.Any
-	2, // [2:2] is the sub-list for method output_type
-	2, // [2:2] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	2, // 1: sluice.v1.Problem.trace:type_name -> sluice.v1.TraceLine
+	4, // 2: sluice.v1.Problem.logs:type_name -> sluice.v1.LogLine
+	5, // 3: sluice.v1.RichStatus.details:type_name -> google.protobuf.Any
+	4, // [4:4] is the sub-list for method output_type
+	4, // [4:4] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_sluice_v1_problem_proto_init() }
@@ -314,13 +400,14 @@ func file_sluice_v1_problem_proto_init() {
 	if File_sluice_v1_problem_proto != nil {
 		return
 	}
+	file_sluice_v1_report_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sluice_v1_problem_proto_rawDesc), len(file_sluice_v1_problem_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   2,
+			NumMessages:   3,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
