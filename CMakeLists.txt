@@ -21,6 +21,11 @@ include(cmake/generated.cmake)
 
 add_subdirectory(proto)
 
+# Most of a file's compile time goes on library headers, so a target's files are compiled in groups.
+# They must therefore not define the same name, even in anonymous namespaces.
+option(CMAKE_UNITY_BUILD "Compile several files as one" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+
 # Generated code, above, is not held to these.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Werror)
 # GCC 12 sees overlaps in std::string that aren't there.

@@ -1,5 +1,7 @@
 # Two libraries, so that only code which makes or serves calls compiles gRPC's headers.
 set(out "${CMAKE_CURRENT_BINARY_DIR}")
+# Generated files define the same names.
+set(CMAKE_UNITY_BUILD OFF)
 set(messages record steps pipeline report problem call)
 
 set(protos)

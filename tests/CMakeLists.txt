@@ -45,6 +45,7 @@ else()
   # So that they keep compiling, and the linter sees them.
   file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cc)
   add_library(fuzzers OBJECT ${fuzzers})
+  set_target_properties(fuzzers PROPERTIES UNITY_BUILD OFF)
   target_include_directories(fuzzers PRIVATE "${PROJECT_SOURCE_DIR}")
   target_link_libraries(fuzzers PRIVATE sluice_engine)
 endif()

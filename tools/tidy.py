@@ -1,6 +1,7 @@
 """Runs clang-tidy on all the C++ that the build knows.
 
-Most of its time goes on library headers, so a target's files are checked as one where they can be.
+Most of its time goes on library headers, so the files that a target may compile as one are checked
+as one. That also finds two of them that define the same name.
 """
 
 import json
@@ -14,30 +15,28 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-WORK = ROOT / "build/tidy"
-
-# What a file declares outside any class or function, other than as a member.
-DECLARATION = re.compile(
-    r"^(?:(?:class|struct|enum class|enum|using) (?:\w+::)*(\w+)[ ;]"
-    r"|[a-zA-Z][^(=\n]*[ *&](\w+)(?:\(| =))",
-    re.M,
-)
+BUILD = ROOT / "build"
+WORK = BUILD / "tidy"
 
 
-def bundles(files: list[Path]) -> list[list[Path]]:
-    """Groups files that declare different names."""
-    groups: list[tuple[list[Path], set[str]]] = []
-    for file in files:
-        names = {a or b for a, b in DECLARATION.findall(file.read_text())}
-        group = next((g for g in groups if not g[1] & names), None)
-        if group is None:
-            groups.append(group := ([], set()))
-        group[0].append(file)
-        group[1].update(names)
-    return [files for files, _ in groups]
+def bundles() -> list[tuple[list[str], list[Path]]]:
+    """The compiler's flags and the files, for each run of clang-tidy."""
+    flags: dict[Path, list[str]] = {}
+    files: dict[Path, list[Path]] = defaultdict(list)
+    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+        file = Path(entry["file"])
+        if file.parent.name == "Unity":
+            key = file.parent
+            found = [Path(name) for name in re.findall(r'#include "(.*)"', file.read_text())]
+        else:
+            key, found = file, [file]
+        words = shlex.split(entry["command"])
+        flags[key] = [word for word in words[1 : words.index("-o")] if word != "-Wno-restrict"]
+        files[key] += [source for source in found if not source.is_relative_to(BUILD)]
+    return [(flags[key], sources) for key, sources in files.items() if sources]
 
 
-def check(number: int, flags: tuple[str, ...], files: list[Path]) -> bool:
+def check(number: int, flags: list[str], files: list[Path]) -> bool:
     bundle = WORK / f"{number}.cc"
     bundle.write_text("".join(f'#include "{file}"  // NOLINT\n' for file in files))
     command = [
@@ -55,18 +54,10 @@ def check(number: int, flags: tuple[str, ...], files: list[Path]) -> bool:
 
 
 def main() -> None:
-    by_flags: dict[tuple[str, ...], list[Path]] = defaultdict(list)
-    for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
-        file = Path(entry["file"])
-        if not file.is_relative_to(ROOT / "build"):
-            words = shlex.split(entry["command"])
-            by_flags[tuple(w for w in words[1 : words.index("-o")] if w != "-Wno-restrict")].append(
-                file
-            )
-    jobs = [(flags, bundle) for flags, files in by_flags.items() for bundle in bundles(files)]
+    largest_first = sorted(bundles(), key=lambda bundle: -len(bundle[1]))
     WORK.mkdir(exist_ok=True)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = [pool.submit(check, number, *job) for number, job in enumerate(jobs)]
+        results = [pool.submit(check, number, *job) for number, job in enumerate(largest_first)]
     sys.exit(0 if all(result.result() for result in results) else 1)
 
 

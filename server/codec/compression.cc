@@ -1,6 +1,5 @@
 #include "codec/compression.h"
 
-#define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
 

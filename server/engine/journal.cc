@@ -11,7 +11,7 @@ namespace {
 constexpr size_t kFullBytes = 1536 * kKiB;
 
 // Stops the lane. No caller sees it, because replaying the last event fails first.
-absl::Status Stop() { return absl::AbortedError("the journal stopped"); }
+absl::Status JournalStopped() { return absl::AbortedError("the journal stopped"); }
 
 RecordError ReadError(const char*& at) {
   RecordError error{std::string(ReadPart(at))};
@@ -33,14 +33,14 @@ absl::Status Journal::Reject(const std::string& step, Record record, const Recor
   bytes_.AppendVarint(error.reasons.size());
   for (const std::string& reason : error.reasons) bytes_.AppendPart(reason);
   events_.push_back({.record = kept, .rejected_by = &step});
-  return stops_at_errors_ ? Stop() : HandOverIfFull();
+  return stops_at_errors_ ? JournalStopped() : HandOverIfFull();
 }
 
 absl::Status Journal::RejectInput(const BadRecord& bad, int64_t position,
                                   Evaluator& /*evaluator*/) {
   bad_records_.push_back(bad);
   events_.push_back({{Value::Error(), position}});
-  return stops_at_errors_ || !bad.resumable ? Stop() : HandOverIfFull();
+  return stops_at_errors_ || !bad.resumable ? JournalStopped() : HandOverIfFull();
 }
 
 Record Journal::Keep(Record record) {

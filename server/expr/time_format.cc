@@ -15,7 +15,7 @@
 namespace sluice {
 namespace {
 
-using Type = TimePart::Type;
+using PartType = TimePart::Type;
 using Case = TimePart::Case;
 
 constexpr size_t kMaxFormat = 1024;
@@ -23,45 +23,45 @@ constexpr int kMaxWidth = 64;
 
 struct Letter {
   char letter;
-  Type type;
+  PartType type;
   uint8_t width = 0;
   char padding = '0';
 };
 
 constexpr auto kLetters = std::to_array<Letter>({
-    {'Y', Type::kYear, 4},
-    {'y', Type::kShortYear, 2},
-    {'C', Type::kCentury, 2},
-    {'G', Type::kIsoYear},
-    {'g', Type::kShortIsoYear, 2},
-    {'m', Type::kMonth, 2},
-    {'d', Type::kDay, 2},
-    {'e', Type::kDay, 2, ' '},
-    {'j', Type::kDayOfYear, 3},
-    {'U', Type::kSundayWeek, 2},
-    {'W', Type::kMondayWeek, 2},
-    {'V', Type::kIsoWeek, 2},
-    {'w', Type::kWeekday},
-    {'u', Type::kIsoWeekday},
-    {'H', Type::kHour, 2},
-    {'k', Type::kHour, 2, ' '},
-    {'I', Type::kHour12, 2},
-    {'l', Type::kHour12, 2, ' '},
-    {'M', Type::kMinute, 2},
-    {'S', Type::kSecond, 2},
-    {'s', Type::kEpoch, 0, ' '},
-    {'L', Type::kFraction, 3},
-    {'f', Type::kFraction, 6},
-    {'N', Type::kFraction, 9},
-    {'B', Type::kMonthName, 0, ' '},
-    {'b', Type::kMonthName, 0, ' '},
-    {'h', Type::kMonthName, 0, ' '},
-    {'A', Type::kWeekdayName, 0, ' '},
-    {'a', Type::kWeekdayName, 0, ' '},
-    {'p', Type::kMeridiem, 0, ' '},
-    {'P', Type::kMeridiem, 0, ' '},
-    {'Z', Type::kZoneName, 0, ' '},
-    {'z', Type::kOffset},
+    {'Y', PartType::kYear, 4},
+    {'y', PartType::kShortYear, 2},
+    {'C', PartType::kCentury, 2},
+    {'G', PartType::kIsoYear},
+    {'g', PartType::kShortIsoYear, 2},
+    {'m', PartType::kMonth, 2},
+    {'d', PartType::kDay, 2},
+    {'e', PartType::kDay, 2, ' '},
+    {'j', PartType::kDayOfYear, 3},
+    {'U', PartType::kSundayWeek, 2},
+    {'W', PartType::kMondayWeek, 2},
+    {'V', PartType::kIsoWeek, 2},
+    {'w', PartType::kWeekday},
+    {'u', PartType::kIsoWeekday},
+    {'H', PartType::kHour, 2},
+    {'k', PartType::kHour, 2, ' '},
+    {'I', PartType::kHour12, 2},
+    {'l', PartType::kHour12, 2, ' '},
+    {'M', PartType::kMinute, 2},
+    {'S', PartType::kSecond, 2},
+    {'s', PartType::kEpoch, 0, ' '},
+    {'L', PartType::kFraction, 3},
+    {'f', PartType::kFraction, 6},
+    {'N', PartType::kFraction, 9},
+    {'B', PartType::kMonthName, 0, ' '},
+    {'b', PartType::kMonthName, 0, ' '},
+    {'h', PartType::kMonthName, 0, ' '},
+    {'A', PartType::kWeekdayName, 0, ' '},
+    {'a', PartType::kWeekdayName, 0, ' '},
+    {'p', PartType::kMeridiem, 0, ' '},
+    {'P', PartType::kMeridiem, 0, ' '},
+    {'Z', PartType::kZoneName, 0, ' '},
+    {'z', PartType::kOffset},
 });
 
 // What a letter is short for, or "".
@@ -133,7 +133,8 @@ void ApplyFlags(const Specifier& specifier, TimePart& part) {
     if (flag == '_' || flag == '-') part.padding = ' ';
     if (flag == '0') part.padding = '0';
     if (flag == '^') part.letter_case = Case::kUpper;
-    if (flag == '#') part.letter_case = part.type >= Type::kMeridiem ? Case::kLower : Case::kUpper;
+    if (flag == '#')
+      part.letter_case = part.type >= PartType::kMeridiem ? Case::kLower : Case::kUpper;
   }
   if (specifier.letter == 'P') part.letter_case = Case::kLower;
   part.abbreviated = absl::StrContains("abh", specifier.letter);
@@ -145,10 +146,10 @@ class FormatParser {
   absl::StatusOr<std::vector<TimePart>> Parse(absl::string_view format) && {
     RETURN_IF_ERROR(AddAll(format));
     for (size_t i = 0; i + 1 < parts_.size(); ++i) {
-      if (parts_[i].type != Type::kEpoch) continue;
+      if (parts_[i].type != PartType::kEpoch) continue;
       const bool is_point = parts_[i + 1].text == "." || parts_[i + 1].text == ",";
       const size_t next = i + (is_point ? 2 : 1);
-      if (next < parts_.size() && parts_[next].type == Type::kFraction) {
+      if (next < parts_.size() && parts_[next].type == PartType::kFraction) {
         parts_[i].is_decimal = parts_[next].is_decimal = true;
       }
     }
@@ -159,7 +160,7 @@ class FormatParser {
   absl::Status AddAll(absl::string_view format) {
     for (size_t at = 0; at < format.size();) {
       if (format[at] != '%' || format.substr(at, 2) == "%%") {
-        if (parts_.empty() || parts_.back().type != Type::kLiteral) parts_.emplace_back();
+        if (parts_.empty() || parts_.back().type != PartType::kLiteral) parts_.emplace_back();
         parts_.back().text += format[at];
         at += format[at] == '%' ? 2 : 1;
         continue;
@@ -172,7 +173,7 @@ class FormatParser {
                                         "`%Y-%m-%d %H:%M:%S.%3f %z`, and a percent sign is `%%`"));
       }
       for (size_t i = first; i < parts_.size(); ++i) {
-        if (parts_[i].type == Type::kLiteral) continue;
+        if (parts_[i].type == PartType::kLiteral) continue;
         parts_[i].text = std::string(specifier.text);
         parts_[i].offset = at;
         if (specifier.has_flag('^') && parts_[i].letter_case == Case::kAsIs) {
@@ -193,7 +194,7 @@ class FormatParser {
       return false;
     }
     if (specifier.text == "%ET") {
-      parts_.push_back({Type::kLetterT});
+      parts_.push_back({PartType::kLetterT});
       return true;
     }
     if (const absl::string_view expansion = ExpansionOf(letter); !expansion.empty()) {
@@ -202,11 +203,11 @@ class FormatParser {
     const auto* found = std::ranges::find(kLetters, letter, &Letter::letter);
     if (found == kLetters.end()) return false;
     TimePart& part = parts_.emplace_back(TimePart{found->type, found->width, found->padding});
-    if (part.type == Type::kOffset) {
+    if (part.type == PartType::kOffset) {
       part.colons = specifier.starred ? 2 : (specifier.extended ? 1 : specifier.colons);
       return specifier.flags.empty() && specifier.width < 0;
     }
-    if (part.type == Type::kFraction) {
+    if (part.type == PartType::kFraction) {
       part.has_point = specifier.has_point;
       if (specifier.starred || specifier.has_point) part.width = 0;
       if (specifier.width > 0) part.width = specifier.width;
@@ -215,7 +216,7 @@ class FormatParser {
     }
     if (letter == 'S' && specifier.extended && (specifier.starred || specifier.width >= 0)) {
       if (specifier.width == 0) return true;
-      parts_.push_back({.type = Type::kFraction,
+      parts_.push_back({.type = PartType::kFraction,
                         .width = static_cast<uint8_t>(std::max(specifier.width, 0)),
                         .has_point = true});
       return true;

@@ -17,7 +17,7 @@
 namespace sluice {
 namespace {
 
-using Type = TimePart::Type;
+using PartType = TimePart::Type;
 
 struct Range {
   uint8_t digits = 0;  // 0 for what can't be read as a number.
@@ -25,21 +25,21 @@ struct Range {
   int most = 0;
 };
 
-constexpr size_t Index(Type type) { return static_cast<size_t>(type); }
+constexpr size_t Index(PartType type) { return static_cast<size_t>(type); }
 
 constexpr auto kRanges = [] {
-  std::array<Range, Index(Type::kLiteral) + 1> ranges;
-  ranges[Index(Type::kYear)] = {4, 0, 9999};
-  ranges[Index(Type::kShortYear)] = {2, 0, 99};
-  ranges[Index(Type::kMonth)] = {2, 1, 12};
-  ranges[Index(Type::kDay)] = {2, 1, 31};
-  ranges[Index(Type::kSundayWeek)] = ranges[Index(Type::kMondayWeek)] = {2, 0, 53};
-  ranges[Index(Type::kWeekday)] = {1, 0, 6};
-  ranges[Index(Type::kIsoWeekday)] = {1, 1, 7};
-  ranges[Index(Type::kHour)] = {2, 0, 23};
-  ranges[Index(Type::kHour12)] = {2, 1, 12};
-  ranges[Index(Type::kMinute)] = {2, 0, 59};
-  ranges[Index(Type::kSecond)] = {2, 0, 60};
+  std::array<Range, Index(PartType::kLiteral) + 1> ranges;
+  ranges[Index(PartType::kYear)] = {4, 0, 9999};
+  ranges[Index(PartType::kShortYear)] = {2, 0, 99};
+  ranges[Index(PartType::kMonth)] = {2, 1, 12};
+  ranges[Index(PartType::kDay)] = {2, 1, 31};
+  ranges[Index(PartType::kSundayWeek)] = ranges[Index(PartType::kMondayWeek)] = {2, 0, 53};
+  ranges[Index(PartType::kWeekday)] = {1, 0, 6};
+  ranges[Index(PartType::kIsoWeekday)] = {1, 1, 7};
+  ranges[Index(PartType::kHour)] = {2, 0, 23};
+  ranges[Index(PartType::kHour12)] = {2, 1, 12};
+  ranges[Index(PartType::kMinute)] = {2, 0, 59};
+  ranges[Index(PartType::kSecond)] = {2, 0, 60};
   return ranges;
 }();
 
@@ -54,31 +54,31 @@ absl::Status CheckMeaning(const std::vector<TimePart>& parts) {
     return FaultAt(part->offset,
                    absl::StrCat("in a time format, ", Code(part->text), " ", predicate));
   };
-  if (const TimePart* part = find(Type::kCentury, Type::kIsoYear, Type::kShortIsoYear,
-                                  Type::kIsoWeek, Type::kDayOfYear)) {
+  if (const TimePart* part = find(PartType::kCentury, PartType::kIsoYear, PartType::kShortIsoYear,
+                                  PartType::kIsoWeek, PartType::kDayOfYear)) {
     return fault(part,
                  "can be written but not read; a date is read from `%Y`, `%m` and `%d`, or from "
                  "`%Y`, a week (`%U` or `%W`) and a weekday");
   }
-  if (find(Type::kEpoch)) return absl::OkStatus();
+  if (find(PartType::kEpoch)) return absl::OkStatus();
 
-  const TimePart* month = find(Type::kMonth, Type::kMonthName);
-  const TimePart* day = find(Type::kDay);
-  const TimePart* week = find(Type::kSundayWeek, Type::kMondayWeek);
-  const TimePart* weekday = find(Type::kWeekday, Type::kIsoWeekday, Type::kWeekdayName);
-  const TimePart* hour = find(Type::kHour, Type::kHour12);
-  const TimePart* hour12 = find(Type::kHour12);
-  const TimePart* meridiem = find(Type::kMeridiem);
-  const TimePart* minute = find(Type::kMinute);
-  const TimePart* second = find(Type::kSecond);
-  const TimePart* fraction = find(Type::kFraction);
+  const TimePart* month = find(PartType::kMonth, PartType::kMonthName);
+  const TimePart* day = find(PartType::kDay);
+  const TimePart* week = find(PartType::kSundayWeek, PartType::kMondayWeek);
+  const TimePart* weekday = find(PartType::kWeekday, PartType::kIsoWeekday, PartType::kWeekdayName);
+  const TimePart* hour = find(PartType::kHour, PartType::kHour12);
+  const TimePart* hour12 = find(PartType::kHour12);
+  const TimePart* meridiem = find(PartType::kMeridiem);
+  const TimePart* minute = find(PartType::kMinute);
+  const TimePart* second = find(PartType::kSecond);
+  const TimePart* fraction = find(PartType::kFraction);
   if (meridiem && !hour12) {
     return fault(meridiem, "needs the hour from 1 to 12, which is `%I`, not `%H`");
   }
   if (hour12 && !meridiem) {
     return fault(hour12, "needs `%p` for AM or PM; the hour from 0 to 23 is `%H`");
   }
-  if (!find(Type::kYear, Type::kShortYear)) {
+  if (!find(PartType::kYear, PartType::kShortYear)) {
     return FaultAt(0,
                    "the time format has no year; if the text has none, put one before it, as in "
                    "`time(\"2026 \" + t, \"%Y %b %d\")`");
@@ -94,7 +94,7 @@ absl::Status CheckMeaning(const std::vector<TimePart>& parts) {
   if (second && !minute) return fault(second, "needs the minutes, `%M`");
   if (fraction && !second) return fault(fraction, "needs the seconds, `%S` or `%s`");
   if (!minute && hour && hour + 2 <= &parts.back() && hour[1].text == ":" &&
-      hour[2].type == Type::kMonth) {
+      hour[2].type == PartType::kMonth) {
     return fault(hour + 2, "is the month; minutes are `%M`");
   }
   return absl::OkStatus();
@@ -107,24 +107,24 @@ class Scan {
 
   bool Take(const TimePart& part) {
     switch (part.type) {
-      case Type::kLiteral:
+      case PartType::kLiteral:
         return TakeLiteral(part.text);
-      case Type::kLetterT:
+      case PartType::kLetterT:
         return TakeChar('T') || TakeChar('t');
-      case Type::kEpoch:
+      case PartType::kEpoch:
         return TakeEpoch(part);
-      case Type::kFraction:
+      case PartType::kFraction:
         return TakeFraction(part);
-      case Type::kMonthName:
-        return TakeName(kMonthNames, Type::kMonth, 1);
-      case Type::kWeekdayName:
-        return TakeName(kWeekdayNames, Type::kWeekday, 0);
-      case Type::kMeridiem:
-        return TakeName(std::to_array<absl::string_view>({"AM", "PM"}), Type::kMeridiem, 0);
-      case Type::kZoneName:
+      case PartType::kMonthName:
+        return TakeName(kMonthNames, PartType::kMonth, 1);
+      case PartType::kWeekdayName:
+        return TakeName(kWeekdayNames, PartType::kWeekday, 0);
+      case PartType::kMeridiem:
+        return TakeName(std::to_array<absl::string_view>({"AM", "PM"}), PartType::kMeridiem, 0);
+      case PartType::kZoneName:
         zone_name_ = TakeFirst(CountWhile(absl::ascii_isalpha));
         return !zone_name_.empty();
-      case Type::kOffset:
+      case PartType::kOffset:
         return TakeOffset();
       default:
         return TakeNumber(part);
@@ -135,8 +135,8 @@ class Scan {
   Value Finish(const absl::TimeZone* zone, Arena& arena, absl::string_view& hint) {
     SkipSpace();
     if (!rest_.empty()) return {};
-    if (Has(Type::kEpoch)) return DecimalSeconds(negative_, epoch_, fraction_, arena);
-    if (!zone_name_.empty() && !Has(Type::kOffset)) {
+    if (Has(PartType::kEpoch)) return DecimalSeconds(negative_, epoch_, fraction_, arena);
+    if (!zone_name_.empty() && !Has(PartType::kOffset)) {
       const auto is = [&](absl::string_view name) {
         return absl::EqualsIgnoreCase(zone_name_, name);
       };
@@ -144,31 +144,31 @@ class Scan {
         hint = "; zones share their abbreviations, so `%Z` reads only UTC and GMT";
         return {};
       }
-      Set(Type::kOffset, 0);
+      Set(PartType::kOffset, 0);
     }
     const std::optional<absl::CivilDay> day = Day();
     if (!day) return {};
     if (!AgreesWith(*day) ||
-        (Has(Type::kHour12) &&
-         !Set(Type::kHour, Get(Type::kHour12) % 12 + 12 * Get(Type::kMeridiem)))) {
+        (Has(PartType::kHour12) &&
+         !Set(PartType::kHour, Get(PartType::kHour12) % 12 + 12 * Get(PartType::kMeridiem)))) {
       hint = "; its parts, such as the weekday and the date, contradict each other";
       return {};
     }
     // A leap second counts as the start of the next minute.
-    if (Get(Type::kSecond) == 60) fraction_ = {};
-    const absl::CivilSecond civil(day->year(), day->month(), day->day(), Get(Type::kHour),
-                                  Get(Type::kMinute), Get(Type::kSecond));
+    if (Get(PartType::kSecond) == 60) fraction_ = {};
+    const absl::CivilSecond civil(day->year(), day->month(), day->day(), Get(PartType::kHour),
+                                  Get(PartType::kMinute), Get(PartType::kSecond));
     const int64_t seconds =
-        SecondsAt(civil, Has(Type::kOffset) ? nullptr : zone) - Get(Type::kOffset);
+        SecondsAt(civil, Has(PartType::kOffset) ? nullptr : zone) - Get(PartType::kOffset);
     return IsoTime{seconds, fraction_}.ToSeconds(arena);
   }
 
  private:
-  bool Has(Type type) const { return (seen_ & (1U << Index(type))) != 0; }
-  int Get(Type type) const { return values_[Index(type)]; }
+  bool Has(PartType type) const { return (seen_ & (1U << Index(type))) != 0; }
+  int Get(PartType type) const { return values_[Index(type)]; }
 
   // False if the text has already said otherwise.
-  bool Set(Type type, int value) {
+  bool Set(PartType type, int value) {
     if (Has(type)) return Get(type) == value;
     seen_ |= 1U << Index(type);
     values_[Index(type)] = value;
@@ -215,9 +215,10 @@ class Scan {
     for (; count < most && IsDigit(rest_[count]); ++count)
       value = value * 10 + (rest_[count] - '0');
     rest_.remove_prefix(count);
-    if (part.padding == ' ' && part.type != Type::kYear && count > 0) count += spaces;
+    if (part.padding == ' ' && part.type != PartType::kYear && count > 0) count += spaces;
     if (count == 0 || count < part.width || value < range.least || value > range.most) return false;
-    return part.type == Type::kIsoWeekday ? Set(Type::kWeekday, value % 7) : Set(part.type, value);
+    return part.type == PartType::kIsoWeekday ? Set(PartType::kWeekday, value % 7)
+                                              : Set(part.type, value);
   }
 
   bool TakeEpoch(const TimePart& part) {
@@ -227,10 +228,10 @@ class Scan {
     if (count <= part.width || count - part.width > kMaxDigits) return false;
     int64_t value = 0;
     for (const char c : TakeFirst(count - part.width)) value = value * 10 + (c - '0');
-    if (Has(Type::kEpoch) && (value != epoch_ || negative != negative_)) return false;
+    if (Has(PartType::kEpoch) && (value != epoch_ || negative != negative_)) return false;
     epoch_ = value;
     negative_ = negative;
-    return Set(Type::kEpoch, 0);
+    return Set(PartType::kEpoch, 0);
   }
 
   bool TakeFraction(const TimePart& part) {
@@ -244,7 +245,7 @@ class Scan {
   }
 
   // In full, or by its first three letters.
-  bool TakeName(std::span<const absl::string_view> names, Type type, int first) {
+  bool TakeName(std::span<const absl::string_view> names, PartType type, int first) {
     if (rest_.empty()) return false;
     const char initial = absl::ascii_toupper(rest_.front());
     for (size_t i = 0; i < names.size(); ++i) {
@@ -258,7 +259,7 @@ class Scan {
 
   // `Z`, or a sign and hours, then perhaps minutes and seconds, with or without colons.
   bool TakeOffset() {
-    if (TakeChar('Z') || TakeChar('z')) return Set(Type::kOffset, 0);
+    if (TakeChar('Z') || TakeChar('z')) return Set(PartType::kOffset, 0);
     const bool negative = TakeChar('-');
     if (!negative && !TakeChar('+')) return false;
     int offset = 0;
@@ -274,41 +275,42 @@ class Scan {
       offset += value * unit;
       rest_.remove_prefix(at + 2);
     }
-    return Set(Type::kOffset, negative ? -offset : offset);
+    return Set(PartType::kOffset, negative ? -offset : offset);
   }
 
-  bool HasWeek() const { return Has(Type::kSundayWeek) || Has(Type::kMondayWeek); }
+  bool HasWeek() const { return Has(PartType::kSundayWeek) || Has(PartType::kMondayWeek); }
 
   // Null if the calendar has no such day.
   std::optional<absl::CivilDay> Day() const {
-    const int short_year = Get(Type::kShortYear);
+    const int short_year = Get(PartType::kShortYear);
     const int year =
-        Has(Type::kYear) ? Get(Type::kYear) : short_year + (short_year < 69 ? 2000 : 1900);
-    if (HasWeek() && !(Has(Type::kMonth) && Has(Type::kDay))) {
-      const int first_weekday = Has(Type::kMondayWeek) ? 1 : 0;
-      const int week = Get(first_weekday == 1 ? Type::kMondayWeek : Type::kSundayWeek);
+        Has(PartType::kYear) ? Get(PartType::kYear) : short_year + (short_year < 69 ? 2000 : 1900);
+    if (HasWeek() && !(Has(PartType::kMonth) && Has(PartType::kDay))) {
+      const int first_weekday = Has(PartType::kMondayWeek) ? 1 : 0;
+      const int week = Get(first_weekday == 1 ? PartType::kMondayWeek : PartType::kSundayWeek);
       const absl::CivilDay new_year(year);
       const absl::CivilDay week_one = new_year + (7 + first_weekday - WeekdayOf(new_year)) % 7;
-      return week_one + (7 * (week - 1) + (7 + Get(Type::kWeekday) - first_weekday) % 7);
+      return week_one + (7 * (week - 1) + (7 + Get(PartType::kWeekday) - first_weekday) % 7);
     }
-    const int day_of_month = std::max(Get(Type::kDay), 1);
-    const absl::CivilDay day(year, std::max(Get(Type::kMonth), 1), day_of_month);
+    const int day_of_month = std::max(Get(PartType::kDay), 1);
+    const absl::CivilDay day(year, std::max(Get(PartType::kMonth), 1), day_of_month);
     return day.day() == day_of_month ? std::optional(day) : std::nullopt;
   }
 
   // Whether all else that the text says of the date is true of `day`.
   bool AgreesWith(absl::CivilDay day) {
-    if (Has(Type::kShortYear) && Has(Type::kYear) && !Set(Type::kShortYear, Get(Type::kYear) % 100))
+    if (Has(PartType::kShortYear) && Has(PartType::kYear) &&
+        !Set(PartType::kShortYear, Get(PartType::kYear) % 100))
       return false;
-    if (Has(Type::kWeekday) && Get(Type::kWeekday) != WeekdayOf(day)) return false;
-    if (!HasWeek() || (!Has(Type::kMonth) && !Has(Type::kDay))) return true;
-    return Set(Type::kMonth, day.month()) && Set(Type::kDay, day.day()) &&
-           Set(Type::kSundayWeek, WeekOf(day, 0)) && Set(Type::kMondayWeek, WeekOf(day, 1));
+    if (Has(PartType::kWeekday) && Get(PartType::kWeekday) != WeekdayOf(day)) return false;
+    if (!HasWeek() || (!Has(PartType::kMonth) && !Has(PartType::kDay))) return true;
+    return Set(PartType::kMonth, day.month()) && Set(PartType::kDay, day.day()) &&
+           Set(PartType::kSundayWeek, WeekOf(day, 0)) && Set(PartType::kMondayWeek, WeekOf(day, 1));
   }
 
   absl::string_view rest_;
-  uint32_t seen_ = 0;  // A bit for each Type.
-  std::array<int, Index(Type::kOffset) + 1> values_{};
+  uint32_t seen_ = 0;  // A bit for each PartType.
+  std::array<int, Index(PartType::kOffset) + 1> values_{};
   int64_t epoch_ = 0;
   bool negative_ = false;
   absl::string_view fraction_;
@@ -329,17 +331,17 @@ TimeReader::TimeReader(std::vector<TimePart> parts) : parts_(std::move(parts)) {
     const TimePart* before = i > 0 ? &parts_[i - 1] : nullptr;
     const TimePart* after = i + 1 < parts_.size() ? &parts_[i + 1] : nullptr;
     const bool digit_follows = after != nullptr && after->starts_with_digit();
-    if (part.type == Type::kEpoch) {
-      part.width = digit_follows && after->type == Type::kFraction ? after->width : 0;
+    if (part.type == PartType::kEpoch) {
+      part.width = digit_follows && after->type == PartType::kFraction ? after->width : 0;
     } else if (part.is_number()) {
       // Where numbers touch, only their widths tell them apart: `%H%M` can't read 130.
-      const bool is_fixed =
-          part.type == Type::kYear || digit_follows || (before != nullptr && before->is_number());
+      const bool is_fixed = part.type == PartType::kYear || digit_follows ||
+                            (before != nullptr && before->is_number());
       part.width = is_fixed ? kRanges[Index(part.type)].digits : 0;
-    } else if (part.type == Type::kFraction && !digit_follows) {
+    } else if (part.type == PartType::kFraction && !digit_follows) {
       // After a point, any number of digits means the same. Elsewhere, 5 might be 5 milliseconds.
       const bool follows_point =
-          before != nullptr && before->type == Type::kLiteral &&
+          before != nullptr && before->type == PartType::kLiteral &&
           (absl::EndsWith(before->text, ".") || absl::EndsWith(before->text, ","));
       const bool is_any_length = part.text == "%f" || absl::StartsWith(part.text, "%E");
       if (part.has_point || follows_point || is_any_length) part.width = 0;

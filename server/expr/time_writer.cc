@@ -14,7 +14,7 @@
 namespace sluice {
 namespace {
 
-using Type = TimePart::Type;
+using PartType = TimePart::Type;
 
 // No specifier writes more than this, apart from its padding.
 constexpr size_t kMaxPart = 16;
@@ -31,40 +31,40 @@ struct Moment {
 // An ISO week belongs to the year of its Thursday.
 absl::CivilDay ThursdayOf(absl::CivilDay day) { return day + (3 - (WeekdayOf(day) + 6) % 7); }
 
-int64_t NumberOf(Type type, absl::CivilSecond civil) {
+int64_t NumberOf(PartType type, absl::CivilSecond civil) {
   const absl::CivilDay day(civil);
   switch (type) {
-    case Type::kYear:
+    case PartType::kYear:
       return civil.year();
-    case Type::kShortYear:
+    case PartType::kShortYear:
       return (civil.year() + 100) % 100;
-    case Type::kCentury:
+    case PartType::kCentury:
       return civil.year() / 100;
-    case Type::kIsoYear:
+    case PartType::kIsoYear:
       return ThursdayOf(day).year();
-    case Type::kShortIsoYear:
+    case PartType::kShortIsoYear:
       return (ThursdayOf(day).year() + 100) % 100;
-    case Type::kMonth:
+    case PartType::kMonth:
       return civil.month();
-    case Type::kDay:
+    case PartType::kDay:
       return civil.day();
-    case Type::kDayOfYear:
+    case PartType::kDayOfYear:
       return absl::GetYearDay(day);
-    case Type::kSundayWeek:
+    case PartType::kSundayWeek:
       return WeekOf(day, 0);
-    case Type::kMondayWeek:
+    case PartType::kMondayWeek:
       return WeekOf(day, 1);
-    case Type::kIsoWeek:
+    case PartType::kIsoWeek:
       return (absl::GetYearDay(ThursdayOf(day)) + 6) / 7;
-    case Type::kWeekday:
+    case PartType::kWeekday:
       return WeekdayOf(day);
-    case Type::kIsoWeekday:
+    case PartType::kIsoWeekday:
       return (WeekdayOf(day) + 6) % 7 + 1;
-    case Type::kHour:
+    case PartType::kHour:
       return civil.hour();
-    case Type::kHour12:
+    case PartType::kHour12:
       return (civil.hour() + 11) % 12 + 1;
-    case Type::kMinute:
+    case PartType::kMinute:
       return civil.minute();
     default:
       return civil.second();
@@ -132,25 +132,25 @@ char* WritePart(const TimePart& part, const Moment& moment, char* out) {
   // Half a second after -2 is written -1.5.
   const bool counts_back = part.is_decimal && moment.seconds < 0 && moment.nanoseconds > 0;
   switch (part.type) {
-    case Type::kLiteral:
+    case PartType::kLiteral:
       return CopyBytes(part.text, out);
-    case Type::kLetterT:
+    case PartType::kLetterT:
       return CopyBytes("T", out);
-    case Type::kEpoch:
+    case PartType::kEpoch:
       return WriteNumber(part, moment.seconds < 0, std::abs(moment.seconds) - (counts_back ? 1 : 0),
                          out);
-    case Type::kFraction:
+    case PartType::kFraction:
       return WriteFraction(
           part, counts_back ? kNanosecondsPerSecond - moment.nanoseconds : moment.nanoseconds, out);
-    case Type::kMonthName:
+    case PartType::kMonthName:
       return WriteName(part, kMonthNames[moment.civil.month() - 1], out);
-    case Type::kWeekdayName:
+    case PartType::kWeekdayName:
       return WriteName(part, kWeekdayNames[WeekdayOf(absl::CivilDay(moment.civil))], out);
-    case Type::kMeridiem:
+    case PartType::kMeridiem:
       return WriteName(part, moment.civil.hour() < 12 ? "AM" : "PM", out);
-    case Type::kZoneName:
+    case PartType::kZoneName:
       return WriteName(part, moment.zone_name, out);
-    case Type::kOffset:
+    case PartType::kOffset:
       return WriteOffset(part, moment.offset, out);
     default: {
       const int64_t number = NumberOf(part.type, moment.civil);
@@ -180,7 +180,7 @@ absl::StatusOr<std::unique_ptr<const TimeWriter>> TimeWriter::Compile(absl::stri
 
 TimeWriter::TimeWriter(std::vector<TimePart> parts) : parts_(std::move(parts)) {
   for (const TimePart& part : parts_) {
-    const bool is_literal = part.type == Type::kLiteral;
+    const bool is_literal = part.type == PartType::kLiteral;
     max_size_ += is_literal ? part.text.size() : std::max<size_t>(kMaxPart, part.width + 1);
     needs_escapes_ = needs_escapes_ || (is_literal && QuotedSize(part.text) > part.text.size() + 2);
   }

@@ -20,18 +20,18 @@ namespace sluice {
 namespace {
 
 // The first byte of a key. Inverted, each stays between the two nulls.
-enum Tag : uint8_t {
-  kEnd = 0x00,  // Of a text, a number's digits, an array or an object.
+enum KeyTag : uint8_t {
+  kEndTag = 0x00,  // Of a text, a number's digits, an array or an object.
   kNullFirst = 0x01,
   kTieBreak = 0x01,  // Ends a time's UTC spelling.
-  kFalse = 0x10,
-  kTrue,
-  kNegative,
-  kZero,
-  kPositive,
-  kText,
-  kArray,
-  kObject,
+  kFalseTag = 0x10,
+  kTrueTag,
+  kNegativeTag,
+  kZeroTag,
+  kPositiveTag,
+  kTextTag,
+  kArrayTag,
+  kObjectTag,
   kNullLast = 0xFF,
 };
 
@@ -65,7 +65,7 @@ char* WriteDigits(absl::string_view digits, char* out) {
     const int tens = next();
     *out++ = static_cast<char>(1 + tens * 10 + next());
   }
-  *out++ = kEnd;
+  *out++ = kEndTag;
   return out;
 }
 
@@ -83,7 +83,7 @@ char* WriteDigits(absl::string_view digits, char* out) {
   bytes = (bytes | bytes >> 8) & 0x0000FFFF0000FFFF;
   bytes = static_cast<uint32_t>(bytes | bytes >> 16) + (uint64_t{0x01010101} >> 8 * (4 - pairs));
   bytes = bytes << 8 | (0x80 + number->point);
-  bytes = is_negative ? ~bytes << 8 | kNegative : bytes << 8 | kPositive;
+  bytes = is_negative ? ~bytes << 8 | kNegativeTag : bytes << 8 | kPositiveTag;
   char* out = key.Reserve(sizeof bytes);
   StoreAt(out, inverts ? ~bytes : bytes);
   key.Commit(out + 3 + pairs);
@@ -101,7 +101,7 @@ bool AppendUsualNumber(absl::string_view spelling, Buffer& key) {
   while (spelling.back() <= '0') spelling.remove_suffix(1);
   char* out = key.Reserve(spelling.size() + 3);
   const size_t magnitude = key.size() + 1;
-  out[0] = static_cast<char>(is_negative ? kNegative : kPositive);
+  out[0] = static_cast<char>(is_negative ? kNegativeTag : kPositiveTag);
   out[1] = static_cast<char>(0x80 + point);
   key.Commit(WriteDigits(spelling, out + 2));
   if (is_negative) InvertFrom(magnitude, key);
@@ -111,8 +111,8 @@ bool AppendUsualNumber(absl::string_view spelling, Buffer& key) {
 void AppendNumber(absl::string_view spelling, Buffer& key) {
   if (AppendUsualNumber(spelling, key)) return;
   const Digits number = Digits::Parse(spelling);
-  if (number.is_zero()) return Put(kZero, key);
-  Put(number.negative ? kNegative : kPositive, key);
+  if (number.is_zero()) return Put(kZeroTag, key);
+  Put(number.negative ? kNegativeTag : kPositiveTag, key);
   const size_t magnitude = key.size();
 
   if (std::abs(number.point) < kNearPoint) {
@@ -167,7 +167,7 @@ void AppendTime(absl::string_view utc, absl::string_view text, const KeyOrder& o
 }
 
 void AppendText(absl::string_view text, const KeyOrder& order, Buffer& key) {
-  Put(kText, key);
+  Put(kTextTag, key);
   if (order.collation != nullptr) return order.collation->AppendKey(text, key);
   std::string storage;
   if (order.natural) {
@@ -177,13 +177,13 @@ void AppendText(absl::string_view text, const KeyOrder& order, Buffer& key) {
   } else {
     AppendBytes(IsAscii(text) ? text : ToNfc(text, storage), key);
   }
-  Put(kEnd, key);
+  Put(kEndTag, key);
 }
 
 [[gnu::noinline]] void AppendAscending(Value value, const KeyOrder& order, Buffer& key) {
   switch (value.kind()) {
     case Kind::kBool:
-      return Put(value.is_true() ? kTrue : kFalse, key);
+      return Put(value.is_true() ? kTrueTag : kFalseTag, key);
     case Kind::kNumber: {
       std::array<char, kMaxBinarySpelling> spelling;
       return AppendNumber(value.is_binary() ? SpellBinary(value, spelling.data()) : value.text(),
@@ -192,20 +192,20 @@ void AppendText(absl::string_view text, const KeyOrder& order, Buffer& key) {
     case Kind::kText:
       return AppendText(value.text(), order, key);
     case Kind::kArray:
-      Put(kArray, key);
+      Put(kArrayTag, key);
       for (const Value item : value.items()) AppendAscending(item, order, key);
-      return Put(kEnd, key);
+      return Put(kEndTag, key);
     case Kind::kObject: {
       FieldList fields(value.fields().begin(), value.fields().end());
       SortByName(fields);
-      Put(kObject, key);
+      Put(kObjectTag, key);
       for (const Field& field : fields) {
-        Put(kText, key);
+        Put(kTextTag, key);
         AppendBytes(field.name.text(), key);
-        Put(kEnd, key);
+        Put(kEndTag, key);
         AppendAscending(field.value, order, key);
       }
-      return Put(kEnd, key);
+      return Put(kEndTag, key);
     }
     default:
       return Put(kNullLast, key);

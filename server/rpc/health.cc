@@ -12,7 +12,7 @@
 namespace sluice {
 namespace {
 
-using Response = grpc::health::v1::HealthCheckResponse;
+using HealthResponse = grpc::health::v1::HealthCheckResponse;
 using Ending = ServerCall::Ending;
 
 // Reads the request, and returns whether it asks about something that this server has.
@@ -23,14 +23,14 @@ absl::StatusOr<bool> AsksForKnownService(ServerCall& call) {
   return request.service().empty() || request.service() == "sluice.v1.TransformService";
 }
 
-Response ResponseFor(const ServerCall& call, bool is_known) {
-  Response response;
-  response.set_status(call.is_draining() ? Response::NOT_SERVING : Response::SERVING);
-  if (!is_known) response.set_status(Response::SERVICE_UNKNOWN);
+HealthResponse ResponseFor(const ServerCall& call, bool is_known) {
+  HealthResponse response;
+  response.set_status(call.is_draining() ? HealthResponse::NOT_SERVING : HealthResponse::SERVING);
+  if (!is_known) response.set_status(HealthResponse::SERVICE_UNKNOWN);
   return response;
 }
 
-std::optional<Ending> Check(ServerCall& call) {
+std::optional<Ending> CheckHealth(ServerCall& call) {
   if (!call.CanRead()) return std::nullopt;
   const absl::StatusOr<bool> is_known = AsksForKnownService(call);
   if (!is_known.ok()) return Ending{is_known.status()};
@@ -48,7 +48,7 @@ class Watch {
       if (!is_known.ok()) return Ending{is_known.status()};
       is_known_ = *is_known;
     }
-    const Response response = ResponseFor(call, *is_known_);
+    const HealthResponse response = ResponseFor(call, *is_known_);
     const absl::Status status = std::exchange(sent_, response.status()) == response.status()
                                     ? call.broken()
                                     : call.Write(Serialize(response));
@@ -57,14 +57,14 @@ class Watch {
 
  private:
   std::optional<bool> is_known_;
-  Response::ServingStatus sent_ = Response::UNKNOWN;
+  HealthResponse::ServingStatus sent_ = HealthResponse::UNKNOWN;
 };
 
 }  // namespace
 
 void AddHealth(Dispatcher& dispatcher) {
   const std::string service = grpc::health::v1::Health::service_full_name();
-  dispatcher.Add(service, "Check", [](ServerCall& call) { call.ServeAtOnce(Check); });
+  dispatcher.Add(service, "Check", [](ServerCall& call) { call.ServeAtOnce(CheckHealth); });
   dispatcher.Add(service, "Watch", [](ServerCall& call) { call.ServeAtOnce(Watch()); });
 }
 

@@ -9,7 +9,7 @@
 namespace sluice {
 namespace {
 
-struct Settings {
+struct AnnotateSettings {
   GroupKeys keys;
   TotalFields fields;
   Totals totals;
@@ -18,7 +18,7 @@ struct Settings {
 
 class AnnotateSoFar final : public OrderedStep {
  public:
-  AnnotateSoFar(const Settings& settings, const StepContext& context)
+  AnnotateSoFar(const AnnotateSettings& settings, const StepContext& context)
       : settings_(settings), running_(settings.running, context.resources) {}
 
   absl::Status Start(Output& out) override {
@@ -46,7 +46,7 @@ class AnnotateSoFar final : public OrderedStep {
            running_.Advance(key->view(), inputs.data(), out);
   }
 
-  const Settings& settings_;
+  const AnnotateSettings& settings_;
   RunningTotals running_;
 };
 
@@ -78,8 +78,8 @@ std::unique_ptr<StepPlan> BuildAnnotate(const v1::AnnotateStep& step, StepBuilde
     RunningPlan running(
         totals, [](const TotalCall& /*call*/) { return true; },
         step.has_last() ? step.last() : Frame::kEndless);
-    return builder.Plan<AnnotateSoFar>(
-        Settings{std::move(keys), std::move(fields), std::move(totals), std::move(running)});
+    return builder.Plan<AnnotateSoFar>(AnnotateSettings{std::move(keys), std::move(fields),
+                                                        std::move(totals), std::move(running)});
   }
   RunningPlan back(totals, LooksBack);
   RunningPlan ahead(totals, LooksAhead);

@@ -19,7 +19,7 @@
 namespace sluice {
 namespace {
 
-struct Settings {
+struct DedupeSettings {
   bool needs_all() const { return merge || audit != OutputId::kNone; }
 
   ExprList by;
@@ -49,7 +49,7 @@ struct Candidate {
 // its morsel. For a merge or an audit, each candidate is a member instead.
 class Dedupe final : public KeyedStep {
  public:
-  Dedupe(const Settings& settings, const StepContext& context)
+  Dedupe(const DedupeSettings& settings, const StepContext& context)
       : settings_(settings),
         needs_all_(settings.needs_all()),
         prefers_later_(settings.keep == v1::KEEP_RULE_LAST ||
@@ -219,7 +219,7 @@ class Dedupe final : public KeyedStep {
     return merged.Build(evaluator);
   }
 
-  const Settings& settings_;
+  const DedupeSettings& settings_;
   const bool needs_all_;
   const bool prefers_later_;
   const FieldSet& reads_;
@@ -245,13 +245,13 @@ std::unique_ptr<StepPlan> BuildDedupe(const v1::DedupeStep& step, StepBuilder& b
         "`merge`, `count_into`, `audit` or `match: any`");
   }
 
-  Settings settings{.by = std::move(by),
-                    .keep = step.keep(),
-                    .time = ranks_by_time ? builder.Expression(step.time(), "time") : nullptr,
-                    .merge = step.merge(),
-                    .match_any = step.match() == v1::MATCH_RULE_ANY,
-                    .count_into = builder.OptionalField(step.count_into()),
-                    .audit = builder.NamedOutput(step.audit())};
+  DedupeSettings settings{.by = std::move(by),
+                          .keep = step.keep(),
+                          .time = ranks_by_time ? builder.Expression(step.time(), "time") : nullptr,
+                          .merge = step.merge(),
+                          .match_any = step.match() == v1::MATCH_RULE_ANY,
+                          .count_into = builder.OptionalField(step.count_into()),
+                          .audit = builder.NamedOutput(step.audit())};
   if (step.keep() == v1::KEEP_RULE_MOST_COMPLETE) builder.traits().reads.AddAll();
   if (step.merge()) builder.traits().writes.AddAll();
   builder.GroupBy(settings.by,

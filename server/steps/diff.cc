@@ -16,14 +16,14 @@
 namespace sluice {
 namespace {
 
-struct Settings {
+struct DiffSettings {
   MatchSettings match;
   FieldSet ignored;
 };
 
 class Diff final : public OrderedStep {
  public:
-  Diff(const Settings& settings, const StepContext& context)
+  Diff(const DiffSettings& settings, const StepContext& context)
       : settings_(settings),
         matcher_(settings.match, context),
         is_paired_(matcher_.table().size()),
@@ -140,7 +140,7 @@ class Diff final : public OrderedStep {
     return out.Reject(input);
   }
 
-  const Settings& settings_;
+  const DiffSettings& settings_;
   Matcher matcher_;
   // For each row.
   Vector<bool> is_paired_;
@@ -151,7 +151,7 @@ class Diff final : public OrderedStep {
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildDiff(const v1::DiffStep& step, StepBuilder& builder) {
-  Settings settings{{{.table = step.table(), .key = step.key()}, builder}};
+  DiffSettings settings{{{.table = step.table(), .key = step.key()}, builder}};
   for (const std::string& source : step.ignore()) {
     const Path path = builder.ParsePath(source);
     if (!std::ranges::all_of(path.segments(),

@@ -10,7 +10,7 @@
 namespace sluice {
 namespace {
 
-struct Settings {
+struct EachSettings {
   ExprPtr array;  // A path.
   Path into;
   bool is_in_place;
@@ -19,7 +19,7 @@ struct Settings {
 
 class Each final : public RecordStep {
  public:
-  Each(const Settings& settings, const StepContext& context)
+  Each(const EachSettings& settings, const StepContext& context)
       : settings_(settings), steps_(context.inner) {}
 
   absl::Status Start(Output& out) override {
@@ -75,14 +75,14 @@ class Each final : public RecordStep {
     return Code(absl::StrCat(settings_.array->code(), "[", element, "]"));
   }
 
-  const Settings& settings_;
+  const EachSettings& settings_;
   InnerSteps* const steps_;
 };
 
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildEach(const v1::EachStep& step, StepBuilder& builder) {
-  Settings settings{.is_in_place = step.into().empty()};
+  EachSettings settings{.is_in_place = step.into().empty()};
   if (builder.Require(!step.array().empty(), "array") &&
       !builder.ParsePath(step.array()).is_root()) {
     settings.array = builder.Expression(step.array(), "array");

@@ -7,7 +7,7 @@
 namespace sluice {
 namespace {
 
-struct Settings {
+struct ExplodeSettings {
   ExprPtr array;  // A path.
   std::optional<Path> into;
   bool keep_empty;
@@ -15,7 +15,7 @@ struct Settings {
 
 class Explode final : public RecordStep {
  public:
-  explicit Explode(const Settings& settings)
+  explicit Explode(const ExplodeSettings& settings)
       : settings_(settings), path_(*settings.array->path()) {}
 
   absl::Status Push(Record input, Output& out) const override {
@@ -53,14 +53,14 @@ class Explode final : public RecordStep {
   }
 
  private:
-  const Settings& settings_;
+  const ExplodeSettings& settings_;
   const Path& path_;
 };
 
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildExplode(const v1::ExplodeStep& step, StepBuilder& builder) {
-  Settings settings{nullptr, builder.OptionalField(step.into()), step.keep_empty()};
+  ExplodeSettings settings{nullptr, builder.OptionalField(step.into()), step.keep_empty()};
   if (builder.Require(!step.array().empty(), "array") && !builder.Field(step.array()).is_root()) {
     settings.array = builder.Expression(step.array(), "array");
   }

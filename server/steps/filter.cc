@@ -3,14 +3,14 @@
 namespace sluice {
 namespace {
 
-struct Settings {
+struct FilterSettings {
   ExprPtr where;
   OutputId otherwise;
 };
 
 class Filter final : public RecordStep {
  public:
-  explicit Filter(const Settings& settings) : settings_(settings) {}
+  explicit Filter(const FilterSettings& settings) : settings_(settings) {}
 
   absl::Status Push(Record input, Output& out) const override {
     const Value holds = settings_.where->Test(input.value, out.evaluator());
@@ -21,15 +21,15 @@ class Filter final : public RecordStep {
   }
 
  private:
-  const Settings& settings_;
+  const FilterSettings& settings_;
 };
 
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildFilter(const v1::FilterStep& step, StepBuilder& builder) {
   builder.traits().emits_in_place = true;
-  return builder.Plan<Filter>(
-      Settings{builder.Expression(step.where(), "where"), builder.NamedOutput(step.otherwise())});
+  return builder.Plan<Filter>(FilterSettings{builder.Expression(step.where(), "where"),
+                                             builder.NamedOutput(step.otherwise())});
 }
 
 }  // namespace sluice

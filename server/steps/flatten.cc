@@ -13,7 +13,7 @@
 namespace sluice {
 namespace {
 
-struct Settings {
+struct FlattenSettings {
   std::string separator;
   bool arrays;
   FieldSet fields;
@@ -23,7 +23,7 @@ struct Settings {
 // The flattening of one record.
 class Flattener {
  public:
-  Flattener(const Settings& settings, Evaluator& evaluator)
+  Flattener(const FlattenSettings& settings, Evaluator& evaluator)
       : settings_(settings), evaluator_(evaluator) {}
 
   Value Run(Value record) {
@@ -81,7 +81,7 @@ class Flattener {
     return true;
   }
 
-  const Settings& settings_;
+  const FlattenSettings& settings_;
   Evaluator& evaluator_;
   const Evaluator::Scratch name_{evaluator_};
   FieldList fields_;
@@ -90,7 +90,7 @@ class Flattener {
 
 class Flatten final : public RecordStep {
  public:
-  explicit Flatten(const Settings& settings) : settings_(settings) {}
+  explicit Flatten(const FlattenSettings& settings) : settings_(settings) {}
 
   absl::Status Push(Record input, Output& out) const override {
     for (const ExpectedField& field : settings_.expected) field.Read(input.value, out.evaluator());
@@ -104,13 +104,13 @@ class Flatten final : public RecordStep {
   }
 
  private:
-  const Settings& settings_;
+  const FlattenSettings& settings_;
 };
 
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildFlatten(const v1::FlattenStep& step, StepBuilder& builder) {
-  Settings settings{step.has_separator() ? step.separator() : ".", step.arrays()};
+  FlattenSettings settings{step.has_separator() ? step.separator() : ".", step.arrays()};
   if (step.fields().empty()) settings.fields.AddAll();
   for (const std::string& source : step.fields()) {
     const Path& path = settings.expected.emplace_back(source, builder).path;

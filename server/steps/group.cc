@@ -7,7 +7,7 @@
 namespace sluice {
 namespace {
 
-struct Settings {
+struct GroupSettings {
   GroupKeys keys;
   std::optional<Path> count_into;
 
@@ -21,7 +21,7 @@ struct Settings {
 // Each record is a member. The state is their size; once that is past the limit, no more are kept.
 class GroupAsList final : public KeyedStep {
  public:
-  GroupAsList(const Settings& settings, const StepContext& context)
+  GroupAsList(const GroupSettings& settings, const StepContext& context)
       : settings_(settings),
         item_reads_(context.later_reads.Find("items").is_empty() ? FieldSet::Empty()
                                                                  : FieldSet::Whole()) {}
@@ -90,14 +90,14 @@ class GroupAsList final : public KeyedStep {
     return Value::Object(fields, arena);
   }
 
-  const Settings& settings_;
+  const GroupSettings& settings_;
   const FieldSet& item_reads_;
 };
 
 // The cell is the first record.
 class GroupAsTopOne final : public KeyedStep {
  public:
-  GroupAsTopOne(const Settings& settings, const StepContext& context)
+  GroupAsTopOne(const GroupSettings& settings, const StepContext& context)
       : settings_(settings),
         reads_(settings.count_into ? FieldSet::Whole() : context.later_reads) {}
 
@@ -128,7 +128,7 @@ class GroupAsTopOne final : public KeyedStep {
   }
 
  private:
-  const Settings& settings_;
+  const GroupSettings& settings_;
   const FieldSet& reads_;
 };
 
@@ -137,8 +137,8 @@ class GroupAsTopOne final : public KeyedStep {
 std::unique_ptr<StepPlan> BuildGroup(const v1::GroupStep& step, StepBuilder& builder) {
   const bool top_one = step.method() == v1::GROUP_METHOD_TOP_ONE;
   builder.Require(!step.by().empty() || step.has_window(), "by");
-  Settings settings{{step.by(), !top_one, builder, step.has_window()},
-                    builder.OptionalField(step.count_into())};
+  GroupSettings settings{{step.by(), !top_one, builder, step.has_window()},
+                         builder.OptionalField(step.count_into())};
   if (!top_one && settings.count_into && !settings.count_into->is_root()) {
     const Value first = settings.count_into->segments()[0].key;
     if (!first.is_text() || first.text() == "items") {

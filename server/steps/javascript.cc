@@ -22,7 +22,7 @@ namespace {
 using script::Type;
 using Entry = script::Runner::Entry;
 
-struct Settings {
+struct ScriptSettings {
   std::string code;
   Type request;
   bool is_stateless;
@@ -33,7 +33,7 @@ struct Settings {
 // While the workers run some batches, the step takes in the next and passes on the last.
 class JavaScript final : public OrderedStep {
  public:
-  JavaScript(const Settings& settings, const StepContext& context)
+  JavaScript(const ScriptSettings& settings, const StepContext& context)
       : settings_(settings),
         findings_(context.findings),
         log_tail_(*context.log_tail),
@@ -180,7 +180,7 @@ class JavaScript final : public OrderedStep {
     return out.Replace(original, restored);
   }
 
-  const Settings& settings_;
+  const ScriptSettings& settings_;
   Findings& findings_;
   LogTail& log_tail_;
   const std::string label_;
@@ -202,9 +202,9 @@ std::unique_ptr<StepPlan> Build(const std::string& code, Type request, StepBuild
   if (is_stateless) builder.traits().scope = StepTraits::Scope::kCounted;
   if (!is_stateless) builder.traits().state = StepTraits::State::kOpaque;
   return builder.Plan<JavaScript>(
-      Settings{code, request, is_stateless, builder.Context().params,
-               builder.AddProbe({"the script gave `undefined` for all of ", "record",
-                                 "; is a `return` or a field missing?"})});
+      ScriptSettings{code, request, is_stateless, builder.Context().params,
+                     builder.AddProbe({"the script gave `undefined` for all of ", "record",
+                                       "; is a `return` or a field missing?"})});
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ namespace {
 
 using Matches = std::span<const uint32_t>;
 
-struct Settings {
+struct JoinSettings {
   MatchSettings match;
   RowMerger merger;
   v1::JoinKind kind;
@@ -28,7 +28,7 @@ struct Settings {
 
 class Join final : public RecordStep {
  public:
-  Join(const Settings& settings, const StepContext& context)
+  Join(const JoinSettings& settings, const StepContext& context)
       : settings_(settings),
         matcher_(settings.match, context),
         paired_(settings.kind == v1::JOIN_KIND_FULL ? matcher_.table().size() : 0) {
@@ -154,7 +154,7 @@ class Join final : public RecordStep {
     return settings_.merger.Merge(record, Value::Array(rows, evaluator.arena()), evaluator);
   }
 
-  const Settings& settings_;
+  const JoinSettings& settings_;
   Matcher matcher_;
   // The fields of a row that are its key, which a pair leaves out.
   std::vector<Value> key_names_;
@@ -189,7 +189,7 @@ std::unique_ptr<StepPlan> BuildJoin(const v1::JoinStep& step, StepBuilder& build
   const v1::AsOf& as_of = step.as_of();
   const bool leaves_out_time = step.has_as_of() && step.on_clash() <= v1::ON_CLASH_ERROR &&
                                (as_of.table_time().empty() || as_of.table_time() == as_of.time());
-  return builder.Plan<Join>(Settings{
+  return builder.Plan<Join>(JoinSettings{
       {{step.table(), step.key(), &step.table_key(), step.has_as_of() ? &step.as_of() : nullptr},
        builder},
       {step.table(), step.into(), step.on_clash(), builder},

@@ -12,7 +12,7 @@
 namespace sluice {
 namespace {
 
-struct Settings {
+struct JoinArraySettings {
   ExprPtr value;  // Null for the element.
   ExprPtr array;  // Null for the only one.
   size_t array_probe = 0;
@@ -24,7 +24,7 @@ struct Settings {
 // The text for each record's array.
 class Joiner {
  public:
-  explicit Joiner(const Settings& settings) : settings_(settings) {}
+  explicit Joiner(const JoinArraySettings& settings) : settings_(settings) {}
 
   // Null if there is nothing to join.
   Value TextOf(Value record, Evaluator& evaluator) const {
@@ -75,12 +75,12 @@ class Joiner {
                                        "; name one with `array`"));
   }
 
-  const Settings& settings_;
+  const JoinArraySettings& settings_;
 };
 
 class JoinArray final : public RecordStep {
  public:
-  explicit JoinArray(const Settings& settings) : into_(settings.into), joiner_(settings) {}
+  explicit JoinArray(const JoinArraySettings& settings) : into_(settings.into), joiner_(settings) {}
 
   absl::Status Push(Record input, Output& out) const override {
     const Value text = joiner_.TextOf(input.value, out.evaluator());
@@ -98,7 +98,8 @@ class JoinArray final : public RecordStep {
 // limit, no more are kept.
 class JoinAcrossRecords final : public KeyedStep {
  public:
-  explicit JoinAcrossRecords(const Settings& settings) : settings_(settings), joiner_(settings) {}
+  explicit JoinAcrossRecords(const JoinArraySettings& settings)
+      : settings_(settings), joiner_(settings) {}
 
   GroupShape shape() const override {
     return {.state_bytes = sizeof(uint64_t), .has_members = true};
@@ -155,14 +156,15 @@ class JoinAcrossRecords final : public KeyedStep {
   }
 
  private:
-  const Settings& settings_;
+  const JoinArraySettings& settings_;
   Joiner joiner_;
 };
 
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildJoinArray(const v1::JoinArrayStep& step, StepBuilder& builder) {
-  Settings settings{.separator = step.separator(), .across_records = step.across_records()};
+  JoinArraySettings settings{.separator = step.separator(),
+                             .across_records = step.across_records()};
   CompileContext on_element = builder.ContextOn("element");
   on_element.parent_reads = builder.Context().parent_reads;
   if (!step.value().empty()) settings.value = builder.Compile(step.value(), on_element);

@@ -7,7 +7,7 @@
 namespace sluice {
 namespace {
 
-struct Settings {
+struct LimitSettings {
   uint64_t count;
   uint64_t offset;
   ExprList by;
@@ -15,7 +15,7 @@ struct Settings {
 
 class Limit final : public OrderedStep {
  public:
-  explicit Limit(const Settings& settings) : settings_(settings) {}
+  explicit Limit(const LimitSettings& settings) : settings_(settings) {}
 
   absl::Status Push(Record input, Output& out) override {
     size_t number = 0;
@@ -61,7 +61,7 @@ class Limit final : public OrderedStep {
   }
 
  private:
-  const Settings& settings_;
+  const LimitSettings& settings_;
   KeyMap keys_;
   Vector<uint64_t> seen_;
 };
@@ -70,8 +70,8 @@ class Limit final : public OrderedStep {
 
 std::unique_ptr<StepPlan> BuildLimit(const v1::LimitStep& step, StepBuilder& builder) {
   builder.Require(step.has_count() || step.offset() > 0, "count");
-  Settings settings{step.has_count() ? step.count() : UINT64_MAX, step.offset(),
-                    builder.Expressions(step.by())};
+  LimitSettings settings{step.has_count() ? step.count() : UINT64_MAX, step.offset(),
+                         builder.Expressions(step.by())};
   builder.ScopeBy(settings.by);
   builder.traits().state =
       settings.by.empty() ? StepTraits::State::kBounded : StepTraits::State::kPerKey;

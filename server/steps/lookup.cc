@@ -8,7 +8,7 @@
 namespace sluice {
 namespace {
 
-struct Settings {
+struct LookupSettings {
   MatchSettings match;
   ExprPtr value;  // Null for the whole row.
   Path into;
@@ -18,7 +18,7 @@ struct Settings {
 
 class Lookup final : public RecordStep {
  public:
-  Lookup(const Settings& settings, const StepContext& context)
+  Lookup(const LookupSettings& settings, const StepContext& context)
       : settings_(settings), matcher_(settings.match, context) {}
 
   absl::Status Start(Output& out) override { return matcher_.Start(out); }
@@ -67,14 +67,14 @@ class Lookup final : public RecordStep {
     return out.Reject(input);
   }
 
-  const Settings& settings_;
+  const LookupSettings& settings_;
   Matcher matcher_;
 };
 
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildLookup(const v1::LookupStep& step, StepBuilder& builder) {
-  Settings settings{
+  LookupSettings settings{
       {{step.table(), step.key(), &step.table_key(), step.has_as_of() ? &step.as_of() : nullptr,
         step.value().empty() ? "$" : step.value()},
        builder}};

@@ -12,7 +12,7 @@
 namespace sluice {
 namespace {
 
-struct Settings {
+struct MapSettings {
   // The constants, then `set`.
   std::vector<std::pair<Path, ExprPtr>> writes;
   Renames renames;
@@ -24,7 +24,7 @@ struct Settings {
 
 class Map final : public RecordStep {
  public:
-  explicit Map(const Settings& settings) : settings_(settings) {}
+  explicit Map(const MapSettings& settings) : settings_(settings) {}
 
   absl::Status Push(Record input, Output& out) const override {
     const Value record = Apply(input.value, out.evaluator());
@@ -86,13 +86,13 @@ class Map final : public RecordStep {
     return settings_.keeps_only_names ? Value::Object(fields, evaluator.arena()) : nested;
   }
 
-  const Settings& settings_;
+  const MapSettings& settings_;
 };
 
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildMap(const v1::MapStep& step, StepBuilder& builder) {
-  Settings settings;
+  MapSettings settings;
   for (const v1::NamedValue& constant : step.constants()) {
     settings.writes.emplace_back(builder.Field(constant.name()),
                                  MakeConstant(constant.name(), builder.Constant(constant.value())));

@@ -3,11 +3,11 @@
 namespace sluice {
 namespace {
 
-struct Settings {};
+struct NoneSettings {};
 
 class None final : public RecordStep {
  public:
-  explicit None(const Settings& /*settings*/) {}
+  explicit None(const NoneSettings& /*settings*/) {}
 
   absl::Status Push(Record input, Output& out) const override {
     return out.Replace(input, input.value);
@@ -18,7 +18,7 @@ class None final : public RecordStep {
 
 std::unique_ptr<StepPlan> BuildNone(const v1::NoneStep& /*step*/, StepBuilder& builder) {
   builder.traits().emits_in_place = true;
-  return builder.Plan<None>(Settings());
+  return builder.Plan<None>(NoneSettings());
 }
 
 }  // namespace sluice

@@ -10,7 +10,7 @@
 namespace sluice {
 namespace {
 
-struct Settings {
+struct PivotSettings {
   std::vector<Path> selects;
   bool selects_only_names = true;
   std::unique_ptr<const JsonPath> parent;  // Null for the record.
@@ -21,7 +21,7 @@ struct Settings {
 
 class Pivot final : public RecordStep {
  public:
-  explicit Pivot(const Settings& settings) : settings_(settings) {}
+  explicit Pivot(const PivotSettings& settings) : settings_(settings) {}
 
   absl::Status Push(Record input, Output& out) const override {
     Evaluator& evaluator = out.evaluator();
@@ -101,14 +101,14 @@ class Pivot final : public RecordStep {
     return target.Write(record, Value::Array(items, evaluator.arena()), evaluator);
   }
 
-  const Settings& settings_;
+  const PivotSettings& settings_;
 };
 
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildPivot(const v1::PivotStep& step, StepBuilder& builder) {
-  Settings settings{.write_mode = step.write_mode(),
-                    .wraps = step.value_kind() == v1::VALUE_KIND_ARRAY};
+  PivotSettings settings{.write_mode = step.write_mode(),
+                         .wraps = step.value_kind() == v1::VALUE_KIND_ARRAY};
   builder.Require(!step.select_paths().empty(), "select_paths");
   for (const std::string& source : step.select_paths()) {
     Path select = builder.ParsePath(source);

@@ -6,14 +6,14 @@
 namespace sluice {
 namespace {
 
-struct Settings {
+struct RedirectSettings {
   std::unique_ptr<const JsonPath> to;
   size_t probe;
 };
 
 class Redirect final : public RecordStep {
  public:
-  explicit Redirect(const Settings& settings) : settings_(settings) {}
+  explicit Redirect(const RedirectSettings& settings) : settings_(settings) {}
 
   absl::Status Push(Record input, Output& out) const override {
     Evaluator& evaluator = out.evaluator();
@@ -38,7 +38,7 @@ class Redirect final : public RecordStep {
   }
 
  private:
-  const Settings& settings_;
+  const RedirectSettings& settings_;
 };
 
 }  // namespace
@@ -46,7 +46,7 @@ class Redirect final : public RecordStep {
 std::unique_ptr<StepPlan> BuildRedirect(const v1::RedirectStep& step, StepBuilder& builder) {
   builder.traits().writes.AddAll();
   builder.traits().makes_new_records = true;
-  return builder.Plan<Redirect>(Settings{
+  return builder.Plan<Redirect>(RedirectSettings{
       builder.Query(step.to(), "to"),
       builder.AddProbe({absl::StrCat(Code(step.to()), " matched nothing in "), "record"})});
 }

@@ -11,7 +11,7 @@
 namespace sluice {
 namespace {
 
-struct Settings {
+struct ReplaceSettings {
   ExprPtr mapping;
   ExprList fields;  // Paths.
   bool ignore_case;
@@ -55,7 +55,7 @@ class Maps {
 
 class Replace final : public RecordStep {
  public:
-  explicit Replace(const Settings& settings) : settings_(settings) {}
+  explicit Replace(const ReplaceSettings& settings) : settings_(settings) {}
 
   absl::Status Push(Record input, Output& out) const override {
     return out.Replace(input, Apply(input.value, out.evaluator()));
@@ -96,13 +96,13 @@ class Replace final : public RecordStep {
     return result;
   }
 
-  const Settings& settings_;
+  const ReplaceSettings& settings_;
 };
 
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildReplace(const v1::ReplaceStep& step, StepBuilder& builder) {
-  Settings settings{builder.Expression(step.mapping(), "mapping"), {}, step.ignore_case()};
+  ReplaceSettings settings{builder.Expression(step.mapping(), "mapping"), {}, step.ignore_case()};
   for (const std::string& field : step.fields()) {
     if (!builder.Field(field).is_root())
       settings.fields.push_back(builder.Expression(field, "fields"));

@@ -11,14 +11,14 @@
 namespace sluice {
 namespace {
 
-struct Settings {
+struct RewriteSettings {
   MatchEditor editor;
   ExprPtr with;
 };
 
 class Rewrite final : public RecordStep {
  public:
-  explicit Rewrite(const Settings& settings) : settings_(settings) {}
+  explicit Rewrite(const RewriteSettings& settings) : settings_(settings) {}
 
   absl::Status Push(Record input, Output& out) const override {
     Evaluator& evaluator = out.evaluator();
@@ -34,13 +34,13 @@ class Rewrite final : public RecordStep {
   }
 
  private:
-  const Settings& settings_;
+  const RewriteSettings& settings_;
 };
 
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildRewrite(const v1::RewriteStep& step, StepBuilder& builder) {
-  Settings settings;
+  RewriteSettings settings;
   builder.Require(!step.path().empty(), "path");
   for (const std::string& path : step.path())
     settings.editor.Add(path, /*may_be_absent=*/false, builder);

@@ -9,7 +9,7 @@
 namespace sluice {
 namespace {
 
-struct Settings {
+struct SortSettings {
   std::vector<SortKey> keys;
   std::vector<std::unique_ptr<const Collation>> collations;
 };
@@ -18,7 +18,7 @@ struct Settings {
 
 std::unique_ptr<StepPlan> BuildSort(const v1::SortStep& step, StepBuilder& builder) {
   builder.Require(!step.by().empty(), "by");
-  Settings settings;
+  SortSettings settings;
   StepTraits& traits = builder.traits();
   for (const v1::SortKey& message : step.by()) {
     SortKey key{builder.Key(message.key(), "key"),
@@ -42,7 +42,7 @@ std::unique_ptr<StepPlan> BuildSort(const v1::SortStep& step, StepBuilder& build
   traits.scope = StepTraits::Scope::kRanged;
   traits.gathers = traits.can_omit_results = true;
   traits.state = StepTraits::State::kPerRecord;
-  return PlanOf(std::move(settings), [](const Settings& own, const StepContext& context) {
+  return PlanOf(std::move(settings), [](const SortSettings& own, const StepContext& context) {
     return NewSortOperator(own.keys, context);
   });
 }

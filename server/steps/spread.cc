@@ -76,7 +76,7 @@ class CellPart final : public Expr {
   size_t index_;
 };
 
-struct Settings {
+struct SpreadSettings {
   GroupKeys keys;
   ExprPtr name;
   ExprPtr value;
@@ -146,7 +146,7 @@ class Columns {
 // Each member of a row starts with its name's key as a part. The rest is a subclass's.
 class Rows : public KeyedStep {
  public:
-  Rows(const Settings& settings, std::shared_ptr<Columns> columns)
+  Rows(const SpreadSettings& settings, std::shared_ptr<Columns> columns)
       : settings_(settings), columns_(std::move(columns)) {}
 
   GroupShape shape() const final { return {.has_members = true}; }
@@ -197,7 +197,7 @@ class Rows : public KeyedStep {
     group.AddMember(member->view(), out.morsel());
   }
 
-  const Settings& settings_;
+  const SpreadSettings& settings_;
   const std::shared_ptr<Columns> columns_;
 };
 
@@ -268,7 +268,8 @@ class RowsOfRecords final : public Rows {
 // either null and the totals, or the cause of their failure.
 class Cells final : public TotalsStep {
  public:
-  Cells(const Settings& settings, std::shared_ptr<Columns> columns, const StepContext& context)
+  Cells(const SpreadSettings& settings, std::shared_ptr<Columns> columns,
+        const StepContext& context)
       : TotalsStep(settings.totals, context), columns_(std::move(columns)) {}
 
   bool Read(Record record, std::span<const Value> key, Output& out,
@@ -332,7 +333,7 @@ class RowsOfCells final : public Rows {
   }
 };
 
-std::unique_ptr<Operator> NewSpread(const Settings& settings, const StepContext& context) {
+std::unique_ptr<Operator> NewSpread(const SpreadSettings& settings, const StepContext& context) {
   const auto columns = std::make_shared<Columns>(context);
   const auto group = [&](std::unique_ptr<KeyedStep> step, const StepTraits::Key& key) {
     return NewKeyedOperator(std::move(step), key, {.keeps_key = true}, context);
@@ -356,9 +357,9 @@ std::unique_ptr<StepPlan> BuildSpread(const v1::SpreadStep& step, StepBuilder& b
       is_total ? compiler.Compile(step.value()) : builder.Expression(step.value(), "value");
   if (step.skip_missing() && !is_total)
     builder.Refuse("`skip_missing` has an effect only if `value` is a total");
-  Settings settings{std::move(keys), std::move(name), std::move(value),
-                    compiler.Finish(GapsIf(step.skip_missing())),
-                    step.has_fill() ? builder.Constant(step.fill()) : Value::Null()};
+  SpreadSettings settings{std::move(keys), std::move(name), std::move(value),
+                          compiler.Finish(GapsIf(step.skip_missing())),
+                          step.has_fill() ? builder.Constant(step.fill()) : Value::Null()};
   settings.cell_key = PartsOf(settings.keys.parts());
   for (const Expr* part : settings.cell_key)
     settings.cell_parts.push_back(

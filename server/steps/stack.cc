@@ -7,14 +7,14 @@
 namespace sluice {
 namespace {
 
-struct Settings {
+struct StackSettings {
   std::string table;
   RowMerger merger;
 };
 
 class Stack final : public OrderedStep {
  public:
-  Stack(const Settings& settings, const StepContext& context)
+  Stack(const StackSettings& settings, const StepContext& context)
       : merger_(settings.merger), table_(context.tables.find(settings.table)->second) {}
 
   absl::Status Push(Record input, Output& out) override {
@@ -66,8 +66,8 @@ class Stack final : public OrderedStep {
 std::unique_ptr<StepPlan> BuildStack(const v1::StackStep& step, StepBuilder& builder) {
   builder.ScopeBy({});
   builder.traits().state = StepTraits::State::kBounded;
-  return builder.Plan<Stack>(
-      Settings{builder.Table(step.table()), {step.table(), step.into(), step.on_clash(), builder}});
+  return builder.Plan<Stack>(StackSettings{builder.Table(step.table()),
+                                           {step.table(), step.into(), step.on_clash(), builder}});
 }
 
 }  // namespace sluice

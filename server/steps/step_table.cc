@@ -48,3 +48,5 @@ std::unique_ptr<StepPlan> BuildStep(const v1::Step& step, StepBuilder& builder) 
 }
 
 }  // namespace sluice
+
+#undef STEP

@@ -10,14 +10,14 @@
 namespace sluice {
 namespace {
 
-struct Settings {
+struct TallySettings {
   TotalFields fields;
   Totals totals;
 };
 
 class Tally final : public TotalsStep {
  public:
-  Tally(const Settings& settings, const StepContext& context)
+  Tally(const TallySettings& settings, const StepContext& context)
       : TotalsStep(settings.totals, context),
         fields_(settings.fields),
         findings_(context.findings) {}
@@ -54,7 +54,7 @@ std::unique_ptr<StepPlan> BuildTally(const v1::TallyStep& step, StepBuilder& bui
   builder.traits().outlasts_arrays = builder.traits().emits_in_place = true;
   TotalsCompiler compiler(builder, TotalsCompiler::Reach::kGroup);
   TotalFields fields(step.totals(), {}, compiler);
-  Settings settings{std::move(fields), compiler.Finish(Gaps::kWarn)};
+  TallySettings settings{std::move(fields), compiler.Finish(Gaps::kWarn)};
   builder.GroupBy(
       {}, {.always_has_group = true, .passes_records = true, .is_provisional = builder.is_inner()},
       settings.totals.shape().has_members);

@@ -15,7 +15,7 @@
 namespace sluice {
 namespace {
 
-struct Settings {
+struct UnpivotSettings {
   // Those that become records, or else those that don't.
   std::vector<ExpectedField> listed;
   absl::flat_hash_set<absl::string_view> names;
@@ -26,7 +26,7 @@ struct Settings {
 
 class Unpivot final : public RecordStep {
  public:
-  explicit Unpivot(const Settings& settings) : settings_(settings) {}
+  explicit Unpivot(const UnpivotSettings& settings) : settings_(settings) {}
 
   absl::Status Push(Record input, Output& out) const override {
     Evaluator& evaluator = out.evaluator();
@@ -92,7 +92,7 @@ class Unpivot final : public RecordStep {
     return named.failed() ? named : settings_.value_into.Write(named, field.value, evaluator);
   }
 
-  const Settings& settings_;
+  const UnpivotSettings& settings_;
 };
 
 }  // namespace
@@ -102,7 +102,7 @@ std::unique_ptr<StepPlan> BuildUnpivot(const v1::UnpivotStep& step, StepBuilder&
   static const auto* const kValue = new std::string("value");
   if (!step.fields().empty() && !step.keep().empty())
     builder.Refuse("give `fields` or `keep`, not both: each leaves the rest to the other");
-  Settings settings{
+  UnpivotSettings settings{
       .lists_kept = step.fields().empty(),
       .name_into = builder.Field(step.name_into().empty() ? *kName : step.name_into()),
       .value_into = builder.Field(step.value_into().empty() ? *kValue : step.value_into())};

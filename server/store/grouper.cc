@@ -18,7 +18,7 @@ namespace {
 using Slot = GroupTable::Slot;
 
 // Groups lie all over memory, so each is fetched this many turns early.
-constexpr size_t kLookAhead = 8;
+constexpr size_t kKeysAhead = 8;
 
 // The size of a group that was merged into another.
 constexpr uint64_t kAbsorbed = UINT64_MAX;
@@ -91,8 +91,8 @@ void Grouper::CombinePartition(std::span<const Vector<Slot>* const> slots, Group
     }
   }
   for (size_t i = 0; i < pairs.size(); ++i) {
-    if (i + kLookAhead < pairs.size()) {
-      for (const char* data : {pairs[i + kLookAhead].first->group, pairs[i + kLookAhead].second}) {
+    if (i + kKeysAhead < pairs.size()) {
+      for (const char* data : {pairs[i + kKeysAhead].first->group, pairs[i + kKeysAhead].second}) {
         Prefetch(data);
         Prefetch(data + 64);
       }

@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kReadBytes = 32 * kKiB;
 // Sorted entries lie all over memory, so each is fetched this many turns early.
-constexpr size_t kLookAhead = 8;
+constexpr size_t kEntriesAhead = 8;
 
 // Negative, zero or positive.
 int CompareEntries(const SortEntry& a, const SortEntry& b) {
@@ -82,7 +82,7 @@ void SortedReader::AddRuns(const SpillFile& file, std::span<const Sorter::Run> r
 absl::Status SortedReader::Start() {
   for (Cursor& cursor : cursors_) {
     for (const char* stored :
-         cursor.in_memory.first(std::min(cursor.in_memory.size(), 2 * kLookAhead)))
+         cursor.in_memory.first(std::min(cursor.in_memory.size(), 2 * kEntriesAhead)))
       Prefetch(stored);
     ASSIGN_OR_RETURN(const bool more, cursor.Next());
     if (more) heap_.push_back(&cursor);
@@ -122,8 +122,8 @@ void SortedReader::SiftDown(size_t place) {
 absl::StatusOr<bool> SortedReader::Cursor::Next() {
   if (file == nullptr) {
     if (in_memory.empty()) return false;
-    if (in_memory.size() > 2 * kLookAhead) Prefetch(in_memory[2 * kLookAhead]);
-    if (in_memory.size() > kLookAhead) PrefetchRest(in_memory[kLookAhead]);
+    if (in_memory.size() > 2 * kEntriesAhead) Prefetch(in_memory[2 * kEntriesAhead]);
+    if (in_memory.size() > kEntriesAhead) PrefetchRest(in_memory[kEntriesAhead]);
     entry = SortEntry::Load(in_memory.front());
     in_memory = in_memory.subspan(1);
     return true;

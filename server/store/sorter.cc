@@ -21,10 +21,10 @@ constexpr size_t kFewEntries = 16;
 constexpr size_t kLookAhead = 16;
 
 // Twelve bytes of an entry's key, and then its number, so that comparing touches nothing else.
-__extension__ using Slot = unsigned __int128;
+__extension__ using SortSlot = unsigned __int128;
 constexpr size_t kSlotBytes = 12;
 
-Slot SlotOf(const char* stored, size_t offset, uint32_t number) {
+SortSlot SlotOf(const char* stored, size_t offset, uint32_t number) {
   const absl::string_view key = SortEntry::Load(stored).key;
   std::array<char, 16> bytes{};
   const char* from = key.data() + offset;
@@ -32,11 +32,11 @@ Slot SlotOf(const char* stored, size_t offset, uint32_t number) {
     CopyBytes(key.substr(std::min(offset, key.size())), bytes.data());
     from = bytes.data();
   }
-  return Slot{be64toh(LoadAt<uint64_t>(from))} << 64 |
+  return SortSlot{be64toh(LoadAt<uint64_t>(from))} << 64 |
          uint64_t{be32toh(LoadAt<uint32_t>(from + 8))} << 32 | number;
 }
 
-uint32_t NumberOf(Slot slot) { return static_cast<uint32_t>(slot); }
+uint32_t NumberOf(SortSlot slot) { return static_cast<uint32_t>(slot); }
 
 // It keeps the order of equal keys, and allocates nothing.
 void InsertionSort(std::span<const char*> entries) {
@@ -106,7 +106,7 @@ absl::Status Sorter::Sort() {
     InsertionSort(entries_);
     return absl::OkStatus();
   }
-  Vector<Slot> slots(entries_.size());
+  Vector<SortSlot> slots(entries_.size());
   for (size_t i = 0; i < slots.size(); ++i) slots[i] = i;
   struct Range {
     size_t begin;
@@ -137,7 +137,7 @@ absl::Status Sorter::Sort() {
   }
   Vector<const char*> sorted(slots.size());
   std::ranges::transform(slots, sorted.begin(),
-                         [&](Slot slot) { return entries_[NumberOf(slot)]; });
+                         [&](SortSlot slot) { return entries_[NumberOf(slot)]; });
   entries_ = std::move(sorted);
   return absl::OkStatus();
 }

@@ -20,13 +20,13 @@ double AnyDouble(Random& random) {
   return std::strtod(random.Number().c_str(), nullptr);
 }
 
-std::string AnyText(Random& random) {
+std::string RandomText(Random& random) {
   const size_t padding = random.OneIn(8) ? random.Below(200) : 0;
   return random.OneOf({"", "a", "é", "\"\n", "😀\\"}) + std::string(padding, 'x');
 }
 
 std::string AnyName(Random& random) {
-  return random.OneIn(8) ? AnyText(random) : random.OneOf({"a", "b", "c", "d", "e", "f", "g"});
+  return random.OneIn(8) ? RandomText(random) : random.OneOf({"a", "b", "c", "d", "e", "f", "g"});
 }
 
 void Fill(Random& random, int depth, v1::Record& record);
@@ -40,7 +40,7 @@ void Fill(Random& random, int depth, v1::Value& value) {
     value.set_int_value(static_cast<int64_t>(random.Bits()) >> (random.OneIn(2) ? 58 : 0));
   if (kind == 3) value.set_double_value(AnyDouble(random));
   if (kind == 4) value.set_decimal_value(random.Number());
-  if (kind == 5) value.set_string_value(AnyText(random));
+  if (kind == 5) value.set_string_value(RandomText(random));
   if (kind > 6) Fill(random, depth, *value.mutable_record_value());
   if (kind != 6) return;
   v1::ValueList& list = *value.mutable_list_value();
@@ -60,7 +60,7 @@ void Fill(Random& random, int depth, pb::Value& value) {
   if (kind == 0 && !random.OneIn(8)) value.set_null_value(pb::NULL_VALUE);
   if (kind == 1) value.set_bool_value(random.OneIn(2));
   if (kind == 2) value.set_number_value(AnyDouble(random));
-  if (kind == 3) value.set_string_value(AnyText(random));
+  if (kind == 3) value.set_string_value(RandomText(random));
   if (kind > 4) Fill(random, depth, *value.mutable_struct_value());
   if (kind != 4) return;
   pb::ListValue& list = *value.mutable_list_value();

@@ -30,7 +30,7 @@ struct Placed {
 };
 using Rows = std::vector<Placed>;
 
-Rows Numbered(const Texts& records) {
+Rows NumberedRows(const Texts& records) {
   Rows rows;
   for (const std::string& json : records)
     rows.push_back({"", "", static_cast<int64_t>(rows.size()) + 1, json});
@@ -57,7 +57,7 @@ class Cluster {
   std::function<void(Rows&)> on_shuffle = [](Rows& /*rows*/) {};
 
   Cluster(const std::string& pipeline, size_t shards, const Texts& table, Limits limits = {})
-      : engine_(std::move(limits), 1), shards_(shards), table_(Numbered(table)) {
+      : engine_(std::move(limits), 1), shards_(shards), table_(NumberedRows(table)) {
     merge_.mutable_job()->set_source(pipeline);
     v1::CheckRequest request;
     *request.mutable_job() = merge_.job();
@@ -66,7 +66,7 @@ class Cluster {
 
   Outcome Run(const Texts& records) {
     Outcome outcome;
-    outcome.status = RunStages(Numbered(records), outcome.report);
+    outcome.status = RunStages(NumberedRows(records), outcome.report);
     for (auto& [name, rows] : outputs_) {
       std::ranges::sort(rows, {}, &Placed::order);
       for (const Placed& row : rows) outcome.outputs[name] += row.json + "\n";
@@ -277,7 +277,7 @@ TEST(ShardTest, PartialTotalsAreCheckedAndAccountedFor) {
   const auto error = [](const Texts& partials) {
     Cluster cluster(
         "{on_error: reject, steps: [aggregate: {by: k, totals: {a: avg(v), m: max(v)}}]}", 1, {});
-    cluster.on_shuffle = [&](Rows& rows) { rows = Numbered(partials); };
+    cluster.on_shuffle = [&](Rows& rows) { rows = NumberedRows(partials); };
     return cluster.Run({R"({"k":1,"v":2})"}).error();
   };
   const std::string good =

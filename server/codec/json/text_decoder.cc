@@ -14,8 +14,6 @@
 namespace sluice {
 namespace {
 
-constexpr size_t kNone = absl::string_view::npos;
-
 using Layout = TextChunk::Layout;
 
 // Cuts JSON text, which may arrive split at any byte, into chunks. Between seams (see Framer), and
@@ -61,16 +59,18 @@ class TextDecoder final : public Decoder {
     absl::string_view rest = piece.view.substr(std::exchange(taken_of_next_, 0));
     const bool at_record =
         pending_.empty() && framer_.at_top_level() && absl::StartsWith(rest, "{");
-    const size_t first = at_record ? 0 : (framer_.is_in_array() ? kNone : FindSeam(rest, 0));
-    if (first != kNone) {
+    const size_t first =
+        at_record ? 0 : (framer_.is_in_array() ? absl::string_view::npos : FindSeam(rest, 0));
+    if (first != absl::string_view::npos) {
       FrameAll({piece.owner, rest.substr(0, first)}, chunks);
       FramePart("", /*is_last=*/true, chunks);
       rest.remove_prefix(first);
-      if (const size_t end = is_last ? rest.size() : FindLastSeam(rest); end != kNone) {
+      if (const size_t end = is_last ? rest.size() : FindLastSeam(rest);
+          end != absl::string_view::npos) {
         PassOnRecords({piece.owner, rest.substr(0, end)}, chunks);
         rest.remove_prefix(end);
       }
-      if (const size_t seam = FindSeam(next, 0); seam != kNone) {
+      if (const size_t seam = FindSeam(next, 0); seam != absl::string_view::npos) {
         Buffer across;
         across.Reserve(rest.size() + seam);
         across.Append(rest);
@@ -85,7 +85,8 @@ class TextDecoder final : public Decoder {
   void PassOnRecords(SharedBytes text, Chunks& chunks) {
     while (!text.view.empty()) {
       const bool is_long = text.view.size() > Chunk::kTargetBytes * 3 / 2;
-      PassOn(Layout::kRecords, is_long ? FindSeam(text.view, Chunk::kTargetBytes) : kNone, text,
+      PassOn(Layout::kRecords,
+             is_long ? FindSeam(text.view, Chunk::kTargetBytes) : absl::string_view::npos, text,
              chunks);
     }
   }
@@ -96,7 +97,7 @@ class TextDecoder final : public Decoder {
     for (const size_t end : FindElementEnds(whole, Chunk::kTargetBytes)) {
       const size_t passed = whole.size() - text.view.size();
       const size_t comma = whole.find_first_not_of(" \t\r\n", end);
-      if (comma != kNone && whole[comma] == ',' && comma > passed + kKiB)
+      if (comma != absl::string_view::npos && whole[comma] == ',' && comma > passed + kKiB)
         PassOn(Layout::kElements, comma + 1 - passed, text, chunks);
     }
     if (text.view.size() == whole.size()) return false;

@@ -105,7 +105,7 @@ class ChunkReader {
   MessageReader reader_;
 };
 
-class Untyped final : public Decoder {
+class DecoderWithoutType final : public Decoder {
  public:
   absl::Status Read(const Batch& batch, Chunks& /*chunks*/) override {
     return Failure(
@@ -121,7 +121,7 @@ class Untyped final : public Decoder {
 }  // namespace
 
 std::unique_ptr<Decoder> NewMessageDecoder(const Limits& /*limits*/, const InputType& type) {
-  if (type.message == nullptr) return std::make_unique<Untyped>();
+  if (type.message == nullptr) return std::make_unique<DecoderWithoutType>();
   return NewListDecoder([&type](absl::string_view list, const FieldSet& reads,
                                 const CodecTools& tools, Decoded& out) {
     ChunkReader reader(type, reads, tools, out);

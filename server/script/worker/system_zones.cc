@@ -21,7 +21,6 @@ using Resource = IcuBundle::Resource;
 using Fields = std::map<std::string, Resource>;
 using Names = std::map<std::string, std::string>;
 
-constexpr int32_t kHour = 3600;
 constexpr int32_t kDay = 24 * kHour;
 
 std::string ReadSystemFile(const std::string& name) {

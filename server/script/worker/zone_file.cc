@@ -9,8 +9,6 @@ namespace {
 
 namespace chrono = std::chrono;
 
-constexpr int32_t kHour = 3600;
-
 // Takes things from the front of a file. After a mistake it gives zeros, and ok() is false.
 class Reader {
  public:

@@ -9,6 +9,8 @@
 
 namespace sluice::script {
 
+inline constexpr int32_t kHour = 3600;
+
 // A time during which a zone's clocks aren't changed.
 struct ZonePeriod {
   int64_t start;
