@@ -116,6 +116,13 @@ class ProtoFiles final : public pb::DescriptorDatabase,
     if (BuiltIn(name) == nullptr) wanted_.push_back(Register(path, name));
   }
 
+  // Once a file has been added this way, no file is read from disk.
+  void AddFromMemory(const std::string& name, const std::string& text) {
+    texts_[name] = text;
+    paths_[name] = name;
+    wanted_.push_back(name);
+  }
+
   absl::StatusOr<std::string> Build() {
     pb::DescriptorPool pool(this, parser_.GetValidationErrorCollector());
     std::vector<const pb::FileDescriptor*> files;
@@ -160,7 +167,7 @@ class ProtoFiles final : public pb::DescriptorDatabase,
 
   pb::io::ZeroCopyInputStream* Open(const std::string& name) override {
     const fs::path& path = paths_.at(name);
-    const absl::StatusOr<std::string> bytes = ReadWhole(path);
+    const absl::StatusOr<std::string> bytes = texts_.empty() ? ReadWhole(path) : texts_.at(name);
     status_.Update(bytes.status());
     if (!bytes.ok()) return nullptr;
     const std::string& text =
@@ -193,8 +200,12 @@ class ProtoFiles final : public pb::DescriptorDatabase,
     return known->second;
   }
 
-  std::string Resolve(const std::string& import, const std::string& importer) {
-    if (compiled_.contains(import) || BuiltIn(import) != nullptr) return import;
+  // Returns the name of the imported file, or "" if there is none.
+  std::string Locate(const std::string& import, const std::string& importer) {
+    if (!texts_.empty()) {
+      const std::string name = fs::path(import).filename();
+      return texts_.contains(name) ? name : "";
+    }
     std::vector<fs::path> folders = folders_;
     if (paths_.contains(importer)) folders.push_back(paths_.at(importer).parent_path());
     folders.insert(folders.end(), beside_.begin(), beside_.end());
@@ -204,6 +215,12 @@ class ProtoFiles final : public pb::DescriptorDatabase,
       std::error_code error;
       if (fs::is_regular_file(folder / import, error)) return Register(folder / import, import);
     }
+    return "";
+  }
+
+  std::string Resolve(const std::string& import, const std::string& importer) {
+    if (compiled_.contains(import) || BuiltIn(import) != nullptr) return import;
+    if (std::string name = Locate(import, importer); !name.empty()) return name;
     const auto source = sources_.find(importer);
     size_t offset = 0;
     for (const char* quote : {"\"", "'"}) {
@@ -211,11 +228,10 @@ class ProtoFiles final : public pb::DescriptorDatabase,
       const size_t found = source->second.text().find(quote + import + quote);
       if (found != std::string::npos) offset = found;
     }
-    Fail(importer, offset,
-         absl::StrCat("can't find the import ", Code(import),
-                      source == sources_.end()
-                          ? "; protoc adds imports with --include_imports"
-                          : "; put it under a folder of --proto-path, or of a server's types/"));
+    const char* advice = "put it under a folder of --proto-path, or of a server's types/";
+    if (source == sources_.end()) advice = "protoc adds imports with --include_imports";
+    if (!texts_.empty()) advice = "add that file too";
+    Fail(importer, offset, absl::StrCat("can't find the import ", Code(import), "; ", advice));
     return import;
   }
 
@@ -227,6 +243,7 @@ class ProtoFiles final : public pb::DescriptorDatabase,
   std::map<std::string, std::pair<fs::path, pb::FileDescriptorProto>> compiled_;
   std::map<std::string, fs::path> paths_;
   std::map<std::string, Source> sources_;
+  std::map<std::string, std::string> texts_;
   // By real path.
   std::map<fs::path, std::string> names_;
   // The first failure.
@@ -269,6 +286,12 @@ absl::StatusOr<std::string> ReadProtoFiles(const std::vector<std::string>& files
   for (const std::string& file : files) {
     if (IsText(file)) protos.AddText(file);
   }
+  return protos.Build();
+}
+
+absl::StatusOr<std::string> CompileProtoTexts(const std::map<std::string, std::string>& texts) {
+  ProtoFiles protos({});
+  for (const auto& [name, text] : texts) protos.AddFromMemory(name, text);
   return protos.Build();
 }
 

@@ -1,6 +1,7 @@
 // From users' .proto files and descriptor sets to a job's descriptors.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,10 @@ namespace sluice {
 // A failure is of ProblemKind::kPipeline, and names the file, line and column.
 absl::StatusOr<std::string> ReadProtoFiles(const std::vector<std::string>& files,
                                            const std::vector<std::string>& folders);
+
+// The same for the texts of .proto files, by their names without folders. It reads nothing from
+// disk: an import must be well-known, or end with one of those names.
+absl::StatusOr<std::string> CompileProtoTexts(const std::map<std::string, std::string>& texts);
 
 // The .proto files and descriptor sets in `folder` and below it, sorted.
 absl::StatusOr<std::vector<std::string>> FindProtoFiles(const std::string& folder);
