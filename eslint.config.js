@@ -7,6 +7,9 @@ export default typescript.config(
   js.configs.recommended,
   { files: ["**/*.ts"], extends: [typescript.configs.strict] },
   { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
-  { files: ["server/cli/playground/**"], languageOptions: { globals: globals.browser } },
+  {
+    files: ["server/cli/playground/**"],
+    languageOptions: { globals: { ...globals.browser, CodeMirror: "readonly" } },
+  },
   { files: ["server/script/**"], languageOptions: { sourceType: "script" } },
 );

@@ -21,3 +21,5 @@ find_package(ZLIB REQUIRED)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 find_package(prometheus-cpp CONFIG REQUIRED)
 pkg_check_modules(http REQUIRED IMPORTED_TARGET cpp-httplib)
+# The playground's editor, which is compiled into the program.
+find_path(CODEMIRROR_DIR lib/codemirror.js PATHS /usr/share/javascript/codemirror REQUIRED)

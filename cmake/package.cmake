@@ -10,4 +10,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION net)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS tzdata)
+# The program holds a copy of CodeMirror, whose licence asks for its notice.
+install(FILES /usr/share/doc/libjs-codemirror/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}
+        RENAME copyright.codemirror COMPONENT server OPTIONAL)
 include(CPack)

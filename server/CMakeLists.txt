@@ -32,13 +32,7 @@ sluice_layer(cli sluice_rpc sluice_client CLI11::CLI11)
 target_link_options(sluice_rpc PUBLIC -Wl,--undefined=descriptor_table_sluice_2fv1_2fservice_2eproto
                     -Wl,--undefined=descriptor_table_reflection_5fv1alpha_2eproto)
 
-foreach(file index.html page.css page.js)
-  sluice_embed(sluice_cli "${CMAKE_CURRENT_SOURCE_DIR}/cli/playground/${file}" ${file})
-endforeach()
-foreach(file orders/pipeline.yaml orders/orders.jsonl orders/customers.jsonl crm/pipeline.yaml
-             crm/contacts.jsonl forecast/pipeline.yaml forecast/response.json)
-  sluice_embed(sluice_cli "${PROJECT_SOURCE_DIR}/examples/${file}" ${file})
-endforeach()
+include(cli/playground/files.cmake)
 
 add_executable(sluice cli/main.cc)
 target_link_libraries(sluice PRIVATE sluice_cli)

@@ -77,6 +77,7 @@ struct TestOptions {
 
 struct PlaygroundOptions {
   std::string listen = "127.0.0.1:8733";
+  absl::Duration timeout = absl::Seconds(10);
   ServerOptions embedded;
 };
 

@@ -197,6 +197,7 @@ CLI::App* AddPlayground(CLI::App& parent, PlaygroundOptions& options) {
   app.add_option("--listen", options.listen, "A loopback address")
       ->type_name("ADDR")
       ->capture_default_str();
+  Flags(app, "Options").Time("--timeout", options.timeout, "How long one run may take");
   AddLimits(app, options.embedded, "Limits");
   return &app;
 }

@@ -3,10 +3,10 @@ import http.client
 import json
 import os
 import subprocess
-import unittest
 
 import jsonschema
 import yaml
+from browser import copied_snippets, run_script, server_for_snippets
 from harness import BUILD, ROOT, Case, python_with_client, tool
 
 
@@ -30,38 +30,44 @@ class PlaygroundTest(Case):
         self.assertEqual(self.status("POST", "/run"), 403)
         self.assertIn("loopback", self.sluice("playground", "--listen", "0.0.0.0:0", code=2).stderr)
 
-    def test_in_a_browser_and_the_copied_calls(self):
-        if not (ROOT / "node_modules/playwright-core").exists():
-            raise unittest.SkipTest("playwright-core is not installed")
-        script = [
-            tool("node"),
-            ROOT / "tests/e2e/playground.mjs",
-            f"http://{self.address}/",
-            tool("chromium"),
-        ]
-        snippets = json.loads(subprocess.check_output(script))
-        server = self.serve(listen="127.0.0.1:0")
+
+class BrowserTest(Case):
+    def test_the_page(self):
+        self.assertRegex(run_script("page_test.mjs"), r"pass [1-9]")
+
+    def test_the_copied_snippets_give_the_results_that_the_page_showed(self):
+        """tests/clients runs those for Go and Java."""
+        address = server_for_snippets(self)
         environment = {
             **os.environ,
-            "SLUICE_ADDRESS": server.address,
+            "PATH": f"{BUILD}/bin:{os.path.dirname(tool('grpcurl'))}:{os.environ['PATH']}",
+            "SLUICE_ADDRESS": address,
             "PYTHONPATH": ROOT / "client/python",
+            "TMPDIR": self.folder,
         }
-        commands = {
-            "Python": [python_with_client(), "-c", snippets["Python"]],
-            "Node": ["node", "--input-type=module", "-e", snippets["Node"]],
-            "grpcurl": [
-                "sh",
-                "-c",
-                snippets["grpcurl"]
-                .replace("127.0.0.1:50051", server.address)
-                .replace("grpcurl", tool("grpcurl")),
-            ],
+        programs = {
+            "Command line": ["sh"],
+            "Python": [python_with_client()],
+            "Node": ["node", "--input-type=module"],
+            "grpcurl": ["sh"],
         }
-        for name, command in commands.items():
-            printed = subprocess.check_output(command, env=environment, cwd=ROOT, text=True)
-            if name == "grpcurl":
-                printed = base64.b64decode(json.loads(printed)["outputs"][0]["json"]).decode()
-            self.assertIn("Fjord Bikes", printed)
+        for job, target, snippet, results in copied_snippets(*programs):
+            with self.subTest(job=job, target=target):
+                self.assertNotRegex(snippet, r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+                result = subprocess.run(
+                    programs[target],
+                    input=snippet.replace("127.0.0.1:50051", address),
+                    env=environment,
+                    cwd=ROOT,
+                    capture_output=True,
+                    encoding="utf-8",
+                )
+                self.assertEqual(result.returncode, 0, result.stderr)
+                printed = result.stdout
+                if target == "grpcurl":
+                    [batch] = (b for b in json.loads(printed)["outputs"] if "name" not in b)
+                    printed = base64.b64decode(batch["json"]).decode()
+                self.assertEqual(printed, results)
 
 
 class SchemaTest(Case):
