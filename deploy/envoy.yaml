@@ -15,7 +15,7 @@ static_resources:
                 stat_prefix: front
                 # The same over HTTP/2.
                 http2_protocol_options: {initial_stream_window_size: 4194304}
-                # So that no other spelling of a path escapes its route's pipeline.
+                # So that the common other spellings of a path get its route's pipeline.
                 normalize_path: true
                 merge_slashes: true
                 path_with_escaped_slashes_action: REJECT_REQUEST

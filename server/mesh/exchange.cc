@@ -105,10 +105,10 @@ absl::Status Exchange::ReadModes(const ext_proc::ProcessingRequest& first) {
 
 void Exchange::ReadRequest(const Headers& headers) {
   route_.ReadParams(headers);
-  client_.speaks_grpc = headers.is_grpc();
+  client_speaks_grpc_ = headers.is_grpc();
   summary_.traceparent = headers.Get("traceparent");
   summary_.request_id = headers.Get("x-request-id");
-  if (response_.is_transformed) AskForWholePlainResponse(request_.header_changes);
+  if (response_.is_transformed) AskForWholePlainResponse(headers, request_.header_changes);
 }
 
 absl::Status Exchange::TakeHeaders(Leg& leg, const ext_proc::HttpHeaders& message) {
@@ -175,7 +175,6 @@ absl::Status Exchange::StartTransform(Leg& leg, const Headers& headers) {
   ASSIGN_OR_RETURN(const BodyType type, BodyType::Of(headers));
   if (type.format == BodyType::Format::kGrpc && !task.has_message_type)
     return Malformed("the body is gRPC, and the pipeline has no `types.input`");
-  client_.owns_the_records = leg.direction == Direction::kRequest && !task.reads_tables;
   return leg.transform.emplace(engine_, cancellation_, type).Start(std::move(task.job));
 }
 
@@ -223,7 +222,8 @@ absl::Status Exchange::ActOnFailure(Leg& leg) {
   if (leg.keeps_status) return absl::OkStatus();
   is_refused_ = true;
   ToEnvoy reply;
-  *reply.message.mutable_immediate_response() = Refusal(leg.direction, leg.failure, client_);
+  *reply.message.mutable_immediate_response() =
+      Refusal(leg.direction, leg.failure, client_speaks_grpc_);
   return send_(reply);
 }
 

@@ -102,7 +102,7 @@ class Exchange {
   const std::function<void(const v1::Report&)> on_report_;
   Leg request_ = NewLeg(Direction::kRequest);
   Leg response_ = NewLeg(Direction::kResponse);
-  Client client_;
+  bool client_speaks_grpc_ = false;
   bool has_modes_ = false;
   bool is_refused_ = false;
   Summary summary_;

@@ -44,8 +44,14 @@ void SetHeader(absl::string_view name, absl::string_view value, ext_proc::Header
 // Envoy can be told to hide headers from its processor, so those that could leak are removed
 // whether or not they were seen.
 
-void AskForWholePlainResponse(ext_proc::HeaderMutation& changes) {
+void AskForWholePlainResponse(const Headers& request, ext_proc::HeaderMutation& changes) {
   for (const char* name : {"range", "if-range", "accept-encoding", "grpc-accept-encoding"})
+    changes.add_remove_headers(name);
+  // A 304 would keep an untransformed copy alive in a cache, and would confirm a guess at the
+  // original's digest. A write keeps its conditions, since they guard the service's data.
+  const std::string method = request.Get(":method");
+  if (method != "GET" && method != "HEAD") return;
+  for (const char* name : {"if-none-match", "if-match", "if-modified-since"})
     changes.add_remove_headers(name);
 }
 

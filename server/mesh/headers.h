@@ -32,8 +32,9 @@ class Headers {
 
 void SetHeader(absl::string_view name, absl::string_view value, ext_proc::HeaderMutation& changes);
 
-// Removes what lets a request ask for part of a response, or for a compressed one.
-void AskForWholePlainResponse(ext_proc::HeaderMutation& changes);
+// Removes what lets a request ask for part of a response, for a compressed one, or for a verdict on
+// the original in its place.
+void AskForWholePlainResponse(const Headers& request, ext_proc::HeaderMutation& changes);
 
 // Removes the headers or trailers that describe a body as it came. They would be wrong for the new
 // one, and a digest would let a client test its guesses at what was masked.

@@ -48,9 +48,15 @@ Verdict Judge(Direction direction, const Problem& problem) {
   }
 }
 
-std::string Detail(const Verdict& verdict, const absl::Status& failure, bool may_quote_records) {
+// Only a decoder is sure to quote nothing but the body. A step may quote a table, a parameter or
+// its own expression, and any of them may be a secret.
+bool IsFromDecoder(const Problem& problem) {
+  return problem.kind == ProblemKind::kInput && problem.step == kInputStep;
+}
+
+std::string Detail(const Verdict& verdict, const absl::Status& failure, bool may_quote_body) {
   if (!verdict.blames_client()) return verdict.summary;
-  if (may_quote_records) return std::string(failure.message());
+  if (may_quote_body && IsFromDecoder(ProblemOf(failure))) return std::string(failure.message());
   if (const absl::string_view message = MessageWithoutRecords(failure); !message.empty())
     return std::string(message);
   const std::vector<std::string> reasons = ReasonsOf(failure);
@@ -93,19 +99,19 @@ absl::Status NowhereToGo(absl::string_view named_output) {
 }
 
 ext_proc::ImmediateResponse Refusal(Direction direction, const absl::Status& failure,
-                                    const Client& client) {
+                                    bool client_speaks_grpc) {
   const Verdict verdict = Judge(direction, ProblemOf(failure));
   ext_proc::ImmediateResponse refusal;
   refusal.mutable_status()->set_code(verdict.http_status);
   refusal.set_details(absl::StrCat("sluice_refused_", NameOf(direction)));
-  if (client.speaks_grpc) {
+  if (client_speaks_grpc) {
     refusal.mutable_grpc_status()->set_status(static_cast<uint32_t>(verdict.grpc_status));
     // It becomes a header, and headers get logged.
-    refusal.set_body(Detail(verdict, failure, /*may_quote_records=*/false));
+    refusal.set_body(Detail(verdict, failure, /*may_quote_body=*/false));
   } else {
     SetHeader("content-type", "application/problem+json", *refusal.mutable_headers());
     refusal.set_body(
-        ProblemJson(verdict, failure, Detail(verdict, failure, client.owns_the_records)));
+        ProblemJson(verdict, failure, Detail(verdict, failure, /*may_quote_body=*/true)));
   }
   return refusal;
 }

@@ -16,16 +16,9 @@ absl::Status Oversized(absl::string_view message);
 absl::Status Misconfigured(std::string message);
 absl::Status NowhereToGo(absl::string_view named_output);
 
-// Whom a refusal is for.
-struct Client {
-  bool speaks_grpc = false;
-  // Whether all that an error could quote is what the client sent, and not a table's rows.
-  bool owns_the_records = false;
-};
-
 // The answer in place of a request or response that has failed. That for a response says nothing
 // of why.
 ext_proc::ImmediateResponse Refusal(Direction direction, const absl::Status& failure,
-                                    const Client& client);
+                                    bool client_speaks_grpc);
 
 }  // namespace sluice::mesh

@@ -31,7 +31,8 @@ const std::string* FindParam(absl::string_view name, const Plan& plan) {
 absl::StatusOr<Route> Route::FromMetadata(const Metadata& metadata) {
   Route route;
   for (const auto& [key, value] : metadata) {
-    if (!absl::StartsWith(key, "sluice-")) continue;
+    // With no dash, so that `sluice_response` is refused and not ignored.
+    if (!absl::StartsWith(key, "sluice")) continue;
     if (value.empty() || std::ranges::count(metadata, key, &Metadata::value_type::first) > 1)
       return Misconfigured(absl::StrCat("the metadata ", Code(key), " needs exactly one value"));
     RETURN_IF_ERROR(route.Set(key, value));
@@ -72,8 +73,7 @@ absl::StatusOr<Route::Task> Route::TaskFor(Direction direction, const Snapshot& 
     return Failure(ProblemKind::kNotFound, absl::StrCat("the server has no pipeline ", Code(name)));
   if (plan->outputs.size() > 1) return NowhereToGo(plan->outputs[1]);
 
-  Task task{.has_message_type = !plan->pipeline.types().input().empty(),
-            .reads_tables = !plan->tables.empty() || !plan->outside_tables.empty()};
+  Task task{.has_message_type = !plan->pipeline.types().input().empty()};
   task.job.set_name(name);
   for (const Param& param : params_) {
     if (!has_read_params_)

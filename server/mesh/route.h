@@ -23,7 +23,6 @@ class Route {
   struct Task {
     v1::Job job;
     bool has_message_type = false;
-    bool reads_tables = false;
   };
 
   static absl::StatusOr<Route> FromMetadata(const Metadata& metadata);

@@ -57,8 +57,11 @@ class ExchangeHandler {
     const absl::StatusOr<bool> has_ended = Converse();
     if (has_ended.ok() && !*has_ended) return std::nullopt;
     absl::Status status = has_ended.status();
-    if (exchange_.has_open_body())
-      status.Update(absl::CancelledError("Envoy ended the call before the end of a body"));
+    if (exchange_.has_open_body()) {
+      status.Update(absl::CancelledError(
+          "Envoy ended the call before the end of a body, which was cut short or was larger than "
+          "Envoy's buffer"));
+    }
     TakeNotes(status);
     return ServerCall::Ending{std::move(status), std::move(latest_reply_)};
   }

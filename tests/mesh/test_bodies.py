@@ -47,6 +47,11 @@ class BufferedTest(MeshCase):
           steps:
             - lookup: {{table: keys, key: id, value: key, into: key}}
             - map: {{set: {{n: key + 1}}}}""",
+        "salted": f"{{params: {{salt: {SECRET}}}, steps: [{{select: {{id: $salt + id}}}}]}}",
+        "literal": f"""- select: {{id: 'sha256("{SECRET}" + id)'}}""",
+        "page": """
+          - validate: {it is a page: data != null}
+          - each: {array: data, steps: [{select: {age: age}}]}""",
         "named": """
           types: {input: people.v1.Query}
           steps:
@@ -123,6 +128,10 @@ class BufferedTest(MeshCase):
         self.assertEqual(
             self.fetch(body, path="/out/envelope").json(), {"data": [{"age": 20}], "next": 7}
         )
+
+    def test_validate_stops_what_is_not_an_envelope(self) -> None:
+        self.assertEqual(self.fetch('{"data": []}', path="/out/page").body, b'{"data":[]}')
+        self.assert_bad_gateway(self.fetch(CUSTOMER, path="/out/page"))
 
     def test_a_response_that_cannot_be_transformed_becomes_502(self):
         packed = gzip.compress(CUSTOMER.encode())
@@ -209,6 +218,13 @@ class BufferedTest(MeshCase):
             self.assertIn(response.headers.get("content-length"), (None, str(len(SCRUBBED))))
             self.assertEqual(response.headers["age"], "1")
 
+    def test_a_read_loses_its_conditions_and_a_write_keeps_them(self) -> None:
+        self.service.answer = Message(CUSTOMER.encode())
+        conditions = dict.fromkeys(["if-none-match", "if-match", "if-modified-since"], "x")
+        for method, expected in (("GET", set()), ("HEAD", set()), ("POST", set(conditions))):
+            self.call("/", None, conditions, method)
+            self.assertEqual(set(conditions) & set(self.service.requests[-1].headers), expected)
+
     def test_limits(self):
         self.start_sluice("--max-record", "64KiB", "--call-memory", "1MiB")
         large = f'{{"email": "{SECRET}", "text": "{"a" * 70_000}"}}'
@@ -282,10 +298,12 @@ class BufferedTest(MeshCase):
         self.call("/in/adults", b'{"age": 2, "age": 20}')
         self.assertEqual(self.service.requests[-1].body, b'{"age":20}')
 
-    def test_a_refusal_quotes_no_table(self):
-        response = self.call("/in/lookup", b'{"id": 1}')
-        self.assert_problem(response, 422)
-        self.assertNotIn(SECRET.encode(), response.body)
+    def test_a_refusal_quotes_no_table_parameter_or_expression(self) -> None:
+        for name in ("lookup", "salted", "literal"):
+            with self.subTest(name):
+                response = self.call(f"/in/{name}", b'{"id": 1}')
+                self.assert_problem(response, 422)
+                self.assertNotIn(SECRET.encode(), response.body)
 
     def test_a_body_without_a_pipeline_passes_as_it_is(self):
         self.service.answer = Message(CUSTOMER.encode())

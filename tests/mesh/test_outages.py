@@ -16,6 +16,7 @@ class BufferedTest(MeshCase):
     routes = [
         route("/token", {"authorization": "Bearer word"}),
         route("/slip", {"sluice-requests": "scrub"}),
+        route("/underscore", {"sluice_request": "scrub"}),
         route("/none", {}, response_body_mode="NONE"),
         route("/streamed", {}, response_body_mode="STREAMED"),
         route("/unsent", {"sluice-request": "scrub"}, request_body_mode="NONE"),
@@ -93,6 +94,7 @@ class BufferedTest(MeshCase):
     def test_a_wrong_setting_is_refused_and_logged(self):
         for path, words in {
             "/slip": "did you mean `sluice-request`",
+            "/underscore": "`sluice_request` is unknown",
             "/none": "`response_body_mode` is NONE",
             "/streamed": "`response_body_mode` is STREAMED",
             "/unsent": "`request_body_mode` is NONE",
