@@ -77,9 +77,11 @@ class Planner {
     plan_.outputs = std::move(parts_.outputs);
     plan_.probes = std::move(parts_.probes);
     plan_.hmac_keys = std::move(parts_.hmac_keys);
+    plan_.hmac_keys.may_be_any_text = plan_.hmac_keys.may_be_any_param &&
+                                      (!plan_.tables.empty() || !plan_.outside_tables.empty());
     const Secrets secrets(plan_.hmac_keys, plan_.defaults);
-    for (Probe& probe : plan_.probes) secrets.Hide(probe.before);
-    for (Problem& problem : problems_) secrets.Hide(problem.message);
+    for (Probe& probe : plan_.probes) secrets.HideKnown(probe.before);
+    for (Problem& problem : problems_) secrets.HideKnown(problem.message);
     return std::move(problems_);
   }
 

@@ -67,7 +67,7 @@ void DescribeStep(const PlannedStep& step, const Secrets& secrets, v1::StepSumma
   summary.set_step(step.label);
   summary.set_scope(ToProto(step.traits.scope));
   for (const Expr* part : step.traits.key)
-    secrets.Hide(*summary.add_keys() = std::string(part->code()));
+    secrets.HideKnown(*summary.add_keys() = std::string(part->code()));
   summary.set_gathers(step.traits.gathers);
   summary.set_state(StateOf(step));
   for (const PlannedStep& inner : step.inner) DescribeStep(inner, secrets, *summary.add_steps());
@@ -91,7 +91,7 @@ v1::CheckResponse Summarize(const Plan& plan, const Snapshot& snapshot) {
     DescribeStep(step, secrets, summary);
     summary.set_has_partials(step.traits.partials != nullptr);
     for (std::string& pass : DescribePasses(plan.steps, &step - plan.steps.data()))
-      secrets.Hide(*summary.add_passes() = std::move(pass));
+      secrets.HideKnown(*summary.add_passes() = std::move(pass));
     for (const std::string* table : step.traits.tables) {
       if (std::ranges::count(response.tables(), *table) > 0 && !IsTableSource(plan, *table)) {
         summary.set_table(*table);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/utf8.h"
 #include "base/wording.h"
@@ -16,9 +17,41 @@ constexpr size_t kShortestBare = 4;
 // Messages cut long texts, so this much of a secret's start is taken for it.
 constexpr size_t kTellingBytes = 16;
 
+// Where the JSON string that opens at `begin` ends. One with the mark of a cut may have lost its
+// closing quote, so it takes all the rest.
+size_t EndOfQuoted(absl::string_view text, size_t begin) {
+  size_t at = begin + 1;
+  while (at < text.size() && text[at] != '"') at += text[at] == '\\' ? 2 : 1;
+  const bool is_cut = at >= text.size() || absl::StrContains(text.substr(begin, at - begin), "…");
+  return is_cut ? text.size() : at + 1;
+}
+
+// Keeps the names of fields, and code between backticks.
+std::string WithoutQuotedValues(absl::string_view text) {
+  std::string hidden;
+  size_t done = 0;
+  for (size_t at = 0; (at = text.find_first_of("\"`", at)) != absl::string_view::npos;) {
+    if (text[at] == '`') {
+      const size_t close = text.find('`', at + 1);
+      at = (close == absl::string_view::npos ? at : close) + 1;
+      continue;
+    }
+    const size_t end = EndOfQuoted(text, at);
+    const bool is_name =
+        at > 0 && (text[at - 1] == '{' || text[at - 1] == ',') && text.substr(end, 1) == ":";
+    if (!is_name) {
+      absl::StrAppend(&hidden, text.substr(done, at - done), "\"", Secrets::kStandIn, "\"");
+      done = end;
+    }
+    at = end;
+  }
+  return absl::StrCat(hidden, text.substr(done));
+}
+
 }  // namespace
 
-Secrets::Secrets(const KeySources& sources, std::span<const Value> params) {
+Secrets::Secrets(const KeySources& sources, std::span<const Value> params)
+    : hides_all_texts_(sources.may_be_any_text) {
   for (size_t i = 0; i < params.size(); ++i) {
     if (sources.HasParam(i)) Add(params[i]);
   }
@@ -47,7 +80,7 @@ void Secrets::Add(absl::string_view text) {
   }
 }
 
-void Secrets::Hide(std::string& text) const {
+void Secrets::HideKnown(std::string& text) const {
   for (const std::string& secret : spellings_) {
     const std::string start = secret.substr(0, kTellingBytes);
     std::string hidden;
@@ -62,15 +95,25 @@ void Secrets::Hide(std::string& text) const {
   }
 }
 
+void Secrets::Hide(std::string& text) const {
+  if (hides_all_texts_) text = WithoutQuotedValues(text);
+  HideKnown(text);
+}
+
+void Secrets::HideLog(std::string& text) const {
+  if (hides_all_texts_) text = std::string(kStandIn);
+  HideKnown(text);
+}
+
 void Secrets::Hide(Counts& counts) const {
-  if (spellings_.empty()) return;
+  if (spellings_.empty() && !hides_all_texts_) return;
   for (StepCounts& step : counts.steps) Hide(step);
   for (Observations::Entry& entry : counts.observations.entries()) Hide(entry.hint);
 }
 
 void Secrets::Hide(StepCounts& counts) const {
   for (StepCounts::Traced& result : counts.trace) Hide(result.json);
-  for (Findings::Log& log : counts.logs) Hide(log.text);
+  for (Findings::Log& log : counts.logs) HideLog(log.text);
   Warnings hidden;
   for (std::pair<std::string, Warnings::Entry> warning : counts.warnings.entries()) {
     Hide(warning.first);

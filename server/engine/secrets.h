@@ -19,8 +19,13 @@ class Secrets {
   Secrets(const KeySources& sources, std::span<const Value> params);
 
   // Puts the stand-in wherever `text` has a secret, or the start of a long one.
+  // That is enough for words about the pipeline, which quote no record.
+  void HideKnown(std::string& text) const;
+  // For JSON or a message. If a key may come from a table, it also hides each quoted value.
   void Hide(std::string& text) const;
-  // The same for all the words in them.
+  // For a script's line, where values need no quotes.
+  void HideLog(std::string& text) const;
+  // For all the words in them.
   void Hide(Counts& counts) const;
 
  private:
@@ -30,6 +35,7 @@ class Secrets {
 
   // Longest first, as they are and as messages spell them.
   std::vector<std::string> spellings_;
+  bool hides_all_texts_;
 };
 
 }  // namespace sluice

@@ -89,7 +89,7 @@ absl::Status Session::WithTraceAndLogs(const absl::Status& failure) {
     if (data_set_->execution) data_set_->execution->AddTraceTo(lines);
     const Secrets secrets(job_->plan().hmac_keys, job_->params());
     for (LogTail::Line& logged : log_tail_.Take()) {
-      secrets.Hide(logged.text);
+      secrets.HideLog(logged.text);
       v1::LogLine& line = *lines.add_logs();
       line.set_step(logged.step);
       // A shard numbers only its own records.

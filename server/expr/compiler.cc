@@ -65,6 +65,9 @@ void FindKeySources(const Syntax& key, const std::vector<std::string>& params, K
   const auto param = std::ranges::find(params, key.text);
   if (key.type == Type::kParam && param != params.end())
     found.params.insert(param - params.begin());
+  if (key.type == Type::kName || key.type == Type::kRecord ||
+      (key.type == Type::kParam && param == params.end()))
+    found.may_be_any_param = true;
   if (key.type == Type::kText) found.literals.push_back(key.text);
   // An index only picks the key.
   for (const Syntax& part :
@@ -488,7 +491,7 @@ class Compiler {
     KeySources found;
     FindKeySources(key, context_.params, found);
     KeySources& all = *context_.hmac_keys;
-    all.may_be_any_param = all.may_be_any_param || found.empty();
+    all.may_be_any_param = all.may_be_any_param || found.may_be_any_param || found.empty();
     // Beside a parameter, a text is only a separator or a label.
     if (found.params.empty())
       all.literals.insert(all.literals.end(), found.literals.begin(), found.literals.end());

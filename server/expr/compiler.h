@@ -27,6 +27,8 @@ struct KeySources {
   std::vector<std::string> literals;
   // A key is read from a field or a lambda's argument, where any parameter may have been put.
   bool may_be_any_param = false;
+  // It is, and the pipeline has a table, so any text in a record may be the key.
+  bool may_be_any_text = false;
 };
 
 // What an expression is compiled for. The text, and all this refers to, must outlive the result.

@@ -109,3 +109,34 @@ class SecretsTest(Case):
             printed = self.shown("run", f"filter: 'hmac_sha256(e, {key}) > e'", code=1)
             self.assertNotIn(KEY[:12].upper(), printed)
             self.assertIn("can't compute its key", printed)
+
+    def with_keys(self, rows, steps, code, key="row.key"):
+        """The same, for a pipeline that looks its key up in a table."""
+        table = self.write("keys.json", json.dumps(rows))
+        steps = (
+            f"lookup: {{table: keys, key: e, into: row}}, {steps}"
+            f"select: {{h: 'hmac_sha256(e, {key})'}}"
+        )
+        flags = [f"--table=keys={table}", "--trace=1"]
+        return self.shown("run", steps, *flags, default="null", code=code)
+
+    def test_a_key_from_a_table_is_not_traced(self):
+        rows = [{"e": "a", "note": 'a "b", `c', "n": 7, "key": KEY}]
+        for key in ("row.key", '"v1:" + row.key', "row.key ?? $salt"):
+            with self.subTest(key):
+                self.assertIn('"n":7,"key":"(secret)"', self.with_keys(rows, "", 0, key))
+
+    def test_a_key_from_a_table_is_in_no_error_or_log(self):
+        row = {"e": "a", "key": KEY}
+        for rows, steps, code in [
+            ([row, {"e": "a", "key": KEY[:20]}], "", 1),
+            ([row], "filter: row.key > 1, ", 1),
+            ([row], "filter: row.key == 1, ", 0),
+            ([row], "filter_js: 'r => { console.log(r.row.key); return true; }', ", 0),
+        ]:
+            with self.subTest(steps):
+                self.assertIn("(secret)", self.with_keys(rows, steps, code))
+
+    def test_a_key_from_a_parameter_leaves_a_table_in_the_trace(self):
+        printed = self.with_keys([{"e": "a", "tier": "pro"}], "", 0, key='text($salt) ?? "k"')
+        self.assertIn('"tier":"pro"', printed)
