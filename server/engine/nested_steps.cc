@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
@@ -63,6 +64,7 @@ class NestedSteps::Chain {
     };
     evaluator_.set_parent(parent.value);
     code_ = code;
+    culprit_.clear();
     for (ElementLink& link : links_) link.Enclose(position);
     stopwatch_.NextRecord();
 
@@ -162,7 +164,11 @@ class NestedSteps::Chain {
     for (ElementLink& link : links_) {
       if (link.op != nullptr) continue;
       const Budget::Scope scope(owner_.shared_[link.step].budget);
-      link.own = steps_[link.step].plan->NewOperator(owner_.ContextOf(link.step, findings_, 1));
+      StepContext context = owner_.ContextOf(link.step, findings_, 1);
+      context.locator.blame_element = [this](int64_t position) {
+        return culprit_ = NameOf(position);
+      };
+      link.own = steps_[link.step].plan->NewOperator(context);
       link.op = link.own.get();
       RETURN_IF_ERROR(As(link, 0, [&] { return link.op->Start(link); }));
     }
@@ -207,6 +213,7 @@ class NestedSteps::Chain {
     if (step == links_.size()) return Keep(element.value);
     ElementLink& link = links_[step];
     ++link.inputs;
+    evaluator_.observations().set_own_position(element.position);
     return As(link, element.position, [&] { return link.op->Push(element, link); });
   }
 
@@ -239,9 +246,14 @@ class NestedSteps::Chain {
     return absl::OkStatus();
   }
 
+  std::string NameOf(int64_t position) const {
+    return Code(absl::StrCat(code_, "[", position - 1, "]"));
+  }
+
   std::string Placed(absl::string_view cause, size_t step, int64_t position) const {
-    std::string element;
-    if (position > 0) element = Code(absl::StrCat(code_, "[", position - 1, "]")) + ", ";
+    // A group has the position of its first element, which may be a good one.
+    const bool names_culprit = !culprit_.empty() && absl::EndsWith(cause, culprit_);
+    const std::string element = position > 0 && !names_culprit ? NameOf(position) + ", " : "";
     return absl::StrCat(element, steps_[step].phrase,
                         position < 0 ? absl::StrCat(", table row ", -position) : "", ": ", cause);
   }
@@ -284,6 +296,8 @@ class NestedSteps::Chain {
   // The rest is about the array at hand.
   absl::string_view code_;
   std::optional<RecordError> error_;
+  // The element that a group's total last blamed.
+  std::string culprit_;
   bool has_blamed_ = false;
   bool packs_results_ = true;
   // A missing one is the next in `packed_`.

@@ -61,7 +61,10 @@ class Observations {
   uint64_t morsel() const { return morsel_; }
   void set_morsel(uint64_t morsel) { morsel_ = morsel; }
   int64_t position() const { return position_; }
-  void set_position(int64_t position) { position_ = position; }
+  void set_position(int64_t position) { position_ = own_position_ = position; }
+  // The same, except inside an `each`, where this is the number of the element at hand.
+  int64_t own_position() const { return own_position_; }
+  void set_own_position(int64_t position) { own_position_ = position; }
 
   // A probe that has seen the usual needs to see nothing more.
   bool is_retired(size_t probe) const { return entries_[probe].saw_usual; }
@@ -105,6 +108,7 @@ class Observations {
   std::map<size_t, NumericTextWatch> watches_;
   uint64_t morsel_ = 0;
   int64_t position_ = 0;
+  int64_t own_position_ = 0;
   bool paused_ = false;
 };
 

@@ -185,6 +185,8 @@ struct Locator {
   int64_t InDataSet(int64_t position) const { return translate ? translate(position) : position; }
 
   std::function<int64_t(int64_t)> translate;
+  // Set inside an `each`, for a step that sees one array: names the element to blame for an error.
+  std::function<std::string(int64_t)> blame_element;
 };
 
 class LogTail;

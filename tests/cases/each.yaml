@@ -130,3 +130,15 @@
   pipeline: [each: {array: l, steps: [aggregate: {totals: {n: count()}}]}]
   input: [{"l": [{}, {}]}, {"l": []}, {"l": [{}]}]
   output: [{"l": [{"n": 2}]}, {"l": [{"n": 0}]}, {"l": [{"n": 1}]}]
+- name: unlike types name the odd element, and not its group's first
+  pipeline: [each: {array: l, steps: [filter: v != 0, aggregate: {by: k, totals: {m: max(v)}}]}]
+  input: [{"l": [{"v": 1}]}, {"l": [{"v": 0}, {"v": 1}, {"k": 1, "v": "a"}, {"v": "2"}, {"v": true}]}]
+  error: ["position 2: step 1.2 (aggregate): `max(v)`", "a number and text, which comes first at `l[3]`"]
+- name: so they do after a sort, and in annotate
+  pipeline: [each: {array: l, steps: [sort: n, annotate: {set: {m: min(v)}}]}]
+  input: [{"l": [{"n": 2, "v": 1}, {"n": 3, "v": "x"}, {"n": 1, "v": 1}]}]
+  error: ["position 1: step 1.2 (annotate): `min(v)`", "which comes first at `l[1]`"]
+- name: and in a spread within two arrays
+  pipeline: [each: {array: l, steps: [each: {array: l, steps: [spread: {name: k, value: max(v)}]}]}]
+  input: [{"l": [{}, {"l": [{"k": "a", "v": 1}, {"k": "a", "v": "x"}]}]}]
+  error: ["`l[1]`, step 1.1 (each): step 1.1.1 (spread)", "which comes first at `l[1]`"]

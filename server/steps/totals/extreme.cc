@@ -121,7 +121,7 @@ class Extreme final : public Accumulator {
     }
     if (rank.is_text()) out.observations().SeeOrdered(call_.probe, rank.text());
     Consider(group, inputs, out);
-    NoteKind(group, {out.morsel(), out.observations().position(), rank.kind()});
+    NoteKind(group, {out.morsel(), out.observations().own_position(), rank.kind()});
   }
 
   void Merge(Group into, Group other) const override {

@@ -102,7 +102,7 @@ bool TotalsStep::Compute(Group group, Members members, Evaluator& evaluator) con
     const Value result =
         readers[i] != nullptr ? readers[i]->Result() : accumulator.Result(group, evaluator);
     if (result.failed()) {
-      NameCulprit(locator_.InDataSet(accumulator.Culprit(group)), evaluator);
+      NameCulprit(accumulator.Culprit(group), evaluator);
       return false;
     }
     evaluator.totals()[parts[i].number] = result;
@@ -110,7 +110,13 @@ bool TotalsStep::Compute(Group group, Members members, Evaluator& evaluator) con
   return true;
 }
 
-void TotalsStep::NameCulprit(int64_t position, Evaluator& evaluator) {
+void TotalsStep::NameCulprit(int64_t own_position, Evaluator& evaluator) const {
+  if (own_position > 0 && locator_.blame_element) {
+    evaluator.Fail(absl::StrCat(evaluator.cause(), ", which comes first at ",
+                                locator_.blame_element(own_position)));
+    return;
+  }
+  const int64_t position = locator_.InDataSet(own_position);
   if (position == 0) return;
   evaluator.Fail(absl::StrCat(evaluator.cause(), ", which comes first ",
                               position > 0 ? "at position " : "in table row ", std::abs(position)));

@@ -69,7 +69,7 @@ class TotalsStep : public KeyedStep {
   bool Compute(Group group, Members members, Evaluator& evaluator) const;
 
  private:
-  static void NameCulprit(int64_t position, Evaluator& evaluator);
+  void NameCulprit(int64_t own_position, Evaluator& evaluator) const;
 
   const Totals& totals_;
   const Resources resources_;
