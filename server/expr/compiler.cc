@@ -531,6 +531,10 @@ class Compiler {
     if (signature.name == "min" || signature.name == "max")
       hint = absl::StrCat("; for single values, use `",
                           signature.name == "min" ? "least" : "greatest", "(a, b)`");
+    if (signature.name == "regex_replace")
+      hint =
+          "; to compute a replacement for each word, use `join(map(split(s, \" \"), w => …), \" "
+          "\")`";
     return FaultAt(argument.begin,
                    absl::StrCat(argument.type == Type::kLambda
                                     ? "a function can't stand here"
@@ -571,10 +575,24 @@ class Compiler {
       const Value fixed = call.setting->folded();
       std::string fault = fixed.is_missing() ? "" : call.FaultInSetting(fixed);
       if (!fault.empty()) return FaultAt(setting.begin, std::move(fault));
+      if (type == TotalCall::Type::kPercentile) WarnOfFraction(setting, call);
     }
     if (call.orders()) call.probe = *AddProbe(NumericTextProbe(call.code));
     context_.totals->push_back(std::move(call));
     return MakeTotal(CodeOf(node), context_.totals->size() - 1);
+  }
+
+  // A quotient, as in `1 / 2`, is the way to say that less than 1 percent is meant.
+  void WarnOfFraction(const Syntax& setting, TotalCall& call) const {
+    std::string warning = absl::StrCat(
+        Code(call.code),
+        " asks for less than 1 percent; `p` runs from 0 to 100, so the 95th percentile is 95, not "
+        "0.95; if you do mean so little, write a quotient, such as `1 / 2`");
+    if (setting.type == Type::kNumber && IsFraction(call.setting->constant())) {
+      Warn(std::move(warning));
+    } else if (setting.type == Type::kParam) {
+      call.fraction_probe = AddProbe({.before = std::move(warning)});
+    }
   }
 
   absl::string_view source_;

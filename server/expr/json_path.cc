@@ -1,6 +1,7 @@
 #include "expr/json_path.h"
 
 #include <algorithm>
+#include <iterator>
 #include <span>
 #include <utility>
 
@@ -348,7 +349,13 @@ class CompiledPath final : public JsonPath {
     const auto [segment, last] = FindMiss(root, evaluator);
     if (segment == nullptr) return "";
     const std::vector<std::string> names = SomeNames(last);
-    if (names.empty()) return absl::StrCat("; it stopped at ", KindPhrase(last.kind()));
+    if (std::string guess = GuessInDepth(*segment, last); !guess.empty()) return guess;
+    if (names.empty()) {
+      const bool skips_array =
+          last.is_array() && !segment->descends && !segment->selectors[0].name.empty();
+      return absl::StrCat("; it stopped at ", KindPhrase(last.kind()),
+                          skips_array ? "; for its elements, put `[*]` after its name" : "");
+    }
     return absl::StrCat("; where it stopped, the fields are ", CodeList(names),
                         DidYouMean(segment->selectors[0].name, names));
   }
@@ -356,10 +363,29 @@ class CompiledPath final : public JsonPath {
   std::string GuessAtMiss(Value root, Evaluator& evaluator) const override {
     const auto [segment, last] = FindMiss(root, evaluator);
     if (segment == nullptr || segment->selectors[0].name.empty()) return "";
-    return DidYouMean(segment->selectors[0].name, SomeNames(last));
+    const std::string guess = DidYouMean(segment->selectors[0].name, SomeNames(last));
+    return guess.empty() ? GuessInDepth(*segment, last) : guess;
   }
 
  private:
+  // For `..name`: a name like it in the first few values below `value`, or "".
+  static std::string GuessInDepth(const Segment& segment, Value value) {
+    constexpr size_t kMostSearched = 256;
+    if (!segment.descends || segment.selectors[0].name.empty()) return "";
+    ValueList values = {value};
+    const auto visit = [&](Value part) {
+      if (part.is_container() && values.size() < kMostSearched) values.push_back(part);
+    };
+    std::vector<std::string> names;
+    for (size_t next = 0; next < values.size();) {
+      const Value parent = values[next++];
+      if (next > 1) std::ranges::move(SomeNames(parent), std::back_inserter(names));
+      for (const Value item : parent.items()) visit(item);
+      for (const Field& field : parent.fields()) visit(field.value);
+    }
+    return DidYouMean(segment.selectors[0].name, names);
+  }
+
   // The first segment that matches nothing, or null, and the first value that it was tried on.
   std::pair<const Segment*, Value> FindMiss(Value root, Evaluator& evaluator) const {
     ValueList nodes = {root};

@@ -17,10 +17,14 @@ namespace {
 
 // Fails because `operand` of `whole` gave `value`, which is no number.
 [[gnu::cold, gnu::noinline]] Value NeedsNumber(const Expr& whole, const Expr& operand, Value value,
-                                               Value record, Evaluator& evaluator) {
+                                               Value record, Evaluator& evaluator,
+                                               bool is_divisor = false) {
   std::string hint = value.is_missing() ? operand.HintForMissing(record, evaluator) : "";
   if (value.is_missing() && record.FindField(whole.code()) != nullptr) {
     hint = absl::StrCat("; did you mean ", Code(SpellField("", whole.code())), "?");
+  } else if (hint.empty() && value.is_nullish() && is_divisor) {
+    hint = absl::StrCat("; to get null instead, write ",
+                        Code(absl::StrCat(operand.code(), " == null ? null : …")));
   } else if (hint.empty() && value.is_nullish()) {
     hint = absl::StrCat("; to count that as zero, write ",
                         Code(absl::StrCat("(", operand.code(), " ?? 0)")));
@@ -284,7 +288,9 @@ class Arithmetic final : public Binary<Arithmetic<Operation>> {
     if (kTakesText ? KindForCell(a, b) == Kind::kNumber : a.is_cell() || b.is_cell())
       return this->ApplyToCells(Kind::kNumber, a, b, record, evaluator);
     if (kTakesText && (a.is_text() || b.is_text())) return Concatenate(a, b, record, evaluator);
-    return a.is_number() ? NeedsNumber(*this, this->right(), b, record, evaluator)
+    constexpr bool kDivides =
+        std::is_same_v<Operation, std::divides<>> || std::is_same_v<Operation, std::modulus<>>;
+    return a.is_number() ? NeedsNumber(*this, this->right(), b, record, evaluator, kDivides)
                          : NeedsNumber(*this, this->left(), a, record, evaluator);
   }
 

@@ -123,6 +123,8 @@ class Parser {
     if (word == "is") return "; write `== null` or `!= null`";
     if (word == "desc" || word == "asc")
       return "; only a sort's key has a direction, which in a message is `descending`";
+    if (word == "as" && tokens_[at_ + 1].type == Token::Type::kName)
+      return "; a result's name comes first, as in `city: address.city`";
     if (word == "like") return "; use `contains(s, part)` or `matches(s, pattern)`";
     if (tokens_[at_ - 1].type != Token::Type::kName) return "";
     size_t last = at_;

@@ -106,6 +106,11 @@ std::string TotalCall::FaultInSetting(Value value) const {
   return is_distance ? "" : fault("a number of records must be whole, and 1 or more");
 }
 
+bool IsFraction(Value setting) {
+  return setting.is_number() && CompareNumbers(setting.text(), "0") > 0 &&
+         CompareNumbers(setting.text(), "1") < 0;
+}
+
 std::optional<TotalType> FindTotal(absl::string_view name) {
   const auto* form = std::ranges::find(kTotalForms, name, &TotalForm::name);
   if (form == kTotalForms.end()) return std::nullopt;
@@ -116,6 +121,9 @@ absl::StatusOr<size_t> CountInputs(TotalType type, const Syntax& call) {
   const TotalForm& form = FormOf(type);
   const size_t count = call.parts.size();
   if (count >= form.least && count <= form.most) return std::min(count, form.inputs);
+  if (type == TotalType::kRank)
+    return FaultAt(call.begin,
+                   "to rank by `x`, put `sort: x` before this step, and write `rank(x)`");
   return FaultAt(call.begin, absl::StrCat("over a group, ", Code(form.name), " is written ",
                                           Code(absl::StrCat(form.name, form.arguments)),
                                           "; calls inside that run over arrays"));
@@ -154,6 +162,7 @@ std::string SuggestTotal(absl::string_view name) {
   for (const auto& [foreign, own] : kForeignNames) {
     if (name == foreign) return absl::StrCat("; did you mean ", Code(own), "?");
   }
+  if (name == "dense_rank") return "; after `sort: x`, use `count_distinct(x)` with `over: so_far`";
   if (name.size() == 3 && name[0] == 'p' && absl::ascii_isdigit(name[1]) &&
       absl::ascii_isdigit(name[2]))
     return absl::StrCat("; did you mean `percentile(x, ", name.substr(1), ")`?");

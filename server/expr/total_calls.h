@@ -57,7 +57,12 @@ struct TotalCall {
   ExprPtr setting;
   // If it orders(): a NumericTextProbe() for its last input.
   size_t probe = 0;
+  // If it is a percentile whose setting is a parameter: a probe for that being a fraction.
+  std::optional<size_t> fraction_probe;
 };
+
+// Whether a percentile's setting is between 0 and 1, as SQL would have it.
+bool IsFraction(Value setting);
 
 // Nothing unless a total has that name.
 std::optional<TotalCall::Type> FindTotal(absl::string_view name);

@@ -60,10 +60,14 @@ class Lookup final : public RecordStep {
                (settings_.match.key.empty() || matcher_.HasKeyOf(input, out))) {
       lack = absl::StrCat("the table ", table, " has no row for that time or an earlier one");
     }
-    out.evaluator().Fail(
-        absl::StrCat(matcher_.DescribeRecord(input, out), ", and ", lack,
-                     difference.empty() ? "; to allow that, set `on_missing: keep` or a `fallback`"
-                                        : absl::StrCat(", but one that differs in ", difference)));
+    std::string hint = difference.empty()
+                           ? "; to allow that, set `on_missing: keep` or a `fallback`"
+                           : absl::StrCat(", but one that differs in ", difference);
+    if (!matcher_.hint_for_table().empty()) {
+      lack = settings_.match.lack;
+      hint = matcher_.hint_for_table();
+    }
+    out.evaluator().Fail(absl::StrCat(matcher_.DescribeRecord(input, out), ", and ", lack, hint));
     return out.Reject(input);
   }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
 #include "expr/nodes.h"
@@ -53,8 +54,13 @@ ExprPtr ObjectOfShapes(const Shapes& fields, StepBuilder& builder) {
     if (field.name().empty()) name = value.path() == nullptr ? Value() : value.path()->only_name();
     if (name.is_text() && !seen.insert(name.text()).second)
       builder.Refuse(&field, absl::StrCat(Code(name.text()), " is repeated"));
-    if (!name.is_text() && !value.code().empty())
+    if (!name.is_text() && absl::StartsWith(value.code(), "{")) {
+      builder.Refuse(&field,
+                     "to make an object the whole record, give it a name, as in `row: '{...after, "
+                     "op}'`, and then add the step `redirect: row`");
+    } else if (!name.is_text() && !value.code().empty()) {
       builder.Refuse(&field, "this needs the name of a field, as in `city: address.city`");
+    }
     names.push_back(name);
   }
   return MakeObject("select", std::move(names), std::move(values));

@@ -35,9 +35,13 @@ class CellName final : public Expr {
     const Value value = ReadInFull(name_->Compute(record, evaluator), code(), evaluator);
     if (value.failed()) return value;
     if (value.is_nullish() || value.is_container()) {
+      std::string hint = value.is_missing() ? name_->HintForMissing(record, evaluator) : "";
+      if (hint.empty() && value.is_nullish()) {
+        hint = absl::StrCat("; to give such records a column, write ",
+                            Code(absl::StrCat(name_->code(), " ?? \"none\"")));
+      }
       return evaluator.Fail(
-          absl::StrCat("`name` must be text, a number or a boolean, but ", name_->Is(value),
-                       value.is_missing() ? name_->HintForMissing(record, evaluator) : ""));
+          absl::StrCat("`name` must be text, a number or a boolean, but ", name_->Is(value), hint));
     }
     const Value text =
         value.is_text() ? value : Value::PlainText(Spelling(value, evaluator.arena()));

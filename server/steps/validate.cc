@@ -33,6 +33,11 @@ class Validate final : public RecordStep {
       if (!evaluator.aborted().ok()) return out.Reject(input);
       reasons.emplace_back(name);
       if (holds.failed()) absl::StrAppend(&causes, "; for ", Code(name), ", ", evaluator.cause());
+      // Other validators have such a keyword.
+      if (!holds.failed() && test->code() == "required" &&
+          input.value.Find("required").is_missing())
+        absl::StrAppend(
+            &causes, "; `required` is read as a field, so write a condition such as `id != null`");
     }
     if (reasons.empty()) return out.Replace(input, input.value);
 

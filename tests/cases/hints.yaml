@@ -79,3 +79,66 @@
   pipeline: [select: {rest: 'omit($, "user.email", "user.phone")'}]
   input: [{"user.email": "a@x.example", "user": {"id": 1}}]
   output: [{"rest": {"user": {"id": 1}}}]
+- name: zero is no default for a divisor
+  pipeline: [annotate: {set: {growth: v / previous(v)}}]
+  input: [{"v": 1}]
+  error: ["`previous(v) == null ? null : …`"]
+- name: a lookup whose table calls its time something else
+  pipeline: [lookup: {table: rates, key: c, as_of: at, value: rate, into: rate}]
+  tables: {rates: [{"c": "USD", "day": "2026-03-01", "rate": 1}]}
+  input: [{"c": "USD", "at": "2026-03-02"}]
+  error: ["no row of the table `rates` has the key `c` and the time `at`; set `table_time`"]
+- name: a lookup whose table calls its key something else
+  pipeline: [lookup: {table: items, key: sku, into: item}]
+  tables: {items: [{"code": "A7"}]}
+  input: [{"sku": "A7"}]
+  error: ["set `table_key`: its fields are `code`"]
+- name: rank without its key
+  pipeline: [annotate: {set: {r: rank()}}]
+  input: [{"v": 1}]
+  error: ["put `sort: x` before this step"]
+- name: dense_rank is not rank
+  pipeline: [annotate: {set: {r: dense_rank(v)}}]
+  input: [{"v": 1}]
+  error: ["`count_distinct(x)` with `over: so_far`"]
+- name: a diff has one key for both sides
+  pipeline: [diff: {table: old, key: id, table_key: ref}]
+  tables: {old: [{"ref": 1}]}
+  input: [{"id": 1}]
+  error: ["both sides use `key`"]
+- name: the columns of a spread
+  pipeline: [spread: {columns: k, value: count()}]
+  input: [{"k": 1}]
+  error: ["write `name`"]
+- name: a null name in a spread
+  pipeline: [spread: {name: k, value: count()}]
+  input: [{"k": null}]
+  error: ['`k ?? "none"`']
+- name: an alias as in SQL
+  pipeline: [select: a.b as c]
+  input: [{"a": {"b": 1}}]
+  error: ["a result's name comes first"]
+- name: an object as the whole record
+  pipeline: [select: "{...after, op}"]
+  input: [{"op": "c", "after": {"id": 1}}]
+  error: ["`redirect: row`"]
+- name: a rule that is another validator's keyword
+  pipeline: [validate: {id: required}]
+  input: [{"id": 1}]
+  error: ["such as `id != null`"]
+- name: a lambda as a replacement
+  pipeline: [select: {s: 'regex_replace(s, "a", m => upper(m))'}]
+  input: [{"s": "a"}]
+  error: ["`join(map(split(s"]
+- name: a misspelled name to remove at any depth
+  pipeline: [map: {remove: $..pasword}]
+  input: [{"users": [{"password": "x"}]}]
+  warning: ["did you mean `password`"]
+- name: a name to remove that nothing resembles
+  pipeline: [map: {remove: $..password}]
+  input: [{"users": [{"id": 1}]}]
+  warning: []
+- name: a JSONPath that forgets an array
+  pipeline: [rewrite: {path: cc.email, with: e => null}]
+  input: [{"cc": [{"email": "x"}]}]
+  warning: ["put `[*]` after its name"]

@@ -110,3 +110,20 @@
 - name: median belongs to the steps with totals
   pipeline: {steps: [map: {set: {m: median(n)}}]}
   error: ["`median` works only as the outermost call of a total"]
+- name: a percentile that is written as a fraction warns
+  pipeline: [aggregate: {totals: {p: "percentile(v, 0.95)"}}]
+  input: [{"v": 0}, {"v": 100}]
+  output: [{"p": 0.95}]
+  warning: ["`percentile(v, 0.95)` asks for less than 1 percent"]
+- name: so does a parameter that is one
+  pipeline: {params: {p: 95}, steps: [annotate: {over: so_far, last: 2, set: {p: "percentile(v, $p)"}}]}
+  params: {p: 0.5}
+  input: [{"v": 0}, {"v": 100}]
+  warning: ["`percentile(v, $p)` asks for less than 1 percent"]
+- name: a quotient, 0 and 1 are taken as meant
+  pipeline:
+    params: {p: 95}
+    steps: [aggregate: {totals: {p: "[percentile(v, 1 / 2), percentile(v, 0), percentile(v, 1), percentile(v, $p)]"}}]
+  input: [{"v": 0}, {"v": 100}]
+  output: [{"p": [0.5, 0, 1, 95]}]
+  warning: []

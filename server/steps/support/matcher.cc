@@ -57,7 +57,8 @@ MatchSettings::MatchSettings(const MatchFields& fields, StepBuilder& builder)
   } else if (!fields.agreed.empty()) {
     index.agreed.push_back(fields.agreed);
   }
-  probe = builder.AddProbe({absl::StrCat("no row of the table ", Code(table), " has ", wanted)});
+  lack = absl::StrCat("no row of the table ", Code(table), " has ", wanted);
+  probe = builder.AddProbe({lack});
   StepTraits& traits = builder.traits();
   traits.index = index;
   traits.key = PartsOf(key);
@@ -75,6 +76,7 @@ absl::Status Matcher::Start(Output& out) {
   index_ = loose_ = nullptr;
   last_numeric_ = nullptr;
   numeric_.clear();
+  hint_for_table_.clear();
   table_ = latest_;
   ASSIGN_OR_RETURN(index_, table_->Index(spec, cancellation_));
   ASSIGN_OR_RETURN(loose_, table_->Index({.key = spec.key, .is_loose = true}, cancellation_));
@@ -95,6 +97,7 @@ absl::Status Matcher::Start(Output& out) {
                         CodeList(SomeNames(first)));
   }
   out.observations().See(settings_.probe, false, [&] { return hint; });
+  hint_for_table_ = std::move(hint);
   return evaluator.aborted();
 }
 

@@ -36,7 +36,8 @@ struct MatchSettings {
   ExprPtr time;
   ExprPtr table_time;
   StepTraits::Index index;
-  // For a table none of whose rows has a key.
+  // For a table none of whose rows has a key: the words for that, and their probe.
+  std::string lack;
   size_t probe;
 };
 
@@ -62,6 +63,8 @@ class Matcher {
   KeyState ReadKey(Record input, Evaluator& evaluator, Buffer& key, const TableIndex*& index) const;
   // Whether any row has the record's key, at whatever time.
   bool HasKeyOf(Record input, Output& out) const;
+  // If no row has what is matched on: "; set `table_key`…" or another guess at why. Else "".
+  const std::string& hint_for_table() const { return hint_for_table_; }
   // As in RecordStep.
   void Prefetch(std::span<const Value> records, Output& out) const;
 
@@ -84,6 +87,7 @@ class Matcher {
   std::shared_ptr<const TableIndex> index_;
   // Some of the rows, by their keys without regard to type, case and surrounding space.
   std::shared_ptr<const TableIndex> loose_;
+  std::string hint_for_table_;
   // Those that NumericIndex() has given. Only the records tell which are needed.
   using NumericIndexes = std::map<uint64_t, std::shared_ptr<const TableIndex>>;
   mutable std::mutex mutex_;

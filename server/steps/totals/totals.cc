@@ -33,6 +33,8 @@ Totals::Totals(std::vector<TotalCall> calls, Gaps gaps) : calls_(std::move(calls
 
 bool Totals::Read(Record record, Output& out, ValueList& inputs) const {
   for (const TotalCall& call : calls_) {
+    if (const auto probe = call.fraction_probe; probe && !out.observations().is_retired(*probe))
+      out.observations().See(*probe, !IsFraction(call.setting->Eval({}, out.evaluator())));
     for (const ExprPtr& expr : call.inputs) {
       Value input = expr->Compute(record.value, out.evaluator());
       if (call.takes_numbers()) input = AsNumber(input, expr->code(), out.evaluator());
