@@ -170,7 +170,11 @@ class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
         async with self._turn:
             inputs = {**self._tables, **(tables or {}), "": records}
             self._tables = {}
-            results = self._run(_batches(inputs, self._types), receiver, ending)
+            try:
+                results = self._run(_batches(inputs, self._types), receiver, ending)
+            except BaseException:
+                await self.close()
+                raise
             try:
                 async with asyncio.timeout(timeout) as limit:
                     return receiver.result([record async for record in results])

@@ -111,8 +111,12 @@ class Session(AbstractContextManager["Session"]):
     ) -> Result:
         receiver = Receiver(self._client._parse_float, None, self._types)
         with self._turn:
-            batches = _messages.data_set(records, {**self._tables, **(tables or {})}, self._types)
-            self._tables = {}
+            tables, self._tables = {**self._tables, **(tables or {})}, {}
+            try:
+                batches = _messages.data_set(records, tables, self._types)
+            except BaseException:
+                self.close()
+                raise
             return self._collect(batches, receiver, ending, deadline_after(timeout))
 
     def _collect(

@@ -62,6 +62,24 @@ class MessagesTest(unittest.TestCase):
         [problem] = self.client.check("- sort: idd", types=sluice.Types(input=Order)).problems
         self.assertIn("did you mean `id`", problem.message)
 
+    def test_a_source_that_fails_at_its_first_record_closes_the_session(self):
+        def broken():
+            yield {}["mine"]
+
+        options = dict(tables={"c": CUSTOMERS}, result_type=Invoice)
+        with self.client.open(JOIN, **options) as session:
+            self.assertRaises(KeyError, session.transform, broken())
+            self.assertRaises(sluice.UnavailableError, session.transform, ORDERS)
+
+        async def main():
+            async with sluice.AsyncClient() as client, client.open(JOIN, **options) as session:
+                with self.assertRaises(KeyError):
+                    await session.transform(broken())
+                with self.assertRaises(sluice.UnavailableError):
+                    await session.transform(ORDERS)
+
+        asyncio.run(main())
+
     def test_asyncio(self):
         async def each(messages):
             for message in messages:
