@@ -25,7 +25,9 @@ type batcher struct {
 	messageType protoreflect.FullName
 	// Whether the source may reuse the bytes that it gives.
 	copies bool
-	send   func(*sluicev1.Batch) error
+	// Closed once the call has ended.
+	ended <-chan struct{}
+	send  func(*sluicev1.Batch) error
 
 	records [][]byte
 	size    int
@@ -81,8 +83,9 @@ func encode[T any](b *batcher, record *T) ([]byte, error) {
 		if !message.ProtoReflect().IsValid() {
 			return nil, b.mismatch("nil")
 		}
-		// One that lacks a required field is a bad record at its position.
-		b.buffer, err = proto.MarshalOptions{AllowPartial: true}.MarshalAppend(b.buffer, message)
+		// One that lacks a required field is a bad record at its position. Steps see a map's keys
+		// in the order of the wire, which is random unless it is deterministic.
+		b.buffer, err = proto.MarshalOptions{AllowPartial: true, Deterministic: true}.MarshalAppend(b.buffer, message)
 	} else if b.messageType != "" {
 		return nil, b.mismatch(fmt.Sprintf("a %T", *record))
 	} else {
@@ -175,6 +178,11 @@ func (l *lazyBatcher) do(work func() error) error {
 	defer l.mu.Unlock()
 	if l.err != nil {
 		return l.err
+	}
+	select {
+	case <-l.batcher.ended:
+		return errEnded
+	default:
 	}
 	err := work()
 	if l.timer == nil && len(l.batcher.records) > 0 {

@@ -1,9 +1,11 @@
 package sluice
 
 import (
+	"fmt"
 	"io"
 	"iter"
 	"slices"
+	"sync/atomic"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -46,14 +48,19 @@ func fromText(format textFormat, text []byte) Input {
 	}}
 }
 
-// FromReader is like [FromJSON], for a text of any size.
+// FromReader is like [FromJSON], for a text of any size. It serves one call, and a second one fails.
 func FromReader(r io.Reader) Input { return fromReader(jsonText, r) }
 
-// FromCSVReader is like [FromCSV], for a file of any size.
+// FromCSVReader is like [FromReader], for a CSV file.
 func FromCSVReader(r io.Reader) Input { return fromReader(csvText, r) }
 
 func fromReader(format textFormat, r io.Reader) Input {
+	var wasRead atomic.Bool
 	return Input{isLazy: true, write: func(b *batcher) error {
+		// What is left in the reader would pass for the whole input.
+		if wasRead.Swap(true) {
+			return fmt.Errorf("sluice: an earlier call has read %s; give each call its own reader, or use FromJSON or FromCSV", b.title())
+		}
 		var free []byte
 		for {
 			// gRPC may still hold what was sent, so no part of a buffer is filled twice.
@@ -97,6 +104,7 @@ func FromSlice[T any](records []T) Input {
 
 // FromSeq is like [FromSlice], for any number of records. The source may reuse a record's memory
 // once it has yielded it. While it waits, the records that it gave before go on their way.
+// Each call ranges over it anew, so one that can't start again must serve only one call.
 func FromSeq[T any](records iter.Seq[T]) Input {
 	return FromSeq2(func(yield func(T, error) bool) {
 		records(func(record T) bool { return yield(record, nil) })
@@ -148,9 +156,10 @@ func (in Input) WithTypeName(name string) Input {
 }
 
 // writeInputs sends each input as batches. Each has at least one, which is how a table is emptied.
-func writeInputs(inputs []namedInput, types inputTypes, send func(*sluicev1.Batch) error) error {
+// Lazy sources are stopped once ended is closed.
+func writeInputs(inputs []namedInput, types inputTypes, ended <-chan struct{}, send func(*sluicev1.Batch) error) error {
 	for _, input := range inputs {
-		b := &batcher{name: input.name, messageType: types[input.name], copies: input.isLazy, send: send}
+		b := &batcher{name: input.name, messageType: types[input.name], copies: input.isLazy, ended: ended, send: send}
 		var err error
 		switch {
 		case input.err != nil:

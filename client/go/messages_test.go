@@ -73,6 +73,12 @@ func TestAWellKnownType(t *testing.T) {
 	sameMessages(t, must(sluice.Transform[*structpb.Struct](t.Context(), client, none, sluice.FromSlice([]row{{2}}))).Records, structs)
 }
 
+func TestEqualMapsGiveEqualResults(t *testing.T) {
+	structs := slices.Repeat([]*structpb.Struct{must(structpb.NewStruct(map[string]any{"a": 1, "b": 2, "c": 3}))}, 50)
+	texts := must(sluice.Transform[[]byte](t.Context(), connect(t), none, sluice.FromSlice(structs))).Records
+	equal(t, texts, slices.Repeat([][]byte{[]byte(`{"a":1,"b":2,"c":3}`)}, 50))
+}
+
 func TestManyEmptyMessages(t *testing.T) {
 	input := sluice.FromSlice(slices.Repeat([]*order{{}}, 150_000))
 	equal(t, len(must(sluice.Transform[*order](t.Context(), connect(t), none, input)).Records), 150_000)

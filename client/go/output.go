@@ -61,9 +61,12 @@ type Reject struct {
 	Step string `json:"step"`
 	// Error says what was wrong.
 	Error string `json:"error"`
+	// Reasons names the conditions that it failed, if the step is a validate.
+	Reasons []string `json:"reasons,omitempty"`
 	// Record is the record as it reached that step.
 	Record json.RawMessage `json:"record,omitempty"`
-	// Text stands in place of Record for one that is malformed.
+	// Text stands in place of Record for one that is malformed, or that JSON can't hold. A malformed
+	// message is in Base64.
 	Text string `json:"text,omitempty"`
 }
 

@@ -212,6 +212,20 @@ func TestNamedOutputs(t *testing.T) {
 	equal(t, err, io.ErrShortWrite)
 }
 
+func TestARejectHasItsReasons(t *testing.T) {
+	pipeline := sluice.Source("{on_error: reject, steps: [validate: {large: n > 9, odd: n % 2 == 1}]}")
+	result := must(sluice.Transform[row](t.Context(), connect(t), pipeline, sluice.FromSlice([]row{{2}})))
+	equal(t, must(sluice.Decode[sluice.Reject](result.Outputs["rejects"]))[0].Reasons, []string{"large", "odd"})
+}
+
+func TestAReaderServesOneCall(t *testing.T) {
+	client, join, rows := connect(t), sluice.Source("- join: {table: t, key: n}"), sluice.FromSlice([]row{{1}})
+	table := sluice.WithTable("t", sluice.FromReader(strings.NewReader(`{"n": 1}`)))
+	equal(t, must(sluice.Transform[row](t.Context(), client, join, rows, table)).Records, []row{{1}})
+	_, err := sluice.Transform[row](t.Context(), client, join, rows, table)
+	failsWith(t, err, `an earlier call has read the table "t"`)
+}
+
 func TestASmallInputWithALargeResult(t *testing.T) {
 	rows := sluice.FromSlice(slices.Repeat([]row{{1}}, 500))
 	var written bytes.Buffer
@@ -252,6 +266,21 @@ func TestABlockedSourceHoldsNothingBack(t *testing.T) {
 	}
 	equal(t, records, []row{{1}})
 	is(t, last, context.Canceled)
+}
+
+func TestABlockedSourceIsStoppedAtItsNextRecord(t *testing.T) {
+	ended, wantsMore := make(chan struct{}), make(chan bool)
+	source := sluice.FromSeq(func(yield func(row) bool) {
+		yield(row{1})
+		<-ended
+		wantsMore <- yield(row{2})
+	})
+	for record, err := range sluice.Stream[row](t.Context(), connect(t), none, source).All() {
+		equal(t, must(record, err), row{1})
+		break
+	}
+	close(ended)
+	equal(t, <-wantsMore, false)
 }
 
 func TestASourcesErrorOrPanicIsTheCallers(t *testing.T) {

@@ -128,7 +128,7 @@ func (s *stream) writeDataSet(job *sluicev1.Job, inputs []namedInput, ending *sl
 			return err
 		}
 	}
-	err := writeInputs(inputs, s.types, func(batch *sluicev1.Batch) error {
+	err := writeInputs(inputs, s.types, s.ctx.Done(), func(batch *sluicev1.Batch) error {
 		return s.send(&sluicev1.StreamRequest{Message: &sluicev1.StreamRequest_Batch{Batch: batch}})
 	})
 	if err != nil {

@@ -132,7 +132,7 @@ func smallRequest(call *call, main Input) (*sluicev1.TransformRequest, error) {
 		return nil, err
 	}
 	request, size := &sluicev1.TransformRequest{Job: job}, 0
-	return request, writeInputs(inputs, types, func(batch *sluicev1.Batch) error {
+	return request, writeInputs(inputs, types, nil, func(batch *sluicev1.Batch) error {
 		if size += proto.Size(batch); size >= batchBytes {
 			return errLarge
 		}

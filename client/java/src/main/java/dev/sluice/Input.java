@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.Collection;
 import java.util.Iterator;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -18,9 +19,12 @@ import java.util.stream.Stream;
  * <p>An array or a collection is not copied, so leave it unchanged until the call ends. An input
  * that is made from one, or from a string or a path, may be used in any number of calls.
  *
- * <p>The others are read once, and only as fast as the results are. A blocking call reads them on
- * your thread, so while a source waits, so do the last records that it gave. If a source throws,
- * the call is cancelled and you get that exception. Closing a source is left to you.
+ * <p>The others are read only as fast as the results are. A blocking call reads them on your
+ * thread, so while a source waits, so do the last records that it gave. If a source throws, the
+ * call is cancelled and you get that exception. Closing a source is left to you.
+ *
+ * <p>An input from an iterator or a stream serves one call. A second one fails with an {@link
+ * IllegalStateException}.
  */
 public final class Input {
   private final Supplier<Source> opener;
@@ -55,7 +59,7 @@ public final class Input {
   /** Like {@link #json(ByteString)}, for a text of any size. */
   public static Input json(InputStream text) {
     Objects.requireNonNull(text);
-    return new Input(() -> TextSource.of(Format.JSON, text), false, null);
+    return once(() -> TextSource.of(Format.JSON, text));
   }
 
   /** Like {@link #json(ByteString)}, for a file of any size. */
@@ -78,7 +82,7 @@ public final class Input {
   /** Like {@link #csv(ByteString)}, for a text of any size. */
   public static Input csv(InputStream text) {
     Objects.requireNonNull(text);
-    return new Input(() -> TextSource.of(Format.CSV, text), false, null);
+    return once(() -> TextSource.of(Format.CSV, text));
   }
 
   /** Like {@link #csv(ByteString)}, for a file of any size. */
@@ -107,7 +111,7 @@ public final class Input {
   /** See {@link #of(Iterable)}. */
   public static Input of(Iterator<?> records) {
     Objects.requireNonNull(records);
-    return new Input(() -> new RecordSource(records, true), false, null);
+    return once(() -> new RecordSource(records, true));
   }
 
   /** See {@link #of(Iterable)}. */
@@ -123,6 +127,21 @@ public final class Input {
   /** Likewise, for one of the server's own types, such as "shop.v1.Order". */
   public Input withType(String fullName) {
     return new Input(opener, isInMemory, new ProtoType(Objects.requireNonNull(fullName), null));
+  }
+
+  /** Refuses a second reading, in which what is left would pass for the whole input. */
+  private static Input once(Supplier<Source> opener) {
+    AtomicBoolean wasRead = new AtomicBoolean();
+    Supplier<Source> guarded =
+        () -> {
+          if (wasRead.getAndSet(true)) {
+            throw new IllegalStateException(
+                "an earlier call has read this input or table; give each call its own iterator or"
+                    + " stream, or use a collection, bytes or a path");
+          }
+          return opener.get();
+        };
+    return new Input(guarded, false, null);
   }
 
   Source open() {

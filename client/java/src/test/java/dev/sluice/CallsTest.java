@@ -20,6 +20,8 @@ import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
+import java.io.ByteArrayInputStream;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -111,6 +113,21 @@ class CallsTest extends WithServer {
       assertEquals(4_999_950_000L, results.stream().mapToLong(Row::n).sum());
       assertEquals(100_000, results.summary().report().getRecordsOut());
       assertThrows(IllegalStateException.class, results::iterator);
+    }
+  }
+
+  @Test
+  void anIteratorOrAStreamServesOneCall() {
+    for (Input table :
+        List.of(
+            Input.of(Stream.of(new Row(1))),
+            Input.json(new ByteArrayInputStream("{\"n\":1}".getBytes(StandardCharsets.UTF_8))),
+            Input.csv(new ByteArrayInputStream("n\n1\n".getBytes(StandardCharsets.UTF_8))))) {
+      SluiceJob<?> job = SluiceJob.source("- join: {table: t, key: n}").table("t", table).build();
+      assertEquals(0, client.check(job).getProblemsCount());
+      assertEquals(1, client.transform(job, rows(1)).records().size());
+      assertThrows(IllegalStateException.class, () -> client.transform(job, rows(1)));
+      assertInstanceOf(IllegalStateException.class, failureOf(client.transformAsync(job, rows(1))));
     }
   }
 

@@ -78,6 +78,20 @@ class JsonTest extends WithServer {
   }
 
   @Test
+  void aRejectIsWholeUnderAnyNamingRule() {
+    ObjectMapper mapper =
+        new ObjectMapper().setPropertyNamingStrategy(PropertyNamingStrategies.UPPER_CAMEL_CASE);
+    SluiceJob<?> job =
+        SluiceJob.source("{on_error: reject, steps: [validate: {large: n > 9}]}").build();
+    try (SluiceClient own = builder().objectMapper(mapper).build()) {
+      List<Reject> rejects = own.transform(job, Input.of(List.of("{\"n\":2}", "{"))).rejects();
+      assertEquals(Map.of("n", 2), rejects.get(0).record());
+      assertEquals(
+          List.of(List.of("large"), List.of()), rejects.stream().map(Reject::reasons).toList());
+    }
+  }
+
+  @Test
   void whatDoesNotFitIsRefusedWithItsPlace() {
     for (Object wrong : List.of(Double.NaN, Float.POSITIVE_INFINITY, new double[] {Double.NaN})) {
       Input input = Input.of(List.of(Map.of(), Map.of("v", wrong)));
