@@ -1,5 +1,6 @@
 """Measures endless streams: memory as they grow, a checkpoint's cost, and the speed of windows."""
 
+import json
 import statistics
 import sys
 import tempfile
@@ -39,18 +40,29 @@ SPEEDS = {
 }
 
 
-def run(steps: str, size: int) -> Timing:
+def run(steps: str, size: int, *flags: str) -> Timing:
     events = str(prepared(size, ["requests"]) / "requests.ndjson")
     warm_memory()
     with serving() as server, tempfile.TemporaryDirectory() as scratch:
-        return server.run(Path(scratch), steps, events, "-o", "/dev/null")
+        return server.run(Path(scratch), steps, events, "-o", "/dev/null", *flags)
 
 
-def memory() -> None:
-    print_heading("the server's peak", "400,000 events", "4 million", "ratio")
+def peaks(steps: str, size: int) -> tuple[float, float]:
+    """The most that the steps held, and that the whole server did, in MiB."""
+    with tempfile.TemporaryDirectory() as scratch:
+        report = Path(scratch) / "report.json"
+        server = run(steps, size, "--report", str(report)).peak_mib
+        entries = json.loads(report.read_bytes())["steps"]
+    return sum(int(step["peak_memory_bytes"]) for step in entries) / 2**20, server
+
+
+def memory(runs: int) -> None:
+    print_heading("peak memory", "of", "400,000 events", "4 million", "ratio")
     for name, steps in {"`within`, then minutes": DEDUPE + MINUTES, "sessions": SESSIONS}.items():
-        small, large = (run(steps, size).peak_mib for size in (SMALL, LARGE))
-        print_row(name, f"{small:.0f} MiB", f"{large:.0f} MiB", f"{large / small:.2f}")
+        samples = [[peaks(steps, size) for _ in range(runs)] for size in (SMALL, LARGE)]
+        for i, owner in enumerate(("the steps", "the server")):
+            small, large = (statistics.median(each[i] for each in side) for side in samples)
+            print_row(name, owner, f"{small:.1f} MiB", f"{large:.1f} MiB", f"{large / small:.2f}")
 
 
 def checkpoints() -> None:
@@ -92,7 +104,7 @@ def speed(runs: int) -> None:
 def main() -> None:
     arguments = new_parser(__doc__).parse_args()
     parts: dict[str, Callable[[], None]] = {
-        "memory": memory,
+        "memory": lambda: memory(arguments.runs),
         "checkpoints": checkpoints,
         "speed": lambda: speed(arguments.runs),
     }
