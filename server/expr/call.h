@@ -54,6 +54,11 @@ class Call {
 
   // For a function that `orders`: a value that it compares. False if the call has failed over it.
   bool CanOrder(Value value) const;
+  // ReadCellsAlike(), for values from its first and second argument.
+  bool ReadCells(Value& first, Value& second) const {
+    return !MayCompareCells(first, second) ||
+           ReadCellsAlike(first, arguments_[0]->code(), second, arguments_[1]->code(), evaluator_);
+  }
   // `value`, which it needs to be a number, read as one if it is a cell.
   Value AsNumber(Value value) const { return sluice::AsNumber(value, code_, evaluator_); }
 

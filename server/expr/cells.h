@@ -17,6 +17,18 @@ inline Value AsNumber(Value value, absl::string_view code, Evaluator& evaluator)
   return value.is_cell() ? ReadCellAs(Kind::kNumber, value, code, evaluator) : value;
 }
 
+// Whether ReadCellsAlike() may change either of two values that are to be compared.
+inline bool MayCompareCells(Value a, Value b) {
+  if (a.kind() == b.kind()) return a.is_container() && (HoldsCell(a) || HoldsCell(b));
+  const Value other = a.is_cell() ? b : a;
+  return (a.is_cell() || b.is_cell()) && (other.is_number() || other.is_bool());
+}
+
+// Reads each cell in either value, at any depth, as the number or boolean that the other has in the
+// same place. False if the evaluator failed.
+bool ReadCellsAlike(Value& a, absl::string_view a_code, Value& b, absl::string_view b_code,
+                    Evaluator& evaluator);
+
 Value AbortIfNumberInCell(Value value, absl::string_view code, Evaluator& evaluator);
 
 // For a use that treats text and numbers differently, and takes both: `value`, unless it is a cell

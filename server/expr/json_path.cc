@@ -158,6 +158,8 @@ class Walk final : public JsonPath::Filters {
 
   // The RFC's equality, which doesn't normalise text, and in which two missing values are equal.
   bool Same(Value a, Value b) {
+    a = ReadLike(b, a);
+    b = ReadLike(a, b);
     if (!SpendOnComparing(a, b) || a.kind() != b.kind()) return false;
     if (a.is_number()) return CompareNumbers(a.text(), b.text()) == 0;
     if (a.is_array()) {

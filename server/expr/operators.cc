@@ -153,6 +153,10 @@ class Binary : public Expr {
                               : FailAsUnreadable(b, right_->code(), evaluator);
   }
 
+  bool ReadCells(Value& a, Value& b, Evaluator& evaluator) const {
+    return !MayCompareCells(a, b) || ReadCellsAlike(a, left_->code(), b, right_->code(), evaluator);
+  }
+
   // Applies it again, with each side that is a cell read as `kind`.
   [[gnu::noinline]] Value ApplyToCells(Kind kind, Value a, Value b, Value record,
                                        Evaluator& evaluator) const {
@@ -163,8 +167,15 @@ class Binary : public Expr {
     return static_cast<const Derived*>(this)->Apply(a, b, record, evaluator);
   }
 
-  // Whether the call has failed, because two cells could be meant as numbers or as text.
+  // Whether the call has failed, because two cells in the same place could be meant as numbers or
+  // as text.
   bool AreAmbiguous(Value a, Value b, Evaluator& evaluator) const {
+    for (size_t i = 0; i < std::min(a.items().size(), b.items().size()); ++i) {
+      if (AreAmbiguous(a.items()[i], b.items()[i], evaluator)) return true;
+    }
+    for (const Field& field : a.fields()) {
+      if (AreAmbiguous(field.value, b.Find(field.name.text()), evaluator)) return true;
+    }
     return a.is_cell() && b.is_cell() &&
            (Unambiguous(a, left_->code(), evaluator).failed() ||
             Unambiguous(b, right_->code(), evaluator).failed());
@@ -207,10 +218,9 @@ class Equality final : public Binary<Equality<Wanted>> {
  public:
   using Binary<Equality>::Binary;
 
-  Value Apply(Value a, Value b, Value record, Evaluator& evaluator) const {
-    if (a.kind() != b.kind() && KindForCell(a, b) != Kind::kText)
-      return this->ApplyToCells(KindForCell(a, b), a, b, record, evaluator);
+  Value Apply(Value a, Value b, Value /*record*/, Evaluator& evaluator) const {
     if (MeetsUnreadable(a, b)) return this->FailOnUnreadable(a, b, evaluator);
+    if (!this->ReadCells(a, b, evaluator)) return Value::Error();
     const bool is_equal = Equal(a, b);
     this->Observe(a, b, is_equal, evaluator,
                   [&] { return absl::StrCat(this->left().Is(a), ", and ", this->right().Is(b)); });
@@ -236,6 +246,7 @@ class Ordering final : public Binary<Ordering<Holds>> {
     if (MeetsUnreadable(a, b)) return this->FailOnUnreadable(a, b, evaluator);
     if (a.kind() == b.kind()) {
       if (this->AreAmbiguous(a, b, evaluator)) return Value::Error();
+      if (!this->ReadCells(a, b, evaluator)) return Value::Error();
       this->ObserveOrder(a, b, evaluator);
       return Value::Bool(Holds()(CompareIgnoringTies(a, b), 0));
     }
@@ -258,12 +269,7 @@ class Membership final : public Binary<Membership> {
     for (Value item : b.items()) {
       if (MeetsUnreadable(a, item)) return FailOnUnreadable(a, b, evaluator);
       Value sought = a;
-      if (a.kind() != item.kind() && KindForCell(a, item) != Kind::kText) {
-        Value& cell = a.is_cell() ? sought : item;
-        cell = ReadCellAs(KindForCell(a, item), cell, (a.is_cell() ? left() : right()).code(),
-                          evaluator);
-        if (cell.failed()) return cell;
-      }
+      if (!ReadCells(sought, item, evaluator)) return Value::Error();
       const bool is_equal = Equal(sought, item);
       Observe(sought, item, is_equal, evaluator,
               [&] { return absl::StrCat(left().Is(a), ", and the array holds ", Describe(item)); });

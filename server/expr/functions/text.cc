@@ -49,8 +49,12 @@ Value Contains(Call& call) {
     for (const size_t i : {0, 1}) {
       if (call[i].has_unreadable() && call[1].is_container()) return call.Unreadable(i, call[i]);
     }
-    return Value::Bool(
-        std::ranges::any_of(call[0].items(), [&](Value item) { return Equal(item, call[1]); }));
+    for (Value item : call[0].items()) {
+      Value sought = call[1];
+      if (!call.ReadCells(item, sought)) return Value::Error();
+      if (Equal(item, sought)) return Value::Bool(true);
+    }
+    return Value::Bool(false);
   }
   if (!call[1].is_text()) return call.Wrong(1, "text");
   return Value::Bool(FindText(call.text(0), call.text(1)) != kNone);

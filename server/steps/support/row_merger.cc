@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
 #include "expr/unreadable.h"
+#include "record/cell.h"
 #include "record/fields.h"
 #include "record/key.h"
 #include "steps/support/lost_fields.h"
@@ -45,7 +46,9 @@ Value RowMerger::Merge(Value record, Value row, Evaluator& evaluator,
       if (own.has_unreadable() || field.value.has_unreadable())
         return FailAsUnreadable(own.has_unreadable() ? own : field.value, field.name.text(),
                                 evaluator);
-      if (Equal(own, field.value)) continue;
+      if (Equal(own, field.value) || CellSpells(own, field.value, evaluator.arena()) ||
+          CellSpells(field.value, own, evaluator.arena()))
+        continue;
       return evaluator.Fail(
           absl::StrCat(Code(field.name.text()), " is ", Excerpt(mine->value), " in the record but ",
                        Excerpt(field.value), " in the table ", Code(table_),

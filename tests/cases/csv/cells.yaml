@@ -141,3 +141,47 @@
   pipeline: [select: {found: 'query([{a, b}], "$[?@.a < @.b]")'}]
   input: {csv: "a,b\n9,10\n"}
   error: [columns]
+- name: cells in arrays and objects are read like what they are compared with
+  pipeline:
+    - select:
+        same: "[a, b, ok] == [9, 10, true]"
+        other: "[9, 11] != [a, b]"
+        both_sides: "[a, 10] == [9, b]"
+        nested: "{x: [b], y: a} == {y: 9, x: [10]}"
+        longer: "[a, b] == [9]"
+        as_text: '[a, b] == ["9", "010"]'
+        among: "[a, b] in [[9, 9], [9, 10]]"
+        before: "[a, b] < [10, 1]"
+        after: "[a, b] > [9, 11]"
+        listed: contains([8, 10], b)
+        holds: contains([a, b], 10)
+        lacks: contains([a, b], 11)
+        found: 'length(query([{x: [a], y: [9]}], "$[?@.x == @.y]"))'
+  input: {csv: "a,b,ok\n9,010,TRUE\n"}
+  output:
+    - same: true
+      other: true
+      both_sides: true
+      nested: true
+      longer: false
+      as_text: true
+      among: true
+      before: true
+      after: false
+      listed: true
+      holds: true
+      lacks: false
+      found: 1
+- name: a cell in an array that isn't the number it must be
+  pipeline: [filter: "[a, b] == [1, 2]"]
+  input: {csv: "a,b\n1,two\n"}
+  error: ["`[a, b]`", a number, '"two"']
+- name: arrays of cells that spell numbers have no order
+  pipeline: [filter: "[a] < [b]"]
+  input: {csv: "a,b\n9,10\n"}
+  error: [columns]
+- name: a cell doesn't clash with the number that it spells
+  pipeline: [join: {table: t, key: id}]
+  tables: {t: [{id: 1, qty: 2.5, paid: true, name: x}]}
+  input: {csv: "id,qty,paid\n1,2.50,TRUE\n"}
+  output: [{id: "1", qty: "2.50", paid: "TRUE", name: x}]
