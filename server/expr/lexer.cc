@@ -159,7 +159,8 @@ absl::StatusOr<Token> ReadToken(absl::string_view source, size_t at) {
   if (const Habit* habit = FindHabit(kHabits, rest)) return FaultAt(at, std::string(habit->advice));
   size_t length = 0;
   NextCodePoint(rest, length);
-  return FaultAt(at, absl::StrCat("unexpected ", Code(rest.substr(0, length))));
+  return FaultAt(at, absl::StrCat("unexpected ", Code(rest.substr(0, length)),
+                                  R"(; a field with that in its name is written `$["a name"]`)"));
 }
 
 }  // namespace

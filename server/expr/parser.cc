@@ -229,6 +229,9 @@ class Parser {
         return FaultAt(Peek().begin,
                        absl::StrCat("an element is written ",
                                     Code(absl::StrCat(subject, "[", Peek().text, "]"))));
+      } else if (Peek().type == Token::Type::kEnd) {
+        return FaultAt(Peek().begin, R"(expected a field's name at the end; )"
+                                     R"(a field with a dot in its name is written `$["No."]`)");
       } else if (Peek().type != Token::Type::kName) {
         return Unexpected("a field's name");
       } else if (Is(Peek(1), "(")) {

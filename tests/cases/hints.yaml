@@ -142,3 +142,11 @@
   pipeline: [rewrite: {path: cc.email, with: e => null}]
   input: [{"cc": [{"email": "x"}]}]
   warning: ["put `[*]` after its name"]
+- name: a field with a sign in its name
+  pipeline: [filter: Preis (€) > 1]
+  input: []
+  error: ["`€`", '$["a name"]']
+- name: a field whose name ends in a dot
+  pipeline: [sort: Artikel-Nr.]
+  input: []
+  error: [a dot in its name]

@@ -136,7 +136,7 @@ class FilesTest(Case):
             ("cut.jsonl.zst", packed[:-3], "cut short"),
             ("wrong.csv.gz", halves[:-8] + bytes(8), "data check"),
             ("plain.csv.gz", text, "header"),
-            ("packed.csv", halves, ".gz"),
+            ("packed.csv", halves, "before you send it.*.gz"),
         ):
             error = self.run_pipeline("- none", self.write(name, content), code=1).stderr
             self.assertRegex(error, f"{name}.*{cause}")

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <map>
 #include <set>
@@ -42,9 +43,13 @@ bool StartsWithTotal(absl::string_view line, char separator) {
   absl::string_view label = line.substr(0, end);
   if (absl::ConsumePrefix(&label, "\"")) absl::ConsumeSuffix(&label, "\"");
   absl::ConsumeSuffix(&label, ":");
+  static constexpr auto kLabels =
+      std::to_array<absl::string_view>({"total", "totals", "grand total", "sum", "summe", "gesamt",
+                                        "gesamtsumme", "gesamtergebnis", "totale", "totaal"});
   return end < line.size() &&
-         (absl::EqualsIgnoreCase(label, "total") || absl::EqualsIgnoreCase(label, "totals") ||
-          absl::EqualsIgnoreCase(label, "grand total"));
+         std::ranges::any_of(
+             kLabels,
+             [&](absl::string_view known) { return absl::EqualsIgnoreCase(label, known); });
 }
 
 // Cuts CSV, which may arrive split at any byte, into chunks. Up to a file's header it gathers what
@@ -89,7 +94,8 @@ class CsvDecoder final : public Decoder {
     }
     if (totals_rows_ > 0) {
       warnings.Add(
-          "the last row starts with `Total`, and was read as a record; if it adds up the "
+          "the last row starts with a word like `Total`, and was read as a record; if it adds up "
+          "the "
           "others, leave it out with `filter`",
           {.count = totals_rows_});
     }

@@ -127,7 +127,9 @@ class HeaderReader {
 
   std::string FaultInBytes(absl::string_view row) const {
     if (absl::StartsWith(row, "\x1F\x8B") || absl::StartsWith(row, "\x28\xB5\x2F\xFD"))
-      return "the text is compressed; unpack it, or give a file whose name ends in .gz or .zst";
+      return "the text is compressed; unpack it before you send it, or on the command line give it "
+             "a "
+             "name that ends in .gz or .zst";
     if (absl::StartsWith(row, "PK\3\4"))
       return "this is a workbook or a zip archive; save it as CSV";
     if (absl::StrContains(row, '\0')) {

@@ -100,6 +100,16 @@
   input: {csv: "sku,price\nA,1\nTotal,1\n,\n"}
   output: [{sku: A, price: "1"}, {sku: Total, price: "1"}]
   warning: [last row, Total]
+- name: so does one from a German spreadsheet
+  pipeline: [none]
+  input: {csv: "sku;price\nA;1\nSumme:;1\n"}
+  output: [{sku: A, price: "1"}, {sku: "Summe:", price: "1"}]
+  warning: [last row, Total]
+- name: a column's name keeps its letter case
+  pipeline: [filter: paid]
+  input: {csv: "PAID\ntrue\n"}
+  output: []
+  warning: [did you mean `PAID`]
 - name: one column
   pipeline: [none]
   input: {csv: "full name\nA\nB;C\nD\n"}
