@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -49,6 +50,14 @@ void ReplaceUnfinished(const char* before, const char* after) {
   if (auto* slot = std::find(unfinished.begin(), unfinished.end(), before);
       slot != unfinished.end())
     *slot = after;
+}
+
+// Not every folder can be read, and not every file system can do this.
+void SyncFolderOf(const std::filesystem::path& file) {
+  const int folder = open(file.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (folder < 0) return;
+  fsync(folder);
+  close(folder);
 }
 
 }  // namespace
@@ -172,6 +181,7 @@ absl::Status OutputFile::WriteAsIs(absl::string_view bytes) {
 }
 
 absl::Status OutputFile::Sync() {
+  is_synced_ = true;
   if (temporary_.empty() || fsync(descriptor_) == 0) return absl::OkStatus();
   return Trouble(ProblemKind::kInput, "write", path_);
 }
@@ -183,7 +193,33 @@ absl::Status OutputFile::Commit() {
     return Trouble(ProblemKind::kInput, "write", path_);
   ReplaceUnfinished(temporary_.c_str(), nullptr);
   temporary_.clear();
+  if (is_synced_) SyncFolderOf(target_);
   return absl::OkStatus();
+}
+
+absl::StatusOr<std::unique_ptr<FileLock>> FileLock::Take(const std::string& target) {
+  std::filesystem::path path = target;
+  path.replace_filename(absl::StrCat(".", path.filename().string(), ".sluice-lock"));
+  for (;;) {
+    const int descriptor = open(path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    if (descriptor < 0) return Trouble(ProblemKind::kPipeline, "write", path);
+    struct stat locked{};
+    struct stat named{};
+    const int error =
+        flock(descriptor, LOCK_EX | LOCK_NB) == 0 && fstat(descriptor, &locked) == 0 ? 0 : errno;
+    // The last holder may have removed it meanwhile.
+    if (error == 0 && stat(path.c_str(), &named) == 0 && named.st_ino == locked.st_ino)
+      return std::unique_ptr<FileLock>(new FileLock(path, descriptor));
+    close(descriptor);
+    if (error == EWOULDBLOCK)
+      return Failure(ProblemKind::kInput, absl::StrCat("another run is using ", Printable(target)));
+    if (error != 0) return Trouble(ProblemKind::kInput, "lock", path, error);
+  }
+}
+
+FileLock::~FileLock() {
+  unlink(path_.c_str());
+  close(descriptor_);
 }
 
 }  // namespace sluice

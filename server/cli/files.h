@@ -53,6 +53,7 @@ class OutputFile {
   // Comes after the last Write(), and before Commit().
   absl::Status End();
   // Has the disk keep what was written, also through a crash. It follows End().
+  // Commit() then does the same for the file's name.
   absl::Status Sync();
   absl::Status Commit();
 
@@ -67,6 +68,22 @@ class OutputFile {
   std::string target_;
   std::string temporary_;
   int descriptor_ = -1;
+  bool is_synced_ = false;
+};
+
+// Keeps other runs from a file while it lives. The file itself gets replaced, so what is locked is
+// a hidden one beside it.
+class FileLock {
+ public:
+  // Fails at once if another run has it. `target` is a real path.
+  static absl::StatusOr<std::unique_ptr<FileLock>> Take(const std::string& target);
+  ~FileLock();
+
+ private:
+  FileLock(std::string path, int descriptor) : path_(std::move(path)), descriptor_(descriptor) {}
+
+  std::string path_;
+  int descriptor_;
 };
 
 }  // namespace sluice

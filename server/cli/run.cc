@@ -75,8 +75,13 @@ class Runner {
     for (const auto& file : files_) RETURN_IF_ERROR(file->End());
     RETURN_IF_ERROR(CommitFiles());
     if (options_.trace > 0) std::cerr << FormatTrace(report_);
-    if (options_.ledger || isatty(STDERR_FILENO) != 0) std::cerr << "\n" << FormatLedger(report_);
-    std::cerr << FormatWarnings(report_);
+    const bool shows_ledger = options_.ledger || isatty(STDERR_FILENO) != 0;
+    if (shows_ledger) std::cerr << "\n" << FormatLedger(report_);
+    const std::string warnings = FormatWarnings(report_);
+    std::cerr << warnings;
+    if (resumes_ && (shows_ledger || !warnings.empty()))
+      std::cerr << "note: this includes the earlier runs with " << Printable(options_.state)
+                << "\n";
     return absl::OkStatus();
   }
 
@@ -139,6 +144,9 @@ class Runner {
       if (std::filesystem::equivalent(input.value, options_.state, ignored))
         return UsageError("--state names one of the inputs");
     }
+    ASSIGN_OR_RETURN(state_lock_, FileLock::Take(state_file_->target()));
+    std::error_code error;
+    resumes_ = std::filesystem::exists(options_.state, error) || error;
     return absl::OkStatus();
   }
 
@@ -195,9 +203,7 @@ class Runner {
   }
 
   absl::Status Resume(client::Stream& stream) const {
-    std::error_code error;
-    if (state_file_ == nullptr || (!std::filesystem::exists(options_.state, error) && !error))
-      return absl::OkStatus();
+    if (!resumes_) return absl::OkStatus();
     const auto send = [&](const std::string& part) { return stream.Resume(part); };
     // An empty file is a state that was cut short, and no fresh start.
     RETURN_IF_ERROR(send(""));
@@ -250,6 +256,8 @@ class Runner {
   std::map<std::string, std::unique_ptr<Formatter>> formatters_;
   OutputFile* report_file_ = nullptr;
   OutputFile* state_file_ = nullptr;
+  std::unique_ptr<FileLock> state_lock_;
+  bool resumes_ = false;
   v1::Report report_;
 };
 
