@@ -73,7 +73,9 @@ class SortOperator final : public UnloadingOperator {
     out.Count(Fate::kUsed, records());
     // As is usual inside an `each`, where sharing out the work would cost more than the work.
     constexpr size_t kFew = 64;
-    is_few_ = lanes_.size() == 1 && lanes_[0]->records <= kFew && lanes_[0]->sorter.runs().empty();
+    // A saved state may have left out some of even a few records, which must count as omitted.
+    is_few_ = lanes_.size() == 1 && lanes_[0]->records <= kFew &&
+              lanes_[0]->sorter.runs().empty() && lanes_[0]->sorter.size() == lanes_[0]->records;
     if (is_few_) return lanes_[0]->sorter.Seal();
     RETURN_IF_ERROR(Seal());
     omitted_ = records();
