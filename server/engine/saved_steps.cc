@@ -5,12 +5,15 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
+#include "engine/step_match.h"
 
 namespace sluice {
 namespace {
@@ -36,10 +39,13 @@ class Sha256 {
   std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
 };
 
-// Of what it does, whatever it is called and wherever it stands.
-std::string DigestOfStep(const PlannedStep& step) {
+// What it does, whatever it is called and wherever it stands. A step that keeps state is saved
+// whole: protobuf doesn't promise the same bytes in every release, and a later one may accept more
+// changes. For any other, a digest is enough, since only its counts depend on that.
+std::string IdentityOf(const PlannedStep& step) {
   v1::Step operation = *step.message;
   operation.clear_name();
+  if (step.traits.keeps_state()) return operation.SerializeAsString();
   Sha256 hash;
   hash.Add(operation.SerializeAsString());
   return hash.Finish();
@@ -54,11 +60,13 @@ struct SavedProbe {
 
 struct SavedStep {
   std::string label;
-  std::string digest;
+  std::string identity;
   bool keeps_state = false;
   StepCounts counts;
   std::vector<SavedProbe> probes;
 };
+
+static_assert(std::tuple_size_v<Fates> == 5, "saved states have a count for each fate, in order");
 
 void SaveCounts(const StepCounts& counts, StateWriter& state) {
   state.WriteNumber(counts.in);
@@ -104,14 +112,21 @@ class SavedStepReader {
   explicit SavedStepReader(StateReader& state) : state_(state) {}
 
   SavedStep Read() {
-    SavedStep step{Text(), std::string(state_.ReadBytes().substr(0, SHA256_DIGEST_LENGTH)),
-                   state_.ReadFlag(), ReadCounts()};
+    SavedStep step{Text(), Identity(), state_.ReadFlag(), ReadCounts()};
     Repeat([&] { step.probes.push_back(ReadProbe()); });
     state_.Require(step.keeps_state || step.counts.held() == 0, "a ledger that doesn't balance");
     return step;
   }
 
  private:
+  std::string Identity() {
+    const Arena::Scope scope(state_.arena());
+    const absl::string_view identity = state_.ReadBytes();
+    identity_bytes_ += identity.size();
+    const size_t most = kMostSavedWordBytes + state_.evaluator().limits().max_pipeline;
+    return std::string(state_.Require(identity_bytes_ <= most, "too large steps") ? identity : "");
+  }
+
   std::string Text() {
     std::string text = state_.ReadText();
     bytes_ += sizeof(SavedProbe) + text.size();
@@ -147,6 +162,7 @@ class SavedStepReader {
 
   StateReader& state_;
   size_t bytes_ = 0;
+  size_t identity_bytes_ = 0;
 };
 
 void RestoreProbes(const Plan& plan, const PlannedStep& step, std::vector<SavedProbe> saved,
@@ -160,16 +176,27 @@ void RestoreProbes(const Plan& plan, const PlannedStep& step, std::vector<SavedP
   }
 }
 
-absl::Status OtherPipeline(const PlannedStep* step, const SavedStep* saved) {
-  const std::string how = step == nullptr    ? absl::StrCat("it has the step ", Code(saved->label),
-                                                            ", which this one lacks")
-                          : saved == nullptr ? absl::StrCat("it has nothing for ", step->phrase)
-                                             : absl::StrCat(step->phrase, " differs from the step ",
-                                                            Code(saved->label), " that it has");
+absl::Status OtherPipeline(const PlannedStep* step, const SavedStep* saved,
+                           absl::string_view option = "") {
+  const std::string where = option.empty() ? "" : absl::StrCat(", in ", Code(option));
+  const std::string how =
+      step == nullptr
+          ? absl::StrCat("it has the step ", Code(saved->label), ", which this one lacks")
+      : saved == nullptr ? absl::StrCat("it has nothing for ", step->phrase)
+                         : absl::StrCat(step->phrase, " differs from the step ", Code(saved->label),
+                                        " that it has", where);
   return Failure({.kind = ProblemKind::kInput,
                   .message = absl::StrCat("the state is from another pipeline: ", how,
                                           "; steps that keep state must stay as they were"),
                   .step = step == nullptr ? "" : step->label});
+}
+
+absl::Status CheckMatches(const PlannedStep& step, const SavedStep& saved, StateReader& state) {
+  v1::Step message;
+  if (!state.Require(message.ParseFromString(saved.identity), "a step that can't be read"))
+    return state.status();
+  const std::optional<std::string> option = FindMismatch(message, *step.message);
+  return option ? OtherPipeline(&step, &saved, *option) : absl::OkStatus();
 }
 
 }  // namespace
@@ -193,7 +220,7 @@ void SaveSteps(const Plan& plan, const Counts& counts, StateWriter& state) {
   state.WriteNumber(steps.size());
   for (size_t i = 0; i < steps.size(); ++i) {
     state.WriteBytes(steps[i]->label);
-    state.WriteBytes(DigestOfStep(*steps[i]));
+    state.WriteBytes(IdentityOf(*steps[i]));
     state.WriteFlag(steps[i]->traits.keeps_state());
     SaveCounts(*ledgers[i], state);
     SaveProbes(plan, *steps[i], counts.observations, state);
@@ -217,14 +244,15 @@ absl::StatusOr<Counts> RestoreSteps(const Plan& plan, StateReader& state) {
     return std::ranges::find(next, saved.end(), true, &SavedStep::keeps_state);
   };
   for (size_t i = 0; i < steps.size(); ++i) {
-    const std::string digest = DigestOfStep(*steps[i]);
     auto match = next_with_state();
     if (!steps[i]->traits.keeps_state()) {
-      const auto end =
-          std::exchange(match, std::ranges::find(next, match, digest, &SavedStep::digest));
+      const auto end = std::exchange(
+          match, std::ranges::find(next, match, IdentityOf(*steps[i]), &SavedStep::identity));
       if (match == end) continue;
-    } else if (match == saved.end() || match->digest != digest) {
-      return OtherPipeline(steps[i], match == saved.end() ? nullptr : &*match);
+    } else if (match == saved.end()) {
+      return OtherPipeline(steps[i], nullptr);
+    } else {
+      RETURN_IF_ERROR(CheckMatches(*steps[i], *match, state));
     }
     match->counts.inner.swap(ledgers[i]->inner);
     *ledgers[i] = std::move(match->counts);

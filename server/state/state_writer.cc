@@ -9,6 +9,12 @@
 
 namespace sluice {
 
+// Saved states hold these as numbers.
+static_assert(Kind::kBool == Kind{2} && Kind::kNumber == Kind{3} && Kind::kText == Kind{4} &&
+              Kind::kArray == Kind{5} && Kind::kObject == Kind{6});
+static_assert(CellStyle::kPoint == CellStyle{1} && CellStyle::kPointOrComma == CellStyle{2} &&
+              CellStyle::kGroupedPoint == CellStyle{3} && CellStyle::kGroupedComma == CellStyle{4});
+
 void StateWriter::WriteNumber(uint64_t number) {
   std::array<char, kMaxVarintBytes> bytes{};
   WriteRaw({bytes.data(), static_cast<size_t>(WriteVarint(number, bytes.data()) - bytes.data())});

@@ -1,5 +1,9 @@
+#include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
+#include "base/problem.h"
+#include "base/wording.h"
 #include "steps/operators/annotate_operator.h"
 #include "steps/step_builder.h"
 #include "steps/totals/running_totals.h"
@@ -30,12 +34,31 @@ class AnnotateSoFar final : public OrderedStep {
     return out.Replace(input, settings_.fields.WriteInto(input.value, out.evaluator()));
   }
 
-  absl::Status Save(StateWriter& state) override { return running_.Save(state); }
+  // What `previous` keeps depends on its distance, which a parameter can give.
+  absl::Status Save(StateWriter& state) override {
+    for (const TotalCall& call : settings_.totals.calls()) {
+      if (call.type == TotalCall::Type::kPrevious)
+        state.WriteNumber(SavedDistance(call, state.evaluator()));
+    }
+    return running_.Save(state);
+  }
   absl::Status Restore(StateReader& state, Output& out) override {
+    for (const TotalCall& call : settings_.totals.calls()) {
+      if (call.type != TotalCall::Type::kPrevious) continue;
+      const uint64_t saved = state.ReadNumber();
+      if (!state.ok() || saved == SavedDistance(call, state.evaluator())) continue;
+      return Failure(ProblemKind::kInput,
+                     absl::StrCat("the state was saved when ", Code(call.code), " went back ",
+                                  Counted(saved, "record"), ", and that can't change"));
+    }
     return running_.Restore(state, out);
   }
 
  private:
+  static uint64_t SavedDistance(const TotalCall& call, Evaluator& evaluator) {
+    return std::min(DistanceOf(call, evaluator), StateReader::kMaxCount);
+  }
+
   bool Advance(Record input, Output& out) {
     Evaluator& evaluator = out.evaluator();
     const Evaluator::Scratch key(evaluator);

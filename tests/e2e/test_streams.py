@@ -6,6 +6,7 @@ import re
 import struct
 import zlib
 from datetime import UTC, datetime
+from pathlib import Path
 
 from harness import ROOT, Case, records, wait_for
 from raw_calls import CallCase
@@ -146,6 +147,58 @@ class StateFileTest(Case):
         ):
             self.assertIn(named, self.go(pipeline, "", code=1).stderr)
 
+    def test_a_default_may_be_spelled_out_and_a_refusal_names_the_option(self):
+        self.go("- dedupe: id", lines({"id": 1}))
+        spelled = "- dedupe: {by: id, keep: first, match: all}"
+        self.assertEqual(self.go(spelled, lines({"id": 1})).stdout, "")
+        self.assertIn("in `changes`", self.go("- dedupe: {by: id, changes: v}", "", code=1).stderr)
+        self.go(spelled, "", "--flush")
+        self.go(MINUTES, "")
+        for old, new, option in (("1m", "2m", "size"), (", lateness: 0s", "", "lateness")):
+            refusal = self.go(MINUTES.replace(old, new), "", code=1).stderr
+            self.assertIn(f"in `window.{option}`", refusal)
+
+    def test_lateness_can_change_and_no_window_comes_twice(self):
+        for shape in ("size: 1m", "gap: 1m"):
+
+            def go(lateness, *times, shape=shape):
+                pipeline = MINUTES.replace("size: 1m", shape).replace("0s", f"{lateness}, late: l")
+                output = self.go(pipeline, lines(*({"t": t} for t in times)), "--output", "l=l")
+                late = records((self.folder / "l").read_text())
+                return [each["n"] for each in records(output.stdout)], [each["t"] for each in late]
+
+            with self.subTest(shape):
+                first = self.go(MINUTES.replace("size: 1m", shape), lines({"t": 0}, {"t": 120}))
+                self.assertEqual(len(records(first.stdout)), 1)
+                self.assertEqual(go("1h", 1, 600), ([], [1]))
+                self.assertEqual(go("1h", 2, 121), ([], [2]))
+                self.assertEqual(go("1s"), ([2], []))
+                self.assertEqual(go("1h", 122), ([], [122]))
+                (self.folder / "state").unlink()
+
+    def test_the_distance_of_previous_must_stay(self):
+        pipeline = (
+            "{params: {n: 2}, steps: [annotate: {over: so_far, set: {p: 'previous(v, $n)'}}]}"
+        )
+        self.go(pipeline, lines(*({"v": v} for v in range(5))))
+        for other in ("n=1", "n=4"):
+            refusal = self.go(pipeline, "", "--param", other, code=1).stderr
+            self.assertIn("`previous(v, $n)` went back 2 records", refusal)
+        self.assertEqual(records(self.go(pipeline, lines({"v": 5})).stdout), [{"v": 5, "p": 3}])
+
+    def test_a_second_run_is_refused_until_the_first_has_ended(self):
+        first = self.start_pipeline("- dedupe: id", "--state", "state")
+        wait_for(lambda: f" {first.pid} " in Path("/proc/locks").read_text())
+        self.assertIn("another run is using", self.go("- dedupe: id", "", code=1).stderr)
+        first.kill()
+        first.wait()
+        self.go("- dedupe: id", "")
+        self.assertEqual(list(self.folder.glob("*lock")), [])
+
+    def test_warnings_say_that_they_include_earlier_runs(self):
+        self.assertNotIn("earlier runs", self.go("- dedupe: id", lines({"id": None})).stderr)
+        self.assertIn("earlier runs", self.go("- dedupe: id", lines({"id": 1})).stderr)
+
     def test_a_failure_leaves_the_file_as_it_was(self):
         self.go("- sort: k", lines({"k": "x" * 5000}))
         good = (self.folder / "state").read_bytes()
@@ -185,9 +238,17 @@ class StateFileTest(Case):
                 words = (sample.parent / "command").read_text().split()
                 flags = ["--state", self.folder / "state", "--flush"]
                 words = [word.replace("HERE", str(sample.parent)) for word in words]
-                self.sluice(*words, *flags, "-o", "output")
+                resumed = self.ledger_of(*words, *flags)
                 expected = (sample.parent / "output").read_bytes()
                 self.assertEqual((self.folder / "output").read_bytes(), expected)
+                before = words[2].replace("after.", "before.")
+                self.assertEqual(resumed, self.ledger_of(*words[:2], before, *words[2:]))
+
+    def ledger_of(self, *words):
+        self.sluice(*words, "-o", "output", "--report", "report")
+        steps = json.loads((self.folder / "report").read_text())["steps"]
+        counts = ("records_in", "records_out", "used", "filtered", "unmatched", "duplicates")
+        return [[step[name] for name in (*counts, "rejected")] for step in steps]
 
 
 class Clock:

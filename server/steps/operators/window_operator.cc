@@ -66,14 +66,14 @@ class WindowOperator final : public UnloadingOperator {
     RETURN_IF_ERROR(Take(record, *time, out));
     if (!settings_.lateness) return absl::OkStatus();
     open_->clock.See(*time);
-    return EmitUntil(closed_until(), out);
+    return CloseDue(out);
   }
 
   absl::Status Checkpoint(std::optional<Nanos> clock, Output& out) override {
-    if (!clock || !settings_.lateness) return absl::OkStatus();
+    if (!settings_.lateness) return absl::OkStatus();
     const Budget::Scope scope(resources_.budget);
-    open_->clock.Advance(*clock);
-    return EmitUntil(closed_until(), out);
+    if (clock) open_->clock.Advance(*clock);
+    return CloseDue(out);
   }
 
   // Without `lateness` it gathers, and its results are the next stage's only part.
@@ -96,6 +96,8 @@ class WindowOperator final : public UnloadingOperator {
     DueGroups groups;
     // How many records have joined a window.
     uint64_t arrivals = 0;
+    // Windows that end by then have closed. They stay so if a resumed step has more `lateness`.
+    Nanos closed_until = kDawn;
   };
 
   struct Window {
@@ -109,7 +111,7 @@ class WindowOperator final : public UnloadingOperator {
   absl::Status Unload(StateWriter& state, Output& out) override;
   absl::Status RestoreGroup(StateReader& state, Output& out);
 
-  Nanos closed_until() const { return open_->clock.now() - settings_.lateness.value_or(0); }
+  Nanos closed_until() const { return open_->closed_until; }
   uint64_t& Settles(Group group) const { return group.state<uint64_t>(settles_offset_); }
   static int64_t NumberOf(Group group) { return LoadAt<int64_t>(group.label().data()); }
   static const char* PackedKeyOf(Group group) { return group.label().data() + sizeof(int64_t); }
@@ -123,6 +125,11 @@ class WindowOperator final : public UnloadingOperator {
   absl::Status RefuseLate(Record record, Nanos time, Output& out) const;
   absl::Status RefuseYear(Record record, Output& out) const;
 
+  absl::Status CloseDue(Output& out) {
+    open_->closed_until =
+        std::max(closed_until(), open_->clock.now() - settings_.lateness.value_or(0));
+    return EmitUntil(closed_until(), out);
+  }
   absl::Status EmitUntil(Nanos time, Output& out) const {
     RETURN_IF_ERROR(
         open_->groups.Close(time, [&](Nanos end, Group group, Grouper::Members members) {
@@ -301,6 +308,9 @@ absl::Status WindowOperator::Emit(Nanos end, Group group, Grouper::Members membe
 absl::Status WindowOperator::Unload(StateWriter& state, Output& /*out*/) {
   const Budget::Scope scope(resources_.budget);
   open_->clock.Save(state);
+  // No window ends before the year 0.
+  state.WriteFlag(CanBeWritten(closed_until()));
+  if (CanBeWritten(closed_until())) state.WriteTime(closed_until());
   state.WriteNumber(open_->arrivals);
   if (open_->sessions != nullptr) RETURN_IF_ERROR(open_->sessions->Save(state));
   RETURN_IF_ERROR(open_->groups.Close(kDusk, [&](Nanos end, Group group, Grouper::Members members) {
@@ -319,6 +329,8 @@ absl::Status WindowOperator::Restore(StateReader& state, Output& out) {
   const Budget::Scope scope(resources_.budget);
   open_->clock.Restore(state);
   state.Require(settings_.lateness || open_->clock.now() == kDawn, "a clock that the step lacks");
+  if (state.ReadFlag()) open_->closed_until = state.ReadTime();
+  state.Require(closed_until() <= open_->clock.now(), "windows that closed ahead of their clock");
   open_->arrivals = state.ReadNumber();
   if (open_->sessions != nullptr) {
     open_->sessions->Close(closed_until());
@@ -342,7 +354,8 @@ absl::Status WindowOperator::RestoreGroup(StateReader& state, Output& out) {
   }
   uint64_t arrival = state.ReadNumber(open_->arrivals);
   const uint64_t settles = state.ReadNumber();
-  if (!state.Require(window.end > closed_until(), "a closed window")) return state.status();
+  // If its zone's rules have changed, the window may be due by now. It then closes with the next.
+  RETURN_IF_ERROR(state.status());
 
   bool is_first = true;
   const auto place = [&](std::span<const Value> parts, int64_t position) -> absl::StatusOr<Group> {

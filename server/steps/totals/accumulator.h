@@ -129,6 +129,8 @@ std::optional<uint64_t> ToCount(Value value);
 
 // The call's setting, or a failure.
 Value SettingOf(const TotalCall& call, Evaluator& evaluator);
+// How far a `previous` or `next` reaches, whose setting is known to be good.
+uint64_t DistanceOf(const TotalCall& call, Evaluator& evaluator);
 
 // Each family is in the file of its name.
 std::unique_ptr<const Accumulator> NewCount(const Share& share);

@@ -22,10 +22,8 @@ class Previous final : public RunningTotal {
  public:
   explicit Previous(const Share& share) : call_(share.call), cell_(share.TakeCell()) {}
 
-  // The setting is known to be good.
   std::unique_ptr<Frame> NewFrame(uint64_t /*length*/, Evaluator& evaluator) const override {
-    const uint64_t distance =
-        call_.setting == nullptr ? 1 : ToCount(SettingOf(call_, evaluator)).value_or(1);
+    const uint64_t distance = DistanceOf(call_, evaluator);
     return distance == 1 ? nullptr : std::make_unique<PreviousFrame>(distance);
   }
 
@@ -87,6 +85,10 @@ class Rank final : public RunningTotal {
 };
 
 }  // namespace
+
+uint64_t DistanceOf(const TotalCall& call, Evaluator& evaluator) {
+  return call.setting == nullptr ? 1 : ToCount(SettingOf(call, evaluator)).value_or(1);
+}
 
 std::unique_ptr<const RunningTotal> NewPositional(const Share& share) {
   if (share.call.type == TotalCall::Type::kRank) return std::make_unique<Rank>(share);
