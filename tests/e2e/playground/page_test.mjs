@@ -353,6 +353,40 @@ visit("every example runs", async (user, page) => {
   }
 });
 
+visit("a failed run shows its trace and its scripts' log lines", async (user, page) => {
+  const script = `r => { console.log("saw", r.n); return r.n < 3 || r.absent.field }`;
+  await user.runs(
+    `- map: {set: {tens: n * 10}}\n- filter_js: |\n    ${script}`,
+    jsonLines(3, (n) => ({ n })),
+  );
+  await user.sees("#error", "step 2 (filter_js), position 3");
+  assert.deepEqual(
+    await page.locator("#notes li").allTextContents(),
+    [1, 2, 3].map((n) => `2:filter_js loggedsaw ${n}`),
+  );
+  await user.sees("#shown", "Traced before the failure");
+  await user.sees("#output-tabs", "After 1:map (3)");
+  await user.sees("#output", "30");
+  await page.locator("#ledger").getByText("2:filter_js").click();
+  await user.sees("#output-tabs", "After 2:filter_js (2)");
+});
+
+visit("it says that a table is still empty", async (user, page) => {
+  await user.runs("- append: archive", '{"n": 1}');
+  await user.sees("#notes", /Table archive\s*is empty/);
+  await user.choosesTab("Table archive");
+  await user.writes("input", '{"n": 2}');
+  assert.ok(await page.isHidden("#notes"));
+});
+
+visit("of files opened together, none replaces another", async (user, page) => {
+  await user.runs("- none", "");
+  const file = (name) => ({ name, mimeType: "", buffer: Buffer.from(`file\n${name}\n`) });
+  await page.setInputFiles("#picker", [file("sales.csv"), file("shops.csv")]);
+  await user.sees("#notice", "shops.csv was not opened");
+  await user.sees("#output", "sales.csv");
+});
+
 visit("a missing parameter leads to the parameters", async (user, page) => {
   await user.runs("{required_params: least, steps: [filter: n > $least]}", '{"n": 1} {"n": 3}');
   await user.clicks("Go to the parameters");

@@ -2,7 +2,7 @@
 import { placesOf } from "./blame.js";
 import { addCompletion } from "./completion.js";
 import { offerCopies } from "./copy.js";
-import { byId, element } from "./dom.js";
+import { byId, element, notify } from "./dom.js";
 import { Editor } from "./editor.js";
 import { Inputs } from "./inputs.js";
 import { checkedJob, csvOptionsOf, withInputs } from "./job.js";
@@ -114,12 +114,22 @@ function showProblem(problem, job) {
 async function take(uploads, isOnPipeline) {
   const into = work;
   const aimedAt = isOnPipeline ? fileOf(work, "pipeline") : inputs.chosen;
+  /** @type {Map<WorkFile, string>} */
+  const taken = new Map();
   for (const upload of uploads) {
     const file = targetOf(upload.name, into, aimedAt);
+    if (taken.has(file)) {
+      notify(
+        `${upload.name} was not opened, because it would replace ${taken.get(file)}. ` +
+          "If it is a table, use it in the pipeline, and then open it in the table's tab.",
+      );
+      continue;
+    }
     const format = formatOfName(upload.name);
     const encoding = format === "csv" && csvOptionsOf(checked?.outline, file.name)?.encoding;
     const text = await textOf(upload, encoding || "UTF-8");
     if (text === undefined || work !== into) continue;
+    taken.set(file, upload.name);
     file.format = format === detectFormat(text) ? undefined : format;
     (file.kind === "pipeline" ? pipeline : inputs.editor).replace(file, text);
     if (file.kind !== "pipeline") inputs.choose(file);

@@ -18,6 +18,16 @@ function notesOfLogs(logs) {
   return logs.map(({ step, text }) => [`${step} logged`, text]);
 }
 
+/**
+ * A table's tab appears empty, and is easy to miss.
+ * @param {Job} job
+ */
+function notesOfEmptyTables({ inputs }) {
+  return inputs
+    .filter(({ name, text }) => name !== "" && text.trim() === "")
+    .map(({ name }) => [`Table ${name}`, "is empty. Add its rows in its tab."]);
+}
+
 /** @param {RunReport} report */
 function notesOf({ warnings, rejectedInput, totals, logs }) {
   return [
@@ -43,6 +53,8 @@ export class Results {
   #views = [];
   /** The view that the user chose, which is shown whenever a run has it. */
   #wanted = "";
+  /** @type {View | undefined} The view that is shown otherwise. */
+  #usual;
   /** @type {Job | undefined} The job of the last run, if that succeeded. */
   #job;
   #grid = new Grid();
@@ -55,7 +67,7 @@ export class Results {
 
   clear() {
     this.#views = [];
-    this.#job = undefined;
+    this.#job = this.#usual = undefined;
     showNotes([]);
     showLedger([], this.#choose);
     this.#choose("");
@@ -80,7 +92,8 @@ export class Results {
       })),
       ...steps.map((step) => traceView(step.step, step.trace, Number(step.recordsOut))),
     ];
-    showNotes(notesOf(report));
+    this.#usual = this.#views[0];
+    showNotes([...notesOfEmptyTables(job), ...notesOf(report)]);
     showLedger(steps, this.#choose);
     this.#show();
   }
@@ -99,15 +112,17 @@ export class Results {
         lines.length,
       ),
     );
-    showNotes(notesOfLogs(problem.logs ?? []));
+    showNotes([...notesOfEmptyTables(job), ...notesOfLogs(problem.logs ?? [])]);
     const steps = job.outline.steps.map(({ step }) => step);
+    // What went into the step that failed tells more than what got past it.
+    const earlier = steps.slice(0, Math.max(steps.indexOf(problem.step ?? ""), 0)).map(traceKey);
+    this.#usual = this.#views.findLast(({ key }) => earlier.includes(key)) ?? this.#views.at(-1);
     showFailedLedger(steps, problem.step, this.#views, this.#choose);
     this.#show();
   }
 
   #show() {
-    const view =
-      this.#views.find(({ key }) => key === this.#wanted) ?? this.#views.at(this.#job ? 0 : -1);
+    const view = this.#views.find(({ key }) => key === this.#wanted) ?? this.#usual;
     const tabs = this.#views
       .filter((other) => other.output !== undefined || other === view)
       .map(({ key, label, count }) => ({ key, label: `${label} (${formatCount(count)})` }));
