@@ -99,7 +99,7 @@ std::unique_ptr<Packer> Packer::For(absl::string_view format, std::string origin
 }
 
 std::string FormatOfInput(const std::string& path, const std::string& input_format) {
-  if (!input_format.empty()) return input_format;
+  if (!input_format.empty()) return input_format == "jsonl" ? "json" : input_format;
   return FileName(path).is_csv() ? "csv" : "json";
 }
 

@@ -219,7 +219,7 @@ CLI::App* AddRun(CLI::App& parent, RunOptions& options) {
   app.add_option("--input-format", options.input_format,
                  "JSON, CSV, one protobuf message in each file, or length-delimited ones (default: "
                  "csv for .csv and .tsv, else json)")
-      ->check(CLI::IsMember({"json", "csv", "message", "messages"}))
+      ->check(CLI::IsMember({"json", "jsonl", "csv", "message", "messages"}))
       ->type_name("");
   app.add_option("--format", options.format,
                  "The format of the results (default: csv for .csv and .tsv, else jsonl)")

@@ -105,11 +105,14 @@ void ReportProbes(const Plan& plan, const PlannedStep& step,
     if (probe.always) AddWarning(step, probe.before, probe.before, 1, 0, report);
     const Observations::Entry& seen = entries[i];
     if (seen.saw_usual || seen.count == 0 || (probe.needs_hint && seen.hint.empty())) continue;
-    const std::string number = probe.noun.empty() ? "" : Counted(seen.count, probe.noun);
+    const std::string opening =
+        seen.count == 1 && !probe.before_one.empty()
+            ? absl::StrCat(probe.before_one, "the only ", probe.noun)
+            : probe.before + (probe.noun.empty() ? "" : Counted(seen.count, probe.noun));
     const std::string summary =
         absl::StrCat(probe.before, probe.noun.empty() ? "" : absl::StrCat("the ", probe.noun, "s"),
                      absl::StripSuffix(probe.after, ": "));
-    AddWarning(step, summary, absl::StrCat(probe.before, number, probe.after, seen.hint),
+    AddWarning(step, summary, absl::StrCat(opening, probe.after, seen.hint),
                probe.noun.empty() ? 1 : seen.count, seen.position, report);
   }
 }

@@ -19,7 +19,6 @@
 #include "expr/nodes.h"
 #include "expr/parser.h"
 #include "re2/re2.h"
-#include "record/decimal.h"
 #include "record/json_text.h"
 
 namespace sluice {
@@ -240,8 +239,7 @@ class Compiler {
     ASSIGN_OR_RETURN(ExprPtr key, Compile(node));
     const Value fixed = key->constant();
     if (fixed.is_missing()) return Path::Segment{.computed = std::move(key)};
-    if (fixed.is_text() || (fixed.is_number() && ToInteger(fixed.text())))
-      return Path::Segment{fixed};
+    if (Path::IsKey(fixed)) return Path::Segment{fixed};
     return FaultAt(node.begin, "an index must be text or a whole number");
   }
 
@@ -270,9 +268,8 @@ class Compiler {
     if (start == nullptr && context_.fields != nullptr) {
       RETURN_IF_ERROR(CheckField(whole, segments));
     } else if (!segments.empty() && segments.back().key.is_text()) {
-      probe = AddProbe({.before = absl::StrCat(Code(CodeOf(whole)), " is in none of "),
-                        .noun = std::string(start == nullptr ? context_.noun : "value"),
-                        .needs_hint = setting.expects_missing});
+      probe = AddProbe(AbsenceProbe(CodeOf(whole), start == nullptr ? context_.noun : "value",
+                                    setting.expects_missing));
     }
     Path path(CodeOf(whole), std::move(segments));
     if (local || (start == nullptr && context_.fields == nullptr))

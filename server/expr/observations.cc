@@ -5,6 +5,13 @@
 
 namespace sluice {
 
+Probe AbsenceProbe(absl::string_view code, absl::string_view noun, bool needs_hint) {
+  return {.before = absl::StrCat(Code(code), " is in none of "),
+          .noun = std::string(noun),
+          .needs_hint = needs_hint,
+          .before_one = absl::StrCat(Code(code), " is missing from ")};
+}
+
 Probe NumericTextProbe(absl::string_view code) {
   return {absl::StrCat(Code(code),
                        " orders text that spells numbers, and as text \"10\" comes before \"9\"; "

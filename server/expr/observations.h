@@ -23,7 +23,12 @@ struct Probe {
   bool needs_hint = false;
   // The pipeline alone is cause enough, and `before` is the whole warning.
   bool always = false;
+  // Where `before` doesn't suit a count of one: what goes before "the only" and the `noun`.
+  std::string before_one;
 };
+
+// For the path `code` being missing from every `noun`.
+Probe AbsenceProbe(absl::string_view code, absl::string_view noun, bool needs_hint);
 
 // For the expression `code` giving only text that spells numbers, whose order is not theirs.
 Probe NumericTextProbe(absl::string_view code);

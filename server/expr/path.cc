@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <functional>
+#include <limits>
 #include <optional>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "base/wording.h"
 #include "expr/cells.h"
 #include "expr/lexer.h"
@@ -17,22 +20,37 @@ namespace {
 
 using Segments = std::span<const Path::Segment>;
 
+// The name that a whole number stands for in an object.
+std::string DigitsOf(Value key) {
+  const std::optional<int64_t> small = ToInteger(key.text());
+  return small ? absl::StrCat(*small) : std::string(key.text());
+}
+
+// `key`, as a name if `container` is an object.
+Value KeyIn(Value container, Value key, Arena& arena) {
+  return key.is_number() && container.is_object() ? Value::CopyText(DigitsOf(key), arena) : key;
+}
+
 // A name or a whole number. Missing if it was computed to be null or missing.
 Value KeyOf(const Path::Segment& segment, Value container, Value record, Evaluator& evaluator) {
-  if (segment.computed == nullptr) return segment.key;
+  if (segment.computed == nullptr) return KeyIn(container, segment.key, evaluator.arena());
   Value key = segment.computed->Eval(record, evaluator);
   if (container.is_array()) key = AsNumber(key, segment.computed->code(), evaluator);
   if (key.is_nullish()) return {};
-  if (key.failed() || key.is_text() || (key.is_number() && ToInteger(key.text()))) return key;
+  if (key.failed() || Path::IsKey(key)) return KeyIn(container, key, evaluator.arena());
   return evaluator.Fail(
       absl::StrCat("an index must be text or a whole number, but ", segment.computed->Is(key)));
 }
 
-int64_t IndexOf(Value key) { return ToInteger(key.text()).value_or(0); }
+// A number of too many digits is past the end of any array.
+int64_t IndexOf(Value key) {
+  return ToInteger(key.text()).value_or(std::numeric_limits<int64_t>::max());
+}
 
 Value Child(Value container, Value key) {
   if (key.is_text()) return container.Find(key.text());
-  return key.is_number() ? container.At(IndexOf(key)) : key;
+  if (!key.is_number()) return key;
+  return container.is_object() ? container.Find(DigitsOf(key)) : container.At(IndexOf(key));
 }
 
 bool SameKey(const Path::Segment& a, const Path::Segment& b) {
@@ -48,7 +66,8 @@ std::string SpellKey(absl::string_view parent, Value key) {
 struct Editor {
   enum class Removal : uint8_t { kLeaveNull, kCloseGap, kPrune };
 
-  Value Edit(Value container, Segments rest) const {
+  // `own_key` leads to `container`, unless that is the record.
+  Value Edit(Value container, Segments rest, Value own_key = {}) const {
     if (rest.empty()) return value;
     const Value key = KeyOf(rest.front(), container, record, evaluator);
     if (key.failed()) return key;
@@ -57,10 +76,10 @@ struct Editor {
     if (key.is_missing()) return Refuse(rest.front().computed->Is(key));
     if (!container.is_nullish() &&
         !(key.is_text() ? container.is_object() : container.is_array())) {
-      return Refuse(
-          absl::StrCat("what should hold ", Code(key.text()), " is ", Describe(container)));
+      return Refuse(absl::StrCat(NameOf(own_key), " is ", Describe(container), ", not ",
+                                 key.is_text() ? "an object" : "an array"));
     }
-    Value child = Edit(old_child, rest.subspan(1));
+    Value child = Edit(old_child, rest.subspan(1), key);
     if (child.failed()) return child;
     const auto is_empty = [](Value object) {
       return object.is_object() && object.fields().empty();
@@ -87,6 +106,11 @@ struct Editor {
       items[index] = element.OrNull();
     }
     return Value::Array(items, evaluator.arena());
+  }
+
+  static std::string NameOf(Value key) {
+    if (key.is_missing()) return "the record";
+    return key.is_text() ? Code(key.text()) : absl::StrCat("element ", IndexOf(key));
   }
 
   Value Refuse(absl::string_view reason) const {
@@ -126,6 +150,12 @@ Value Without(Value container, std::span<const Path> places, size_t depth, Arena
 }
 
 }  // namespace
+
+bool Path::IsKey(Value key) {
+  if (!key.is_number()) return key.is_text();
+  return ToInteger(key.text()) ||
+         std::ranges::all_of(absl::StripPrefix(key.text(), "-"), absl::ascii_isdigit);
+}
 
 Value Path::only_name() const {
   return segments_.size() == 1 && segments_[0].key.is_text() ? segments_[0].key : Value();
@@ -206,7 +236,8 @@ bool Path::FindThroughArrays(Value record, Evaluator& evaluator, std::vector<Pat
       way.pop_back();
       return ok;
     };
-    const Value key = KeyOf(rest.front(), /*container=*/{}, record, evaluator);
+    const Value key =
+        KeyIn(value, KeyOf(rest.front(), /*container=*/{}, record, evaluator), evaluator.arena());
     if (key.failed()) return false;
     const auto size = static_cast<int64_t>(value.items().size());
     if (key.is_number()) {

@@ -17,10 +17,14 @@ namespace sluice {
 class Path {
  public:
   struct Segment {
-    // A field's name or an element's number, unless that is `computed` from the record.
+    // A field's name or an element's number, unless that is `computed` from the record. In an
+    // object, a number stands for the name that its digits spell.
     Value key;
     std::shared_ptr<const Expr> computed;
   };
+
+  // Whether `key` is text or a whole number.
+  static bool IsKey(Value key);
 
   // `$`.
   Path() = default;

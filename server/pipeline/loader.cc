@@ -126,6 +126,8 @@ class Loader {
       }
       return absl::OkStatus();
     }
+    if (piece->is_null() || (piece->is_map() && piece->entries.empty()))
+      RETURN_IF_ERROR(RefuseIfMistaken(piece, type));
     if (piece->is_map() && TakesOwnNames(type) && !IsCanonicalList(*piece.node, type))
       return Field(piece, message, *type.field(0));
     if (piece->is_map()) return Fields(*piece.node, message);
@@ -145,6 +147,13 @@ class Loader {
   absl::Status Refuse(const Piece& piece, absl::string_view message) const {
     return source_.FailureAt(piece->offset,
                              absl::StrCat(step_, step_.empty() ? "" : ": ", message));
+  }
+
+  // For a step without settings, whose name may have misled its writer.
+  absl::Status RefuseIfMistaken(const Piece& piece, const pb::Descriptor& type) const {
+    const std::string advice = AdviseOnOtherMeaning(type);
+    if (advice.empty()) return absl::OkStatus();
+    return Refuse(piece, absl::StrCat(Code(type.field(0)->name()), " is required", advice));
   }
 
   // YAML reads `{price: 1,50}` as two fields, and `color: #fff` as a comment.
@@ -189,7 +198,7 @@ class Loader {
       return Refuse(piece, ExplainUnknownField(*step.GetDescriptor(), piece.text, nullptr));
     }
     source_.Remember(step.GetReflection()->MutableMessage(&step, field), {piece->offset});
-    return absl::OkStatus();
+    return RefuseIfMistaken(piece, *field->message_type());
   }
 
   absl::Status Fields(const Yaml& mapping, pb::Message& message) {

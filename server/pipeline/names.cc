@@ -21,6 +21,7 @@ namespace pb = google::protobuf;
 constexpr auto kForeignSteps = std::to_array<std::pair<absl::string_view, absl::string_view>>({
     {"innerjoinaonb", "join: {table: b, key: id, table_key: user_id}"},
     {"replaceinelementsabyb", "replace: {mapping: labels, fields: status}"},
+    {"groupby", "aggregate: {by: city, totals: {orders: count()}}"},
     {"groupby", "group: {by: city, count_into: count}"},
     {"filterby", "filter: total > 100"},
     {"where", "filter: total > 100"},
@@ -77,6 +78,15 @@ constexpr auto kForeignFields = std::to_array<ForeignField>({
     {"PivotStep", "columns", kUseSpread},
     {"PivotStep", "name", kUseSpread},
     {"PivotStep", "value", kUseSpread},
+});
+
+// For the steps whose names mean something else in SQL, in pandas or in everyday speech.
+constexpr auto kOtherMeanings = std::to_array<std::pair<absl::string_view, absl::string_view>>({
+    {"PivotStep", kUseSpread},
+    {"StackStep",
+     "to turn columns into rows, write `unpivot: {keep: id}`, and to add a table's rows at the "
+     "end, `append: archive`"},
+    {"RedirectStep", "to send records to another output, write `route: {refunds: total < 0}`"},
 });
 
 std::string Plain(absl::string_view name) {
@@ -143,10 +153,12 @@ std::string ExplainUnknownField(const pb::Descriptor& type, absl::string_view na
                           "; indent it further");
     }
   }
+  std::string forms;
   for (const auto& [foreign, form] : kForeignSteps) {
     if (is_step && Plain(name) == foreign)
-      return absl::StrCat(unknown, "; write ", Code(form), " or the like");
+      absl::StrAppend(&forms, forms.empty() ? "" : ", ", Code(form));
   }
+  if (!forms.empty()) return absl::StrCat(unknown, "; write ", forms, " or the like");
   for (const ForeignField& foreign : kForeignFields) {
     if (type.name() == foreign.message && Plain(name) == foreign.name)
       return absl::StrCat(unknown, "; ", foreign.advice);
@@ -177,7 +189,14 @@ std::string ExplainUnknownField(const pb::Descriptor& type, absl::string_view na
     return absl::StrCat(unknown, "; did you mean ",
                         Code(absl::StrCat(first->name(), ": {", name, ": …}")), "?");
   }
-  return unknown + Alternatives(name, names);
+  return unknown + Alternatives(name, names) + AdviseOnOtherMeaning(type);
+}
+
+std::string AdviseOnOtherMeaning(const pb::Descriptor& type) {
+  for (const auto& [message, advice] : kOtherMeanings) {
+    if (type.name() == message) return absl::StrCat("; ", advice);
+  }
+  return "";
 }
 
 std::string ExplainUnknownValue(const pb::FieldDescriptor& field, absl::string_view name) {

@@ -37,4 +37,7 @@ std::string ExplainUnknownField(const google::protobuf::Descriptor& type, absl::
 std::string ExplainUnknownValue(const google::protobuf::FieldDescriptor& field,
                                 absl::string_view name);
 
+// "; to …, write `…`", if people take the step of this type for another. Else "".
+std::string AdviseOnOtherMeaning(const google::protobuf::Descriptor& type);
+
 }  // namespace sluice

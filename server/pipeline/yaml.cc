@@ -9,6 +9,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -222,6 +223,14 @@ class TreeBuilder final : public YAML::EventHandler {
   int document_offset_ = -1;
 };
 
+// Whether the `?` of `a ?? b` or `a ? b : c` stands at `offset`, or the bracket of `a[0]`.
+bool IsInExpression(absl::string_view text, size_t offset) {
+  if (offset == 0 || offset >= text.size()) return false;
+  const char before = text[offset - 1];
+  const bool follows_name = absl::ascii_isalnum(before) || absl::StrContains("_$)", before);
+  return text[offset] == '?' || (text[offset] == '[' && follows_name);
+}
+
 std::string ExplainYamlError(const std::string& error, absl::string_view text, size_t offset) {
   const size_t begin = offset == 0 ? 0 : text.rfind('\n', offset - 1) + 1;
   const absl::string_view line = text.substr(begin, text.find('\n', begin) - begin);
@@ -232,12 +241,15 @@ std::string ExplainYamlError(const std::string& error, absl::string_view text, s
     advice = "; this line has a no-break space";
   } else if (absl::StrContains(error, "escape")) {
     advice = "; inside \"double quotes\" a backslash is written `\\\\`";
+  } else if (absl::StrContains(line, "_js")) {
+    advice = "; write the script on the next lines, after `|`";
+  } else if (IsInExpression(text, offset)) {
+    return absl::StrCat("inside { } or [ ], YAML ends the expression at this ",
+                        Code(text.substr(offset, 1)), "; ", kQuoteAdvice);
   } else {
     advice =
         "; check the indentation and brackets, and put an expression in 'single quotes' if it "
-        "starts with a "
-        "quote or has `: `, or is inside { } or [ ] and has `,`, `?` or brackets";
-    if (absl::StrContains(line, "_js")) advice = "; write the script on the next lines, after `|`";
+        "starts with a quote or has `: `, or is inside { } or [ ] and has `,`, `?` or brackets";
   }
   return absl::StrCat("not valid YAML (", Printable(error), ")", advice);
 }

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/problem.h"
 #include "base/status_macros.h"
@@ -16,9 +17,15 @@
 namespace sluice {
 namespace {
 
+struct IgnoredField {
+  Path path;
+  size_t probe;
+};
+
 struct DiffSettings {
   MatchSettings match;
   FieldSet ignored;
+  std::vector<IgnoredField> ignored_fields;
 };
 
 class Diff final : public OrderedStep {
@@ -63,6 +70,7 @@ class Diff final : public OrderedStep {
     ValueList paths;
     if (row.failed() || !FindDifferences(row, input.value, settings_.ignored, evaluator, paths))
       return out.Reject(input);
+    ObserveIgnored(row, input.value, evaluator);
     if (paths.empty()) {
       out.Count(Fate::kFiltered);
       return absl::OkStatus();
@@ -115,6 +123,20 @@ class Diff final : public OrderedStep {
     return Value::Object(fields, out.arena());
   }
 
+  // An ignored field that neither side ever has is probably misspelled.
+  void ObserveIgnored(Value row, Value record, Evaluator& evaluator) const {
+    for (const IgnoredField& field : settings_.ignored_fields) {
+      if (evaluator.observations().is_retired(field.probe)) continue;
+      std::vector<Path> places;
+      for (const Value side : {record, row}) field.path.FindThroughArrays(side, evaluator, places);
+      evaluator.observations().See(field.probe, !places.empty(), [&] {
+        // The advice for a name that meets an array is an index, which `ignore` doesn't take.
+        const std::string hint = field.path.HintForMissing(record);
+        return absl::StrContains(hint, "[0]") ? "" : hint;
+      });
+    }
+  }
+
   // These two are false if an earlier record had the key.
 
   bool Pair(uint32_t row) {
@@ -160,7 +182,10 @@ std::unique_ptr<StepPlan> BuildDiff(const v1::DiffStep& step, StepBuilder& build
                                            " has an index, but `ignore` takes only names; where "
                                            "one meets an array, it holds for each element"));
     }
-    if (!path.is_root()) path.AddTo(settings.ignored);
+    if (path.is_root()) continue;
+    path.AddTo(settings.ignored);
+    settings.ignored_fields.push_back(
+        {path, builder.AddProbe(AbsenceProbe(source, "compared record", /*needs_hint=*/false))});
   }
   StepTraits& traits = builder.traits();
   traits.scope = StepTraits::Scope::kKeyed;

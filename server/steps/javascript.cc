@@ -203,8 +203,10 @@ std::unique_ptr<StepPlan> Build(const std::string& code, Type request, StepBuild
   if (!is_stateless) builder.traits().state = StepTraits::State::kOpaque;
   return builder.Plan<JavaScript>(
       ScriptSettings{code, request, is_stateless, builder.Context().params,
-                     builder.AddProbe({"the script gave `undefined` for all of ", "record",
-                                       "; is a `return` or a field missing?"})});
+                     builder.AddProbe({.before = "the script gave `undefined` for all of ",
+                                       .noun = "record",
+                                       .after = "; is a `return` or a field missing?",
+                                       .before_one = "the script gave `undefined` for "})});
 }
 
 }  // namespace

@@ -183,8 +183,8 @@ std::unique_ptr<StepPlan> BuildJoin(const v1::JoinStep& step, StepBuilder& build
   }
   std::optional<size_t> probe;
   if (kind != v1::JOIN_KIND_ANTI && step.unmatched().empty()) {
-    probe = builder.AddProbe(
-        {absl::StrCat("no row of ", Code(step.table()), " matched any of "), "record"});
+    const std::string none = absl::StrCat("no row of ", Code(step.table()), " matched ");
+    probe = builder.AddProbe({.before = none + "any of ", .noun = "record", .before_one = none});
   }
   const v1::AsOf& as_of = step.as_of();
   const bool leaves_out_time = step.has_as_of() && step.on_clash() <= v1::ON_CLASH_ERROR &&

@@ -169,9 +169,9 @@ std::unique_ptr<StepPlan> BuildJoinArray(const v1::JoinArrayStep& step, StepBuil
   on_element.parent_reads = builder.Context().parent_reads;
   if (!step.value().empty()) settings.value = builder.Compile(step.value(), on_element);
   if (!step.array().empty()) settings.array = builder.Expression(step.array(), "array");
-  settings.array_probe = builder.AddProbe(
-      {"none of ", "record",
-       " has a top-level array; name a nested one with `array`, or set `across_records`"});
+  settings.array_probe =
+      builder.AddProbe({"found no top-level array in ", "record",
+                        "; name a nested one with `array`, or set `across_records`"});
   settings.into = builder.OptionalField(step.into())
                       .value_or(Path("joined_string", {{Value::PlainText("joined_string")}}));
   settings.into.AddWayTo(builder.traits().reads);

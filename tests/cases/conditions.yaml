@@ -9,7 +9,7 @@
   pipeline: {steps: [aggregate: {totals: {n: count(code >= 500)}}]}
   input: [{"status": 500}]
   output: [{"n": 0}]
-  warning: ["`code` is in none"]
+  warning: ["`code` is missing from the only record"]
 - name: two missing values are neither equal nor different
   pipeline: {steps: [map: {set: {r: '[a == b, a != b]'}, keep: r}]}
   input: [{}, {"a": 1}, {"a": null}, {"a": 1, "b": 2}]

@@ -41,6 +41,17 @@
   tables: {t: [{"id": 1}]}
   input: [{"id": "1"}]
   warning: [would have matched]
+- name: an ignored field that neither side has gets a warning
+  pipeline: {steps: [diff: {table: t, key: id, ignore: "seen_att, l.etg"}]}
+  tables: {t: [{"id": 1}, {"id": 2}]}
+  input: [{"id": 1, "seen_at": 1, "l": [{"etag": 1}]}, {"id": 2}]
+  warning: ["`seen_att` is in none of 2 compared records; did you mean `seen_at`?", "`l.etg` is in none"]
+- name: one side of one pair is enough, also inside an array
+  pipeline: {steps: [diff: {table: t, key: id, ignore: "old, new, l.etag"}]}
+  tables: {t: [{"id": 1}, {"id": 2, "old": 1, "l": [{}, {}]}]}
+  input: [{"id": 1}, {"id": 2, "new": 1, "l": [{}, {"etag": 1}]}]
+  output: []
+  warning: []
 - name: ignore takes no index
   pipeline: {steps: [diff: {table: t, key: id, ignore: "l[0]"}]}
   error: [takes only names]

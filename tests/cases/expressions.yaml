@@ -31,6 +31,10 @@
   input: [{"v": "\"b"}, {"v": 1}]
   output: [{"v": "\"b", "s": "a\"b"}]
   error: [two numbers or two texts, position 2]
+- name: a whole number finds the field of an object that its digits name
+  pipeline: [select: {r: '[m[7], m[n], m[n + 1], m[-1], m[0], m[big], m[9223372036854775807], l[big]]'}]
+  input: [{"m": {"7": "a", "8": "b", "-1": "c", "9223372036854775807": "d"}, "n": 7.0, "big": 9223372036854775807, "l": [1]}]
+  output: [{"r": ["a", "a", "b", "c", null, "d", "d", null]}]
 - name: paths read indexes, computed names and Unicode names
   pipeline: {steps: [map: {set: {r: '[a[0], a[-1], a[9], m[k], größe, $["x y"], a.b.c, $.k]'}, keep: r}]}
   input: [{"a": [1, 2], "m": {"z": 3}, "k": "z", "größe": 4, "x y": 5}]

@@ -150,3 +150,30 @@
   pipeline: [sort: Artikel-Nr.]
   input: []
   error: [a dot in its name]
+- name: "pivot: {index: t}"
+  pipeline: [pivot: {index: t}]
+  error: ["`spread: {by"]
+- name: "pivot: {aggfunc: sum}"
+  pipeline: [pivot: {aggfunc: sum}]
+  error: ["`spread: {by"]
+- name: "pivot"
+  pipeline: [pivot]
+  error: ["`spread: {by"]
+- name: "stack"
+  pipeline: [stack]
+  error: ["`table` is required", "`unpivot: ", "`append: "]
+- name: "stack: {}"
+  pipeline: [stack: {}]
+  error: ["`unpivot: "]
+- name: "stack: {level: 1}"
+  pipeline: [stack: {level: 1}]
+  error: ["`unpivot: "]
+- name: "redirect: {refunds: total < 0}"
+  pipeline: [redirect: {refunds: total < 0}]
+  error: ["`route: "]
+- name: "melt: {id_vars: t}"
+  pipeline: [melt: {id_vars: t}]
+  error: ["`unpivot: "]
+- name: "group_by: t"
+  pipeline: [group_by: t]
+  error: ["`aggregate: ", "`group: "]

@@ -9,7 +9,19 @@
 - name: writing through a scalar is an error
   pipeline: {steps: [map: {constants: {to.city: Lyon}}]}
   input: [{"to": "home"}]
-  error: ["`to.city` can't be written", home]
+  error: ["`to.city` can't be written: `to` is the text \"home\", not an object"]
+- name: so is writing through an element that is one
+  pipeline: {steps: [map: {constants: {"l[1][0]": 1}}]}
+  input: [{"l": [[], 3]}]
+  error: ["element 1 is the number 3, not an array"]
+- name: a whole number names an object's field to write, rename or remove
+  pipeline:
+    steps:
+      - map: {set: {"m[id]": 1, "m[2]": 2}}
+      - map: {rename: {"m[3].a": "m[3].b", "m[4]": four}}
+      - map: {remove: "m[-1], l.m[0]"}
+  input: [{"id": 7, "m": {"-1": 0, "3": {"a": 3}, "4": 4}, "l": {"m": {"0": 0, "1": 1}}}]
+  output: [{"id": 7, "m": {"3": {"b": 3}, "7": 1, "2": 2}, "l": {"m": {"1": 1}}, "four": 4}]
 - name: a rename never overwrites
   pipeline: {steps: [map: {rename: {a: b}}]}
   input: [{"a": 1}, {"a": 1, "b": null}]

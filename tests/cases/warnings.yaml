@@ -127,3 +127,8 @@
   pipeline: {strict: true, steps: [filter: total > 1]}
   input: [{"total": 2}]
   output: [{"total": 2}]
+- name: a warning about one record has no count
+  pipeline: [map: {keep: "id, nme"}, join: {table: t, key: id}]
+  tables: {t: [{"id": 2}]}
+  input: [{"id": 1}]
+  warning: ["`nme` is missing from the only record", "no row of `t` matched the only record"]

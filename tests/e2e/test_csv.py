@@ -51,6 +51,8 @@ class FilesTest(Case):
         self.assertEqual(self.written("out.Csv", "in.CSV"), "a,b\n1,é\n".encode())
         self.assertEqual(self.written("out.tsv", "in.CSV"), "a\tb\n1\té\n".encode())
         self.assertEqual(records(self.written("o.csv", "in.CSV", "--format=jsonl").decode()), ROWS)
+        self.write("lines.csv", '{"a": 1}')
+        self.assertEqual(self.written("o.csv", "lines.csv", "--input-format=jsonl"), b"a\n1\n")
         piped = self.run_pipeline("- none", "--input-format=csv", "--format=csv", stdin="a;b\n1;2")
         self.assertEqual(piped.stdout, "a,b\n1,2\n")
         self.assertEqual(

@@ -3,8 +3,7 @@
 #include <cstddef>
 #include <string>
 
-#include "absl/strings/str_cat.h"
-#include "base/wording.h"
+#include "expr/observations.h"
 #include "expr/path.h"
 #include "steps/step_builder.h"
 
@@ -15,8 +14,7 @@ struct ExpectedField {
   // If it `may_be_absent`, that is only where a record has a name like it.
   ExpectedField(const std::string& source, StepBuilder& builder, bool may_be_absent = false)
       : path(builder.Field(source)),
-        probe(builder.AddProbe(
-            {absl::StrCat(Code(source), " is in none of "), "record", "", may_be_absent})) {}
+        probe(builder.AddProbe(AbsenceProbe(source, "record", may_be_absent))) {}
 
   void Observe(bool is_there, Value record, Evaluator& evaluator) const {
     evaluator.observations().See(probe, is_there, [&] { return path.HintForMissing(record); });

@@ -11,3 +11,7 @@
   tables: {c: [{"id": "9007199254740993"}]}
   input: [{"id": 9007199254740993}]
   output: [{"id": 9007199254740993, "name": ""}]
+- name: a number finds an entry of a map with integer keys
+  pipeline: {types: {input: t.Notes}, steps: [select: {a: "notes[7]", b: "notes[id]", c: "notes[0]"}]}
+  input: [{"id": -9223372036854775808, "notes": {"7": "x", "-9223372036854775808": "y"}}]
+  output: [{"a": "x", "b": "y"}]
