@@ -23,7 +23,7 @@ absl::Status Execution::ForEachWithState(Evaluator& evaluator, StateVisitor visi
     const Budget::Scope scope(budgets_[outer]);
     for (size_t i = 0; i < steps.size(); ++i, ++place) {
       if (!steps[i]->traits.keeps_state()) continue;
-      const absl::Status status =
+      absl::Status status =
           CatchOutOfMemory([&] { return visit(*steps[i], *operators[i], place, out); });
       if (status.ok()) continue;
       Problem problem = ProblemOf(status);

@@ -43,7 +43,7 @@ std::string FirstDifferingOption(const google::protobuf::Message& a,
     const google::protobuf::FieldDescriptor* field = a.GetDescriptor()->field(i);
     if (IsAlikeIn(field, a, b)) continue;
     if (field->is_repeated() || field->message_type() == nullptr) return field->name();
-    const std::string inner =
+    std::string inner =
         FirstDifferingOption(reflection.GetMessage(a, field), reflection.GetMessage(b, field));
     if (a.GetDescriptor() == v1::Step::descriptor()) return inner;
     return absl::StrCat(field->name(), inner.empty() ? "" : ".", inner);

@@ -29,8 +29,9 @@ class SpreadArray final : public Expr {
     for (const auto& [expr, is_spread] : parts_) {
       const Value value = is_spread ? Spreadable(*expr, Kind::kArray, record, evaluator)
                                     : expr->Eval(record, evaluator).OrNull();
-      if (value.failed() || !evaluator.Fits(bytes += value.json_size(), code()))
-        return Value::Error();
+      if (value.failed()) return value;
+      bytes += value.json_size();
+      if (!evaluator.Fits(bytes, code())) return Value::Error();
       const std::span<const Value> added = is_spread ? value.items() : std::span(&value, 1);
       items.insert(items.end(), added.begin(), added.end());
     }

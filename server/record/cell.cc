@@ -127,7 +127,7 @@ bool CellSpells(Value cell, Value other, Arena& arena) {
 bool LooksLikeNumber(Value cell) {
   const absl::string_view text = Trim(cell.text());
   // Most text ends in a way that no number does.
-  if (text.empty() || !(IsDigit(text.back()) || text.back() == '.' || text.back() == ','))
+  if (text.empty() || (!IsDigit(text.back()) && text.back() != '.' && text.back() != ','))
     return false;
   return WrittenNumber(text, CellStyle::kGroupedPoint).is_valid() ||
          WrittenNumber(text, CellStyle::kGroupedComma).is_valid();

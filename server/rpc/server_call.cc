@@ -26,7 +26,7 @@ constexpr size_t kQueueBytes = kMiB;
 // What a message costs, however small it is.
 constexpr size_t kMessageOverhead = 2 * kKiB;
 
-absl::string_view ViewOf(grpc::string_ref text) { return {text.data(), text.size()}; }
+absl::string_view ViewOf(const grpc::string_ref& text) { return {text.data(), text.size()}; }
 
 size_t CostOf(const grpc::ByteBuffer& message) { return message.Length() + kMessageOverhead; }
 

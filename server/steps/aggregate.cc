@@ -18,11 +18,11 @@ struct Parts {
   std::optional<PartialTotals> partials;
 };
 // The step and its two halves share them.
-using Settings = std::shared_ptr<const Parts>;
+using SharedParts = std::shared_ptr<const Parts>;
 
 class Aggregate : public TotalsStep {
  public:
-  Aggregate(const Settings& settings, const StepContext& context)
+  Aggregate(const SharedParts& settings, const StepContext& context)
       : TotalsStep(settings->totals, context), parts_(*settings) {}
 
   absl::Status Emit(Group group, std::span<const Value> key, Members members,
@@ -37,7 +37,6 @@ class Aggregate : public TotalsStep {
   }
 
  protected:
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the halves are planned only if it is set.
   const PartialTotals& partials() const { return *parts_.partials; }
 
  private:
@@ -92,16 +91,16 @@ std::unique_ptr<StepPlan> BuildAggregate(const v1::AggregateStep& step, StepBuil
     const ExprList& partial_key = parts->partials.emplace(parts->keys.parts(), parts->totals).key();
     const auto halves = std::make_shared<StepTraits::Partials>();
     builder.GroupBy(parts->keys.parts(), {.keeps_key = true}, has_members);
-    halves->giver = builder.Plan<GivePartials>(Settings(parts));
+    halves->giver = builder.Plan<GivePartials>(SharedParts(parts));
     builder.GroupBy(partial_key, grouping, has_members);
-    halves->taker = builder.Plan<TakePartials>(Settings(parts));
+    halves->taker = builder.Plan<TakePartials>(SharedParts(parts));
     halves->key = PartsOf(partial_key);
     builder.traits().partials = halves;
   }
   builder.GroupBy(parts->keys.parts(), grouping, has_members);
   builder.traits().writes.AddAll();
   builder.traits().makes_new_records = true;
-  return builder.Plan<Aggregate>(Settings(parts));
+  return builder.Plan<Aggregate>(SharedParts(parts));
 }
 
 }  // namespace sluice

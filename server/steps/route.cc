@@ -12,11 +12,11 @@ struct Branch {
   ExprPtr condition;
 };
 
-using Settings = std::vector<Branch>;
+using Branches = std::vector<Branch>;
 
 class Route final : public RecordStep {
  public:
-  explicit Route(const Settings& branches) : branches_(branches) {}
+  explicit Route(const Branches& branches) : branches_(branches) {}
 
   absl::Status Push(Record input, Output& out) const override {
     for (const auto& [output, condition] : branches_) {
@@ -30,7 +30,7 @@ class Route final : public RecordStep {
   }
 
  private:
-  const Settings& branches_;
+  const Branches& branches_;
 };
 
 }  // namespace
@@ -38,7 +38,7 @@ class Route final : public RecordStep {
 std::unique_ptr<StepPlan> BuildRoute(const v1::RouteStep& step, StepBuilder& builder) {
   if (step.outputs().empty())
     builder.Refuse("it needs outputs and their conditions, as in `route: {refunds: total < 0}`");
-  Settings branches;
+  Branches branches;
   for (const v1::NamedExpression& output : step.outputs()) {
     if (output.name().empty())
       builder.Refuse(&output, "this needs the name of an output, as in `refunds: total < 0`");

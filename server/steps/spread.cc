@@ -185,7 +185,7 @@ class Rows : public KeyedStep {
     // The records in its cells.
     uint64_t inputs = 0;
     // Why a cell has no value, if one has none.
-    std::string cause = {};
+    std::string cause;
   };
 
   // `member` lives only during the call.

@@ -211,7 +211,7 @@ struct StepContext {
   Locator locator = {};
   // Where a script's log lines go besides `findings`, and the step's name there.
   LogTail* log_tail = nullptr;
-  absl::string_view label = {};
+  absl::string_view label;
 };
 
 }  // namespace sluice

@@ -17,11 +17,11 @@ struct Condition {
   ExprPtr test;
 };
 
-using Settings = std::vector<Condition>;
+using Conditions = std::vector<Condition>;
 
 class Validate final : public RecordStep {
  public:
-  explicit Validate(const Settings& conditions) : conditions_(conditions) {}
+  explicit Validate(const Conditions& conditions) : conditions_(conditions) {}
 
   absl::Status Push(Record input, Output& out) const override {
     Evaluator& evaluator = out.evaluator();
@@ -50,7 +50,7 @@ class Validate final : public RecordStep {
   }
 
  private:
-  const Settings& conditions_;
+  const Conditions& conditions_;
 };
 
 }  // namespace
@@ -58,7 +58,7 @@ class Validate final : public RecordStep {
 std::unique_ptr<StepPlan> BuildValidate(const v1::ValidateStep& step, StepBuilder& builder) {
   if (step.conditions().empty())
     builder.Refuse("it needs named conditions, as in `validate: {qty is positive: qty > 0}`");
-  Settings conditions;
+  Conditions conditions;
   absl::flat_hash_set<absl::string_view> seen;
   for (const v1::NamedExpression& condition : step.conditions()) {
     const std::string& name = condition.name().empty() ? condition.expression() : condition.name();

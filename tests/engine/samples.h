@@ -95,10 +95,10 @@ inline std::string AnyPipeline() {
                "annotate: {by: k, set: {v: sum(v) / v, m: max(k), q: 'percentile(i, 9)'}}",
                "annotate: {by: v, set: {k: next(k), q: 'previous(p, 2)', r: rank(k)}}",
                "annotate: {set: {m: 'min_by(i, v)', n: 'next(i, 3)'}}",
-               "annotate: {by: k, over: so_far, set: {v: sum(v), m: median(i), d: "
-               "count_distinct(v), q: previous(p)}}",
-               "annotate: {by: i % 3, over: so_far, last: 4, set: {k: max(k), d: stddev(v), m: "
-               "median(v), q: first(p)}}",
+               ("annotate: {by: k, over: so_far, set: {v: sum(v), m: median(i), d: "
+                "count_distinct(v), q: previous(p)}}"),
+               ("annotate: {by: i % 3, over: so_far, last: 4, set: {k: max(k), d: stddev(v), m: "
+                "median(v), q: first(p)}}"),
                "spread: {by: k, name: v, value: max(i), fill: 0}",
                "spread: {by: v, name: k, value: p}",
                "unpivot: {keep: 'k, i', name_into: p, value_into: v}",

@@ -68,7 +68,7 @@ std::vector<Summary> Fill(Grouper& grouper, size_t lanes, int64_t records, size_
   return expected;
 }
 
-std::vector<Summary> Results(Grouper& grouper) {
+std::vector<Summary> SummariesOf(Grouper& grouper) {
   EXPECT_TRUE(grouper.Combine().ok());
   std::vector<Summary> found;
   const auto visit = [&](Group group, Grouper::Members members) {
@@ -91,7 +91,7 @@ TEST(GrouperTest, GroupsComeInOrderOfAppearanceFromAnyLanesAndFromDisk) {
       const size_t lanes = 1 + random.Below(4);
       Grouper grouper(kShape, Merge, lanes, test.resources);
       const auto expected = Fill(grouper, lanes, 2000, random.OneIn(2) ? 5 : 700, random);
-      EXPECT_TRUE(Results(grouper) == expected);
+      EXPECT_TRUE(SummariesOf(grouper) == expected);
       EXPECT_EQ(test.resources.budget.spilled() > 0, room < kGiB);
     });
   }
@@ -102,7 +102,7 @@ TEST(GrouperTest, ManyGroupsAreCombinedInPartitionsAndVisitedInParts) {
   const TestResources test;
   Grouper grouper(kShape, Merge, 3, test.resources);
   const auto expected = Fill(grouper, 3, 30'000, 20'000, random);
-  EXPECT_TRUE(Results(grouper) == expected);
+  EXPECT_TRUE(SummariesOf(grouper) == expected);
   EXPECT_GT(grouper.parts(), 1);
 }
 
@@ -113,7 +113,7 @@ TEST(GrouperTest, IsAsNewOnceCleared) {
     Grouper grouper(kShape, Merge, 2, test.resources);
     for (int round = 0; round < 2; ++round) {
       const auto expected = Fill(grouper, 2, 300, 100, random);
-      EXPECT_TRUE(Results(grouper) == expected);
+      EXPECT_TRUE(SummariesOf(grouper) == expected);
       grouper.Clear();
     }
   }

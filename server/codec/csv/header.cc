@@ -182,7 +182,7 @@ class HeaderReader {
                         options_.Option("separator"));
   }
 
-  size_t MostFilled(const Sketch& row) const {
+  static size_t MostFilled(const Sketch& row) {
     return std::ranges::max(row.splits, {}, &Sketch::Split::filled).filled;
   }
 

@@ -38,7 +38,8 @@ Value Concat(Call& call) {
   size_t bytes = 0;
   for (const Value& part : parts) {
     if (part.is_text()) return call.Wrong(&part - parts.data(), "an array", part);
-    if (!call.Fits(bytes += part.json_size())) return Value::Error();
+    bytes += part.json_size();
+    if (!call.Fits(bytes)) return Value::Error();
     items.insert(items.end(), part.items().begin(), part.items().end());
   }
   return call.Array(items);
@@ -70,7 +71,8 @@ Value Zip(Call& call) {
   for (size_t bytes = 0; rows.size() < longest;) {
     for (size_t i = 0; i < arrays.size(); ++i) row[i] = arrays[i].At(std::ssize(rows)).OrNull();
     rows.push_back(Value::Array(row, call.arena()));
-    if (!call.Fits(bytes += rows.back().json_size())) return Value::Error();
+    bytes += rows.back().json_size();
+    if (!call.Fits(bytes)) return Value::Error();
   }
   return call.Array(rows);
 }

@@ -35,11 +35,11 @@ bool KeyedInput::Read(const KeyedStep& step, std::span<const Expr* const> parts,
 }
 
 KeyedOperator::KeyedOperator(std::unique_ptr<const KeyedStep> step,
-                             std::span<const Expr* const> key, const Grouping& grouping,
+                             std::span<const Expr* const> key, Grouping grouping,
                              const StepContext& context)
     : step_(std::move(step)),
       key_(key),
-      grouping_(grouping),
+      grouping_(std::move(grouping)),
       resources_(context.resources),
       grouper_(
           step_->shape(), [this](Group into, Group other) { step_->Merge(into, other); },

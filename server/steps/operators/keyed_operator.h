@@ -24,7 +24,7 @@ struct KeyedInput {
 class KeyedOperator : public UnloadingOperator {
  public:
   KeyedOperator(std::unique_ptr<const KeyedStep> step, std::span<const Expr* const> key,
-                const Grouping& grouping, const StepContext& context);
+                Grouping grouping, const StepContext& context);
 
   absl::Status Push(Record record, Output& out) override;
   void Prefetch(std::span<const Value> records, Output& out) override;

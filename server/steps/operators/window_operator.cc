@@ -203,7 +203,6 @@ absl::Status WindowOperator::Take(Record record, Nanos time, Output& out) {
 
 // False if one of the time's windows can't be written.
 bool WindowOperator::MoveCoverTo(Nanos time) {
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the caller has checked.
   const WindowGrid& grid = *settings_.grid;
   const WindowGrid::Cover cover = grid.CoverOf(time);
   if (!grid.HasWindow(cover.first) || !grid.HasWindow(cover.last)) return false;

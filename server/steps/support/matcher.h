@@ -23,7 +23,7 @@ struct MatchFields {
   const Strings* table_key = nullptr;
   const v1::AsOf* as_of = nullptr;
   // Rows with one key must agree in this expression, unless it is empty or there are times.
-  std::string agreed = {};
+  std::string agreed;
 };
 
 struct MatchSettings {

@@ -66,7 +66,8 @@ class ExtremeFrame final : public Frame {
   void Leave(const Row& row, Output& /*out*/) override {
     if (is_empty() || unbeaten_[oldest_].place != row.place) return;
     constexpr size_t kWorthMoving = 8;
-    if (++oldest_ < kWorthMoving || 2 * oldest_ < unbeaten_.size()) return;
+    ++oldest_;
+    if (oldest_ < kWorthMoving || 2 * oldest_ < unbeaten_.size()) return;
     unbeaten_.erase(unbeaten_.begin(), unbeaten_.begin() + static_cast<ptrdiff_t>(oldest_));
     oldest_ = 0;
   }
@@ -142,7 +143,7 @@ class Extreme final : public Accumulator {
     state.first_kind = Kind::kMissing;
     if (OddIn(into)) into.SetCell(odd_cell_, "");
     while (!firsts.empty()) {
-      const auto earliest = std::ranges::min_element(firsts, {}, &FirstOfKind::morsel);
+      const FirstOfKind* earliest = std::ranges::min_element(firsts, {}, &FirstOfKind::morsel);
       NoteKind(into, *earliest);
       firsts.erase(earliest);
     }

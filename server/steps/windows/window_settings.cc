@@ -34,8 +34,11 @@ WindowSettings::WindowSettings(const v1::Window& message, StepBuilder& builder)
   using enum Duration::Use;
   if (!message.zone().empty()) {
     absl::StatusOr<std::unique_ptr<const Zone>> named = Zone::Named(message.zone());
-    if (named.ok()) zone = *std::move(named);
-    if (!named.ok()) builder.Refuse(message.zone(), named.status());
+    if (named.ok()) {
+      zone = *std::move(named);
+    } else {
+      builder.Refuse(message.zone(), named.status());
+    }
   }
   if (!message.lateness().empty()) {
     lateness = Duration::Compile(message.lateness(), "lateness", kDelay, builder).nanos;
