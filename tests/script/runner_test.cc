@@ -94,21 +94,36 @@ TEST_F(RunnerTest, ASpareGivesWayWhenMemoryIsShort) {
   EXPECT_EQ(pool_.size(), 1);
 }
 
+struct ScriptRun {
+  Outcome outcome;
+  size_t workers;
+};
+
+ScriptRun RunScript(const std::string& code, size_t threads, int records) {
+  // Under a sanitizer a worker is large, and with the usual limit it would not be kept.
+  Engine engine({.script_memory = 2 * kGiB}, threads);
+  const Outcome outcome = RunOn(engine, "on_error: reject\nsteps:\n- foreach_js: |\n    " + code,
+                                Repeat(kRecord + "\n", records));
+  EXPECT_EQ(outcome.report.records_in(), records) << outcome.error();
+  return {outcome, engine.scripts().size()};
+}
+
 TEST(SpreadScriptTest, ResultsLogsAndErrorsAreThoseOfOneWorker) {
-  const std::string input = Repeat(kRecord + "\n", 300);
-  const auto run = [&](const std::string& code, size_t threads, size_t workers) {
-    // Under a sanitizer a worker is large, and with the usual limit it would not be kept.
-    Engine engine({.script_memory = 2 * kGiB}, threads);
-    const Outcome outcome =
-        RunOn(engine, "on_error: reject\nsteps:\n- foreach_js: |\n    " + code, input);
-    EXPECT_EQ(engine.scripts().size(), workers) << code;
-    EXPECT_EQ(outcome.report.records_in(), 300) << outcome.error();
-    return outcome;
-  };
   const std::string code =
       Slow("if (idx > 150) console.log(idx); if (idx % 7 == 0) throw idx; return {idx}");
-  EXPECT_EQ(run(code, 2, 2), run(code, 1, 1));
-  run(Slow("n = idx; return {}"), 2, 1);
+  // On a busy machine, a short input can end before the second worker has started.
+  for (const int records : {300, 1200, 4800}) {
+    const ScriptRun spread = RunScript(code, 2, records);
+    const ScriptRun alone = RunScript(code, 1, records);
+    EXPECT_EQ(spread.outcome, alone.outcome);
+    EXPECT_EQ(alone.workers, 1);
+    if (spread.workers == 2) return;
+  }
+  FAIL() << "no second worker took part";
+}
+
+TEST(SpreadScriptTest, AScriptThatMayKeepStateHasOneWorker) {
+  EXPECT_EQ(RunScript(Slow("n = idx; return {}"), 2, 300).workers, 1);
 }
 
 }  // namespace
