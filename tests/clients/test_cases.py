@@ -30,14 +30,19 @@ def to_json(node):
     )
 
 
+def as_written(node, text):
+    return " " * node.start_mark.column + text[node.start_mark.index : node.end_mark.index]
+
+
 def load_cases():
     for path in sorted(ROOT.glob("tests/cases/*.yaml")):
-        for node in yaml.compose(path.read_text()).value:
+        source = path.read_text()
+        for node in yaml.compose(source).value:
             fields = {key.value: value for key, value in node.value}
             inputs = {key.value: rows for key, rows in getattr(fields.get("tables"), "value", [])}
             inputs[""] = fields.get("input")
             request = {
-                "pipeline": to_json(fields["pipeline"]),
+                "pipeline": as_written(fields["pipeline"], source),
                 "params": to_json(fields["params"]) if "params" in fields else "{}",
             }
             texts = {
