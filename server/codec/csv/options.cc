@@ -75,7 +75,7 @@ class FaultFinder {
 
   void Header(const google::protobuf::RepeatedPtrField<std::string>& names) {
     if (names.size() == 1 && (names[0] == "true" || names[0] == "false"))
-      Add(&names.front(), "`header` lists the columns, as in `[sku, price]`; it is no switch");
+      Add(&names.Get(0), "`header` lists the columns, as in `[sku, price]`; it is no switch");
     absl::flat_hash_set<absl::string_view> seen;
     for (const std::string& name : names) {
       if (!name.empty() && !seen.insert(name).second)
