@@ -36,6 +36,7 @@ SPEEDS = {
     "the same, from ISO 8601": (MINUTES.replace("time: ts", "time: at"), totals("endpoint")),
     "the same, without `lateness`": (totals("endpoint", "time: ts, size: 1m"), totals("endpoint")),
     "5 minutes, every minute": (MINUTES.replace("size:", "size: 5m, every:"), totals("endpoint")),
+    "an hour, every minute": (MINUTES.replace("size:", "size: 1h, every:"), totals("endpoint")),
     "sessions by user": (SESSIONS, totals("user")),
 }
 

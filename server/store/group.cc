@@ -116,13 +116,18 @@ absl::Status Group::ForEachMember(MemberVisitor visit) const {
   return absl::OkStatus();
 }
 
-Group Group::CopyTo(GroupHeap& heap) const {
-  const Group copy = New(key(), label(), morsel(), position(), heap);
+void Group::CopyContentTo(Group copy) const {
   copy.size() = size();
-  for (size_t i = 0; i < heap.shape_.cells; ++i) {
+  for (size_t i = 0; i < heap_->shape_.cells; ++i) {
     if (!cell(i).empty()) copy.SetCell(i, cell(i));
   }
-  std::memcpy(copy.data_ + heap.state_offset_, data_ + heap.state_offset_, heap.shape_.state_bytes);
+  const size_t offset = heap_->state_offset_;
+  std::memcpy(copy.data_ + offset, data_ + offset, heap_->shape_.state_bytes);
+}
+
+Group Group::CopyTo(GroupHeap& heap) const {
+  const Group copy = New(key(), label(), morsel(), position(), heap);
+  CopyContentTo(copy);
   Vector<const Member*> members;
   for (const Member* member = heap.shape_.has_members ? newest() : nullptr; member != nullptr;
        member = member->older)

@@ -120,8 +120,12 @@ class Group {
   void SetCell(size_t index, absl::string_view bytes) const;
   // Puts `bytes` in place of the cell's from `begin` up to `end`.
   void SpliceCell(size_t index, size_t begin, size_t end, absl::string_view bytes) const;
-  // The same as SetCell() with the cell of a group that is being merged into this one.
-  void TakeCell(size_t index, Group other) const { cells()[index] = other.cells()[index]; }
+  // The same as SetCell() with the cell of a group that is being merged into this one. If the two
+  // handles have the same heap, `other` must not be used after the merge.
+  void TakeCell(size_t index, Group other) const {
+    if (heap_ != other.heap_) return SetCell(index, other.cell(index));
+    cells()[index] = other.cells()[index];
+  }
 
   // `morsel` must not decrease.
   void AddMember(absl::string_view bytes, uint64_t morsel) const { Link(bytes, morsel); }
@@ -133,6 +137,8 @@ class Group {
 
   // All of it, unless it has taken another's members.
   Group CopyTo(GroupHeap& heap) const;
+  // Copies its size, state and cells to a new group of the same shape.
+  void CopyContentTo(Group copy) const;
 
   // All but its key, morsel, position and members, as bytes; and back.
   void Save(Buffer& out) const;

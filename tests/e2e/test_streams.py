@@ -335,6 +335,17 @@ class ModelTest(Case):
         for outcome in self.each_way(pipeline):
             self.assertEqual(outcome, (expected, late))
 
+        # Totals of a fixed size take another way through overlapping windows.
+        expected = [
+            {"window_start": stamp(w["start"]), "window_end": stamp(w["end"]), "k": w["k"]}
+            | {"n": len(w["all"]), "sum": sum(w["all"]), "a": w["all"][0], "z": w["all"][-1]}
+            | {"top": max(w["all"], key=lambda i: i % 7)}
+            for w in windows
+        ]
+        totals = "n: count(), sum: sum(i), a: first(i), z: last(i), top: 'max_by(i, i % 7)'"
+        for outcome in self.each_way(re.sub("totals: .*", f"totals: {{{totals}}}", pipeline)):
+            self.assertEqual(outcome, (expected, late))
+
     def test_overlapping_windows(self):
         starts = lambda t: range(t // 20 * 20 - 40, t + 1, 20)  # noqa: E731
         self.check_windows(

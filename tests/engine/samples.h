@@ -128,6 +128,8 @@ inline std::string AnyPipeline() {
                "last(p)}}",
                "aggregate: {window: {time: 200 - i + v, size: 30s, every: 10s, lateness: 20s, "
                "late: rest}, totals: {v: median(v), k: count_distinct(k), p: list(p)}}",
+               "aggregate: {by: k, window: {time: 200 - i + v, size: 50s, every: 20s, lateness: "
+               "20s, late: rest}, totals: {v: sum(v), i: 'max_by(i, k)', p: last(p), q: first(p)}}",
                "aggregate: {by: k, window: {time: 600 - 3 * i + v, gap: 20s, lateness: 25s}, "
                "totals: {v: list(v), i: 'min_by(i, len(l))', p: last(p)}}",
                "group: {by: k, window: {time: v, gap: 4s}}",

@@ -14,6 +14,7 @@
 #include "expr/time_writer.h"
 #include "record/decimal.h"
 #include "steps/operators/keyed_operator.h"
+#include "steps/windows/panes.h"
 #include "steps/windows/sessions.h"
 #include "steps/windows/window_settings.h"
 #include "store/due_groups.h"
@@ -43,6 +44,10 @@ class SettlingOutput final : public Output {
   Output& out_;
   const uint64_t settles_;
 };
+
+void PackParts(std::span<const Value> parts, Buffer& out) {
+  for (const Value part : parts) Pack(part, out);
+}
 
 // A group's label is its window's number, which is 0 for a session, and then its packed key. Its
 // key is that number and the key's bytes, or for a session those bytes and the session's id.
@@ -78,6 +83,10 @@ class WindowOperator final : public UnloadingOperator {
 
   // Without `lateness` it gathers, and its results are the next stage's only part.
   absl::Status Finish(Output& out) override {
+    {
+      const Budget::Scope scope(resources_.budget);
+      RETURN_IF_ERROR(MergePanes(out.evaluator()));
+    }
     return settings_.lateness ? EmitPart(0, out) : absl::OkStatus();
   }
   size_t parts() const override { return settings_.lateness ? 0 : 1; }
@@ -94,6 +103,8 @@ class WindowOperator final : public UnloadingOperator {
     Clock clock;
     std::unique_ptr<Sessions> sessions;
     DueGroups groups;
+    // Set if the windows overlap and the groups have no members.
+    std::unique_ptr<Panes> panes;
     // How many records have joined a window.
     uint64_t arrivals = 0;
     // Windows that end by then have closed. They stay so if a resumed step has more `lateness`.
@@ -101,9 +112,9 @@ class WindowOperator final : public UnloadingOperator {
   };
 
   struct Window {
-    int64_t number;
-    Nanos end;
-    // For a session.
+    int64_t number = 0;
+    // These two are for a session.
+    Nanos end = 0;
     uint64_t id = 0;
   };
 
@@ -120,14 +131,21 @@ class WindowOperator final : public UnloadingOperator {
   bool MoveCoverTo(Nanos time);
   absl::Status Add(const KeyedInput& input, absl::string_view key, const Window& window,
                    bool settles, Output& out);
-  Group GroupOf(std::span<const Value> parts, absl::string_view key, const Window& window,
-                uint64_t arrival, int64_t position, Evaluator& evaluator);
+  void AddTo(Group group, const KeyedInput& input, Output& out) const;
+  absl::Status AddToPane(const KeyedInput& input, absl::string_view key, Output& out);
+  absl::Status MergePanes(Evaluator& evaluator);
+  // `append_key` adds the packed key to the label of a group that is new.
+  template <typename AppendPackedKey>
+  Group GroupOf(absl::string_view key, const Window& window, uint64_t arrival, int64_t position,
+                Evaluator& evaluator, AppendPackedKey append_key);
   absl::Status RefuseLate(Record record, Nanos time, Output& out) const;
   absl::Status RefuseYear(Record record, Output& out) const;
 
   absl::Status CloseDue(Output& out) {
     open_->closed_until =
         std::max(closed_until(), open_->clock.now() - settings_.lateness.value_or(0));
+    if (open_->panes != nullptr && open_->panes->HasDue(closed_until()))
+      RETURN_IF_ERROR(MergePanes(out.evaluator()));
     return EmitUntil(closed_until(), out);
   }
   absl::Status EmitUntil(Nanos time, Output& out) const {
@@ -149,9 +167,9 @@ class WindowOperator final : public UnloadingOperator {
   const size_t settles_offset_;
   const GroupArchive archive_;
   std::unique_ptr<OpenWindows> open_;
-  // The windows of the last record, which most records share, and their ends.
+  // The windows of the last record, which most records share, and the end of the first.
   WindowGrid::Cover cover_;
-  std::vector<Nanos> ends_;
+  Nanos first_end_ = 0;
 };
 
 void WindowOperator::Reset() {
@@ -172,13 +190,14 @@ void WindowOperator::Reset() {
   open_.reset(new OpenWindows{
       Clock(settings_.length),
       has_sessions ? std::make_unique<Sessions>(settings_.length, resources_) : nullptr,
-      {shape, merge, has_sessions ? std::move(end_of_session) : nullptr, resources_}});
+      {shape, merge, has_sessions ? std::move(end_of_session) : nullptr, resources_},
+      settings_.overlaps && !shape.has_members ? std::make_unique<Panes>(shape) : nullptr});
 }
 
 absl::Status WindowOperator::Take(Record record, Nanos time, Output& out) {
   if (settings_.grid) {
     if (!cover_.Holds(time) && !MoveCoverTo(time)) return RefuseYear(record, out);
-    if (ends_.front() <= closed_until()) return RefuseLate(record, time, out);
+    if (first_end_ <= closed_until()) return RefuseLate(record, time, out);
   } else if (!CanBeWritten(time + settings_.length)) {
     return RefuseYear(record, out);
   }
@@ -189,10 +208,9 @@ absl::Status WindowOperator::Take(Record record, Nanos time, Output& out) {
 
   if (settings_.grid) {
     ++open_->arrivals;
-    for (int64_t number = cover_.first; number <= cover_.last; ++number) {
-      RETURN_IF_ERROR(Add(input, key->view(), {number, ends_[number - cover_.first]},
-                          /*settles=*/number == cover_.last, out));
-    }
+    if (open_->panes != nullptr) return AddToPane(input, key->view(), out);
+    for (int64_t number = cover_.first; number <= cover_.last; ++number)
+      RETURN_IF_ERROR(Add(input, key->view(), {number}, /*settles=*/number == cover_.last, out));
     return absl::OkStatus();
   }
   ASSIGN_OR_RETURN(const auto session, open_->sessions->Add(key->view(), time));
@@ -207,29 +225,13 @@ bool WindowOperator::MoveCoverTo(Nanos time) {
   const WindowGrid::Cover cover = grid.CoverOf(time);
   if (!grid.HasWindow(cover.first) || !grid.HasWindow(cover.last)) return false;
   cover_ = cover;
-  ends_.clear();
-  for (int64_t number = cover.first; number <= cover.last; ++number)
-    ends_.push_back(grid.EndOf(number));
+  first_end_ = grid.EndOf(cover.first);
   return true;
 }
 
-absl::Status WindowOperator::Add(const KeyedInput& input, absl::string_view key,
-                                 const Window& window, bool settles, Output& out) {
-  const Group group =
-      GroupOf(input.key, key, window, open_->arrivals, input.record.position, out.evaluator());
-  ++group.size();
-  Settles(group) += settles ? 1 : 0;
-  // Sessions that are joined have their records in one morsel, which then can't tell their order.
-  const uint64_t morsel = out.morsel();
-  out.observations().set_morsel(open_->arrivals);
-  step_->Add(group, input.record, input.inputs, out);
-  out.observations().set_morsel(morsel);
-  return open_->groups.SpillIfDue();
-}
-
-Group WindowOperator::GroupOf(std::span<const Value> parts, absl::string_view key,
-                              const Window& window, uint64_t arrival, int64_t position,
-                              Evaluator& evaluator) {
+template <typename AppendPackedKey>
+Group WindowOperator::GroupOf(absl::string_view key, const Window& window, uint64_t arrival,
+                              int64_t position, Evaluator& evaluator, AppendPackedKey append_key) {
   const Evaluator::Scratch own_key(evaluator);
   if (settings_.grid) own_key->Append(BytesOf(window.number));
   own_key->Append(key);
@@ -237,8 +239,62 @@ Group WindowOperator::GroupOf(std::span<const Value> parts, absl::string_view ke
   return open_->groups.FindOrAdd(own_key->view(), [&] {
     const Evaluator::Scratch label(evaluator);
     label->Append(BytesOf(window.number));
-    for (const Value part : parts) Pack(part, *label);
-    return open_->groups.Add(own_key->view(), label->view(), window.end, arrival, position);
+    append_key(*label);
+    const Nanos end = settings_.grid ? settings_.grid->EndOf(window.number) : window.end;
+    return open_->groups.Add(own_key->view(), label->view(), end, arrival, position);
+  });
+}
+
+absl::Status WindowOperator::Add(const KeyedInput& input, absl::string_view key,
+                                 const Window& window, bool settles, Output& out) {
+  const Group group = GroupOf(key, window, open_->arrivals, input.record.position, out.evaluator(),
+                              [&](Buffer& label) { PackParts(input.key, label); });
+  Settles(group) += settles ? 1 : 0;
+  AddTo(group, input, out);
+  return open_->groups.SpillIfDue();
+}
+
+void WindowOperator::AddTo(Group group, const KeyedInput& input, Output& out) const {
+  ++group.size();
+  // Sessions that are joined have their records in one morsel, which then can't tell their order.
+  const uint64_t morsel = out.morsel();
+  out.observations().set_morsel(open_->arrivals);
+  step_->Add(group, input.record, input.inputs, out);
+  out.observations().set_morsel(morsel);
+}
+
+// A pane's label is its packed key.
+absl::Status WindowOperator::AddToPane(const KeyedInput& input, absl::string_view key,
+                                       Output& out) {
+  Panes& panes = *open_->panes;
+  const size_t bytes_before = panes.bytes();
+  const auto new_pane = [&](absl::string_view own_key, GroupHeap& heap) {
+    const Evaluator::Scratch label(out.evaluator());
+    PackParts(input.key, *label);
+    return Group::New(own_key, label->view(), open_->arrivals, input.record.position, heap);
+  };
+  AddTo(panes.FindOrAdd(cover_, first_end_, key, new_pane), input, out);
+  // Only the windows' own groups can spill.
+  const bool must_shrink = panes.bytes() != bytes_before && IsWorthSpilling(panes.bytes(), resources_);
+  return must_shrink ? MergePanes(out.evaluator()) : absl::OkStatus();
+}
+
+absl::Status WindowOperator::MergePanes(Evaluator& evaluator) {
+  if (open_->panes == nullptr) return absl::OkStatus();
+  return open_->panes->Drain([&](int64_t first, int64_t last, absl::string_view key, Group pane) {
+    for (int64_t number = first; number <= last; ++number) {
+      const Group group = GroupOf(key, {number}, pane.morsel(), pane.position(), evaluator,
+                                  [&](Buffer& label) { label.Append(pane.label()); });
+      if (group.size() == 0) {
+        pane.CopyContentTo(group);
+      } else {
+        step_->Merge(group, pane);
+        group.size() += pane.size();
+      }
+      if (number == last) Settles(group) += pane.size();
+      RETURN_IF_ERROR(open_->groups.SpillIfDue());
+    }
+    return resources_.cancellation.Check();
   });
 }
 
@@ -304,8 +360,9 @@ absl::Status WindowOperator::Emit(Nanos end, Group group, Grouper::Members membe
   return step_->Emit(group, key, members, settling);
 }
 
-absl::Status WindowOperator::Unload(StateWriter& state, Output& /*out*/) {
+absl::Status WindowOperator::Unload(StateWriter& state, Output& out) {
   const Budget::Scope scope(resources_.budget);
+  RETURN_IF_ERROR(MergePanes(out.evaluator()));
   open_->clock.Save(state);
   // No window ends before the year 0.
   state.WriteFlag(CanBeWritten(closed_until()));
@@ -347,7 +404,6 @@ absl::Status WindowOperator::RestoreGroup(StateReader& state, Output& out) {
     window.number = state.ReadPosition();
     if (!state.Require(settings_.grid->HasWindow(window.number), "a window out of range"))
       return state.status();
-    window.end = settings_.grid->EndOf(window.number);
   } else {
     window.end = state.ReadTime();
   }
@@ -369,7 +425,7 @@ absl::Status WindowOperator::RestoreGroup(StateReader& state, Output& out) {
       }
       window.id = session->id;
     }
-    const Group group = GroupOf(parts, key->view(), window, arrival, position, out.evaluator());
+    const Group group = GroupOf(key->view(), window, arrival, position, out.evaluator(), [&](Buffer& label) { PackParts(parts, label); });
     if (std::exchange(is_first, false)) {
       Settles(group) = settles;
       // A fragment that follows a spill must come after this one.

@@ -22,7 +22,7 @@ std::string FaultInOverlap(const Duration& size, const Duration& every) {
     return "`every` is longer than `size`, so the records between windows would count in none";
   if (size.nanos <= every.nanos * kMostOverlap) return "";
   return absl::StrCat("`size` may be at most ", kMostOverlap,
-                      " times `every`, since each record is added to that many windows");
+                      " times `every`, since each record counts in that many windows");
 }
 
 }  // namespace
