@@ -266,9 +266,10 @@ absl::StatusOr<Counts> RestoreSteps(const Plan& plan, StateReader& state) {
 
 absl::StatusOr<std::string> DigestOf(const Table& table, Evaluator& evaluator) {
   Sha256 hash;
+  Table::Cursor rows(table);
   for (size_t number = 0; number < table.size() && evaluator.Proceed(); ++number) {
     const Arena::Scope scope(evaluator.arena());
-    const Value row = table.Row(number, evaluator);
+    const Value row = rows.Row(number, evaluator);
     if (row.failed()) break;
     hash.Add(row.Json(evaluator.arena()));
     hash.Add("\n");

@@ -22,9 +22,10 @@ class Append final : public Operator {
 
   absl::Status EmitPart(size_t part, Output& out) const override {
     const size_t end = std::min((part + 1) * kRowsInPart, table_->size());
+    Table::Cursor rows(*table_);
     for (size_t number = part * kRowsInPart; number < end; ++number) {
       const Arena::Scope scope(out.arena());
-      const Value row = table_->Row(number, out.evaluator());
+      const Value row = rows.Row(number, out.evaluator());
       if (row.failed()) return table_->FailureOnRow(number, out.evaluator());
       RETURN_IF_ERROR(out.Emit({row, -static_cast<int64_t>(number + 1)}));
     }

@@ -83,10 +83,11 @@ class Diff final : public OrderedStep {
   }
 
   absl::Status Finish(Output& out) override {
+    Table::Cursor rows(matcher_.table());
     for (size_t number = 0; number < is_paired_.size(); ++number) {
       if (is_paired_[number]) continue;
       const Arena::Scope scope(out.arena());
-      const Value row = matcher_.table().Row(number, out.evaluator());
+      const Value row = rows.Row(number, out.evaluator());
       if (row.failed()) return matcher_.table().FailureOnRow(number, out.evaluator());
       RETURN_IF_ERROR(out.Emit(
           {Change("removed", {{Name("before"), row}}, out), -static_cast<int64_t>(number + 1)}));

@@ -77,10 +77,11 @@ class Join final : public RecordStep {
   }
 
   absl::Status Finish(Output& out) override {
+    Table::Cursor rows(matcher_.table());
     for (size_t i = 0; i < paired_.size(); ++i) {
       if (paired_[i].load(std::memory_order_relaxed)) continue;
       const Arena::Scope scope(out.arena());
-      const Value row = matcher_.table().Row(i, out.evaluator());
+      const Value row = rows.Row(i, out.evaluator());
       const Value alone = row.failed() ? row
                                        : settings_.merger.Merge(Value::Object({}, out.arena()), row,
                                                                 out.evaluator());

@@ -15,7 +15,9 @@ struct StackSettings {
 class Stack final : public OrderedStep {
  public:
   Stack(const StackSettings& settings, const StepContext& context)
-      : merger_(settings.merger), table_(context.tables.find(settings.table)->second) {}
+      : merger_(settings.merger),
+        table_(context.tables.find(settings.table)->second),
+        rows_(*table_) {}
 
   absl::Status Push(Record input, Output& out) override {
     const size_t number = records_++;
@@ -49,8 +51,8 @@ class Stack final : public OrderedStep {
   }
 
  private:
-  Value Pair(Record record, size_t number, Output& out) const {
-    const Value row = table_->Row(number, out.evaluator());
+  Value Pair(Record record, size_t number, Output& out) {
+    const Value row = rows_.Row(number, out.evaluator());
     const Value pair = row.failed() ? row : merger_.Merge(record.value, row, out.evaluator());
     merger_.WarnOfLoss(record, row, pair, out);
     return pair;
@@ -58,6 +60,7 @@ class Stack final : public OrderedStep {
 
   const RowMerger& merger_;
   const std::shared_ptr<const Table> table_;
+  Table::Cursor rows_;
   size_t records_ = 0;
 };
 

@@ -24,6 +24,23 @@ absl::StatusOr<const char*> RecordStore::Read(size_t index, Arena& arena) const 
   return one.front();
 }
 
+absl::StatusOr<const char*> RecordStore::Read(size_t index, ReadAhead& ahead, Arena& arena) const {
+  constexpr size_t kBytesAtOnce = 16 * kKiB;
+  if (index < in_memory_.size()) return in_memory_[index];
+  const uint64_t begin = FileOffset(index);
+  const uint64_t end = FileOffset(index + 1);
+  if (end - begin >= kBytesAtOnce) return Read(index, arena);
+  if (begin < ahead.offset || end > ahead.offset + ahead.bytes.size()) {
+    const size_t size = std::min<uint64_t>(kBytesAtOnce, file_.size() - begin);
+    ahead.bytes.Clear();
+    char* const bytes = ahead.bytes.Reserve(size);
+    RETURN_IF_ERROR(file_.Read(begin, size, bytes));
+    ahead.bytes.Commit(bytes + size);
+    ahead.offset = begin;
+  }
+  return arena.Copy(ahead.bytes.view().substr(begin - ahead.offset, end - begin)).data();
+}
+
 absl::StatusOr<std::span<const char* const>> RecordStore::Read(size_t begin, size_t end,
                                                                Arena& arena) const {
   if (end <= in_memory_.size()) return std::span(in_memory_).subspan(begin, end - begin);

@@ -8,6 +8,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "base/buffer.h"
 #include "base/prefetch.h"
 #include "record/arena.h"
 #include "store/resources.h"
@@ -19,6 +20,12 @@ namespace sluice {
 // order. Those that come when memory is short go to disk.
 class RecordStore {
  public:
+  // What one reader has read from disk beyond the string that it asked for.
+  struct ReadAhead {
+    uint64_t offset = 0;
+    Buffer bytes;
+  };
+
   explicit RecordStore(const Resources& resources) : budget_(resources.budget), file_(resources) {}
 
   size_t size() const { return in_memory_.size() + file_ends_.size(); }
@@ -34,6 +41,8 @@ class RecordStore {
     return index < in_memory_.size() ? in_memory_[index] : nullptr;
   }
   absl::StatusOr<const char*> Read(size_t index, Arena& arena) const;
+  // The same for a reader that mostly goes forward.
+  absl::StatusOr<const char*> Read(size_t index, ReadAhead& ahead, Arena& arena) const;
   // Those from `begin` up to `end`, with one read of the disk.
   absl::StatusOr<std::span<const char* const>> Read(size_t begin, size_t end, Arena& arena) const;
 

@@ -12,6 +12,11 @@ Value Table::Row(size_t index, Evaluator& evaluator) const {
   return packed.ok() ? evaluator.Unpack(*packed) : evaluator.Abort(packed.status());
 }
 
+Value Table::Cursor::Row(size_t index, Evaluator& evaluator) {
+  absl::StatusOr<const char*> packed = rows_.Read(index, ahead_, evaluator.arena());
+  return packed.ok() ? evaluator.Unpack(*packed) : evaluator.Abort(packed.status());
+}
+
 absl::Status Table::FailureOnRow(size_t index, const Evaluator& evaluator) const {
   if (!evaluator.aborted().ok()) return evaluator.aborted();
   const std::string place = absl::StrCat("table ", Code(name_), ", row ", index + 1, ": ");

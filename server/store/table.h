@@ -17,6 +17,20 @@ namespace sluice {
 // A named list of records. Once sealed, it is thread-safe.
 class Table {
  public:
+  // Reads rows in ascending order, with fewer reads of the disk than Row(). It is for one thread,
+  // and must not outlive its table.
+  class Cursor {
+   public:
+    explicit Cursor(const Table& table) : rows_(table.rows_) {}
+
+    // As Table::Row().
+    Value Row(size_t index, Evaluator& evaluator);
+
+   private:
+    const RecordStore& rows_;
+    RecordStore::ReadAhead ahead_;
+  };
+
   // It `is_shared` if it outlives the calls that use it.
   Table(std::string name, const Resources& resources, bool is_shared = false)
       : name_(std::move(name)),

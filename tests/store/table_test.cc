@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <string>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "record/key.h"
@@ -43,6 +44,30 @@ TEST(TableTest, RowsComeBackFromMemoryAndFromDisk) {
       EXPECT_EQ(table.Row(row, evaluator).ToJson(), RowJson(row, 7));
       const char* packed = (*all)[row];
       EXPECT_EQ(evaluator.Unpack(packed).ToJson(), RowJson(row, 7));
+    }
+  }
+}
+
+TEST(TableTest, ACursorGivesRowsOfAnySizeThatOutliveItsNextRead) {
+  const auto json_of = [](size_t row) {
+    return absl::StrCat(R"({"p":")", std::string(row % 50 == 0 ? row * 40 : row, 'x'), "\"}");
+  };
+  constexpr size_t kRows = 1000;
+  for (const size_t room : {size_t{1}, 128 * kKiB, kGiB}) {
+    const TestResources test(room);
+    Evaluator evaluator(test.limits, test.cancellation, {});
+    Table table("t", test.resources);
+    for (size_t row = 0; row < kRows; ++row) {
+      Buffer packed;
+      PackDecoded(evaluator.parser().Parse(json_of(row), evaluator.arena()), packed);
+      ASSERT_TRUE(table.Add(packed.view()).ok());
+    }
+    ASSERT_TRUE(table.Seal().ok());
+    Table::Cursor cursor(table);
+    for (const size_t stride : {1, 3, 111}) {
+      std::vector<Value> rows;
+      for (size_t row = 0; row < kRows; row += stride) rows.push_back(cursor.Row(row, evaluator));
+      for (size_t i = 0; i < rows.size(); ++i) ASSERT_EQ(rows[i].ToJson(), json_of(i * stride));
     }
   }
 }

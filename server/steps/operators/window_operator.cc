@@ -275,7 +275,8 @@ absl::Status WindowOperator::AddToPane(const KeyedInput& input, absl::string_vie
   };
   AddTo(panes.FindOrAdd(cover_, first_end_, key, new_pane), input, out);
   // Only the windows' own groups can spill.
-  const bool must_shrink = panes.bytes() != bytes_before && IsWorthSpilling(panes.bytes(), resources_);
+  const bool must_shrink =
+      panes.bytes() != bytes_before && IsWorthSpilling(panes.bytes(), resources_);
   return must_shrink ? MergePanes(out.evaluator()) : absl::OkStatus();
 }
 
@@ -425,7 +426,8 @@ absl::Status WindowOperator::RestoreGroup(StateReader& state, Output& out) {
       }
       window.id = session->id;
     }
-    const Group group = GroupOf(key->view(), window, arrival, position, out.evaluator(), [&](Buffer& label) { PackParts(parts, label); });
+    const Group group = GroupOf(key->view(), window, arrival, position, out.evaluator(),
+                                [&](Buffer& label) { PackParts(parts, label); });
     if (std::exchange(is_first, false)) {
       Settles(group) = settles;
       // A fragment that follows a spill must come after this one.

@@ -104,10 +104,11 @@ absl::Status Matcher::Start(Output& out) {
 absl::Status Matcher::RequireOneRowForEachKey(Output& out) const {
   if (index_->keys() == table_->size()) return absl::OkStatus();
   Evaluator& evaluator = out.evaluator();
+  Table::Cursor cursor(*table_);
   for (size_t number = 0; number < table_->size() && evaluator.Proceed(); ++number) {
     const Arena::Scope scope(out.arena());
     const Evaluator::Scratch key(evaluator);
-    const Value row = table_->Row(number, evaluator);
+    const Value row = cursor.Row(number, evaluator);
     if (row.failed() || AppendKeys(settings_.table_key, row, evaluator, *key) == KeyState::kFailed)
       return table_->FailureOnRow(number, evaluator);
     TableIndex::Rows rows;
