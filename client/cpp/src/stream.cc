@@ -82,6 +82,9 @@ class GrpcStream final : public Stream {
   }
 
   void Read() {
+    // Otherwise the first read waits for both. In gRPC 1.51 that read never returns if the server
+    // resets the stream during a write.
+    call_->WaitForInitialMetadata();
     for (v1::StreamResponse response; call_->Read(&response);) {
       if (!handler_status_.ok()) continue;
       if (response.has_batch() && handlers_.on_batch)
