@@ -27,6 +27,7 @@ absl::StatusOr<v1::Report> RunWhole(Session& session, WithBatches<v1::TransformR
 StreamCall::StreamCall(Engine& engine, Conversation& conversation, Cancellation& cancellation)
     : conversation_(conversation),
       cancellation_(cancellation),
+      memory_(engine.memory()),
       session_(std::make_unique<Session>(engine, cancellation, [&conversation](Batch batch) {
         return conversation.Write(std::move(batch));
       })) {}
@@ -45,8 +46,13 @@ absl::StatusOr<StreamCall::Pause> StreamCall::Resume() {
 
 // Reads ahead while there is little to do, but never waits for input with a result in hand.
 absl::StatusOr<StreamCall::Pause> StreamCall::Converse() {
+  // When memory is short, a call finishes each message before it reads on or gives way. Otherwise
+  // every call in the queue would hold a message, its values and some results.
+  bool is_short = false;
   do {
-    if (!session_->has_enough_work() && conversation_.CanRead()) {
+    is_short = !memory_.IsAmple();
+    const bool wants_input = !(is_short ? session_->has_work() : session_->has_enough_work());
+    if (wants_input && conversation_.CanRead()) {
       ASSIGN_OR_RETURN(auto request, conversation_.Read());
       if (phase_ == Phase::kAwaitsJob && !(request && request->message.has_job()))
         return Failure(ProblemKind::kOrder, "a stream must start with a `job`");
@@ -61,7 +67,7 @@ absl::StatusOr<StreamCall::Pause> StreamCall::Converse() {
       RETURN_IF_ERROR(session_->Settle());
       return Pause::kAwaitsInput;
     }
-  } while (!WorkerPool::ShouldYield());
+  } while (is_short || !WorkerPool::ShouldYield());
   return Pause::kYields;
 }
 

@@ -75,6 +75,7 @@ class StreamCall {
 
   Conversation& conversation_;
   Cancellation& cancellation_;
+  const Quota& memory_;
   std::unique_ptr<Session> session_;
   Phase phase_ = Phase::kAwaitsJob;
   // The last one, if the data set is still open.

@@ -99,6 +99,19 @@ class ManyCallsTest(CallCase):
         self.assertEqual(transform(channel), b"{}\n")
 
 
+class CrowdTest(CallCase):
+    def test_on_a_full_server_each_stream_ends_with_its_result_or_an_error(self):
+        server = self.serve("--memory", "32MiB")
+        self.write("in.jsonl", (b'{"s":"' + b"x" * 1015 + b'"}\n') * 8192)
+        pipeline = self.pipeline("- aggregate: {totals: {n: count()}}")
+        command = ("run", pipeline, "in.jsonl", "--server", server.address)
+        for _ in range(3):
+            for caller in [self.start(*command) for _ in range(50)]:
+                output, error = caller.communicate(timeout=60)
+                self.assertEqual(output, '{"n":8192}\n' if caller.returncode == 0 else "", error)
+                self.assertEqual(error == "", caller.returncode == 0, error)
+
+
 @unittest.skipIf(SANITIZED, "sanitizers take memory of their own")
 class LargeMessagesTest(CallCase):
     def send_at_once(self, count, mib):
