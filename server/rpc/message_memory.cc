@@ -12,7 +12,7 @@ namespace {
 // What gRPC has however full the server is, so that health checks and small calls get through.
 constexpr size_t kLeastQuota = 16 * kMiB;
 
-// The program itself is on no account.
+// The program itself doesn't count toward --memory.
 constexpr size_t kProgramBytes = 32 * kMiB;
 
 // The windows of all calls together fit in half of --memory, where that leaves them a useful size.

@@ -206,7 +206,7 @@ class GrpcServer final : public Server {
       Note("error", absl::StrCat(secrets.message(), "; the last good version stays"));
     }
 
-    // Memory that is resident but on no account is free, as a rule.
+    // Resident memory that nothing is charged for has usually been freed.
     constexpr size_t kSlack = 16 * kMiB;
     const auto measure = [this] { return std::pair(ResidentMemory(), engine_.memory().used()); };
     if (const auto now = measure();
