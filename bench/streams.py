@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 
@@ -79,16 +80,16 @@ def checkpoints() -> None:
         "filter": "- filter: ms > 500",
         "`within`, then minutes": DEDUPE + MINUTES,
     }.items():
-        medians = []
-        with serving() as server, sluice.Client(server.address) as client:
-            for end in endings.values():
-                with client.open(steps, result_type=bytes) as session:
-                    times = []
-                    for poll in polls:
-                        start = time.perf_counter()
-                        end(session, poll)
-                        times.append(time.perf_counter() - start)
-                medians.append(statistics.median(times))
+        times: dict[str, list[float]] = {ending: [] for ending in endings}
+        with serving() as server, sluice.Client(server.address) as client, ExitStack() as stack:
+            sessions = [stack.enter_context(client.open(steps, result_type=bytes)) for _ in endings]
+            # They take turns, so that the machine's changing speed affects them alike.
+            for poll in polls:
+                for session, (ending, end) in zip(sessions, endings.items(), strict=True):
+                    start = time.perf_counter()
+                    end(session, poll)
+                    times[ending].append(time.perf_counter() - start)
+        medians = [statistics.median(each) for each in times.values()]
         cells = (f"{seconds * 1e6:.0f} µs" for seconds in medians)
         print_row(name, *cells, f"{medians[1] / medians[0]:.2f}")
 
