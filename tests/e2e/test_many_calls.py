@@ -103,7 +103,7 @@ class CrowdTest(CallCase):
     def test_on_a_full_server_each_stream_ends_with_its_result_or_an_error(self):
         server = self.serve("--memory", "32MiB")
         self.write("in.jsonl", (b'{"s":"' + b"x" * 1015 + b'"}\n') * 8192)
-        pipeline = self.pipeline("- aggregate: {totals: {n: count()}}")
+        pipeline = self.pipeline("[sort: s, aggregate: {totals: {n: count()}}]")
         command = ("run", pipeline, "in.jsonl", "--server", server.address)
         for _ in range(3):
             for caller in [self.start(*command) for _ in range(50)]:
