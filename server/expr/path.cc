@@ -168,6 +168,11 @@ bool Path::is_buildable() const {
          });
 }
 
+bool Path::has_only_names() const {
+  return std::ranges::all_of(segments_,
+                             [](const Segment& segment) { return segment.key.is_text(); });
+}
+
 bool Path::is_fixed() const {
   return std::ranges::none_of(segments_,
                               [](const Segment& segment) { return segment.computed != nullptr; });

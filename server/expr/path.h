@@ -44,6 +44,7 @@ class Path {
 
   // Whether none of its keys is computed.
   bool is_fixed() const;
+  bool has_only_names() const;
 
   // These add to `fields` all that lies here, or only the objects on the way.
   void AddTo(FieldSet& fields) const;

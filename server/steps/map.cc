@@ -79,9 +79,13 @@ class Map final : public RecordStep {
       if (value.is_missing()) continue;
       if (settings_.keeps_only_names) {
         fields.push_back({field.path.only_name(), value});
-      } else if (nested = field.path.Write(nested, value, evaluator); nested.failed()) {
-        break;
+        continue;
       }
+      // Only the record tells whether a number is an index or an object's field.
+      nested = field.path.has_only_names()
+                   ? field.path.Write(nested, value, evaluator)
+                   : field.path.Resolved(record, evaluator).Write(nested, value, evaluator);
+      if (nested.failed()) break;
     }
     return settings_.keeps_only_names ? Value::Object(fields, evaluator.arena()) : nested;
   }

@@ -22,6 +22,10 @@
       - map: {remove: "m[-1], l.m[0]"}
   input: [{"id": 7, "m": {"-1": 0, "3": {"a": 3}, "4": 4}, "l": {"m": {"0": 0, "1": 1}}}]
   output: [{"id": 7, "m": {"3": {"b": 3}, "7": 1, "2": 2}, "l": {"m": {"1": 1}}, "four": 4}]
+- name: keep leaves an object an object, and an array an array
+  pipeline: [map: {keep: "m[0], m.x"}]
+  input: [{"m": {"0": 4, "2": 5, "x": 6}}, {"m": [4, 5]}]
+  output: [{"m": {"0": 4, "x": 6}}, {"m": [4]}]
 - name: a rename never overwrites
   pipeline: {steps: [map: {rename: {a: b}}]}
   input: [{"a": 1}, {"a": 1, "b": null}]
