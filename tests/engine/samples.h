@@ -74,6 +74,7 @@ inline std::string AnyPipeline() {
              "tables: {u: {from: t, steps: [filter: {where: v != 3, otherwise: rest}, dedupe: v, "
              "map: {set: {w: 1}, keep: 'v, w'}]}}"}),
       "\nsteps:\n");
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): long steps take several lines.
   for (size_t steps = 1 + Below(3); steps > 0; --steps) {
     absl::StrAppend(
         &pipeline, "- ",
@@ -95,10 +96,10 @@ inline std::string AnyPipeline() {
                "annotate: {by: k, set: {v: sum(v) / v, m: max(k), q: 'percentile(i, 9)'}}",
                "annotate: {by: v, set: {k: next(k), q: 'previous(p, 2)', r: rank(k)}}",
                "annotate: {set: {m: 'min_by(i, v)', n: 'next(i, 3)'}}",
-               ("annotate: {by: k, over: so_far, set: {v: sum(v), m: median(i), d: "
-                "count_distinct(v), q: previous(p)}}"),
-               ("annotate: {by: i % 3, over: so_far, last: 4, set: {k: max(k), d: stddev(v), m: "
-                "median(v), q: first(p)}}"),
+               "annotate: {by: k, over: so_far, set: {v: sum(v), m: median(i), d: "
+               "count_distinct(v), q: previous(p)}}",
+               "annotate: {by: i % 3, over: so_far, last: 4, set: {k: max(k), d: stddev(v), m: "
+               "median(v), q: first(p)}}",
                "spread: {by: k, name: v, value: max(i), fill: 0}",
                "spread: {by: v, name: k, value: p}",
                "unpivot: {keep: 'k, i', name_into: p, value_into: v}",
@@ -160,6 +161,7 @@ inline std::string AnyPipeline() {
                "limit: {count: 9, offset: 1}"}),
         "\n");
   }
+  // NOLINTEND(bugprone-suspicious-missing-comma)
   return pipeline;
 }
 
