@@ -4,6 +4,7 @@ import os
 import re
 import resource
 import subprocess
+import threading
 from contextlib import ExitStack
 
 from harness import SLUICE, free_port, records, wait_for
@@ -69,10 +70,16 @@ class LogTest(CallCase):
 
     def test_every_line_is_written_or_counted(self):
         process, _ = self.serve_unread()
-        written = 0
-        while "a call failed" in (line := process.stderr.readline()):
-            written += 1
-        self.assertEqual(written + int(records(line)[0]["lines"]), 1500)
+        deadline = threading.Timer(30, process.kill)
+        deadline.start()
+        self.addCleanup(deadline.cancel)
+        # A call is logged after its status is sent, so the last line may follow the count.
+        written = dropped = 0
+        while written + dropped < 1500 and (line := process.stderr.readline()):
+            written += "a call failed" in line
+            dropped += int(records(line)[0].get("lines", 0))
+        self.assertEqual(written + dropped, 1500)
+        self.assertGreater(dropped, 0)
 
     def test_the_log_goes_on_after_a_failed_write(self):
         server = self.serve("--metrics", "127.0.0.1:0")
