@@ -2,6 +2,7 @@
 
 #include <google/protobuf/compiler/importer.h>
 #include <google/protobuf/descriptor.pb.h>
+#include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
 #include <algorithm>
@@ -10,6 +11,7 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <optional>
 #include <set>
 #include <system_error>
 #include <utility>
@@ -20,6 +22,7 @@
 #include "base/problem.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
+#include "codec/messages/newer_protos.h"
 #include "pipeline/source.h"
 
 namespace sluice {
@@ -69,6 +72,18 @@ size_t OffsetOf(const std::string& text, int line, int column) {
   for (int at = 0; at < column && offset < text.size(); ++offset)
     at += text[offset] == '\t' ? kTabWidth - at % kTabWidth : 1;
   return offset;
+}
+
+// The offset of the word `edition`, if a file starts with that.
+std::optional<size_t> FindEdition(const std::string& text) {
+  // The parser reports them.
+  class NoErrors final : public pb::io::ErrorCollector {
+    void AddError(int /*line*/, int /*column*/, const std::string& /*message*/) override {}
+  } errors;
+  pb::io::ArrayInputStream input(text.data(), static_cast<int>(text.size()));
+  pb::io::Tokenizer tokens(&input, &errors);
+  if (!tokens.Next() || tokens.current().text != "edition") return std::nullopt;
+  return OffsetOf(text, tokens.current().line, tokens.current().column);
 }
 
 // The files by the names that descriptors know them by. A file on disk has one name, however its
@@ -136,10 +151,16 @@ class ProtoFiles final : public pb::DescriptorDatabase,
     for (size_t i = 0; i < files.size(); ++i) {
       const pb::FileDescriptor& file = *files[i];
       if (BuiltIn(file.name()) != nullptr || !seen.insert(&file).second) continue;
-      file.CopyTo(set.add_file());
+      pb::FileDescriptorProto& copy = *set.add_file();
+      file.CopyTo(&copy);
+      RestoreFieldNames(copy);
       for (int k = 0; k < file.dependency_count(); ++k) files.push_back(file.dependency(k));
     }
     return set.SerializeAsString();
+  }
+
+  void ListPaths(std::vector<std::string>& paths) const {
+    for (const auto& [name, path] : paths_) paths.push_back(path);
   }
 
  private:
@@ -153,6 +174,8 @@ class ProtoFiles final : public pb::DescriptorDatabase,
     } else if (!paths_.contains(name) || !parser_.FindFileByName(name, file)) {
       return false;
     }
+    if (const std::string fault = FaultOfNewerProto(*file); !fault.empty()) Fail(name, 0, fault);
+    AdaptToLibrary(*file);
     for (std::string& import : *file->mutable_dependency()) import = Resolve(import, name);
     return status_.ok();
   }
@@ -172,6 +195,8 @@ class ProtoFiles final : public pb::DescriptorDatabase,
     if (!bytes.ok()) return nullptr;
     const std::string& text =
         sources_.try_emplace(name, path.string(), *bytes).first->second.text();
+    if (const std::optional<size_t> at = FindEdition(text))
+      Fail(name, *at, std::string(kEditionsRefusal));
     return new pb::io::ArrayInputStream(text.data(), static_cast<int>(text.size()));
   }
 
@@ -277,7 +302,8 @@ absl::Status FindBelow(const fs::path& folder, std::set<fs::path>& visited,
 }  // namespace
 
 absl::StatusOr<std::string> ReadProtoFiles(const std::vector<std::string>& files,
-                                           const std::vector<std::string>& folders) {
+                                           const std::vector<std::string>& folders,
+                                           std::vector<std::string>* read) {
   if (files.empty()) return "";
   ProtoFiles protos(folders);
   for (const std::string& file : files) {
@@ -286,7 +312,12 @@ absl::StatusOr<std::string> ReadProtoFiles(const std::vector<std::string>& files
   for (const std::string& file : files) {
     if (IsText(file)) protos.AddText(file);
   }
-  return protos.Build();
+  absl::StatusOr<std::string> descriptors = protos.Build();
+  if (read != nullptr) {
+    *read = files;
+    protos.ListPaths(*read);
+  }
+  return descriptors;
 }
 
 absl::StatusOr<std::string> CompileProtoTexts(const std::map<std::string, std::string>& texts) {

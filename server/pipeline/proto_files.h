@@ -13,9 +13,11 @@ namespace sluice {
 // in `.proto` is a descriptor set. An import is looked for in those sets, among the well-known
 // files, in `folders`, beside the importing file, and beside the other `files`.
 //
-// A failure is of ProblemKind::kPipeline, and names the file, line and column.
+// A failure is of ProblemKind::kPipeline, and names the file, line and column. `read` gets the
+// path of every file that was read.
 absl::StatusOr<std::string> ReadProtoFiles(const std::vector<std::string>& files,
-                                           const std::vector<std::string>& folders);
+                                           const std::vector<std::string>& folders,
+                                           std::vector<std::string>* read = nullptr);
 
 // The same for the texts of .proto files, by their names without folders. It reads nothing from
 // disk: an import must be well-known, or end with one of those names.

@@ -2,7 +2,10 @@
 
 import subprocess
 
+import grpc
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from harness import ROOT, SLUICE, Case, records, wait_for
+from sluice.v1.call_pb2 import TransformRequest, TransformResponse
 
 CASES = ROOT / "tests/cases/types"
 EXAMPLE = ROOT / "examples/invoices"
@@ -97,6 +100,106 @@ class ProtoFilesTest(Case):
         self.write("p.txt", POINT)
         self.assertIn("p.txt is no descriptor set", self.check("--proto", "p.txt", code=2))
         self.assertIn("can't read no.proto", self.check("--proto", "no.proto", code=2))
+
+
+class NewerProtosTest(Case):
+    OPTIONS = """
+        syntax = "proto2";
+        import "google/protobuf/descriptor.proto";
+        extend google.protobuf.FieldOptions {
+          optional string note = 50000 [
+            retention = RETENTION_SOURCE, targets = TARGET_TYPE_FIELD, targets = TARGET_TYPE_FILE,
+            edition_defaults = {edition: EDITION_2023, value: "x"},
+            feature_support = {edition_introduced: EDITION_2023}];
+        }
+        enum Kind {
+          option deprecated_legacy_json_field_conflicts = true;
+          option allow_alias = true;
+          A = 0 [debug_redact = true];
+          B = 0;
+        }
+        message M {
+          repeated int32 n = 1 [debug_redact = true, packed = true, (note) = "x"];
+          optional M inner = 2 [unverified_lazy = true];
+          extensions 10 to 19 [verification = UNVERIFIED];
+          extensions 20 [declaration = {number: 20, full_name: ".e", type: "int32"}];
+        }"""
+    NAMES = """
+        syntax = "proto3";
+        message M {
+          string username = 1;
+          optional string user_name = 2;
+          map<string, int32> bytag = 3;
+          map<string, int32> by_tag = 4;
+          message Old {
+            option deprecated_legacy_json_field_conflicts = true;
+            int32 a_b = 1;
+            int32 aB = 2;
+          }
+          Old old = 5;
+        }"""
+
+    def encode(self, proto, record, code=0):
+        flags = ["--proto", self.write("m.proto", proto), "--format", "messages", "-o", "out"]
+        result = self.run_pipeline(typed("[none]", "output: M"), *flags, stdin=record, code=code)
+        return result.stderr if code else (self.folder / "out").read_bytes()[1:]
+
+    def transform(self, file):
+        """Sends descriptors as a client does, with a message whose fields 1 and 2 are set."""
+        job = {
+            "source": typed("[none]", "input: M"),
+            "descriptors": FileDescriptorSet(file=[file]).SerializeToString(),
+            "encoding": "ENCODING_JSON",
+        }
+        request = TransformRequest(
+            job=job, inputs=[{"messages": {"messages": [b"\x08\x01\x10\x02"]}}]
+        )
+        with grpc.insecure_channel(self.serve().address) as channel:
+            call = channel.unary_unary("/sluice.v1.TransformService/Transform")
+            return TransformResponse.FromString(call(request.SerializeToString(), timeout=60))
+
+    def test_options_that_change_no_message_are_ignored(self):
+        self.assertEqual(self.encode(self.OPTIONS, '{"n": [1, 2]}'), b"\x0a\x02\x01\x02")
+        self.write("config/types/m.proto", self.OPTIONS)
+        self.sluice("health", "--server", self.serve("--config", "config").address)
+
+    def test_a_slip_for_an_option_that_matters_is_refused(self):
+        proto = self.OPTIONS.replace("packed", "pakced")
+        self.assertIn('Option "pakced" unknown', self.encode(proto, "", code=2))
+
+    def test_json_names_may_differ_only_in_case(self):
+        record = (
+            '{"username": "a", "userName": "b", "by_tag": {"k": 1}, "old": {"a_b": 3, "aB": 4}}'
+        )
+        self.assertEqual(
+            self.encode(self.NAMES, record),
+            b"\x0a\x01a\x12\x01b\x22\x05\x0a\x01k\x10\x01\x2a\x04\x08\x03\x10\x04",
+        )
+
+    def test_other_mistakes_are_still_found_beside_such_names(self):
+        for right, wrong, shown in (
+            ("string username", "string userName", "m.proto:5:27: The JSON camel-case name"),
+            ("user_name = 2", "user_name = 2 [packed = true]", "m.proto:5:20: [packed = true]"),
+        ):
+            self.assertIn(shown, self.encode(self.NAMES.replace(right, wrong), "", code=2))
+
+    def test_a_client_may_send_such_names(self):
+        fields = [
+            {"name": name, "number": number, "type": "TYPE_INT32", "label": "LABEL_OPTIONAL"}
+            for number, name in enumerate(("username", "user_name"), 1)
+        ]
+        file = {
+            "name": "m.proto",
+            "syntax": "proto3",
+            "message_type": [{"name": "M", "field": fields}],
+        }
+        self.assertEqual(self.transform(file).outputs[0].json, b'{"username":1,"user_name":2}\n')
+
+    def test_an_edition_is_named_as_the_cause(self):
+        refusal = self.encode('// New\nedition = "2023";\nmessage M {}', "", code=2)
+        self.assertRegex(refusal, "m.proto:2:1: .* doesn't support protobuf editions")
+        with self.assertRaisesRegex(grpc.RpcError, "m.proto.* support protobuf editions"):
+            self.transform({"name": "m.proto", "syntax": "editions"})
 
 
 class FormatsTest(Case):

@@ -14,6 +14,7 @@
 #include "base/problem.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
+#include "codec/messages/newer_protos.h"
 
 namespace sluice {
 namespace {
@@ -63,13 +64,8 @@ class FileBuilder {
     return absl::OkStatus();
   }
 
-  std::vector<const pb::Descriptor*> TakeTypes() {
-    for (size_t i = 0; i < types_.size(); ++i) {
-      for (int nested = 0; nested < types_[i]->nested_type_count(); ++nested)
-        types_.push_back(types_[i]->nested_type(nested));
-    }
-    return std::move(types_);
-  }
+  // Each comes after its imports.
+  const std::vector<const pb::FileDescriptor*>& built() const { return built_; }
 
  private:
   // In the set, or else among protobuf's own files.
@@ -112,8 +108,7 @@ class FileBuilder {
   absl::Status Build(const pb::FileDescriptorProto& proto) {
     FirstError error;
     const pb::FileDescriptor* file = pool_.BuildFileCollectingErrors(proto, &error);
-    for (int i = 0; file != nullptr && i < file->message_type_count(); ++i)
-      types_.push_back(file->message_type(i));
+    if (file != nullptr) built_.push_back(file);
     return error.status;
   }
 
@@ -121,8 +116,40 @@ class FileBuilder {
   absl::flat_hash_map<std::string, const pb::FileDescriptorProto*> files_;
   std::deque<pb::FileDescriptorProto> built_in_;
   absl::flat_hash_set<const pb::FileDescriptorProto*> begun_;
-  std::vector<const pb::Descriptor*> types_;
+  std::vector<const pb::FileDescriptor*> built_;
 };
+
+// For a set whose fields have marks. It is checked with them, and built again without.
+absl::StatusOr<std::vector<const pb::FileDescriptor*>> BuildWithoutMarks(pb::FileDescriptorSet& set,
+                                                                         pb::DescriptorPool& pool) {
+  pb::DescriptorPool checked;
+  FileBuilder builder(checked);
+  RETURN_IF_ERROR(builder.BuildAll(set));
+  // This is the library's only way to skip its checks. Every import is there, so nothing is lazy.
+  pool.InternalSetLazilyBuildDependencies();
+  std::vector<const pb::FileDescriptor*> files;
+  for (const pb::FileDescriptor* file : builder.built()) {
+    pb::FileDescriptorProto proto;
+    file->CopyTo(&proto);
+    RestoreFieldNames(proto);
+    FirstError error;
+    files.push_back(pool.BuildFileCollectingErrors(proto, &error));
+    RETURN_IF_ERROR(error.status);
+  }
+  return files;
+}
+
+std::vector<const pb::Descriptor*> TypesIn(const std::vector<const pb::FileDescriptor*>& files) {
+  std::vector<const pb::Descriptor*> types;
+  for (const pb::FileDescriptor* file : files) {
+    for (int i = 0; i < file->message_type_count(); ++i) types.push_back(file->message_type(i));
+  }
+  for (size_t i = 0; i < types.size(); ++i) {
+    for (int nested = 0; nested < types[i]->nested_type_count(); ++nested)
+      types.push_back(types[i]->nested_type(nested));
+  }
+  return types;
+}
 
 }  // namespace
 
@@ -136,9 +163,20 @@ absl::StatusOr<std::vector<const pb::Descriptor*>> BuildFiles(absl::string_view 
         "the descriptors are not a serialized `FileDescriptorSet`, such as protoc writes with "
         "--descriptor_set_out");
   }
+  bool has_marks = false;
+  for (pb::FileDescriptorProto& file : *set.mutable_file()) {
+    if (const std::string fault = FaultOfNewerProto(file); !fault.empty())
+      return Refuse("in ", Code(file.name()), ": ", fault);
+    has_marks = AdaptToLibrary(file) || has_marks;
+  }
+  if (has_marks) {
+    ASSIGN_OR_RETURN(const std::vector<const pb::FileDescriptor*> files,
+                     BuildWithoutMarks(set, pool));
+    return TypesIn(files);
+  }
   FileBuilder builder(pool);
   RETURN_IF_ERROR(builder.BuildAll(set));
-  return builder.TakeTypes();
+  return TypesIn(builder.built());
 }
 
 }  // namespace sluice
