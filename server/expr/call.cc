@@ -67,7 +67,10 @@ class CallExpr final : public Expr {
     Call call(code(), signature_, arguments_, constants_, prepared_, record, evaluator);
     for (const size_t i : computed_) {
       const Signature::Parameter& parameter = signature_.parameters[i];
-      Value value = arguments_[i]->Compute(record, evaluator);
+      const Expr& argument = *arguments_[i];
+      Value value = argument.leaning() != Leaning::kNone && !parameter.Accepts(Value::PlainText(""))
+                        ? argument.ComputeNumber(record, evaluator)
+                        : argument.Compute(record, evaluator);
       if (value.is_cell()) value = CellFor(parameter, value, arguments_[i]->code(), evaluator);
       if (i > 0 || !signature_.function->takes_binary) value = Spelled(value, evaluator.arena());
       if (value.failed())
@@ -118,6 +121,13 @@ int64_t Call::integer(size_t index, int64_t if_left_out) const {
 Value Call::Apply(size_t element) const {
   const Value item = values_[0].items()[element];
   return arguments_.size() < 2 ? item : Run(1, item, Value::Binary(static_cast<int64_t>(element)));
+}
+
+Value Call::ApplyForNumber(size_t element) const {
+  const Value item = values_[0].items()[element];
+  if (arguments_.size() < 2) return AsNumber(item);
+  return AsNumber(WithLocals<&Expr::ComputeNumber>(
+      *arguments_[1], item, Value::Binary(static_cast<int64_t>(element)), record_, evaluator_));
 }
 
 Value Call::Run(size_t index, Value first, Value second) const {

@@ -30,6 +30,8 @@ class Call {
   // Runs the lambda that is the second argument on an element of the first, and its index. Without
   // a lambda, gives the element. The result may be a binary number.
   Value Apply(size_t element) const;
+  // The same, for a use that needs a number.
+  Value ApplyForNumber(size_t element) const;
   // The same, as a condition.
   Value Holds(size_t element) const;
   // Runs the lambda at `index` on any two values.

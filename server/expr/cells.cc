@@ -1,11 +1,18 @@
 #include "expr/cells.h"
 
 #include <algorithm>
+#include <span>
+#include <string>
+#include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "base/problem.h"
 #include "base/wording.h"
+#include "expr/parser.h"
 #include "record/fields.h"
+#include "record/json_text.h"
 
 namespace sluice {
 namespace {
@@ -47,6 +54,40 @@ Value ReadPartLike(Value other, Value part, absl::string_view code, Evaluator& e
   return Value::Object(fields, evaluator.arena());
 }
 
+// Adds the names of the fields whose values `node` may give or compare, as keys in YAML. `local` is
+// the parameter of the lambda around it.
+void FindColumns(const Syntax& node, absl::string_view local, std::vector<std::string>& keys) {
+  using enum Syntax::Type;
+  const auto add = [&](const std::string& name) {
+    const bool is_bare =
+        std::ranges::all_of(name, [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
+    const std::string key = is_bare ? name : QuoteJson(name);
+    if (std::ranges::count(keys, key) == 0) keys.push_back(key);
+  };
+  if (node.type == kName && node.text != local) return add(node.text);
+  if (node.type == kIndex && node.parts[1].type == kText) return add(node.parts[1].text);
+  if (node.type == kIndex) return FindColumns(node.parts[0], local, keys);
+  if (node.type == kLambda) return FindColumns(node.parts[0], node.text, keys);
+  if (node.type == kCall && !node.parts.empty() && node.parts.back().type == kLambda) {
+    const size_t before = keys.size();
+    FindColumns(node.parts.back(), local, keys);
+    if (keys.size() > before) return;
+  }
+  for (const Syntax& part : std::span(node.parts).subspan(node.type == kConditional ? 1 : 0))
+    FindColumns(part, local, keys);
+}
+
+// The line of a pipeline that declares the columns in `code` as numbers.
+std::string DeclarationFor(absl::string_view code, const Limits& limits) {
+  constexpr size_t kMostColumns = 5;
+  std::vector<std::string> keys;
+  if (const auto syntax = ParseExpression(code, limits.max_expression_depth); syntax.ok())
+    FindColumns(*syntax, "", keys);
+  keys.resize(std::clamp<size_t>(keys.size(), 1, kMostColumns), "COLUMN");
+  for (std::string& key : keys) key = Printable(Shorten(key, 100)) + ": number";
+  return absl::StrCat("`csv: {columns: {", absl::StrJoin(keys, ", "), "}}`");
+}
+
 }  // namespace
 
 Value ReadCellAs(Kind kind, Value cell, absl::string_view code, Evaluator& evaluator) {
@@ -72,9 +113,11 @@ Value AbortIfNumberInCell(Value value, absl::string_view code, Evaluator& evalua
   if (!value.is_cell() || !LooksLikeNumber(value)) return value;
   return evaluator.Abort(Failure(
       ProblemKind::kPipeline,
-      absl::StrCat(Code(code), " has the cell ", Excerpt(value),
-                   ", which could be meant as a number or as text here; declare its column as "
-                   "`number` or `text` under the CSV option `columns`")));
+      absl::StrCat(
+          Code(code), " has the cell ", Excerpt(value),
+          ", which could be meant as a number or as text here; declare its column by adding ",
+          DeclarationFor(code, evaluator.limits()),
+          ", or the same with `text`; a table's `columns` go under `csv.tables.NAME`")));
 }
 
 }  // namespace sluice

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
@@ -16,11 +17,20 @@ class Path;
 // A compiled expression. Immutable, so threads share it.
 class Expr {
  public:
+  // What it makes of cells (see Value), as far as its use has a say in that.
+  enum class Leaning : uint8_t {
+    kNone,     // The use changes nothing.
+    kOpen,     // As in `a + b` and `a ?? b`, it matters whether the use needs a number.
+    kNumeric,  // The same, but it shows that numbers are meant, as `a ?? 0` does.
+  };
+
   // `code` is its source text, and must outlive it.
-  explicit Expr(absl::string_view code) : code_(code) {}
+  explicit Expr(absl::string_view code, Leaning leaning = Leaning::kNone)
+      : code_(code), leaning_(leaning) {}
   virtual ~Expr() = default;
 
   absl::string_view code() const { return code_; }
+  Leaning leaning() const { return leaning_; }
 
   // The result lives as long as `record` and the evaluator's arena.
   Value Eval(Value record, Evaluator& evaluator) const {
@@ -28,6 +38,11 @@ class Expr {
   }
   // The same for a caller that can take a binary number.
   virtual Value Compute(Value record, Evaluator& evaluator) const = 0;
+  // The same for a use that needs a number. The result may still be a cell, or anything else.
+  Value ComputeNumber(Value record, Evaluator& evaluator) const {
+    return leaning_ == Leaning::kNone ? Compute(record, evaluator)
+                                      : ComputeWithNumbers(record, evaluator);
+  }
 
   // Evaluates it as a condition, which gives a boolean or fails.
   Value Test(Value record, Evaluator& evaluator) const {
@@ -51,9 +66,14 @@ class Expr {
   virtual const Path* path() const { return nullptr; }
 
  private:
+  // For an expression that has a leaning.
+  virtual Value ComputeWithNumbers(Value record, Evaluator& evaluator) const {
+    return Compute(record, evaluator);
+  }
   Value ToCondition(Value value, Evaluator& evaluator) const;
 
   absl::string_view code_;
+  Leaning leaning_;
 };
 
 using ExprPtr = std::unique_ptr<const Expr>;

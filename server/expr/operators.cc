@@ -47,6 +47,18 @@ Kind KindForCell(Value a, Value b) {
                                                                                 : Kind::kText;
 }
 
+using Leaning = Expr::Leaning;
+
+bool ShowsNumbers(const ExprPtr& expr) {
+  return expr->leaning() == Leaning::kNumeric || expr->folded().is_number();
+}
+
+// That of `+` or `??`.
+Leaning LeaningOf(const ExprList& operands) {
+  if (operands.back()->folded().is_text()) return Leaning::kNone;
+  return std::ranges::any_of(operands, ShowsNumbers) ? Leaning::kNumeric : Leaning::kOpen;
+}
+
 class Not final : public Expr {
  public:
   Not(absl::string_view code, ExprPtr operand) : Expr(code), operand_(std::move(operand)) {}
@@ -65,7 +77,8 @@ class Negation final : public Expr {
   Negation(absl::string_view code, ExprPtr operand) : Expr(code), operand_(std::move(operand)) {}
 
   Value Compute(Value record, Evaluator& evaluator) const override {
-    const Value value = AsNumber(operand_->Compute(record, evaluator), operand_->code(), evaluator);
+    const Value value =
+        AsNumber(operand_->ComputeNumber(record, evaluator), operand_->code(), evaluator);
     if (value.failed()) return value;
     if (!value.is_number()) return NeedsNumber(*this, *operand_, value, record, evaluator);
     return NegateNumber(value, evaluator.arena());
@@ -94,35 +107,60 @@ class Logic final : public Expr {
   bool stop_at_;
 };
 
+// A blank cell is null if it is meant as a number or a boolean, as the use or the default shows.
 class Coalesce final : public Expr {
  public:
   Coalesce(absl::string_view code, ExprList operands)
-      : Expr(code), operands_(std::move(operands)) {}
+      : Expr(code, LeaningOf(operands)),
+        operands_(std::move(operands)),
+        has_typed_default_(leaning() == Leaning::kNumeric || operands_.back()->folded().is_bool()) {
+  }
 
   Value Compute(Value record, Evaluator& evaluator) const override {
+    return First<&Expr::Compute>(has_typed_default_, record, evaluator);
+  }
+
+ private:
+  Value ComputeWithNumbers(Value record, Evaluator& evaluator) const override {
+    return First<&Expr::ComputeNumber>(/*skips_blanks=*/true, record, evaluator);
+  }
+
+  template <auto Run>
+  Value First(bool skips_blanks, Value record, Evaluator& evaluator) const {
     Value value;
     for (const ExprPtr& operand : operands_) {
-      value = operand->Compute(record, evaluator);
-      if (!value.is_nullish()) break;
+      value = (*operand.*Run)(record, evaluator);
+      if (!value.is_nullish() && !(value.is_cell() && skips_blanks && IsBlank(value))) break;
     }
     return value;
   }
 
- private:
   ExprList operands_;
+  bool has_typed_default_;
 };
 
 class Conditional final : public Expr {
  public:
-  Conditional(absl::string_view code, ExprList parts) : Expr(code), parts_(std::move(parts)) {}
+  Conditional(absl::string_view code, ExprList parts)
+      : Expr(code, std::min(std::max(parts[1]->leaning(), parts[2]->leaning()), Leaning::kOpen)),
+        parts_(std::move(parts)) {}
 
   Value Compute(Value record, Evaluator& evaluator) const override {
-    const Value condition = parts_[0]->Test(record, evaluator);
-    if (condition.failed()) return condition;
-    return parts_[condition.is_true() ? 1 : 2]->Compute(record, evaluator);
+    return Choose<&Expr::Compute>(record, evaluator);
   }
 
  private:
+  Value ComputeWithNumbers(Value record, Evaluator& evaluator) const override {
+    return Choose<&Expr::ComputeNumber>(record, evaluator);
+  }
+
+  template <auto Run>
+  Value Choose(Value record, Evaluator& evaluator) const {
+    const Value condition = parts_[0]->Test(record, evaluator);
+    if (condition.failed()) return condition;
+    return (*parts_[condition.is_true() ? 1 : 2].*Run)(record, evaluator);
+  }
+
   ExprList parts_;
 };
 
@@ -130,13 +168,18 @@ class Conditional final : public Expr {
 template <typename Derived>
 class Binary : public Expr {
  public:
-  Binary(absl::string_view code, ExprList operands, std::optional<size_t> probe)
-      : Expr(code),
+  Binary(absl::string_view code, ExprList operands, std::optional<size_t> probe,
+         Leaning leaning = Leaning::kNone)
+      : Expr(code, leaning),
         left_(AsOperand(std::move(operands[0]))),
         right_(AsOperand(std::move(operands[1]))),
-        probe_(probe) {}
+        probe_(probe),
+        has_leaning_side_(left_->leaning() != Leaning::kNone ||
+                          right_->leaning() != Leaning::kNone),
+        shows_numbers_(ShowsNumbers(left_) || ShowsNumbers(right_)) {}
 
-  Value Compute(Value record, Evaluator& evaluator) const final {
+  Value Compute(Value record, Evaluator& evaluator) const override {
+    if (has_leaning_side_) return ComputeAlike(record, evaluator);
     const Value a = left_->Compute(record, evaluator);
     if (a.failed()) return a;
     const Value b = right_->Compute(record, evaluator);
@@ -208,9 +251,27 @@ class Binary : public Expr {
   }
 
  private:
+  // A number on one side is a use that needs a number on the other, so a side without a leaning
+  // goes first.
+  [[gnu::noinline]] Value ComputeAlike(Value record, Evaluator& evaluator) const {
+    const bool is_swapped = !shows_numbers_ && right_->leaning() == Leaning::kNone;
+    const Expr& first = is_swapped ? *right_ : *left_;
+    const Expr& second = is_swapped ? *left_ : *right_;
+    Value a =
+        shows_numbers_ ? first.ComputeNumber(record, evaluator) : first.Compute(record, evaluator);
+    if (a.failed()) return a;
+    Value b = shows_numbers_ || a.is_number() ? second.ComputeNumber(record, evaluator)
+                                              : second.Compute(record, evaluator);
+    if (b.failed()) return b;
+    if (is_swapped) std::swap(a, b);
+    return static_cast<const Derived*>(this)->Apply(a, b, record, evaluator);
+  }
+
   ExprPtr left_;
   ExprPtr right_;
   std::optional<size_t> probe_;
+  bool has_leaning_side_;
+  bool shows_numbers_;
 };
 
 template <bool Wanted>
@@ -284,13 +345,18 @@ class Arithmetic final : public Binary<Arithmetic<Operation>> {
  public:
   using Binary<Arithmetic>::Binary;
 
+  Value Compute(Value record, Evaluator& evaluator) const override {
+    return kTakesText && this->leaning() != Leaning::kNumeric
+               ? Binary<Arithmetic>::Compute(record, evaluator)
+               : ComputeWithNumbers(record, evaluator);
+  }
+
   Value Apply(Value a, Value b, Value record, Evaluator& evaluator) const {
     if (a.is_number() && b.is_number()) {
       const Decimal result = Operation()(Decimal::Of(a), Decimal::Of(b));
       if (result.ok()) return result.ToOperand(evaluator.arena());
       return Fail(result, evaluator);
     }
-    constexpr bool kTakesText = std::is_same_v<Operation, std::plus<>>;
     if (kTakesText ? KindForCell(a, b) == Kind::kNumber : a.is_cell() || b.is_cell())
       return this->ApplyToCells(Kind::kNumber, a, b, record, evaluator);
     if (kTakesText && (a.is_text() || b.is_text())) return Concatenate(a, b, record, evaluator);
@@ -301,6 +367,21 @@ class Arithmetic final : public Binary<Arithmetic<Operation>> {
   }
 
  private:
+  static constexpr bool kTakesText = std::is_same_v<Operation, std::plus<>>;
+
+  [[gnu::always_inline]] Value ComputeWithNumbers(Value record,
+                                                  Evaluator& evaluator) const override {
+    const Value a = this->left().ComputeNumber(record, evaluator);
+    if (a.failed()) return a;
+    const Value b = this->right().ComputeNumber(record, evaluator);
+    if (b.failed()) return b;
+    // Text that is no cell is still joined.
+    if (kTakesText && (a.is_cell() || b.is_cell()) && a.is_cell() == a.is_text() &&
+        b.is_cell() == b.is_text())
+      return this->ApplyToCells(Kind::kNumber, a, b, record, evaluator);
+    return Apply(a, b, record, evaluator);
+  }
+
   [[gnu::cold, gnu::noinline]] Value Fail(Decimal result, Evaluator& evaluator) const {
     return evaluator.Fail(absl::StrCat(Code(this->code()), " ", result.fault()));
   }
@@ -348,7 +429,10 @@ ExprPtr MakeBinary(absl::string_view code, absl::string_view op, ExprList operan
   if (op == ">") return make.operator()<Ordering<std::greater<>>>();
   if (op == ">=") return make.operator()<Ordering<std::greater_equal<>>>();
   if (op == "in") return make.operator()<Membership>();
-  if (op == "+") return make.operator()<Arithmetic<std::plus<>>>();
+  if (op == "+") {
+    const Leaning leaning = LeaningOf(operands);
+    return std::make_unique<Arithmetic<std::plus<>>>(code, std::move(operands), probe, leaning);
+  }
   if (op == "-") return make.operator()<Arithmetic<std::minus<>>>();
   if (op == "*") return make.operator()<Arithmetic<std::multiplies<>>>();
   if (op == "/") return make.operator()<Arithmetic<std::divides<>>>();

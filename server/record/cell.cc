@@ -114,8 +114,11 @@ Value BoolInCell(Value cell) {
       SameBytes(cell.text(), Value::Bool(is_true).text()))
     return Value::Bool(is_true);
   const absl::string_view text = Trim(cell.text());
-  if (absl::EqualsIgnoreCase(text, "true")) return Value::Bool(true);
-  if (absl::EqualsIgnoreCase(text, "false")) return Value::Bool(false);
+  for (const Value value : {Value::Bool(true), Value::Bool(false)}) {
+    // Postgres writes only the first letter.
+    const absl::string_view word = text.size() == 1 ? value.text().substr(0, 1) : value.text();
+    if (absl::EqualsIgnoreCase(text, word)) return value;
+  }
   return text.empty() ? Value::Null() : Value::Error();
 }
 

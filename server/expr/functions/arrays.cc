@@ -98,7 +98,7 @@ Value AddUp(Call& call) {
   std::string rest;
   for (const Value& item : items) {
     const Arena::Scope scope(call.arena());
-    const Value term = call.AsNumber(call.Apply(&item - items.data()));
+    const Value term = call.ApplyForNumber(&item - items.data());
     if (term.failed()) return term;
     if (!term.is_number()) {
       return call.Fail(absl::StrCat("needs numbers, but the one at index ", &item - items.data(),

@@ -36,8 +36,10 @@ bool Totals::Read(Record record, Output& out, ValueList& inputs) const {
     if (const auto probe = call.fraction_probe; probe && !out.observations().is_retired(*probe))
       out.observations().See(*probe, !IsFraction(call.setting->Eval({}, out.evaluator())));
     for (const ExprPtr& expr : call.inputs) {
-      Value input = expr->Compute(record.value, out.evaluator());
-      if (call.takes_numbers()) input = AsNumber(input, expr->code(), out.evaluator());
+      Value input = call.takes_numbers()
+                        ? AsNumber(expr->ComputeNumber(record.value, out.evaluator()), expr->code(),
+                                   out.evaluator())
+                        : expr->Compute(record.value, out.evaluator());
       if (call.orders() && &expr == &call.inputs.back())
         input = Unambiguous(input, expr->code(), out.evaluator());
       if (input.failed()) return false;

@@ -185,3 +185,65 @@
   tables: {t: [{id: 1, qty: 2.5, paid: true, name: x}]}
   input: {csv: "id,qty,paid\n1,2.50,TRUE\n"}
   output: [{id: "1", qty: "2.50", paid: "TRUE", name: x}]
+- name: cells are added wherever a number is needed
+  pipeline:
+    params: {least: 11}
+    csv: {columns: {limit: number}}
+    steps:
+      - select:
+          product: (a + b) * 2
+          negative: -(a + b + a)
+          rounded: round(a + b)
+          more: a + b + 1
+          large: a + b > 100
+          param: $least < a + b
+          column: a + b == limit
+          with_column: a + b + limit
+          defaults: (a ?? 0) + (b ?? 0)
+          against_default: a + b > (a ?? 0)
+          chosen: "(limit > 0 ? a + b : a) / 2"
+          lines: "sum([{a, b}], line => line.a + line.b)"
+          joined: a + "-" + b
+  input: {csv: "a,b,limit\n10,2,12\n"}
+  output:
+    - {product: 24, negative: -22, rounded: 12, more: 13, large: false, param: true, column: true, with_column: 24,
+       defaults: 12, against_default: true, chosen: 6, lines: 12, joined: 10-2}
+- name: also in totals
+  pipeline: [aggregate: {totals: {sum: sum(a + b), mean: avg(a + b + a), middle: median(a + b)}}]
+  input: {csv: "a,b\n1.5,2\n3,4\n"}
+  output: [{sum: 10.5, mean: 7.5, middle: 5.25}]
+- name: an empty cell in such a sum gets the hint for numbers
+  pipeline: [aggregate: {totals: {sum: sum(a + b)}}]
+  input: {csv: "a,b\n1,\n"}
+  error: ["(b ?? 0)"]
+- name: a blank cell takes the default if it is meant as a number or a boolean
+  pipeline:
+    params: {usual: 3}
+    steps:
+      - select:
+          sum: (n ?? 0) + 1
+          alone: n ?? 0
+          spaces: s ?? n ?? 2
+          other: (n ?? m) * 2
+          param: (n ?? $usual) > 2
+          flag: n ?? true
+          text: n ?? "none"
+          cell: n ?? m
+  input: {csv: "n,s,m\n\"\", ,4\n"}
+  output: [{sum: 1, alone: 0, spaces: 2, other: 8, param: true, flag: true, text: "", cell: ""}]
+- name: an empty string of JSON doesn't
+  pipeline: [select: {n: "n ?? 0"}]
+  input: [{n: ""}]
+  output: [{n: ""}]
+- name: the error shows the line that declares a column
+  pipeline: [sort: n]
+  input: *numbers
+  error: ["`csv: {columns: {n: number}}`"]
+- name: with a name as YAML needs it
+  pipeline: [aggregate: {totals: {most: 'max($["Price, net"])'}}]
+  input: {csv: "\"Price, net\",x\n1,\n"}
+  error: ['{"Price, net": number}']
+- name: or with several
+  pipeline: [select: {x: "max([n, m])"}]
+  input: *numbers
+  error: ["{n: number, m: number}"]
