@@ -266,11 +266,18 @@ struct CsvWindow {
     uint64_t inside = 0;
     uint64_t closing = 0;
     uint64_t after_quotes = 0;
-    for (uint64_t active = quotes;;) {
+    uint64_t comments = 0;
+    for (uint64_t active = scan.has_quoting ? quotes : 0;;) {
       inside = Parity(active) ^ -Bit(scan.is_in_quotes);
       closing = active & ~inside;
       after_quotes = closing << 1 | Bit(scan.is_after_quotes);
-      const uint64_t ordinary = active & inside & ~may_open & ~after_quotes;
+      uint64_t ordinary = active & inside & ~may_open & ~after_quotes;
+      if (scan.comment != '\0') [[unlikely]] {
+        const uint64_t signs =
+            window.Equal(scan.comment) & ~inside & (row_ends << 1 | Bit(scan.is_before_row));
+        comments = ~row_ends & ~(~row_ends + ((signs | Bit(scan.is_in_comment)) & ~row_ends));
+        ordinary |= active & comments;
+      }
       if (ordinary == 0) [[likely]]
         break;
       active ^= ordinary & -ordinary;
@@ -283,6 +290,10 @@ struct CsvWindow {
     scan.is_in_quotes = last_of(inside);
     scan.is_before_cell = last_of(before_cell);
     scan.is_after_quotes = last_of(closing);
+    if (scan.comment != '\0') [[unlikely]] {
+      scan.is_in_comment = last_of(comments);
+      scan.is_before_row = last_of(row_ends);
+    }
   }
 
   static HWY_INLINE uint64_t Bit(bool is_set) { return is_set ? 1 : 0; }

@@ -77,11 +77,17 @@ struct CsvScan {
   char separator;
   // Spaces before a cell are no part of it, so a quote may follow them.
   bool is_padded = false;
+  // If not, every quote is ordinary.
+  bool has_quoting = true;
+  // Quotes are ordinary in a row that starts with this, unless it is zero.
+  char comment = '\0';
 
   // The rest tells how the last piece ended.
   bool is_in_quotes = false;
   bool is_before_cell = true;
   bool is_after_quotes = false;
+  bool is_in_comment = false;
+  bool is_before_row = true;
   // Those of the unfinished row.
   uint8_t traits = 0;
 };

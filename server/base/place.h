@@ -16,6 +16,8 @@ class Place {
   uint64_t line() const { return line_; }
   // In characters.
   uint64_t column() const { return column_; }
+  // If so, a line feed that comes next ends no further line.
+  bool is_after_return() const { return after_cr_; }
 
   // Moves past `text`.
   void Advance(absl::string_view text);

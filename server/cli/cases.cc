@@ -117,8 +117,9 @@ class CaseLoader {
       v1::CsvFile& file = *test.job.add_csv_outputs();
       file.set_name(name);
       file.set_tabs(FileName(csv.path).is_tsv());
-      const CsvReading reading{.separator =
-                                   CsvWriting::Of(options, file.tabs() ? '\t' : ',').separator};
+      const CsvReading reading{
+          .separator = CsvWriting::Of(options, file.tabs() ? '\t' : ',').separator,
+          .quoting = Quoting::kDouble};
       test.csv_outputs[name] = reading;
       ASSIGN_OR_RETURN(test.outputs[name],
                        Split(v1::ENCODING_CSV, std::move(csv.text), csv.path, limits_, reading));

@@ -28,10 +28,12 @@ struct PlainRow {
 };
 
 // A byte at a time.
-std::vector<PlainRow> SplitPlainly(absl::string_view text, bool is_padded) {
+std::vector<PlainRow> SplitPlainly(absl::string_view text, const CsvScan& dialect) {
   enum class State : uint8_t { kBefore, kBare, kQuoted, kClosed } state = State::kBefore;
   std::vector<PlainRow> rows(1);
   for (const char c : text) {
+    const bool may_quote =
+        dialect.has_quoting && !rows.back().cells.front().starts_with(dialect.comment);
     if (state != State::kQuoted && (c == ',' || c == '\n' || c == '\r')) {
       c == ',' ? void(rows.back().cells.emplace_back()) : void(rows.emplace_back());
       state = State::kBefore;
@@ -43,9 +45,9 @@ std::vector<PlainRow> SplitPlainly(absl::string_view text, bool is_padded) {
     row.has_more_after_quotes |= state == State::kClosed && c != '"';
     if (state == State::kQuoted) {
       if (c == '"') state = State::kClosed;
-    } else if (c == '"' && state != State::kBare) {
+    } else if (c == '"' && state != State::kBare && may_quote) {
       state = State::kQuoted;
-    } else if (state != State::kBefore || c != ' ' || !is_padded) {
+    } else if (state != State::kBefore || c != ' ' || !dialect.is_padded) {
       state = State::kBare;
     }
   }
@@ -57,20 +59,23 @@ TEST(CsvTest, RowsAreThoseOfAPlainParserWithEveryInstructionSet) {
   Random random(1);
   for (size_t round = 0; round < 2000; ++round) {
     LimitInstructionSet(static_cast<InstructionSet>(round % 4));
-    const bool is_padded = random.OneIn(2);
+    const CsvScan dialect{.separator = ',',
+                          .is_padded = random.OneIn(2),
+                          .has_quoting = !random.OneIn(5),
+                          .comment = random.OneIn(2) ? '#' : '\0'};
     std::string text;
     for (size_t parts = random.Below(round % 100 == 0 ? 4000 : 100); parts > 0; --parts) {
       text += random.OneIn(12) ? std::string(random.Below(130), random.OneOf({"x", " ", ","})[0])
                                : random.OneOf({"a", "é", ",", ",", "\"", "\"", "\"\"", " ", "\n",
-                                               "\r\n", "\\", "\t"});
+                                               "\r\n", "\\", "\t", "#", "\n#"});
     }
     std::vector<PlainRow> rows;
-    RowSplitter splitter(text, {',', is_padded});
+    RowSplitter splitter(text, dialect);
     for (CsvRow row; splitter.Next(row);) {
       rows.push_back({{}, row.has(CsvScan::kSpecials), row.has(CsvScan::kAfterQuotes)});
       for (size_t i = 0; i < row.size(); ++i) rows.back().cells.emplace_back(row[i]);
     }
-    ASSERT_TRUE(rows == SplitPlainly(text, is_padded)) << QuoteJson(text);
+    ASSERT_TRUE(rows == SplitPlainly(text, dialect)) << QuoteJson(text);
   }
   LimitInstructionSet(InstructionSet::kAvx512);
 }
@@ -142,6 +147,31 @@ TEST(CsvTest, CopiedRowsAreThoseThatWouldBeWritten) {
     ASSERT_EQ(run("none", csv, v1::ENCODING_CSV, v1::ENCODING_JSON).main(), json.main());
     ASSERT_EQ(run("none", csv, v1::ENCODING_CSV, v1::ENCODING_CSV),
               run("none", json.main(), v1::ENCODING_JSON, v1::ENCODING_CSV));
+  }
+}
+
+TEST(CsvTest, NullsAndCommentsInOneColumnMayBeCutAnywhere) {
+  Random random(4);
+  for (size_t round = 0; round < 200; ++round) {
+    const std::string end = random.OneOf({"\n", "\r\n", "\r"});
+    const bool has_header = random.OneIn(2);
+    std::string csv = absl::StrCat("#,\"", end, has_header ? "v" + end : "");
+    std::string expected;
+    for (size_t rows = random.Below(round % 20 == 0 ? 5000 : 12); rows > 0; --rows) {
+      const std::string line = random.OneOf({"", "", "NA", "a", " ", "#,\"b"});
+      csv += line + end;
+      if (line.starts_with('#')) continue;
+      absl::StrAppend(&expected, "{\"v\":", line.empty() || line == "NA" ? "null" : QuoteJson(line),
+                      "}\n");
+    }
+    const Outcome outcome =
+        RunPipeline(absl::StrCat("{csv: {comment: '#', nulls: NA", has_header ? "" : ", header: v",
+                                 "}, steps: [", random.OneOf({"none", "sort: '1'"}), "]}"),
+                    csv,
+                    {.cuts = {1 + random.Below(9), 1 + random.Below(3000)},
+                     .input_encoding = v1::ENCODING_CSV});
+    ASSERT_TRUE(outcome.status.ok()) << outcome;
+    ASSERT_EQ(outcome.main(), expected) << QuoteJson(csv.substr(0, 200));
   }
 }
 

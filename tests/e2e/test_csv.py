@@ -74,6 +74,20 @@ class FilesTest(Case):
             b'\xef\xbb\xbf"a;b",n,t,s,q,o\n"1,50",1E3,""," ","x""\n","{""a"":null}"\n',
         )
 
+    def test_the_end_of_a_postgres_copy_is_quoted(self):
+        stdin = r'{"v": "\\."} {"v": null} {"v": "\\.x"}'
+        for pipeline in ("- none", "- select: v"):
+            text = self.written("out.csv", pipeline=pipeline, stdin=stdin)
+            self.assertEqual(text, b'v\n"\\."\n\n\\.x\n')
+        self.assertEqual(self.written("copy.csv", "out.csv"), text)
+
+    def test_a_null_in_one_column_survives_a_saved_state(self):
+        flags = [self.write("in.csv", "v\n\na\n"), "--state", "state"]
+        self.assertEqual(self.read(*flags, pipeline="- sort: v"), [])
+        self.assertEqual(
+            self.written("out.csv", *flags, "--flush", pipeline="- sort: v"), b"v\na\na\n\n\n"
+        )
+
     def test_without_results_there_is_a_header_if_the_plan_knows_it(self):
         self.assertEqual(self.written("out.csv", pipeline="- map: {keep: [a, b.c]}"), b"a,b\n")
         self.assertEqual(self.written("out.csv"), b"")
@@ -178,7 +192,8 @@ class FilesTest(Case):
                 {name: values[types[name]]() if choose.random() < 0.8 else None for name in names}
                 for _ in range(40)
             ]
-            rows = [row for row in rows if any(value is not None for value in row.values())]
+            if len(names) > 1:
+                rows = [row for row in rows if any(value is not None for value in row.values())]
             lines = "".join(json.dumps(row) + "\n" for row in rows)
             options = {"columns": types, "output": {"formulas": "keep"}}
             pipeline = json.dumps({"csv": options, "steps": ["none"]})
@@ -189,7 +204,7 @@ class FilesTest(Case):
                 for row in rows
             ]
             self.assertEqual(
-                list(csv.reader(io.StringIO(text, newline=""))),
+                [row or [""] for row in csv.reader(io.StringIO(text, newline=""))],
                 [names, *([cell or "" for cell in row] for row in cells)],
             )
             expected[f"{number}.csv"] = [names, *cells]

@@ -16,7 +16,9 @@ namespace {
 
 constexpr size_t kNowhere = absl::string_view::npos;
 
-bool HasLineEnd(absl::string_view text) { return text.find_first_of("\r\n") != kNowhere; }
+bool HasLineEnd(absl::string_view text) {
+  return absl::StrContains(text, '\n') || absl::StrContains(text, '\r');
+}
 
 // One pass over a chunk.
 class RowReader {
@@ -29,6 +31,8 @@ class RowReader {
         out_(out),
         splitter_(text, layout_.dialect()),
         is_utf8_(IsValidUtf8(text)),
+        begin_(text.data()),
+        is_after_return_(place.is_after_return()),
         place_(place),
         placed_(text.data()) {}
 
@@ -36,13 +40,20 @@ class RowReader {
     const char separator = layout_.dialect().separator;
     const size_t width = layout_.columns().size();
     const size_t max_record = tools_.limits.max_record;
+    const char comment = layout_.dialect().comment;
+    const bool doubts_quotes = source_.options.DoubtsQuotes(separator);
     for (CsvRow row; splitter_.Next(row);) {
       const absl::string_view text = row.text();
-      if (text.empty()) continue;
+      if (text.empty()) {
+        if (width == 1 && !IsInsideLineEnd(text.data()))
+          out_.records.push_back(layout_.ReadEmptyLine(tools_.arena));
+        continue;
+      }
       const bool is_usual = row.size() == width && static_cast<uint8_t>(text.front()) > ' ' &&
-                            text.front() != separator && text.size() <= max_record &&
-                            !row.has(CsvScan::kAfterQuotes) && is_utf8_ &&
-                            !splitter_.is_in_quotes();
+                            text.front() != separator && text.front() != comment &&
+                            text.size() <= max_record && !row.has(CsvScan::kAfterQuotes) &&
+                            is_utf8_ && !splitter_.is_in_quotes() &&
+                            !(doubts_quotes && row.has(CsvScan::kSpecials) && HasLineEnd(text));
       if (is_usual || Admit(row)) [[likely]] {
         const Value record = layout_.Read(row, tools_.parser, tools_.arena);
         if (!record.failed() && record.depth() <= tools_.limits.max_depth) [[likely]] {
@@ -56,27 +67,45 @@ class RowReader {
   }
 
  private:
+  // Whether the line end `at` is the second half of one.
+  bool IsInsideLineEnd(const char* at) const {
+    return *at == '\n' && (at == begin_ ? is_after_return_ : at[-1] == '\r');
+  }
+
+  // What follows the cause for a row whose cells are not as they should be.
+  std::string HintsFor(const CsvRow& row) const {
+    if (!source_.title_hint.empty()) return source_.title_hint;
+    const CsvReading& options = source_.options;
+    return options.HintOnComment(row.text()) +
+           (absl::StrContains(row.text(), '"') ? options.HintOnQuotes(layout_.dialect().separator)
+                                               : "");
+  }
+
   // Whether its cells can be read. If not, it has been skipped or added as a bad record.
   [[gnu::noinline]] bool Admit(const CsvRow& row) {
     const absl::string_view text = row.text();
     const char separator = layout_.dialect().separator;
     if (text.size() > tools_.limits.max_record) return RefuseSize(row);
-    if (IsEmptyRow(text, {&separator, 1})) {
+    if (source_.options.IsComment(text)) return false;
+    const size_t width = layout_.columns().size();
+    if ((width > 1 || row.size() > 1) && IsEmptyRow(text, {&separator, 1})) {
       if (row.size() > 1) ++source_.empty_rows;
       return false;
     }
     if (splitter_.is_in_quotes()) {
       return Refuse(row, row[row.size() - 1].data(),
-                    {.cause = "this quote is never closed", .resumable = false});
+                    {.cause = "this quote is never closed" + HintsFor(row), .resumable = false});
     }
+    if (std::string fault = FaultOfStrayQuotes(text, separator, width, source_.options);
+        !fault.empty())
+      return Refuse(row, &text[text.find('"')], {.cause = std::move(fault), .resumable = false});
     if (const size_t wrong = is_utf8_ ? kNowhere : FindInvalidUtf8(text); wrong != kNowhere)
       return Refuse(row, &text[wrong], {source_.options.WhyUndecodable()});
     if (row.has(CsvScan::kAfterQuotes) && !AdmitQuotes(row)) return false;
     if (layout_.Fits(row.size())) return true;
-    const size_t width = layout_.columns().size();
     return Refuse(row, text.data(),
                   {absl::StrCat("the row has ", Counted(row.size(), "cell"),
-                                ", but the header has ", width, source_.title_hint)});
+                                ", but the header has ", width, HintsFor(row))});
   }
 
   // Only space may follow a closing quote.
@@ -88,7 +117,7 @@ class RowReader {
       return Refuse(row, cell.data(),
                     {.cause = absl::StrCat("the cell goes on after its closing quote; a quote "
                                            "inside quotes is written twice",
-                                           source_.title_hint),
+                                           HintsFor(row)),
                      .resumable = !HasLineEnd(cell)});
     }
     return true;
@@ -98,7 +127,8 @@ class RowReader {
     const Limits& limits = tools_.limits;
     BadRecord bad = CheckLimits(row.text().size(), 0, limits).value_or(BadRecord());
     if (HasLineEnd(row.text().substr(0, limits.max_record)))
-      bad.cause += "; it spans lines, so a quote may be left open";
+      absl::StrAppend(&bad.cause, "; it spans lines, so a quote may be left open",
+                      source_.options.HintOnQuotes(layout_.dialect().separator));
     return Refuse(row, row.text().data(), std::move(bad));
   }
 
@@ -157,6 +187,8 @@ class RowReader {
   Decoded& out_;
   RowSplitter splitter_;
   const bool is_utf8_;
+  const char* const begin_;
+  const bool is_after_return_;
   // That of `placed_`. It moves only for a bad record.
   Place place_;
   const char* placed_;

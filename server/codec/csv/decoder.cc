@@ -31,10 +31,16 @@ char SeparatorNamedBy(absl::string_view line) {
   return names_one ? line[kStart.size()] : '\0';
 }
 
-// Empty if none has anything but space and separators.
-absl::string_view LastFilledLine(absl::string_view rows, char separator) {
-  rows = rows.substr(0, rows.find_last_not_of(std::string{' ', '\t', '\r', '\n', separator}) + 1);
-  return rows.substr(rows.find_last_of("\r\n") + 1);
+// Empty if there is nothing but space, separators and comments.
+absl::string_view LastFilledLine(absl::string_view rows, char separator,
+                                 const CsvReading& options) {
+  const std::string blanks{' ', '\t', '\r', '\n', separator};
+  for (;;) {
+    rows = rows.substr(0, rows.find_last_not_of(blanks) + 1);
+    const absl::string_view line = rows.substr(rows.find_last_of("\r\n") + 1);
+    if (!options.IsComment(line)) return line;
+    rows.remove_suffix(line.size());
+  }
 }
 
 // Whether it looks like the row with which a spreadsheet adds up the others.
@@ -171,18 +177,20 @@ class CsvDecoder final : public Decoder {
       return file_.pending.Append(rest);
     }
     std::string hint = TitleHint(*header);
+    if (!hint.empty()) hint += options().HintOnComment(rest);
     if (!header->fault.empty())
       return Refuse({.cause = header->fault + hint, .past_limit = header->is_past_limit}, chunks);
     file_.source = std::make_shared<CsvSource>(
         CsvSource{LayoutFor(*header), options(), origin_, std::move(hint), empty_rows_});
     file_.scan = header->dialect;
     std::erase(fields_.emplace(std::move(header->names)), "");
-    file_.place.Advance(rest.substr(0, header->size));
-    AddRows({file_.pending.Share().owner, rest.substr(header->size)}, chunks);
+    const absl::string_view taken = rest.substr(0, options().header.empty() ? header->size + 1 : 0);
+    file_.place.Advance(taken);
+    AddRows({file_.pending.Share().owner, rest.substr(taken.size())}, chunks);
   }
 
-  // Takes the byte order mark, a `sep=` line, and lines that are to be skipped or have nothing in
-  // them. False if no other line has been seen yet.
+  // Takes the byte order mark, a `sep=` line, comments, and lines that are to be skipped or have
+  // nothing in them. False if no other line has been seen yet.
   bool TakeLinesAbove(absl::string_view& rest, bool is_at_end) {
     if (!file_.is_past_mark) {
       if (rest.size() < kByteOrderMark.size() && absl::StartsWith(kByteOrderMark, rest) &&
@@ -199,10 +207,11 @@ class CsvDecoder final : public Decoder {
       const char named = file_.place.line() == 1 ? SeparatorNamedBy(line) : '\0';
       if (named != '\0') {
         file_.named_separator = named;
-      } else if (file_.place.line() > options().skip) {
+      } else if (file_.place.line() > options().skip && !options().IsComment(line)) {
         const absl::string_view separators =
             separator == '\0' ? kUsualSeparators : absl::string_view(&separator, 1);
-        if (!IsEmptyRow(line, separators)) return true;
+        // With one column and no header, an empty line is the first row.
+        if (!IsEmptyRow(line, separators) || options().header.size() == 1) return true;
         if (line.find_first_of(separators) < line.size()) ++empty_rows_;
       }
       const absl::string_view taken = rest.substr(0, line.size() + 1);
@@ -263,7 +272,7 @@ class CsvDecoder final : public Decoder {
     if (rows.view.empty()) return;
     chunks.push_back(NewCsvChunk(rows, file_.place, file_.source));
     file_.place.Advance(rows.view);
-    if (const absl::string_view line = LastFilledLine(rows.view, file_.scan.separator);
+    if (const absl::string_view line = LastFilledLine(rows.view, file_.scan.separator, options());
         !line.empty())
       file_.ends_with_total = StartsWithTotal(line, file_.scan.separator);
   }

@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/place.h"
 #include "base/wording.h"
@@ -39,9 +40,10 @@ struct Sketch {
   std::array<Split, kUsualSeparators.size()> splits;
 };
 
-// Sketches the row that starts at `begin`. Quotes may open after any of the `candidates`. It ends
-// with the text if it has no line end.
-Sketch SketchRow(absl::string_view text, size_t begin, absl::string_view candidates) {
+// Sketches the row that starts at `begin`. If it `has_quoting`, quotes may open after any of the
+// `candidates`. It ends with the text if it has no line end.
+Sketch SketchRow(absl::string_view text, size_t begin, absl::string_view candidates,
+                 bool has_quoting) {
   Sketch row{.begin = begin, .end = begin};
   const std::span splits(row.splits.data(), candidates.size());
   bool may_open = true;
@@ -49,7 +51,7 @@ Sketch SketchRow(absl::string_view text, size_t begin, absl::string_view candida
     const char c = text[at];
     const size_t candidate = candidates.find(c);
     bool is_content = c != ' ' && c != '\t';
-    if (c == '"' && may_open) {
+    if (c == '"' && may_open && has_quoting) {
       const size_t open = at;
       at = std::min(text.find('"', at + 1), text.size() - 1);
       is_content = at > open + 1;
@@ -94,7 +96,14 @@ class HeaderReader {
 
     const std::optional<size_t> chosen = present.empty() ? ForOneColumn() : Likeliest(present);
     if (!chosen) return CsvHeader{.fault = AskForSeparator(present)};
-    CsvHeader header{.dialect = {candidates_[*chosen]}, .names = options_.header};
+    if (!present.empty() && candidates_[*chosen] == options_.comment) {
+      return CsvHeader{.fault = absl::StrCat(options_.Option("comment"),
+                                             " is the separator, so it would hide rows")};
+    }
+    CsvHeader header{.dialect = {.separator = candidates_[*chosen],
+                                 .has_quoting = has_quoting(),
+                                 .comment = options_.comment},
+                     .names = options_.header};
     if (!is_named_here()) return header;
     const Sketch::Split& split = rows_.front().splits[*chosen];
     if (split.cells > kMaxColumns) {
@@ -105,21 +114,29 @@ class HeaderReader {
     header.dialect.is_padded = split.cells > 1 && split.is_spaced && first.front() != ' ' &&
                                header.dialect.separator != ' ';
     ReadNames(first, header);
+    const char separator = header.dialect.separator;
+    if (header.fault.empty()) {
+      header.fault = FaultOfStrayQuotes(first, separator, header.names.size(), options_);
+    } else if (absl::StrContains(first, '"')) {
+      header.fault += options_.HintOnQuotes(separator);
+    }
     LookForTitle(*chosen, header);
     return header;
   }
 
  private:
   bool is_named_here() const { return options_.header.empty(); }
+  bool has_quoting() const { return options_.quoting != Quoting::kNone; }
 
   // Sketches rows that have something in them, up to `count` in all. False if more may come.
   bool Sample(size_t count) {
     const absl::string_view text = start_.text;
     while (rows_.size() < count && next_ < text.size()) {
-      const Sketch row = SketchRow(text, next_, candidates_);
+      const bool is_comment = options_.IsComment(text.substr(next_));
+      const Sketch row = SketchRow(text, next_, candidates_, has_quoting() && !is_comment);
       if (row.end == text.size() && !start_.is_at_end) break;
-      if (rows_.empty() || !IsEmptyRow(text.substr(row.begin, row.end - row.begin), candidates_))
-        rows_.push_back(row);
+      const absl::string_view line = text.substr(row.begin, row.end - row.begin);
+      if (rows_.empty() || !(is_comment || IsEmptyRow(line, candidates_))) rows_.push_back(row);
       next_ = row.end + 1;
     }
     return rows_.size() == count || start_.is_all;
@@ -197,17 +214,20 @@ class HeaderReader {
     Place place;
     place.Advance(start_.text.substr(0, other->begin));
     header.lines_to_likelier = place.line() - 1;
-    // A second title would pass for a row, and might fail a step before any row that doesn't fit.
+    // A second title would pass for a row, as would an empty line in one column, and might fail a
+    // step before any row that doesn't fit.
+    const bool has_row_between =
+        other > rows_.begin() + 1 || (header.names.size() == 1 && header.lines_to_likelier > 1);
     const size_t fuller =
         std::ranges::count_if(rows_, [&](const Sketch& row) { return filled(row) > own; });
-    if (own == 1 && other > rows_.begin() + 1 && 2 * fuller > rows_.size() - 1 &&
-        header.fault.empty())
+    if (own == 1 && has_row_between && 2 * fuller > rows_.size() - 1 && header.fault.empty())
       header.fault = "the header has one name, but most rows have more cells";
   }
 
   static void ReadNames(absl::string_view text, CsvHeader& header) {
     // Names lose their spaces anyway, so a quote may follow those.
-    const CsvScan dialect{header.dialect.separator, header.dialect.separator != ' '};
+    CsvScan dialect = header.dialect;
+    dialect.is_padded = dialect.separator != ' ';
     RowSplitter splitter(text, dialect);
     CsvRow row;
     splitter.Next(row);
@@ -219,7 +239,7 @@ class HeaderReader {
     absl::flat_hash_set<absl::string_view> seen;
     for (size_t i = 0; i < row.size() && header.fault.empty(); ++i) {
       absl::string_view name = WithoutPadding(row[i], dialect);
-      if (absl::StartsWith(name, "\"")) {
+      if (IsQuoted(name, dialect)) {
         if (!Trim(AfterQuotes(name)).empty())
           header.fault = "a name in the header goes on after its closing quote";
         name = Unquote(name, arena);
@@ -243,6 +263,22 @@ class HeaderReader {
 
 std::optional<CsvHeader> ReadHeader(const CsvStart& start, const CsvReading& options) {
   return HeaderReader(start, options).Read();
+}
+
+std::string FaultOfStrayQuotes(absl::string_view row, char separator, size_t width,
+                               const CsvReading& options) {
+  // With one column, every text of several lines would look so.
+  if (!options.DoubtsQuotes(separator) || width == 1) return "";
+  size_t lines = 0;
+  for (const absl::string_view line : absl::StrSplit(row, absl::ByAnyChar("\r\n"))) {
+    if (line.empty() || options.IsComment(line)) continue;
+    if (static_cast<size_t>(std::ranges::count(line, separator)) + 1 != width) return "";
+    ++lines;
+  }
+  if (lines < 2) return "";
+  return absl::StrCat("quotes make one row of ", lines, " lines that each have ", width,
+                      " cells, as the header does", options.HintOnQuotes(separator),
+                      ", or else `quote: double`");
 }
 
 bool IsEmptyRow(absl::string_view row, absl::string_view separators) {

@@ -46,6 +46,11 @@ std::optional<CsvHeader> ReadHeader(const CsvStart& start, const CsvReading& opt
 // Whether a row has only spaces, tabs and some of `separators`.
 bool IsEmptyRow(absl::string_view row, absl::string_view separators);
 
+// Why quotes seem to have made one row of several, or "": each line of `row` has `width` cells, and
+// the options leave quotes in doubt.
+std::string FaultOfStrayQuotes(absl::string_view row, char separator, size_t width,
+                               const CsvReading& options);
+
 // Those that are found without being named.
 inline constexpr absl::string_view kUsualSeparators = ",;\t|";
 

@@ -42,7 +42,11 @@ bool RowFormat::TryAppendJson(absl::string_view source, Buffer& out) const {
 
 CsvLayout::CsvLayout(const std::vector<std::string>& names, CsvScan dialect,
                      const CsvReading& options, const std::vector<std::string>* only_fields)
-    : dialect_(dialect), style_(StyleOf(dialect.separator, options.decimal)) {
+    : dialect_(dialect),
+      style_(StyleOf(dialect.separator, options.decimal)),
+      null_words_(options.nulls.begin(), options.nulls.end()) {
+  for (const std::string& word : options.nulls)
+    longest_null_ = std::max(longest_null_, word.size());
   for (const std::string& name : names) {
     (name.empty() ? all_.only_checked : all_.shown).push_back(columns_.size());
     const auto declared = options.columns.find(name);
@@ -54,9 +58,13 @@ CsvLayout::CsvLayout(const std::vector<std::string>& names, CsvScan dialect,
     json_overhead_ += column.json_prefix.size() + Value::Null().json_size();
     has_json_ = has_json_ || column.type == ColumnType::kJson;
   }
-  may_be_verbatim_ = all_.only_checked.empty() && !dialect.is_padded;
+  may_be_verbatim_ = all_.only_checked.empty() && !dialect.is_padded && longest_null_ == 0;
   wanted_ = all_;
   if (only_fields != nullptr && !has_json_) Select(names, *only_fields);
+}
+
+[[gnu::noinline]] bool CsvLayout::IsNullWord(absl::string_view cell) const {
+  return null_words_.contains(cell);
 }
 
 void CsvLayout::Select(const std::vector<std::string>& names,
@@ -98,6 +106,11 @@ void CsvLayout::Select(const std::vector<std::string>& names,
       break;
   }
   return columns_[index].name.is_missing() && !IsBlank(cell) ? Value::Error() : cell;
+}
+
+Value CsvLayout::ReadEmptyLine(Arena& arena) const {
+  const Field field{columns_.front().name, Value::Null()};
+  return Value::Object({&field, all_.shown.size()}, arena);
 }
 
 Value CsvLayout::ReadCell(const CsvRow& row, size_t index, JsonParser& parser, Arena& arena) const {

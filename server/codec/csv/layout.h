@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/string_view.h"
 #include "base/budget.h"
 #include "base/byte_masks.h"
@@ -69,6 +70,9 @@ class CsvLayout {
     return ReadColumns(row, wanted_, &parser, arena);
   }
 
+  // The record for an empty line, in a file of one column.
+  Value ReadEmptyLine(Arena& arena) const;
+
   // It has failed() if the cell is not of its column's type, or is filled in one without a name.
   Value ReadCell(const CsvRow& row, size_t index, JsonParser& parser, Arena& arena) const;
   // The cell as it would be in an undeclared column.
@@ -84,6 +88,7 @@ class CsvLayout {
     bool is_partial = false;
   };
 
+  bool IsNullWord(absl::string_view cell) const;
   void Select(const std::vector<std::string>& names, const std::vector<std::string>& only_fields);
   // In these two, `parser` may be null if no column is JSON.
   Value ReadTyped(const CsvRow& row, size_t index, JsonParser* parser, Arena& arena) const;
@@ -94,6 +99,8 @@ class CsvLayout {
 
   const CsvScan dialect_;
   const CellStyle style_;
+  absl::flat_hash_set<std::string> null_words_;
+  size_t longest_null_ = 0;
   Arena arena_;
   Vector<Column> columns_;
   Selection all_;
@@ -110,9 +117,9 @@ class CsvLayout {
 [[gnu::always_inline]] inline Value CsvLayout::ReadUntyped(const CsvRow& row, size_t index,
                                                            Arena& arena) const {
   const absl::string_view cell = WithoutPadding(row[index], dialect_);
-  if (cell.empty()) return Value::Null();
+  if (cell.size() <= longest_null_ && (cell.empty() || IsNullWord(cell))) return Value::Null();
   if (!row.has(CsvScan::kSpecials)) return Value::PlainText(cell).AsCell(style_);
-  return Value::Text(cell.front() == '"' ? Unquote(cell, arena) : cell, arena).AsCell(style_);
+  return Value::Text(IsQuoted(cell, dialect_) ? Unquote(cell, arena) : cell, arena).AsCell(style_);
 }
 
 }  // namespace sluice

@@ -53,6 +53,13 @@ class FaultFinder {
       Add(&csv.encoding(), "unknown `encoding` ", Code(csv.encoding()),
           "; write one such as `windows-1252`, `utf-16le` or `shift_jis`");
     }
+    if (const std::string& comment = csv.comment();
+        !comment.empty() && (comment.size() > 1 || !absl::ascii_isgraph(comment[0]) ||
+                             comment[0] == '"' || comment[0] == SeparatorFor(csv.separator()))) {
+      Add(&comment,
+          "`comment` must be one character such as \"#\", and no quote or separator, not ",
+          Code(comment));
+    }
     absl::flat_hash_set<absl::string_view> seen;
     for (const v1::NamedColumn& column : csv.columns()) {
       if (column.name().empty() || column.type() == v1::COLUMN_TYPE_UNSPECIFIED)
@@ -100,7 +107,10 @@ CsvReading CsvReading::Of(const v1::Csv& csv, const std::string& table) {
                      .decimal = options.decimal()[0],
                      .skip = options.skip(),
                      .header = {options.header().begin(), options.header().end()},
-                     .encoding = options.encoding()};
+                     .encoding = options.encoding(),
+                     .quoting = static_cast<Quoting>(options.quote()),
+                     .comment = options.comment()[0],
+                     .nulls = {options.nulls().begin(), options.nulls().end()}};
   for (const v1::NamedColumn& column : options.columns())
     reading.columns[column.name()] = static_cast<ColumnType>(column.type());
   return reading;
@@ -116,6 +126,17 @@ std::string CsvReading::WhyUndecodable() const {
     return absl::StrCat("the text is not ", Code(encoding), "; correct ", Option("encoding"));
   return absl::StrCat("the text is not UTF-8; name its encoding in ", Option("encoding"),
                       ", such as `windows-1252`");
+}
+
+std::string CsvReading::HintOnQuotes(char found_separator) const {
+  if (!DoubtsQuotes(found_separator)) return "";
+  return absl::StrCat("; if quotes are ordinary characters in this file, add `quote: none` under ",
+                      Code(table.empty() ? "csv" : "csv.tables." + table));
+}
+
+std::string CsvReading::HintOnComment(absl::string_view line) const {
+  if (!absl::StartsWith(line, "#")) return "";
+  return absl::StrCat("; to skip lines that start with `#`, set ", Option("comment"), R"( to "#")");
 }
 
 CsvWriting CsvWriting::Of(const v1::CsvOutput& output, char usual_separator) {

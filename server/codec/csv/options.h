@@ -19,6 +19,9 @@ class CsvOutput;
 // As v1::ColumnType.
 enum class ColumnType : uint8_t { kUndeclared, kText, kNumber, kBoolean, kJson };
 
+// As v1::Quote.
+enum class Quoting : uint8_t { kUnlessStray, kDouble, kNone };
+
 // Not what has a meaning in CSV, stands in a number, or starts or guards a formula.
 bool CanSeparate(char c);
 
@@ -33,6 +36,19 @@ struct CsvReading {
   // The cause for bytes that are no text.
   std::string WhyUndecodable() const;
 
+  // Whether quotes may be meant as ordinary characters, as they often are between such separators.
+  bool DoubtsQuotes(char found_separator) const {
+    return quoting == Quoting::kUnlessStray && (found_separator == '\t' || found_separator == '|');
+  }
+  // "; …" for a fault that quotes may have caused, if DoubtsQuotes(). Else "".
+  std::string HintOnQuotes(char found_separator) const;
+
+  // "; …" if a line that doesn't fit looks like a comment. Else "".
+  std::string HintOnComment(absl::string_view line) const;
+  bool IsComment(absl::string_view line) const {
+    return comment != '\0' && !line.empty() && line.front() == comment;
+  }
+
   bool operator==(const CsvReading&) const = default;
 
   std::string table;
@@ -42,6 +58,9 @@ struct CsvReading {
   uint64_t skip = 0;
   std::vector<std::string> header;
   std::string encoding;
+  Quoting quoting = Quoting::kUnlessStray;
+  char comment = '\0';
+  std::vector<std::string> nulls;
 };
 
 // How one output is written.

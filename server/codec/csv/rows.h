@@ -90,6 +90,10 @@ inline absl::string_view WithoutPadding(absl::string_view cell, const CsvScan& d
   return cell;
 }
 
+inline bool IsQuoted(absl::string_view cell, const CsvScan& dialect) {
+  return !cell.empty() && cell.front() == '"' && dialect.has_quoting;
+}
+
 // What stands between the quotes that `cell` starts with, without doubled ones. It lies in `cell`
 // or in `arena`. The quotes must be closed.
 absl::string_view Unquote(absl::string_view cell, Arena& arena);

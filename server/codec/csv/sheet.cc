@@ -12,6 +12,7 @@
 #include "codec/csv/csv.h"
 #include "codec/csv/header.h"
 #include "codec/csv/layout.h"
+#include "record/cell.h"
 #include "record/expand.h"
 #include "record/fields.h"
 #include "record/json_tokens.h"
@@ -26,9 +27,13 @@ constexpr auto kIsWatchedStart = [] {
   return table;
 }();
 
+// On a line of its own, this ends the data for Postgres's COPY.
+constexpr absl::string_view kEndOfCopy = "\\.";
+
 bool IsFormula(absl::string_view text) {
   if (text.front() == '+' || text.front() == '-')
-    return text.find_first_not_of("0123456789 .,()-", 1) < text.size();
+    return text.find_first_not_of("0123456789 .,()-", 1) < text.size() &&
+           !LooksLikeNumber(Value::PlainText(text));
   return absl::StrContains("=@\t\r", text.front());
 }
 
@@ -236,7 +241,7 @@ void Sheet::AppendHeader(std::span<const std::string> names, Buffer& out) {
   for (const std::string& name : names) {
     // Nothing in a name may pass for a sign of how the file is to be read.
     const bool misleads = HasAnyOf(name, kUsualSeparators) || name.starts_with(' ') ||
-                          absl::StartsWith(name, kByteOrderMark);
+                          absl::StartsWith(name, kByteOrderMark) || name == kEndOfCopy;
     AppendText(name, out, /*needs_quotes=*/misleads);
   }
   EndRow(names.size(), out);
@@ -248,7 +253,8 @@ void AppendRearranged(const CsvRow& row, std::span<const size_t> origins, char s
     const absl::string_view cell = origin < row.size() ? row[origin] : "";
     // A header of one name doesn't tell the separator, so a reader looks for one in the rows.
     const bool needs_quotes =
-        origins.size() == 1 && HasAnyOf(cell, kUsualSeparators) && cell.front() != '"';
+        origins.size() == 1 &&
+        (cell == kEndOfCopy || (HasAnyOf(cell, kUsualSeparators) && cell.front() != '"'));
     if (needs_quotes) out.Append('"');
     out.Append(cell);
     if (needs_quotes) out.Append('"');

@@ -180,3 +180,98 @@
 - name: options for an unknown table
   pipeline: {csv: {tables: {price: {skip: 1}}}, steps: [join: {table: prices, key: sku}]}
   error: ["did you mean `prices`"]
+- name: in one column, an empty line is a null and a blank one is text
+  pipeline: [none]
+  input: {csv: "\r\nv\r\n\r\na\r\n \r\n\"\"\r\n\r\n"}
+  output: [{v: null}, {v: a}, {v: " "}, {v: ""}, {v: null}]
+  warning: []
+- name: also the first line of a file without a header
+  pipeline: {csv: {header: [n], skip: 1, columns: {n: number}}, steps: [sort: n]}
+  input: {csv: "Counts\r\n\r\n2\r\n"}
+  output: [{n: 2}, {n: null}]
+- name: such a null counts in a table too
+  pipeline: [append: more, aggregate: {totals: {rows: count(), values: count(v)}}]
+  tables: {more: {csv: "v\n\nb\n"}}
+  input: {csv: "v\na\n\n"}
+  output: [{rows: 4, values: 2}]
+- name: an empty line under a title is no null
+  pipeline: [map: {set: {twice: price * 2}}]
+  input: {csv: "Prices\n\nsku,price\nA,1\n"}
+  error: [title, csv.skip]
+- name: stray quotes between tabs end the call
+  pipeline: {on_error: reject, steps: [none]}
+  input: &stray {csv: "id\tsize\n1\t\"wide\r\n\r\n2\tnone\r\n3\t27\"\n"}
+  error: ["line 2, column 3", 3 lines, "`quote: none` under `csv`", "quote: double"]
+- name: also if they stand in different columns, or between bars
+  pipeline: {on_error: reject, steps: [none]}
+  input: {csv: "a|b|c\n1|\"x|y\n2|x|y\"\n"}
+  error: ["quote: none"]
+- name: or start in the header
+  pipeline: [none]
+  input: {csv: "id\t\"size\n1\t27\"\n2\t3\n"}
+  error: [line 1, "quote: none"]
+- name: or are in a table
+  pipeline: [append: sizes]
+  tables: {sizes: *stray}
+  error: ["`quote: none` under `csv.tables.sizes`"]
+- name: other faults of quotes between tabs name the option too
+  pipeline: [none]
+  input: {csv: "id\tnote\n1\t\"Big\" sale\n"}
+  error: [closing quote, "quote: none"]
+- name: without quoting, quotes are kept
+  pipeline: {csv: {tables: {sizes: {quote: none}}}, steps: [append: sizes]}
+  tables: {sizes: *stray}
+  output: [{id: "1", size: '"wide'}, {id: "2", size: none}, {id: "3", size: '27"'}]
+- name: also in the header
+  pipeline: {csv: {quote: none}, steps: [none]}
+  input: {csv: "\"a;b\n\"\";\"x\"\n"}
+  output: [{'"a': '""', b: '"x"'}]
+- name: quotes that are meant can say so
+  pipeline: {csv: {quote: double}, steps: [none]}
+  input: {csv: "id\tnote\n1\t\"a\nb\tc\"\n"}
+  output: [{id: "1", note: "a\nb\tc"}]
+- name: they need not if a line is no row
+  pipeline: [append: commas]
+  tables: {commas: {csv: "id,note\n2,\"Main St\nSpringfield, IL\"\n"}}
+  input: {csv: "id\tnote\n1\t\"a\nb\"\n"}
+  output: [{id: "1", note: "a\nb"}, {id: "2", note: "Main St\nSpringfield, IL"}]
+- name: a comment is a whole line outside quotes, and may hold anything
+  pipeline: {csv: {comment: "#"}, steps: [none]}
+  input: {csv: "# a;b,\"c\na,b\n#,\"open\n1,#2\n\"#3\",\"x\n# y\"\r\n#4,5\r\n#"}
+  output: [{a: "1", b: "#2"}, {a: "#3", b: "x\n# y"}]
+  warning: []
+- name: comments don't pick the separator or hide a row of totals
+  pipeline: {csv: {comment: "%"}, steps: [select: name]}
+  input: {csv: "name;price, net\n%a,b\n%c,d\nTotal;1\n% end\n"}
+  output: [{name: Total}]
+  warning: [last row]
+- name: lines are counted with the comments
+  pipeline: {csv: {comment: "#"}, steps: [none]}
+  input: {csv: "#\na,b\n#\n1\n"}
+  error: [line 4]
+- name: a line that looks like a comment names the option
+  pipeline: [none]
+  input: {csv: "a,b\n1,2\n# end\n"}
+  error: [line 3, csv.comment]
+- {name: a long comment sign, pipeline: {csv: {comment: "//"}, steps: [none]}, error: [one character]}
+- name: the separator can't start comments
+  pipeline: {csv: {comment: ";"}, steps: [none]}
+  input: {csv: "a;b\n;2\n"}
+  error: [csv.comment, separator]
+- name: words for null hold in every column, unless they are quoted
+  pipeline: {csv: {nulls: [NA, NULL, null, '\N'], columns: {n: number}}, steps: [none]}
+  input: {csv: "n,a,b\nNA,NULL,\"NA\"\n\\N,null,na\nNA,NA,NA\n1,,NAB\n"}
+  output:
+    - {n: null, a: null, b: NA}
+    - {n: null, a: null, b: na}
+    - {n: null, a: null, b: null}
+    - {n: 1, a: null, b: NAB}
+- name: a table has its own words for null
+  pipeline: {csv: {tables: {more: {nulls: "-", comment: "#"}}}, steps: [append: more]}
+  tables: {more: {csv: "a,b\n#1,2\n-,3\n"}}
+  input: {csv: "a,b\n#1,-\n"}
+  output: [{a: "#1", b: "-"}, {a: null, b: "3"}]
+- name: Postgres's booleans
+  pipeline: {csv: {columns: {a: boolean}}, steps: [filter: b || c == false]}
+  input: {csv: "a,b,c\nt,t,t\nF,f,f\nt,F,T\n"}
+  output: [{a: true, b: t, c: t}, {a: false, b: f, c: f}]

@@ -36,3 +36,12 @@
   input: [{a: 1}, {a: 2, b: 3}]
   output: {csv: "a\n1\n"}
   outputs: {rest: {csv: "a,b\n2,3\n"}}
+- name: a number in a string is no formula, but a cell's address is
+  pipeline: [none]
+  input: {csv: "a,b\n-1.5E-07,+2e+10\n-E7,-1-E7\n"}
+  output: {csv: "a,b\n-1.5E-07,+2e+10\n'-E7,'-1-E7\n"}
+  warning: [2 cells]
+- name: the options for reading leave no trace in the rows
+  pipeline: {csv: {quote: none, nulls: NA}, steps: [none]}
+  input: {csv: "a,b\nNA,1\n\"x,2\n"}
+  output: {csv: "a,b\n,1\n\"\"\"x\",2\n"}
