@@ -7,11 +7,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <atomic>
 #include <cerrno>
-#include <csignal>
 #include <filesystem>
+#include <functional>
 #include <system_error>
 
 #include "absl/strings/match.h"
@@ -31,38 +29,23 @@ absl::Status Trouble(ProblemKind kind, absl::string_view verb, const std::string
                                     std::generic_category().message(error)));
 }
 
-// The temporary files that a fatal signal must not leave behind: one for each output of a pipeline.
-std::array<std::atomic<const char*>, 1024> unfinished;
-
-void RemoveUnfinished(int signal) {
-  for (const auto& path : unfinished) {
-    if (const char* name = path.load()) unlink(name);
-  }
-  static_cast<void>(std::signal(signal, SIG_DFL));
-  static_cast<void>(std::raise(signal));
-}
-
-void ReplaceUnfinished(const char* before, const char* after) {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
-    if (std::signal(signal, RemoveUnfinished) == SIG_IGN)
-      static_cast<void>(std::signal(signal, SIG_IGN));
-  }
-  if (auto* slot = std::find(unfinished.begin(), unfinished.end(), before);
-      slot != unfinished.end())
-    *slot = after;
-}
-
-// Not every folder can be read, and not every file system can do this.
-void SyncFolderOf(const std::filesystem::path& file) {
-  const int folder = open(file.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (folder < 0) return;
-  fsync(folder);
-  close(folder);
-}
+// Whether ReserveStandardStreams() found it so.
+bool IsClosed(int stream) { return (fcntl(stream, F_GETFL) & O_PATH) != 0; }
 
 }  // namespace
 
+void ReserveStandardStreams() {
+  // A new descriptor gets the lowest free number.
+  int descriptor = 0;
+  do {
+    descriptor = open("/", O_PATH);
+  } while (descriptor >= 0 && descriptor <= STDERR_FILENO);
+  close(descriptor);
+}
+
 absl::Status InputFile::Check(const std::string& path) {
+  if ((path == "-" || path == "/dev/stdin") && IsClosed(STDIN_FILENO))
+    return Failure(ProblemKind::kPipeline, "standard input is closed; name a file to read");
   if (path == "-") return absl::OkStatus();
   if (access(path.c_str(), R_OK) != 0) return Trouble(ProblemKind::kPipeline, "read", path);
   std::error_code error;
@@ -120,45 +103,32 @@ absl::StatusOr<std::string> ReadUnpacked(const std::string& path, const Limits& 
   return text;
 }
 
-absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Open(const std::string& path) {
+absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Open(const std::string& path,
+                                                             bool is_private) {
   std::unique_ptr<OutputFile> file(new OutputFile(path == "-" ? "standard output" : path));
   struct stat before{};
-  const bool exists = stat(path.c_str(), &before) == 0;
+  const bool is_special = stat(path.c_str(), &before) == 0 && !S_ISREG(before.st_mode);
   // These may lead to a regular file that the shell has open.
   const bool is_descriptor = absl::StartsWith(path, "/dev/std") ||
                              absl::StartsWith(path, "/dev/fd/") || absl::StartsWith(path, "/proc/");
   if (path == "-" || path == "/dev/stdout" || path == "/dev/stderr") {
-    file->descriptor_ = dup(path == "/dev/stderr" ? STDERR_FILENO : STDOUT_FILENO);
-  } else if (is_descriptor || (exists && !S_ISREG(before.st_mode))) {
-    file->descriptor_ = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
-  } else if (!exists || access(path.c_str(), W_OK) == 0) {
+    const int stream = path == "/dev/stderr" ? STDERR_FILENO : STDOUT_FILENO;
+    if (IsClosed(stream))
+      return Failure(ProblemKind::kPipeline, file->path_ + " is closed; name a file to write");
+    file->in_place_ = dup(stream);
+  } else if (is_descriptor || is_special) {
+    file->in_place_ = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  } else {
     std::error_code error;
-    const std::filesystem::path target =
-        std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+    file->whole_ = WholeFile::Create(path, is_private ? 0600 : 0666, error);
     if (error) return Trouble(ProblemKind::kPipeline, "write", path, error.value());
-    file->target_ = target;
-    file->temporary_ = target.parent_path() / ".sluice-XXXXXX";
-    file->descriptor_ = mkostemp(file->temporary_.data(), O_CLOEXEC);
   }
-  if (file->descriptor_ < 0) return Trouble(ProblemKind::kPipeline, "write", path);
-  if (!file->temporary_.empty()) {
-    ReplaceUnfinished(nullptr, file->temporary_.c_str());
-    const mode_t mask = umask(0);
-    umask(mask);
-    // Only root can give a file away, and others' files are then theirs no longer, as with `mv`.
-    [[maybe_unused]] const int owned =
-        exists ? fchown(file->descriptor_, before.st_uid, before.st_gid) : 0;
-    fchmod(file->descriptor_, exists ? before.st_mode & 0777 : 0666 & ~mask);
-  }
+  if (file->descriptor() < 0) return Trouble(ProblemKind::kPipeline, "write", path);
   return file;
 }
 
 OutputFile::~OutputFile() {
-  if (descriptor_ < 0) return;
-  close(descriptor_);
-  if (temporary_.empty()) return;
-  unlink(temporary_.c_str());
-  ReplaceUnfinished(temporary_.c_str(), nullptr);
+  if (in_place_ >= 0) close(in_place_);
 }
 
 absl::Status OutputFile::Write(absl::string_view bytes) {
@@ -173,53 +143,49 @@ absl::Status OutputFile::End() {
 
 absl::Status OutputFile::WriteAsIs(absl::string_view bytes) {
   while (!bytes.empty()) {
-    const ssize_t count = TEMP_FAILURE_RETRY(write(descriptor_, bytes.data(), bytes.size()));
+    const ssize_t count = TEMP_FAILURE_RETRY(write(descriptor(), bytes.data(), bytes.size()));
     if (count < 0) return Trouble(ProblemKind::kInput, "write", path_);
     bytes.remove_prefix(count);
   }
   return absl::OkStatus();
 }
 
+absl::Status OutputFile::StatusOf(std::error_code error) const {
+  return error ? Trouble(ProblemKind::kInput, "write", path_, error.value()) : absl::OkStatus();
+}
+
 absl::Status OutputFile::Sync() {
-  is_synced_ = true;
-  if (temporary_.empty() || fsync(descriptor_) == 0) return absl::OkStatus();
-  return Trouble(ProblemKind::kInput, "write", path_);
+  return whole_ == nullptr ? absl::OkStatus() : StatusOf(whole_->Sync());
 }
 
 absl::Status OutputFile::Commit() {
-  if (temporary_.empty()) return absl::OkStatus();
-  // Closing a copy reports what a network file system failed to write.
-  if (close(dup(descriptor_)) != 0 || rename(temporary_.c_str(), target_.c_str()) != 0)
-    return Trouble(ProblemKind::kInput, "write", path_);
-  ReplaceUnfinished(temporary_.c_str(), nullptr);
-  temporary_.clear();
-  if (is_synced_) SyncFolderOf(target_);
-  return absl::OkStatus();
+  return whole_ == nullptr ? absl::OkStatus() : StatusOf(whole_->Commit());
 }
 
 absl::StatusOr<std::unique_ptr<FileLock>> FileLock::Take(const std::string& target) {
-  std::filesystem::path path = target;
-  path.replace_filename(absl::StrCat(".", path.filename().string(), ".sluice-lock"));
-  for (;;) {
-    const int descriptor = open(path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
-    if (descriptor < 0) return Trouble(ProblemKind::kPipeline, "write", path);
-    struct stat locked{};
-    struct stat named{};
-    const int error =
-        flock(descriptor, LOCK_EX | LOCK_NB) == 0 && fstat(descriptor, &locked) == 0 ? 0 : errno;
-    // The last holder may have removed it meanwhile.
-    if (error == 0 && stat(path.c_str(), &named) == 0 && named.st_ino == locked.st_ino)
-      return std::unique_ptr<FileLock>(new FileLock(path, descriptor));
-    close(descriptor);
-    if (error == EWOULDBLOCK)
-      return Failure(ProblemKind::kInput, absl::StrCat("another run is using ", Printable(target)));
-    if (error != 0) return Trouble(ProblemKind::kInput, "lock", path, error);
-  }
+  const std::filesystem::path path = target;
+  std::unique_ptr<FileLock> lock(new FileLock);
+  lock->folder_ = open(path.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  // A folder takes only shared locks, so each run sets its own and then looks for another.
+  const auto byte = static_cast<off_t>(std::hash<std::string>()(path.filename()) >> 2);
+  struct flock own{.l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
+  struct flock other = own;
+  other.l_type = F_WRLCK;
+  if (lock->folder_ < 0 || fcntl(lock->folder_, F_SETLK, &own) != 0 ||
+      fcntl(lock->folder_, F_GETLK, &other) != 0)
+    return Trouble(ProblemKind::kInput, "lock", target);
+  // Other machines that share the folder see only a lock on a file.
+  lock->file_ = open(target.c_str(), O_RDWR | O_CLOEXEC);
+  if (other.l_type != F_UNLCK ||
+      (lock->file_ >= 0 && flock(lock->file_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK))
+    return Failure(ProblemKind::kInput, absl::StrCat("another run is using ", Printable(target)));
+  return lock;
 }
 
 FileLock::~FileLock() {
-  unlink(path_.c_str());
-  close(descriptor_);
+  for (const int descriptor : {file_, folder_}) {
+    if (descriptor >= 0) close(descriptor);
+  }
 }
 
 }  // namespace sluice

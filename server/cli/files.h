@@ -9,9 +9,14 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "base/limits.h"
+#include "cli/whole_file.h"
 #include "codec/compression.h"
 
 namespace sluice {
+
+// Keeps a standard stream that is closed from giving its number to the next file or socket. It
+// still can't be read or written.
+void ReserveStandardStreams();
 
 class InputFile {
  public:
@@ -43,17 +48,21 @@ absl::StatusOr<std::string> ReadUnpacked(const std::string& path, const Limits& 
 // It is compressed if its name says so.
 class OutputFile {
  public:
-  static absl::StatusOr<std::unique_ptr<OutputFile>> Open(const std::string& path);
+  // If it is new and `is_private`, only its owner can read it.
+  static absl::StatusOr<std::unique_ptr<OutputFile>> Open(const std::string& path,
+                                                          bool is_private = false);
   ~OutputFile();
 
+  // What messages call it.
+  const std::string& name() const { return path_; }
   // The real path of the file that Commit() replaces, or "".
-  const std::string& target() const { return target_; }
+  std::string target() const { return whole_ == nullptr ? "" : whole_->target().string(); }
+  int descriptor() const { return whole_ == nullptr ? in_place_ : whole_->descriptor(); }
 
   absl::Status Write(absl::string_view bytes);
   // Comes after the last Write(), and before Commit().
   absl::Status End();
-  // Has the disk keep what was written, also through a crash. It follows End().
-  // Commit() then does the same for the file's name.
+  // As WholeFile's. It follows End().
   absl::Status Sync();
   absl::Status Commit();
 
@@ -61,18 +70,19 @@ class OutputFile {
   explicit OutputFile(std::string path) : path_(std::move(path)) {}
 
   absl::Status WriteAsIs(absl::string_view bytes);
+  absl::Status StatusOf(std::error_code error) const;
 
   std::string path_;
   // Null unless it is compressed.
   std::unique_ptr<CompressionStream> packing_ = CompressionStream::Packing(path_);
-  std::string target_;
-  std::string temporary_;
-  int descriptor_ = -1;
-  bool is_synced_ = false;
+  // It has one of these.
+  std::unique_ptr<WholeFile> whole_;
+  int in_place_ = -1;
 };
 
-// Keeps other runs from a file while it lives. The file itself gets replaced, so what is locked is
-// a hidden one beside it.
+// Keeps other runs from a file while it lives. The file may not exist yet, and gets replaced, so
+// the lock is on a byte of its folder, which leaves nothing behind. Meanwhile the process must not
+// close another descriptor of that folder, which would end the lock.
 class FileLock {
  public:
   // Fails at once if another run has it. `target` is a real path.
@@ -80,10 +90,10 @@ class FileLock {
   ~FileLock();
 
  private:
-  FileLock(std::string path, int descriptor) : path_(std::move(path)), descriptor_(descriptor) {}
+  FileLock() = default;
 
-  std::string path_;
-  int descriptor_;
+  int folder_ = -1;
+  int file_ = -1;
 };
 
 }  // namespace sluice

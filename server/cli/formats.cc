@@ -15,6 +15,7 @@
 #include "base/buffer.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
+#include "cli/connect.h"
 #include "cli/text_table.h"
 #include "codec/file_name.h"
 #include "record/json_parser.h"
@@ -151,6 +152,25 @@ std::string FormatOfOutput(const std::string& name, const std::string& path,
   if (FileName(path).is_csv()) return "csv";
   // A table cuts long values, and records that were set aside must stay whole.
   return format == "json" || format == "messages" ? format : "jsonl";
+}
+
+absl::Status CheckNameOfOutput(const std::string& path, const std::string& format,
+                               bool has_chosen) {
+  const FileName name(path);
+  const auto refuse = [&](absl::string_view reason) {
+    return UsageError(
+        absl::StrCat(Printable(path), " is named as a ", Code(name.type), " file, but ", reason));
+  };
+  if (name.is_other_compression())
+    return refuse("Sluice packs only as .gz or .zst; end the name with one of those");
+  if (has_chosen) return absl::OkStatus();
+  if (name.is_other_format())
+    return refuse(
+        "Sluice doesn't write that format; end the name with .jsonl, .json, .csv or .tsv");
+  if (name.is_messages() && format != "messages")
+    return refuse("it would get JSON; rename it, or add `--format messages` for results");
+  if (name.is_csv() && format != "csv") return refuse("it would get JSON; end the name with .json");
+  return absl::OkStatus();
 }
 
 }  // namespace sluice

@@ -28,4 +28,8 @@ class Formatter {
 std::string FormatOfOutput(const std::string& name, const std::string& path,
                            const std::string& format);
 
+// Fails if the name of a file promises something else than `format`, which would be written to it.
+// If the user `has_chosen` the format, only its compression counts.
+absl::Status CheckNameOfOutput(const std::string& path, const std::string& format, bool has_chosen);
+
 }  // namespace sluice

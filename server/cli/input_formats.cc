@@ -106,9 +106,8 @@ std::string FormatOfInput(const std::string& path, const std::string& input_form
 std::string FormatOfTable(const std::string& path, const std::string& input_format) {
   const FileName name(path);
   if (name.is_json() || name.is_csv()) return FormatOfInput(path, "");
-  const bool holds_messages = name.type == ".pb" || name.type == ".binpb";
-  return holds_messages && input_format != "message" ? "messages"
-                                                     : FormatOfInput(path, input_format);
+  return name.is_messages() && input_format != "message" ? "messages"
+                                                         : FormatOfInput(path, input_format);
 }
 
 }  // namespace sluice

@@ -14,6 +14,7 @@
 #include "base/allocator.h"
 #include "base/machine.h"
 #include "cli/commands.h"
+#include "cli/files.h"
 
 namespace sluice {
 namespace {
@@ -261,6 +262,10 @@ CLI::App* AddTest(CLI::App& parent, TestOptions& options) {
   AddTarget(app, options.target);
   return &app;
 }
+
+// This runs before the libraries' initializers, since gRPC's open descriptors.
+[[gnu::used,
+  gnu::section(".preinit_array")]] void (*const kBeforeLibraries)() = ReserveStandardStreams;
 
 int Main(int argc, char** argv) {
   TuneAllocator();

@@ -13,6 +13,7 @@
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/connect.h"
+#include "cli/file_uses.h"
 #include "cli/files.h"
 #include "cli/formats.h"
 #include "cli/input_formats.h"
@@ -51,8 +52,9 @@ class Progress {
 
 class Runner {
  public:
-  Runner(const RunOptions& options, const client::Client& client)
-      : options_(options), client_(client) {}
+  // `uses` has the files that have been read so far.
+  Runner(const RunOptions& options, const client::Client& client, FileUses uses)
+      : options_(options), client_(client), uses_(std::move(uses)) {}
 
   absl::Status Run(v1::Job job, const v1::CheckResponse& plan) {
     ASSIGN_OR_RETURN(*job.mutable_params_json(), ParamsToJson(options_.params, plan));
@@ -86,6 +88,8 @@ class Runner {
   }
 
  private:
+  static constexpr const char* kResults = "the results";
+
   // The tables, then the main input, whose name is empty.
   absl::Status ListInputs(const v1::CheckResponse& plan) {
     ASSIGN_OR_RETURN(inputs_, ParseAssignments("--table", options_.tables,
@@ -101,7 +105,10 @@ class Runner {
         1) {
       return UsageError("standard input can be read only once; name the other inputs' files");
     }
-    for (const Assignment& input : inputs_) RETURN_IF_ERROR(InputFile::Check(input.value));
+    for (const auto& [name, path] : inputs_) {
+      RETURN_IF_ERROR(InputFile::Check(path));
+      name.empty() ? uses_.AddMainInput(path) : uses_.AddRead(path, "the table " + Code(name));
+    }
     return absl::OkStatus();
   }
 
@@ -117,8 +124,10 @@ class Runner {
     }
     outputs.push_back({"", options_.main_output});
     for (const auto& [name, path] : outputs) {
-      ASSIGN_OR_RETURN(OutputFile* const file, OpenFile(path));
       const std::string format = FormatOfOutput(name, path, options_.format);
+      RETURN_IF_ERROR(CheckNameOfOutput(path, format, name.empty() && !options_.format.empty()));
+      ASSIGN_OR_RETURN(OutputFile* const file,
+                       OpenFile(path, name.empty() ? kResults : "--output " + Printable(name)));
       formatters_[name] = Formatter::For(format, *file);
       if (format != "csv") continue;
       v1::CsvFile& csv = *job.add_csv_outputs();
@@ -129,7 +138,8 @@ class Runner {
                                     "csv");
     }
     if (!options_.report.empty()) {
-      ASSIGN_OR_RETURN(report_file_, OpenFile(options_.report));
+      RETURN_IF_ERROR(CheckNameOfOutput(options_.report, "json", /*has_chosen=*/false));
+      ASSIGN_OR_RETURN(report_file_, OpenFile(options_.report, "--report"));
     }
     return absl::OkStatus();
   }
@@ -137,13 +147,8 @@ class Runner {
   // The state's file comes last, so it is replaced only once the others are whole.
   absl::Status OpenState() {
     if (options_.state.empty()) return absl::OkStatus();
-    ASSIGN_OR_RETURN(state_file_, OpenFile(options_.state));
+    ASSIGN_OR_RETURN(state_file_, OpenFile(options_.state, "--state", /*is_private=*/true));
     if (state_file_->target().empty()) return UsageError("--state needs a regular file");
-    for (const Assignment& input : inputs_) {
-      std::error_code ignored;
-      if (std::filesystem::equivalent(input.value, options_.state, ignored))
-        return UsageError("--state names one of the inputs");
-    }
     ASSIGN_OR_RETURN(state_lock_, FileLock::Take(state_file_->target()));
     std::error_code error;
     resumes_ = std::filesystem::exists(options_.state, error) || error;
@@ -164,12 +169,10 @@ class Runner {
         absl::StrCat("can't remove ", Printable(options_.state), ": ", error.message()));
   }
 
-  absl::StatusOr<OutputFile*> OpenFile(const std::string& path) {
-    ASSIGN_OR_RETURN(std::unique_ptr<OutputFile> file, OutputFile::Open(path));
-    if (!file->target().empty() &&
-        std::ranges::count(files_, file->target(), &OutputFile::target) > 0) {
-      return UsageError(absl::StrCat("two outputs would be written to ", Printable(path)));
-    }
+  absl::StatusOr<OutputFile*> OpenFile(const std::string& path, const std::string& role,
+                                       bool is_private = false) {
+    ASSIGN_OR_RETURN(std::unique_ptr<OutputFile> file, OutputFile::Open(path, is_private));
+    RETURN_IF_ERROR(uses_.AddOutput(*file, role, /*has_main_results=*/role == kResults));
     return files_.emplace_back(std::move(file)).get();
   }
 
@@ -251,6 +254,7 @@ class Runner {
 
   const RunOptions& options_;
   const client::Client& client_;
+  FileUses uses_;
   std::vector<Assignment> inputs_;
   std::vector<std::unique_ptr<OutputFile>> files_;
   std::map<std::string, std::unique_ptr<Formatter>> formatters_;
@@ -261,6 +265,26 @@ class Runner {
   v1::Report report_;
 };
 
+// The files that a run reads besides its records.
+FileUses SettingsOf(const RunOptions& options, const std::vector<std::string>& protos) {
+  namespace fs = std::filesystem;
+  FileUses uses;
+  if (!options.named) uses.AddRead(options.pipeline, "the pipeline");
+  for (const std::string& path : protos) uses.AddRead(path, "a file of protobuf types");
+  const Target& target = options.target;
+  for (const std::string& path :
+       {target.token_file, target.tls_ca, target.tls_cert, target.tls_key})
+    uses.AddRead(path, "a file of credentials");
+  if (target.embedded.config.empty()) return uses;
+  for (const char* part : {"pipelines", "tables", "types"}) {
+    std::error_code error;
+    for (fs::recursive_directory_iterator entry(fs::path(target.embedded.config) / part, error);
+         !error && entry != fs::recursive_directory_iterator(); entry.increment(error))
+      uses.AddRead(entry->path(), "a file of --config");
+  }
+  return uses;
+}
+
 }  // namespace
 
 int RunCommand(const RunOptions& options) {
@@ -269,8 +293,9 @@ int RunCommand(const RunOptions& options) {
   absl::StatusOr<v1::Job> job =
       options.named ? named : JobFromFile(options.pipeline, options.target.embedded.limits);
   if (!job.ok()) return Conclude(job.status());
+  std::vector<std::string> protos;
   const absl::StatusOr<std::string> descriptors =
-      ReadProtoFiles(options.protos.files, options.protos.paths);
+      ReadProtoFiles(options.protos.files, options.protos.paths, &protos);
   if (!descriptors.ok()) return Conclude(descriptors.status());
   job->set_descriptors(*descriptors);
   job->set_encoding(options.format == "messages" ? v1::ENCODING_MESSAGES : v1::ENCODING_JSON);
@@ -279,7 +304,7 @@ int RunCommand(const RunOptions& options) {
   const absl::StatusOr<v1::CheckResponse> plan = connected->client.Check(*job);
   if (!plan.ok()) return Conclude(plan.status());
   if (!plan->problems().empty()) return Conclude(*plan);
-  return Conclude(Runner(options, connected->client).Run(*job, *plan));
+  return Conclude(Runner(options, connected->client, SettingsOf(options, protos)).Run(*job, *plan));
 }
 
 }  // namespace sluice

@@ -4,6 +4,8 @@ import resource
 import signal
 import stat
 import unittest
+from contextlib import suppress
+from pathlib import Path
 
 from harness import SANITIZED, Case, records, wait_for
 
@@ -21,14 +23,26 @@ class RunTest(Case):
         self.run_pipeline("- none", "-o", output, stdin='{"n": 1}\n' * 100_000 + "{", code=1)
         self.assertEqual([path.read_text() for path in output.parent.iterdir()], ["before"])
 
-    def test_a_signal_leaves_no_partial_file(self):
-        (self.folder / "out").mkdir()
-        process = self.start_pipeline("- none", "-o", "out/results.json")
-        process.stdin.write("{}\n")
-        wait_for(lambda: any(path.stat().st_size for path in (self.folder / "out").iterdir()))
-        process.terminate()
-        self.assertEqual(process.wait(), -signal.SIGTERM)
-        self.assertEqual(os.listdir(self.folder / "out"), [])
+    def await_results(self, process, folder):
+        """Waits until `process` has written to a file in `folder`, which may have no name yet."""
+
+        def is_written(descriptor):
+            with suppress(FileNotFoundError):
+                return descriptor.readlink().parent == folder and descriptor.stat().st_size > 0
+
+        wait_for(lambda: any(map(is_written, Path(f"/proc/{process.pid}/fd").iterdir())))
+
+    def test_a_signal_leaves_no_file(self):
+        folder = self.folder / "out"
+        folder.mkdir()
+        flags = ["-o", "out/results.json", "--report", "out/report", "--state", "out/state"]
+        for number in (signal.SIGTERM, signal.SIGKILL):
+            process = self.start_pipeline("- none", *flags)
+            process.stdin.write("{}\n")
+            self.await_results(process, folder)
+            process.send_signal(number)
+            self.assertEqual(process.wait(), -number)
+            self.assertEqual(os.listdir(folder), [])
 
     def test_an_output_may_replace_its_input_through_a_link_and_keeps_its_mode(self):
         data = self.write("data.json", '{"n": 2} {"n": 1}')
@@ -135,7 +149,7 @@ class RunTest(Case):
         server = self.serve()
         process = self.start_pipeline("- none", "--server", server.address, "-o", "out.json")
         process.stdin.write("{}\n")
-        wait_for(lambda: any(path.stat().st_size for path in self.folder.glob(".sluice-*")))
+        self.await_results(process, self.folder)
         server.stop()
         self.assertEqual(process.wait(timeout=30), 1)
         self.assertFalse((self.folder / "out.json").exists())
