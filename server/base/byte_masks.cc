@@ -282,9 +282,10 @@ struct CsvWindow {
         break;
       active ^= ordinary & -ordinary;
     }
+    const uint64_t doubted = row_ends & inside & -Bit(scan.doubts_quotes);
     cell_ends &= ~inside;
     row_ends &= ~inside;
-    more_after_quotes = after_quotes & ~quotes & ~cell_ends & Before(size);
+    oddities = ((after_quotes & ~quotes & ~cell_ends) | doubted | comments) & Before(size);
 
     const auto last_of = [size](uint64_t bits) { return (bits >> (size - 1) & 1) != 0; };
     scan.is_in_quotes = last_of(inside);
@@ -301,7 +302,7 @@ struct CsvWindow {
   uint64_t quotes;
   uint64_t row_ends;
   uint64_t cell_ends;
-  uint64_t more_after_quotes;
+  uint64_t oddities;
 };
 
 // The `ends` that are the next after any of `bits`. `carry` says whether one of those came after
@@ -350,7 +351,7 @@ void MarkCsv(absl::string_view text, size_t at, CsvScan& shared_scan, CsvMarks& 
   CsvScan scan = shared_scan;
   CsvMarks marks = shared_marks;
   bool had_specials = (scan.traits & CsvScan::kSpecials) != 0;
-  bool had_more = (scan.traits & CsvScan::kAfterQuotes) != 0;
+  bool had_oddities = (scan.traits & CsvScan::kOddities) != 0;
   for (; at < text.size(); at += 64) {
     const Window window(text, at);
     const size_t size = std::min<size_t>(text.size() - at, 64);
@@ -369,18 +370,18 @@ void MarkCsv(absl::string_view text, size_t at, CsvScan& shared_scan, CsvMarks& 
                CsvWindow::Bit((with_specials & end) != 0) * CsvScan::kSpecials;
       rest ^= end;
     } while (rest != 0);
-    if (csv.more_after_quotes != 0 || had_more) [[unlikely]] {
-      for (rest = EndsAfter(csv.more_after_quotes, csv.row_ends, had_more); rest != 0;
+    if (csv.oddities != 0 || had_oddities) [[unlikely]] {
+      for (rest = EndsAfter(csv.oddities, csv.row_ends, had_oddities); rest != 0;
            rest &= rest - 1) {
         marks.row_ends[marks.rows + std::popcount(csv.row_ends & ((rest & -rest) - 1))] |=
-            CsvScan::kAfterQuotes;
+            CsvScan::kOddities;
       }
     }
     WriteOffsets(csv.cell_ends, at, marks.cell_ends + marks.cells);
     marks.rows += std::popcount(csv.row_ends);
     marks.cells += std::popcount(csv.cell_ends);
   }
-  scan.traits = (had_specials ? CsvScan::kSpecials : 0) | (had_more ? CsvScan::kAfterQuotes : 0);
+  scan.traits = (had_specials ? CsvScan::kSpecials : 0) | (had_oddities ? CsvScan::kOddities : 0);
   shared_scan = scan;
   shared_marks = marks;
 }

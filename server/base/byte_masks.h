@@ -69,8 +69,10 @@ size_t FlipAsciiCase(absl::string_view text, char first, char* out, uint16_t* ot
 struct CsvScan {
   // What a row may have.
   enum Trait : uint8_t {
-    kSpecials = 1,     // Quotes, backslashes or control characters, in its cells.
-    kAfterQuotes = 2,  // More in a cell after its closing quote.
+    // Quotes, backslashes or control characters, in its cells.
+    kSpecials = 1,
+    // A comment, more in a cell after its closing quote, or a line end in quotes that are doubted.
+    kOddities = 2,
   };
   static constexpr int kTraitBits = 2;
 
@@ -79,6 +81,7 @@ struct CsvScan {
   bool is_padded = false;
   // If not, every quote is ordinary.
   bool has_quoting = true;
+  bool doubts_quotes = false;
   // Quotes are ordinary in a row that starts with this, unless it is zero.
   char comment = '\0';
 

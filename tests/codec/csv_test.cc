@@ -24,7 +24,7 @@ struct PlainRow {
 
   std::vector<std::string> cells = {""};
   bool has_specials = false;
-  bool has_more_after_quotes = false;
+  bool has_oddities = false;
 };
 
 // A byte at a time.
@@ -42,7 +42,9 @@ std::vector<PlainRow> SplitPlainly(absl::string_view text, const CsvScan& dialec
     PlainRow& row = rows.back();
     row.cells.back() += c;
     row.has_specials |= c == '"' || c == '\\' || static_cast<uint8_t>(c) < ' ';
-    row.has_more_after_quotes |= state == State::kClosed && c != '"';
+    row.has_oddities |= (state == State::kClosed && c != '"') ||
+                        row.cells.front().starts_with(dialect.comment) ||
+                        (dialect.doubts_quotes && (c == '\n' || c == '\r'));
     if (state == State::kQuoted) {
       if (c == '"') state = State::kClosed;
     } else if (c == '"' && state != State::kBare && may_quote) {
@@ -62,6 +64,7 @@ TEST(CsvTest, RowsAreThoseOfAPlainParserWithEveryInstructionSet) {
     const CsvScan dialect{.separator = ',',
                           .is_padded = random.OneIn(2),
                           .has_quoting = !random.OneIn(5),
+                          .doubts_quotes = random.OneIn(2),
                           .comment = random.OneIn(2) ? '#' : '\0'};
     std::string text;
     for (size_t parts = random.Below(round % 100 == 0 ? 4000 : 100); parts > 0; --parts) {
@@ -72,7 +75,7 @@ TEST(CsvTest, RowsAreThoseOfAPlainParserWithEveryInstructionSet) {
     std::vector<PlainRow> rows;
     RowSplitter splitter(text, dialect);
     for (CsvRow row; splitter.Next(row);) {
-      rows.push_back({{}, row.has(CsvScan::kSpecials), row.has(CsvScan::kAfterQuotes)});
+      rows.push_back({{}, row.has(CsvScan::kSpecials), row.has(CsvScan::kOddities)});
       for (size_t i = 0; i < row.size(); ++i) rows.back().cells.emplace_back(row[i]);
     }
     ASSERT_TRUE(rows == SplitPlainly(text, dialect)) << QuoteJson(text);

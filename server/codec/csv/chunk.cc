@@ -16,9 +16,7 @@ namespace {
 
 constexpr size_t kNowhere = absl::string_view::npos;
 
-bool HasLineEnd(absl::string_view text) {
-  return absl::StrContains(text, '\n') || absl::StrContains(text, '\r');
-}
+bool HasLineEnd(absl::string_view text) { return text.find_first_of("\r\n") != kNowhere; }
 
 // One pass over a chunk.
 class RowReader {
@@ -40,8 +38,6 @@ class RowReader {
     const char separator = layout_.dialect().separator;
     const size_t width = layout_.columns().size();
     const size_t max_record = tools_.limits.max_record;
-    const char comment = layout_.dialect().comment;
-    const bool doubts_quotes = source_.options.DoubtsQuotes(separator);
     for (CsvRow row; splitter_.Next(row);) {
       const absl::string_view text = row.text();
       if (text.empty()) {
@@ -50,10 +46,8 @@ class RowReader {
         continue;
       }
       const bool is_usual = row.size() == width && static_cast<uint8_t>(text.front()) > ' ' &&
-                            text.front() != separator && text.front() != comment &&
-                            text.size() <= max_record && !row.has(CsvScan::kAfterQuotes) &&
-                            is_utf8_ && !splitter_.is_in_quotes() &&
-                            !(doubts_quotes && row.has(CsvScan::kSpecials) && HasLineEnd(text));
+                            text.front() != separator && text.size() <= max_record &&
+                            !row.has(CsvScan::kOddities) && is_utf8_ && !splitter_.is_in_quotes();
       if (is_usual || Admit(row)) [[likely]] {
         const Value record = layout_.Read(row, tools_.parser, tools_.arena);
         if (!record.failed() && record.depth() <= tools_.limits.max_depth) [[likely]] {
@@ -101,7 +95,7 @@ class RowReader {
       return Refuse(row, &text[text.find('"')], {.cause = std::move(fault), .resumable = false});
     if (const size_t wrong = is_utf8_ ? kNowhere : FindInvalidUtf8(text); wrong != kNowhere)
       return Refuse(row, &text[wrong], {source_.options.WhyUndecodable()});
-    if (row.has(CsvScan::kAfterQuotes) && !AdmitQuotes(row)) return false;
+    if (row.has(CsvScan::kOddities) && !AdmitQuotes(row)) return false;
     if (layout_.Fits(row.size())) return true;
     return Refuse(row, text.data(),
                   {absl::StrCat("the row has ", Counted(row.size(), "cell"),
@@ -112,7 +106,7 @@ class RowReader {
   bool AdmitQuotes(const CsvRow& row) {
     for (size_t i = 0; i < row.size(); ++i) {
       const absl::string_view cell = WithoutPadding(row[i], layout_.dialect());
-      if (!absl::StartsWith(cell, "\"") || Trim(AfterQuotes(cell)).empty()) continue;
+      if (!IsQuoted(cell, layout_.dialect()) || Trim(AfterQuotes(cell)).empty()) continue;
       // A quote that was left open has swallowed rows, and what follows may be inside out.
       return Refuse(row, cell.data(),
                     {.cause = absl::StrCat("the cell goes on after its closing quote; a quote "

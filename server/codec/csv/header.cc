@@ -102,6 +102,7 @@ class HeaderReader {
     }
     CsvHeader header{.dialect = {.separator = candidates_[*chosen],
                                  .has_quoting = has_quoting(),
+                                 .doubts_quotes = options_.DoubtsQuotes(candidates_[*chosen]),
                                  .comment = options_.comment},
                      .names = options_.header};
     if (!is_named_here()) return header;
