@@ -59,7 +59,8 @@ function* jsonRecords(text) {
 }
 
 /**
- * The same for CSV, where a quoted cell may have several lines and an empty row is no record.
+ * The same for CSV, where a quoted cell may have several lines and an empty row is a record only in one
+ * column.
  * @param {string} text
  * @param {CsvOptions} [options]
  */
@@ -67,14 +68,18 @@ function* csvRecords(text, options) {
   const lines = text.split("\n");
   let next = Number(options?.skip ?? 0) + (/^\uFEFF?"?sep=/.test(text) ? 1 : 0);
   let isHeader = !options?.header.length;
+  let hasOneColumn = options?.header.length === 1;
   while (next < lines.length) {
     const first = next + 1;
     let row = lines[next++];
+    if (options?.comment && row.startsWith(options.comment)) continue;
     const isOpen = () =>
+      options?.quote !== "QUOTE_NONE" &&
       /(^|[,;\t|]) *"/.test(row.replace(/(^|[,;\t|]) *"([^"]|"")*"(?!")/g, "$1"));
     while (next < lines.length && isOpen()) row += lines[next++];
-    if (/^[\s,;|]*$/.test(row)) continue;
-    if (!isHeader) yield [first, next];
+    if (!hasOneColumn && /^[\s,;|]*$/.test(row)) continue;
+    if (isHeader) hasOneColumn = !/[,;\t|]/.test(row) && !row.includes(options?.separator || ",");
+    else yield [first, next];
     isHeader = false;
   }
 }

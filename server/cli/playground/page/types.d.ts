@@ -54,6 +54,9 @@ interface CsvOptions {
   skip: string;
   header: string[];
   encoding: string;
+  separator: string;
+  quote: string;
+  comment: string;
 }
 
 interface Problem {
