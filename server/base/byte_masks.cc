@@ -248,13 +248,19 @@ size_t FlipAsciiCase(absl::string_view text, char first, char* out, uint16_t* ot
   return count;
 }
 
-// What the first `size` bytes of a window are, as CSV.
+// Most files are so, and get loops without the tests for the others.
+HWY_INLINE bool IsUsual(const CsvScan& scan) {
+  return !scan.is_padded && scan.has_quoting && scan.comment == '\0';
+}
+
+// What the first `size` bytes of a window are, as CSV. `is_usual` is a constant for IsUsual().
 struct CsvWindow {
-  HWY_INLINE CsvWindow(const Window& window, size_t size, CsvScan& scan)
+  HWY_INLINE CsvWindow(const Window& window, size_t size, CsvScan& scan, bool is_usual)
       : quotes(window.Equal('"')), row_ends(window.Equal('\n') | window.Equal('\r')) {
     cell_ends = row_ends | window.Equal(scan.separator);
     uint64_t before_cell = cell_ends;
-    if (scan.is_padded) {
+    const bool has_comments = !is_usual && scan.comment != '\0';
+    if (!is_usual && scan.is_padded) {
       // Adding its first bit clears a run of spaces.
       const uint64_t spaces = window.Equal(' ');
       before_cell |= spaces & ~(spaces + ((cell_ends << 1 | Bit(scan.is_before_cell)) & spaces));
@@ -267,12 +273,12 @@ struct CsvWindow {
     uint64_t closing = 0;
     uint64_t after_quotes = 0;
     uint64_t comments = 0;
-    for (uint64_t active = scan.has_quoting ? quotes : 0;;) {
+    for (uint64_t active = is_usual || scan.has_quoting ? quotes : 0;;) {
       inside = Parity(active) ^ -Bit(scan.is_in_quotes);
       closing = active & ~inside;
       after_quotes = closing << 1 | Bit(scan.is_after_quotes);
       uint64_t ordinary = active & inside & ~may_open & ~after_quotes;
-      if (scan.comment != '\0') [[unlikely]] {
+      if (has_comments) {
         const uint64_t signs =
             window.Equal(scan.comment) & ~inside & (row_ends << 1 | Bit(scan.is_before_row));
         comments = ~row_ends & ~(~row_ends + ((signs | Bit(scan.is_in_comment)) & ~row_ends));
@@ -291,7 +297,7 @@ struct CsvWindow {
     scan.is_in_quotes = last_of(inside);
     scan.is_before_cell = last_of(before_cell);
     scan.is_after_quotes = last_of(closing);
-    if (scan.comment != '\0') [[unlikely]] {
+    if (has_comments) {
       scan.is_in_comment = last_of(comments);
       scan.is_before_row = last_of(row_ends);
     }
@@ -331,12 +337,13 @@ HWY_INLINE void WriteOffsets(uint64_t bits, uint32_t base, uint32_t* out) {
 #endif
 }
 
-RowEnds FindRowEnds(absl::string_view text, CsvScan& shared_scan) {
+template <bool Usual>
+RowEnds FindRowEndsIn(absl::string_view text, CsvScan& shared_scan) {
   CsvScan scan = shared_scan;
   RowEnds found{};
   for (size_t at = 0; at < text.size(); at += 64) {
     const uint64_t ends =
-        CsvWindow(Window(text, at), std::min<size_t>(text.size() - at, 64), scan).row_ends;
+        CsvWindow(Window(text, at), std::min<size_t>(text.size() - at, 64), scan, Usual).row_ends;
     if (found.first == 0 && ends != 0) found.first = at + std::countr_zero(ends) + 1;
     // Without a branch, which rows of a window or two would defeat.
     const size_t length = 64 - std::countl_zero(ends);
@@ -346,7 +353,12 @@ RowEnds FindRowEnds(absl::string_view text, CsvScan& shared_scan) {
   return found;
 }
 
-void MarkCsv(absl::string_view text, size_t at, CsvScan& shared_scan, CsvMarks& shared_marks) {
+RowEnds FindRowEnds(absl::string_view text, CsvScan& scan) {
+  return IsUsual(scan) ? FindRowEndsIn<true>(text, scan) : FindRowEndsIn<false>(text, scan);
+}
+
+template <bool Usual>
+void MarkCsvIn(absl::string_view text, size_t at, CsvScan& shared_scan, CsvMarks& shared_marks) {
   // Copies, which can stay in registers.
   CsvScan scan = shared_scan;
   CsvMarks marks = shared_marks;
@@ -355,7 +367,7 @@ void MarkCsv(absl::string_view text, size_t at, CsvScan& shared_scan, CsvMarks& 
   for (; at < text.size(); at += 64) {
     const Window window(text, at);
     const size_t size = std::min<size_t>(text.size() - at, 64);
-    const CsvWindow csv(window, size, scan);
+    const CsvWindow csv(window, size, scan, Usual);
     const uint64_t specials =
         (csv.quotes | window.Equal('\\') | window.Within(0, 0x20)) & ~csv.cell_ends & Before(size);
     const uint64_t with_specials = EndsAfter(specials, csv.row_ends, had_specials);
@@ -384,6 +396,10 @@ void MarkCsv(absl::string_view text, size_t at, CsvScan& shared_scan, CsvMarks& 
   scan.traits = (had_specials ? CsvScan::kSpecials : 0) | (had_oddities ? CsvScan::kOddities : 0);
   shared_scan = scan;
   shared_marks = marks;
+}
+
+void MarkCsv(absl::string_view text, size_t at, CsvScan& scan, CsvMarks& marks) {
+  IsUsual(scan) ? MarkCsvIn<true>(text, at, scan, marks) : MarkCsvIn<false>(text, at, scan, marks);
 }
 
 size_t FindCellWithSign(absl::string_view row, char separator) {

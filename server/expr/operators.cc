@@ -351,13 +351,17 @@ class Arithmetic final : public Binary<Arithmetic<Operation>> {
                : ComputeWithNumbers(record, evaluator);
   }
 
+  template <bool NeedsNumbers = false>
   Value Apply(Value a, Value b, Value record, Evaluator& evaluator) const {
     if (a.is_number() && b.is_number()) {
       const Decimal result = Operation()(Decimal::Of(a), Decimal::Of(b));
       if (result.ok()) return result.ToOperand(evaluator.arena());
       return Fail(result, evaluator);
     }
-    if (kTakesText ? KindForCell(a, b) == Kind::kNumber : a.is_cell() || b.is_cell())
+    // `+` joins a cell to other text even where a number is needed.
+    const bool reads_cells =
+        !kTakesText || (NeedsNumbers && a.is_cell() == a.is_text() && b.is_cell() == b.is_text());
+    if (reads_cells ? a.is_cell() || b.is_cell() : KindForCell(a, b) == Kind::kNumber)
       return this->ApplyToCells(Kind::kNumber, a, b, record, evaluator);
     if (kTakesText && (a.is_text() || b.is_text())) return Concatenate(a, b, record, evaluator);
     constexpr bool kDivides =
@@ -369,17 +373,12 @@ class Arithmetic final : public Binary<Arithmetic<Operation>> {
  private:
   static constexpr bool kTakesText = std::is_same_v<Operation, std::plus<>>;
 
-  [[gnu::always_inline]] Value ComputeWithNumbers(Value record,
-                                                  Evaluator& evaluator) const override {
+  Value ComputeWithNumbers(Value record, Evaluator& evaluator) const override {
     const Value a = this->left().ComputeNumber(record, evaluator);
     if (a.failed()) return a;
     const Value b = this->right().ComputeNumber(record, evaluator);
     if (b.failed()) return b;
-    // Text that is no cell is still joined.
-    if (kTakesText && (a.is_cell() || b.is_cell()) && a.is_cell() == a.is_text() &&
-        b.is_cell() == b.is_text())
-      return this->ApplyToCells(Kind::kNumber, a, b, record, evaluator);
-    return Apply(a, b, record, evaluator);
+    return Apply<true>(a, b, record, evaluator);
   }
 
   [[gnu::cold, gnu::noinline]] Value Fail(Decimal result, Evaluator& evaluator) const {
