@@ -41,9 +41,10 @@ bool NamesOtherCharset(absl::string_view parameter) {
 
 absl::StatusOr<BodyType> BodyType::Of(const Headers& headers) {
   // A part may be valid JSON, in which the pipeline's paths find nothing to mask.
-  if (headers.Number(":status") == 206 ||
-      absl::StartsWith(headers.Keyword("content-range"), "bytes"))
-    return Malformed("the body is only a range of the whole");
+  const std::string range = headers.Keyword("content-range");
+  if (headers.Number(":status") == 206 ? !IsRangeOfRecords(range)
+                                       : absl::StrContains(range, "bytes"))
+    return Malformed("the body is only some bytes of the whole");
 
   const std::string content_type = headers.Keyword("content-type");
   const std::vector<absl::string_view> parts = absl::StrSplit(content_type, ';');
@@ -59,6 +60,15 @@ absl::StatusOr<BodyType> BodyType::Of(const Headers& headers) {
   if (!is_gzipped && !encoding.empty() && encoding != "identity")
     return Malformed("the body's `content-encoding` is not gzip");
   return BodyType{*format, is_gzipped, headers.Keyword("grpc-encoding") == "gzip"};
+}
+
+bool NeedsBody(const Headers& request) {
+  const std::string method = request.Keyword(":method");
+  if (method != "post" && method != "put" && method != "patch") return false;
+  const std::vector<std::string> parts =
+      absl::StrSplit(request.Keyword("content-type"), absl::ByAnyChar(",; \t"));
+  return std::ranges::any_of(
+      parts, [](const std::string& part) { return FormatOf(part) == BodyType::Format::kJson; });
 }
 
 }  // namespace sluice::mesh

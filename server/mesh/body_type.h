@@ -20,4 +20,7 @@ struct BodyType {
   bool has_gzipped_messages = false;
 };
 
+// Whether the request is a write whose headers announce a JSON text, which can't be empty.
+bool NeedsBody(const Headers& request);
+
 }  // namespace sluice::mesh

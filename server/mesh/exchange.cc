@@ -1,24 +1,31 @@
 #include "mesh/exchange.h"
 
 #include <cstddef>
+#include <memory>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "base/problem.h"
 #include "base/status_macros.h"
 #include "mesh/body_type.h"
+#include "mesh/caching.h"
 
 namespace sluice::mesh {
 namespace {
 
-absl::Status CheckMode(Direction direction, ext_proc::BodySendMode mode, bool is_transformed) {
-  if (mode == ext_proc::BUFFERED || mode == ext_proc::FULL_DUPLEX_STREAMED ||
-      (mode == ext_proc::NONE && !is_transformed))
-    return absl::OkStatus();
+absl::Status CheckMode(Direction direction, ext_proc::BodySendMode mode) {
+  if (mode == ext_proc::BUFFERED || mode == ext_proc::FULL_DUPLEX_STREAMED) return absl::OkStatus();
   return Misconfigured(absl::StrCat(
       "Envoy's `", NameOf(direction), "_body_mode` is ",
       ext_proc::BodySendMode_IsValid(mode) ? ext_proc::BodySendMode_Name(mode) : "unknown",
       "; set it to BUFFERED or FULL_DUPLEX_STREAMED"));
+}
+
+absl::Status NoPipelineFor(Direction direction) {
+  const char* name = NameOf(direction);
+  return Misconfigured(absl::StrCat(
+      "Envoy sends the ", name, "'s body, but the call names no pipeline for it; give `sluice-",
+      name, "` a value on that route, or set `", name, "_body_mode` to NONE"));
 }
 
 absl::Status OutOfOrder(Direction direction) {
@@ -98,13 +105,20 @@ absl::Status Exchange::ReadModes(const ext_proc::ProcessingRequest& first) {
     return Misconfigured("the call has no `protocol_config`; Sluice needs Envoy 1.35 or later");
   request_.mode = first.protocol_config().request_body_mode();
   response_.mode = first.protocol_config().response_body_mode();
-  for (const Leg* leg : {&request_, &response_})
-    RETURN_IF_ERROR(CheckMode(leg->direction, leg->mode, leg->is_transformed));
+  for (const Leg* leg : {&request_, &response_}) {
+    const bool may_have_body = leg == &response_ || !first.request_headers().end_of_stream();
+    if (leg->is_transformed) {
+      RETURN_IF_ERROR(CheckMode(leg->direction, leg->mode));
+    } else if (leg->mode != ext_proc::NONE && may_have_body) {
+      return NoPipelineFor(leg->direction);
+    }
+  }
   return absl::OkStatus();
 }
 
 void Exchange::ReadRequest(const Headers& headers) {
-  route_.ReadParams(headers);
+  route_.ReadRequest(headers);
+  request_.needs_content = request_.has_content = request_.is_transformed && NeedsBody(headers);
   client_speaks_grpc_ = headers.is_grpc();
   summary_.traceparent = headers.Get("traceparent");
   summary_.request_id = headers.Get("x-request-id");
@@ -114,15 +128,20 @@ void Exchange::ReadRequest(const Headers& headers) {
 absl::Status Exchange::TakeHeaders(Leg& leg, const ext_proc::HttpHeaders& message) {
   if (leg.phase != Leg::Phase::kAwaitsHeaders) return OutOfOrder(leg.direction);
   leg.phase = message.end_of_stream() ? Leg::Phase::kEnded : Leg::Phase::kInBody;
+  if (!leg.is_transformed) return leg.replies.ToHeaders(std::exchange(leg.header_changes, {}));
+  if (leg.needs_content && message.end_of_stream()) return RefuseEmptyBody(leg);
+
   const Headers headers(message.headers());
+  const std::shared_ptr<const Snapshot> snapshot = engine_.catalogue().Current();
   const bool is_response = leg.direction == Direction::kResponse;
   // The response to HEAD has no body, but describes one.
-  if (leg.is_transformed && (is_response || !message.end_of_stream())) {
-    ForgetOriginalBody(headers, leg.header_changes);
-    if (is_response && headers.Find("grpc-status")) EmptyGrpcError(leg.header_changes);
+  if (is_response || !message.end_of_stream()) ForgetOriginalBody(headers, leg.header_changes);
+  if (is_response) {
+    MarkAsPersonal(headers, route_.HeadersThatShapeResponse(*snapshot), leg.header_changes);
+    if (headers.Find("grpc-status")) EmptyGrpcError(leg.header_changes);
   }
-  if (leg.is_transformed && !message.end_of_stream()) {
-    RETURN_IF_ERROR(OpenBody(leg, headers));
+  if (!message.end_of_stream()) {
+    RETURN_IF_ERROR(OpenBody(leg, headers, *snapshot));
     // In streamed mode the reply would let the headers go, and the status with them.
     if (is_refused_ || leg.is_streamed()) return absl::OkStatus();
   }
@@ -131,8 +150,7 @@ absl::Status Exchange::TakeHeaders(Leg& leg, const ext_proc::HttpHeaders& messag
 
 absl::Status Exchange::TakeBody(Leg& leg, Pieces pieces, bool ends_stream) {
   if (leg.phase != Leg::Phase::kInBody) return OutOfOrder(leg.direction);
-  if (!leg.is_transformed)
-    return leg.is_streamed() ? leg.replies.StreamBody(pieces, ends_stream) : leg.replies.KeepBody();
+  if (!leg.is_transformed) return NoPipelineFor(leg.direction);
   leg.has_content = leg.has_content || !pieces.empty();
   if (ends_stream || !leg.is_streamed()) return CloseBody(leg, std::move(pieces), ends_stream);
   if (leg.transform) leg.failure = leg.transform->Add(std::move(pieces));
@@ -146,6 +164,8 @@ absl::Status Exchange::TakeTrailers(Leg& leg, const Headers& trailers) {
     RETURN_IF_ERROR(CloseBody(leg, {}, /*ends_stream=*/false));
     if (is_refused_) return absl::OkStatus();
   }
+  // In buffered mode, Envoy went from the headers straight to the trailers.
+  if (leg.phase == Leg::Phase::kInBody && leg.needs_content) return RefuseEmptyBody(leg);
   leg.phase = Leg::Phase::kEnded;
   leg.transform.reset();
   ext_proc::HeaderMutation changes;
@@ -154,7 +174,7 @@ absl::Status Exchange::TakeTrailers(Leg& leg, const Headers& trailers) {
   return leg.replies.ToTrailers(std::move(changes));
 }
 
-absl::Status Exchange::OpenBody(Leg& leg, const Headers& headers) {
+absl::Status Exchange::OpenBody(Leg& leg, const Headers& headers, const Snapshot& snapshot) {
   const std::optional<uint64_t> status = headers.Number(":status");
   const std::optional<uint64_t> length = headers.Number("content-length");
   leg.keeps_status = leg.direction == Direction::kResponse && status && *status / 100 != 2;
@@ -163,25 +183,23 @@ absl::Status Exchange::OpenBody(Leg& leg, const Headers& headers) {
   // Envoy would buffer it all, only for gRPC to refuse the message.
   const bool is_too_large = !leg.is_streamed() && length > engine_.limits().MaxMessage();
   leg.failure = is_too_large ? Oversized(TooLarge("the body", engine_.limits()).message())
-                             : StartTransform(leg, headers);
+                             : StartTransform(leg, headers, snapshot);
   if (leg.failure.ok()) return absl::OkStatus();
   // A body that is sure to have content is refused at once.
-  leg.has_content = length > 0;
+  leg.has_content = leg.has_content || length > 0;
   return ActOnFailure(leg);
 }
 
-absl::Status Exchange::StartTransform(Leg& leg, const Headers& headers) {
-  ASSIGN_OR_RETURN(Route::Task task, route_.TaskFor(leg.direction, *engine_.catalogue().Current()));
-  ASSIGN_OR_RETURN(const BodyType type, BodyType::Of(headers));
-  if (type.format == BodyType::Format::kGrpc && !task.has_message_type)
-    return Malformed("the body is gRPC, and the pipeline has no `types.input`");
-  return leg.transform.emplace(engine_, cancellation_, type).Start(std::move(task.job));
+absl::Status Exchange::StartTransform(Leg& leg, const Headers& headers, const Snapshot& snapshot) {
+  ASSIGN_OR_RETURN(Route::Task task, route_.TaskFor(leg.direction, headers, snapshot));
+  return leg.transform.emplace(engine_, cancellation_, task.body_type).Start(std::move(task.job));
 }
 
 absl::Status Exchange::CloseBody(Leg& leg, Pieces last, bool ends_stream) {
   Pieces body;
   if (leg.transform && leg.has_content) {
     absl::StatusOr<BodyTransform::Result> result = leg.transform->Finish(std::move(last));
+    if (result.ok() && !result->report && leg.needs_content) return RefuseEmptyBody(leg);
     leg.failure = result.status();
     if (result.ok()) body = std::move(result->body);
     if (result.ok() && result->report) on_report_(*result->report);
@@ -208,6 +226,11 @@ absl::Status Exchange::SendBody(Leg& leg, Pieces body, bool ends_stream) {
     SetHeader("content-length", absl::StrCat(length), changes);
   }
   return leg.replies.ReplaceBody(std::move(body), std::move(changes));
+}
+
+absl::Status Exchange::RefuseEmptyBody(Leg& leg) {
+  leg.failure = Malformed("the body is empty, but its `content-type` says that it is JSON");
+  return ActOnFailure(leg);
 }
 
 absl::Status Exchange::ActOnFailure(Leg& leg) {

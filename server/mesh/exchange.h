@@ -73,6 +73,8 @@ class Exchange {
     bool keeps_status = false;
     bool is_grpc = false;
     bool had_length = false;
+    // An empty body is refused. Such a leg counts as having content from the start.
+    bool needs_content = false;
     bool has_content = false;
     // It has no effect unless the body has content.
     absl::Status failure;
@@ -88,10 +90,11 @@ class Exchange {
   absl::Status TakeBody(Leg& leg, Pieces pieces, bool ends_stream);
   absl::Status TakeTrailers(Leg& leg, const Headers& trailers);
 
-  absl::Status OpenBody(Leg& leg, const Headers& headers);
-  absl::Status StartTransform(Leg& leg, const Headers& headers);
+  absl::Status OpenBody(Leg& leg, const Headers& headers, const Snapshot& snapshot);
+  absl::Status StartTransform(Leg& leg, const Headers& headers, const Snapshot& snapshot);
   absl::Status CloseBody(Leg& leg, Pieces last, bool ends_stream);
   static absl::Status SendBody(Leg& leg, Pieces body, bool ends_stream);
+  absl::Status RefuseEmptyBody(Leg& leg);
   // Acts on the leg's failure, if it has one. Unless it keeps its status, that ends the exchange.
   absl::Status ActOnFailure(Leg& leg);
 

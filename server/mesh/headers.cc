@@ -1,5 +1,7 @@
 #include "mesh/headers.h"
 
+#include <utility>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
@@ -30,6 +32,32 @@ std::optional<uint64_t> Headers::Number(absl::string_view name) const {
   return absl::SimpleAtoi(Get(name), &number) ? std::optional(number) : std::nullopt;
 }
 
+std::vector<std::string> Headers::List(absl::string_view name) const {
+  std::vector<std::string> elements(1);
+  bool is_quoted = false;
+  bool is_escaped = false;
+  for (const char c : Get(name)) {
+    if (c == ',' && !is_quoted) {
+      elements.emplace_back();
+      continue;
+    }
+    elements.back() += c;
+    if (std::exchange(is_escaped, false)) continue;
+    is_escaped = is_quoted && c == '\\';
+    if (c == '"') is_quoted = !is_quoted;
+  }
+  for (std::string& element : elements) absl::StripAsciiWhitespace(&element);
+  std::erase(elements, "");
+  return elements;
+}
+
+std::vector<std::string> Headers::Names() const {
+  std::vector<std::string> names;
+  for (const ext_proc::HeaderValue& header : map_.headers())
+    names.push_back(absl::AsciiStrToLower(header.key()));
+  return names;
+}
+
 bool Headers::is_grpc() const {
   return absl::StartsWith(Keyword("content-type"), "application/grpc");
 }
@@ -41,11 +69,17 @@ void SetHeader(absl::string_view name, absl::string_view value, ext_proc::Header
   option.set_append_action(ext_proc::HeaderValueOption::OVERWRITE_IF_EXISTS_OR_ADD);
 }
 
+bool IsRangeOfRecords(absl::string_view range) {
+  const bool is_range = range.find_first_of("=-/") != absl::string_view::npos;
+  return is_range && !absl::StrContains(range, "bytes");
+}
+
 // Envoy can be told to hide headers from its processor, so those that could leak are removed
 // whether or not they were seen.
 
 void AskForWholePlainResponse(const Headers& request, ext_proc::HeaderMutation& changes) {
-  for (const char* name : {"range", "if-range", "accept-encoding", "grpc-accept-encoding"})
+  if (!IsRangeOfRecords(request.Keyword("range"))) changes.add_remove_headers("range");
+  for (const char* name : {"if-range", "accept-encoding", "grpc-accept-encoding"})
     changes.add_remove_headers(name);
   // A 304 would keep an untransformed copy alive in a cache, and would confirm a guess at the
   // original's digest. A write keeps its conditions, since they guard the service's data.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/strings/string_view.h"
 #include "mesh/protocol.h"
@@ -22,6 +23,10 @@ class Headers {
   // The same in lower case and without blanks around it, for values whose case means nothing.
   std::string Keyword(absl::string_view name) const;
   std::optional<uint64_t> Number(absl::string_view name) const;
+  // The elements of a value that is a list. A comma in quotes separates none.
+  std::vector<std::string> List(absl::string_view name) const;
+  // In lower case.
+  std::vector<std::string> Names() const;
 
   // Whether the sender speaks gRPC, whatever its messages are.
   bool is_grpc() const;
@@ -32,8 +37,12 @@ class Headers {
 
 void SetHeader(absl::string_view name, absl::string_view value, ext_proc::HeaderMutation& changes);
 
-// Removes what lets a request ask for part of a response, for a compressed one, or for a verdict on
-// the original in its place.
+// Whether a `range` or `content-range`, as a Keyword(), counts something other than bytes. Such a
+// range, like `items=20-39` or `20-39/100`, is a page of whole records.
+bool IsRangeOfRecords(absl::string_view range);
+
+// Removes what lets a request ask for only some bytes of a response, for a compressed one, or for a
+// verdict on the original in its place.
 void AskForWholePlainResponse(const Headers& request, ext_proc::HeaderMutation& changes);
 
 // Removes the headers or trailers that describe a body as it came. They would be wrong for the new

@@ -30,12 +30,6 @@ ext_proc::CommonResponse& Replies::BodyPart(ToEnvoy& reply) const {
   return *part.mutable_response();
 }
 
-absl::Status Replies::KeepBody() const {
-  ToEnvoy reply;
-  BodyPart(reply);
-  return send_(reply);
-}
-
 absl::Status Replies::ReplaceBody(Pieces body, ext_proc::HeaderMutation changes) const {
   ToEnvoy reply{.body = std::move(body)};
   ext_proc::CommonResponse& part = BodyPart(reply);

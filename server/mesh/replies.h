@@ -21,7 +21,6 @@ class Replies {
   absl::Status ToTrailers(ext_proc::HeaderMutation changes) const;
 
   // For BUFFERED mode.
-  absl::Status KeepBody() const;
   absl::Status ReplaceBody(Pieces body, ext_proc::HeaderMutation changes) const;
 
   // For FULL_DUPLEX_STREAMED mode. It `ends_stream` unless more of the body or trailers follow.

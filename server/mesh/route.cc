@@ -9,6 +9,7 @@
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "base/wording.h"
+#include "mesh/message_type.h"
 #include "mesh/refusal.h"
 
 namespace sluice::mesh {
@@ -61,39 +62,61 @@ absl::Status Route::Set(absl::string_view key, absl::string_view value) {
   return absl::OkStatus();
 }
 
-void Route::ReadParams(const Headers& request) {
+void Route::ReadRequest(const Headers& request) {
+  path_ = request.Get(":path");
   for (Param& param : params_) param.value = request.Find(param.header);
-  has_read_params_ = true;
+  has_read_request_ = true;
 }
 
-absl::StatusOr<Route::Task> Route::TaskFor(Direction direction, const Snapshot& snapshot) const {
+absl::StatusOr<Route::Task> Route::TaskFor(Direction direction, const Headers& headers,
+                                           const Snapshot& snapshot) const {
   const std::string& name = pipeline(direction);
   const Plan* plan = FindPlan(name, snapshot);
   if (plan == nullptr)
     return Failure(ProblemKind::kNotFound, absl::StrCat("the server has no pipeline ", Code(name)));
   if (plan->outputs.size() > 1) return NowhereToGo(plan->outputs[1]);
 
-  Task task{.has_message_type = !plan->pipeline.types().input().empty()};
+  Task task;
   task.job.set_name(name);
   for (const Param& param : params_) {
-    if (!has_read_params_)
+    if (!has_read_request_)
       return Misconfigured("parameters need the request's headers, which Envoy didn't send");
-    if (!AnyPipelineMayDeclare(param, snapshot)) {
+    if (!MayDeclare(Direction::kRequest, param, snapshot) &&
+        !MayDeclare(Direction::kResponse, param, snapshot)) {
       return Misconfigured(absl::StrCat("no pipeline of the route declares the parameter ",
                                         Code(param.name), Alternatives(param.name, plan->params)));
     }
     RETURN_IF_ERROR(Give(param, *plan, task.job));
   }
+
+  ASSIGN_OR_RETURN(task.body_type, BodyType::Of(headers));
+  const std::string& message_type = plan->pipeline.types().input();
+  if (task.body_type.format != BodyType::Format::kGrpc) {
+    // Protobuf's JSON spells names and values in ways that the steps don't expect.
+    if (message_type.empty()) return task;
+    return Malformed("the body is JSON, but a pipeline with `types.input` takes only gRPC");
+  }
+  if (message_type.empty())
+    return Malformed("the body is gRPC, and the pipeline has no `types.input`");
+  RETURN_IF_ERROR(CheckMessageType(path_, direction, message_type, snapshot.types.get()));
+  // So that a reload can't change the type that was checked.
+  task.job.mutable_types()->set_input(message_type);
   return task;
 }
 
-bool Route::AnyPipelineMayDeclare(const Param& param, const Snapshot& snapshot) const {
-  const auto may_declare = [&](Direction direction) {
-    const Plan* plan = FindPlan(pipeline(direction), snapshot);
-    // One that is unknown fails by itself.
-    return plan == nullptr ? Transforms(direction) : FindParam(param.name, *plan) != nullptr;
-  };
-  return may_declare(Direction::kRequest) || may_declare(Direction::kResponse);
+std::vector<std::string> Route::HeadersThatShapeResponse(const Snapshot& snapshot) const {
+  std::vector<std::string> headers;
+  for (const Param& param : params_) {
+    if (!absl::StartsWith(param.header, ":") && MayDeclare(Direction::kResponse, param, snapshot))
+      headers.push_back(param.header);
+  }
+  return headers;
+}
+
+bool Route::MayDeclare(Direction direction, const Param& param, const Snapshot& snapshot) const {
+  const Plan* plan = FindPlan(pipeline(direction), snapshot);
+  // One that is unknown fails by itself.
+  return plan == nullptr ? Transforms(direction) : FindParam(param.name, *plan) != nullptr;
 }
 
 absl::Status Route::Give(const Param& param, const Plan& plan, v1::Job& job) {

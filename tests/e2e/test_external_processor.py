@@ -16,10 +16,18 @@ SCRUB = [("sluice-response", "scrub")]
 GRPC = {"content-type": "application/grpc", "grpc-encoding": "gzip"}
 
 
+def header_map(pairs):
+    values = [{"key": key.encode(), "raw_value": value.encode()} for key, value in pairs.items()]
+    return {"headers": values}
+
+
+def request(pairs, ends=True):
+    return {"request_headers": {"headers": header_map(pairs), "end_of_stream": ends}}
+
+
 def headers(more=None):
     pairs = {":status": "200", "content-type": "application/json"} | (more or {})
-    values = [{"key": key.encode(), "raw_value": value.encode()} for key, value in pairs.items()]
-    return {"response_headers": {"headers": {"headers": values}}}
+    return {"response_headers": {"headers": header_map(pairs)}}
 
 
 def body(data, ends=True):
@@ -50,7 +58,8 @@ class ExternalProcessorTest(Case):
 
     def streamed(self, pieces, more_headers=None, pipeline="scrub"):
         """The new body, or the status in its place."""
-        first, *rest = self.process(
+        _, first, *rest = self.process(
+            request({":path": "/people.v1.People/List"}),
             headers(more_headers),
             *(body(piece, ends=False) for piece in pieces),
             body(b""),
@@ -115,6 +124,22 @@ class ExternalProcessorTest(Case):
                 with self.subTest(data=data, size=size):
                     pieces = [data[at : at + size] for at in range(0, len(data), size)]
                     self.assertEqual(self.streamed(pieces, more_headers, pipeline), expected)
+
+    def test_messages_are_refused_for_want_of_the_requests_path(self):
+        metadata = [("sluice-response", "scrub-person")]
+        [reply] = self.process(headers(GRPC), body(frame(b"")), metadata=metadata)
+        self.assertEqual(reply.immediate_response.status.code, 502)
+
+    def test_trailers_do_not_stand_in_for_the_body_of_a_write(self):
+        write = {":method": "POST", "content-type": "application/json"}
+        for mode in ("BUFFERED", "FULL_DUPLEX_STREAMED"):
+            *_, reply = self.process(
+                request(write, ends=False),
+                {"request_trailers": {"trailers": {}}},
+                modes={"request_body_mode": mode},
+                metadata=[("sluice-request", "scrub")],
+            )
+            self.assertEqual(reply.immediate_response.status.code, 400)
 
     def test_parameters_never_take_their_defaults_for_want_of_the_requests_headers(self):
         metadata = [("sluice-response", "role"), ("sluice-param-role", "x-role")]

@@ -80,7 +80,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.server.pause("last byte")
             self.wfile.write(body[-1:])
 
-    do_HEAD = do_POST = do_GET
+    do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
 
 
 def listens(port):
@@ -95,13 +95,16 @@ def manager_of(config):
 
 
 def route(prefix, metadata, cluster="service", **modes):
-    """Envoy sends Sluice all parts of both messages, unless `modes` say otherwise."""
+    """Envoy sends Sluice all that has a pipeline, unless `modes` say otherwise."""
     sent = {
         f"{way}_{part}_mode": "SEND"
         for way in ("request", "response")
         for part in ("header", "trailer")
     }
-    buffered = {"request_body_mode": "BUFFERED", "response_body_mode": "BUFFERED"}
+    buffered = {
+        "request_body_mode": "BUFFERED" if "sluice-request" in metadata else "NONE",
+        "response_body_mode": "BUFFERED",
+    }
     settings = {
         "@type": "type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExtProcPerRoute",
         "overrides": {
@@ -124,6 +127,8 @@ class MeshCase(Case):
     # Replaces each BUFFERED in the configuration.
     mode = "BUFFERED"
     pipelines = {}
+    # More .proto files, by name.
+    types = {}
 
     @classmethod
     def adjust(cls, config):
@@ -135,6 +140,8 @@ class MeshCase(Case):
         shutil.copytree(CONFIG, cls.home / "config")
         for name, text in cls.pipelines.items():
             (cls.home / f"config/pipelines/{name}.yaml").write_text(text)
+        for name, text in cls.types.items():
+            (cls.home / f"config/types/{name}.proto").write_text(text)
 
         cls.service = cls.enterClassContext(Service())
         threading.Thread(target=cls.service.serve_forever, args=[0.01]).start()
@@ -201,6 +208,21 @@ class MeshCase(Case):
             body.encode() if isinstance(body, str) else body, headers, status
         )
         return self.call(path)
+
+    def assert_problem(self, response, status):
+        self.assertEqual(response.status, status, response.body)
+        self.assertEqual(response.headers["content-type"], "application/problem+json")
+        self.assertEqual(response.json()["status"], status)
+
+    def assert_logged(self, words):
+        wait_for(lambda: words in self.server.log.read_text())
+
+    def grpc_failure(self, *call):
+        with self.assertRaises(grpc.RpcError) as caught:
+            self.grpc_call(*call)
+        error = caught.exception
+        self.assertNotIn(SECRET, f"{error.details()} {error.trailing_metadata()}")
+        return error
 
     def grpc_call(self, method, request, answer, **options):
         """The messages that a client gets when `answer(request, context)` gives the service's."""

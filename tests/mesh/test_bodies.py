@@ -3,6 +3,7 @@
 import gzip
 import json
 import zlib
+from itertools import product
 
 import grpc
 from harness import records, wait_for
@@ -58,6 +59,13 @@ class BufferedTest(MeshCase):
             - validate: {a name is short: length(name) < 5, a name is a number: number(name) > 0}
             - map: {set: {name: 'replace(name, "7", "8")'}}""",
     }
+    types = {
+        "checked": """
+          syntax = "proto3";
+          package checked;
+          import "people.proto";
+          service People { rpc Get(people.v1.Query) returns (people.v1.Person); }"""
+    }
     routes = [
         *(route(f"/out/{name}", {"sluice-response": name}) for name in [*pipelines, "absent"]),
         *(route(f"/in/{name}", {"sluice-request": name}) for name in [*pipelines, "absent"]),
@@ -71,11 +79,6 @@ class BufferedTest(MeshCase):
         ),
         route("/untyped.People/", {}, "grpc_service"),
     ]
-
-    def assert_problem(self, response, status):
-        self.assertEqual(response.status, status, response.body)
-        self.assertEqual(response.headers["content-type"], "application/problem+json")
-        self.assertEqual(response.json()["status"], status)
 
     def assert_bad_gateway(self, response):
         self.assert_problem(response, 502)
@@ -305,7 +308,37 @@ class BufferedTest(MeshCase):
                 self.assert_problem(response, 422)
                 self.assertNotIn(SECRET.encode(), response.body)
 
-    def test_a_body_without_a_pipeline_passes_as_it_is(self):
+    def test_an_empty_write_of_json_gets_400(self):
+        for method, (body, headers) in product(
+            ("POST", "PUT", "PATCH"),
+            [
+                (b"", {}),
+                ([], {}),
+                (gzip.compress(b""), GZIP),
+                (b"", {"content-type": "Application/Merge-Patch+JSON; charset=latin1"}),
+                (b"", {"content-type": "text/plain, application/json"}),
+            ],
+        ):
+            with self.subTest(method=method, body=body, headers=headers):
+                response = self.call("/orders", body, TENANT | headers, method)
+                self.assert_problem(response, 400)
+                self.assertIn("the body is empty", response.json()["detail"])
+        self.assert_problem(self.call("/orders", [], JSON), 400)
+        self.assertEqual(self.service.requests, [])
+
+    def test_other_requests_may_be_empty(self):
+        self.service.answer = Message(b"{}")
+        for path, method, headers in [
+            ("/orders", "GET", TENANT),
+            ("/orders", "DELETE", TENANT),
+            ("/orders", "POST", TENANT | LINES),
+            ("/", "POST", JSON),
+        ]:
+            with self.subTest(path=path, method=method, headers=headers):
+                self.assertEqual(self.call(path, b"", headers, method).status, 200)
+        self.assert_problem(self.call("/orders", b"{}", TENANT, "DELETE"), 422)
+
+    def test_a_body_that_envoy_does_not_send_passes_as_it_is(self):
         self.service.answer = Message(CUSTOMER.encode())
         upload = bytes(range(256)) * 1000
         response = self.call("/out/scrub", upload, {"content-type": "image/png"})
@@ -320,13 +353,6 @@ class BufferedTest(MeshCase):
         self.assert_bad_gateway(self.call("/slip"))
 
     # gRPC.
-
-    def grpc_failure(self, *call):
-        with self.assertRaises(grpc.RpcError) as caught:
-            self.grpc_call(*call)
-        error = caught.exception
-        self.assertNotIn(SECRET, f"{error.details()} {error.trailing_metadata()}")
-        return error
 
     def test_a_grpc_response_is_rewritten(self):
         for count in (0, 1, 3000):

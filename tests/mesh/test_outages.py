@@ -7,9 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
 from harness import wait_for
-from mesh import SECRET, MeshCase, Message, route
+from mesh import FILTER, SECRET, MeshCase, Message, manager_of, route
 
 CUSTOMER = f'{{"id":1,"phone":"{SECRET}"}}'.encode()
+
+
+def with_own_service(route):
+    """Such a route gets none of the filter's metadata."""
+    overrides = route["typed_per_filter_config"][FILTER]["overrides"]
+    overrides["grpc_service"] = {"envoy_grpc": {"cluster_name": "sluice"}}
+    return route
 
 
 class BufferedTest(MeshCase):
@@ -21,7 +28,22 @@ class BufferedTest(MeshCase):
         route("/streamed", {}, response_body_mode="STREAMED"),
         route("/unsent", {"sluice-request": "scrub"}, request_body_mode="NONE"),
         route("/headless", {}, response_header_mode="SKIP"),
+        route("/unnamed/request", {}, request_body_mode="BUFFERED"),
+        route("/empty/request", {"sluice-request": ""}),
+        route("/empty/response", {"sluice-request": "scrub", "sluice-response": ""}),
+        with_own_service(route("/own/response", {"sluice-request": "scrub"})),
+        route(
+            "/requests",
+            {"sluice-request": "scrub", "sluice-response": ""},
+            response_body_mode="NONE",
+        ),
     ]
+
+    @classmethod
+    def adjust(cls, config):
+        super().adjust(config)
+        # A client waits this long to learn that a response has broken off.
+        manager_of(config)["delayed_close_timeout"] = "1s"
 
     def setUp(self):
         super().setUp()
@@ -42,9 +64,9 @@ class BufferedTest(MeshCase):
         self.assertTrue(is_held.wait(60))
         return call
 
-    def assert_refused(self, path="/"):
+    def assert_refused(self, path="/", body=None):
         self.service.requests.clear()
-        self.assertEqual(self.call(path).status, 500)
+        self.assertEqual(self.call(path, body).status, 500)
         self.assertEqual(self.service.requests, [])
 
     def test_overloaded(self):
@@ -108,6 +130,21 @@ class BufferedTest(MeshCase):
         except (http.client.IncompleteRead, ConnectionError) as error:
             self.assertEqual(getattr(error, "partial", b""), b"")
         wait_for(lambda: "`response_header_mode`" in self.server.log.read_text())
+
+    def test_a_body_that_envoy_sends_needs_a_pipeline(self):
+        for path, body in [
+            ("/empty/response", None),
+            ("/own/response", None),
+            ("/own/response", CUSTOMER),
+            ("/unnamed/request", CUSTOMER),
+            ("/empty/request", [CUSTOMER]),
+        ]:
+            with self.subTest(path=path, body=body):
+                self.assert_refused(path, body)
+                self.assert_logged(f"give `sluice-{path.split('/')[-1]}` a value")
+        self.assertEqual(self.call("/unnamed/request").body, b'{"id":1}')
+        self.assertEqual(self.call("/requests", CUSTOMER).body, CUSTOMER)
+        self.assertEqual(self.service.requests[-1].body, b'{"id":1}')
 
 
 class StreamedTest(BufferedTest):

@@ -1,4 +1,5 @@
-description: Masks personal data in the responses of people.v1.People.
+description: Masks personal data in a people.v1.Person, wherever in it that stands.
 types: {input: people.v1.Person}
 steps:
-  - map: {set: {email: 'regex_replace(email, "^[^@]*", "***")'}, remove: phone}
+  - map: {remove: $..phone}
+  - rewrite: {path: $..email, with: 'e => regex_replace(e, "^[^@]*", "***")'}
