@@ -15,6 +15,9 @@ static_resources:
                 stat_prefix: front
                 # The same over HTTP/2.
                 http2_protocol_options: {initial_stream_window_size: 4194304}
+                # How long a client that sent `connection: close` may pause in reading. After the
+                # default of 1s, Envoy drops the rest of the response.
+                delayed_close_timeout: 30s
                 # So that the common other spellings of a path get its route's pipeline.
                 normalize_path: true
                 merge_slashes: true
@@ -75,7 +78,8 @@ static_resources:
                                   response_header_mode: SEND
                                   response_body_mode: FULL_DUPLEX_STREAMED
                                   response_trailer_mode: SEND
-                        # gRPC needs a pipeline that has the messages' type.
+                        # gRPC needs a pipeline that has the messages' type. Sluice refuses a method
+                        # that returns another, so give such a method its own route before this one.
                         - match: {prefix: /people.v1.People/}
                           route: {cluster: grpc_service}
                           typed_per_filter_config:
@@ -96,10 +100,13 @@ static_resources:
 
   clusters:
     - name: sluice
-      typed_extension_protocol_options: &http2
+      typed_extension_protocol_options:
         envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
           "@type": type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions
-          explicit_http_config: {http2_protocol_options: {}}
+          explicit_http_config:
+            http2_protocol_options:
+              # Ends the calls to a Sluice that is frozen. FULL_DUPLEX_STREAMED has no timeout.
+              connection_keepalive: {interval: 1s, timeout: 10s}
       load_assignment:
         cluster_name: sluice
         endpoints:
@@ -112,7 +119,10 @@ static_resources:
           - lb_endpoints:
               - endpoint: {address: {socket_address: {address: 127.0.0.1, port_value: 8080}}}
     - name: grpc_service
-      typed_extension_protocol_options: *http2
+      typed_extension_protocol_options:
+        envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
+          "@type": type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions
+          explicit_http_config: {http2_protocol_options: {}}
       load_assignment:
         cluster_name: grpc_service
         endpoints:

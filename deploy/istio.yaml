@@ -21,7 +21,10 @@ spec:
           typed_extension_protocol_options:
             envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
               "@type": type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions
-              explicit_http_config: {http2_protocol_options: {}}
+              explicit_http_config:
+                http2_protocol_options:
+                  # Ends the calls to a Sluice that is frozen. FULL_DUPLEX_STREAMED has no timeout.
+                  connection_keepalive: {interval: 1s, timeout: 10s}
           load_assignment:
             cluster_name: sluice
             endpoints:
