@@ -132,6 +132,15 @@ class Server:
             int(pid) for task in tasks.iterdir() for pid in read_if_there(task / "children").split()
         ]
 
+    def spinning_workers(self):
+        """Those that are surely in a script: they have used more processor time than starting takes."""
+
+        def ticks(pid):
+            fields = read_if_there(f"/proc/{pid}/stat").split()
+            return int(fields[13]) if fields else 0
+
+        return [pid for pid in self.workers() if ticks(pid) > os.sysconf("SC_CLK_TCK") / 2]
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:

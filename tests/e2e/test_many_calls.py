@@ -78,11 +78,12 @@ class ManyCallsTest(CallCase):
         # The second time, the threads that poll have changed places.
         for _ in range(2):
             endless = call.future(request("- filter_js: r => { for (;;); }"))
-            wait_for(server.workers)
+            # A worker that has only checked the script's syntax would be kept for the next call.
+            [worker] = wait_for(server.spinning_workers)
             self.assertEqual(transform(channel), b"{}\n")
             self.sluice("health", "--server", server.address)
             endless.cancel()
-            wait_for(lambda: not server.workers())
+            wait_for(lambda worker=worker: worker not in server.workers())
             time.sleep(0.5)
 
     def test_slow_scripts_and_unread_results_keep_nobody_waiting(self):

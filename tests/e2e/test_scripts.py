@@ -33,11 +33,6 @@ def telling_times(zone):
     return times
 
 
-def has_spun(pid):
-    """Whether it has used more processor time than starting takes."""
-    return int(read_if_there(f"/proc/{pid}/stat").split()[13]) > os.sysconf("SC_CLK_TCK") / 2
-
-
 def is_gone(pid):
     return read_if_there(f"/proc/{pid}/stat").rpartition(") ")[2][:1] in ("", "Z")
 
@@ -55,7 +50,7 @@ class ScriptsTest(Case):
         process.stdin.write("{}\n")
         process.stdout.readline()
         process.stdin.write('{"stuck": true}\n')
-        return process, wait_for(lambda: next(filter(has_spun, server.workers()), None))
+        return process, wait_for(server.spinning_workers)[0]
 
     def test_a_runaway_fails_its_own_record_alone(self):
         server = self.serve("--script-timeout", "2s", "--script-memory", "64MiB")
