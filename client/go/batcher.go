@@ -2,6 +2,7 @@ package sluice
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -17,6 +18,8 @@ const (
 	// How long a lazy source's record waits for its batch to fill.
 	batchDelay = 20 * time.Millisecond
 )
+
+var errNilMessage = errors.New("found nil, which is no message; leave out a Kafka tombstone, and send an empty message as []byte{} or a pointer that isn't nil")
 
 // A batcher gathers the records of one input into batches.
 type batcher struct {
@@ -68,6 +71,10 @@ func addRecord[T any](b *batcher, record *T) error {
 func encode[T any](b *batcher, record *T) ([]byte, error) {
 	switch bytes := any(record).(type) {
 	case *[]byte:
+		// Among JSON texts, it is empty, and the server calls that a bad record.
+		if *bytes == nil && b.messageType != "" {
+			return nil, errNilMessage
+		}
 		return b.keep(*bytes), nil
 	case *json.RawMessage:
 		if b.messageType == "" {
@@ -81,7 +88,7 @@ func encode[T any](b *batcher, record *T) ([]byte, error) {
 			return nil, b.mismatch("a " + string(name))
 		}
 		if !message.ProtoReflect().IsValid() {
-			return nil, b.mismatch("nil")
+			return nil, errNilMessage
 		}
 		// One that lacks a required field is a bad record at its position. Steps see a map's keys
 		// in the order of the wire, which is random unless it is deterministic.

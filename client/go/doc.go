@@ -16,7 +16,7 @@
 //     descriptors, and the server checks the pipeline against them.
 //   - A [encoding/json.RawMessage] is one record's JSON text, and is not parsed.
 //   - A []byte is a serialized message, if [Input.WithType] or [WithResultType] names its type, and
-//     otherwise JSON text too.
+//     otherwise JSON text too. A nil one, such as a Kafka tombstone, is an error.
 //   - A [CSV] is a piece of the results as a CSV file. [FromCSV] sends one.
 //   - Anything else goes through [encoding/json]. Numbers in an interface value come back as
 //     [encoding/json.Number], so no digit is lost.

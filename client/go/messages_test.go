@@ -84,6 +84,27 @@ func TestManyEmptyMessages(t *testing.T) {
 	equal(t, len(must(sluice.Transform[*order](t.Context(), connect(t), none, input)).Records), 150_000)
 }
 
+func TestATombstoneIsNoEmptyMessage(t *testing.T) {
+	client, polled := connect(t), [][]byte{{}, nil}
+	for _, input := range []sluice.Input{sluice.FromSlice(polled), sluice.FromSeq(slices.Values(polled))} {
+		_, err := sluice.Transform[any](t.Context(), client, none, input.WithType(&order{}))
+		failsWith(t, err, "record 2 of the input: found nil")
+	}
+	table := sluice.WithTable("c", sluice.FromSlice(polled).WithType(&customer{}))
+	_, err := sluice.Transform[any](t.Context(), client, join, sluice.FromSlice(orders), table)
+	failsWith(t, err, `record 2 of the table "c": found nil`)
+	_, err = sluice.Transform[any](t.Context(), client, none, sluice.FromSlice([][]byte{[]byte("{}"), nil}))
+	failsWith(t, err, "tombstone")
+
+	// An empty message is not nil, whether it comes from Marshal or from an earlier call.
+	empty := [][]byte{must(proto.Marshal(&order{}))}
+	for range 2 {
+		input := sluice.FromSlice(empty).WithType(&order{})
+		empty = must(sluice.Transform[[]byte](t.Context(), client, none, input, sluice.WithResultType(&order{}))).Records
+		equal(t, empty, [][]byte{{}})
+	}
+}
+
 func TestASessionKeepsItsTypes(t *testing.T) {
 	session := must(sluice.Open[*invoice](t.Context(), connect(t), join, customers))
 	defer session.Close()

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "rpc/server.h"
@@ -68,6 +69,17 @@ TEST_F(MessagesTest, TakesTablesSerializedMessagesAndNamedOutputs) {
   EXPECT_EQ(MessagesOf<Order>(result->response, "lost")->at(0).id(), UINT64_MAX);
   EXPECT_THAT(JsonOf(result->response, "rejects"), HasSubstr(R"("position":1)"));
   EXPECT_FALSE(MessagesOf<Order>(result->response, "rejects").ok());
+}
+
+TEST_F(MessagesTest, ATombstoneIsNoEmptyMessage) {
+  v1::TransformRequest request;
+  request.mutable_job()->set_source("{on_error: reject, steps: [none]}");
+  SetInputType<Order>(*request.mutable_job());
+  AddInput(request, std::vector<std::string_view>{"", std::string_view()});
+  const auto result = client_.Transform<Order>(request);
+  ASSERT_TRUE(result.ok()) << result.status();
+  EXPECT_EQ(result->records.size(), 1);
+  EXPECT_THAT(JsonOf(result->response, "rejects"), HasSubstr(R"("position":2)"));
 }
 
 TEST_F(MessagesTest, StreamsAnyNumber) {

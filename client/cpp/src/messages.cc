@@ -92,6 +92,9 @@ size_t AddMessage(const pb::Message& message, v1::Batch& batch) {
 }
 
 size_t AddMessage(std::string_view serialized, v1::Batch& batch) {
+  // These bytes are a message of no type, because no field has the number 0.
+  static constexpr char kNoMessage[] = "\0a null pointer, such as a Kafka tombstone";
+  if (serialized.data() == nullptr) serialized = {kNoMessage, sizeof kNoMessage - 1};
   batch.mutable_messages()->add_messages(serialized.data(), serialized.size());
   return serialized.size() + 2;
 }

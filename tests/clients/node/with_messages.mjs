@@ -57,6 +57,10 @@ test("mistakes", async () => {
     client.transform("- none", [orders[0], invoices[0]], { resultType: OrderSchema }),
     /record 2 of the input: it is no shop.v1.Order/,
   );
+  await assert.rejects(
+    client.transform("- none", [new Uint8Array(), null], { types: { input: OrderSchema } }),
+    /record 2 of the input: it is no shop.v1.Order/,
+  );
   const { problems } = await client.check("- sort: idd", { types: { input: OrderSchema } });
   assert.match(problems[0].message, /did you mean `id`/);
 });

@@ -54,6 +54,9 @@ class MessagesTest(unittest.TestCase):
         for mixed in ([Order(), Invoice()], [Order(), {}], [{}, Order()]):
             with self.assertRaises(TypeError):
                 self.client.transform("- none", mixed)
+        with self.assertRaises(TypeError) as tombstone:
+            self.client.transform("- none", [b"", None], types=sluice.Types(input=Order))
+        self.assertEqual(tombstone.exception.__notes__, ["in record 2 of the input"])
         with self.assertRaisesRegex(TypeError, "name it in `types`"):
             list(self.client.stream("- none", iter(ORDERS)))
         with self.assertRaises(sluice.InputError) as caught:

@@ -55,6 +55,8 @@ void SetOutputType(v1::Job& job, const std::string& output = "") {
 
 // These return about how many bytes the batch grew by.
 size_t AddMessage(const google::protobuf::Message& message, v1::Batch& batch);
+// A view of a null pointer, such as a Kafka tombstone, is a bad record at its position. A message
+// whose fields all have their defaults is "".
 size_t AddMessage(std::string_view serialized, v1::Batch& batch);
 
 template <MessageRange Messages>

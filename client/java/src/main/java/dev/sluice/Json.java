@@ -25,18 +25,24 @@ import java.nio.CharBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.StandardCharsets;
 
-/** Jackson, set up so that no digit is lost and nothing missing becomes zero. */
+/**
+ * Jackson, set up so that no digit is lost, no value is guessed at and nothing missing becomes
+ * zero.
+ */
 final class Json {
   private final ObjectReader reader;
   private final ObjectWriter writer;
 
   /** Leaves the mapper itself unchanged. */
-  Json(ObjectMapper mapper) {
+  Json(ObjectMapper original) {
+    // Its copy() fails for a subclass that doesn't override that.
+    ObjectMapper mapper = ExactScalars.addTo(new ObjectMapper(original) {});
     reader =
         mapper
             .reader()
             .with(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
             .with(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
+            .with(DeserializationFeature.FAIL_ON_NUMBERS_FOR_ENUMS)
             .without(DeserializationFeature.ACCEPT_FLOAT_AS_INT)
             .without(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES);
     writer =

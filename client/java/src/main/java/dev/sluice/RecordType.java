@@ -46,8 +46,9 @@ public final class RecordType<T> {
    *   <li>A generated protobuf message comes as that message.
    *   <li>A {@code String}, {@code byte[]} or {@code ByteString} is the record's JSON text,
    *       unparsed.
-   *   <li>Anything else goes through Jackson. A fraction for an integer is an error, and so is a
-   *       null for a primitive, or a missing one in a Java record.
+   *   <li>Anything else goes through Jackson. A value that its field can't hold is an error: a
+   *       fraction for an integer, 200 for a byte, a number for an enum or a date, a null for a
+   *       primitive, or a missing one in a Java record.
    * </ul>
    */
   public static <T> RecordType<T> of(Class<T> type) {

@@ -256,7 +256,8 @@ public final class SluiceClient implements AutoCloseable {
     }
 
     /**
-     * Uses your mapper's modules and names. Numbers stay exact whatever it says. The default takes
+     * Uses a copy of your mapper, for its modules and names. Numbers stay exact whatever it says,
+     * and a {@code Date} or {@code Calendar} goes as text unless it has a format. The default takes
      * {@code Optional} and {@code java.time}, with times as ISO 8601 text.
      */
     public Builder objectMapper(ObjectMapper mapper) {

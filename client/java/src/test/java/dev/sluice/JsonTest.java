@@ -1,12 +1,17 @@
 package dev.sluice;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertAll;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import com.fasterxml.jackson.annotation.JsonFormat;
+import com.fasterxml.jackson.annotation.JsonValue;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
 import com.google.protobuf.ByteString;
 import dev.sluice.v1.FilterStep;
 import dev.sluice.v1.Pipeline;
@@ -18,9 +23,16 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Timestamp;
+import java.time.DayOfWeek;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.Month;
 import java.time.OffsetDateTime;
 import java.util.ArrayList;
+import java.util.Calendar;
 import java.util.Collections;
+import java.util.Date;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -32,6 +44,61 @@ class JsonTest extends WithServer {
       long id, BigInteger big, BigDecimal price, OffsetDateTime at, Optional<String> note) {}
 
   record Price(BigDecimal unitPrice) {}
+
+  enum Size {
+    SMALL,
+    MEDIUM,
+    LARGE
+  }
+
+  enum Code {
+    FOUND;
+
+    @JsonValue
+    int number() {
+      return 200;
+    }
+  }
+
+  static final class Scalars {
+    public Date date;
+    public Calendar calendar;
+    public Timestamp stamp;
+    public LocalDate day;
+    public Instant instant;
+    public List<Date> dates;
+    public Size size;
+    public Month month;
+    public DayOfWeek weekday;
+    public Code code;
+    public byte small;
+    public Byte boxed;
+    public byte[] bytes;
+    public short medium;
+    public float single;
+    public double[] doubles;
+    public boolean flag;
+    public char letter;
+
+    @JsonFormat(shape = JsonFormat.Shape.NUMBER)
+    public Date millis;
+
+    @JsonFormat(pattern = "yyyyMMdd")
+    public Date compact;
+  }
+
+  /** As an application's own may be, with Jackson's defaults. */
+  private static ObjectMapper plainMapper() {
+    return new ObjectMapper() {}.registerModule(new JavaTimeModule());
+  }
+
+  private static Scalars scalars(SluiceClient client, String fields) {
+    SluiceJob<Scalars> job = NONE.toBuilder().results(Scalars.class).build();
+    return client
+        .transform(job, Input.json("{" + fields.replace('\'', '"') + "}"))
+        .records()
+        .get(0);
+  }
 
   private static <T> List<T> echo(Input input, Class<T> type) {
     return client.transform(NONE.toBuilder().results(type).build(), input).records();
@@ -105,6 +172,98 @@ class JsonTest extends WithServer {
       Input input = Input.json("{\"n\":1}".repeat(200_000) + wrong);
       assertRefused("in record 200001 of the results", () -> client.transform(NONE, input));
     }
+  }
+
+  @Test
+  void noValueIsReadAsAnother() {
+    List<String> wrong =
+        List.of(
+            "'date': 1772323200",
+            "'date': '1772323200'",
+            "'date': '2026-02-30'",
+            "'dates': [1772323200]",
+            "'calendar': 1772323200",
+            "'stamp': 1772323200",
+            "'compact': 20260301",
+            "'day': 20260301",
+            "'day': '2026-03-01T23:30:00Z'",
+            "'size': 2",
+            "'size': '2'",
+            "'month': 2",
+            "'weekday': 2",
+            "'small': 200",
+            "'small': '200'",
+            "'small': null",
+            "'boxed': 128",
+            "'bytes': [1, 255]",
+            "'bytes': [null]",
+            "'medium': 40000",
+            "'single': 1e39",
+            "'doubles': [1e309]",
+            "'flag': 2",
+            "'letter': 7");
+    try (SluiceClient own = builder().objectMapper(plainMapper()).build()) {
+      for (SluiceClient each : List.of(client, own)) {
+        assertAll(
+            wrong.stream()
+                .map(
+                    field ->
+                        () ->
+                            assertRefused(
+                                field.split("'")[1] + "\"]", () -> scalars(each, field))));
+      }
+    }
+    record Level(byte n) {}
+    assertRefused("in record 1 of the results", () -> echo(Input.json("{}"), Level.class));
+  }
+
+  @Test
+  void whatFitsIsRead() {
+    Scalars read =
+        scalars(
+            client,
+            """
+            'date': '2026-03-01T00:00:00Z', 'millis': 1772323200000, 'compact': '20260301',
+            'instant': 1772323200, 'day': '2026-03-01T00:00:00Z', 'size': 'LARGE', 'code': 200,
+            'small': -128, 'boxed': 127, 'bytes': [-1, 1], 'doubles': [0.1], 'flag': 1, 'letter': '7'
+            """);
+    Instant march = Instant.parse("2026-03-01T00:00:00Z");
+    assertEquals(
+        Collections.nCopies(4, march),
+        List.of(
+            read.date.toInstant(),
+            read.millis.toInstant(),
+            read.compact.toInstant(),
+            read.instant));
+    assertEquals(
+        List.of(
+            LocalDate.of(2026, 3, 1), Size.LARGE, Code.FOUND, (byte) -128, (byte) 127, true, '7'),
+        List.of(read.day, read.size, read.code, read.small, read.boxed, read.flag, read.letter));
+    assertArrayEquals(new byte[] {-1, 1}, read.bytes);
+    assertArrayEquals(new byte[] {-1, 1}, scalars(client, "'bytes': '/wE='").bytes);
+    assertArrayEquals(new double[] {0.1}, read.doubles);
+  }
+
+  @Test
+  void timesComeBackWithAnyMapper() throws IOException {
+    record Times(Date date, Timestamp stamp, java.sql.Date sqlDay, LocalDate day) {}
+    long millis = 1772323200123L;
+    List<Times> times =
+        List.of(
+            new Times(
+                new Date(millis),
+                new Timestamp(millis),
+                new java.sql.Date(millis),
+                LocalDate.of(2026, 3, 1)));
+    ObjectMapper mapper = plainMapper();
+    try (SluiceClient own = builder().objectMapper(mapper).build()) {
+      SluiceJob<Times> job =
+          SluiceJob.source("- filter: time(date) == 1772323200.123").results(Times.class).build();
+      for (SluiceClient each : List.of(client, own)) {
+        assertEquals(times, each.transform(job, Input.of(times)).records());
+      }
+    }
+    assertEquals(new Date(7), mapper.readValue("7", Date.class));
   }
 
   @Test
