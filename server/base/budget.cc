@@ -28,6 +28,11 @@ bool Quota::Fits(size_t amount, size_t bound) const {
   });
 }
 
+size_t Quota::FairShare() const {
+  const size_t left = limit_ - std::min(limit_, used() + limit_ / 16);
+  return std::clamp(left / (4 * budgets_ + 1), 8 * kKiB, kSmallHolding);
+}
+
 bool Quota::TryTake(size_t amount) {
   if (!Fits(amount, limit_)) return false;
   size_t before = used();
@@ -44,7 +49,12 @@ absl::Status OutOfMemory(const Quota& memory) {
 
 struct Budget::Account {
   Account(Quota& memory, size_t allowance, std::shared_ptr<Account> parent)
-      : memory(memory), allowance(allowance), parent(std::move(parent)) {}
+      : memory(memory), allowance(allowance), parent(std::move(parent)) {
+    if (this->parent == nullptr) ++memory.budgets_;
+  }
+  ~Account() {
+    if (parent == nullptr) --memory.budgets_;
+  }
 
   size_t used_by_call() const { return parent == nullptr ? used.load() : parent->used_by_call(); }
 
@@ -99,7 +109,7 @@ bool Budget::ShouldSpill(size_t bytes) const {
   const size_t used = account_->used_by_call();
   const size_t worthwhile = allowance / (used / 3 * 2 > allowance ? 256 : 16);
   if (bytes >= worthwhile && used > allowance) return true;
-  return bytes >= std::min(worthwhile, 256 * kKiB) && !memory().IsAmple();
+  return bytes >= std::min(worthwhile, memory().FairShare()) && !memory().IsAmple();
 }
 
 bool Budget::HasRoomToPin() const {

@@ -42,15 +42,21 @@ class Quota {
   bool HasRoomForMuch(size_t amount) const { return Fits(amount, limit_ - limit_ / 16); }
   // Past half of it, calls spill and hold back.
   bool IsAmple() const { return Fits(0, limit_ / 2); }
+  // How much one holder may then keep, so that what is left lasts however many more calls come.
+  size_t FairShare() const;
   // Takes nothing if that would pass the limit.
   bool TryTake(size_t amount);
 
  private:
+  friend class Budget;
+
   // Has the caches give way if need be.
   bool Fits(size_t amount, size_t bound) const;
 
   const size_t limit_;
   std::atomic<size_t> used_ = 0;
+  // The budgets that draw on it directly. A call has a few.
+  std::atomic<size_t> budgets_ = 0;
   mutable std::mutex mutex_;
   std::list<std::function<void()>> caches_;
 };

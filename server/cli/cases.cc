@@ -175,7 +175,8 @@ class CaseLoader {
 absl::StatusOr<std::vector<Case>> LoadCases(const std::string& path, const Limits& limits) {
   ASSIGN_OR_RETURN(const std::string text, ReadFile(path, limits.max_pipeline + 1));
   const Source source(path, text);
-  ASSIGN_OR_RETURN(const YamlPtr root, ParseYaml(source, limits));
+  Charge room;
+  ASSIGN_OR_RETURN(const YamlPtr root, ParseYaml(source, limits, room));
   if (root->items.empty()) return source.FailureAt(root->offset, "expected a list of cases");
   std::vector<Case> cases;
   for (const YamlPtr& node : root->items) {

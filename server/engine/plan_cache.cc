@@ -5,21 +5,48 @@
 
 #include "absl/strings/str_cat.h"
 #include "codec/csv/options.h"
+#include "engine/footprint.h"
 #include "engine/type_checks.h"
 #include "pipeline/loader.h"
 
 namespace sluice {
 namespace {
 
-// About how much memory the plan for a text of that size takes.
-size_t Footprint(size_t text_bytes) { return 16 * kKiB + 32 * text_bytes; }
-
 Compiled Failed(const absl::Status& status) { return {nullptr, {ProblemOf(status)}}; }
+
+absl::Status NoRoomToCompile(const Quota& memory) {
+  return Failure(
+      ProblemKind::kLimit,
+      absl::StrCat("compiling the pipeline would take more than is left of --memory (",
+                   FormatSize(memory.limit()), "); send large data as a table or a parameter"));
+}
+
+// Adds to what the plan has taken of `memory`.
+absl::Status Take(size_t bytes, Quota& memory, Plan& plan) {
+  if ((bytes > kSmallHolding && !memory.HasRoomForMuch(bytes)) || !memory.TryTake(bytes)) {
+    return NoRoomToCompile(memory);
+  }
+  plan.footprint += bytes;
+  return absl::OkStatus();
+}
+
+absl::Status Load(Source& source, const Limits& limits, Quota& memory, v1::Pipeline& pipeline) {
+  const Budget budget(memory, SIZE_MAX);
+  const Budget::Scope scope(budget);
+  absl::Status loaded;
+  const absl::Status room = CatchOutOfMemory([&] {
+    loaded = LoadPipeline(source, limits, pipeline);
+    return absl::OkStatus();
+  });
+  return room.ok() ? loaded : NoRoomToCompile(memory);
+}
 
 // CompilePlan(), and then the options that no step looks at.
 std::vector<Problem> CompileWhole(Plan& plan, const Source* source, const Limits& limits,
-                                  script::Pool& scripts) {
+                                  Quota& memory, script::Pool& scripts) {
+  const size_t taken = plan.footprint;
   std::vector<Problem> problems = CompilePlan(plan, source, limits, scripts);
+  memory.Take(plan.footprint - taken);
   if (!problems.empty()) return problems;
   for (const auto& [where, fault] : FindFaults(plan.pipeline.csv(), plan.outside_tables)) {
     const std::string message = "csv: " + fault;
@@ -42,15 +69,15 @@ Compiled PlanCache::FindOr(std::string key, Compile compile) {
       return {found->second->plan};
     }
   }
-  const size_t bytes = Footprint(std::min(key.size(), limits_.max_pipeline));
-  if (!memory_.TryTake(bytes)) return Failed(OutOfMemory(memory_));
   const std::shared_ptr<Plan> plan(new Plan, [&memory = memory_](const Plan* done) {
     memory.Release(done->footprint);
     delete done;
   });
-  plan->footprint = bytes;
+  // The key, the text and the way back to it.
+  const absl::Status room =
+      Take(16 * kKiB + 8 * std::min(key.size(), limits_.max_pipeline), memory_, *plan);
+  if (!room.ok()) return Failed(room);
   std::vector<Problem> problems = compile(*plan);
-  memory_.Take(plan->footprint - bytes);
   if (!problems.empty()) return {nullptr, std::move(problems)};
 
   const std::lock_guard lock(mutex_);
@@ -71,8 +98,9 @@ Compiled PlanCache::FromSource(absl::string_view text, absl::string_view origin)
   return FindOr(absl::StrCat("s", origin.size(), ":", origin, text), [&](Plan& plan) {
     const auto source = std::make_shared<Source>(origin.empty() ? "pipeline" : origin, text);
     plan.type_checks = std::make_shared<TypeChecks>(plan.pipeline, source);
-    const absl::Status loaded = LoadPipeline(*source, limits_, plan.pipeline);
-    return loaded.ok() ? CompileWhole(plan, source.get(), limits_, scripts_)
+    absl::Status loaded = Load(*source, limits_, memory_, plan.pipeline);
+    if (loaded.ok()) loaded = Take(FootprintOf(plan.pipeline), memory_, plan);
+    return loaded.ok() ? CompileWhole(plan, source.get(), limits_, memory_, scripts_)
                        : Failed(loaded).problems;
   });
 }
@@ -80,10 +108,12 @@ Compiled PlanCache::FromSource(absl::string_view text, absl::string_view origin)
 Compiled PlanCache::FromDefinition(const v1::Pipeline& definition) {
   if (definition.ByteSizeLong() > limits_.max_pipeline) return Failed(PipelineTooLarge(limits_));
   return FindOr(absl::StrCat("d", definition.SerializeAsString()), [&](Plan& plan) {
+    absl::Status fits = RefuseUnknownFields(definition);
+    if (fits.ok()) fits = Take(FootprintOf(definition), memory_, plan);
+    if (!fits.ok()) return Failed(fits).problems;
     plan.pipeline = definition;
     plan.type_checks = std::make_shared<TypeChecks>(plan.pipeline, nullptr);
-    const absl::Status known = RefuseUnknownFields(definition);
-    return known.ok() ? CompileWhole(plan, nullptr, limits_, scripts_) : Failed(known).problems;
+    return CompileWhole(plan, nullptr, limits_, memory_, scripts_);
   });
 }
 

@@ -422,7 +422,8 @@ absl::Status LoadPipeline(Source& source, const Limits& limits, v1::Pipeline& pi
   const bool may_have_secrets = absl::StrContains(text, "hmac");
   if (const size_t params = text.find("params"); may_have_secrets && params != std::string::npos)
     source.HideLines(params, text.find("\nsteps:", text.rfind("params:")));
-  ASSIGN_OR_RETURN(YamlPtr root, ParseYaml(source, limits));
+  Charge room;
+  ASSIGN_OR_RETURN(YamlPtr root, ParseYaml(source, limits, room));
   if (may_have_secrets) source.HideOnly(DefaultsOfParams(*root));
   ASSIGN_OR_RETURN(root, TranslateOctoMesh(root, source));
   return Loader(source).Message(root, pipeline);

@@ -59,10 +59,17 @@ struct Refusal : std::exception {
   Problem problem;
 };
 
+// What some of a document stands for, with its aliases expanded.
+struct Extent {
+  size_t bytes = 0;
+  // A scalar counts once for each part between its commas, as it may be a list.
+  size_t nodes = 0;
+};
+
 class TreeBuilder final : public YAML::EventHandler {
  public:
-  TreeBuilder(const Source& source, const Limits& limits)
-      : source_(source), text_(source.text()), limits_(limits) {}
+  TreeBuilder(const Source& source, const Limits& limits, Charge& room)
+      : source_(source), text_(source.text()), limits_(limits), room_(room) {}
 
   YamlPtr root() const { return root_ == nullptr ? std::make_shared<Yaml>() : root_; }
 
@@ -119,14 +126,14 @@ class TreeBuilder final : public YAML::EventHandler {
  private:
   struct Done {
     YamlPtr node;
-    size_t size;
+    Extent size;
     size_t depth;
   };
 
   struct Opened {
     std::shared_ptr<Yaml> node;
     YAML::anchor_t anchor;
-    size_t size_before;
+    Extent size_before;
     size_t depth = 0;
     YamlPtr key;
     absl::flat_hash_set<absl::string_view> keys;
@@ -146,24 +153,27 @@ class TreeBuilder final : public YAML::EventHandler {
     }
   }
 
-  void Grow(size_t offset, size_t size, size_t depth) {
+  void Grow(size_t offset, Extent size, size_t depth) {
     // What a pipeline has around its data.
     constexpr size_t kOwnDepth = 8;
-    size_ += size;
-    if (size_ > limits_.max_pipeline) {
+    size_ = {size_.bytes + size.bytes, size_.nodes + size.nodes};
+    if (size_.bytes > limits_.max_pipeline) {
       Refuse(offset, absl::StrCat("with its aliases, ", PipelineTooLarge(limits_).message()),
              ProblemKind::kLimit);
     }
     if (open_.size() + depth > limits_.max_depth + kOwnDepth) {
       Refuse(offset, TooDeep("the pipeline", limits_).message(), ProblemKind::kLimit);
     }
+    constexpr size_t kForNode = 340;
+    room_.Reserve(std::max(room_.bytes(), kForNode * size_.nodes + 4 * size_.bytes));
   }
 
   void Scalar(size_t offset, absl::string_view text, bool quoted, YAML::anchor_t anchor) {
     last_offset_ = offset;
-    Grow(offset, text.size() + 1, 0);
-    Add({std::make_shared<Yaml>(Yaml{Yaml::Type::kScalar, offset, std::string(text), quoted}),
-         text.size() + 1, 0},
+    const Extent size{text.size() + 1, 1 + static_cast<size_t>(std::ranges::count(text, ','))};
+    Grow(offset, size, 0);
+    Add({std::make_shared<Yaml>(Yaml{Yaml::Type::kScalar, offset, std::string(text), quoted}), size,
+         0},
         anchor);
   }
 
@@ -171,14 +181,17 @@ class TreeBuilder final : public YAML::EventHandler {
             YAML::anchor_t anchor) {
     CheckTag(mark, tag);
     last_offset_ = mark.pos;
-    Grow(mark.pos, 1, 1);
-    open_.push_back({std::make_shared<Yaml>(Yaml{type, last_offset_}), anchor, size_ - 1});
+    const Extent before = size_;
+    Grow(mark.pos, {1, 1}, 1);
+    open_.push_back({std::make_shared<Yaml>(Yaml{type, last_offset_}), anchor, before});
   }
 
   void Close() {
     const Opened closed = std::move(open_.back());
     open_.pop_back();
-    Add({closed.node, size_ - closed.size_before, closed.depth + 1}, closed.anchor);
+    const Extent size{size_.bytes - closed.size_before.bytes,
+                      size_.nodes - closed.size_before.nodes};
+    Add({closed.node, size, closed.depth + 1}, closed.anchor);
   }
 
   void Add(const Done& done, YAML::anchor_t anchor) {
@@ -215,10 +228,11 @@ class TreeBuilder final : public YAML::EventHandler {
   const Source& source_;
   absl::string_view text_;
   const Limits& limits_;
+  Charge& room_;
   std::vector<Opened> open_;
   absl::flat_hash_map<YAML::anchor_t, Done> anchors_;
   YamlPtr root_;
-  size_t size_ = 0;
+  Extent size_;
   size_t last_offset_ = 0;
   int document_offset_ = -1;
 };
@@ -278,13 +292,17 @@ std::string Yaml::ToJson(absl::string_view unwritten) const {
   return absl::StrCat(is_list() ? "[" : "{", absl::StrJoin(parts, ", "), is_list() ? "]" : "}");
 }
 
-absl::StatusOr<YamlPtr> ParseYaml(const Source& source, const Limits& limits) {
+absl::StatusOr<YamlPtr> ParseYaml(const Source& source, const Limits& limits, Charge& room) {
   const std::string& text = source.text();
   if (text.size() > limits.max_pipeline) return PipelineTooLarge(limits);
   if (const size_t at = std::min(FindInvalidUtf8(text), text.find('\0')); at != std::string::npos) {
     return source.FailureAt(at, "the text is not UTF-8; save it as UTF-8");
   }
-  TreeBuilder builder(source, limits);
+  // yaml-cpp reads all the tokens between brackets before it reports the first.
+  constexpr size_t kForSign = 220;
+  room.Reserve(kForSign *
+               std::ranges::count_if(text, [](char c) { return absl::StrContains(",:[]{}", c); }));
+  TreeBuilder builder(source, limits, room);
   std::istringstream stream(HideSurrogates(text));
   try {
     for (YAML::Parser parser(stream); parser.HandleNextDocument(builder);) {

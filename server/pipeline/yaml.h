@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "base/budget.h"
 #include "base/limits.h"
 #include "pipeline/source.h"
 
@@ -45,7 +46,8 @@ struct Yaml {
 };
 
 // Reads one document. Tags are refused, and so is a size past `max_pipeline`, counting aliases as
-// what they stand for.
-absl::StatusOr<YamlPtr> ParseYaml(const Source& source, const Limits& limits);
+// what they stand for. It reserves `room` for the tree and for messages that are made of that, and
+// throws as that does.
+absl::StatusOr<YamlPtr> ParseYaml(const Source& source, const Limits& limits, Charge& room);
 
 }  // namespace sluice

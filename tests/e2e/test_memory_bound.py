@@ -151,6 +151,48 @@ class MemoryBoundTest(CallCase):
             with self.subTest(start), self.assertRaises(grpc.RpcError):
                 transform(self.connect(), "- filter: 'false'", start + filling * 20 * MIB)
 
+    def test_hundreds_of_open_streams_spill(self):
+        records = list(numbered(b'{"k":"customer-#","t":#}', 4000))
+        steps = [
+            "dedupe: k",
+            "aggregate: {by: k, totals: {n: count(), t: max(t)}}",
+            "aggregate: {by: k, window: {time: t, size: 1d, lateness: 1h}, totals: {n: count()}}",
+            "annotate: {by: k, over: so_far, set: {n: count()}}",
+            "sort: k",
+        ]
+        channel = self.connect()
+        streams = []
+        for number in range(600):
+            stream = self.stream(channel, f"- {steps[number % len(steps)]}")
+            for batch in records:
+                stream.send(batch=batch)
+            stream.send(checkpoint={})
+            results = 0
+            while not (response := stream.receive()).HasField("report"):
+                results += response.batch.json.count(b"\n")
+            streams.append((stream, results))
+        for stream, _ in streams:
+            stream.send(flush={})
+        self.assertEqual({results + self.finish(stream) for stream, results in streams}, {4000})
+
+    def test_pipelines_that_are_far_larger_compiled(self):
+        def filled(text, size):
+            return text * (size // len(text))
+
+        for size in (200_000, 3_800_000):
+            pipelines = [
+                f"- filter: 'a in [{filled('1,', size)}1]'",
+                f"- filter: '{filled('a<b||', size)}a'",
+                f"- sort: '{filled('a,', size)}a'",
+                f"tables: {{t: [{filled('{a: 1},', size)}{{}}]}}\nsteps: [none]",
+                f"params: {{a: &a [{filled('1,', 2000)}1], b: [{filled('*a,', size // 800)}1]}}\n"
+                "steps: [none]",
+            ]
+            for number, pipeline in enumerate(pipelines):
+                with self.subTest(size=size, number=number):
+                    outcome = self.run_job(pipeline, [{"json": b""}])
+                    self.assertIn(outcome, (0,) if size < MIB else (0, None))
+
     def test_streams_that_rest_with_gathered_records(self):
         records = list(numbered(b'{"k":#,"p":"' + b"x" * 200 + b'"}', 10_000))
         channel = self.connect()
