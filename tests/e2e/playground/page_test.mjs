@@ -112,11 +112,16 @@ visit("steps, fields, values and functions are completed", async (user, page) =>
   assert.deepEqual(await offers("- aggregate: {totals: {n: count_"), ["count_distinct(x)"]);
   assert.deepEqual(await offers("- map: {set: {na"), []);
 
+  // An open list ignores keys from each letter until the next frame.
+  const types = async (text) => {
+    await page.keyboard.type(text);
+    await page.evaluate(() => new Promise(requestAnimationFrame));
+  };
   await user.writes("pipeline", "");
-  await page.keyboard.type("- agg");
+  await types("- agg");
   await user.sees(".CodeMirror-hint", "aggregate");
   await page.keyboard.press("Enter");
-  await page.keyboard.type("{by: {a: upp");
+  await types("{by: {a: upp");
   await user.sees(".CodeMirror-hint", "in upper case");
   await page.keyboard.press("Enter");
   assert.equal(await user.textOf("pipeline"), "- aggregate: {by: {a: upper(");
