@@ -7,8 +7,6 @@
     - {"invoice": "INV-999", "finding": "no such invoice", "open": -15, "payments": [5], "open_so_far": 22.5}
     - {"invoice": "INV-103", "finding": "overpaid", "open": -9, "payments": [6], "open_so_far": 13.5}
     - {"invoice": "INV-105", "finding": "unpaid", "open": 60, "payments": [], "open_so_far": 73.5}
-  # There is no rate for pounds.
-  outputs: {rejects: [{"step": "1:rate_of_the_day", "position": 7}]}
   warning: []
 - name: parts that add up to the cent leave nothing open
   pipeline: pipeline.yaml
@@ -21,3 +19,8 @@
   pipeline: pipeline.yaml
   tables: {invoices: [{"number": "INV-1", "total": 5}, {"number": "INV-1", "total": 5}], rates: rates.jsonl}
   error: [row 2, as in row 1]
+- name: a payment without a rate stops the run
+  pipeline: pipeline.yaml
+  tables: {invoices: invoices.jsonl, rates: rates.jsonl}
+  input: [{"id": 7, "day": "2026-03-09", "reference": "INV-105", "currency": "GBP", "amount": 51.00}]
+  error: [rate_of_the_day, GBP]

@@ -1,5 +1,5 @@
-# Reconciles a bank's payments with the invoices that they should settle.
-on_error: reject
+# Reconciles a bank's payments with the invoices that they should settle. A payment that can't be
+# read stops the run, since its invoice would look unpaid.
 tables:
   # In the shape that the payments are brought into.
   owed:

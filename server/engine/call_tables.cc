@@ -11,10 +11,10 @@
 
 namespace sluice {
 
-absl::Status CallTables::Add(const Batch& batch, const BoundJob& job) {
+absl::Status CallTables::Add(const Batch& batch, const BoundJob& job, const Snapshot& snapshot) {
   const std::string& name = batch.name;
   const bool in_pipeline = std::ranges::count(job.plan().tables, name, &PlannedTable::name) > 0;
-  if (in_pipeline || job.snapshot().tables.contains(name)) {
+  if (in_pipeline || snapshot.tables.contains(name)) {
     return Failure(ProblemKind::kInput,
                    absl::StrCat("the table ", Code(name), " is defined ",
                                 in_pipeline ? "in the pipeline" : "by the server",
@@ -25,7 +25,11 @@ absl::Status CallTables::Add(const Batch& batch, const BoundJob& job) {
       incoming_.try_emplace(name, name, resources_, /*is_shared=*/false,
                             InputType{.message = job.types().OfInput(name),
                                       .csv = CsvReading::Of(job.plan().pipeline.csv(), name)});
-  if (is_new) types_[name] = job.types();
+  if (is_new) {
+    JobTypes earlier = std::exchange(types_[name], job.types());
+    if (earlier.sent() != job.types().sent() || earlier.servers() != job.types().servers())
+      earlier_types_.push_back(std::move(earlier));
+  }
   if (sent_.size() + incoming_.size() > resources_.limits.max_steps) {
     return Failure(ProblemKind::kLimit, absl::StrCat("the call has more tables than --max-steps (",
                                                      resources_.limits.max_steps, ")"));
@@ -33,23 +37,51 @@ absl::Status CallTables::Add(const Batch& batch, const BoundJob& job) {
   return place->second.Add(batch);
 }
 
-absl::Status CallTables::Seal(const BoundJob& job, Tables& tables, v1::Report& report) {
-  const std::vector<std::string>& needed = job.plan().outside_tables;
-  std::vector<std::string> unused;
+absl::StatusOr<std::vector<std::string>> CallTables::EndIncoming(const Plan& plan,
+                                                                 v1::Report& report) {
+  std::vector<std::string> names;
   for (auto& [name, loader] : incoming_) {
+    names.push_back(name);
     ASSIGN_OR_RETURN(sent_[name], loader.Finish());
+    // What was said of its earlier rows no longer holds.
+    const std::string label = absl::StrCat("table ", Printable(name));
+    const std::string unused =
+        absl::StrCat("the table ", Code(name), " was sent, but the pipeline doesn't use it");
+    auto& said = *report.mutable_warnings();
+    said.erase(std::remove_if(said.begin(), said.end(),
+                              [&](const v1::Warning& warning) {
+                                return warning.step() == label || warning.summary() == unused;
+                              }),
+               said.end());
+
     Warnings warnings;
     loader.Warn(warnings);
-    ReportWarnings({.label = absl::StrCat("table ", Printable(name))}, warnings, report);
-    if (std::ranges::count(needed, name) > 0) continue;
-    unused.push_back(name);
+    ReportWarnings({.label = label}, warnings, report);
+    if (std::ranges::count(plan.outside_tables, name) > 0) continue;
     v1::Warning& warning = *report.add_warnings();
-    warning.set_message(
-        absl::StrCat("the table ", Code(name), " was sent, but the pipeline doesn't use it"));
-    warning.set_summary(warning.message());
+    warning.set_message(unused);
+    warning.set_summary(unused);
     warning.set_count(1);
   }
   incoming_.clear();
+  return names;
+}
+
+absl::StatusOr<Tables> CallTables::SealAgain(const Plan& plan, v1::Report& report) {
+  ASSIGN_OR_RETURN(const std::vector<std::string> names, EndIncoming(plan, report));
+  Tables needed;
+  for (const std::string& name : names) {
+    if (std::ranges::count(plan.outside_tables, name) > 0) needed[name] = sent_.at(name);
+  }
+  return needed;
+}
+
+absl::Status CallTables::Seal(const BoundJob& job, Tables& tables, v1::Report& report) {
+  const std::vector<std::string>& needed = job.plan().outside_tables;
+  earlier_types_.clear();
+  ASSIGN_OR_RETURN(std::vector<std::string> unused, EndIncoming(job.plan(), report));
+  std::erase_if(unused,
+                [&](const std::string& name) { return std::ranges::count(needed, name) > 0; });
   for (const std::string& name : needed) {
     v1::TableReport& entry = *report.add_tables();
     entry.set_name(name);

@@ -93,7 +93,9 @@ absl::Status StreamCall::Take(WithBatches<v1::StreamRequest> request) {
     return session_->AddState(message.state());
   }
   const Batch& batch = request.batches.front();
-  if (batch.name.empty() || phase_ != Phase::kResuming) phase_ = Phase::kInDataSet;
+  const bool is_paused =
+      phase_ == Phase::kResuming || (phase_ == Phase::kReported && open_report_.open());
+  if (batch.name.empty() || !is_paused) phase_ = Phase::kInDataSet;
   return session_->Add(batch);
 }
 

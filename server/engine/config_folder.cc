@@ -127,8 +127,9 @@ std::optional<Misfit> CheckAgainstTypes(const Snapshot& snapshot, Engine& engine
     if (const absl::Status found = types.Resolve({}, *plan.value, snapshot, engine.types());
         !found.ok())
       return Misfit{name, std::nullopt, found};
+    std::shared_ptr<const EnumExpressions> unused;
     const std::vector<Problem> problems =
-        plan.value->type_checks->Check(types, v1::ENCODING_UNSPECIFIED, engine.limits());
+        plan.value->type_checks->Check(types, v1::ENCODING_UNSPECIFIED, engine.limits(), unused);
     if (!problems.empty()) return Misfit{name, std::nullopt, Failure(problems.front())};
   }
   return std::nullopt;

@@ -20,6 +20,19 @@ void PrependUpTo(size_t most, const std::vector<T>& earlier, std::vector<T>& lis
   list.resize(std::min(list.size(), most));
 }
 
+void HideInStep(const Secrets& secrets, StepCounts& counts) {
+  for (StepCounts::Traced& result : counts.trace) secrets.Hide(result.json);
+  for (Findings::Log& log : counts.logs) secrets.HideLog(log.text);
+  Warnings hidden;
+  for (std::pair<std::string, Warnings::Entry> warning : counts.warnings.entries()) {
+    secrets.Hide(warning.first);
+    secrets.Hide(warning.second.detail);
+    hidden.Add(warning.first, warning.second);
+  }
+  counts.warnings = std::move(hidden);
+  for (StepCounts& inner : counts.inner) HideInStep(secrets, inner);
+}
+
 }  // namespace
 
 uint64_t StepCounts::held() const {
@@ -38,6 +51,12 @@ void StepCounts::AddEarlier(const StepCounts& earlier, size_t most_traced) {
   spilled += earlier.spilled;
   inner.resize(earlier.inner.size());
   for (size_t i = 0; i < inner.size(); ++i) inner[i].AddEarlier(earlier.inner[i], most_traced);
+}
+
+void HideSecrets(const Secrets& secrets, Counts& counts) {
+  if (secrets.empty()) return;
+  for (StepCounts& step : counts.steps) HideInStep(secrets, step);
+  for (Observations::Entry& entry : counts.observations.entries()) secrets.Hide(entry.hint);
 }
 
 Counts NoCounts(const Plan& plan, std::span<const PlannedStep> steps) {

@@ -9,6 +9,7 @@
 #include "base/warnings.h"
 #include "engine/stopwatch.h"
 #include "expr/observations.h"
+#include "expr/secrets.h"
 #include "steps/step.h"
 
 namespace sluice {
@@ -49,6 +50,9 @@ struct Counts {
   std::vector<StepCounts> steps;
   Observations observations;
 };
+
+// For all the words in them.
+void HideSecrets(const Secrets& secrets, Counts& counts);
 
 // Those of `steps` before any record.
 Counts NoCounts(const Plan& plan, std::span<const PlannedStep> steps);

@@ -7,16 +7,16 @@
 #include "base/status_macros.h"
 #include "engine/failure_notes.h"
 #include "engine/last_lines.h"
+#include "engine/rejects.h"
 
 namespace sluice {
 
 Execution::Execution(const Context& context, Outlet& outlet, Results* results)
     : context_(context),
-      secrets_(context.plan.hmac_keys, context.params),
       past_(context.resumed != nullptr ? *context.resumed : NoCounts(context.plan, context.steps)),
       operators_(NewOperators()),
       scheduler_({context.plan, context.steps, operators_, context.resources.limits,
-                  context.resources.cancellation, context.params, context.trace, secrets_},
+                  context.resources.cancellation, context.bindings, context.trace},
                  context.resources.parallel, outlet, results) {
   scheduler_.SkipRecords(past_.records);
 }
@@ -100,11 +100,24 @@ void Execution::KeepLogs(size_t step) {
   }
 }
 
+absl::Status Execution::VetoOn(size_t step) {
+  if (!context_.steps[step].traits.needs_every_record) return absl::OkStatus();
+  const Counts counts = Count();
+  const auto has_rejects = [](const StepCounts& own) {
+    return own.fates[static_cast<size_t>(Fate::kRejected)] > 0;
+  };
+  const bool is_misled =
+      std::cmp_greater(counts.records, counts.steps.front().in) ||
+      std::ranges::any_of(std::span(counts.steps).first(step + 1), has_rejects) ||
+      TablesLackRows(context_.steps.first(step), context_.plan, *context_.report);
+  return is_misled ? MisledByRejects() : absl::OkStatus();
+}
+
 absl::StatusOr<Counts> Execution::Finish() {
   RETURN_IF_ERROR(RunQueued());
   for (size_t step = 0; step < operators_.size(); ++step) {
     RETURN_IF_ERROR(Earliest(scheduler_.LaneAt(step).FlushPending(step)));
-    RETURN_IF_ERROR(Earliest(scheduler_.LaneAt(step).Finish(step)));
+    RETURN_IF_ERROR(Earliest(scheduler_.LaneAt(step).Finish(step, VetoOn(step))));
     scheduler_.AddPartsOf(step);
     RETURN_IF_ERROR(RunQueued());
     KeepLogs(step);
@@ -138,7 +151,7 @@ Counts Execution::Count() {
   }
   counts.observations.Merge(past_.observations);
   counts.observations.Conclude();
-  secrets_.Hide(counts);
+  HideSecrets(context_.bindings.secrets, counts);
   return counts;
 }
 

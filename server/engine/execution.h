@@ -17,9 +17,10 @@
 #include "engine/nested_steps.h"
 #include "engine/plan.h"
 #include "engine/scheduler.h"
-#include "engine/secrets.h"
+#include "expr/bindings.h"
 #include "script/pool.h"
 #include "sluice/v1/problem.pb.h"
+#include "sluice/v1/report.pb.h"
 
 namespace sluice {
 
@@ -34,7 +35,7 @@ class Execution {
   struct Context {
     const Plan& plan;
     std::span<const PlannedStep> steps;
-    std::span<const Value> params;
+    const Bindings& bindings;
     // Each step gets a child of its budget.
     Resources resources;
     script::Pool& scripts;
@@ -45,6 +46,8 @@ class Execution {
     size_t trace = 0;
     // As in StepContext.
     uint64_t records_before = 0;
+    // It has the tables that have been derived.
+    const v1::Report* report = nullptr;
     // What the steps had counted when the state was saved that they go on from, or null.
     const Counts* resumed = nullptr;
   };
@@ -100,13 +103,14 @@ class Execution {
   // Empty unless the step keeps track of a table.
   absl::StatusOr<std::string> DigestOfTable(const PlannedStep& step, Evaluator& evaluator);
   absl::Status RunQueued();
+  // What it is to fail with if the step emits anything at its end.
+  absl::Status VetoOn(size_t step);
   // A step's failure gives way to any that later steps meet in the records before it, which they
   // may have buffered. So neither it nor the results before it depend on timing.
   absl::Status Earliest(absl::Status status);
 
   const Context context_;
   script::Pool::Reservation workers_;
-  const Secrets secrets_;
   // What the lanes don't count, or no longer: a resumed state, logs, and steps that have finished.
   Counts past_;
   std::map<const PlannedStep*, TrackedTable> tracked_;

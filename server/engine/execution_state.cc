@@ -29,7 +29,7 @@ absl::Status Execution::ForEachWithState(Evaluator& evaluator, StateVisitor visi
       Problem problem = ProblemOf(status);
       if (problem.kind == ProblemKind::kNone) return status;
       problem.step = steps[i]->label;
-      secrets_.Hide(problem.message);
+      context_.bindings.secrets.Hide(problem.message);
       return Failure(problem);
     }
   }

@@ -59,7 +59,8 @@ BoundJob::BoundJob(Engine& engine, const v1::Job& job, Purpose purpose)
         ProblemKind::kPipeline,
         "the results are to be `messages`, but nothing names their type; set `types.output`");
   }
-  problems_ = bound.ok() ? plan_->type_checks->Check(types_, job.encoding(), engine.limits())
+  problems_ = bound.ok() ? plan_->type_checks->Check(types_, job.encoding(), engine.limits(),
+                                                     bindings_.enums)
                          : std::vector{ProblemOf(bound)};
 }
 
@@ -72,7 +73,7 @@ absl::Status BoundJob::Bind(const v1::Job& job, const Limits& limits, Purpose pu
     if (std::ranges::count(plan_->outputs, file.name()) == 0)
       return refuse("the job's `csv_outputs` has ", Code(file.name()), ", which is no output");
   }
-  params_ = plan_->defaults;
+  bindings_.params = plan_->defaults;
   Value given;
   if (job.has_params()) {
     const absl::StatusOr<Value> record = FromProto(job.params(), arena_);
@@ -95,8 +96,9 @@ absl::Status BoundJob::Bind(const v1::Job& job, const Limits& limits, Purpose pu
       return refuse("the parameter ", Code(name), " is not declared under `params`",
                     Alternatives(name, names));
     }
-    params_[declared - names.begin()] = field.value;
+    bindings_.params[declared - names.begin()] = field.value;
   }
+  bindings_.secrets = Secrets(plan_->hmac_keys, bindings_.params);
   for (const std::string& name : plan_->pipeline.required_params()) {
     if (purpose == Purpose::kCheck || !given.Find(name).is_nullish()) continue;
     return refuse("the pipeline requires the parameter ", Code(name), ", but the call gives ",

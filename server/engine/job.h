@@ -8,6 +8,7 @@
 #include "engine/engine.h"
 #include "engine/job_types.h"
 #include "engine/plan.h"
+#include "expr/bindings.h"
 #include "record/arena.h"
 #include "sluice/v1/call.pb.h"
 
@@ -35,7 +36,7 @@ class BoundJob {
   const Plan& plan() const { return *plan_; }
   // Empty unless the job names its pipeline.
   const std::string& version() const { return version_; }
-  const std::vector<Value>& params() const { return params_; }
+  const Bindings& bindings() const { return bindings_; }
   const JobTypes& types() const { return types_; }
 
  private:
@@ -48,7 +49,7 @@ class BoundJob {
   std::string version_;
   std::vector<Problem> problems_;
   Arena arena_;
-  std::vector<Value> params_;
+  Bindings bindings_;
   JobTypes types_;
 };
 

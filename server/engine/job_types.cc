@@ -129,4 +129,11 @@ const MessageType* JobTypes::Find(absl::string_view name) const {
   return nullptr;
 }
 
+const Enumeration* JobTypes::FindEnum(absl::string_view name) const {
+  for (const TypeSet* set : {sent_.get(), servers_.get()}) {
+    if (const Enumeration* type = set == nullptr ? nullptr : set->FindEnum(name)) return type;
+  }
+  return nullptr;
+}
+
 }  // namespace sluice

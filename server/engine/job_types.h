@@ -40,6 +40,7 @@ class JobTypes {
   const MessageType* OfOutput(const std::string& name) const;
   // Any type of the two sets, by its full name. Null if neither has it.
   const MessageType* Find(absl::string_view name) const;
+  const Enumeration* FindEnum(absl::string_view name) const;
 
  private:
   // `what` is the setting, such as "types.input".

@@ -20,21 +20,26 @@ class Lane::StepLink final : public Link {
 
   // Once the step's input has ended, each result counts as a record for the stopwatch.
   void set_is_source() { is_source_ = true; }
+  void set_veto(absl::Status veto) { veto_ = std::move(veto); }
 
   // Puts the step's name to a failure that has none yet.
   [[gnu::cold]] absl::Status Blame(const absl::Status& status, int64_t position) const {
     Problem problem = ProblemOf(status);
     if (problem.kind == ProblemKind::kNone || !problem.step.empty()) return status;
     problem.step = label_;
-    problem.position = problem.position == Problem::kNoRecord ? 0 : position;
-    lane_.context_.secrets.Hide(problem.message);
+    if (problem.position == 0) problem.position = position;
+    if (problem.position == Problem::kNoRecord) problem.position = 0;
+    lane_.context_.bindings.secrets.Hide(problem.message);
     return Failure(problem);
   }
 
   absl::Status Emit(Record record) override {
+    if (is_source_) {
+      RETURN_IF_ERROR(veto_);
+      lane_.stopwatch_.NextRecord();
+    }
     if (!CountResult(record.value)) [[unlikely]]
       RETURN_IF_ERROR(Blame(Inspect(record.value), record.position));
-    if (is_source_) lane_.stopwatch_.NextRecord();
     return lane_.Enter(step_ + 1, record);
   }
 
@@ -43,7 +48,7 @@ class Lane::StepLink final : public Link {
     Count(Fate::kRejected, inputs);
     // Later steps may run first, with the same evaluator.
     RecordError error = evaluator().error();
-    lane_.context_.secrets.Hide(error.cause);
+    lane_.context_.bindings.secrets.Hide(error.cause);
     return lane_.Reject(step_ + 1, label_, record, error);
   }
 
@@ -56,6 +61,7 @@ class Lane::StepLink final : public Link {
   size_t step_;
   const std::string& label_;
   bool is_source_ = false;
+  absl::Status veto_;
 };
 
 template <typename Work>
@@ -86,7 +92,7 @@ template <typename Work>
 }
 
 Lane::Lane(const LaneContext& context, size_t number)
-    : context_(context), evaluator_(context.limits, context.cancellation, context.params) {
+    : context_(context), evaluator_(context.limits, context.cancellation, context.bindings) {
   links_.reserve(context.steps.size());
   for (size_t step = 0; step < context.steps.size(); ++step)
     links_.emplace_back(*this, number, step);
@@ -160,8 +166,9 @@ absl::Status Lane::Checkpoint(size_t step, std::optional<Nanos> clock) {
   return As(step, 0, [&](Operator& own, Link& link) { return own.Checkpoint(clock, link); });
 }
 
-absl::Status Lane::Finish(size_t step) {
+absl::Status Lane::Finish(size_t step, absl::Status veto) {
   stopwatch_.Attend();
+  links_[step].set_veto(std::move(veto));
   links_[step].set_is_source();
   return As(step, 0, [](Operator& own, Link& link) { return own.Finish(link); });
 }

@@ -14,8 +14,8 @@
 #include "engine/counts.h"
 #include "engine/outlet.h"
 #include "engine/plan.h"
-#include "engine/secrets.h"
 #include "engine/stopwatch.h"
+#include "expr/bindings.h"
 #include "steps/operators/operator.h"
 
 namespace sluice {
@@ -33,10 +33,9 @@ struct LaneContext {
   std::span<const std::unique_ptr<Operator>> operators;
   const Limits& limits;
   const Cancellation& cancellation;
-  std::span<const Value> params;
+  const Bindings& bindings;
   // How many of each step's results to keep.
   size_t trace;
-  const Secrets& secrets;
 };
 
 // The records of one morsel. They point into its chunks.
@@ -82,7 +81,8 @@ class Lane {
   // These call the operator's method of the same name.
   absl::Status Start(size_t step);
   absl::Status Checkpoint(size_t step, std::optional<Nanos> clock);
-  absl::Status Finish(size_t step);
+  // Unless `veto` is OK, the step fails with that in place of any result.
+  absl::Status Finish(size_t step, absl::Status veto);
   absl::Status EmitPart(size_t step, size_t part);
   // For `step` and the later ones of the stage.
   absl::Status FlushPending(size_t step);

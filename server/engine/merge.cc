@@ -12,6 +12,7 @@
 #include "base/status_macros.h"
 #include "base/wording.h"
 #include "engine/job.h"
+#include "engine/rejects.h"
 #include "engine/report.h"
 
 namespace sluice {
@@ -181,6 +182,7 @@ absl::StatusOr<v1::MergeResponse> Merge(Engine& engine, const v1::MergeRequest& 
   RETURN_IF_ERROR(merger.CheckLedger());
   v1::MergeResponse response;
   *response.mutable_report() = std::move(merger).Finish();
+  RETURN_IF_ERROR(CheckRejects(job.plan(), response.report()));
   RETURN_IF_ERROR(CheckReport(job, response.report(), engine.limits(), cancellation));
   return response;
 }

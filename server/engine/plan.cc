@@ -9,8 +9,8 @@
 #include "base/wording.h"
 #include "codec/typed/messages.h"
 #include "engine/optimizer.h"
-#include "engine/secrets.h"
 #include "expr/lexer.h"
+#include "expr/secrets.h"
 #include "pipeline/step_names.h"
 
 namespace sluice {

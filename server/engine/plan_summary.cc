@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "engine/passes.h"
-#include "engine/secrets.h"
+#include "expr/secrets.h"
 
 namespace sluice {
 namespace {

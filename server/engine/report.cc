@@ -7,7 +7,6 @@
 #include "absl/strings/strip.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
-#include "engine/secrets.h"
 #include "record/fields.h"
 
 namespace sluice {
@@ -158,7 +157,7 @@ absl::Status CheckReport(const BoundJob& job, const v1::Report& report, const Li
   const Plan& plan = job.plan();
   RETURN_IF_ERROR(CheckStrictly(plan, report));
   if (plan.checks.empty()) return absl::OkStatus();
-  Evaluator evaluator(limits, cancellation, job.params());
+  Evaluator evaluator(limits, cancellation, job.bindings());
   evaluator.observations() = Observations(plan.probes.size());
   FieldList fields;
   for (const v1::Total& total : report.totals()) {
@@ -183,7 +182,7 @@ absl::Status CheckReport(const BoundJob& job, const v1::Report& report, const Li
         absl::StrAppend(&message, "; ", Code(total.name.text()), " is ", Excerpt(total.value));
       }
     }
-    Secrets(plan.hmac_keys, job.params()).Hide(message);
+    job.bindings().secrets.Hide(message);
     return Failure(ProblemKind::kCheck, message);
   }
   return absl::OkStatus();

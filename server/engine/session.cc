@@ -60,13 +60,15 @@ Execution::Context Session::ContextFor(std::span<const PlannedStep> steps, Findi
   const Plan& plan = job_->plan();
   return {plan,
           steps,
-          job_->params(),
+          job_->bindings(),
           resources(),
           engine_.scripts(),
           tables_,
           findings,
           log_tail_,
-          std::min<size_t>(request_.trace(), kMaxTraced / plan.step_count)};
+          std::min<size_t>(request_.trace(), kMaxTraced / plan.step_count),
+          /*records_before=*/0,
+          &data_set_->report};
 }
 
 absl::Status Session::Run(absl::FunctionRef<absl::Status()> work) {
@@ -87,9 +89,8 @@ absl::Status Session::WithTraceAndLogs(const absl::Status& failure) {
   v1::Problem lines;
   const absl::Status gathered = Guarded([&] {
     if (data_set_->execution) data_set_->execution->AddTraceTo(lines);
-    const Secrets secrets(job_->plan().hmac_keys, job_->params());
     for (LogTail::Line& logged : log_tail_.Take()) {
-      secrets.HideLog(logged.text);
+      job_->bindings().secrets.HideLog(logged.text);
       v1::LogLine& line = *lines.add_logs();
       line.set_step(logged.step);
       // A shard numbers only its own records.
@@ -162,14 +163,16 @@ absl::Status Session::Add(const Batch& batch) {
 }
 
 absl::Status Session::AddTable(const Batch& batch) {
-  if (data_set_ != nullptr) {
-    return Failure(ProblemKind::kOrder, absl::StrCat("the table ", Code(batch.name),
-                                                     " came after the main input began; send "
-                                                     "tables first, or after a flush"));
+  if (data_set_ == nullptr) {
+    tables_.clear();
+    derived_ = false;
+    return sent_.Add(batch, *job_, job_->snapshot());
   }
-  tables_.clear();
-  derived_ = false;
-  return sent_.Add(batch, *job_);
+  if (data_set_->is_paused) return sent_.Add(batch, *job_, *engine_.catalogue().Current());
+  return Failure(ProblemKind::kOrder,
+                 absl::StrCat("the table ", Code(batch.name),
+                              " came after the main input began; send "
+                              "tables first, or straight after a checkpoint or a flush"));
 }
 
 absl::Status Session::AddInput(const Batch& batch) {
@@ -193,7 +196,8 @@ Results::Settings Session::SettingsOfResults() const {
 }
 
 absl::Status Session::OpenDataSet() {
-  if (data_set_ != nullptr) return absl::OkStatus();
+  if (data_set_ != nullptr)
+    return std::exchange(data_set_->is_paused, false) ? TakeUpSentTables() : absl::OkStatus();
   const Plan& plan = job_->plan();
   const auto send = [this](Batch batch, uint64_t records) {
     if (shard_) shard_->GivePlaces(batch, records);

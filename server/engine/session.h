@@ -99,6 +99,7 @@ class Session {
   absl::Status AddInput(const Batch& batch);
   absl::Status Queue(Chunks chunks);
   Results::Settings SettingsOfResults() const;
+  // Or goes on with the one that is open.
   absl::Status OpenDataSet();
   // Makes the pipeline's own tables, unless that is done, and reports on all.
   absl::Status DeriveTables(Outlet& outlet);
@@ -118,6 +119,9 @@ class Session {
   // the state was saved.
   absl::StatusOr<Outlet*> OutletForTables(Resumption* resumption);
   absl::Status TakeUpReloadedTables();
+  absl::Status TakeUpSentTables();
+  // Has the open data set go on with these in place of the tables that have their names.
+  absl::Status ReplaceTables(const Tables& tables);
 
   Engine& engine_;
   const Cancellation& cancellation_;

@@ -63,9 +63,12 @@ void RestoreProgress(StateReader& state, const CsvReading& csv, Decoder& decoder
 }  // namespace
 
 Session::StateKit::StateKit(const Session& session)
-    : evaluator(session.engine_.limits(), session.cancellation_, session.job_->params()),
+    : evaluator(session.engine_.limits(), session.cancellation_, session.job_->bindings()),
       tools{session.resources(), evaluator,
-            [&types = session.job_->types()](absl::string_view name) { return types.Find(name); }} {
+            [&types = session.job_->types()](absl::string_view name) { return types.Find(name); },
+            [&types = session.job_->types()](absl::string_view name) {
+              return types.FindEnum(name);
+            }} {
   evaluator.observations() = Observations(session.job_->plan().probes.size());
 }
 
@@ -115,6 +118,7 @@ absl::Status Session::Pause(const v1::Checkpoint& checkpoint, const ByteSink& se
   RETURN_IF_ERROR(Explained(execution.Checkpoint(ParseEventTime(checkpoint.clock()))));
   if (checkpoint.save()) RETURN_IF_ERROR(CheckCanBeSaved(plan));
   RETURN_IF_ERROR(TakeUpReloadedTables());
+  data_set_->is_paused = true;
 
   StateKit kit(*this);
   const Counts counts = execution.Count();
@@ -199,20 +203,29 @@ absl::Status Session::TakeUpReloadedTables() {
   // The steps hold the tables that they use, so an endless stream need keep no others.
   job_->ReleaseSnapshot();
   const std::shared_ptr<const Snapshot> snapshot = engine_.catalogue().Current();
-  const Plan& plan = job_->plan();
-  auto& entries = *data_set_->report.mutable_tables();
-  bool has_changed = false;
-  for (v1::TableReport& entry : entries) {
+  Tables reloaded;
+  for (v1::TableReport& entry : *data_set_->report.mutable_tables()) {
     const auto own = snapshot->tables.find(entry.name());
     if (entry.version().empty() || own == snapshot->tables.end() ||
         own->second.version == entry.version())
       continue;
-    ASSIGN_OR_RETURN(tables_[entry.name()], RowsOf(own->second.value, plan));
+    ASSIGN_OR_RETURN(reloaded[entry.name()], RowsOf(own->second.value, job_->plan()));
     entry.set_version(own->second.version);
-    has_changed = true;
-    if (IsTableSource(plan, entry.name())) derived_ = false;
   }
-  if (!has_changed) return absl::OkStatus();
+  return ReplaceTables(reloaded);
+}
+
+absl::Status Session::TakeUpSentTables() {
+  ASSIGN_OR_RETURN(const Tables sent, sent_.SealAgain(job_->plan(), data_set_->report));
+  return ReplaceTables(sent);
+}
+
+absl::Status Session::ReplaceTables(const Tables& tables) {
+  if (tables.empty()) return absl::OkStatus();
+  for (const auto& [name, table] : tables) {
+    tables_[name] = table;
+    if (IsTableSource(job_->plan(), name)) derived_ = false;
+  }
   if (!derived_) data_set_->derivation.reset();
   RETURN_IF_ERROR(DeriveTables(*data_set_->outlet));
   return Explained(data_set_->execution->TakeUpTables());

@@ -10,6 +10,7 @@
 #include "base/status_macros.h"
 #include "codec/list_decoder.h"
 #include "engine/shard_steps.h"
+#include "expr/enums.h"
 #include "record/key.h"
 
 namespace sluice {
@@ -254,14 +255,14 @@ absl::Status Shard::AppendNextKey(Record record, Evaluator& evaluator, Buffer& k
   const Arena::Scope scope(evaluator.arena());
   bool is_alone = false;
   for (size_t i = 0; i < parts.size(); ++i) {
-    const Value value = parts[i]->Eval(record.value, evaluator);
+    const KeyOrder order = next.traits.key_orders.empty() ? KeyOrder() : next.traits.key_orders[i];
+    Value value = parts[i]->Eval(record.value, evaluator);
+    if (order.numbers_enums) value = Orderable(value, parts[i]->code(), evaluator);
     if (value.failed() && settings_.of_table())
       return Failure({ProblemKind::kRecord, evaluator.cause(), next.label, record.position});
     // The step will meet the same failure, in whichever shard.
     is_alone = is_alone || value.failed() || (next.traits.blanks_differ && IsBlank(value));
-    if (!is_alone)
-      AppendKey(value, key,
-                next.traits.key_orders.empty() ? KeyOrder() : next.traits.key_orders[i]);
+    if (!is_alone) AppendKey(value, key, order);
     is_alone = is_alone || !evaluator.Fits(key.size() / 2, parts[i]->code());
     RETURN_IF_ERROR(evaluator.aborted());
   }

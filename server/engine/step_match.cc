@@ -23,6 +23,7 @@ v1::Step WhatShapesState(v1::Step step) {
   if (step.aggregate().has_window())
     KeepWhatShapesState(*step.mutable_aggregate()->mutable_window());
   if (step.group().has_window()) KeepWhatShapesState(*step.mutable_group()->mutable_window());
+  if (step.has_diff()) step.mutable_diff()->clear_despite_rejects();
   if (step.group().method() == v1::GROUP_METHOD_LIST) step.mutable_group()->clear_method();
   if (step.dedupe().keep() == v1::KEEP_RULE_FIRST) step.mutable_dedupe()->clear_keep();
   if (step.dedupe().match() == v1::MATCH_RULE_ALL) step.mutable_dedupe()->clear_match();

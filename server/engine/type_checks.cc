@@ -12,7 +12,8 @@ bool IsSame(const std::weak_ptr<const TypeSet>& a, const std::shared_ptr<const T
 }  // namespace
 
 std::vector<Problem> TypeChecks::Check(const JobTypes& types, v1::Encoding encoding,
-                                       const Limits& limits) {
+                                       const Limits& limits,
+                                       std::shared_ptr<const EnumExpressions>& enums) {
   constexpr size_t kMaxFits = 8;
   RecordTypes wanted{types.input(),
                      encoding == v1::ENCODING_MESSAGES ? types.output_or_input() : types.output(),
@@ -22,12 +23,24 @@ std::vector<Problem> TypeChecks::Check(const JobTypes& types, v1::Encoding encod
     return fit.types == wanted && IsSame(fit.sent, types.sent()) &&
            IsSame(fit.servers, types.servers());
   };
-  if (const std::lock_guard lock(mutex_); std::ranges::any_of(fits_, is_wanted)) return {};
-  std::vector<Problem> problems = CheckTypes(pipeline_, source_.get(), wanted, limits);
-  if (!problems.empty()) return problems;
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto fit = std::ranges::find_if(fits_, is_wanted); fit != fits_.end()) {
+      enums = fit->enums;
+      return {};
+    }
+  }
+  TypeCheck check = CheckTypes(pipeline_, source_.get(), wanted, limits);
+  if (!check.problems.empty()) return std::move(check.problems);
+  if (!check.enums.empty()) {
+    const auto found = std::make_shared<EnumExpressions>();
+    for (const auto& [code, type] : check.enums)
+      found->Add(code, *types.FindEnum(type->full_name()));
+    enums = found;
+  }
   const std::lock_guard lock(mutex_);
   if (fits_.size() == kMaxFits) fits_.erase(fits_.begin());
-  fits_.push_back({std::move(wanted), types.sent(), types.servers()});
+  fits_.push_back({std::move(wanted), types.sent(), types.servers(), enums});
   return {};
 }
 

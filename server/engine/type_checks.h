@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/job_types.h"
+#include "expr/bindings.h"
 #include "typing/type_check.h"
 
 namespace sluice {
@@ -21,8 +22,9 @@ class TypeChecks {
   // Null unless the pipeline came as text.
   const Source* source() const { return source_.get(); }
 
-  // What can't be right. `encoding` is the job's.
-  std::vector<Problem> Check(const JobTypes& types, v1::Encoding encoding, const Limits& limits);
+  // What can't be right. `encoding` is the job's. If all is well, it sets `enums`.
+  std::vector<Problem> Check(const JobTypes& types, v1::Encoding encoding, const Limits& limits,
+                             std::shared_ptr<const EnumExpressions>& enums);
 
  private:
   struct Fit {
@@ -30,6 +32,7 @@ class TypeChecks {
     // Once a set is gone, other types may come to lie at the addresses of its own.
     std::weak_ptr<const TypeSet> sent;
     std::weak_ptr<const TypeSet> servers;
+    std::shared_ptr<const EnumExpressions> enums;
   };
 
   const v1::Pipeline& pipeline_;

@@ -9,6 +9,7 @@
 #include "base/problem.h"
 #include "base/wording.h"
 #include "expr/cells.h"
+#include "expr/enums.h"
 #include "expr/unreadable.h"
 #include "record/decimal.h"
 
@@ -26,12 +27,13 @@ Value WithLocals(const Expr& body, Value first, Value second, Value record, Eval
   return result;
 }
 
-// A cell is read as a number where only that will do, and is mere text where only that will.
-Value CellFor(const Signature::Parameter& parameter, Value cell, absl::string_view code,
+// A cell is read as a number where only that will do. It, or an enum, is bare where only its own
+// kind will.
+Value ReadFor(const Signature::Parameter& parameter, Value value, absl::string_view code,
               Evaluator& evaluator) {
   const bool takes_number = parameter.Accepts(Value::Number("0"));
-  if (parameter.Accepts(cell)) return takes_number ? cell : cell.WithoutCell();
-  return takes_number ? AsNumber(cell, code, evaluator) : cell;
+  if (takes_number && parameter.Accepts(Value::PlainText(""))) return value;
+  return takes_number && value.is_cell() ? AsNumber(value, code, evaluator) : value.Bare();
 }
 
 bool IsSecret(const Signature& signature, size_t index) {
@@ -53,7 +55,7 @@ class CallExpr final : public Expr {
       prepared_[i] = fixed_[i].prepared.get();
       if (signature.function->preparers[i] != nullptr && prepared_[i] == nullptr) prepares_ = true;
       const Value constant = prepared_[i] != nullptr ? fixed_[i].value : arguments_[i]->folded();
-      if (signature.parameters[i].deferred) continue;
+      if (signature.parameters[i].deferred || fixed_[i].is_lambda) continue;
       if (!constant.is_nullish() && signature.parameters[i].Accepts(constant)) {
         constants_[i] =
             signature.parameters[i].whole ? Value::Binary(*ToInteger(constant.text())) : constant;
@@ -71,7 +73,7 @@ class CallExpr final : public Expr {
       Value value = argument.leaning() != Leaning::kNone && !parameter.Accepts(Value::PlainText(""))
                         ? argument.ComputeNumber(record, evaluator)
                         : argument.Compute(record, evaluator);
-      if (value.is_cell()) value = CellFor(parameter, value, arguments_[i]->code(), evaluator);
+      if (!value.is_bare()) value = ReadFor(parameter, value, arguments_[i]->code(), evaluator);
       if (i > 0 || !signature_.function->takes_binary) value = Spelled(value, evaluator.arena());
       if (value.failed())
         return IsSecret(signature_, i) ? call.Fail("can't compute its key") : value;
@@ -95,7 +97,7 @@ class CallExpr final : public Expr {
       computed[i] = evaluator.Prepare(function.preparers[i], call.text(i));
       call.prepared_[i] = computed[i].get();
       if (computed[i] != nullptr) continue;
-      const Value error = call.Fail(absl::StrCat("failed: ", evaluator.cause()));
+      const Value error = call.Unparsable(i, "failed: ", evaluator.cause());
       if (!fixed_[i].is_same_for_all) return error;
       return evaluator.Abort(Failure(ProblemKind::kPipeline, evaluator.cause()));
     }
@@ -167,9 +169,9 @@ Value Call::Unreadable(size_t index, Value value) const {
 
 Value Call::Readable(Value result) const { return AsResult(result, code_, evaluator_); }
 
-bool Call::CanOrder(Value value) const {
+Value Call::ToOrder(Value value) const {
   if (probe_ && value.is_text()) evaluator_.observations().SeeOrdered(*probe_, value.text());
-  return !Unambiguous(value, code_, evaluator_).failed();
+  return Orderable(Unambiguous(value, code_, evaluator_), code_, evaluator_);
 }
 
 Value Call::Text(absl::string_view text) const {
@@ -178,6 +180,13 @@ Value Call::Text(absl::string_view text) const {
 
 Value Call::Fail(absl::string_view predicate) const {
   return evaluator_.Fail(absl::StrCat(Code(code_), " ", predicate));
+}
+
+Value Call::Unparsable(size_t index, absl::string_view predicate, absl::string_view why) const {
+  if (!evaluator_.bindings().secrets.MayBeIn(text(index)))
+    return Fail(absl::StrCat(predicate, why));
+  return Fail(
+      absl::StrCat(predicate, "the cause may quote a key, so it is hidden ", Secrets::kStandIn));
 }
 
 Value Call::Wrong(size_t index, absl::string_view wanted, Value value) const {

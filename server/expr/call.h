@@ -9,6 +9,7 @@
 
 #include "absl/strings/string_view.h"
 #include "expr/cells.h"
+#include "expr/enums.h"
 #include "expr/evaluator.h"
 #include "expr/expr.h"
 #include "expr/function.h"
@@ -54,8 +55,8 @@ class Call {
   // `result`, unless it is unreadable outside any object.
   Value Readable(Value result) const;
 
-  // For a function that `orders`: a value that it compares. False if the call has failed over it.
-  bool CanOrder(Value value) const;
+  // For a function that `orders`: what it compares for `value`, or a failure.
+  Value ToOrder(Value value) const;
   // ReadCellsAlike(), for values from its first and second argument.
   bool ReadCells(Value& first, Value& second) const {
     return !MayCompareCells(first, second) ||
@@ -63,6 +64,9 @@ class Call {
   }
   // `value`, which it needs to be a number, read as one if it is a cell.
   Value AsNumber(Value value) const { return sluice::AsNumber(value, code_, evaluator_); }
+  Value AsEnum(const Enumeration& type, Value value) const {
+    return sluice::AsEnum(type, value, code_, evaluator_);
+  }
 
   Evaluator& evaluator() const { return evaluator_; }
   Arena& arena() const { return evaluator_.arena(); }
@@ -75,6 +79,8 @@ class Call {
 
   // A record error: the call's code, then `predicate`.
   Value Fail(absl::string_view predicate) const;
+  // The same, because the text at `index` doesn't parse. `why` may quote any part of it.
+  Value Unparsable(size_t index, absl::string_view predicate, absl::string_view why) const;
   // The same, because the argument at `index` is not `wanted`.
   Value Wrong(size_t index, absl::string_view wanted) const {
     return Wrong(index, wanted, values_[index]);

@@ -18,6 +18,7 @@
 #include "expr/function.h"
 #include "expr/nodes.h"
 #include "expr/parser.h"
+#include "expr/replacement.h"
 #include "re2/re2.h"
 #include "record/json_text.h"
 
@@ -456,10 +457,13 @@ class Compiler {
     setting = {.expects_missing = setting.expects_missing || function.expects_missing};
     ExprList arguments;
     for (size_t i = 0; i < count; ++i) {
-      setting.is_pattern = function.takes_patterns && i > 0;
+      const bool is_lambda = node.parts[i].type == Type::kLambda;
+      setting.is_pattern = function.takes_patterns && i > 0 && !is_lambda;
       const Signature::Parameter& parameter = signature->ParameterAt(i);
-      if ((node.parts[i].type == Type::kLambda) != (parameter.type == "function"))
+      if (is_lambda ? !parameter.takes_lambda : parameter.type == "function")
         return MisplacedLambda(node.parts[i], *signature);
+      if (function.takes_patterns && parameter.takes_lambda)
+        RETURN_IF_ERROR(CheckGroupReferences(node.parts[i]));
       setting.is_compared = i > 0 && parameter.type == "text";
       setting.visited = i == 0 || parameter.type == "function" ? visited : nullptr;
       ASSIGN_OR_RETURN(arguments.emplace_back(), Argument(node.parts[i], parameter, setting));
@@ -497,6 +501,7 @@ class Compiler {
 
   absl::StatusOr<FixedArgument> Fix(const Syntax& node, const Expr& argument,
                                     Preparer preparer) const {
+    if (node.type == Type::kLambda) return FixedArgument{.is_lambda = true};
     FixedArgument fixed{.value = argument.constant()};
     if (preparer == nullptr) return fixed;
     fixed.is_same_for_all = IsSameForAll(node);
@@ -528,10 +533,6 @@ class Compiler {
     if (signature.name == "min" || signature.name == "max")
       hint = absl::StrCat("; for single values, use `",
                           signature.name == "min" ? "least" : "greatest", "(a, b)`");
-    if (signature.name == "regex_replace")
-      hint =
-          "; to compute a replacement for each word, use `join(map(split(s, \" \"), w => …), \" "
-          "\")`";
     return FaultAt(argument.begin,
                    absl::StrCat(argument.type == Type::kLambda
                                     ? "a function can't stand here"

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -13,23 +12,11 @@
 #include "expr/expr.h"
 #include "expr/observations.h"
 #include "expr/path.h"
+#include "expr/secrets.h"
 #include "expr/total_calls.h"
 #include "record/arena.h"
 
 namespace sluice {
-
-// What the keys of a pipeline's HMACs are made of.
-struct KeySources {
-  bool empty() const { return params.empty() && literals.empty() && !may_be_any_param; }
-  bool HasParam(size_t index) const { return may_be_any_param || params.contains(index); }
-
-  std::set<size_t> params;
-  std::vector<std::string> literals;
-  // A key is read from a field or a lambda's argument, where any parameter may have been put.
-  bool may_be_any_param = false;
-  // It is, and the pipeline has a table, so any text in a record may be the key.
-  bool may_be_any_text = false;
-};
 
 // What an expression is compiled for. The text, and all this refers to, must outlive the result.
 struct CompileContext {

@@ -5,6 +5,11 @@
 
 namespace sluice {
 
+const Bindings& Evaluator::NoBindings() {
+  static const auto* const kNone = new Bindings;
+  return *kNone;
+}
+
 [[gnu::noinline]] Value Evaluator::SearchForField(Value object, absl::string_view name,
                                                   uint16_t& place) {
   const Field* found = object.FindField(name);

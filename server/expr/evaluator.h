@@ -15,6 +15,7 @@
 #include "absl/strings/string_view.h"
 #include "base/cancellation.h"
 #include "base/limits.h"
+#include "expr/bindings.h"
 #include "expr/observations.h"
 #include "record/arena.h"
 #include "record/expand.h"
@@ -51,12 +52,17 @@ struct RecordError {
 // A failed evaluation gives Value::Error(), and leaves its cause here.
 class Evaluator {
  public:
-  // `params` are in the order of their declaration. All three must outlive this.
-  Evaluator(const Limits& limits, const Cancellation& cancellation, std::span<const Value> params)
-      : limits_(limits), cancellation_(cancellation), params_(params), parser_(limits.max_depth) {}
+  // All that it is given must outlive it.
+  Evaluator(const Limits& limits, const Cancellation& cancellation,
+            const Bindings& bindings = NoBindings())
+      : limits_(limits),
+        cancellation_(cancellation),
+        bindings_(bindings),
+        parser_(limits.max_depth) {}
 
   const Limits& limits() const { return limits_; }
-  std::span<const Value> params() const { return params_; }
+  const Bindings& bindings() const { return bindings_; }
+  std::span<const Value> params() const { return bindings_.params; }
   // Holds the results. Whoever evaluates opens the scopes.
   Arena& arena() { return arena_; }
   JsonParser& parser() { return parser_; }
@@ -166,6 +172,8 @@ class Evaluator {
   std::shared_ptr<const Prepared> Prepare(Preparer preparer, absl::string_view text);
 
  private:
+  static const Bindings& NoBindings();
+
   // The memory for all that is computed from one record.
   size_t MaxWork() const { return 12 * limits_.max_record + 16 * kMiB; }
 
@@ -182,7 +190,7 @@ class Evaluator {
 
   const Limits& limits_;
   const Cancellation& cancellation_;
-  std::span<const Value> params_;
+  const Bindings& bindings_;
   Arena arena_;
   JsonParser parser_;
   Observations observations_;

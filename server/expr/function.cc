@@ -39,6 +39,8 @@ Signature Parse(const Function& function) {
     parameter.repeats = absl::ConsumeSuffix(&parameter.name, "…");
     parameter.deferred =
         parameter.repeats || parameter.type == "function" || parameter.type == "expression";
+    parameter.takes_lambda =
+        parameter.type == "function" || absl::ConsumeSuffix(&parameter.type, "|function");
     parameter.whole = parameter.type == "integer";
     for (const absl::string_view type : absl::StrSplit(parameter.type, '|')) {
       parameter.kinds |= KindsOf(type);

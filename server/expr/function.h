@@ -27,6 +27,7 @@ struct FixedArgument {
   std::unique_ptr<const Prepared> prepared;  // If it is a constant, and has a preparer.
   // It may read parameters but no record, so if it is wrong, no record is to blame.
   bool is_same_for_all = false;
+  bool is_lambda = false;
 };
 using FixedArguments = std::array<FixedArgument, kMaxArguments>;
 
@@ -49,7 +50,7 @@ struct Function {
   //   text, number, integer, array, object   or several of them, as in `text|array`
   //   value        anything but null and missing
   //   any          anything
-  //   function     a lambda
+  //   function     a lambda; `text|function` takes either, and a lambda then counts as left out
   //   expression   evaluated only on demand
   //
   // If the first argument is null or missing and its type leaves that out, the result is null. An
@@ -104,6 +105,7 @@ struct Signature {
     bool optional = false;
     bool repeats = false;
     bool deferred = false;  // A function, an expression, or one that repeats.
+    bool takes_lambda = false;
     bool whole = false;
     uint16_t kinds = 0;  // A bit for each Kind.
   };

@@ -18,6 +18,8 @@
 #include "expr/regex.h"
 #include "expr/unreadable.h"
 #include "record/decimal.h"
+#include "record/enumeration.h"
+#include "record/unicode.h"
 
 namespace sluice {
 namespace {
@@ -28,7 +30,9 @@ using jsonpath::Selector;
 using jsonpath::Term;
 
 bool Less(Value a, Value b) {
-  if (a.is_number() && b.is_number()) return CompareNumbers(a.text(), b.text()) < 0;
+  a = Ordinal(a);
+  b = Ordinal(b);
+  if (a.is_number() && b.is_number()) return CompareNumbers(a, b) < 0;
   return a.is_text() && b.is_text() && a.text() < b.text();
 }
 
@@ -38,9 +42,10 @@ Value ChildAt(Value value, size_t index) {
   return value.is_array() ? value.items()[index] : value.fields()[index].value;
 }
 
-Value Pick(const Selector& selector, Value value) {
-  return selector.type == Selector::Type::kName ? value.Find(selector.name)
-                                                : value.At(selector.start.value_or(0));
+// The elements of `value` in place of it, as long as it is an array.
+void AppendUnnested(Value value, ValueList& out) {
+  if (!value.is_array()) out.push_back(value);
+  for (const Value item : value.items()) AppendUnnested(item, out);
 }
 
 void Slice(const Selector& slice, std::span<const Value> items, ValueList& out) {
@@ -58,8 +63,9 @@ void Slice(const Selector& slice, std::span<const Value> items, ValueList& out) 
 // size.
 class Walk final : public JsonPath::Filters {
  public:
-  Walk(absl::string_view code, Value root, Evaluator& evaluator)
-      : code_(code),
+  Walk(absl::string_view code, Value root, Evaluator& evaluator, bool normalizes_names = false)
+      : normalizes_names_(normalizes_names),
+        code_(code),
         root_(root),
         evaluator_(evaluator),
         steps_left_(kBaseSteps + root.json_size() * std::clamp<size_t>(code.size() / 2, 16, 256)) {}
@@ -110,6 +116,16 @@ class Walk final : public JsonPath::Filters {
     Value first;
   };
 
+  Value Pick(const Selector& selector, Value value) const {
+    if (selector.type != Selector::Type::kName) return value.At(selector.start.value_or(0));
+    const Value exact = value.Find(selector.name);
+    if (!exact.is_missing() || !normalizes_names_ || IsAscii(selector.name)) return exact;
+    for (const Field& field : value.fields()) {
+      if (AreEquivalent(field.name.text(), selector.name)) return field.value;
+    }
+    return {};
+  }
+
   // False, having aborted, if the run is to stop.
   bool Spend(size_t steps) {
     if (steps < steps_left_) {
@@ -148,8 +164,12 @@ class Walk final : public JsonPath::Filters {
   }
 
   // A cell is read as the kind of value that it is compared with. One that spells something else
-  // stays text, and so doesn't match, as is usual in JSONPath.
+  // stays text, and so doesn't match, as is usual in JSONPath. So it is with text and an enum.
   Value ReadLike(Value other, Value value) {
+    if (other.is_enum() && value.is_text()) {
+      const Value named = other.enumeration().Find(value.text());
+      if (!named.is_missing()) return named;
+    }
     if (!value.is_cell() || !(other.is_number() || other.is_bool())) return value;
     const Value read =
         other.is_number() ? NumberInCell(value, evaluator_.arena()) : BoolInCell(value);
@@ -261,7 +281,11 @@ class Walk final : public JsonPath::Filters {
     if (term.type == Term::Type::kEqual) return Same(a, b);
     if (!SpendOnComparing(a, b)) return false;
     if (term.type == Term::Type::kLess) return Less(a, b);
-    if (term.type == Term::Type::kLessOrEqual) return Less(a, b) || Same(a, b);
+    if (term.type == Term::Type::kLessOrEqual) {
+      const bool is_by_number =
+          (a.is_enum() || b.is_enum()) && Ordinal(a).kind() == Ordinal(b).kind();
+      return is_by_number ? !Less(b, a) : Less(a, b) || Same(a, b);
+    }
     if (!a.is_text() || !b.is_text()) return false;
     if (!SpendOnBytes(a.text().size() + (term.regex ? 0 : b.text().size()))) return false;
     const auto computed =
@@ -276,6 +300,7 @@ class Walk final : public JsonPath::Filters {
         term.type == Term::Type::kMatch ? RE2::ANCHOR_BOTH : RE2::UNANCHORED, nullptr, 0);
   }
 
+  bool normalizes_names_;
   absl::string_view code_;
   Value root_;
   Evaluator& evaluator_;
@@ -316,7 +341,7 @@ class CompiledPath final : public JsonPath {
   size_t bytes() const override { return RegexBytes(query_); }
 
   std::unique_ptr<Filters> NewFilters(Value root, Evaluator& evaluator) const override {
-    return std::make_unique<Walk>(code_, root, evaluator);
+    return std::make_unique<Walk>(code_, root, evaluator, /*normalizes_names=*/true);
   }
 
   void AddTo(FieldSet& fields) const override {
@@ -347,8 +372,8 @@ class CompiledPath final : public JsonPath {
     return walk.Conclude();
   }
 
-  std::string ExplainMiss(Value root, Evaluator& evaluator) const override {
-    const auto [segment, last] = FindMiss(root, evaluator);
+  std::string ExplainMiss(Value root, Evaluator& evaluator, bool enters_arrays) const override {
+    const auto [segment, last] = FindMiss(root, evaluator, enters_arrays);
     if (segment == nullptr) return "";
     const std::vector<std::string> names = SomeNames(last);
     if (std::string guess = GuessInDepth(*segment, last); !guess.empty()) return guess;
@@ -363,7 +388,7 @@ class CompiledPath final : public JsonPath {
   }
 
   std::string GuessAtMiss(Value root, Evaluator& evaluator) const override {
-    const auto [segment, last] = FindMiss(root, evaluator);
+    const auto [segment, last] = FindMiss(root, evaluator, /*enters_arrays=*/true);
     if (segment == nullptr || segment->selectors[0].name.empty()) return "";
     const std::string guess = DidYouMean(segment->selectors[0].name, SomeNames(last));
     return guess.empty() ? GuessInDepth(*segment, last) : guess;
@@ -389,11 +414,16 @@ class CompiledPath final : public JsonPath {
   }
 
   // The first segment that matches nothing, or null, and the first value that it was tried on.
-  std::pair<const Segment*, Value> FindMiss(Value root, Evaluator& evaluator) const {
+  std::pair<const Segment*, Value> FindMiss(Value root, Evaluator& evaluator,
+                                            bool enters_arrays) const {
     ValueList nodes = {root};
     for (const Segment& segment : query_.segments) {
+      if (enters_arrays && segment.selectors[0].type == Selector::Type::kName) {
+        for (const Value node : std::exchange(nodes, {})) AppendUnnested(node, nodes);
+        if (nodes.empty()) return {};
+      }
       const Value last = nodes[0];
-      Walk(code_, root, evaluator).Follow({&segment, 1}, nodes);
+      Walk(code_, root, evaluator, enters_arrays).Follow({&segment, 1}, nodes);
       if (nodes.empty()) return {&segment, last};
     }
     return {};

@@ -20,7 +20,8 @@ class JsonPath : public Prepared {
   static absl::StatusOr<std::unique_ptr<const JsonPath>> Compile(absl::string_view text,
                                                                  const Limits& limits);
 
-  // Tries filters on the parts of one root, with a bound on the work for all of them.
+  // Tries filters on the parts of one root, with a bound on the work for all of them. It is for an
+  // edit, so their names match however their accents are composed.
   class Filters {
    public:
     virtual ~Filters() = default;
@@ -39,9 +40,10 @@ class JsonPath : public Prepared {
   // Replaces `matches` with those in `root`. False if the evaluator failed.
   virtual bool Select(Value root, Evaluator& evaluator, ValueList& matches) const = 0;
 
-  // Says where the query stopped matching in `root`, and what is there. It follows a sentence.
-  virtual std::string ExplainMiss(Value root, Evaluator& evaluator) const = 0;
-  // Only its guess at the name that was meant, or "".
+  // Says where the query stopped matching in `root`, and what is there. It follows a sentence. If
+  // it `enters_arrays`, a name that meets one goes on in each element.
+  virtual std::string ExplainMiss(Value root, Evaluator& evaluator, bool enters_arrays) const = 0;
+  // Only its guess at the name that was meant, or "". It enters arrays.
   virtual std::string GuessAtMiss(Value root, Evaluator& evaluator) const = 0;
 };
 

@@ -214,7 +214,7 @@ ExprPtr Fold(ExprPtr expr, const Limits& limits, Arena& arena) {
   const Limits small{.max_record = std::min(limits.max_record, kKiB),
                      .max_depth = limits.max_depth};
   const Cancellation never;
-  Evaluator evaluator(small, never, {});
+  Evaluator evaluator(small, never);
   const Value value = expr->Eval({}, evaluator);
   if (value.failed() || value.is_missing() || value.json_size() > small.max_record) return expr;
   Buffer packed;

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
 #include "expr/cells.h"
+#include "expr/enums.h"
 #include "expr/nodes.h"
 #include "expr/unreadable.h"
 #include "record/decimal.h"
@@ -297,7 +298,7 @@ class Ordering final : public Binary<Ordering<Holds>> {
   Value Apply(Value a, Value b, Value record, Evaluator& evaluator) const {
     if (a.is_nullish() || b.is_nullish()) return Value::Bool(false);
     if (a.is_number() && b.is_number()) return Value::Bool(Holds()(CompareNumbers(a, b), 0));
-    if (const Kind kind = KindForCell(a, b); kind != Kind::kText)
+    if (const Kind kind = KindForCell(a, b); kind != Kind::kText && !a.is_enum() && !b.is_enum())
       return this->ApplyToCells(kind, a, b, record, evaluator);
     return ApplyToOthers(a, b, evaluator);
   }
@@ -305,7 +306,9 @@ class Ordering final : public Binary<Ordering<Holds>> {
  private:
   [[gnu::noinline]] Value ApplyToOthers(Value a, Value b, Evaluator& evaluator) const {
     if (MeetsUnreadable(a, b)) return this->FailOnUnreadable(a, b, evaluator);
-    if (a.kind() == b.kind()) {
+    if (!ReadEnumsAlike(a, this->left().code(), b, this->right().code(), evaluator))
+      return Value::Error();
+    if (Ordinal(a).kind() == Ordinal(b).kind()) {
       if (this->AreAmbiguous(a, b, evaluator)) return Value::Error();
       if (!this->ReadCells(a, b, evaluator)) return Value::Error();
       this->ObserveOrder(a, b, evaluator);

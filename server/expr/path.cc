@@ -20,28 +20,6 @@ namespace {
 
 using Segments = std::span<const Path::Segment>;
 
-// The name that a whole number stands for in an object.
-std::string DigitsOf(Value key) {
-  const std::optional<int64_t> small = ToInteger(key.text());
-  return small ? absl::StrCat(*small) : std::string(key.text());
-}
-
-// `key`, as a name if `container` is an object.
-Value KeyIn(Value container, Value key, Arena& arena) {
-  return key.is_number() && container.is_object() ? Value::CopyText(DigitsOf(key), arena) : key;
-}
-
-// A name or a whole number. Missing if it was computed to be null or missing.
-Value KeyOf(const Path::Segment& segment, Value container, Value record, Evaluator& evaluator) {
-  if (segment.computed == nullptr) return KeyIn(container, segment.key, evaluator.arena());
-  Value key = segment.computed->Eval(record, evaluator);
-  if (container.is_array()) key = AsNumber(key, segment.computed->code(), evaluator);
-  if (key.is_nullish()) return {};
-  if (key.failed() || Path::IsKey(key)) return KeyIn(container, key, evaluator.arena());
-  return evaluator.Fail(
-      absl::StrCat("an index must be text or a whole number, but ", segment.computed->Is(key)));
-}
-
 // A number of too many digits is past the end of any array.
 int64_t IndexOf(Value key) {
   return ToInteger(key.text()).value_or(std::numeric_limits<int64_t>::max());
@@ -50,7 +28,7 @@ int64_t IndexOf(Value key) {
 Value Child(Value container, Value key) {
   if (key.is_text()) return container.Find(key.text());
   if (!key.is_number()) return key;
-  return container.is_object() ? container.Find(DigitsOf(key)) : container.At(IndexOf(key));
+  return container.is_object() ? container.Find(Path::NameOf(key)) : container.At(IndexOf(key));
 }
 
 bool SameKey(const Path::Segment& a, const Path::Segment& b) {
@@ -69,7 +47,7 @@ struct Editor {
   // `own_key` leads to `container`, unless that is the record.
   Value Edit(Value container, Segments rest, Value own_key = {}) const {
     if (rest.empty()) return value;
-    const Value key = KeyOf(rest.front(), container, record, evaluator);
+    const Value key = Path::KeyOf(rest.front(), container, record, evaluator);
     if (key.failed()) return key;
     const Value old_child = Child(container, key);
     if (value.is_missing() && old_child.is_missing()) return container;
@@ -149,12 +127,38 @@ Value Without(Value container, std::span<const Path> places, size_t depth, Arena
   return Value::Array({items.data(), end}, arena);
 }
 
+bool Leads(Value value, Segments rest) {
+  if (rest.empty() || value.is_missing()) return !value.is_missing();
+  return Leads(value.Find(rest.front().key.text()), rest.subspan(1)) ||
+         std::ranges::any_of(value.items(), [&](Value item) { return Leads(item, rest); });
+}
+
 }  // namespace
 
 bool Path::IsKey(Value key) {
   if (!key.is_number()) return key.is_text();
   return ToInteger(key.text()) ||
          std::ranges::all_of(absl::StripPrefix(key.text(), "-"), absl::ascii_isdigit);
+}
+
+Value Path::KeyOf(const Segment& segment, Value container, Value record, Evaluator& evaluator) {
+  Value key = segment.key;
+  if (segment.computed != nullptr) {
+    key = segment.computed->Eval(record, evaluator);
+    if (container.is_array()) key = AsNumber(key, segment.computed->code(), evaluator);
+    if (key.is_nullish()) return {};
+    if (!key.failed() && !IsKey(key)) {
+      return evaluator.Fail(
+          absl::StrCat("an index must be text or a whole number, but ", segment.computed->Is(key)));
+    }
+  }
+  return key.is_number() && container.is_object() ? Value::CopyText(NameOf(key), evaluator.arena())
+                                                  : key;
+}
+
+std::string Path::NameOf(Value key) {
+  const std::optional<int64_t> small = key.is_number() ? ToInteger(key.text()) : std::nullopt;
+  return small ? absl::StrCat(*small) : std::string(key.text());
 }
 
 Value Path::only_name() const {
@@ -227,35 +231,7 @@ Path Path::Resolved(Value record, Evaluator& evaluator) const {
   return {code_, std::move(fixed)};
 }
 
-bool Path::FindThroughArrays(Value record, Evaluator& evaluator, std::vector<Path>& places) const {
-  std::vector<Segment> way;
-  const auto follow = [&](const auto& self, Value value, Segments rest) -> bool {
-    if (value.is_missing()) return true;
-    if (rest.empty()) {
-      places.emplace_back(code_, way);
-      return true;
-    }
-    const auto enter = [&](Value key, Segments then) {
-      way.push_back({key});
-      const bool ok = self(self, Child(value, key), then);
-      way.pop_back();
-      return ok;
-    };
-    const Value key =
-        KeyIn(value, KeyOf(rest.front(), /*container=*/{}, record, evaluator), evaluator.arena());
-    if (key.failed()) return false;
-    const auto size = static_cast<int64_t>(value.items().size());
-    if (key.is_number()) {
-      const int64_t index = IndexOf(key) + (IndexOf(key) < 0 ? size : 0);
-      return index < 0 || enter(Value::Integer(index, evaluator.arena()), rest.subspan(1));
-    }
-    for (int64_t i = 0; i < size && key.is_text(); ++i) {
-      if (!enter(Value::Integer(i, evaluator.arena()), rest)) return false;
-    }
-    return enter(key, rest.subspan(1));
-  };
-  return follow(follow, record, segments_);
-}
+bool Path::LeadsThroughArrays(Value start) const { return Leads(start, segments_); }
 
 Value Path::RemoveAll(std::span<Path> places, Value record, Evaluator& evaluator) {
   if (places.empty()) return record;
@@ -315,7 +291,7 @@ Value Path::RenameTo(Value record, const Path& to, Evaluator& evaluator) const {
                                                                                      parent);
 }
 
-std::string Path::HintForMissing(Value start, absl::string_view prefix) const {
+std::string Path::HintForMissing(Value start, absl::string_view prefix, bool enters_arrays) const {
   const auto suggest = [](absl::string_view code) {
     return absl::StrCat("; did you mean ", Code(code), "?");
   };
@@ -328,6 +304,7 @@ std::string Path::HintForMissing(Value start, absl::string_view prefix) const {
   std::string walked(prefix);
   for (size_t i = 0; i < segments_.size(); ++i) {
     const Value key = segments_[i].key;
+    while (enters_arrays && key.is_text() && start.is_array()) start = start.At(0);
     if (const Value child = Child(start, key); !child.is_missing()) {
       walked = SpellKey(walked, key);
       start = child;

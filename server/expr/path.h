@@ -26,6 +26,12 @@ class Path {
   // Whether `key` is text or a whole number.
   static bool IsKey(Value key);
 
+  // A name or a whole number, or a failure. Missing if it was computed to be null or missing. In
+  // `container`, if that is an object, it is a name.
+  static Value KeyOf(const Segment& segment, Value container, Value record, Evaluator& evaluator);
+  // The name that a key stands for in an object.
+  static std::string NameOf(Value key);
+
   // `$`.
   Path() = default;
   // `code` is its source text, and must outlive it.
@@ -68,9 +74,9 @@ class Path {
   // The same place with fixed keys, and indexes from the start. Something must lie there.
   Path Resolved(Value record, Evaluator& evaluator) const;
 
-  // Appends to `places` the Resolved() path of each value that this leads to, where a name that
-  // meets an array goes on in each element. False if the evaluator failed.
-  bool FindThroughArrays(Value record, Evaluator& evaluator, std::vector<Path>& places) const;
+  // Whether anything lies here, if a name that meets an array goes on in each element. It must
+  // have only names.
+  bool LeadsThroughArrays(Value start) const;
 
   // Each of these returns the changed record, or fails.
 
@@ -92,7 +98,8 @@ class Path {
 
   // If nothing lies at this path from `start`, a guess at what was meant. `prefix` is the code that
   // gave `start`, unless that is the record.
-  std::string HintForMissing(Value start, absl::string_view prefix = "") const;
+  std::string HintForMissing(Value start, absl::string_view prefix = "",
+                             bool enters_arrays = false) const;
 
  private:
   static Value ReadOther(Value container, const Segment& segment, Value record,

@@ -7,6 +7,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
@@ -14,6 +15,7 @@
 
 namespace sluice {
 
+class Collation;
 struct Syntax;
 
 // One such call, compiled. Its result is read from Evaluator::totals().
@@ -59,6 +61,10 @@ struct TotalCall {
   size_t probe = 0;
   // If it is a percentile whose setting is a parameter: a probe for that being a fraction.
   std::optional<size_t> fraction_probe;
+  // Its step has `skip_missing`.
+  bool skips_missing = false;
+  // If it is a `rank`: those by which earlier steps sort.
+  std::vector<const Collation*> collations;
 };
 
 // Whether a percentile's setting is between 0 and 1, as SQL would have it.

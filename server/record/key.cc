@@ -12,6 +12,7 @@
 #include "base/utf8.h"
 #include "record/decimal.h"
 #include "record/digits.h"
+#include "record/enumeration.h"
 #include "record/fields.h"
 #include "record/json_text.h"
 #include "record/utc_spelling.h"
@@ -181,6 +182,7 @@ void AppendText(absl::string_view text, const KeyOrder& order, Buffer& key) {
 }
 
 [[gnu::noinline]] void AppendAscending(Value value, const KeyOrder& order, Buffer& key) {
+  if (order.numbers_enums) value = Ordinal(value);
   switch (value.kind()) {
     case Kind::kBool:
       return Put(value.is_true() ? kTrueTag : kFalseTag, key);
@@ -212,10 +214,12 @@ void AppendText(absl::string_view text, const KeyOrder& order, Buffer& key) {
   }
 }
 
-[[gnu::noinline]] int CompareNormalized(absl::string_view a, absl::string_view b) {
-  std::string a_storage;
-  std::string b_storage;
-  return ToNfc(a, a_storage).compare(ToNfc(b, b_storage));
+int CompareKeys(Value a, Value b, const KeyOrder& order) {
+  return KeyOf(a, order).compare(KeyOf(b, order));
+}
+
+bool IsAlias(Value text, Value of) {
+  return of.is_enum() && !text.is_enum() && of.enumeration().Find(text.text()).Is(of);
 }
 
 }  // namespace
@@ -237,9 +241,11 @@ std::string KeyOf(Value value, const KeyOrder& order) {
 }
 
 int CompareIgnoringTies(Value a, Value b) {
+  a = Ordinal(a);
+  b = Ordinal(b);
   if (a.is_number() && b.is_number()) return CompareNumbers(a, b);
   if (!a.is_text() || !b.is_text())
-    return KeyOf(a, {.ignores_ties = true}).compare(KeyOf(b, {.ignores_ties = true}));
+    return CompareKeys(a, b, {.ignores_ties = true, .numbers_enums = true});
   const auto ordered = [](absl::string_view text, std::string& storage) {
     const absl::string_view utc = UtcSpelling(text, storage);
     return utc.empty() ? ToNfc(text, storage) : utc;
@@ -250,18 +256,17 @@ int CompareIgnoringTies(Value a, Value b) {
 }
 
 int Compare(Value a, Value b) {
-  if (a.is_container() || b.is_container()) return KeyOf(a).compare(KeyOf(b));
+  if (a.is_container() || b.is_container()) return CompareKeys(a, b, {.numbers_enums = true});
   const int order = CompareIgnoringTies(a, b);
-  if (order != 0 || !a.is_text()) return order;
+  if (order != 0 || !Ordinal(a).is_text()) return order;
   return CompareNormalized(a.text(), b.text());
 }
 
 bool Equal(Value a, Value b) {
   if (a.kind() != b.kind()) return a.is_nullish() && b.is_nullish();
   if (a.is_number()) return CompareNumbers(a, b) == 0;
-  if (a.is_container()) return Compare(a, b) == 0;
-  if (SameBytes(a.text(), b.text())) return true;
-  return !(IsAscii(a.text()) && IsAscii(b.text())) && CompareNormalized(a.text(), b.text()) == 0;
+  if (a.is_container()) return CompareKeys(a, b, {}) == 0;
+  return AreEquivalent(a.text(), b.text()) || IsAlias(a, b) || IsAlias(b, a);
 }
 
 }  // namespace sluice

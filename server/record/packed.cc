@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "record/enumeration.h"
 #include "record/expand.h"
 #include "record/fields.h"
 
@@ -22,6 +23,8 @@ enum Tag : char {
   kJson,         // The kind, the depth, the size as JSON, and the source as a part.
   kForeign,      // The same, and the address of its Format.
   kOrigin,       // OriginBits, the address of a Format, the source as a part, and a kObject.
+  kExtended,     // A kForeign, and a kObject of the fields that were added to it.
+  kEnum,         // The address of its Enumeration, and its number.
   kPlainText,    // A part. Its CellStyle is added to this tag.
 };
 
@@ -54,11 +57,19 @@ void PackOrigin(Value object, Buffer& out) {
   out.AppendPart(is_unchanged || object.has_unknown_fields() ? object.start().bytes : "");
 }
 
+void PackEnum(Value value, Buffer& out) {
+  out.Append(kEnum);
+  out.Append(BytesOf(reinterpret_cast<uintptr_t>(&value.enumeration())));
+  out.Append(BytesOf(value.enum_number()));
+}
+
 template <bool KeepsSources>
 void PackOther(Value value, Buffer& out);
 
 template <bool KeepsSources>
 [[gnu::always_inline]] inline void PackValue(Value value, Buffer& out) {
+  if (value.is_enum()) [[unlikely]]
+    return PackEnum(value, out);
   if (value.is_plain_text()) {
     return PackPart(static_cast<char>(kPlainText + static_cast<int>(value.cell_style())),
                     value.text(), out);
@@ -74,11 +85,18 @@ void PackOther(Value value, Buffer& out) {
   if (value.is_deferred() || value.is_unreadable() || (KeepsSources && !source.bytes.empty())) {
     PackSource(value, source, out);
   } else if (value.is_container()) {
-    if (value.has_origin()) PackOrigin(value, out);
+    std::span<const Field> fields = value.fields();
+    if (KeepsSources && value.extends_origin()) {
+      out.Append(kExtended);
+      PackSource(value, value.start(), out);
+      fields = fields.subspan(value.source_fields());
+    } else if (value.has_origin()) {
+      PackOrigin(value, out);
+    }
     out.Append(value.is_array() ? kArray : kObject);
-    out.AppendVarint(value.items().size() + value.fields().size());
+    out.AppendVarint(value.items().size() + fields.size());
     for (const Value item : value.items()) PackValue<KeepsSources>(item, out);
-    for (const Field& field : value.fields()) {
+    for (const Field& field : fields) {
       PackValue<false>(field.name, out);
       PackValue<KeepsSources>(field.value, out);
     }
@@ -142,6 +160,14 @@ class Unpacker {
         return Value::ObjectInRoom(Fields(at, reads));
       case kOrigin:
         return WithOrigin(at, reads);
+      case kExtended: {
+        const Value start = FromSource(kForeign, ++at, FieldSet::Empty());
+        return Expand(start, reads, parser_, arena_).Extended(Fields(++at, reads), arena_);
+      }
+      case kEnum: {
+        const auto* type = LoadAt<const Enumeration*>(std::exchange(at, at + sizeof(void*)));
+        return type->ValueOf(LoadAt<int32_t>(std::exchange(at, at + sizeof(int32_t))), arena_);
+      }
       case kJson:
       case kForeign:
         return FromSource(tag, at, reads);
@@ -181,9 +207,9 @@ class Unpacker {
     outline.source.bytes = ReadPart(at);
     if (tag == kForeign)
       outline.source.format = LoadAt<const Format*>(std::exchange(at, at + sizeof(void*)));
-    const Value deferred =
-        Value::Deferred(outline, arena_).WithUnknownFields((kind & kHasUnknownFields) != 0);
-    return reads.is_empty() ? deferred : Expand(deferred, reads, parser_, arena_);
+    const Value deferred = Value::Deferred(outline, arena_);
+    return (reads.is_empty() ? deferred : Expand(deferred, reads, parser_, arena_))
+        .WithUnknownFields((kind & kHasUnknownFields) != 0);
   }
 
   JsonParser& parser_;

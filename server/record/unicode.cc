@@ -147,6 +147,12 @@ absl::string_view ToNfc(absl::string_view text, std::string& storage) {
   return storage;
 }
 
+int CompareNormalized(absl::string_view a, absl::string_view b) {
+  std::string a_storage;
+  std::string b_storage;
+  return ToNfc(a, a_storage).compare(ToNfc(b, b_storage));
+}
+
 absl::string_view ToLower(absl::string_view text, Arena& arena) {
   static const CaseChanger changer('A', icu::CaseMap::utf8ToLower);
   return changer.Change(text, arena);

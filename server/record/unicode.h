@@ -6,12 +6,21 @@
 
 #include "absl/strings/string_view.h"
 #include "base/buffer.h"
+#include "base/utf8.h"
 #include "record/arena.h"
 
 namespace sluice {
 
 // `text` in Normalization Form C: itself, or a view of `storage`.
 absl::string_view ToNfc(absl::string_view text, std::string& storage);
+
+// How the two compare in that form.
+int CompareNormalized(absl::string_view a, absl::string_view b);
+
+// Whether the two are one text, however their accents are composed.
+inline bool AreEquivalent(absl::string_view a, absl::string_view b) {
+  return SameBytes(a, b) || (!(IsAscii(a) && IsAscii(b)) && CompareNormalized(a, b) == 0);
+}
 
 // Independent of any locale. The result lies in `arena`.
 absl::string_view ToLower(absl::string_view text, Arena& arena);

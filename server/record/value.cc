@@ -85,6 +85,14 @@ Value Value::Text(absl::string_view text, Arena& arena) {
   return value;
 }
 
+Value Value::Enum(Value bare, const Enumeration& type, int32_t number, Arena& arena) {
+  char* memory = arena.Allocate(sizeof(EnumHeader) + bare.size());
+  new (memory) EnumHeader{&type, number};
+  CopyBytes(bare.text(), memory + sizeof(EnumHeader));
+  bare.data_ = memory + sizeof(EnumHeader);
+  return bare.WithBits(bare.bits_ | kEnumBit);
+}
+
 Value Value::Unreadable(absl::string_view stand_in, SourceBytes source, Arena& arena) {
   const Value value = FromOutline({Kind::kText, source, stand_in.size() + 2, 0}, stand_in.size(),
                                   stand_in.size(), kHasUnreadable, arena);

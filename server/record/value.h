@@ -35,6 +35,7 @@ enum class CellStyle : uint8_t {
   kGroupedComma,  // 1.234,5
 };
 
+class Enumeration;
 struct Field;
 class FieldSet;
 class Value;
@@ -83,6 +84,9 @@ struct SourceBytes {
 //
 // A *cell* is text from a format without types, which a use that needs a number or a boolean reads
 // as one. See cell.h.
+//
+// An *enum* is text, or a number that has no name, which remembers its Enumeration. That gives it
+// its place in an order.
 class Value {
  public:
   // Missing.
@@ -118,8 +122,11 @@ class Value {
   Value AsCell(CellStyle style) const {
     return WithBits(bits_ | uint64_t{static_cast<uint8_t>(style)} << kStyleShift);
   }
-  // This value, but mere text if it is a cell.
-  Value WithoutCell() const { return WithBits(bits_ & ~kStyleBits); }
+  // This value, but no longer a cell or an enum.
+  Value Bare() const { return WithBits(bits_ & ~(kStyleBits | kEnumBit)); }
+
+  // For Enumeration. `bare` is plain text or a number, and is copied.
+  static Value Enum(Value bare, const Enumeration& type, int32_t number, Arena& arena);
 
   // `stand_in` is plain text, and is copied.
   static Value Unreadable(absl::string_view stand_in, SourceBytes source, Arena& arena);
@@ -195,6 +202,12 @@ class Value {
     return static_cast<CellStyle>((bits_ & kStyleBits) >> kStyleShift);
   }
 
+  bool is_enum() const { return (bits_ & kEnumBit) != 0; }
+  bool is_bare() const { return (bits_ & (kStyleBits | kEnumBit)) == 0; }
+  // Of an enum.
+  const Enumeration& enumeration() const { return *enum_header().type; }
+  int32_t enum_number() const { return enum_header().number; }
+
   bool is_deferred() const { return has(kIsDeferred); }
   // Whether it, or anything in it, may be deferred.
   bool has_deferred() const { return has(kHasDeferred); }
@@ -252,6 +265,12 @@ class Value {
     return is_object() && header().format != nullptr && header().format->has_schema();
   }
 
+  // Whether it is such an object, unchanged but for fields that were added after the others. Its
+  // format writes those after its source, so whatever stores it must keep the two apart.
+  bool extends_origin() const {
+    return has_origin() && header().source_fields != 0 && header().source_fields != kChanged;
+  }
+
   // Its JSON, without whitespace.
   void AppendJson(Buffer& out) const;
   void AppendJson(std::string& out) const;
@@ -275,7 +294,8 @@ class Value {
       kHasDeferred | kHasForeign | kHasUnreadable | kHasUnknownFields;
   static constexpr int kStyleShift = 48;
   static constexpr uint64_t kStyleBits = uint64_t{7} << kStyleShift;
-  static constexpr int kDepthShift = 51;
+  static constexpr uint64_t kEnumBit = uint64_t{1} << 51;
+  static constexpr int kDepthShift = 52;
 
   // Stands just before `data_`, for arrays, objects, text with escapes and deferred values.
   struct Header {
@@ -284,6 +304,12 @@ class Value {
     size_t json_size;
     uint32_t source_size;
     uint32_t source_fields;
+  };
+
+  // Stands there for an enum.
+  struct EnumHeader {
+    const Enumeration* type;
+    int32_t number;
   };
 
   class Measure;
@@ -317,6 +343,7 @@ class Value {
   uint8_t flags() const { return bits_ >> 40; }
   bool has(Flag flag) const { return (flags() & flag) != 0; }
   const Header& header() const { return reinterpret_cast<const Header*>(data_)[-1]; }
+  const EnumHeader& enum_header() const { return reinterpret_cast<const EnumHeader*>(data_)[-1]; }
   const Field* FindIndexed(absl::string_view name) const;
   // It with its foreign parts decoded, so that json_size() is exact.
   Value WithoutForeign(Arena& arena) const;
@@ -325,8 +352,9 @@ class Value {
   char* WriteComposite(char* out) const;
 
   const char* data_ = nullptr;
-  // From the lowest: the size (32 bits), the kind (8), the flags (8), the CellStyle (3) and the
-  // depth (13). One word, so that a value is written and copied as two, and stays in registers.
+  // From the lowest: the size (32 bits), the kind (8), the flags (8), the CellStyle (3), whether
+  // it is an enum (1), and the depth (12). One word, so that a value is written and copied as two,
+  // and stays in registers.
   uint64_t bits_ = 0;
 };
 

@@ -12,6 +12,7 @@
 #include "base/wording.h"
 #include "expr/path.h"
 #include "record/decimal.h"
+#include "record/enumeration.h"
 #include "record/fields.h"
 #include "record/json_text.h"
 
@@ -206,7 +207,8 @@ std::string BatchText::Finish() && {
 Value Restore(Value result, Value original, const NumbersByDouble& params, Evaluator& evaluator) {
   Restorer restorer(original, params, evaluator.arena());
   const Value restored = restorer.Run(result, original);
-  if (!restored.failed()) return restored;
+  // A script sees an enum as text, and so can't say which of the texts that it returns are one.
+  if (!restored.failed()) return WithoutEnums(restored, evaluator.arena());
   std::string path;
   for (const Value key : restorer.trail()) {
     path = key.is_text() ? SpellField(path, key.text()) : absl::StrCat(path, "[", key.text(), "]");

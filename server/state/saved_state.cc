@@ -99,9 +99,11 @@ absl::Status StateReceiver::TakePiece(absl::string_view piece) {
   checksum_ = Checksum(checksum_, piece);
   if (next_ == Piece::kHeader) {
     next_ = Piece::kBlockSize;
-    if (word == kStateVersion) return absl::OkStatus();
-    return BadEnvelope("has the format version ", word, ", but this server reads only version ",
-                       kStateVersion, "; a later release saved it, or it is corrupt");
+    content_.set_version(word);
+    if (word >= 1 && word <= kStateVersion) return absl::OkStatus();
+    return BadEnvelope("has the format version ", word,
+                       ", but this server reads only versions 1 to ", kStateVersion,
+                       "; a later release saved it, or it is corrupt");
   }
   if (next_ == Piece::kBlockSize) {
     next_ = Piece::kBlock;

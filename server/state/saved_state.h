@@ -17,7 +17,7 @@ namespace sluice {
 
 // Users store states, so a change to what is saved needs a new version, and a reader for each
 // earlier one. tests/states/ has samples of each.
-inline constexpr uint32_t kStateVersion = 1;
+inline constexpr uint32_t kStateVersion = 2;
 inline constexpr size_t kStateBlockBytes = 256 * kKiB;
 
 using ByteSink = std::function<absl::Status(absl::string_view)>;
@@ -31,6 +31,8 @@ class StateContent {
   // Ends the writing.
   absl::Status Seal() { return blocks_.Seal(); }
 
+  uint32_t version() const { return version_; }
+  void set_version(uint32_t version) { version_ = version; }
   uint64_t size() const { return size_; }
   size_t blocks() const { return blocks_.size(); }
   // The result lives as long as this and `arena`.
@@ -39,6 +41,7 @@ class StateContent {
  private:
   RecordStore blocks_;
   uint64_t size_ = 0;
+  uint32_t version_ = kStateVersion;
 };
 
 // Puts content into the envelope, and sends that in parts of about a block.

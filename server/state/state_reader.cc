@@ -113,7 +113,7 @@ Value StateReader::ReadRecord() {
 Value StateReader::ReadNested(size_t depth) {
   if (depth > evaluator().limits().max_depth) Fail(TooDeep(kValueInState, evaluator().limits()));
   if (!evaluator().Fits(0, "the state")) Fail(evaluator().aborted());
-  const auto tag = static_cast<SavedTag>(ReadNumber(static_cast<uint8_t>(SavedTag::kRawString)));
+  const auto tag = static_cast<SavedTag>(ReadNumber(static_cast<uint8_t>(SavedTag::kEnum)));
   switch (tag) {
     case SavedTag::kJson:
       return ReadJson();
@@ -130,12 +130,12 @@ Value StateReader::ReadNested(size_t depth) {
     }
     case SavedTag::kWire:
       return ReadWire();
-    case SavedTag::kChangedWire: {
-      const Value origin = ReadWire();
-      if (!Require(origin.has_origin(), "a changed message that is no object")) break;
-      const bool has_unknown_fields = ReadFlag();
-      return Value::WithOrigin(ReadFields(depth + 1), origin.start(), has_unknown_fields);
-    }
+    case SavedTag::kChangedWire:
+      return ReadChanged(depth + 1);
+    case SavedTag::kExtendedWire:
+      return ReadExtended(depth + 1);
+    case SavedTag::kEnum:
+      return ReadEnum();
     case SavedTag::kFloat:
     case SavedTag::kDouble:
     case SavedTag::kRawString:
@@ -179,6 +179,40 @@ Value StateReader::ReadWire() {
     return misfit(absl::StrCat("which has no repeated field ", number));
   const Slot& slot = slots[field->index];
   return reader.Repeated(*field, slot.is_set() ? slot.bytes() : "", FieldSet::Whole());
+}
+
+Value StateReader::ReadChanged(size_t depth) {
+  Value origin = ReadWire();
+  // An Any is unreadable without the required fields of what it holds, which are saved apart.
+  if (const auto* any = dynamic_cast<const MessageType*>(origin.start().format);
+      origin.is_unreadable() && any != nullptr && any->form == MessageType::Form::kAny) {
+    const AnyContent content(*any, origin.start().bytes, arena());
+    if (Walker(arena()).Deep(*content.type, content.value))
+      origin = Value::Object({}, arena(), origin.start());
+  }
+  if (!Require(origin.has_origin(), "a changed message that is no object")) return Value::Null();
+  const bool has_unknown_fields = ReadFlag();
+  return Value::WithOrigin(ReadFields(depth), origin.start(), has_unknown_fields);
+}
+
+Value StateReader::ReadExtended(size_t depth) {
+  const Value origin = ReadWire();
+  if (!Require(origin.has_origin(), "a changed message that is no object")) return Value::Null();
+  const Value whole = origin.Extended(ReadFields(depth), arena());
+  // A newer type may know a field that was unknown when one of its name was added.
+  if (FindRepeatedName(whole.fields()) == nullptr) return whole;
+  FieldList fields(whole.fields().begin(), whole.fields().end());
+  return origin.Changed(MergeRepeatedNames(fields), arena());
+}
+
+Value StateReader::ReadEnum() {
+  const std::string name = ReadText();
+  const auto number = static_cast<int32_t>(ReadNumber(UINT32_MAX));
+  const Enumeration* const type = ok() ? tools_.find_enum(name) : nullptr;
+  if (type != nullptr) return type->ValueOf(number, arena());
+  Fail(Failure(ProblemKind::kInput, absl::StrCat("the state holds a value of the enum ", Code(name),
+                                                 ", which the job's types don't define")));
+  return Value::Null();
 }
 
 Value StateReader::ReadWireScalar(SavedTag tag) {

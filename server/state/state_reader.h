@@ -33,6 +33,8 @@ class StateReader {
   const StateTools& tools() const { return tools_; }
   Evaluator& evaluator() const { return tools_.evaluator; }
   Arena& arena() const { return evaluator().arena(); }
+  // That of the format in which the state was saved.
+  uint32_t version() const { return content_.version(); }
   bool ok() const { return status_.ok(); }
   const absl::Status& status() const { return status_; }
   void Fail(absl::Status status) { status_.Update(std::move(status)); }
@@ -73,6 +75,9 @@ class StateReader {
   Value ReadNested(size_t depth);
   Value ReadJson();
   Value ReadWire();
+  Value ReadChanged(size_t depth);
+  Value ReadExtended(size_t depth);
+  Value ReadEnum();
   Value ReadWireScalar(SavedTag tag);
   Value ReadArray(size_t depth);
   std::span<Field> ReadFields(size_t depth);

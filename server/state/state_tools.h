@@ -16,8 +16,9 @@ struct StateTools {
   Resources resources;
   // Values that are read lie in its arena.
   Evaluator& evaluator;
-  // The protobuf type of that full name, or null.
+  // These give the protobuf type of that full name, or null.
   std::function<const MessageType*(absl::string_view)> find_type;
+  std::function<const Enumeration*(absl::string_view)> find_enum;
 };
 
 // What a saved value starts with. These numbers are part of the format.
@@ -31,6 +32,8 @@ enum class SavedTag : uint8_t {
   kFloat = 6,
   kDouble = 7,
   kRawString = 8,
+  kExtendedWire = 9,
+  kEnum = 10,
 };
 
 }  // namespace sluice

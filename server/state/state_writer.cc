@@ -5,6 +5,7 @@
 #include "base/status_macros.h"
 #include "codec/messages/scalars.h"
 #include "codec/messages/types.h"
+#include "codec/messages/unknown_fields.h"
 #include "record/decimal.h"
 
 namespace sluice {
@@ -69,24 +70,32 @@ void StateWriter::WriteDecoded(Value value) {
                                                                       : SavedTag::kRawString);
     return WriteBytes(source.bytes);
   }
+  if (value.is_enum()) {
+    WriteTag(SavedTag::kEnum);
+    WriteBytes(value.enumeration().name());
+    return WriteNumber(static_cast<uint32_t>(value.enum_number()));
+  }
   if (!value.is_container()) {
     WriteTag(value.is_cell() ? SavedTag::kCell : SavedTag::kJson);
     if (value.is_cell()) WriteNumber(static_cast<uint8_t>(value.cell_style()));
     Arena& arena = evaluator().arena();
     return WriteBytes(Spelled(value, arena).OrNull().Json(arena));
   }
-  if (value.has_origin()) {
-    // The bytes that it came as are kept only for their unknown fields.
-    const SourceBytes origin = value.start();
+  std::span<const Field> fields = value.fields();
+  if (value.extends_origin()) {
+    TryWriteWire(SavedTag::kExtendedWire, value.start());
+    fields = fields.subspan(value.source_fields());
+  } else if (value.has_origin()) {
+    // The rest of the bytes that it came as may hold what a step has removed.
     TryWriteWire(SavedTag::kChangedWire,
-                 {value.has_unknown_fields() ? origin.bytes : "", origin.format});
+                 {OnlyUnknownFields(value, evaluator().arena()), value.start().format});
     WriteFlag(value.has_unknown_fields());
   } else {
     WriteTag(value.is_array() ? SavedTag::kArray : SavedTag::kObject);
   }
-  WriteNumber(value.items().size() + value.fields().size());
+  WriteNumber(value.items().size() + fields.size());
   for (const Value item : value.items()) WriteValue(item);
-  for (const Field& field : value.fields()) {
+  for (const Field& field : fields) {
     WriteValue(field.name);
     WriteValue(field.value);
   }

@@ -6,9 +6,12 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/problem.h"
 #include "base/status_macros.h"
+#include "base/wording.h"
 #include "expr/cells.h"
 #include "expr/iso_time.h"
+#include "expr/time_forms.h"
 #include "record/key.h"
 #include "steps/step_builder.h"
 #include "steps/support/blank_filler.h"
@@ -45,8 +48,8 @@ struct Candidate {
   absl::string_view packed;
 };
 
-// The inputs are the parts of a record's rank. The cell is the best candidate so far, and the state
-// its morsel. For a merge or an audit, each candidate is a member instead.
+// The inputs are the parts of a record's rank, and with a `time` then their forms. The cell is the
+// best candidate so far. For a merge or an audit, each candidate is a member instead.
 class Dedupe final : public KeyedStep {
  public:
   Dedupe(const DedupeSettings& settings, const StepContext& context)
@@ -58,8 +61,8 @@ class Dedupe final : public KeyedStep {
         resources_(context.resources) {}
 
   GroupShape shape() const override {
-    return needs_all_ ? GroupShape{.has_members = true}
-                      : GroupShape{.state_bytes = sizeof(uint64_t), .cells = 1};
+    const size_t state_bytes = sizeof(uint64_t) * (settings_.time == nullptr ? 1 : 2);
+    return {.state_bytes = state_bytes, .cells = needs_all_ ? 0U : 1U, .has_members = needs_all_};
   }
 
   bool Read(Record record, std::span<const Value> key, Output& out,
@@ -69,9 +72,18 @@ class Dedupe final : public KeyedStep {
           record.value.fields(), [](const Field& field) { return !IsBlank(field.value); })));
     } else if (settings_.time != nullptr) {
       const Value time = settings_.time->Compute(record.value, out.evaluator());
+      int64_t forms = 0;
       for (const Value part : time.is_array() ? time.items() : std::span(&time, 1)) {
-        if (rank.emplace_back(SecondsOf(part, key, out.evaluator())).failed()) return false;
+        const Value seconds = SecondsOf(part, key, out.evaluator());
+        if (seconds.failed()) return false;
+        if (seconds.is_number() && rank.size() < kCheckedParts) {
+          const bool is_iso = part.is_text() && !(part.is_cell() && LooksLikeNumber(part));
+          forms |= int64_t{TimeForms::Of(is_iso ? part : seconds).bits()}
+                   << TimeForms::kBits * rank.size();
+        }
+        rank.push_back(seconds);
       }
+      rank.push_back(Value::Binary(forms));
     }
     if (settings_.match_any ? std::ranges::all_of(key, IsBlank) : std::ranges::any_of(key, IsBlank))
       out.Warn("a record with a blank key was kept as it is", record.position);
@@ -79,6 +91,10 @@ class Dedupe final : public KeyedStep {
   }
 
   void Add(Group group, Record record, std::span<const Value> inputs, Output& out) const override {
+    if (settings_.time != nullptr) {
+      AddNote(group, inputs.back().coefficient());
+      inputs = inputs.first(inputs.size() - 1);
+    }
     const Evaluator::Scratch rank(out.evaluator());
     for (const Value part : inputs)
       AppendKey(part, *rank, {.descending = settings_.keep != v1::KEEP_RULE_OLDEST});
@@ -93,22 +109,24 @@ class Dedupe final : public KeyedStep {
     Pack(record.value, *candidate);
     if (needs_all_) return group.AddMember(candidate->view(), out.morsel());
     group.SetCell(0, candidate->view());
-    group.state<uint64_t>() = out.morsel();
+    MorselOf(group) = out.morsel();
   }
 
   void Merge(Group into, Group other) const override {
+    AddNote(into, NoteOn(other));
     if (needs_all_) return;
     const absl::string_view mine = Candidate::Read(into.cell(0)).rank;
     const absl::string_view theirs = Candidate::Read(other.cell(0)).rank;
-    const bool is_later = other.state<uint64_t>() >= into.state<uint64_t>();
+    const bool is_later = MorselOf(other) >= MorselOf(into);
     if (is_later ? !LaterWins(mine, theirs) : LaterWins(theirs, mine)) return;
     into.TakeCell(0, other);
-    into.state<uint64_t>() = other.state<uint64_t>();
+    MorselOf(into) = MorselOf(other);
   }
 
   absl::Status Emit(Group group, std::span<const Value> key, Members members,
                     Output& out) const override {
     Evaluator& evaluator = out.evaluator();
+    RETURN_IF_ERROR(CheckForms(group, out));
     Record winner{};
     if (needs_all_) {
       ASSIGN_OR_RETURN(winner, Judge(group, key, members, out));
@@ -128,11 +146,38 @@ class Dedupe final : public KeyedStep {
       const Candidate candidate = Candidate::Read(bytes);
       return visit({candidate.packed, morsel, candidate.position});
     };
-    return needs_all_ ? members(visit_candidate)
-                      : visit_candidate(group.cell(0), group.state<uint64_t>());
+    return needs_all_ ? members(visit_candidate) : visit_candidate(group.cell(0), MorselOf(group));
+  }
+
+  // The TimeForms of each part of its records' times.
+  uint64_t NoteOn(Group group) const override {
+    return settings_.time == nullptr ? 0 : group.state<uint64_t>(sizeof(uint64_t));
+  }
+  void AddNote(Group group, uint64_t note) const override {
+    if (settings_.time != nullptr) group.state<uint64_t>(sizeof(uint64_t)) |= note;
   }
 
  private:
+  static constexpr size_t kCheckedParts = 24;
+
+  // That of the best candidate.
+  static uint64_t& MorselOf(Group group) { return group.state<uint64_t>(); }
+
+  // The record that should have won may be gone, so this is no mere record error.
+  absl::Status CheckForms(Group group, const Output& out) const {
+    for (uint64_t forms = NoteOn(group); forms != 0; forms >>= TimeForms::kBits) {
+      if (!TimeForms(forms).clash()) continue;
+      return Failure(
+          {.kind = ProblemKind::kRecord,
+           .message = absl::StrCat(
+               "for this record's key, ", Code(settings_.time->code()),
+               " gives both an ISO 8601 time and a number that is too large to be seconds; ",
+               TimeForms::kAdvice),
+           .position = out.InInput(group.position())});
+    }
+    return absl::OkStatus();
+  }
+
   bool LaterWins(absl::string_view earlier_rank, absl::string_view later_rank) const {
     const int order = later_rank.compare(earlier_rank);
     return order < 0 || (order == 0 && prefers_later_);

@@ -4,7 +4,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/problem.h"
 #include "base/status_macros.h"
@@ -128,13 +127,9 @@ class Diff final : public OrderedStep {
   void ObserveIgnored(Value row, Value record, Evaluator& evaluator) const {
     for (const IgnoredField& field : settings_.ignored_fields) {
       if (evaluator.observations().is_retired(field.probe)) continue;
-      std::vector<Path> places;
-      for (const Value side : {record, row}) field.path.FindThroughArrays(side, evaluator, places);
-      evaluator.observations().See(field.probe, !places.empty(), [&] {
-        // The advice for a name that meets an array is an index, which `ignore` doesn't take.
-        const std::string hint = field.path.HintForMissing(record);
-        return absl::StrContains(hint, "[0]") ? "" : hint;
-      });
+      evaluator.observations().See(
+          field.probe, field.path.LeadsThroughArrays(record) || field.path.LeadsThroughArrays(row),
+          [&] { return field.path.HintForMissing(record, "", /*enters_arrays=*/true); });
     }
   }
 
@@ -195,6 +190,7 @@ std::unique_ptr<StepPlan> BuildDiff(const v1::DiffStep& step, StepBuilder& build
   traits.reads.AddAll();
   traits.writes.AddAll();
   traits.makes_new_records = true;
+  traits.needs_every_record = !step.despite_rejects();
   return builder.Plan<Diff>(std::move(settings));
 }
 

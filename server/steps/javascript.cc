@@ -8,6 +8,7 @@
 #include "base/status_macros.h"
 #include "expr/unreadable.h"
 #include "record/cell.h"
+#include "record/enumeration.h"
 #include "record/fields.h"
 #include "script/exactness.h"
 #include "script/runner.h"
@@ -75,7 +76,8 @@ class JavaScript final : public OrderedStep {
     if (!script::ListLongIntegers(input.value, out.evaluator(), *long_integers))
       return out.Reject(input);
     runner_.Add({input.value.Json(out.arena()), long_integers->view(), input.position});
-    if (input.value.has_origin() || input.value.has_unknown_fields() || HoldsCell(input.value))
+    if (input.value.has_origin() || input.value.has_unknown_fields() || HoldsCell(input.value) ||
+        HoldsEnum(input.value))
       Hold(input.value, out.evaluator());
     ++added_;
     while (runner_.is_full()) RETURN_IF_ERROR(AnswerFirstBatch(out));
@@ -152,6 +154,11 @@ class JavaScript final : public OrderedStep {
                     entry.position};
     };
     const auto reject = [&](std::string cause) {
+      // JavaScript's parser quotes the word at which it stopped, which may be part of a secret.
+      constexpr absl::string_view kParseError = "JSON Parse error";
+      if (const size_t at = absl::string_view(cause).find(kParseError);
+          at != std::string::npos && !evaluator.bindings().secrets.empty())
+        cause.resize(at + kParseError.size());
       evaluator.Fail(std::move(cause));
       return out.Reject(input(FieldSet::Whole()));
     };

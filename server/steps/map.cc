@@ -18,8 +18,7 @@ struct MapSettings {
   Renames renames;
   std::vector<ExpectedField> keep;
   bool keeps_only_names = true;
-  std::vector<ExpectedField> remove;
-  MatchEditor remove_matches;
+  MatchEditor remove;
 };
 
 class Map final : public RecordStep {
@@ -28,9 +27,8 @@ class Map final : public RecordStep {
 
   absl::Status Push(Record input, Output& out) const override {
     const Value record = Apply(input.value, out.evaluator());
-    const bool removes = !settings_.remove.empty() || !settings_.remove_matches.empty();
-    return out.Replace(
-        input, removes && !record.failed() ? Remove({record, input.position}, out) : record);
+    if (settings_.remove.empty() || record.failed()) return out.Replace(input, record);
+    return out.Replace(input, settings_.remove.Remove({record, input.position}, out));
   }
 
  private:
@@ -46,29 +44,6 @@ class Map final : public RecordStep {
     if (before.has_origin() && !record.has_origin())
       record = before.Changed(record.fields(), evaluator.arena());
     return settings_.keep.empty() ? record : Keep(record, evaluator);
-  }
-
-  // Every path means what it did before the first removal, although elements move up.
-  Value Remove(Record input, Output& out) const {
-    Evaluator& evaluator = out.evaluator();
-    Value record = input.value;
-    absl::InlinedVector<Value, 8> names;
-    std::vector<Path> others;
-    for (const ExpectedField& field : settings_.remove) {
-      const Value name = field.path.only_name();
-      const size_t before = names.size() + others.size();
-      if (name.is_text()) {
-        if (record.FindField(name.text()) != nullptr) names.push_back(name);
-      } else if (!field.path.FindThroughArrays(record, evaluator, others)) {
-        return Value::Error();
-      }
-      field.Observe(names.size() + others.size() > before, record, evaluator);
-    }
-    record = settings_.remove_matches.empty() ? Path::RemoveAll(others, record, evaluator)
-                                              : settings_.remove_matches.Remove(input, others, out);
-    if (record.failed()) return record;
-    for (const Value name : names) record = WithField(record, name, {}, evaluator.arena());
-    return record;
   }
 
   Value Keep(Value record, Evaluator& evaluator) const {
@@ -130,9 +105,9 @@ std::unique_ptr<StepPlan> BuildMap(const v1::MapStep& step, StepBuilder& builder
   }
   for (const std::string& source : step.remove()) {
     if (IsOnlyJsonPath(source)) {
-      settings.remove_matches.Add(source, /*may_be_absent=*/true, builder);
+      settings.remove.AddQuery(source, /*may_be_absent=*/true, builder);
     } else {
-      settings.remove.emplace_back(source, builder, /*may_be_absent=*/true);
+      settings.remove.AddPath(source, builder);
     }
   }
   builder.traits().emits_in_place = true;

@@ -19,8 +19,9 @@ class Redirect final : public RecordStep {
     Evaluator& evaluator = out.evaluator();
     ValueList matches;
     if (!settings_.to->Select(input.value, evaluator, matches)) return out.Reject(input);
-    out.observations().See(settings_.probe, !matches.empty(),
-                           [&] { return settings_.to->ExplainMiss(input.value, evaluator); });
+    out.observations().See(settings_.probe, !matches.empty(), [&] {
+      return settings_.to->ExplainMiss(input.value, evaluator, /*enters_arrays=*/false);
+    });
     bool used = false;
     for (const Value& match : matches) {
       if (match.is_null()) continue;

@@ -43,7 +43,7 @@ std::unique_ptr<StepPlan> BuildRewrite(const v1::RewriteStep& step, StepBuilder&
   RewriteSettings settings;
   builder.Require(!step.path().empty(), "path");
   for (const std::string& path : step.path())
-    settings.editor.Add(path, /*may_be_absent=*/false, builder);
+    settings.editor.AddQuery(path, /*may_be_absent=*/false, builder);
   settings.with = builder.Lambda(step.with(), "with");
   builder.traits().emits_in_place = true;
   return builder.Plan<Rewrite>(std::move(settings));

@@ -22,12 +22,15 @@ std::unique_ptr<StepPlan> BuildSort(const v1::SortStep& step, StepBuilder& build
   StepTraits& traits = builder.traits();
   for (const v1::SortKey& message : step.by()) {
     SortKey key{builder.Key(message.key(), "key"),
-                {message.descending() || step.descending(),
-                 message.nulls_first() || step.nulls_first(), message.natural() || step.natural()}};
+                {.descending = message.descending() || step.descending(),
+                 .nulls_first = message.nulls_first() || step.nulls_first(),
+                 .natural = message.natural() || step.natural(),
+                 .numbers_enums = true}};
     const std::string& locale = message.locale().empty() ? step.locale() : message.locale();
     if (!locale.empty()) {
       key.order.collation =
           settings.collations.emplace_back(Collation::For(locale, key.order.natural)).get();
+      builder.collations().push_back(key.order.collation);
       if (key.order.collation == nullptr) {
         builder.Refuse(&locale, absl::StrCat("unknown locale ", Code(locale),
                                              "; write one such as `de` or `sv-SE`"));

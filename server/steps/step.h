@@ -121,6 +121,9 @@ class KeyedStep {
   virtual bool keeps_inputs() const { return false; }
   // In place of Read(), for the key of saved totals.
   virtual bool Readmit(std::span<const Value> /*key*/, Output& /*out*/) const { return true; }
+  // What it knows of a group besides, as a number below StateReader::kMaxCount.
+  virtual uint64_t NoteOn(Group /*group*/) const { return 0; }
+  virtual void AddNote(Group /*group*/, uint64_t /*note*/) const {}
   // For what it keeps outside its groups.
   virtual void SaveShared(StateWriter& /*state*/) const {}
   virtual void RestoreShared(StateReader& /*state*/, Output& /*out*/) const {}

@@ -37,6 +37,8 @@ struct PipelineParts {
   // The bytes of regular expressions and the like, which their text says little about.
   size_t footprint = 0;
   KeySources hmac_keys;
+  // Those of the sorts so far.
+  std::vector<const Collation*> collations;
 };
 
 // What the engine needs to know of a step. It knows no step by name.
@@ -105,6 +107,9 @@ struct StepTraits {
   bool emits_in_place = false;
   // Inside an `each`, one operator serves all arrays, whatever its scope.
   bool outlasts_arrays = false;
+  // What it emits when its input ends stands for records that didn't come. If any was rejected on
+  // the way, that would be wrong.
+  bool needs_every_record = false;
   // It drops all but so many of its first inputs, without looking at them.
   uint64_t inputs_wanted = UINT64_MAX;
   // It can heed StepContext::results_wanted.
@@ -194,6 +199,7 @@ class StepBuilder {
   // Makes a total known to the pipeline's checks.
   void DeclareTotal(const std::string& name);
   size_t AddProbe(Probe probe);
+  std::vector<const Collation*>& collations() { return parts_.collations; }
 
  private:
   PipelineParts& parts_;

@@ -7,6 +7,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "base/buffer.h"
+#include "expr/enums.h"
 #include "expr/expr.h"
 #include "expr/path.h"
 #include "expr/unreadable.h"
@@ -18,7 +19,8 @@ namespace sluice {
 // Appends what `part` gives for `record` to `key`, and returns that, which may have failed.
 inline Value AppendKeyPart(const Expr& part, Value record, Evaluator& evaluator, Buffer& key,
                            KeyOrder order = {}) {
-  const Value value = ReadInFull(part.Compute(record, evaluator), part.code(), evaluator);
+  Value value = ReadInFull(part.Compute(record, evaluator), part.code(), evaluator);
+  if (order.numbers_enums) value = Ordinal(Orderable(value, part.code(), evaluator));
   if (value.failed()) return value;
   AppendKey(value, key, order);
   return evaluator.Fits(key.size() / 2, part.code()) ? value : Value::Error();

@@ -31,9 +31,11 @@ class CompiledExpressions {
  public:
   CompiledExpressions(const RowExpressions& source, const Limits& limits,
                       const Cancellation& cancellation)
-      : params_(source.param_names.size()), evaluator_(limits, cancellation, params_) {
-    for (size_t i = 0; i < params_.size(); ++i)
-      params_[i] = evaluator_.parser().Parse(source.param_json[i], evaluator_.arena());
+      : evaluator_(limits, cancellation, bindings_) {
+    for (const std::string& json : source.param_json)
+      bindings_.params.push_back(evaluator_.parser().Parse(json, evaluator_.arena()));
+    // An index serves any pipeline, so it can't tell which of them are secret.
+    bindings_.secrets = Secrets({.may_be_any_param = true}, bindings_.params);
     size_t footprint = 0;
     for (const std::string& code : source.codes) {
       absl::StatusOr<ExprPtr> part =
@@ -47,7 +49,7 @@ class CompiledExpressions {
   const ExprList& parts() const { return parts_; }
 
  private:
-  std::vector<Value> params_;
+  Bindings bindings_;
   Evaluator evaluator_;
   ExprList parts_;
 };
@@ -195,7 +197,8 @@ class TableIndex::Builder {
       for (const char* at = keys.data(); at != keys.view().end();) {
         const auto [number, hash] = LoadAt<std::array<uint32_t, 2>>(at);
         at += 2 * sizeof(uint32_t);
-        rows.push_back({times_[number], map.FindOrAdd({ReadPart(at), hash}, map.size()), number});
+        rows.push_back({times_[number].order, map.FindOrAdd({ReadPart(at), hash}, map.size()),
+                        number, times_[number].form});
       }
     }
     index_.timelines_[partition] = Timelines(rows, map.size());
@@ -226,12 +229,14 @@ absl::StatusOr<std::shared_ptr<const TableIndex>> TableIndex::Build(
   return index;
 }
 
-void TableIndex::FindAsOf(absl::string_view key, TimeKey time, Rows& rows) const {
+bool TableIndex::FindAsOf(absl::string_view key, TimeKey time, Rows& rows) const {
   const KeyMap::Key wanted(key);
   const size_t partition = NumberOfPartition(wanted.short_hash(), partitions_.size());
   const uint32_t* line = partitions_[partition].Find(wanted);
-  if (line == nullptr) return;
-  if (const auto latest = timelines_[partition].Latest(*line, time)) rows.push_back(*latest);
+  if (line == nullptr) return true;
+  const Timelines& timelines = timelines_[partition];
+  if (const auto latest = timelines.Latest(*line, time.order)) rows.push_back(*latest);
+  return !timelines.FormsOf(*line).With(time.form).clash();
 }
 
 void TableIndex::Prefetch(std::span<uint32_t> short_hashes, const RecordStore& rows) const {

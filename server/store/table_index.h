@@ -69,8 +69,8 @@ class TableIndex {
   }
 
   // In its place, for an index with times, which leaves out the rows whose time is blank: appends
-  // the key's latest row that is not after `time`.
-  void FindAsOf(absl::string_view key, TimeKey time, Rows& rows) const;
+  // the key's latest row that is not after `time`. False if the forms of those times clash.
+  bool FindAsOf(absl::string_view key, TimeKey time, Rows& rows) const;
 
   bool Has(absl::string_view key) const {
     const KeyMap::Key wanted(key);

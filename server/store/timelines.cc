@@ -38,13 +38,16 @@ KeyState ReadTimeKey(const Expr& time, Value record, Evaluator& evaluator, TimeK
     return KeyState::kFailed;
   }
   CopyBytes(key->view(), reinterpret_cast<char*>(words.data()));
-  time_key = TimeKey{be64toh(words[0])} << 64 | be64toh(words[1]);
+  time_key = {TimeKey::Order{be64toh(words[0])} << 64 | be64toh(words[1]), TimeForms::Of(value)};
   return KeyState::kFilled;
 }
 
 Timelines::Timelines(std::span<const Row> rows, size_t lines)
-    : starts_(lines + 1), rows_(rows.size()) {
-  for (const Row& row : rows) ++starts_[row.line];
+    : starts_(lines + 1), rows_(rows.size()), forms_(lines) {
+  for (const Row& row : rows) {
+    ++starts_[row.line];
+    forms_[row.line] = forms_[row.line].With(row.form);
+  }
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   for (const Row& row : std::views::reverse(rows)) rows_[--starts_[row.line]] = row;
   const auto is_before = [](const Row& a, const Row& b) {
@@ -54,7 +57,7 @@ Timelines::Timelines(std::span<const Row> rows, size_t lines)
     boost::sort::pdqsort(rows_.data() + starts_[line], rows_.data() + starts_[line + 1], is_before);
 }
 
-std::optional<uint32_t> Timelines::Latest(uint32_t line, TimeKey time) const {
+std::optional<uint32_t> Timelines::Latest(uint32_t line, TimeKey::Order time) const {
   const Row* latest = &rows_[starts_[line]];
   if (latest->time > time) return std::nullopt;
   // Which way a step goes can't be predicted, so this is written to need no branch.

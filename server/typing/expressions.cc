@@ -5,7 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
@@ -47,6 +46,22 @@ class Walker {
       : context_(context), reader_(reader), shapes_(reader.shapes()) {}
 
   Shape Of(const Syntax& node) {
+    const Shape shape = Infer(node);
+    if (shape.enumeration != nullptr)
+      reader_.findings().enums().emplace_back(CodeOf(node), shape.enumeration);
+    return shape;
+  }
+
+  Shape OfLambda(const Syntax& lambda, const Shape& first, const Shape& second = {}) {
+    locals_.push_back({lambda.text, first});
+    locals_.push_back({lambda.second_name, second});
+    const Shape result = Of(lambda.parts[0]);
+    locals_.resize(locals_.size() - 2);
+    return result;
+  }
+
+ private:
+  Shape Infer(const Syntax& node) {
     switch (node.type) {
       case Type::kKeyword:
         return node.text == "null" ? Shape() : Shape::Sure(Kind::kBool);
@@ -85,15 +100,6 @@ class Walker {
     }
   }
 
-  Shape OfLambda(const Syntax& lambda, const Shape& first, const Shape& second = {}) {
-    locals_.push_back({lambda.text, first});
-    locals_.push_back({lambda.second_name, second});
-    const Shape result = Of(lambda.parts[0]);
-    locals_.resize(locals_.size() - 2);
-    return result;
-  }
-
- private:
   Site SiteOf(const Syntax& node) const { return reader_.SiteOf(&context_.source).At(node.begin); }
 
   absl::string_view CodeOf(const Syntax& node) const {
@@ -194,18 +200,7 @@ class Walker {
   void Order(const Operand& a, const Operand& b, const Syntax& node) {
     if (AreUnlike(a.shape, b.shape)) return reader_.Equate(a, b, SiteOf(node));
     reader_.CheckTime(a, b, /*is_equality=*/false);
-    const Operand& named = a.shape.is(Kind::kEnum) ? a : b;
-    // With these, an expression may keep to the numbers that have no name.
-    const bool is_guarded =
-        absl::StrContains(context_.source, "type(") || absl::StrContains(context_.source, "try(");
-    if (!named.shape.is(Kind::kEnum) || !(a.shape.is(Kind::kNumber) || b.shape.is(Kind::kNumber)) ||
-        is_guarded) {
-      return;
-    }
-    reader_.findings().Refuse(SiteOf(node), [&] {
-      return absl::StrCat("this compares unlike types: ", Code(named.code), " is ",
-                          named.shape.Phrase(), ", not a number; list the names with `in`");
-    });
+    reader_.CheckEnum(a.shape, b.shape);
   }
 
   void Among(const Operand& value, const Syntax& array) {

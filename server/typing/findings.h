@@ -1,12 +1,18 @@
-// Where a check is in a pipeline, and what it has found wrong.
+// Where a check is in a pipeline, and what it has found.
 #pragma once
 
 #include <cstddef>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "absl/strings/string_view.h"
 #include "base/problem.h"
 #include "pipeline/source.h"
+
+namespace google::protobuf {
+class EnumDescriptor;
+}
 
 namespace sluice::typing {
 
@@ -32,6 +38,10 @@ struct Site {
   Site At(size_t other_offset) const { return {step, where, other_offset}; }
 };
 
+// The parts of a pipeline that are expressions for an enum, each with that.
+using EnumCodes =
+    std::vector<std::pair<absl::string_view, const google::protobuf::EnumDescriptor*>>;
+
 class Findings {
  public:
   // `source` is what the pipeline was loaded from, or null.
@@ -44,6 +54,7 @@ class Findings {
   }
 
   const std::vector<Problem>& problems() const { return problems_; }
+  EnumCodes& enums() { return enums_; }
 
  private:
   static constexpr size_t kMaxProblems = 20;
@@ -53,6 +64,7 @@ class Findings {
   const Source* source_;
   size_t refusals_ = 0;
   std::vector<Problem> problems_;
+  EnumCodes enums_;
 };
 
 }  // namespace sluice::typing

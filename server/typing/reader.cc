@@ -162,18 +162,21 @@ void Reader::Equate(const Operand& a, const Operand& b, const Site& site) {
     });
   }
   CheckTime(a, b, /*is_equality=*/true);
-  const bool first_is_enum = a.shape.is(Kind::kEnum);
-  const EnumDescriptor* type = (first_is_enum ? a : b).shape.enumeration;
-  const std::vector<Literal>* literals = (first_is_enum ? b : a).shape.literals;
-  // Of several, some may be meant to match nothing.
-  if (type != nullptr && literals != nullptr && literals->size() == 1)
-    CheckName(literals->front(), *type);
+  CheckEnum(a.shape, b.shape);
 }
 
-Shape Reader::Query(const std::string& source, const Shape& record) {
+void Reader::CheckEnum(const Shape& a, const Shape& b) {
+  const Shape& value = a.is(Kind::kEnum) ? a : b;
+  const std::vector<Literal>* literals = (a.is(Kind::kEnum) ? b : a).literals;
+  // Of several, some may be meant to match nothing.
+  if (value.is(Kind::kEnum) && literals != nullptr && literals->size() == 1)
+    CheckName(literals->front(), *value.enumeration);
+}
+
+Shape Reader::Query(const std::string& source, const Shape& record, bool enters_arrays) {
   Arena arena;
   const absl::StatusOr<jsonpath::Query> query = jsonpath::Parse(source, limits_, arena);
-  return query.ok() ? Select(*query, record, record, source) : Shape();
+  return query.ok() ? Select(*query, record, record, source, enters_arrays) : Shape();
 }
 
 std::optional<std::string> Reader::FirstNameOf(const std::string& query) const {
@@ -187,13 +190,14 @@ std::optional<std::string> Reader::FirstNameOf(const std::string& query) const {
 }
 
 Shape Reader::Select(const jsonpath::Query& query, const Shape& root, Shape current,
-                     const std::string& source) {
+                     const std::string& source, bool enters_arrays) {
   using Type = jsonpath::Selector::Type;
   if (query.from_root) current = root;
   for (const jsonpath::Segment& segment : query.segments) {
     if (segment.descends || segment.selectors.size() != 1) return {};
     const jsonpath::Selector& selector = segment.selectors.front();
     if (selector.type == Type::kName) {
+      while (enters_arrays && current.is(Kind::kArray)) current = current.Element();
       const size_t offset = source.find(selector.name);
       current = Field(current, "", selector.name,
                       SiteOf(&source).At(offset == std::string::npos ? 0 : offset));

@@ -45,8 +45,8 @@ class Reader {
   Shape Lambda(const std::string& source, const Shape& argument, const Shape& record);
   // Refuses a path of `remove` that leads nowhere.
   void ThroughArrays(const std::string& source, const Shape& record);
-  // What a JSONPath matches.
-  Shape Query(const std::string& source, const Shape& record);
+  // What a JSONPath matches. If it `enters_arrays`, a name that meets one goes on in each element.
+  Shape Query(const std::string& source, const Shape& record, bool enters_arrays = false);
   // The field of the record in which all its matches lie, if there is one.
   std::optional<std::string> FirstNameOf(const std::string& query) const;
   // The way that a path takes. It is one computed key if `source` is no path.
@@ -59,6 +59,8 @@ class Reader {
   void Equate(const Operand& a, const Operand& b, const Site& site);
   // Refuses a text that is no value of the enum.
   void CheckName(const Literal& literal, const EnumDescriptor& type);
+  // The same for the sides of a comparison, if one is an enum and the other a constant.
+  void CheckEnum(const Shape& a, const Shape& b);
   // If one is a Timestamp and the other a constant, that must compare as the time that it means.
   void CheckTime(const Operand& a, const Operand& b, bool is_equality);
 
@@ -67,7 +69,7 @@ class Reader {
 
  private:
   Shape Select(const jsonpath::Query& query, const Shape& root, Shape current,
-               const std::string& source);
+               const std::string& source, bool enters_arrays = false);
   void CheckFilter(const jsonpath::Term& term, const Shape& root, const Shape& current,
                    const std::string& source);
 

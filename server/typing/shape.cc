@@ -160,7 +160,10 @@ std::optional<Shape> Shapes::At(const Shape& value, Route route) {
 
 Shape Shapes::Either(const Shape& a, const Shape& b) {
   const bool is_sure = a.is_sure && b.is_sure;
-  if (a.kind != b.kind || a.enumeration != b.enumeration) return {.is_sure = is_sure};
+  if (a.enumeration != nullptr && b.enumeration != nullptr && a.enumeration != b.enumeration)
+    return {.is_sure = is_sure};
+  if (a.kind != b.kind || a.enumeration != b.enumeration)
+    return {.is_sure = is_sure, .enumeration = a.enumeration ? a.enumeration : b.enumeration};
   if (a.message == b.message && a.inner == b.inner && a.members == b.members &&
       a.literals == b.literals) {
     return a.SureOnlyIf(is_sure);

@@ -53,6 +53,7 @@ struct Shape {
   // The message that it was read from, if no step has changed it. For an object, that gives its
   // members.
   const Descriptor* message = nullptr;
+  // If the kind is unknown, only some of its values are of this enum.
   const EnumDescriptor* enumeration = nullptr;
   // An array's elements, or an object's fields other than its members. Null if there are none.
   const Shape* inner = nullptr;

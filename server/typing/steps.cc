@@ -154,7 +154,7 @@ class StepWalker {
     }
     for (const std::string& path : step.remove()) {
       if (IsOnlyJsonPath(path)) {
-        reader_.Query(path, record_);
+        reader_.Query(path, record_, /*enters_arrays=*/true);
       } else {
         reader_.ThroughArrays(path, record_);
       }
@@ -173,7 +173,8 @@ class StepWalker {
 
   Shape Rewrite(const v1::RewriteStep& step) {
     Shape match;
-    for (const std::string& path : step.path()) match = reader_.Query(path, record_);
+    for (const std::string& path : step.path())
+      match = reader_.Query(path, record_, /*enters_arrays=*/true);
     reader_.Lambda(step.with(), step.path_size() == 1 ? match : Shape(), record_);
     for (const std::string& path : step.path()) record_ = Edited(path);
     return record_;

@@ -25,14 +25,14 @@ class Checker final : public Surroundings {
         findings_(source),
         reader_(limits, shapes_, findings_) {}
 
-  std::vector<Problem> Run() {
+  TypeCheck Run() {
     const Records results = Follow(pipeline_.steps(), "", ShapeOf(types_.input));
     if (types_.output != nullptr) {
       const std::string& named = pipeline_.types().output();
       CheckResults(results, *types_.output,
                    named.empty() ? reader_.SiteOf(nullptr) : Site{.where = &named}, reader_);
     }
-    return findings_.problems();
+    return {findings_.problems(), findings_.enums()};
   }
 
   Shape Table(const std::string& name) override {
@@ -110,8 +110,8 @@ class Checker final : public Surroundings {
 }  // namespace
 }  // namespace typing
 
-std::vector<Problem> CheckTypes(const v1::Pipeline& pipeline, const Source* source,
-                                const RecordTypes& types, const Limits& limits) {
+TypeCheck CheckTypes(const v1::Pipeline& pipeline, const Source* source, const RecordTypes& types,
+                     const Limits& limits) {
   return typing::Checker(pipeline, source, types, limits).Run();
 }
 

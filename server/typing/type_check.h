@@ -9,6 +9,7 @@
 #include "base/problem.h"
 #include "pipeline/source.h"
 #include "sluice/v1/pipeline.pb.h"
+#include "typing/findings.h"
 
 namespace sluice {
 
@@ -24,12 +25,17 @@ struct RecordTypes {
   bool operator==(const RecordTypes&) const = default;
 };
 
-// Follows the records' shape through the steps, as far as it can be known, and returns what can't
-// be right: a field that they lack, text that is no value of its enum, a comparison of unlike
-// types, and a result's field that its type lacks. Where the shape is unknown, it says nothing.
+struct TypeCheck {
+  // What can't be right: a field that the records lack, text that is no value of its enum, a
+  // comparison of unlike types, and a result's field that its type lacks.
+  std::vector<Problem> problems;
+  typing::EnumCodes enums;
+};
+
+// Follows the records' shape through the steps. Where that is unknown, it says nothing.
 //
 // `pipeline` must have compiled. `source` is what it was loaded from, or null.
-std::vector<Problem> CheckTypes(const v1::Pipeline& pipeline, const Source* source,
-                                const RecordTypes& types, const Limits& limits);
+TypeCheck CheckTypes(const v1::Pipeline& pipeline, const Source* source, const RecordTypes& types,
+                     const Limits& limits);
 
 }  // namespace sluice

@@ -46,3 +46,7 @@
 - name: a total can't overwrite a key
   pipeline: {steps: [aggregate: {by: k, totals: {k: count()}}]}
   error: ["`k` is repeated"]
+- name: skip_missing applies to first and last
+  pipeline: [aggregate: {by: k, skip_missing: true, totals: {a: first(v), z: last(v)}}]
+  input: [{"k": 1}, {"k": 2, "v": null}, {"k": 1, "v": "x"}, {"k": 1, "v": "y"}, {"k": 1, "v": null}]
+  output: [{"k": 1, "a": "x", "z": "y"}, {"k": 2, "a": null, "z": null}]

@@ -8,14 +8,14 @@
     - {"k": null, "v": 7, "of": 2, "above": 1, "mid": 6, "all": [5, 7]}
 - name: previous, next and rank follow each key
   pipeline: {steps: [annotate: {by: k, set: {p: previous(v), p2: "previous(v, 2)", n: next(v), n2: "next(v, 2)", r: rank(v), s: count()}}]}
-  input: [{"k": 1, "v": "a"}, {"k": 2}, {"k": 1, "v": "a"}, {"k": 2, "v": null}, {"k": 1, "v": "b"}, {"k": 1, "v": "a"}]
+  input: [{"k": 1, "v": "a"}, {"k": 2}, {"k": 1, "v": "a"}, {"k": 2, "v": null}, {"k": 1, "v": "b"}, {"k": 1, "v": "c"}]
   output:
     - {"k": 1, "v": "a", "p": null, "p2": null, "n": "a", "n2": "b", "r": 1, "s": 4}
     - {"k": 2, "p": null, "p2": null, "n": null, "n2": null, "r": 1, "s": 2}
-    - {"k": 1, "v": "a", "p": "a", "p2": null, "n": "b", "n2": "a", "r": 1, "s": 4}
+    - {"k": 1, "v": "a", "p": "a", "p2": null, "n": "b", "n2": "c", "r": 1, "s": 4}
     - {"k": 2, "v": null, "p": null, "p2": null, "n": null, "n2": null, "r": 1, "s": 2}
-    - {"k": 1, "v": "b", "p": "a", "p2": "a", "n": "a", "n2": null, "r": 3, "s": 4}
-    - {"k": 1, "v": "a", "p": "b", "p2": "a", "n": null, "n2": null, "r": 4, "s": 4}
+    - {"k": 1, "v": "b", "p": "a", "p2": "a", "n": "c", "n2": null, "r": 3, "s": 4}
+    - {"k": 1, "v": "c", "p": "b", "p2": "a", "n": null, "n2": null, "r": 4, "s": 4}
 - name: every total so far
   pipeline:
     steps:
@@ -35,14 +35,14 @@
       - annotate:
           over: so_far
           last: 2
-          set: {t: '[count(), count_distinct(v), sum(v), median(v), stddev(v), min(v), max_by(k, v), any(v > 3), all(v < 3), first(k), last(k), join(k, ""), previous(k, 3), rank(v)]'}
+          set: {t: '[count(), count_distinct(v), sum(v), median(v), stddev(v), min(v), max_by(k, v), any(v > 3), all(v < 3), first(k), last(k), join(k, ""), previous(k, 3), rank(v < 5)]'}
       - map: {keep: t}
   input: [{"k": "a", "v": 5}, {"k": "b", "v": 5}, {"k": "c", "v": 1}, {"k": "d", "v": 2}]
   output:
     - {"t": [1, 1, 5, 5, null, 5, "a", true, false, "a", "a", "a", null, 1]}
     - {"t": [2, 1, 10, 5, 0, 5, "a", true, false, "a", "b", "ab", null, 1]}
     - {"t": [2, 2, 6, 3, 2.8284271247461901, 1, "b", true, false, "b", "c", "bc", null, 3]}
-    - {"t": [2, 2, 3, 1.5, 0.70710678118654752, 1, "d", false, true, "c", "d", "cd", "a", 4]}
+    - {"t": [2, 2, 3, 1.5, 0.70710678118654752, 1, "d", false, true, "c", "d", "cd", "a", 3]}
 - name: a moving sum is exact again once a huge term has left
   pipeline: {steps: [annotate: {over: so_far, last: 1, set: {s: sum(v)}}]}
   input: [{"v": 1e30}, {"v": 1e-30}, {"v": 0.1}]
@@ -117,3 +117,50 @@
     - {"rate": 2, "l": [{"n": 1, "run": 2, "share": 0.25, "then": 3, "mid": 2}, {"n": 3, "run": 8, "share": 0.75, "then": null, "mid": 2}]}
     - {"rate": 1, "l": []}
     - {"rate": 1, "l": [{"n": 5, "run": 5, "share": 1, "then": null, "mid": 5}]}
+- name: a rank takes any order that a sort gives
+  pipeline:
+    - sort: {by: s, natural: true, descending: true, nulls_first: true}
+    - annotate: {set: {natural: rank(s)}}
+    - sort: {by: s, locale: sv}
+    - annotate: {over: so_far, set: {swedish: rank(s)}}
+    - sort: number(n)
+    - annotate: {set: {spelled: rank(n)}}
+    - sort: g desc, s
+    - annotate: {set: {pair: 'rank([g, s])'}}
+    - select: {r: '[natural, swedish, spelled, pair]'}
+  input:
+    - {"g": 1, "s": "r10", "n": "-1.5"}
+    - {"g": 2, "s": "Z", "n": "10"}
+    - {"g": 1, "s": "r9", "n": "9.5"}
+    - {"g": 2, "s": null, "n": "9.25"}
+    - {"g": 1, "s": "a", "n": "-2"}
+  output: [{"r": [5, 4, 5, 1]}, {"r": [1, 5, 3, 2]}, {"r": [4, 1, 1, 3]}, {"r": [2, 2, 2, 4]}, {"r": [3, 3, 4, 5]}]
+- name: a rank of values that turn round fails the call
+  pipeline: {on_error: reject, steps: [annotate: {by: k, set: {r: rank(v)}}]}
+  input: [{"k": 1, "v": 1}, {"k": 2, "v": 9}, {"k": 1, "v": 3}, {"k": 2, "v": 8}, {"k": 1, "v": 2}]
+  error: ["position 5", "from 3 to 2", "put `sort: v` before"]
+- name: a rank of text that turns round
+  pipeline: [annotate: {over: so_far, set: {r: rank(v)}}]
+  input: [{"v": "b"}, {"v": "c"}, {"v": "a"}]
+  error: ["position 3", "needs sorted records"]
+- name: no sort puts null in the middle
+  pipeline: [annotate: {set: {r: rank(v)}}]
+  input: [{"v": 1}, {}, {"v": 2}]
+  error: ["needs sorted records"]
+- name: a rank of pairs whose second part turns round
+  pipeline: [annotate: {set: {r: 'rank([a, b])'}}]
+  input: [{"a": 1, "b": 1}, {"a": 1, "b": 2}, {"a": 2, "b": 2}, {"a": 2, "b": 1}]
+  error: ["position 4", "needs sorted records"]
+- name: skip_missing applies to first and last, also over a frame
+  pipeline:
+    - annotate: {skip_missing: true, set: {all: '[first(v), last(v)]'}}
+    - annotate: {over: so_far, skip_missing: true, set: {so_far: '[first(v), last(v)]'}}
+    - annotate: {over: so_far, last: 2, skip_missing: true, set: {two: '[first(v), last(v)]'}}
+    - select: {r: '[all, so_far, two]'}
+  input: [{}, {"v": 1}, {"v": 2}, {"v": null}, {}]
+  output:
+    - {"r": [[1, 2], [null, null], [null, null]]}
+    - {"r": [[1, 2], [1, 1], [1, 1]]}
+    - {"r": [[1, 2], [1, 2], [1, 2]]}
+    - {"r": [[1, 2], [1, 2], [2, 2]]}
+    - {"r": [[1, 2], [1, 2], [null, null]]}

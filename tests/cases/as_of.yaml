@@ -67,3 +67,14 @@
   tables: {t: [{"sku": "a", "from": 1, "price": 10}, {"sku": "a", "from": 5, "price": 12}]}
   input: [{"day": 4, "l": [{"sku": "a"}]}, {"day": 5, "l": [{"sku": "a"}]}]
   output: [{"day": 4, "l": [{"sku": "a", "price": 10}]}, {"day": 5, "l": [{"sku": "a", "price": 12}]}]
+- name: dates don't meet milliseconds in the table
+  pipeline: {on_error: reject, steps: [join: {table: t, key: k, as_of: at, into: row}, select: {v: row.v}]}
+  tables: {t: [{"k": 1, "at": 1772323200000, "v": 1}, {"k": 2, "at": 1772323200, "v": 2}, {"k": 3, "at": "2026-03-01", "v": 3}]}
+  input:
+    - {"k": 1, "at": "2026-03-09"}
+    - {"k": 1, "at": 1773050400000}
+    - {"k": 2, "at": "2026-03-09"}
+    - {"k": 3, "at": 1773050400000000}
+    - {"k": 3, "at": 1773050400}
+  output: [{"v": 1}, {"v": 2}, {"v": 3}]
+  outputs: {rejects: [{"position": 1}, {"position": 4}]}

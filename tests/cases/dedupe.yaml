@@ -51,3 +51,19 @@
   pipeline: {steps: [dedupe: {by: k, keep: oldest, time: "at, seq"}]}
   input: [{"at": 5, "k": 1, "seq": 3}, {"at": 5, "k": 1, "seq": 2}]
   output: [{"at": 5, "k": 1, "seq": 2}]
+- name: milliseconds don't beat a date
+  pipeline: {on_error: reject, steps: [dedupe: {by: k, keep: newest, time: t}]}
+  input: [{"k": 2, "t": 1}, {"k": 1, "t": 1700000000000}, {"k": 1, "t": "2026-03-09"}]
+  error: ["position 2", milliseconds]
+- name: nor lose to one, in a merge
+  pipeline: [dedupe: {by: k, keep: oldest, time: '[n, t]', merge: true}]
+  input: [{"k": 1, "n": 1, "t": "2026-03-09"}, {"k": 1, "n": 1, "t": 1700000000000}]
+  error: [milliseconds]
+- name: a large number is fine where it meets no date
+  pipeline: [dedupe: {by: k, keep: newest, time: '[t, n]'}]
+  input:
+    - {"k": 1, "t": 1700000000001, "n": 1}
+    - {"k": 1, "t": 1700000000000, "n": 2}
+    - {"k": 2, "t": "2026-03-09", "n": 9000000000000}
+    - {"k": 2, "t": 1700000000, "n": 1}
+  output: [{"k": 1, "t": 1700000000001, "n": 1}, {"k": 2, "t": "2026-03-09", "n": 9000000000000}]

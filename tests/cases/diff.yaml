@@ -60,3 +60,34 @@
   tables: {t: [{"id": 1}]}
   input: [{"l": [{"id": 1}, {"id": 2}]}, {"l": [{"id": 2}]}]
   output: [{"l": [{"change": "added"}]}, {"l": [{"change": "added"}, {"change": "removed"}]}]
+- name: a record that the diff itself rejects may have had a row
+  pipeline: {on_error: reject, steps: [diff: {table: old, key: id}]}
+  tables: {old: [{"id": 1}]}
+  input: [{"ID": 1}]
+  error: ["step 1 (diff)", despite_rejects]
+- name: so may one that a rejected row kept from a join
+  pipeline:
+    on_error: reject
+    tables: {known: {rows: [{id: 1}], steps: [validate: {ok: 'false'}]}, copy: {from: known, steps: [none]}}
+    steps: [join: {table: copy, key: id}, diff: {table: old, key: id}]
+  tables: {old: [{"id": 1}]}
+  input: [{"id": 1}]
+  error: [despite_rejects]
+- name: rejects do no harm without removals, or after the diff
+  pipeline: {on_error: reject, steps: [validate: {ok: id != 3}, diff: {table: old, key: id}, validate: {ok: after.id != 2}, select: change]}
+  tables: {old: [{"id": 1}]}
+  input: [{"id": 1}, {"id": 2}, {"id": 3}]
+  output: []
+  outputs: {rejects: [{"position": 2}, {"position": 3}]}
+- name: a later step's rejects don't stop removals
+  pipeline: {on_error: reject, steps: [diff: {table: old, key: id}, validate: {ok: change == "removed"}, select: change]}
+  tables: {old: [{"id": 1}]}
+  input: [{"id": 2}]
+  output: [{"change": "removed"}]
+  outputs: {rejects: [{"position": 1}]}
+- name: removals despite rejects
+  pipeline: {on_error: reject, steps: [diff: {table: old, key: id, despite_rejects: true}]}
+  tables: {old: [{"id": 1}]}
+  input: [{}]
+  output: [{"change": "removed", "before": {"id": 1}}]
+  outputs: {rejects: [{"position": 1}]}

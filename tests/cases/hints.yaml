@@ -126,10 +126,6 @@
   pipeline: [validate: {id: required}]
   input: [{"id": 1}]
   error: ["such as `id != null`"]
-- name: a lambda as a replacement
-  pipeline: [select: {s: 'regex_replace(s, "a", m => upper(m))'}]
-  input: [{"s": "a"}]
-  error: ["`join(map(split(s"]
 - name: a misspelled name to remove at any depth
   pipeline: [map: {remove: $..pasword}]
   input: [{"users": [{"password": "x"}]}]
@@ -139,7 +135,7 @@
   input: [{"users": [{"id": 1}]}]
   warning: []
 - name: a JSONPath that forgets an array
-  pipeline: [rewrite: {path: cc.email, with: e => null}]
+  pipeline: [redirect: cc.email]
   input: [{"cc": [{"email": "x"}]}]
   warning: ["put `[*]` after its name"]
 - name: a field with a sign in its name

@@ -55,3 +55,27 @@
   input: [{"v": ["("], "p": "("}, {"v": ["a"], "p": "a{1,99999999999}"}]
   output: [{"r": []}]
   error: [too large]
+- name: a lambda computes each replacement, which is plain text
+  pipeline:
+    - select:
+        a: regex_replace(s, "(\w)(\d)?", (found, groups) => upper(groups[1]) + (groups[2] ?? "$1") + groups[0])
+        b: regex_replace(s, "\d", d => d + suffix)
+  input: [{"s": "a1 b", "suffix": "$0"}]
+  output: [{"a": "A1a1 B$1b", "b": "a1$0 b"}]
+- name: the lambda must give text
+  pipeline: [select: {s: 'regex_replace(s, "\d", d => number(d) + 1)'}]
+  input: [{"s": "1"}]
+  error: ["needs text, but `number(d) + 1` is the number 2"]
+- name: a group can't go through a function
+  pipeline: [select: {s: 'regex_replace(s, "(\w)", "<" + upper(trim("${1}")))'}]
+  error: ["`${1}` is filled in last", "(found, groups) =>"]
+- name: nor be compared
+  pipeline: [select: {s: 'regex_replace(s, "(\w)", "\1" == "a" ? "x" : "y")'}]
+  error: ["(found, groups) =>"]
+- name: nor be an index
+  pipeline: [select: {s: 'regex_replace(s, "(\w)", names["$1"])'}]
+  error: ["(found, groups) =>"]
+- name: groups may be joined and chosen, and belong to the nearest call
+  pipeline: [select: {s: 'regex_replace(s, "(b)", (x ?? "$1") + (on ? "$0" : "") + upper(regex_replace(s, "(a)b", "$1$$")))'}]
+  input: [{"s": "ab", "on": true}]
+  output: [{"s": "abbA$"}]

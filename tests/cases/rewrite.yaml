@@ -45,3 +45,31 @@
   pipeline: [rewrite: {path: '$..a, b, $..a', with: v => v + 1}]
   input: [{"a": 1, "b": 2, "c": 3}]
   output: [{"a": 2, "b": 3, "c": 3}]
+- name: a name goes through arrays wherever it stands
+  pipeline:
+    - rewrite: {path: 'a.b.c, $..x.y, l[0].n, $["p", "q"]["r", 0]', with: 'v => "*"'}
+  input: [{"a": [[{"b": [{"c": 1}, {"d": 1}]}], 7], "z": {"x": [{"y": 1}]}, "l": [[{"n": 1}], {"n": 2}], "p": [1, [2, {"r": 3}]]}]
+  output: [{"a": [[{"b": [{"c": "*"}, {"d": 1}]}], 7], "z": {"x": [{"y": "*"}]}, "l": [[{"n": "*"}], {"n": 2}], "p": ["*", [2, {"r": "*"}]]}]
+  warning: []
+- name: so it does after a filter, and where it is computed
+  pipeline: {params: {field: pin}, steps: [map: {remove: ['u[?@.on == true].to.email', 'u.to[$field]']}]}
+  input: [{"u": [{"on": true, "to": [{"email": 1, "pin": 1}]}, {"to": [{"email": 2, "pin": 2}]}]}]
+  output: [{"u": [{"on": true, "to": [{}]}, {"to": [{"email": 2}]}]}]
+- name: a query keeps the meaning that its standard gives
+  pipeline: [select: {q: 'query($, "$.to.email")', n: 'query($, "$..prénom")'}]
+  input: [{"to": [{"email": 1}], "pre\u0301nom": 1}]
+  output: [{"q": [], "n": []}]
+- name: every spelling of an accent matches, on the way too
+  pipeline:
+    - map: {remove: ['prénom', 'clé.é', '$["tre\u0301s"]', 'l[?@.privé == true]']}
+    - rewrite: {path: données.côté, with: v => 0}
+  input: [{"prénom": 1, "pre\u0301nom": 2, "cle\u0301": {"e\u0301": 3}, "trés": 4, "l": [{"prive\u0301": true}], "donne\u0301es": [{"co\u0302té": 5}]}]
+  output: [{"cle\u0301": {}, "l": [], "donne\u0301es": [{"co\u0302té": 0}]}]
+- name: an index names an object's field
+  pipeline: [rewrite: {path: 'notes[7]', with: 'v => "*"'}]
+  input: [{"notes": {"7": "x", "8": "y"}}]
+  output: [{"notes": {"7": "*", "8": "y"}}]
+- name: a misspelled name behind an array
+  pipeline: [map: {remove: to.emial}, rewrite: {path: to.emali, with: v => 0}]
+  input: [{"to": [{"email": 1}]}]
+  warning: ["did you mean `to.email`", "did you mean `email`"]

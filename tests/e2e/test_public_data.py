@@ -20,11 +20,11 @@ class PublicDataTest(Case):
 
     def test_shared_cases(self):
         server = self.serve("--script-timeout", "1s")
-        files = [*sorted(SHARED.glob("cases/*.yaml")), SHARED / "cases/features/traps.yaml"]
-        files += [
-            SHARED / f"cases/features/{name}.yaml" for name in ("nested", "reports", "windows")
-        ]
-        result = self.sluice("test", *files, "--server", server.address)
+        features = SHARED / "cases/features"
+        names = ("traps", "nested", "reports", "windows", "faults", "enums")
+        files = [*sorted(SHARED.glob("cases/*.yaml")), *(features / f"{n}.yaml" for n in names)]
+        flags = ["--server", server.address, "--proto", features / "enums.proto"]
+        result = self.sluice("test", *files, *flags)
         self.assertIn(" 0 failed", result.stdout)
 
     def test_json_test_suite(self):

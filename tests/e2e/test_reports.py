@@ -33,7 +33,11 @@ TOTALS = {
     "any((v ?? 0) > 9)": "bool_or(coalesce(v, 0) > 9) {}",
     "all((v ?? 0) < 9)": "bool_and(coalesce(v, 0) < 9) {}",
 }
-IN_FRAMES = {**TOTALS, "first(t)": "first_value(t) {}", "last(v)": "last_value(v) {}"}
+IN_FRAMES = {
+    **TOTALS,
+    "first(v)": "first_value(v IGNORE NULLS) {}",
+    "last(v)": "last_value(v IGNORE NULLS) {}",
+}
 BACKWARD = {"previous(v)": "lag(v) {}", "previous(t, 3)": "lag(t, 3) {}"}
 FORWARD = {"next(v)": "lead(v) {}", "next(t, 2)": "lead(t, 2) {}"}
 

@@ -38,6 +38,65 @@ class CheckpointTest(CallCase):
             state += response.state
         return records(output.decode()), state, response.report
 
+    def test_a_table_that_is_sent_after_a_checkpoint_replaces_the_old_one(self):
+        stream = self.open("""
+            tables: {doubled: {from: t, steps: [map: {set: {v: v * 2}}]}}
+            steps:
+              - lookup: {table: t, key: k, value: v, into: v}
+              - lookup: {table: doubled, key: k, value: v, into: w}
+              - annotate: {over: so_far, set: {sum: sum(v)}}
+        """)
+        for value, total in ((1, 1), (10, 11), (100, 111)):
+            stream.send(batch={"name": "t", "json": lines({"k": 1, "v": value}).encode()})
+            stream.send(batch={"name": "t", "json": lines({"k": value + 1, "v": 0}).encode()})
+            output, _, report = self.exchange(stream, {"k": 1})
+            self.assertEqual(output, [{"k": 1, "v": value, "w": 2 * value, "sum": total}])
+            self.assertEqual([table.rows for table in report.tables], [2, 2])
+        stream.send(batch={"json": b'{"k": 1}'})
+        stream.send(batch={"name": "t"})
+        self.assertIn(
+            "straight after a checkpoint",
+            self.assert_fails("FAILED_PRECONDITION", list, stream.call),
+        )
+
+    def test_a_table_alone_does_not_make_a_half_close_flush(self):
+        stream = self.open("- join: {table: t, key: t, kind: left}\n" + MINUTES)
+        stream.send(batch={"name": "t"})
+        self.exchange(stream, {"t": 1})
+        stream.send(batch={"name": "t"})
+        stream.close()
+        self.assertEqual(list(stream.call), [])
+
+    def test_a_state_remembers_what_makes_later_results_wrong(self):
+        diff = "{on_error: reject, tables: {old: [{id: 1}]}, steps: [diff: {table: old, key: id}]}"
+        newest = "- dedupe: {by: k, keep: newest, time: t}"
+        for pipeline, before, after, code, words in (
+            (diff, [{}], [], "FAILED_PRECONDITION", "despite_rejects"),
+            (
+                newest,
+                [{"k": 1, "t": "2026-03-01"}, {"k": 1, "t": 2e9}],
+                [{"k": 1, "t": 2e12}],
+                "INVALID_ARGUMENT",
+                "milliseconds",
+            ),
+            (
+                "- annotate: {over: so_far, set: {r: rank(v)}}",
+                [{"v": 1}, {"v": 3}],
+                [{"v": 2}],
+                "INVALID_ARGUMENT",
+                "sorted",
+            ),
+        ):
+            with self.subTest(pipeline):
+                state = self.exchange(self.open(pipeline), *before)[1]
+                stream = self.open(pipeline, state=state)
+                self.assertIn(
+                    words, self.assert_fails(code, self.exchange, stream, *after, flush={})
+                )
+        state = self.exchange(self.open(diff), {})[1]
+        stream = self.open(diff.replace("key: id", "key: id, despite_rejects: true"), state=state)
+        self.assertEqual(self.exchange(stream, flush={})[0][0]["change"], "removed")
+
     def test_a_checkpoint_gives_what_is_due_and_holds_the_rest(self):
         stream = self.open(MINUTES, "--metrics", "127.0.0.1:0")
         output, state, report = self.exchange(stream, {"t": 1}, {"t": 61}, checkpoint={"id": "a"})
@@ -224,7 +283,7 @@ class StateFileTest(Case):
         state = (self.folder / "state").read_bytes()
         self.assertNotIn(b"hunter2", state)
         size = len(state) - 28
-        self.assertEqual(state[:16], b"SLUICE\x1a\n" + struct.pack("<II", 1, size))
+        self.assertEqual(state[:16], b"SLUICE\x1a\n" + struct.pack("<II", 2, size))
         first = zlib.crc32(state[:-12])
         self.assertEqual(state[-12:], struct.pack("<III", first, 0, zlib.crc32(bytes(4), first)))
 
@@ -241,8 +300,7 @@ class StateFileTest(Case):
                 resumed = self.ledger_of(*words, *flags)
                 expected = (sample.parent / "output").read_bytes()
                 self.assertEqual((self.folder / "output").read_bytes(), expected)
-                before = words[2].replace("after.", "before.")
-                self.assertEqual(resumed, self.ledger_of(*words[:2], before, *words[2:]))
+                self.assertEqual(resumed, json.loads((sample.parent / "ledger").read_text()))
 
     def ledger_of(self, *words):
         self.sluice(*words, "-o", "output", "--report", "report")

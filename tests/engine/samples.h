@@ -94,7 +94,11 @@ inline std::string AnyPipeline() {
                "dedupe: {by: 'k, v', match: any, count_into: n}",
                "aggregate: {by: k, totals: {v: median(v), d: stddev(i), p: 'max_by(p, v)'}}",
                "annotate: {by: k, set: {v: sum(v) / v, m: max(k), q: 'percentile(i, 9)'}}",
-               "annotate: {by: v, set: {k: next(k), q: 'previous(p, 2)', r: rank(k)}}",
+               "annotate: {by: v, set: {k: next(k), q: 'previous(p, 2)', r: rank(v)}}",
+               "sort: k desc, annotate: {by: v, over: so_far, set: {r: rank(k)}}",
+               "annotate: {by: k, over: so_far, last: 3, skip_missing: true, set: {q: first(v), p: "
+               "last(v)}}",
+               "aggregate: {by: k, skip_missing: true, totals: {v: first(v), p: last(v)}}",
                "annotate: {set: {m: 'min_by(i, v)', n: 'next(i, 3)'}}",
                "annotate: {by: k, over: so_far, set: {v: sum(v), m: median(i), d: "
                "count_distinct(v), q: previous(p)}}",

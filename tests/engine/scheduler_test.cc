@@ -109,7 +109,7 @@ class SchedulerTest : public testing::Test {
   }
 
   LaneContext Context() const {
-    return {plan_, plan_.steps, operators_, test_.limits, test_.cancellation, {}, 0, secrets_};
+    return {plan_, plan_.steps, operators_, test_.limits, test_.cancellation, bindings_, 0};
   }
 
   absl::Status Run(size_t records) {
@@ -129,7 +129,7 @@ class SchedulerTest : public testing::Test {
   TestResources test_;
   std::latch overtaken_{1};
   Plan plan_;
-  Secrets secrets_{plan_.hmac_keys, {}};
+  Bindings bindings_;
   std::vector<std::unique_ptr<Operator>> operators_;
   Recorder recorder_;
   std::optional<Scheduler> scheduler_;

@@ -10,7 +10,7 @@ namespace {
 TEST(FunctionTest, EveryExampleHolds) {
   const Limits limits;
   const Cancellation cancellation;
-  Evaluator evaluator(limits, cancellation, {});
+  Evaluator evaluator(limits, cancellation);
   Arena arena;
   size_t footprint = 0;
   const std::vector<std::string> params;

@@ -23,7 +23,7 @@ std::string Repeated(absl::string_view text, size_t count) {
 std::string Evaluate(absl::string_view code, const std::string& json) {
   const Limits limits;
   const Cancellation cancellation;
-  Evaluator evaluator(limits, cancellation, {});
+  Evaluator evaluator(limits, cancellation);
   Arena arena;
   size_t footprint = 0;
   const std::vector<std::string> params;

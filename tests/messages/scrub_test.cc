@@ -1,6 +1,8 @@
 // What the steps for nested records do with the parts of a message that its descriptors hide.
 
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "tests/messages/calls.h"
@@ -96,6 +98,116 @@ TEST_F(Letters, EachKeepsThemWithTheirElements) {
   EXPECT_THAT(RunOn(Letter(), "each: {array: to, steps: [filter: n > 0]}").main(),
               ElementsAre(Letter()));
   EXPECT_THAT(RunOn(Letter(), "each: {array: to, steps: [sort: n]}").main(), ElementsAre(Letter()));
+}
+
+TEST_F(Letters, APathIntoAnUnknownAnyIsAnError) {
+  const std::string unknown = Bytes("Letter", "extra { type_url: 'x/New' value: 'hidden' }");
+  for (const char* step :
+       {"map: {remove: extra.email}", "rewrite: {path: extra.email, with: e => e}"})
+    EXPECT_THAT(RunOn(unknown, step).error, HasSubstr("unknown type `x/New`"));
+  EXPECT_THAT(RunOn(unknown, "map: {remove: extra}").main(), ElementsAre(""));
+}
+
+TEST_F(Letters, AFieldWithAnotherWireTypeIsRemovedToo) {
+  // Field 2, `n`, as a string.
+  const std::string reader = std::string("\x12\x06") + "secret";
+  Answer answer = RunOn("\x12\x08" + reader, "map: {remove: from.n}");
+  EXPECT_THAT(Show("Letter", answer.main()), ElementsAre("from { }"));
+  EXPECT_THAT(answer.warnings(), HasSubstr("don't know"));
+}
+
+class Logins : public MessageCalls {
+ protected:
+  Logins()
+      : MessageCalls(R"(
+    syntax = "proto3";
+    import "google/protobuf/any.proto";
+    import "google/protobuf/struct.proto";
+    import "google/protobuf/timestamp.proto";
+    import "google/protobuf/wrappers.proto";
+    message Basic { string password = 1; }
+    message Login {
+      oneof way { Basic basic = 1; string token = 2; }
+      google.protobuf.Struct meta = 3;
+      google.protobuf.Value value = 4;
+      google.protobuf.Timestamp at = 5;
+      repeated google.protobuf.StringValue notes = 6;
+      map<string, Basic> users = 7;
+      repeated Login earlier = 8;
+      google.protobuf.Any extra = 9;
+    }
+  )") {}
+
+  static std::string Part(int number, const std::string& bytes) {
+    return std::string{static_cast<char>(number * 8 + 2), static_cast<char>(bytes.size())} + bytes;
+  }
+
+  std::string Overwritten(const std::string& first, const std::string& second) {
+    return Bytes("Login", first) + Bytes("Login", second);
+  }
+
+  Answer Scrub(const std::string& login, const std::string& step) {
+    Send({login});
+    Answer answer = Run(absl::StrCat("{types: {input: Login}, steps: [", step, "]}"));
+    EXPECT_THAT(answer.main(), ElementsAre(testing::Not(HasSubstr("hunter2"))))
+        << step << answer.error;
+    return answer;
+  }
+};
+
+TEST_F(Logins, WhatALaterValueOverwroteIsGone) {
+  const std::string password =
+      "struct_value { fields { key: 'password' value { string_value: 'hunter2' } } }";
+  const std::vector<std::pair<std::string, std::string>> logins = {
+      {Overwritten("basic { password: 'hunter2' }", "token: 't'"), "basic.password"},
+      {Overwritten("meta { fields { key: 'a' value { " + password + " } } }",
+                   "meta { fields { key: 'a' value { bool_value: true } } }"),
+       "meta.a.password"},
+      {Overwritten("value { " + password + " }", "value { bool_value: true }"), "value.password"},
+      {Part(8, Overwritten("basic { password: 'hunter2' }", "token: 't'")),
+       "earlier.basic.password"},
+      {Part(8, Overwritten("basic { password: 'hunter2' }", "token: 't'")), "earlier[?@.basic]"},
+      {Part(9, Part(1, "x/Login") +
+                   Part(2, Overwritten("basic { password: 'hunter2' }", "token: 't'"))),
+       "extra.basic.password"},
+  };
+  for (const auto& [login, path] : logins) {
+    for (const std::string& own : {path, std::string("$..password")}) {
+      EXPECT_EQ(Show("Login", Scrub(login, "map: {remove: '" + own + "'}").main()).size(), 1);
+      Scrub(login, "rewrite: {path: '" + own + "', with: v => v}, sort: 1");
+    }
+  }
+  EXPECT_THAT(Show("Login", Scrub(logins[0].first, "map: {remove: $..password}").main()),
+              ElementsAre(R"(token: "t")"));
+}
+
+TEST_F(Logins, UnknownFieldsOfWellKnownTypesAreGone) {
+  const std::string unknown = Part(15, "hunter2");
+  for (const std::string& login :
+       {Part(3, unknown), Part(4, unknown), Part(5, "\x08\x01" + unknown), Part(6, unknown),
+        Part(7, Part(1, "k") + unknown), Part(9, Part(1, "x/Basic") + unknown),
+        Part(3, Part(1, Part(1, "k") + Part(2, Part(6, unknown)))), Part(8, Part(5, unknown))}) {
+    const Answer answer = Scrub(login, "map: {remove: $..password}");
+    ASSERT_EQ(answer.report.warnings_size(), 1) << testing::PrintToString(login);
+    EXPECT_EQ(answer.report.warnings(0).count(), 1);
+  }
+}
+
+TEST_F(Logins, AnAddedFieldHasOnePlaceWhetherOrNotTheRecordWasStored) {
+  const std::string login = Bytes("Login", "token: 't'") + Part(15, "new");
+  const std::string set = "{types: {input: Login}, steps: [map: {set: {at: 7}}";
+  Send({login});
+  const Texts direct = Run(set + "]}").main();
+  Send({login});
+  EXPECT_EQ(Run(set + ", sort: token]}").main(), direct);
+
+  Texts many;
+  for (int i = 0; i < 40'000; ++i) many.push_back(Part(2, absl::StrCat(i)) + Part(15, "new"));
+  Send(many);
+  const Texts alone = Run(set + ", dedupe: token]}").main();
+  threads_ = 4;
+  Send(many);
+  EXPECT_TRUE(Run(set + ", dedupe: token]}").main() == alone);
 }
 
 }  // namespace

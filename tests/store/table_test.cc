@@ -37,7 +37,7 @@ TEST(TableTest, RowsComeBackFromMemoryAndFromDisk) {
     Table table("t", test.resources);
     Fill(table, 5000, 7);
     EXPECT_EQ(table.rows().Find(4999) == nullptr, room < kGiB);
-    Evaluator evaluator(test.limits, test.cancellation, {});
+    Evaluator evaluator(test.limits, test.cancellation);
     const auto all = table.rows().Read(0, table.size(), evaluator.arena());
     ASSERT_TRUE(all.ok());
     for (size_t row = 0; row < 5000; row += 7) {
@@ -55,7 +55,7 @@ TEST(TableTest, ACursorGivesRowsOfAnySizeThatOutliveItsNextRead) {
   constexpr size_t kRows = 1000;
   for (const size_t room : {size_t{1}, 128 * kKiB, kGiB}) {
     const TestResources test(room);
-    Evaluator evaluator(test.limits, test.cancellation, {});
+    Evaluator evaluator(test.limits, test.cancellation);
     Table table("t", test.resources);
     for (size_t row = 0; row < kRows; ++row) {
       Buffer packed;

@@ -74,6 +74,59 @@ func (OnError) EnumDescriptor() ([]byte, []int) {
 	return file_sluice_v1_pipeline_proto_rawDescGZIP(), []int{0}
 }
 
+// What `"` means in CSV that is read.
+type Quote int32
+
+const (
+	// As `double`, unless the quotes look stray.
+	Quote_QUOTE_UNSPECIFIED Quote = 0
+	// At the start of a cell, it opens text that may have separators and line ends.
+	Quote_QUOTE_DOUBLE Quote = 1
+	// It is an ordinary character.
+	Quote_QUOTE_NONE Quote = 2
+)
+
+// Enum value maps for Quote.
+var (
+	Quote_name = map[int32]string{
+		0: "QUOTE_UNSPECIFIED",
+		1: "QUOTE_DOUBLE",
+		2: "QUOTE_NONE",
+	}
+	Quote_value = map[string]int32{
+		"QUOTE_UNSPECIFIED": 0,
+		"QUOTE_DOUBLE":      1,
+		"QUOTE_NONE":        2,
+	}
+)
+
+func (x Quote) Enum() *Quote {
+	p := new(Quote)
+	*p = x
+	return p
+}
+
+func (x Quote) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Quote) Descriptor() protoreflect.EnumDescriptor {
+	return file_sluice_v1_pipeline_proto_enumTypes[1].Descriptor()
+}
+
+func (Quote) Type() protoreflect.EnumType {
+	return &file_sluice_v1_pipeline_proto_enumTypes[1]
+}
+
+func (x Quote) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Quote.Descriptor instead.
+func (Quote) EnumDescriptor() ([]byte, []int) {
+	return file_sluice_v1_pipeline_proto_rawDescGZIP(), []int{1}
+}
+
 // What the cells of a column hold. An empty one is null.
 type ColumnType int32
 
@@ -84,7 +137,7 @@ const (
 	ColumnType_COLUMN_TYPE_TEXT ColumnType = 1
 	// A number.
 	ColumnType_COLUMN_TYPE_NUMBER ColumnType = 2
-	// `true` or `false`, in any case.
+	// `true`, `false`, `t` or `f`, in any case.
 	ColumnType_COLUMN_TYPE_BOOLEAN ColumnType = 3
 	// Any JSON value.
 	ColumnType_COLUMN_TYPE_JSON ColumnType = 4
@@ -119,11 +172,11 @@ func (x ColumnType) String() string {
 }
 
 func (ColumnType) Descriptor() protoreflect.EnumDescriptor {
-	return file_sluice_v1_pipeline_proto_enumTypes[1].Descriptor()
+	return file_sluice_v1_pipeline_proto_enumTypes[2].Descriptor()
 }
 
 func (ColumnType) Type() protoreflect.EnumType {
-	return &file_sluice_v1_pipeline_proto_enumTypes[1]
+	return &file_sluice_v1_pipeline_proto_enumTypes[2]
 }
 
 func (x ColumnType) Number() protoreflect.EnumNumber {
@@ -132,7 +185,7 @@ func (x ColumnType) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use ColumnType.Descriptor instead.
 func (ColumnType) EnumDescriptor() ([]byte, []int) {
-	return file_sluice_v1_pipeline_proto_rawDescGZIP(), []int{1}
+	return file_sluice_v1_pipeline_proto_rawDescGZIP(), []int{2}
 }
 
 // What becomes of text that a spreadsheet would run as a formula.
@@ -172,11 +225,11 @@ func (x Formulas) String() string {
 }
 
 func (Formulas) Descriptor() protoreflect.EnumDescriptor {
-	return file_sluice_v1_pipeline_proto_enumTypes[2].Descriptor()
+	return file_sluice_v1_pipeline_proto_enumTypes[3].Descriptor()
 }
 
 func (Formulas) Type() protoreflect.EnumType {
-	return &file_sluice_v1_pipeline_proto_enumTypes[2]
+	return &file_sluice_v1_pipeline_proto_enumTypes[3]
 }
 
 func (x Formulas) Number() protoreflect.EnumNumber {
@@ -185,7 +238,7 @@ func (x Formulas) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Formulas.Descriptor instead.
 func (Formulas) EnumDescriptor() ([]byte, []int) {
-	return file_sluice_v1_pipeline_proto_rawDescGZIP(), []int{2}
+	return file_sluice_v1_pipeline_proto_rawDescGZIP(), []int{3}
 }
 
 // What to do with records. A pipeline file is this message, in YAML or JSON.
@@ -588,7 +641,14 @@ type Csv struct {
 	// directly under `csv`.
 	Tables []*NamedCsv `protobuf:"bytes,7,rep,name=tables,proto3" json:"tables,omitempty"`
 	// Options for writing results. Allowed only directly under `csv`.
-	Output        *CsvOutput `protobuf:"bytes,8,opt,name=output,proto3" json:"output,omitempty"`
+	Output *CsvOutput `protobuf:"bytes,8,opt,name=output,proto3" json:"output,omitempty"`
+	// Whether a cell can stand in quotes. Default: it can, but if tabs or `|` separate the cells,
+	// quotes around what look like whole rows fail the call.
+	Quote Quote `protobuf:"varint,9,opt,name=quote,proto3,enum=sluice.v1.Quote" json:"quote,omitempty"`
+	// One ASCII character, such as `#`. A line that starts with it is skipped. Default: none.
+	Comment string `protobuf:"bytes,10,opt,name=comment,proto3" json:"comment,omitempty"`
+	// Cells that are null, such as `\N` or `NA`, as the file spells them. Default: only an empty cell.
+	Nulls         []string `protobuf:"bytes,11,rep,name=nulls,proto3" json:"nulls,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -675,6 +735,27 @@ func (x *Csv) GetTables() []*NamedCsv {
 func (x *Csv) GetOutput() *CsvOutput {
 	if x != nil {
 		return x.Output
+	}
+	return nil
+}
+
+func (x *Csv) GetQuote() Quote {
+	if x != nil {
+		return x.Quote
+	}
+	return Quote_QUOTE_UNSPECIFIED
+}
+
+func (x *Csv) GetComment() string {
+	if x != nil {
+		return x.Comment
+	}
+	return ""
+}
+
+func (x *Csv) GetNulls() []string {
+	if x != nil {
+		return x.Nulls
 	}
 	return nil
 }
@@ -903,7 +984,7 @@ const file_sluice_v1_pipeline_proto_rawDesc = "" +
 	"\x05Table\x12%\n" +
 	"\x04rows\x18\x01 \x03(\v2\x11.sluice.v1.RecordR\x04rows\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\tR\x04from\x12%\n" +
-	"\x05steps\x18\x03 \x03(\v2\x0f.sluice.v1.StepR\x05steps\"\x92\x02\n" +
+	"\x05steps\x18\x03 \x03(\v2\x0f.sluice.v1.StepR\x05steps\"\xea\x02\n" +
 	"\x03Csv\x120\n" +
 	"\acolumns\x18\x01 \x03(\v2\x16.sluice.v1.NamedColumnR\acolumns\x12\x1c\n" +
 	"\tseparator\x18\x02 \x01(\tR\tseparator\x12\x18\n" +
@@ -912,7 +993,11 @@ const file_sluice_v1_pipeline_proto_rawDesc = "" +
 	"\x06header\x18\x05 \x03(\tR\x06header\x12\x1a\n" +
 	"\bencoding\x18\x06 \x01(\tR\bencoding\x12+\n" +
 	"\x06tables\x18\a \x03(\v2\x13.sluice.v1.NamedCsvR\x06tables\x12,\n" +
-	"\x06output\x18\b \x01(\v2\x14.sluice.v1.CsvOutputR\x06output\"@\n" +
+	"\x06output\x18\b \x01(\v2\x14.sluice.v1.CsvOutputR\x06output\x12&\n" +
+	"\x05quote\x18\t \x01(\x0e2\x10.sluice.v1.QuoteR\x05quote\x12\x18\n" +
+	"\acomment\x18\n" +
+	" \x01(\tR\acomment\x12\x14\n" +
+	"\x05nulls\x18\v \x03(\tR\x05nulls\"@\n" +
 	"\bNamedCsv\x12 \n" +
 	"\x03csv\x18\x01 \x01(\v2\x0e.sluice.v1.CsvR\x03csv\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\"L\n" +
@@ -928,7 +1013,12 @@ const file_sluice_v1_pipeline_proto_rawDesc = "" +
 	"\aOnError\x12\x18\n" +
 	"\x14ON_ERROR_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rON_ERROR_FAIL\x10\x01\x12\x13\n" +
-	"\x0fON_ERROR_REJECT\x10\x02*\x86\x01\n" +
+	"\x0fON_ERROR_REJECT\x10\x02*@\n" +
+	"\x05Quote\x12\x15\n" +
+	"\x11QUOTE_UNSPECIFIED\x10\x00\x12\x10\n" +
+	"\fQUOTE_DOUBLE\x10\x01\x12\x0e\n" +
+	"\n" +
+	"QUOTE_NONE\x10\x02*\x86\x01\n" +
 	"\n" +
 	"ColumnType\x12\x1b\n" +
 	"\x17COLUMN_TYPE_UNSPECIFIED\x10\x00\x12\x14\n" +
@@ -954,48 +1044,50 @@ func file_sluice_v1_pipeline_proto_rawDescGZIP() []byte {
 	return file_sluice_v1_pipeline_proto_rawDescData
 }
 
-var file_sluice_v1_pipeline_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_sluice_v1_pipeline_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
 var file_sluice_v1_pipeline_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_sluice_v1_pipeline_proto_goTypes = []any{
 	(OnError)(0),        // 0: sluice.v1.OnError
-	(ColumnType)(0),     // 1: sluice.v1.ColumnType
-	(Formulas)(0),       // 2: sluice.v1.Formulas
-	(*Pipeline)(nil),    // 3: sluice.v1.Pipeline
-	(*Types)(nil),       // 4: sluice.v1.Types
-	(*NamedType)(nil),   // 5: sluice.v1.NamedType
-	(*NamedTable)(nil),  // 6: sluice.v1.NamedTable
-	(*Table)(nil),       // 7: sluice.v1.Table
-	(*Csv)(nil),         // 8: sluice.v1.Csv
-	(*NamedCsv)(nil),    // 9: sluice.v1.NamedCsv
-	(*NamedColumn)(nil), // 10: sluice.v1.NamedColumn
-	(*CsvOutput)(nil),   // 11: sluice.v1.CsvOutput
-	(*Step)(nil),        // 12: sluice.v1.Step
-	(*NamedValue)(nil),  // 13: sluice.v1.NamedValue
-	(*Record)(nil),      // 14: sluice.v1.Record
+	(Quote)(0),          // 1: sluice.v1.Quote
+	(ColumnType)(0),     // 2: sluice.v1.ColumnType
+	(Formulas)(0),       // 3: sluice.v1.Formulas
+	(*Pipeline)(nil),    // 4: sluice.v1.Pipeline
+	(*Types)(nil),       // 5: sluice.v1.Types
+	(*NamedType)(nil),   // 6: sluice.v1.NamedType
+	(*NamedTable)(nil),  // 7: sluice.v1.NamedTable
+	(*Table)(nil),       // 8: sluice.v1.Table
+	(*Csv)(nil),         // 9: sluice.v1.Csv
+	(*NamedCsv)(nil),    // 10: sluice.v1.NamedCsv
+	(*NamedColumn)(nil), // 11: sluice.v1.NamedColumn
+	(*CsvOutput)(nil),   // 12: sluice.v1.CsvOutput
+	(*Step)(nil),        // 13: sluice.v1.Step
+	(*NamedValue)(nil),  // 14: sluice.v1.NamedValue
+	(*Record)(nil),      // 15: sluice.v1.Record
 }
 var file_sluice_v1_pipeline_proto_depIdxs = []int32{
-	12, // 0: sluice.v1.Pipeline.steps:type_name -> sluice.v1.Step
+	13, // 0: sluice.v1.Pipeline.steps:type_name -> sluice.v1.Step
 	0,  // 1: sluice.v1.Pipeline.on_error:type_name -> sluice.v1.OnError
-	13, // 2: sluice.v1.Pipeline.params:type_name -> sluice.v1.NamedValue
-	6,  // 3: sluice.v1.Pipeline.tables:type_name -> sluice.v1.NamedTable
-	4,  // 4: sluice.v1.Pipeline.types:type_name -> sluice.v1.Types
-	8,  // 5: sluice.v1.Pipeline.csv:type_name -> sluice.v1.Csv
-	5,  // 6: sluice.v1.Types.tables:type_name -> sluice.v1.NamedType
-	5,  // 7: sluice.v1.Types.outputs:type_name -> sluice.v1.NamedType
-	7,  // 8: sluice.v1.NamedTable.table:type_name -> sluice.v1.Table
-	14, // 9: sluice.v1.Table.rows:type_name -> sluice.v1.Record
-	12, // 10: sluice.v1.Table.steps:type_name -> sluice.v1.Step
-	10, // 11: sluice.v1.Csv.columns:type_name -> sluice.v1.NamedColumn
-	9,  // 12: sluice.v1.Csv.tables:type_name -> sluice.v1.NamedCsv
-	11, // 13: sluice.v1.Csv.output:type_name -> sluice.v1.CsvOutput
-	8,  // 14: sluice.v1.NamedCsv.csv:type_name -> sluice.v1.Csv
-	1,  // 15: sluice.v1.NamedColumn.type:type_name -> sluice.v1.ColumnType
-	2,  // 16: sluice.v1.CsvOutput.formulas:type_name -> sluice.v1.Formulas
-	17, // [17:17] is the sub-list for method output_type
-	17, // [17:17] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	14, // 2: sluice.v1.Pipeline.params:type_name -> sluice.v1.NamedValue
+	7,  // 3: sluice.v1.Pipeline.tables:type_name -> sluice.v1.NamedTable
+	5,  // 4: sluice.v1.Pipeline.types:type_name -> sluice.v1.Types
+	9,  // 5: sluice.v1.Pipeline.csv:type_name -> sluice.v1.Csv
+	6,  // 6: sluice.v1.Types.tables:type_name -> sluice.v1.NamedType
+	6,  // 7: sluice.v1.Types.outputs:type_name -> sluice.v1.NamedType
+	8,  // 8: sluice.v1.NamedTable.table:type_name -> sluice.v1.Table
+	15, // 9: sluice.v1.Table.rows:type_name -> sluice.v1.Record
+	13, // 10: sluice.v1.Table.steps:type_name -> sluice.v1.Step
+	11, // 11: sluice.v1.Csv.columns:type_name -> sluice.v1.NamedColumn
+	10, // 12: sluice.v1.Csv.tables:type_name -> sluice.v1.NamedCsv
+	12, // 13: sluice.v1.Csv.output:type_name -> sluice.v1.CsvOutput
+	1,  // 14: sluice.v1.Csv.quote:type_name -> sluice.v1.Quote
+	9,  // 15: sluice.v1.NamedCsv.csv:type_name -> sluice.v1.Csv
+	2,  // 16: sluice.v1.NamedColumn.type:type_name -> sluice.v1.ColumnType
+	3,  // 17: sluice.v1.CsvOutput.formulas:type_name -> sluice.v1.Formulas
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_sluice_v1_pipeline_proto_init() }
@@ -1010,7 +1102,7 @@ func file_sluice_v1_pipeline_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sluice_v1_pipeline_proto_rawDesc), len(file_sluice_v1_pipeline_proto_rawDesc)),
-			NumEnums:      3,
+			NumEnums:      4,
 			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,

@@ -40,7 +40,8 @@ const (
 	ProblemKind_PROBLEM_KIND_ORDER ProblemKind = 5
 	// Something is past a limit. RESOURCE_EXHAUSTED.
 	ProblemKind_PROBLEM_KIND_LIMIT ProblemKind = 6
-	// One of the pipeline's `checks` is false. FAILED_PRECONDITION.
+	// One of the pipeline's `checks` is false, or a `diff` can't trust its removals.
+	// FAILED_PRECONDITION.
 	ProblemKind_PROBLEM_KIND_CHECK ProblemKind = 7
 )
 

@@ -47,11 +47,11 @@ type TransformServiceClient interface {
 	//  4. Send a `flush`. Gathered results come back, and then a `report`.
 	//  5. Go on at 2 or 3 for another data set. Positions and all step state start afresh. A table
 	//     stays until it is sent again.
-	//  6. Half-close. That flushes too, unless nothing was sent since the last flush, checkpoint or
-	//     saved state. To abandon a data set, cancel the call instead.
+	//  6. Half-close. That flushes too, unless nothing was sent since the last flush, or only tables
+	//     since a checkpoint or saved state. To abandon a data set, cancel the call instead.
 	//
-	// A `checkpoint` in place of 4 gets a `report` too, but the data set goes on at 3. It can bring the
-	// data set's `state`. To resume from that in any stream, send it between 2 and 3.
+	// A `checkpoint` in place of 4 gets a `report` too, but the data set goes on at 2 or 3. It can
+	// bring the data set's `state`. To resume from that in any stream, send it between 2 and 3.
 	//
 	// Results are complete only once their report arrives. A failure ends the stream, and voids what
 	// came after the last report.
@@ -149,11 +149,11 @@ type TransformServiceServer interface {
 	//  4. Send a `flush`. Gathered results come back, and then a `report`.
 	//  5. Go on at 2 or 3 for another data set. Positions and all step state start afresh. A table
 	//     stays until it is sent again.
-	//  6. Half-close. That flushes too, unless nothing was sent since the last flush, checkpoint or
-	//     saved state. To abandon a data set, cancel the call instead.
+	//  6. Half-close. That flushes too, unless nothing was sent since the last flush, or only tables
+	//     since a checkpoint or saved state. To abandon a data set, cancel the call instead.
 	//
-	// A `checkpoint` in place of 4 gets a `report` too, but the data set goes on at 3. It can bring the
-	// data set's `state`. To resume from that in any stream, send it between 2 and 3.
+	// A `checkpoint` in place of 4 gets a `report` too, but the data set goes on at 2 or 3. It can
+	// bring the data set's `state`. To resume from that in any stream, send it between 2 and 3.
 	//
 	// Results are complete only once their report arrives. A failure ends the stream, and voids what
 	// came after the last report.

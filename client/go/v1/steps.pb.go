@@ -1481,8 +1481,8 @@ type MapStep struct {
 	// The only fields to keep, in this order. An empty list in a pipeline file is an error. Default:
 	// all fields.
 	Keep []string `protobuf:"bytes,4,rep,name=keep,proto3" json:"keep,omitempty"`
-	// The fields to remove. If a path goes through an array, the field is removed from each element.
-	// A JSONPath, such as `items[*].email` or `$..password`, removes everything that it matches.
+	// The fields to remove. A JSONPath, such as `$..password`, removes everything that it matches. A
+	// name that meets an array applies to each element, as in `rewrite`.
 	Remove        []string `protobuf:"bytes,5,rep,name=remove,proto3" json:"remove,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1927,7 +1927,8 @@ type AggregateStep struct {
 	// The keys, as in `group`. Default: all records form one group, which is output even if there is
 	// no input.
 	By []*NamedExpression `protobuf:"bytes,2,rep,name=by,proto3" json:"by,omitempty"`
-	// Makes `sum` and the other numeric functions skip null and missing values. Default: false.
+	// Makes `first`, `last`, `sum` and the other numeric functions skip null and missing values.
+	// Default: false.
 	SkipMissing bool `protobuf:"varint,3,opt,name=skip_missing,json=skipMissing,proto3" json:"skip_missing,omitempty"`
 	// Declares that the input is already sorted by the keys, as in `group`. Default: false.
 	Sorted bool `protobuf:"varint,4,opt,name=sorted,proto3" json:"sorted,omitempty"`
@@ -2681,8 +2682,8 @@ func (x *LookupStep) GetAsOf() *AsOf {
 //	output: [{"currency": "USD", "day": "2026-03-04", "rate": 0.91}]
 //
 // The table doesn't have to be sorted. If two rows have the same time, the later row wins. A time
-// is a number, or an ISO 8601 string, which is compared as seconds since 1970. A blank time matches
-// nothing.
+// is a number, or an ISO 8601 string, which is compared as seconds since 1970. It is a record error
+// if such a string meets a number that is too large to be seconds. A blank time matches nothing.
 type AsOf struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// An expression for the record's time. Required.
@@ -2761,7 +2762,8 @@ type DedupeStep struct {
 	Keep KeepRule `protobuf:"varint,2,opt,name=keep,proto3,enum=sluice.v1.KeepRule" json:"keep,omitempty"`
 	// For `newest` and `oldest`, an expression that gives a number or an ISO 8601 time. It can also
 	// give a list, such as `[ts, sequence]`, whose later items break ties. A blank time loses to any
-	// other, and an invalid time is a record error. For `within`, it must give seconds or an ISO 8601
+	// other, and an invalid time is a record error. The call fails if one key has both an ISO time
+	// and a number that is too large to be seconds. For `within`, it must give seconds or an ISO 8601
 	// time, and can't be blank.
 	Time string `protobuf:"bytes,3,opt,name=time,proto3" json:"time,omitempty"`
 	// Fills each blank or missing field of the kept record from the next best duplicate that has a
@@ -3451,8 +3453,9 @@ func (x *RouteStep) GetOutputs() []*NamedExpression {
 //	input: [{"email": "Jo@X.org", "cc": [{"email": "AL@X.org"}]}]
 //	output: [{"email": "jo@x.org", "cc": [{"email": "al@x.org"}]}]
 //
-// If one match is inside another, the inner one is replaced first. If the result is missing, the
-// field is removed.
+// A name that meets an array applies to each element, so `cc.email` finds every address in `cc`. A
+// name also matches however its accents are composed. If one match is inside another, the inner one
+// is replaced first. If the result is missing, the field is removed.
 type RewriteStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One or more JSONPaths, such as `items[*].email` or `$..email`. Required.
@@ -3683,8 +3686,9 @@ func (x *ForeachJsStep) GetCode() string {
 //
 //   - `previous(x, n)` is `x` from `n` records earlier with the same key, or null. `n` defaults to 1.
 //   - `next(x, n)` is `x` from `n` records later.
-//   - `rank(x)` is like SQL's `rank()`, if you `sort` by `x` first. It is 1 plus the number of
-//     records with the key that came before the current run of equal `x`.
+//   - `rank(x)` is like SQL's `rank()`: 1 plus the number of records with the key that came before
+//     the first with this `x`. They must be sorted by `x`, in any way that `sort` can, or the call
+//     fails.
 //
 // If the argument of an aggregate function fails for a record, that record is left out of every
 // total. If only the rest of an expression fails, the record still counts in the totals.
@@ -3792,6 +3796,9 @@ func (x *AnnotateStep) GetSkipMissing() bool {
 // it is null. `fields` lists the paths that differ. It looks inside objects, but reports an array
 // as a whole. A blank or duplicate key is a record error in the input, and fails the call in the
 // table.
+//
+// The row of a rejected record would look removed. So if there are removed rows, and any record was
+// rejected before or in this step, the call fails before it outputs them.
 type DiffStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The table's name. Required.
@@ -3800,9 +3807,11 @@ type DiffStep struct {
 	Key []string `protobuf:"bytes,2,rep,name=key,proto3" json:"key,omitempty"`
 	// The fields to leave out of the comparison. If a path goes through an array, the field is
 	// ignored in each element. Default: none.
-	Ignore        []string `protobuf:"bytes,3,rep,name=ignore,proto3" json:"ignore,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Ignore []string `protobuf:"bytes,3,rep,name=ignore,proto3" json:"ignore,omitempty"`
+	// Outputs the removed rows even if records were rejected. Default: false.
+	DespiteRejects bool `protobuf:"varint,4,opt,name=despite_rejects,json=despiteRejects,proto3" json:"despite_rejects,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *DiffStep) Reset() {
@@ -3854,6 +3863,13 @@ func (x *DiffStep) GetIgnore() []string {
 		return x.Ignore
 	}
 	return nil
+}
+
+func (x *DiffStep) GetDespiteRejects() bool {
+	if x != nil {
+		return x.DespiteRejects
+	}
+	return false
 }
 
 // Turns rows into columns, like SQL's `PIVOT` or pandas' `pivot_table`. It outputs one record for
@@ -4254,11 +4270,12 @@ const file_sluice_v1_steps_proto_rawDesc = "" +
 	"\x04over\x18\x03 \x01(\x0e2\x0f.sluice.v1.OverR\x04over\x12\x17\n" +
 	"\x04last\x18\x04 \x01(\x04H\x00R\x04last\x88\x01\x01\x12!\n" +
 	"\fskip_missing\x18\x05 \x01(\bR\vskipMissingB\a\n" +
-	"\x05_last\"J\n" +
+	"\x05_last\"s\n" +
 	"\bDiffStep\x12\x14\n" +
 	"\x05table\x18\x01 \x01(\tR\x05table\x12\x10\n" +
 	"\x03key\x18\x02 \x03(\tR\x03key\x12\x16\n" +
-	"\x06ignore\x18\x03 \x03(\tR\x06ignore\"\xab\x01\n" +
+	"\x06ignore\x18\x03 \x03(\tR\x06ignore\x12'\n" +
+	"\x0fdespite_rejects\x18\x04 \x01(\bR\x0edespiteRejects\"\xab\x01\n" +
 	"\n" +
 	"SpreadStep\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +

@@ -95,7 +95,7 @@ void CsvLayout::Select(const std::vector<std::string>& names,
   if (cell.is_null()) return cell;
   switch (columns_[index].type) {
     case ColumnType::kText:
-      return cell.WithoutCell();
+      return cell.Bare();
     case ColumnType::kNumber:
       return NumberInCell(cell, arena);
     case ColumnType::kBoolean:

@@ -69,7 +69,11 @@ std::span<Field> MessageReader::Fields(std::span<const FieldRead> fields, const 
 Value MessageReader::Message(const MessageType& type, absl::string_view bytes,
                              const FieldSet& reads) {
   if (type.is_plain()) return Object(type, bytes, reads);
-  return type.form == Form::kAny ? Any(type, bytes) : WellKnown(type, bytes, reads);
+  Slots slots(type, arena_);
+  walker_.Shallow(type, bytes, slots);
+  const bool has_unknown = walker_.unknown_fields() > 0;
+  return (type.form == Form::kAny ? Any(type, bytes) : WellKnown(type, bytes, slots, reads))
+      .WithUnknownFields(has_unknown);
 }
 
 Value MessageReader::Object(const MessageType& type, absl::string_view bytes,
@@ -169,9 +173,11 @@ Value MessageReader::Map(const FieldType& field, absl::string_view occurrences,
   Field* const room = Value::RoomForFields(CountElements(field, occurrences), arena_);
   Field* next = room;
   bool is_readable = true;
+  bool has_unknown = false;
   ForEachElement(field, occurrences, [&](absl::string_view bytes) {
     Slots slots(entry, arena_);
     walker_.Shallow(entry, bytes, slots);
+    has_unknown = has_unknown || walker_.unknown_fields() > 0;
     Value key = OfField(entry.fields[0], slots[0], FieldSet::Whole());
     if (!key.is_text()) key = Value::PlainText(key.text());
     is_readable = is_readable && !key.has_unreadable();
@@ -181,13 +187,12 @@ Value MessageReader::Map(const FieldType& field, absl::string_view occurrences,
                                 : value.unset};
   });
   if (!is_readable) return UnreadableBytes({occurrences, &field}, arena_);
-  return Value::ObjectInRoom(MergeRepeatedNames({room, next}), {occurrences, &field});
+  return Value::ObjectInRoom(MergeRepeatedNames({room, next}), {occurrences, &field})
+      .WithUnknownFields(has_unknown);
 }
 
-Value MessageReader::WellKnown(const MessageType& type, absl::string_view bytes,
+Value MessageReader::WellKnown(const MessageType& type, absl::string_view bytes, const Slots& slots,
                                const FieldSet& reads) {
-  Slots slots(type, arena_);
-  walker_.Shallow(type, bytes, slots);
   const FieldSet& inner = reads.is_empty() ? FieldSet::Whole() : reads;
   if (type.form == Form::kWrapper) return OfField(type.fields[0], slots[0], inner);
   if (type.form == Form::kValue) {

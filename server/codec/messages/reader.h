@@ -51,7 +51,8 @@ class MessageReader {
   Value OfField(const FieldType& field, const Slot& slot, const FieldSet& reads);
   Value Element(const FieldType& field, absl::string_view bytes, const FieldSet& reads);
   Value Map(const FieldType& field, absl::string_view occurrences, const FieldSet& reads);
-  Value WellKnown(const MessageType& type, absl::string_view bytes, const FieldSet& reads);
+  Value WellKnown(const MessageType& type, absl::string_view bytes, const Slots& slots,
+                  const FieldSet& reads);
   Value Any(const MessageType& type, absl::string_view bytes);
 
   Arena& arena_;

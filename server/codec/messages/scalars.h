@@ -46,10 +46,8 @@ Value ReadScalar(ElementKind kind, WireValue wire, Arena& arena);
 // The result may point into `wire.bytes`.
 inline Value ReadScalar(const FieldType& field, WireValue wire, Arena& arena) {
   if (field.enumeration == nullptr) return ReadScalar(field.kind, wire, arena);
-  const auto number = static_cast<int32_t>(wire.number);
-  const Value name = field.enumeration->NameOf(number);
-  if (!name.is_missing()) return name;
-  return field.enumeration->is_null ? Value::Null() : Value::Integer(number, arena);
+  return field.is_null ? Value::Null()
+                       : field.enumeration->ValueOf(static_cast<int32_t>(wire.number), arena);
 }
 
 // False, with the reason in `fault`, if the field can't hold `value`, which is not deferred.

@@ -1,8 +1,6 @@
-#include <algorithm>
 #include <bit>
 #include <charconv>
 #include <limits>
-#include <vector>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
@@ -59,19 +57,19 @@ class Conversion {
   }
 
   bool Enum(const FieldType& field) {
-    const EnumType& type = *field.enumeration;
-    if (value_.is_null() && type.is_null) return true;
+    const Enumeration& type = *field.enumeration;
+    if (value_.is_null() && field.is_null) return true;
     if (value_.is_number()) {
       if (!Whole<int32_t>("an enum")) return false;
-      if (!field.is_closed || !type.NameOf(static_cast<int32_t>(wire_.number)).is_missing())
+      if (!field.is_closed || !type.Find(static_cast<int32_t>(wire_.number)).is_missing())
         return true;
     } else if (value_.is_text()) {
-      const auto found = type.numbers.find(value_.text());
-      if (found == type.numbers.end()) return RefuseName(type);
-      wire_.number = static_cast<int64_t>(found->second);
+      const Value named = type.Find(value_.text());
+      if (named.is_missing()) return RefuseName(type);
+      wire_.number = static_cast<int64_t>(named.enum_number());
       return true;
     }
-    return Refuse("is no value of ", Code(type.name));
+    return Refuse("is no value of ", Code(type.name()));
   }
 
   bool String() {
@@ -115,11 +113,8 @@ class Conversion {
     return Refuse("is no number", value_.is_cell() ? HintOnDecimal(value_) : "");
   }
 
-  [[gnu::cold]] bool RefuseName(const EnumType& type) {
-    std::vector<std::string> names;
-    for (const auto& [name, number] : type.numbers) names.emplace_back(name);
-    std::ranges::sort(names);
-    return Refuse("is no value of ", Code(type.name), Alternatives(value_.text(), names));
+  [[gnu::cold]] bool RefuseName(const Enumeration& type) {
+    return Refuse("is no value of ", Code(type.name()), Alternatives(value_.text(), type.Names()));
   }
 
   [[gnu::cold]] bool Refuse(const auto&... parts) {

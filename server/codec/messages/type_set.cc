@@ -49,6 +49,10 @@ const MessageType* TypeSet::FindType(absl::string_view name) const {
   return parts_->tables->Find(name);
 }
 
+const Enumeration* TypeSet::FindEnum(absl::string_view name) const {
+  return parts_->tables->FindEnum(name);
+}
+
 std::vector<std::string> TypeSet::Names() const {
   std::vector<std::string> names;
   for (const pb::Descriptor* type : parts_->descriptors) {

@@ -16,6 +16,7 @@ class DescriptorPool;
 
 namespace sluice {
 
+class Enumeration;
 class MessageType;
 
 // The protobuf types that some .proto files define, and the well-known ones. Immutable, so calls
@@ -38,6 +39,8 @@ class TypeSet {
   const google::protobuf::Descriptor* Find(absl::string_view name) const;
   // The same as the codec knows it.
   const MessageType* FindType(absl::string_view name) const;
+  // The enum of that full name, or null if no field has it.
+  const Enumeration* FindEnum(absl::string_view name) const;
   // The full names of the message types that the files define, for suggestions.
   std::vector<std::string> Names() const;
 

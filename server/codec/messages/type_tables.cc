@@ -191,6 +191,7 @@ void TypeTables::Describe(const pb::FieldDescriptor& descriptor, FieldType& fiel
     field.deferred_kind = field.message->kind;
   } else if (const pb::EnumDescriptor* enumeration = descriptor.enum_type()) {
     field.enumeration = &EnumOf(*enumeration);
+    field.is_null = enumeration->full_name() == "google.protobuf.NullValue";
     field.is_closed = !IsProto3(descriptor);
   } else {
     field.element_format = &ScalarFormatOf(field.kind);
@@ -212,23 +213,12 @@ void TypeTables::Describe(const pb::FieldDescriptor& descriptor, FieldType& fiel
   }
 }
 
-const EnumType& TypeTables::EnumOf(const pb::EnumDescriptor& descriptor) {
-  const auto [place, is_new] = enums_.try_emplace(descriptor.full_name());
-  EnumType& type = place->second;
-  if (!is_new) return type;
-  type.name = descriptor.full_name();
-  type.is_null = type.name == "google.protobuf.NullValue";
-  type.dense_names.resize(2 * descriptor.value_count());
-  for (int i = 0; i < descriptor.value_count(); ++i) {
-    const pb::EnumValueDescriptor& value = *descriptor.value(i);
-    type.numbers[value.name()] = value.number();
-    Value& name = static_cast<uint32_t>(value.number()) < type.dense_names.size()
-                      ? type.dense_names[value.number()]
-                      : type.other_names[value.number()];
-    // Of several names for a number, the first.
-    if (name.is_missing()) name = type.is_null ? Value::Null() : Value::PlainText(value.name());
-  }
-  return type;
+const Enumeration& TypeTables::EnumOf(const pb::EnumDescriptor& descriptor) {
+  const auto [place, is_new] =
+      enums_.try_emplace(descriptor.full_name(), descriptor.full_name(), descriptor.value_count());
+  for (int i = 0; is_new && i < descriptor.value_count(); ++i)
+    place->second.Add(descriptor.value(i)->name(), descriptor.value(i)->number(), arena_);
+  return place->second;
 }
 
 }  // namespace sluice

@@ -26,17 +26,21 @@ class TypeTables {
     const auto found = messages_.find(name);
     return found == messages_.end() ? nullptr : &found->second;
   }
+  const Enumeration* FindEnum(absl::string_view name) const {
+    const auto found = enums_.find(name);
+    return found == enums_.end() ? nullptr : &found->second;
+  }
 
  private:
   void AddFields(const google::protobuf::Descriptor& descriptor, MessageType& type);
   void Describe(const google::protobuf::FieldDescriptor& descriptor, FieldType& field);
-  const EnumType& EnumOf(const google::protobuf::EnumDescriptor& descriptor);
+  const Enumeration& EnumOf(const google::protobuf::EnumDescriptor& descriptor);
 
   Arena arena_;
   const Value empty_array_ = Value::Array({}, arena_);
   const Value empty_object_ = Value::Object({}, arena_);
   absl::node_hash_map<absl::string_view, MessageType> messages_;
-  absl::node_hash_map<absl::string_view, EnumType> enums_;
+  absl::node_hash_map<absl::string_view, Enumeration> enums_;
   std::deque<std::vector<FieldType>> fields_;
 };
 

@@ -12,6 +12,7 @@
 #include "absl/strings/string_view.h"
 #include "codec/messages/type_set.h"
 #include "codec/wire.h"
+#include "record/enumeration.h"
 #include "record/value.h"
 
 namespace sluice {
@@ -46,22 +47,6 @@ constexpr WireType WireTypeOf(ElementKind kind) {
   return kind == ElementKind::kGroup ? WireType::kStartGroup : WireType::kBytes;
 }
 
-struct EnumType {
-  // Missing if it has no such number.
-  Value NameOf(int32_t number) const {
-    if (static_cast<uint32_t>(number) < dense_names.size()) return dense_names[number];
-    const auto found = other_names.find(number);
-    return found == other_names.end() ? Value() : found->second;
-  }
-
-  absl::string_view name;
-  // google.protobuf.NullValue, whose one name is null.
-  bool is_null = false;
-  std::vector<Value> dense_names;
-  absl::flat_hash_map<int32_t, Value> other_names;
-  absl::flat_hash_map<absl::string_view, int32_t> numbers;
-};
-
 // As a format it is that of a repeated field, whose source is its occurrences with their tags.
 struct FieldType final : Format {
   FieldType() : Format(/*has_schema=*/true) {}
@@ -83,6 +68,8 @@ struct FieldType final : Format {
   bool is_required = false;
   // An enum of proto2, which takes only the numbers that it declares.
   bool is_closed = false;
+  // A google.protobuf.NullValue, which is read as null.
+  bool is_null = false;
   // Of one element.
   uint32_t tag = 0;
   // Its place among its message's fields.
@@ -92,7 +79,7 @@ struct FieldType final : Format {
   // The format of one element, whose source has no tag and no length. Null for an enum.
   const Format* element_format = nullptr;
   const MessageType* message = nullptr;
-  const EnumType* enumeration = nullptr;
+  const Enumeration* enumeration = nullptr;
   const MessageType* owner = nullptr;
   // Missing unless it declares one.
   Value declared_default;

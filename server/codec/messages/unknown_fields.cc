@@ -1,5 +1,6 @@
 #include "codec/messages/unknown_fields.h"
 
+#include "codec/messages/occurrences.h"
 #include "codec/messages/types.h"
 #include "codec/messages/walker.h"
 
@@ -38,7 +39,8 @@ size_t CountOwnUnknownFields(Value object, Arena& arena) {
 
 size_t CountUnknownFields(Value value, Arena& arena) {
   if (!value.has_unknown_fields()) return 0;
-  if (const SourceBytes source = value.source(); !source.bytes.empty()) {
+  if (const SourceBytes source = value.source();
+      !source.bytes.empty() && source.format != nullptr && source.format->has_schema()) {
     const Arena::Scope scope(arena);
     const auto* field = dynamic_cast<const FieldType*>(source.format);
     Walker walker(arena);
@@ -56,6 +58,37 @@ bool AppendUnknownFields(Value object, const MessageType& type, Arena& arena, Bu
   const Origin origin(object, arena);
   if (origin.type == &type) origin.Walk(arena, &out);
   return origin.type == &type;
+}
+
+bool HidesField(Value object, absl::string_view name, Arena& arena) {
+  if (!object.has_unknown_fields()) return false;
+  const Arena::Scope scope(arena);
+  const Origin origin(object, arena);
+  const FieldType* field = origin.type == nullptr ? nullptr : origin.type->FindField(name);
+  if (field == nullptr) return false;
+  Buffer unknown;
+  origin.Walk(arena, &unknown);
+  for (const char* at = unknown.data(); at != unknown.view().end();) {
+    const auto tag = static_cast<uint32_t>(ReadVarint(at));
+    if (tag >> 3 == field->tag >> 3) return true;
+    TakeElement(static_cast<WireType>(tag & 7), at);
+  }
+  return false;
+}
+
+absl::string_view OnlyUnknownFields(Value object, Arena& arena) {
+  if (!object.has_unknown_fields()) return "";
+  const Origin origin(object, arena);
+  Buffer unknown;
+  origin.Walk(arena, &unknown);
+  if (unknown.empty() || origin.type == object.start().format) return arena.Copy(unknown.view());
+  const auto& any = static_cast<const MessageType&>(*object.start().format);
+  Buffer wrapped;
+  wrapped.AppendVarint(any.fields[0].tag);
+  wrapped.AppendPart(AnyContent(any, object.start().bytes, arena).url);
+  wrapped.AppendVarint(any.fields[1].tag);
+  wrapped.AppendPart(unknown.view());
+  return arena.Copy(wrapped.view());
 }
 
 }  // namespace sluice

@@ -19,4 +19,11 @@ size_t CountOwnUnknownFields(Value object, Arena& arena);
 // Appends the object's own, if it was a message of that type. False if it was not.
 bool AppendUnknownFields(Value object, const MessageType& type, Arena& arena, Buffer& out);
 
+// Whether one of the object's own has the number of its field `name`, as it does when that came
+// with another wire type, or with a number that its closed enum lacks.
+bool HidesField(Value object, absl::string_view name, Arena& arena);
+
+// The bytes of the object's origin, less all but its own unknown fields.
+absl::string_view OnlyUnknownFields(Value object, Arena& arena);
+
 }  // namespace sluice

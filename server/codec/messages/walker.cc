@@ -56,7 +56,7 @@ bool AreVarints(const char* at, const char* end) {
 }
 
 bool IsDeclared(const FieldType& field, const char* varint) {
-  return !field.enumeration->NameOf(static_cast<int32_t>(ReadVarint(varint))).is_missing();
+  return !field.enumeration->Find(static_cast<int32_t>(ReadVarint(varint))).is_missing();
 }
 
 // For a valid entry of a map whose values are enums.

@@ -28,7 +28,7 @@ bool IsIn(const Format* format, Value value) {
 // For most fields, null means that they are not set.
 bool HoldsNull(const FieldType& field) {
   return (field.message != nullptr && field.message->form == MessageType::Form::kValue) ||
-         (field.enumeration != nullptr && field.enumeration->is_null);
+         field.is_null;
 }
 
 bool LeavesUnset(const FieldType& field, Value value) {
@@ -107,14 +107,13 @@ bool MessageWriter::Message(const MessageType& type, Value value) {
 }
 
 bool MessageWriter::CanAppend(const MessageType& type, Value object) {
-  const size_t unchanged = object.source_fields();
-  if (object.start().format != &type || unchanged == 0 || unchanged == Value::kChanged)
-    return false;
-  return std::ranges::all_of(object.fields().subspan(unchanged), [&](const Field& more) {
-    const FieldType* field = type.FindField(more.name.text());
-    return field != nullptr && field->oneof_index == field->index &&
-           SameBytes(field->name.text(), more.name.text());
-  });
+  if (object.start().format != &type || !object.extends_origin()) return false;
+  return std::ranges::all_of(object.fields().subspan(object.source_fields()),
+                             [&](const Field& more) {
+                               const FieldType* field = type.FindField(more.name.text());
+                               return field != nullptr && field->oneof_index == field->index &&
+                                      SameBytes(field->name.text(), more.name.text());
+                             });
 }
 
 bool MessageWriter::Object(const MessageType& type, Value object, std::span<const Field> fields) {

@@ -6,6 +6,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
 #include "expr/call.h"
+#include "expr/enums.h"
 #include "expr/function.h"
 #include "record/decimal.h"
 #include "record/fields.h"
@@ -122,12 +123,11 @@ template <int Sign, typename ValueAt>
 Winner FindWinner(const Call& call, size_t count, ValueAt value_at) {
   Winner best;
   for (size_t i = 0; i < count; ++i) {
-    const Value value = value_at(i);
-    if (value.failed()) return {value};
+    Value value = value_at(i);
     if (value.is_nullish()) continue;
-    if (value.has_unreadable()) return {call.Unreadable(0, value)};
-    if (!call.CanOrder(value)) return {Value::Error()};
-    if (!best.value.is_null() && best.value.kind() != value.kind()) {
+    value = value.has_unreadable() ? call.Unreadable(0, value) : call.ToOrder(value);
+    if (value.failed()) return {value};
+    if (!best.value.is_null() && Ordinal(best.value).kind() != Ordinal(value).kind()) {
       return {call.Fail(
           absl::StrCat("compares unlike types: ", Describe(Spelled(best.value, call.arena())),
                        " and ", Describe(Spelled(value, call.arena()))))};
@@ -158,8 +158,10 @@ template <int Sign>
 Value ExtremeArgument(Call& call) {
   ValueList values;
   if (!call.EvalAll(values)) return Value::Error();
-  // `greatest(qty, 0)` compares with a number.
-  if (std::ranges::any_of(values, &Value::is_number)) {
+  // `greatest(level, "WARN")` compares with an enum, and `greatest(qty, 0)` with a number.
+  if (const Value* other = std::ranges::find_if(values, &Value::is_enum); other != values.end()) {
+    for (Value& value : values) value = call.AsEnum(other->enumeration(), value);
+  } else if (std::ranges::any_of(values, &Value::is_number)) {
     for (Value& value : values) value = call.AsNumber(value);
   }
   return FindWinner<Sign>(call, values.size(), [&](size_t i) { return values[i]; }).value;
@@ -171,12 +173,11 @@ Value SortBy(Call& call) {
   absl::InlinedVector<absl::string_view, 16, ChargedAllocator<absl::string_view>> keys;
   const Evaluator::Scratch key(call.evaluator());
   for (size_t i = 0; i < items.size(); ++i) {
-    const Value value = ApplyFrugally(call, i);
+    Value value = ApplyFrugally(call, i);
+    value = value.has_unreadable() ? call.Unreadable(0, value) : call.ToOrder(value);
     if (value.failed()) return value;
-    if (value.has_unreadable()) return call.Unreadable(0, value);
-    if (!call.CanOrder(value)) return Value::Error();
     key->Clear();
-    AppendKey(value, *key);
+    AppendKey(value, *key, {.numbers_enums = true});
     key->Append(BytesOf(htobe32(i)));
     if (!call.Fits(key->size() / 2)) return Value::Error();
     keys.push_back(call.arena().Copy(key->view()));

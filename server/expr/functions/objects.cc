@@ -149,7 +149,7 @@ Value ParseJson(Call& call) {
   if (parser.error().too_deep) {
     return call.evaluator().Abort(TooDeep("what `parse_json` read", call.evaluator().limits()));
   }
-  return call.Fail(absl::StrCat("met text that is not JSON: ", parser.error().cause));
+  return call.Unparsable(0, "met text that is not JSON: ", parser.error().cause);
 }
 
 absl::StatusOr<std::unique_ptr<const Prepared>> CompileQuery(absl::string_view text,

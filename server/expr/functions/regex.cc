@@ -5,8 +5,6 @@
 #include <string>
 
 #include "absl/container/inlined_vector.h"
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/problem.h"
@@ -16,8 +14,8 @@
 #include "expr/fault.h"
 #include "expr/function.h"
 #include "expr/regex_lookahead.h"
+#include "expr/replacement.h"
 #include "record/decimal.h"
-#include "record/json_text.h"
 
 namespace sluice {
 namespace {
@@ -88,37 +86,6 @@ Value Extract(Call& call) {
   return Value::Text({groups.back().data(), groups.back().size()}, call.arena());
 }
 
-// A piece of a replacement: a text, or a group by its number or name.
-struct Piece {
-  absl::string_view text;
-  bool is_group = false;
-};
-
-// Takes the first piece of `with`, which is not empty.
-Piece TakePiece(absl::string_view& with) {
-  const auto take = [&](size_t length, size_t begin, size_t size, bool is_group) {
-    const Piece piece{with.substr(begin, size), is_group};
-    with.remove_prefix(length);
-    return piece;
-  };
-  const auto is_digit = [&](size_t at) { return at < with.size() && IsDigit(with[at]); };
-  if ((with[0] == '$' || with[0] == '\\') && is_digit(1)) return take(2, 1, 1, true);
-  if (absl::StartsWith(with, "$$")) return take(2, 0, 1, false);
-  if (absl::StartsWith(with, "${")) {
-    size_t end = 2;
-    while (end < with.size() && (absl::ascii_isalnum(with[end]) || with[end] == '_')) ++end;
-    if (end > 2 && with.substr(end, 1) == "}") return take(end + 1, 2, end - 2, true);
-  }
-  if (with[0] == '\\') {
-    // Only before a digit do two backslashes stand for one.
-    const size_t run = std::min(with.find_first_not_of('\\'), with.size());
-    return is_digit(run) ? take(run / 2 * 2, 0, run / 2, false) : take(run, 0, run, false);
-  }
-  size_t end = 1;
-  while (end < with.size() && with[end] != '$' && with[end] != '\\') ++end;
-  return take(end, 0, end, false);
-}
-
 // The number of the group that `name` stands for, or -1.
 int FindGroup(const RE2& re, absl::string_view name) {
   if (int number = 0; absl::SimpleAtoi(name, &number)) {
@@ -132,7 +99,7 @@ int FindGroup(const RE2& re, absl::string_view name) {
 absl::StatusOr<int> LastGroup(const RE2& re, absl::string_view with) {
   int last = 0;
   while (!with.empty()) {
-    const Piece piece = TakePiece(with);
+    const ReplacementPiece piece = TakePiece(with);
     const int group = piece.is_group ? FindGroup(re, piece.text) : 0;
     if (group < 0) {
       return FaultAt(
@@ -181,12 +148,42 @@ class RereadBudget {
   size_t worst_case_ = 0;
 };
 
+// These two append what replaces one match. False if the call has failed.
+
+bool AppendFilledIn(const Call& call, const RE2& re, const Groups& groups, Buffer& result) {
+  for (absl::string_view with = call.text(2); !with.empty();) {
+    const ReplacementPiece piece = TakePiece(with);
+    const re2::StringPiece part =
+        piece.is_group ? groups[FindGroup(re, piece.text)] : Regex::Piece(piece.text);
+    result.Append({part.data(), part.size()});
+    if (!call.Fits(result.size())) return false;
+  }
+  return true;
+}
+
+bool AppendComputed(const Call& call, const Groups& groups, Buffer& result) {
+  const Arena::Scope scope(call.arena());
+  ValueList texts;
+  for (const re2::StringPiece group : groups) {
+    texts.push_back(group.data() == nullptr
+                        ? Value::Null()
+                        : Value::Text({group.data(), group.size()}, call.arena()));
+  }
+  const Value with = call.Run(2, texts[0], Value::Array(texts, call.arena()));
+  if (with.failed()) return false;
+  if (!with.is_text()) return !call.Wrong(2, "text", Spelled(with, call.arena())).failed();
+  result.Append(with.text());
+  return call.Fits(result.size());
+}
+
 Value RegexReplace(Call& call) {
   const Pattern& pattern = *call.prepared<Pattern>(1);
   const RE2& re = pattern.ForThisThread();
   const absl::string_view text = call.text(0);
-  const absl::StatusOr<int> last_group = LastGroup(re, call.text(2));
-  if (!last_group.ok()) return call.Fail(last_group.status().message());
+  const bool has_lambda = !call.has(2);
+  const absl::StatusOr<int> last_group =
+      has_lambda ? re.NumberOfCapturingGroups() : LastGroup(re, call.text(2));
+  if (!last_group.ok()) return call.Unparsable(2, "", last_group.status().message());
   Groups groups(*last_group + 1);
   RereadBudget budget(pattern, text);
   const Evaluator::Scratch result(call.evaluator());
@@ -202,14 +199,9 @@ Value RegexReplace(Call& call) {
                        ": it reads far past each match; bound its repeats, as in `.{0,100}`")));
     }
     result->Append(text.substr(copied, begin - copied));
-    for (absl::string_view with = call.text(2); !with.empty();) {
-      const Piece piece = TakePiece(with);
-      const re2::StringPiece part =
-          piece.is_group ? groups[FindGroup(re, piece.text)] : Regex::Piece(piece.text);
-      result->Append({part.data(), part.size()});
-      if (!call.Fits(result->size())) return Value::Error();
-    }
-    if (!call.evaluator().Proceed()) return Value::Error();
+    const bool has_replaced = has_lambda ? AppendComputed(call, groups, *result)
+                                         : AppendFilledIn(call, re, groups, *result);
+    if (!has_replaced || !call.evaluator().Proceed()) return Value::Error();
     from = copied = end;
     if (!groups[0].empty()) continue;
     for (++from; from < text.size() && IsUtf8Continuation(text[from]);) ++from;
@@ -240,10 +232,13 @@ FunctionFamily RegexFunctions() {
            .preparers = {nullptr, CompileRegex},
            .check = CheckExtract,
            .takes_patterns = true},
-          {.signature = "regex_replace(s: text, pattern: text, with: text)",
+          {.signature = "regex_replace(s: text, pattern: text, with: text|function)",
            .description = "`s` with every match replaced. In `with`, `$1`, `\\1`, `${1}` and "
-                          "`${name}` are groups, `$0` is the whole match, and `$$` is `$`.",
-           .examples = {{R"x(regex_replace("Doe, Jo", "(.*), (.*)", "$2 $1"))x", R"("Jo Doe")"}},
+                          "`${name}` are groups, `$0` is the whole match, and `$$` is `$`. To "
+                          "compute each replacement, write a [lambda](expressions.md#patterns).",
+           .examples = {{R"x(regex_replace("Doe, Jo", "(.*), (.*)", "$2 $1"))x", R"("Jo Doe")"},
+                        {R"x(regex_replace("a_b", "_(\w)", (found, groups) => upper(groups[1])))x",
+                         R"("aB")"}},
            .run = RegexReplace,
            .preparers = {nullptr, CompileRegex},
            .check = CheckReplace,

@@ -152,7 +152,7 @@ Value Pad(Call& call) {
 
 Value ToText(Call& call) {
   if (call[0].has_unreadable()) return call.Unreadable(0, call[0]);
-  if (call[0].is_text()) return call[0].WithoutCell();
+  if (call[0].is_text()) return call[0].Bare();
   if (call[0].is_number()) return call.Checked(Value::PlainText(call.text(0)));
   return call.Checked(Value::Text(call[0].Json(call.arena()), call.arena()));
 }

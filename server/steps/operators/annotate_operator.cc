@@ -105,6 +105,7 @@ class PositionalResults {
       const Arena::Scope scope(out.arena());
       const char* at = record.inputs.data();
       for (const size_t place : places) inputs[place] = evaluator.Unpack(at);
+      out.observations().set_position(out.InInput(record.position));
       // No positional call has a record error.
       if (!running.Advance(record.key, inputs.data(), out)) return evaluator.aborted();
       starts.push_back(results.size());

@@ -36,6 +36,7 @@ absl::Status GroupArchive::Save(Group group, const char* packed_key, KeyedStep::
     }));
   }
   state.EndList();
+  if (step_.totals() == nullptr && !step_.keeps_inputs()) state.WriteNumber(step_.NoteOn(group));
   return state.status();
 }
 
@@ -134,9 +135,11 @@ absl::Status GroupArchive::RestoreRecords(Head& head, StateReader& state, Placer
     if (!state.Require(count > 0 || group.size() == 0, "a repeated group")) break;
     ++group.size();
     step_.Add(group, record, inputs, out);
-    if (++count == kept) group.size() += head.size - kept;
+    if (++count < kept) continue;
+    group.size() += head.size - kept;
+    state.Require(!state.NextItem(), "too many records");
+    if (state.version() > 1) step_.AddNote(group, state.ReadNumber());
   }
-  state.Require(!state.NextItem(), "too many records");
   return state.status();
 }
 

@@ -42,7 +42,7 @@ absl::Status ForEachLane(size_t lanes, const Resources& resources, Output& out,
     return absl::OkStatus();
   }
   return resources.parallel.ForEach(lanes, [&](size_t lane) {
-    Evaluator evaluator(resources.limits, resources.cancellation, out.evaluator().params());
+    Evaluator evaluator(resources.limits, resources.cancellation, out.evaluator().bindings());
     evaluator.observations() = Observations(out.observations().entries().size());
     return run(lane, evaluator);
   });

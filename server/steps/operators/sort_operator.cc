@@ -124,11 +124,16 @@ class SortOperator final : public UnloadingOperator {
     if (lane == nullptr) lane = std::make_unique<Lane>(*this);
     lane->records = restored_inputs();
     for (SightingsByKind& kinds : lane->kinds) {
-      kinds = {};
+      const SightingsByKind replayed = std::exchange(kinds, {});
       for (uint64_t serial = 0; state.NextItem(); ++serial) {
         Sightings& seen = kinds[state.ReadNumber(kinds.size() - 1)];
         seen = {state.ReadNumber(), /*morsel=*/0, serial, state.ReadPosition()};
       }
+      // Version 1 counted enums as text.
+      const auto text = static_cast<size_t>(Kind::kText);
+      const auto number = static_cast<size_t>(Kind::kNumber);
+      if (state.version() == 1 && replayed[number].count > kinds[number].count)
+        kinds[number] = std::exchange(kinds[text], {});
     }
     return state.status();
   }

@@ -6,6 +6,7 @@
 #include "base/problem.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
+#include "expr/enums.h"
 #include "record/key.h"
 #include "steps/operators/keyed_operator.h"
 
@@ -44,6 +45,9 @@ class SortedGroups final : public KeyedOperator {
       for (std::optional<bool>* known : {&way.ascending, &way.nulls_last}) {
         if (state.ReadFlag()) *known = state.ReadFlag();
       }
+      // In version 1, enums ran by their names.
+      if (state.version() == 1 && out.evaluator().bindings().enums != nullptr)
+        way.ascending.reset();
     }
     return KeyedOperator::Restore(state, out);
   }
@@ -71,19 +75,21 @@ class SortedGroups final : public KeyedOperator {
   absl::Status CheckOrder(std::span<const Value> key, Evaluator& evaluator) {
     const char* packed = parts_.data();
     for (size_t i = 0; i < key.size(); ++i) {
-      const Value before = Spelled(evaluator.Unpack(packed), evaluator.arena());
-      const Value now = Spelled(key[i], evaluator.arena());
+      Value before = Spelled(evaluator.Unpack(packed), evaluator.arena());
+      Value now = Spelled(key[i], evaluator.arena());
+      const absl::string_view code = key_parts()[i]->code();
+      if (!ReadEnumsAlike(before, code, now, code, evaluator))
+        return Failure(ProblemKind::kRecord, evaluator.cause());
       const int order = Compare(before, now);
       if (order == 0) continue;
       std::optional<bool>& way =
           before.is_null() || now.is_null() ? ways_[i].nulls_last : ways_[i].ascending;
       if (!way) way = order < 0;
       if (*way == (order < 0)) break;
-      return Failure(
-          ProblemKind::kRecord,
-          absl::StrCat("the input stopped being sorted here: ", Code(key_parts()[i]->code()),
-                       " turned round, from ", Excerpt(before), " to ", Excerpt(now),
-                       "; sort it first, or leave out `sorted`"));
+      return Failure(ProblemKind::kRecord,
+                     absl::StrCat("the input stopped being sorted here: ", Code(code),
+                                  " turned round, from ", Excerpt(before), " to ", Excerpt(now),
+                                  "; sort it first, or leave out `sorted`"));
     }
     return absl::OkStatus();
   }

@@ -1,35 +1,21 @@
 #include "steps/support/match_editor.h"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
+#include "base/utf8.h"
 #include "base/wording.h"
-#include "codec/messages/types.h"
+#include "record/unicode.h"
 #include "steps/support/lost_fields.h"
+#include "steps/support/scrubbing.h"
 
 namespace sluice {
-namespace {
 
 using jsonpath::Selector;
-
-// Why the fields of what came as a message can't be seen, or "".
-std::string WhyOpaque(Value value) {
-  const Format* format = value.start().format;
-  const auto* type = dynamic_cast<const MessageType*>(format);
-  const bool is_any = type != nullptr && type->form == MessageType::Form::kAny;
-  if (value.is_unreadable()) {
-    const bool is_map = dynamic_cast<const FieldType*>(format) != nullptr;
-    return is_any || is_map ? format->WhyUnreadable(value) : "";
-  }
-  if (!is_any || value.fields().empty()) return "";
-  const absl::string_view url = value.Find("@type").text();
-  if (type->FindByUrl(url) != nullptr) return "";
-  return absl::StrCat("an `Any` of the unknown type ", Code(url));
-}
-
-}  // namespace
 
 // One walk over one record. It carries to each value the stages that apply to its children.
 class MatchEditor::Pass {
@@ -45,46 +31,60 @@ class MatchEditor::Pass {
   Value Run() {
     const Value result = Edit(record_.value, editor_.first_stages_);
     if (result.failed() || (filters_ != nullptr && !filters_->Conclude())) return Value::Error();
-    for (const Query& query : editor_.queries_) {
-      out_.observations().See(query.probe, false, [&] {
-        return query.may_be_absent ? query.path->GuessAtMiss(record_.value, evaluator_)
-                                   : query.path->ExplainMiss(record_.value, evaluator_);
-      });
-    }
-    WarnOfLostFields("the messages that a JSONPath searched", lost_fields_, 0, record_.position,
-                     out_);
+    for (const Target& target : editor_.targets_)
+      out_.observations().See(target.probe, false, [&] { return ExplainMiss(target); });
+    WarnOfLostFields("the messages that a path searched", lost_fields_, 0, record_.position, out_);
     return result;
   }
 
  private:
-  // Ascending numbers of stages.
+  // Numbers of stages, each once.
   using Stages = std::span<const uint32_t>;
   using StageList = absl::InlinedVector<uint32_t, 8>;
 
-  [[gnu::always_inline]] Value Edit(Value value, Stages stages) {
-    if (value.is_array()) return EditArray(value, stages);
-    return value.has_origin() || value.is_unreadable() ? EditMessage(value, stages)
-                                                       : EditObject(value, stages);
+  // What a stage makes of a child.
+  enum class Verdict : uint8_t { kSkips, kSelects, kGoesOnInside, kFailed };
+
+  std::string ExplainMiss(const Target& target) const {
+    if (target.query == nullptr)
+      return target.path.HintForMissing(record_.value, "", /*enters_arrays=*/true);
+    return target.may_be_absent
+               ? target.query->GuessAtMiss(record_.value, evaluator_)
+               : target.query->ExplainMiss(record_.value, evaluator_, /*enters_arrays=*/true);
   }
 
-  [[gnu::noinline]] Value EditMessage(Value message, Stages stages) {
-    const auto searches = [&](uint32_t stage) { return editor_.stages_[stage].searches; };
-    if (std::ranges::none_of(stages, searches)) return EditObject(message, stages);
-    if (const std::string why = WhyOpaque(message); !why.empty()) {
+  [[gnu::always_inline]] Value Edit(Value value, Stages stages) {
+    if (MayHideData(value)) return EditForeign(value, stages);
+    return value.is_array() ? EditArray(value, stages) : EditObject(value, stages);
+  }
+
+  [[gnu::noinline]] Value EditForeign(Value value, Stages stages) {
+    if (const std::string why = WhyOpaque(value); !why.empty()) {
       return FailAt(way_,
                     absl::StrCat("this is ", why,
                                  ", so it can't be searched; send the descriptors that it needs, "
                                  "or remove it in an earlier step"),
                     evaluator_);
     }
-    const size_t unknown = CountOwnUnknownFields(message, out_.arena());
-    const Value edited = EditObject(message, stages);
-    if (unknown == 0 || edited.failed()) return edited;
-    lost_fields_ += unknown;
-    Field* const room = Value::RoomForFields(edited.fields().size(), out_.arena());
-    return Value::WithOrigin(
-        {room, std::uninitialized_copy(edited.fields().begin(), edited.fields().end(), room)},
-        message.start(), /*has_unknown_fields=*/false);
+    if (!value.is_container()) return value;
+    const Value edited = value.is_array() ? EditArray(value, stages) : EditObject(value, stages);
+    if (edited.failed()) return edited;
+    bool keeps_unknown_fields = true;
+    if (value.has_unknown_fields()) {
+      const auto searches = [&](uint32_t stage) { return editor_.stages_[stage].searches; };
+      const auto names_hidden = [&](uint32_t stage) {
+        const Key* key = KnownKeyOf(editor_.stages_[stage]);
+        return key != nullptr && HidesField(value, key->name, out_.arena());
+      };
+      if (std::ranges::any_of(stages, searches)) {
+        keeps_unknown_fields = false;
+        lost_fields_ += CountDroppedFields(value, out_.arena());
+      } else if (std::ranges::any_of(stages, names_hidden)) {
+        keeps_unknown_fields = false;
+        lost_fields_ += CountOwnUnknownFields(value, out_.arena());
+      }
+    }
+    return WithoutSource(edited, keeps_unknown_fields, out_.arena());
   }
 
   Value EditObject(Value object, Stages stages) {
@@ -120,17 +120,17 @@ class MatchEditor::Pass {
     return is_changed ? Value::Array(items, out_.arena()) : array;
   }
 
-  // Most children are selected by no stage, and only those that descend go on into them.
+  // Most children are selected by no stage, and all stages go on into them or none.
   [[gnu::always_inline]] Value EditChild(Value parent, Value key, Value child, Stages stages) {
-    bool all_descend = true;
+    size_t descending = 0;
     for (const uint32_t number : stages) {
       const Stage& stage = editor_.stages_[number];
-      if (stage.name.is_missing() || IsNamed(stage, key))
+      if (!stage.is_simple || (key.is_text() && SameBytes(key.text(), stage.key->name)))
         return TryStages(parent, key, child, stages);
-      all_descend = all_descend && stage.descends;
+      descending += stage.descends || !key.is_text() ? 1 : 0;
     }
-    if (!HasParts(child)) return child;
-    if (!all_descend) return TryStages(parent, key, child, stages);
+    if (descending == 0 || !HasParts(child)) return child;
+    if (descending < stages.size()) return TryStages(parent, key, child, stages);
     way_.push_back(key);
     child = Edit(child, stages);
     way_.pop_back();
@@ -139,53 +139,76 @@ class MatchEditor::Pass {
 
   [[gnu::noinline]] Value TryStages(Value parent, Value key, Value child, Stages stages) {
     StageList inner;
-    const auto carry = [&](uint32_t stage) {
-      if (HasParts(child) && (inner.empty() || inner.back() != stage)) inner.push_back(stage);
-    };
     bool is_match = false;
+    bool is_tested = false;
     for (const uint32_t number : stages) {
       const Stage& stage = editor_.stages_[number];
-      if (stage.descends) carry(number);
-      if (stage.name.is_text() ? !IsNamed(stage, key) : !Selects(stage, parent, key, child))
-        continue;
-      if (!stage.is_last) {
-        carry(number + 1);
-        continue;
-      }
+      const Verdict verdict = Judge(stage, parent, key, child);
+      if (verdict == Verdict::kFailed) return Value::Error();
+      is_tested = is_tested || (stage.selector != nullptr && stage.selector->filter != nullptr);
+      if (stage.descends || verdict == Verdict::kGoesOnInside) inner.push_back(number);
+      if (verdict != Verdict::kSelects) continue;
+      for (uint32_t next = stage.next; next < stage.next_end; ++next) inner.push_back(next);
+      if (stage.next < stage.next_end) continue;
       is_match = true;
-      out_.observations().See(editor_.queries_[stage.query].probe, true);
+      out_.observations().See(editor_.targets_[stage.target].probe, true);
     }
 
     way_.push_back(key);
-    if (!inner.empty() && (!is_match || enters_matches_)) child = Edit(child, inner);
+    if (!inner.empty() && HasParts(child) && (!is_match || enters_matches_)) {
+      std::ranges::sort(inner);
+      child = Edit(child, {inner.begin(), std::unique(inner.begin(), inner.end())});
+    }
+    if (is_tested) child = WithoutSources(child, out_.arena());
     if (is_match && !child.failed()) child = change_(child, way_);
     way_.pop_back();
     return child;
   }
 
   static bool HasParts(Value value) { return value.is_container() || value.is_unreadable(); }
-  static bool IsNamed(const Stage& stage, Value key) {
-    return key.is_text() && SameBytes(key.text(), stage.name.text());
+  static Verdict SelectsIf(bool condition) {
+    return condition ? Verdict::kSelects : Verdict::kSkips;
   }
 
+  Verdict Judge(const Stage& stage, Value parent, Value key, Value child) {
+    if (stage.selector != nullptr) return SelectsIf(Selects(stage, parent, key, child));
+    if (stage.computed != nullptr && !Compute(*stage.computed)) return Verdict::kFailed;
+    const Key* wanted = KnownKeyOf(stage);
+    if (wanted == nullptr) return Verdict::kSkips;
+    if (key.is_text()) {
+      return SelectsIf(wanted->is_ascii ? SameBytes(key.text(), wanted->name)
+                                        : AreEquivalent(key.text(), wanted->name));
+    }
+    if (!wanted->index) return Verdict::kGoesOnInside;
+    const int64_t start = *wanted->index < 0 ? std::ssize(parent.items()) : 0;
+    return SelectsIf(start + *wanted->index == key.coefficient());
+  }
+
+  // For a wildcard, a slice or a filter.
   bool Selects(const Stage& stage, Value parent, Value key, Value child) {
-    return std::ranges::any_of(stage.segment->selectors, [&](const Selector& selector) {
-      switch (selector.type) {
-        case Selector::Type::kName:
-          return key.is_text() && key.text() == selector.name;
-        case Selector::Type::kWildcard:
-          return true;
-        case Selector::Type::kIndex:
-        case Selector::Type::kSlice:
-          return parent.is_array() &&
-                 selector.Covers(key.coefficient(), std::ssize(parent.items()));
-        case Selector::Type::kFilter:
-          break;
-      }
-      if (filters_ == nullptr)
-        filters_ = editor_.queries_[stage.query].path->NewFilters(record_.value, evaluator_);
-      return filters_->Holds(*selector.filter, child);
-    });
+    const Selector& selector = *stage.selector;
+    if (selector.type == Selector::Type::kWildcard) return true;
+    if (selector.type == Selector::Type::kSlice)
+      return parent.is_array() && selector.Covers(key.coefficient(), std::ssize(parent.items()));
+    if (filters_ == nullptr)
+      filters_ = editor_.targets_[stage.target].query->NewFilters(record_.value, evaluator_);
+    return filters_->Holds(*selector.filter, child);
+  }
+
+  // False if the evaluator failed.
+  bool Compute(const Path::Segment& segment) {
+    const auto [place, is_new] = computed_.try_emplace(&segment);
+    if (!is_new) return true;
+    const Value key = Path::KeyOf(segment, /*container=*/{}, record_.value, evaluator_);
+    if (!key.failed() && !key.is_missing()) place->second = Key::Of(key);
+    return !key.failed();
+  }
+
+  // Null unless the stage has one, or has computed one.
+  const Key* KnownKeyOf(const Stage& stage) const {
+    if (stage.key) return &*stage.key;
+    const auto found = computed_.find(stage.computed);
+    return found == computed_.end() || !found->second ? nullptr : &*found->second;
   }
 
   const MatchEditor& editor_;
@@ -196,52 +219,92 @@ class MatchEditor::Pass {
   Evaluator& evaluator_;
   ValueList way_;
   std::unique_ptr<JsonPath::Filters> filters_;
+  absl::flat_hash_map<const Path::Segment*, std::optional<Key>> computed_;
   size_t lost_fields_ = 0;
 };
 
-void MatchEditor::Add(const std::string& source, bool may_be_absent, StepBuilder& builder) {
-  std::unique_ptr<const JsonPath> path = builder.Query(source, "path");
-  if (path == nullptr) return;
-  const std::vector<jsonpath::Segment>& segments = path->query().segments;
-  if (segments.empty())
-    return builder.Refuse(&source, "`$` is the whole record, but a field is needed here");
-  path->AddTo(builder.traits().writes);
+MatchEditor::Key MatchEditor::Key::Of(Value key) {
+  std::string storage;
+  Key result{std::string(ToNfc(Path::NameOf(key), storage))};
+  result.is_ascii = IsAscii(result.name);
+  // A number of too many digits is past the end of any array.
+  if (key.is_number())
+    result.index = ToInteger(key.text()).value_or(std::numeric_limits<int64_t>::max());
+  return result;
+}
 
-  first_stages_.push_back(stages_.size());
-  bool searches = false;
-  for (const jsonpath::Segment& segment : segments) {
-    const std::vector<Selector>& selectors = segment.selectors;
-    searches =
-        searches || segment.descends || std::ranges::any_of(selectors, [](const Selector& s) {
-          return s.type != Selector::Type::kName && s.type != Selector::Type::kIndex;
-        });
-    const bool is_name = selectors.size() == 1 && selectors[0].type == Selector::Type::kName;
-    stages_.push_back({&segment, is_name ? Value::PlainText(selectors[0].name) : Value(),
-                       static_cast<uint32_t>(queries_.size()), segment.descends,
-                       &segment == &segments.back(), searches});
+void MatchEditor::AddQuery(const std::string& source, bool may_be_absent, StepBuilder& builder) {
+  std::unique_ptr<const JsonPath> query = builder.Query(source, "path");
+  if (query == nullptr) return;
+  if (query->query().segments.empty())
+    return builder.Refuse(&source, "`$` is the whole record, but a field is needed here");
+  query->AddTo(builder.traits().writes);
+
+  std::vector<std::vector<Stage>> segments;
+  for (const jsonpath::Segment& segment : query->query().segments) {
+    std::vector<Stage>& stages = segments.emplace_back();
+    for (const Selector& selector : segment.selectors) {
+      Stage& stage = stages.emplace_back(Stage{.descends = segment.descends});
+      if (selector.type == Selector::Type::kName) {
+        stage.key = Key::Of(Value::PlainText(selector.name));
+      } else if (selector.type == Selector::Type::kIndex) {
+        stage.key = Key::Of(Value::Number(absl::StrCat(selector.start.value_or(0))));
+      } else {
+        stage.selector = &selector;
+      }
+    }
   }
   const size_t probe = builder.AddProbe(
       {absl::StrCat(Code(source), " matched nothing in "), "record", "", may_be_absent});
-  queries_.push_back({std::move(path), probe, may_be_absent});
+  AddTarget({std::move(query), {}, probe, may_be_absent}, segments, builder);
+}
+
+void MatchEditor::AddPath(const std::string& source, StepBuilder& builder) {
+  Target target{nullptr, builder.Field(source),
+                builder.AddProbe(AbsenceProbe(source, "record", /*needs_hint=*/true)), true};
+  std::vector<std::vector<Stage>> segments;
+  // They stay where they are when the path moves.
+  for (const Path::Segment& segment : target.path.segments()) {
+    segments.push_back({segment.computed == nullptr ? Stage{.key = Key::Of(segment.key)}
+                                                    : Stage{.computed = &segment}});
+  }
+  AddTarget(std::move(target), segments, builder);
+}
+
+void MatchEditor::AddTarget(Target target, const std::vector<std::vector<Stage>>& segments,
+                            StepBuilder& builder) {
+  bool searches = false;
+  for (size_t i = 0; i < segments.size(); ++i) {
+    const auto next = static_cast<uint32_t>(stages_.size() + segments[i].size());
+    searches = searches || std::ranges::any_of(segments[i], [](const Stage& stage) {
+                 return stage.descends || stage.selector != nullptr;
+               });
+    for (Stage stage : segments[i]) {
+      if (i == 0) first_stages_.push_back(stages_.size());
+      stage.target = targets_.size();
+      stage.next = next;
+      stage.next_end = next + (i + 1 < segments.size() ? segments[i + 1].size() : 0);
+      stage.searches = searches;
+      stage.is_simple = stage.key && stage.key->is_ascii && !stage.key->index;
+      // The plan knows fields by their bytes.
+      if (stage.key && !stage.key->is_ascii) {
+        builder.traits().reads.AddAll();
+        builder.traits().writes.AddAll();
+      }
+      stages_.push_back(std::move(stage));
+    }
+  }
+  targets_.push_back(std::move(target));
 }
 
 Value MatchEditor::Replace(Record record, Change change, Output& out) const {
   const Value result = Pass(*this, record, change, /*enters_matches=*/true, out).Run();
-  return result.failed() ? result : out.evaluator().Checked(result, queries_.front().path->code());
+  return result.failed() ? result : out.evaluator().Checked(result, targets_.front().query->code());
 }
 
-Value MatchEditor::Remove(Record record, std::vector<Path>& places, Output& out) const {
-  // Closing a gap would move the other places, so if there are any, matches join them.
-  const bool removes_at_once = places.empty();
-  const auto remove = [&](Value match, Way way) {
-    if (removes_at_once) return Value();
-    std::vector<Path::Segment> segments;
-    for (const Value key : way) segments.push_back({Spelled(key, out.arena())});
-    places.emplace_back("", std::move(segments));
-    return match;
-  };
-  const Value rest = Pass(*this, record, remove, /*enters_matches=*/false, out).Run();
-  return rest.failed() ? rest : Path::RemoveAll(places, rest, out.evaluator());
+Value MatchEditor::Remove(Record record, Output& out) const {
+  const auto remove = [](Value /*match*/, Way /*way*/) { return Value(); };
+  return Pass(*this, record, remove, /*enters_matches=*/false, out).Run();
 }
 
 Value MatchEditor::FailAt(Way way, absl::string_view cause, Evaluator& evaluator) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -14,12 +15,13 @@
 
 namespace sluice {
 
-// Changes what some JSONPaths match, in one pass over a record. Every path means what it did before
-// the first change, and a value that several match is changed once. Immutable once built.
+// Changes what some paths match, in one pass over a record, for `remove` and `rewrite`. Every path
+// means what it did before the first change, and a value that several match is changed once.
+// Immutable once built.
 //
-// A scrub must not miss what old descriptors hide. So from a path's first wildcard, filter or `..`
-// on, each message that it looks into loses its unknown fields, with a warning, and one that can't
-// be decoded is a record error.
+// These steps mask data, so they must not miss any. A name that meets an array goes on in each
+// element, and matches however its accents are composed. An index that meets an object names the
+// field with its digits. What a path has looked into is written from what it saw: see scrubbing.h.
 class MatchEditor {
  public:
   // The keys from the record to a value: names, and elements' numbers, which are binary.
@@ -27,16 +29,17 @@ class MatchEditor {
   // Gives what takes the place of a match, missing to remove it, or a failure.
   using Change = absl::FunctionRef<Value(Value match, Way way)>;
 
-  // If the path never matches there is a warning. If it `may_be_absent`, that is only where a
+  // If a JSONPath never matches there is a warning. If it `may_be_absent`, that is only where a
   // record has a name like one of its own.
-  void Add(const std::string& source, bool may_be_absent, StepBuilder& builder);
-  bool empty() const { return queries_.empty(); }
+  void AddQuery(const std::string& source, bool may_be_absent, StepBuilder& builder);
+  // For a Path, which may be absent. What lies there is not decoded.
+  void AddPath(const std::string& source, StepBuilder& builder);
+  bool empty() const { return targets_.empty(); }
 
   // These give the changed record, or a failure.
   // Matches inside a match are changed before it.
   Value Replace(Record record, Change change, Output& out) const;
-  // Also removes what lies at `places`, which are Resolved().
-  Value Remove(Record record, std::vector<Path>& places, Output& out) const;
+  Value Remove(Record record, Output& out) const;
 
   // A record error about the value that `way` leads to.
   static Value FailAt(Way way, absl::string_view cause, Evaluator& evaluator);
@@ -44,26 +47,45 @@ class MatchEditor {
  private:
   class Pass;
 
-  struct Query {
-    std::unique_ptr<const JsonPath> path;
+  struct Target {
+    // If this is null, it is the path.
+    std::unique_ptr<const JsonPath> query;
+    Path path;
     size_t probe;
     bool may_be_absent;
   };
 
-  // A segment of a query, which is to be tried on the children of a value.
-  struct Stage {
-    const jsonpath::Segment* segment;
-    // The segment's one selector, if that is a name. Else missing.
-    Value name;
-    uint32_t query;
-    bool descends;
-    bool is_last;
-    // It, or an earlier one of its query, has a wildcard, a filter or `..`.
-    bool searches;
+  // What a name or an index selects.
+  struct Key {
+    static Key Of(Value key);
+
+    std::string name;
+    std::optional<int64_t> index;
+    bool is_ascii;
   };
 
-  std::vector<Query> queries_;
-  // Those of each query in turn.
+  // One selector of a target's segment, which is to be tried on the children of a value. It is one
+  // of the first three.
+  struct Stage {
+    std::optional<Key> key;
+    const Path::Segment* computed = nullptr;
+    const jsonpath::Selector* selector = nullptr;
+    uint32_t target = 0;
+    // The stages of the next segment. There are none after the last.
+    uint32_t next = 0;
+    uint32_t next_end = 0;
+    bool descends = false;
+    // Its segment, or an earlier one of its target, has a wildcard, a slice, a filter or `..`.
+    bool searches = false;
+    // It is a name that only the same bytes match.
+    bool is_simple = false;
+  };
+
+  void AddTarget(Target target, const std::vector<std::vector<Stage>>& segments,
+                 StepBuilder& builder);
+
+  std::vector<Target> targets_;
+  // Those of each target in turn.
   std::vector<Stage> stages_;
   std::vector<uint32_t> first_stages_;
 };

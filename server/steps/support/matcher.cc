@@ -160,10 +160,17 @@ bool Matcher::Match(Record input, Output& out, TableIndex::Rows& rows) const {
     index->Find(key->view(), rows);
     return true;
   }
-  TimeKey time = 0;
+  TimeKey time;
   const KeyState state = ReadTimeKey(*settings_.time, input.value, out.evaluator(), time);
-  if (state == KeyState::kFilled) index->FindAsOf(key->view(), time, rows);
-  return state != KeyState::kFailed;
+  if (state != KeyState::kFilled) return state == KeyState::kBlank;
+  if (index->FindAsOf(key->view(), time, rows)) return true;
+  out.evaluator().Fail(
+      absl::StrCat("`as_of` compares an ISO 8601 time with a number that is too large to be "
+                   "seconds, between the "
+                   "table's ",
+                   Code(settings_.table_time->code()), " and this record, where ",
+                   DescribeRecord(input, out), "; ", TimeForms::kAdvice));
+  return false;
 }
 
 bool Matcher::HasKeyOf(Record input, Output& out) const {

@@ -31,7 +31,8 @@ class ReversibleFrame final : public Frame {
 }  // namespace
 
 std::unique_ptr<const RunningTotal> RunningTotal::For(const Share& share) {
-  if (share.call.is_positional()) return NewPositional(share);
+  if (share.call.type == TotalCall::Type::kRank) return NewRank(share);
+  if (share.call.is_positional()) return NewPrevious(share);
   return Accumulator::For(share);
 }
 

@@ -142,6 +142,7 @@ std::unique_ptr<const Accumulator> NewExtreme(const Share& share);
 std::unique_ptr<const Accumulator> NewEndmost(const Share& share);
 std::unique_ptr<const Accumulator> NewCollection(const Share& share);
 // `next` is `previous`, for records that come from the last to the first.
-std::unique_ptr<const RunningTotal> NewPositional(const Share& share);
+std::unique_ptr<const RunningTotal> NewPrevious(const Share& share);
+std::unique_ptr<const RunningTotal> NewRank(const Share& share);
 
 }  // namespace sluice

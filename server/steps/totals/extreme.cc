@@ -7,6 +7,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
+#include "expr/enums.h"
 #include "record/key.h"
 #include "steps/totals/accumulator.h"
 
@@ -27,9 +28,9 @@ class ExtremeFrame final : public Frame {
 
   bool Admits(Group /*group*/, const Value* inputs, Evaluator& evaluator) const override {
     const Value rank = inputs[rank_];
-    if (rank.is_nullish() || rank.kind() == kind_ || is_empty()) return true;
+    if (rank.is_nullish() || Ordinal(rank).kind() == kind_ || is_empty()) return true;
     if (is_full() && unbeaten_.back().place == front()) return true;
-    FailAsUnlike(call_, kind_, rank.kind(), evaluator);
+    FailAsUnlike(call_, kind_, Ordinal(rank).kind(), evaluator);
     return false;
   }
 
@@ -56,7 +57,7 @@ class ExtremeFrame final : public Frame {
     Value rank = row.inputs[rank_];
     if (rank.is_nullish()) return true;
     if (rank.is_text()) out.observations().SeeOrdered(call_.probe, rank.text());
-    if (rank.is_number()) rank = ToBinary(rank);
+    rank = rank.is_number() ? ToBinary(rank) : Ordinal(rank);
     while (!is_empty() && Beats(rank, unbeaten_.back(), out.evaluator())) unbeaten_.pop_back();
     unbeaten_.push_back({row.place, rank.is_binary() ? rank : Value()});
     kind_ = rank.kind();
@@ -106,8 +107,9 @@ class Extreme final : public Accumulator {
   bool Admits(Group group, const Value* inputs, Evaluator& evaluator) const override {
     const Value rank = inputs[width_ - 1];
     const State& state = StateOf(group);
-    if (rank.is_nullish() || state.is_empty() || rank.kind() == state.first_kind) return true;
-    FailAsUnlike(call_, state.first_kind, rank.kind(), evaluator);
+    if (rank.is_nullish() || state.is_empty() || Ordinal(rank).kind() == state.first_kind)
+      return true;
+    FailAsUnlike(call_, state.first_kind, Ordinal(rank).kind(), evaluator);
     return false;
   }
 
@@ -122,7 +124,7 @@ class Extreme final : public Accumulator {
     }
     if (rank.is_text()) out.observations().SeeOrdered(call_.probe, rank.text());
     Consider(group, inputs, out);
-    NoteKind(group, {out.morsel(), out.observations().own_position(), rank.kind()});
+    NoteKind(group, {out.morsel(), out.observations().own_position(), Ordinal(rank).kind()});
   }
 
   void Merge(Group into, Group other) const override {
@@ -187,17 +189,26 @@ class Extreme final : public Accumulator {
     const std::optional<FirstOfKind> first = ReadFirst(partial + width_, 0);
     const std::optional<FirstOfKind> odd = ReadFirst(partial + width_ + 2, 0);
     if (!first || !odd) return false;
-    return rank.is_null() || first->kind == rank.kind() ||
+    const bool may_be_enum = rank.is_text() && first->kind == Kind::kNumber;
+    return rank.is_null() || first->kind == rank.kind() || may_be_enum ||
            (first->kind != Kind::kMissing && odd->kind != Kind::kMissing);
   }
 
   void AddPartial(Group group, const Value* partial, Output& out) const override {
-    if (partial[width_ - 1].is_null()) return;
-    Consider(group, partial, out);
+    ValueList inputs(partial, partial + width_);
+    Value& rank = inputs.back();
+    if (rank.is_null()) return;
+    // An enum is mere text after a way through JSON, and was in a state of version 1.
+    const Value read = Orderable(rank, call_.inputs.back()->code(), out.evaluator());
+    if (read.is_enum()) rank = read;
+    Consider(group, inputs.data(), out);
     for (const Value* pair : {partial + width_, partial + width_ + 2}) {
-      const std::optional<FirstOfKind> first = ReadFirst(pair, out.morsel());
-      if (first && first->kind != Kind::kMissing) NoteKind(group, *first);
+      std::optional<FirstOfKind> first = ReadFirst(pair, out.morsel());
+      if (!first || first->kind == Kind::kMissing) continue;
+      if (rank.is_enum() && first->kind == Kind::kText) first->kind = Kind::kNumber;
+      NoteKind(group, *first);
     }
+    NoteKind(group, {out.morsel(), 0, Ordinal(rank).kind()});
   }
 
   uint64_t DecidingMorsel(Group group) const override { return StateOf(group).best_morsel; }
@@ -257,7 +268,7 @@ class Extreme final : public Accumulator {
     State& state = StateOf(group);
     const Value rank = inputs[width_ - 1];
     const Evaluator::Scratch key(out.evaluator());
-    AppendKey(rank, *key);
+    AppendKey(rank, *key, {.numbers_enums = true});
     if (!state.is_empty() && key->view().compare(KeyIn(group)) * Sign <= 0) return;
     const Evaluator::Scratch cell(out.evaluator());
     cell->AppendPart(key->view());

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "expr/enums.h"
+
 namespace sluice {
 
 Value Frame::Advance(Group group, const Value* inputs, Output& out) {
@@ -53,13 +55,15 @@ void Frame::Save(StateWriter& state) const {
   state.EndList();
 }
 
-void Frame::Restore(Group group, bool takes_numbers, StateReader& state, Output& out) {
+void Frame::Restore(Group group, const TotalCall& call, StateReader& state, Output& out) {
   while (state.NextItem()) {
     const Arena::Scope scope(out.arena());
     Inputs inputs;
     for (size_t i = 0; i < width_; ++i) inputs[i] = state.ReadValue();
-    const bool fits = !is_full() &&
-                      (!takes_numbers || inputs[0].is_number() || inputs[0].is_nullish()) &&
+    Value& last = inputs[width_ - 1];
+    if (call.orders()) last = Orderable(last, call.inputs.back()->code(), out.evaluator());
+    const bool fits = !is_full() && !last.failed() &&
+                      (!call.takes_numbers() || inputs[0].is_number() || inputs[0].is_nullish()) &&
                       Admits(group, inputs.data(), out.evaluator());
     if (!state.Require(fits, "a value that its total can't take")) return;
     Enter({group, inputs.data(), back()}, out);

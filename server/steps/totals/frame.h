@@ -6,6 +6,7 @@
 
 #include "base/allocator.h"
 #include "base/buffer.h"
+#include "expr/total_calls.h"
 #include "state/state_reader.h"
 #include "state/state_writer.h"
 #include "steps/output.h"
@@ -41,7 +42,7 @@ class Frame {
 
   // The same for a saved state. The frame and the call's share of the group must be new.
   void Save(StateWriter& state) const;
-  void Restore(Group group, bool takes_numbers, StateReader& state, Output& out);
+  virtual void Restore(Group group, const TotalCall& call, StateReader& state, Output& out);
 
  protected:
   // Where a row lies in the queue. Later rows have higher places.

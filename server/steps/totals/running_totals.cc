@@ -29,8 +29,7 @@ RunningPlan::RunningPlan(const Totals& totals, absl::FunctionRef<bool(const Tota
   size_t inputs = 0;
   for (const TotalCall& call : totals.calls()) {
     if (is_wanted(call))
-      parts_.push_back(
-          {RunningTotal::For({call, number, shape_}), number, inputs, call.takes_numbers()});
+      parts_.push_back({RunningTotal::For({call, number, shape_}), number, inputs, &call});
     ++number;
     inputs += call.inputs.size();
   }
@@ -118,7 +117,7 @@ absl::Status RunningTotals::Restore(StateReader& state, Output& out) {
     const Frames frames = FramesOf(group);
     for (size_t i = 0; const RunningPlan::Part& part : plan_.parts()) {
       Frame* const frame = frames.empty() ? nullptr : frames[i++].get();
-      frame != nullptr ? frame->Restore(group, part.takes_numbers, state, out)
+      frame != nullptr ? frame->Restore(group, *part.call, state, out)
                        : part.total->Restore(group, state, out);
     }
     if (!frames.empty()) Measure(group);

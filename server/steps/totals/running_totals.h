@@ -22,7 +22,7 @@ class RunningPlan {
     // As in Totals::Part.
     size_t number;
     size_t first_input;
-    bool takes_numbers;
+    const TotalCall* call;
   };
 
   // What a group's state starts with. It means nothing once the group has left memory.

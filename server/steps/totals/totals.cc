@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
 #include "expr/cells.h"
+#include "expr/enums.h"
 #include "expr/unreadable.h"
 
 namespace sluice {
@@ -24,7 +25,8 @@ bool ReadsInFull(const TotalCall& call, const ExprPtr& input) {
 Totals::Totals(std::vector<TotalCall> calls, Gaps gaps) : calls_(std::move(calls)), gaps_(gaps) {
   size_t inputs = 0;
   for (size_t number = 0; number < calls_.size(); inputs += calls_[number++].inputs.size()) {
-    const TotalCall& call = calls_[number];
+    TotalCall& call = calls_[number];
+    call.skips_missing = gaps == Gaps::kSkip;
     if (call.is_positional()) continue;
     parts_.push_back(
         {Accumulator::For({call, parts_.size(), shape_}), number, inputs, !call.inputs.empty()});
@@ -41,7 +43,8 @@ bool Totals::Read(Record record, Output& out, ValueList& inputs) const {
                                    out.evaluator())
                         : expr->Compute(record.value, out.evaluator());
       if (call.orders() && &expr == &call.inputs.back())
-        input = Unambiguous(input, expr->code(), out.evaluator());
+        input = Orderable(Unambiguous(input, expr->code(), out.evaluator()), expr->code(),
+                          out.evaluator());
       if (input.failed()) return false;
       if (input.has_unreadable() && ReadsInFull(call, expr)) {
         FailAsUnreadable(input, expr->code(), out.evaluator());

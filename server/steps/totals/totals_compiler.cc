@@ -38,7 +38,8 @@ ExprPtr TotalsCompiler::Compile(const std::string& source, const Path& path) {
   if (reach_ == Reach::kGroup) context.fields = &names_;
   const size_t earlier_calls = calls_.size();
   ExprPtr expr = builder_.Compile(source, context);
-  for (const TotalCall& call : std::span(calls_).subspan(earlier_calls)) {
+  for (TotalCall& call : std::span(calls_).subspan(earlier_calls)) {
+    if (call.type == TotalCall::Type::kRank) call.collations = builder_.collations();
     const size_t offset = call.code.data() - source.data();
     if (reach_ == Reach::kGroup && call.is_positional()) {
       builder_.Refuse(&source, ExplainMisplacedTotal(call.type), offset);

@@ -159,12 +159,12 @@
     steps:
       - filter: status == 1
   error: ["unlike types", "write `\"STATUS_ACTIVE\"`"]
-- name: an enum in order with a number
+- name: an enum in order with text that is none of its values
   pipeline:
     types: {input: t.Order}
     steps:
-      - filter: status > 1
-  error: ["unlike types"]
+      - filter: status > "ACTIVE"
+  error: ["did you mean `STATUS_ACTIVE`"]
 - name: a 64-bit id as text
   pipeline:
     types: {input: t.Order}

@@ -18,26 +18,35 @@ FORMULAS_UNSPECIFIED: Formulas
 ON_ERROR_FAIL: OnError
 ON_ERROR_REJECT: OnError
 ON_ERROR_UNSPECIFIED: OnError
+QUOTE_DOUBLE: Quote
+QUOTE_NONE: Quote
+QUOTE_UNSPECIFIED: Quote
 
 class Csv(_message.Message):
-    __slots__ = ["columns", "decimal", "encoding", "header", "output", "separator", "skip", "tables"]
+    __slots__ = ["columns", "comment", "decimal", "encoding", "header", "nulls", "output", "quote", "separator", "skip", "tables"]
     COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    COMMENT_FIELD_NUMBER: _ClassVar[int]
     DECIMAL_FIELD_NUMBER: _ClassVar[int]
     ENCODING_FIELD_NUMBER: _ClassVar[int]
     HEADER_FIELD_NUMBER: _ClassVar[int]
+    NULLS_FIELD_NUMBER: _ClassVar[int]
     OUTPUT_FIELD_NUMBER: _ClassVar[int]
+    QUOTE_FIELD_NUMBER: _ClassVar[int]
     SEPARATOR_FIELD_NUMBER: _ClassVar[int]
     SKIP_FIELD_NUMBER: _ClassVar[int]
     TABLES_FIELD_NUMBER: _ClassVar[int]
     columns: _containers.RepeatedCompositeFieldContainer[NamedColumn]
+    comment: str
     decimal: str
     encoding: str
     header: _containers.RepeatedScalarFieldContainer[str]
+    nulls: _containers.RepeatedScalarFieldContainer[str]
     output: CsvOutput
+    quote: Quote
     separator: str
     skip: int
     tables: _containers.RepeatedCompositeFieldContainer[NamedCsv]
-    def __init__(self, columns: _Optional[_Iterable[_Union[NamedColumn, _Mapping]]] = ..., separator: _Optional[str] = ..., decimal: _Optional[str] = ..., skip: _Optional[int] = ..., header: _Optional[_Iterable[str]] = ..., encoding: _Optional[str] = ..., tables: _Optional[_Iterable[_Union[NamedCsv, _Mapping]]] = ..., output: _Optional[_Union[CsvOutput, _Mapping]] = ...) -> None: ...
+    def __init__(self, columns: _Optional[_Iterable[_Union[NamedColumn, _Mapping]]] = ..., separator: _Optional[str] = ..., decimal: _Optional[str] = ..., skip: _Optional[int] = ..., header: _Optional[_Iterable[str]] = ..., encoding: _Optional[str] = ..., tables: _Optional[_Iterable[_Union[NamedCsv, _Mapping]]] = ..., output: _Optional[_Union[CsvOutput, _Mapping]] = ..., quote: _Optional[_Union[Quote, str]] = ..., comment: _Optional[str] = ..., nulls: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class CsvOutput(_message.Message):
     __slots__ = ["bom", "decimal", "formulas", "header", "separator"]
@@ -131,6 +140,9 @@ class Types(_message.Message):
     def __init__(self, input: _Optional[str] = ..., output: _Optional[str] = ..., tables: _Optional[_Iterable[_Union[NamedType, _Mapping]]] = ..., outputs: _Optional[_Iterable[_Union[NamedType, _Mapping]]] = ...) -> None: ...
 
 class OnError(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
+
+class Quote(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []
 
 class ColumnType(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):

@@ -112,14 +112,16 @@ class DedupeStep(_message.Message):
     def __init__(self, by: _Optional[_Iterable[str]] = ..., keep: _Optional[_Union[KeepRule, str]] = ..., time: _Optional[str] = ..., merge: bool = ..., match: _Optional[_Union[MatchRule, str]] = ..., count_into: _Optional[str] = ..., audit: _Optional[str] = ..., within: _Optional[str] = ..., changes: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class DiffStep(_message.Message):
-    __slots__ = ["ignore", "key", "table"]
+    __slots__ = ["despite_rejects", "ignore", "key", "table"]
+    DESPITE_REJECTS_FIELD_NUMBER: _ClassVar[int]
     IGNORE_FIELD_NUMBER: _ClassVar[int]
     KEY_FIELD_NUMBER: _ClassVar[int]
     TABLE_FIELD_NUMBER: _ClassVar[int]
+    despite_rejects: bool
     ignore: _containers.RepeatedScalarFieldContainer[str]
     key: _containers.RepeatedScalarFieldContainer[str]
     table: str
-    def __init__(self, table: _Optional[str] = ..., key: _Optional[_Iterable[str]] = ..., ignore: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, table: _Optional[str] = ..., key: _Optional[_Iterable[str]] = ..., ignore: _Optional[_Iterable[str]] = ..., despite_rejects: bool = ...) -> None: ...
 
 class EachStep(_message.Message):
     __slots__ = ["array", "index", "into", "steps"]

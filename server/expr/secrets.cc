@@ -1,4 +1,4 @@
-#include "engine/secrets.h"
+#include "expr/secrets.h"
 
 #include <algorithm>
 #include <functional>
@@ -67,6 +67,7 @@ void Secrets::Add(Value value) {
 
 void Secrets::Add(absl::string_view text) {
   if (text.empty()) return;
+  texts_.emplace_back(text);
   const std::string json = QuoteJson(text);
   if (text.size() < kShortestBare) {
     spellings_.insert(spellings_.end(), {json, absl::StrCat("'", text, "'")});
@@ -105,23 +106,10 @@ void Secrets::HideLog(std::string& text) const {
   HideKnown(text);
 }
 
-void Secrets::Hide(Counts& counts) const {
-  if (spellings_.empty() && !hides_all_texts_) return;
-  for (StepCounts& step : counts.steps) Hide(step);
-  for (Observations::Entry& entry : counts.observations.entries()) Hide(entry.hint);
-}
-
-void Secrets::Hide(StepCounts& counts) const {
-  for (StepCounts::Traced& result : counts.trace) Hide(result.json);
-  for (Findings::Log& log : counts.logs) HideLog(log.text);
-  Warnings hidden;
-  for (std::pair<std::string, Warnings::Entry> warning : counts.warnings.entries()) {
-    Hide(warning.first);
-    Hide(warning.second.detail);
-    hidden.Add(warning.first, warning.second);
-  }
-  counts.warnings = std::move(hidden);
-  for (StepCounts& inner : counts.inner) Hide(inner);
+bool Secrets::MayBeIn(absl::string_view text) const {
+  return hides_all_texts_ || std::ranges::any_of(texts_, [&](const std::string& secret) {
+           return secret.size() < kShortestBare ? text == secret : absl::StrContains(text, secret);
+         });
 }
 
 }  // namespace sluice

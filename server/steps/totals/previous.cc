@@ -1,6 +1,5 @@
-// `previous`, `next` and `rank`. They see all of a key's records, whatever the totals cover.
+// `previous` and `next`. They see all of a key's records, whatever the totals cover.
 
-#include "record/key.h"
 #include "steps/totals/accumulator.h"
 
 namespace sluice {
@@ -49,49 +48,13 @@ class Previous final : public RunningTotal {
   const size_t cell_;
 };
 
-// The cell has the key of the last input, and the state its rank.
-class Rank final : public RunningTotal {
- public:
-  explicit Rank(const Share& share)
-      : offset_(share.TakeState<uint64_t>()), cell_(share.TakeCell()) {}
-
-  std::unique_ptr<Frame> NewFrame(uint64_t /*length*/, Evaluator& /*evaluator*/) const override {
-    return nullptr;
-  }
-
-  Value Advance(Group group, const Value* inputs, Output& out) const override {
-    auto& rank = group.state<uint64_t>(offset_);
-    const Evaluator::Scratch key(out.evaluator());
-    AppendKey(*inputs, *key);
-    if (!SameBytes(key->view(), group.cell(cell_))) {
-      group.SetCell(cell_, key->view());
-      rank = group.size();
-    }
-    return CountAsValue(rank);
-  }
-
-  void Save(Group group, StateWriter& state) const override {
-    state.WriteNumber(group.state<uint64_t>(offset_));
-    state.WriteBytes(group.cell(cell_));
-  }
-  void Restore(Group group, StateReader& state, Output& /*out*/) const override {
-    group.state<uint64_t>(offset_) = state.ReadNumber();
-    group.SetCell(cell_, state.ReadBytes());
-  }
-
- private:
-  const size_t offset_;
-  const size_t cell_;
-};
-
 }  // namespace
 
 uint64_t DistanceOf(const TotalCall& call, Evaluator& evaluator) {
   return call.setting == nullptr ? 1 : ToCount(SettingOf(call, evaluator)).value_or(1);
 }
 
-std::unique_ptr<const RunningTotal> NewPositional(const Share& share) {
-  if (share.call.type == TotalCall::Type::kRank) return std::make_unique<Rank>(share);
+std::unique_ptr<const RunningTotal> NewPrevious(const Share& share) {
   return std::make_unique<Previous>(share);
 }
 
