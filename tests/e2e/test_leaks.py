@@ -4,7 +4,7 @@ import json
 
 from harness import Case
 
-SECRET = "tiger-7Qx9-lotus(-${vault}"
+SECRET = "tiger 7Qx9 lotus(-${vault}"
 
 
 class LeakTest(Case):

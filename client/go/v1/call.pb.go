@@ -185,7 +185,10 @@ type Job struct {
 	// types are the server's own.
 	Descriptors []byte `protobuf:"bytes,11,opt,name=descriptors,proto3" json:"descriptors,omitempty"`
 	// Outputs that come as CSV, whatever the `encoding`. Default: none.
-	CsvOutputs    []*CsvFile `protobuf:"bytes,12,rep,name=csv_outputs,json=csvOutputs,proto3" json:"csv_outputs,omitempty"`
+	CsvOutputs []*CsvFile `protobuf:"bytes,12,rep,name=csv_outputs,json=csvOutputs,proto3" json:"csv_outputs,omitempty"`
+	// The parts of an input that are each in their own order of time, such as a topic's partitions.
+	// Each has a clock, and a step waits for the earliest. Default: the input is one stream.
+	Sources       []*Source `protobuf:"bytes,13,rep,name=sources,proto3" json:"sources,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -328,6 +331,13 @@ func (x *Job) GetCsvOutputs() []*CsvFile {
 	return nil
 }
 
+func (x *Job) GetSources() []*Source {
+	if x != nil {
+		return x.Sources
+	}
+	return nil
+}
+
 type isJob_Pipeline interface {
 	isJob_Pipeline()
 }
@@ -371,6 +381,62 @@ func (*Job_Params) isJob_Parameters() {}
 
 func (*Job_ParamsJson) isJob_Parameters() {}
 
+// A part of an input whose records come in roughly the order of their times.
+type Source struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Any text of up to 256 bytes that no other source has, such as `orders/0`. Required.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The table that it is a part of, which must be one that a step reads as a stream. Default: the
+	// main input.
+	Table         string `protobuf:"bytes,2,opt,name=table,proto3" json:"table,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Source) Reset() {
+	*x = Source{}
+	mi := &file_sluice_v1_call_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Source) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Source) ProtoMessage() {}
+
+func (x *Source) ProtoReflect() protoreflect.Message {
+	mi := &file_sluice_v1_call_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Source.ProtoReflect.Descriptor instead.
+func (*Source) Descriptor() ([]byte, []int) {
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Source) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Source) GetTable() string {
+	if x != nil {
+		return x.Table
+	}
+	return ""
+}
+
 // An output that comes as CSV, written as `Pipeline.csv.output` says. Only the main output gets the
 // `header` from there.
 type CsvFile struct {
@@ -388,7 +454,7 @@ type CsvFile struct {
 
 func (x *CsvFile) Reset() {
 	*x = CsvFile{}
-	mi := &file_sluice_v1_call_proto_msgTypes[1]
+	mi := &file_sluice_v1_call_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -400,7 +466,7 @@ func (x *CsvFile) String() string {
 func (*CsvFile) ProtoMessage() {}
 
 func (x *CsvFile) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[1]
+	mi := &file_sluice_v1_call_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -413,7 +479,7 @@ func (x *CsvFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CsvFile.ProtoReflect.Descriptor instead.
 func (*CsvFile) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{1}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *CsvFile) GetName() string {
@@ -469,7 +535,7 @@ type Shard struct {
 
 func (x *Shard) Reset() {
 	*x = Shard{}
-	mi := &file_sluice_v1_call_proto_msgTypes[2]
+	mi := &file_sluice_v1_call_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -481,7 +547,7 @@ func (x *Shard) String() string {
 func (*Shard) ProtoMessage() {}
 
 func (x *Shard) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[2]
+	mi := &file_sluice_v1_call_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -494,7 +560,7 @@ func (x *Shard) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Shard.ProtoReflect.Descriptor instead.
 func (*Shard) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{2}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Shard) GetFirstStep() uint32 {
@@ -566,7 +632,7 @@ type MergeRequest struct {
 
 func (x *MergeRequest) Reset() {
 	*x = MergeRequest{}
-	mi := &file_sluice_v1_call_proto_msgTypes[3]
+	mi := &file_sluice_v1_call_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -578,7 +644,7 @@ func (x *MergeRequest) String() string {
 func (*MergeRequest) ProtoMessage() {}
 
 func (x *MergeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[3]
+	mi := &file_sluice_v1_call_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -591,7 +657,7 @@ func (x *MergeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MergeRequest.ProtoReflect.Descriptor instead.
 func (*MergeRequest) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{3}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *MergeRequest) GetJob() *Job {
@@ -619,7 +685,7 @@ type MergeResponse struct {
 
 func (x *MergeResponse) Reset() {
 	*x = MergeResponse{}
-	mi := &file_sluice_v1_call_proto_msgTypes[4]
+	mi := &file_sluice_v1_call_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -631,7 +697,7 @@ func (x *MergeResponse) String() string {
 func (*MergeResponse) ProtoMessage() {}
 
 func (x *MergeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[4]
+	mi := &file_sluice_v1_call_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -644,7 +710,7 @@ func (x *MergeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MergeResponse.ProtoReflect.Descriptor instead.
 func (*MergeResponse) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{4}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *MergeResponse) GetReport() *Report {
@@ -667,7 +733,7 @@ type TransformRequest struct {
 
 func (x *TransformRequest) Reset() {
 	*x = TransformRequest{}
-	mi := &file_sluice_v1_call_proto_msgTypes[5]
+	mi := &file_sluice_v1_call_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -679,7 +745,7 @@ func (x *TransformRequest) String() string {
 func (*TransformRequest) ProtoMessage() {}
 
 func (x *TransformRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[5]
+	mi := &file_sluice_v1_call_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -692,7 +758,7 @@ func (x *TransformRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransformRequest.ProtoReflect.Descriptor instead.
 func (*TransformRequest) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{5}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *TransformRequest) GetJob() *Job {
@@ -722,7 +788,7 @@ type TransformResponse struct {
 
 func (x *TransformResponse) Reset() {
 	*x = TransformResponse{}
-	mi := &file_sluice_v1_call_proto_msgTypes[6]
+	mi := &file_sluice_v1_call_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -734,7 +800,7 @@ func (x *TransformResponse) String() string {
 func (*TransformResponse) ProtoMessage() {}
 
 func (x *TransformResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[6]
+	mi := &file_sluice_v1_call_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -747,7 +813,7 @@ func (x *TransformResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransformResponse.ProtoReflect.Descriptor instead.
 func (*TransformResponse) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{6}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *TransformResponse) GetOutputs() []*Batch {
@@ -783,7 +849,7 @@ type StreamRequest struct {
 
 func (x *StreamRequest) Reset() {
 	*x = StreamRequest{}
-	mi := &file_sluice_v1_call_proto_msgTypes[7]
+	mi := &file_sluice_v1_call_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -795,7 +861,7 @@ func (x *StreamRequest) String() string {
 func (*StreamRequest) ProtoMessage() {}
 
 func (x *StreamRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[7]
+	mi := &file_sluice_v1_call_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -808,7 +874,7 @@ func (x *StreamRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StreamRequest.ProtoReflect.Descriptor instead.
 func (*StreamRequest) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{7}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *StreamRequest) GetMessage() isStreamRequest_Message {
@@ -914,7 +980,7 @@ type Flush struct {
 
 func (x *Flush) Reset() {
 	*x = Flush{}
-	mi := &file_sluice_v1_call_proto_msgTypes[8]
+	mi := &file_sluice_v1_call_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -926,7 +992,7 @@ func (x *Flush) String() string {
 func (*Flush) ProtoMessage() {}
 
 func (x *Flush) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[8]
+	mi := &file_sluice_v1_call_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -939,7 +1005,7 @@ func (x *Flush) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Flush.ProtoReflect.Descriptor instead.
 func (*Flush) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{8}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Flush) GetId() string {
@@ -958,19 +1024,23 @@ type Checkpoint struct {
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// Sends the state too. Default: false.
 	Save bool `protobuf:"varint,2,opt,name=save,proto3" json:"save,omitempty"`
-	// An ISO 8601 time. It moves every step's clock to at least this, for a stream that has gone
-	// quiet. Default: only records move clocks.
+	// An ISO 8601 time. It moves the steps' clocks to at least this, for a stream that has gone quiet,
+	// but never past a window that an earlier step may still output. Default: only records move
+	// clocks.
 	Clock string `protobuf:"bytes,3,opt,name=clock,proto3" json:"clock,omitempty"`
 	// Ends the file of each CSV output, so that later results start with a header again. Default: a
 	// data set has one file, whose rows wait for the flush unless their columns are known.
-	EndsCsv       bool `protobuf:"varint,4,opt,name=ends_csv,json=endsCsv,proto3" json:"ends_csv,omitempty"`
+	EndsCsv bool `protobuf:"varint,4,opt,name=ends_csv,json=endsCsv,proto3" json:"ends_csv,omitempty"`
+	// Those of `Job.sources` that have nothing to send for now. No clock waits for them until they
+	// send again. Default: none.
+	Idle          []string `protobuf:"bytes,5,rep,name=idle,proto3" json:"idle,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Checkpoint) Reset() {
 	*x = Checkpoint{}
-	mi := &file_sluice_v1_call_proto_msgTypes[9]
+	mi := &file_sluice_v1_call_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -982,7 +1052,7 @@ func (x *Checkpoint) String() string {
 func (*Checkpoint) ProtoMessage() {}
 
 func (x *Checkpoint) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[9]
+	mi := &file_sluice_v1_call_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -995,7 +1065,7 @@ func (x *Checkpoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Checkpoint.ProtoReflect.Descriptor instead.
 func (*Checkpoint) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{9}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Checkpoint) GetId() string {
@@ -1026,6 +1096,13 @@ func (x *Checkpoint) GetEndsCsv() bool {
 	return false
 }
 
+func (x *Checkpoint) GetIdle() []string {
+	if x != nil {
+		return x.Idle
+	}
+	return nil
+}
+
 // One message from the server.
 type StreamResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1043,7 +1120,7 @@ type StreamResponse struct {
 
 func (x *StreamResponse) Reset() {
 	*x = StreamResponse{}
-	mi := &file_sluice_v1_call_proto_msgTypes[10]
+	mi := &file_sluice_v1_call_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1055,7 +1132,7 @@ func (x *StreamResponse) String() string {
 func (*StreamResponse) ProtoMessage() {}
 
 func (x *StreamResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[10]
+	mi := &file_sluice_v1_call_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1068,7 +1145,7 @@ func (x *StreamResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StreamResponse.ProtoReflect.Descriptor instead.
 func (*StreamResponse) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{10}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *StreamResponse) GetMessage() isStreamResponse_Message {
@@ -1141,7 +1218,7 @@ type CheckRequest struct {
 
 func (x *CheckRequest) Reset() {
 	*x = CheckRequest{}
-	mi := &file_sluice_v1_call_proto_msgTypes[11]
+	mi := &file_sluice_v1_call_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1153,7 +1230,7 @@ func (x *CheckRequest) String() string {
 func (*CheckRequest) ProtoMessage() {}
 
 func (x *CheckRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[11]
+	mi := &file_sluice_v1_call_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1166,7 +1243,7 @@ func (x *CheckRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckRequest.ProtoReflect.Descriptor instead.
 func (*CheckRequest) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{11}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *CheckRequest) GetJob() *Job {
@@ -1205,7 +1282,7 @@ type CheckResponse struct {
 
 func (x *CheckResponse) Reset() {
 	*x = CheckResponse{}
-	mi := &file_sluice_v1_call_proto_msgTypes[12]
+	mi := &file_sluice_v1_call_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1217,7 +1294,7 @@ func (x *CheckResponse) String() string {
 func (*CheckResponse) ProtoMessage() {}
 
 func (x *CheckResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[12]
+	mi := &file_sluice_v1_call_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1230,7 +1307,7 @@ func (x *CheckResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckResponse.ProtoReflect.Descriptor instead.
 func (*CheckResponse) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{12}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *CheckResponse) GetProblems() []*Problem {
@@ -1325,7 +1402,7 @@ type StepSummary struct {
 
 func (x *StepSummary) Reset() {
 	*x = StepSummary{}
-	mi := &file_sluice_v1_call_proto_msgTypes[13]
+	mi := &file_sluice_v1_call_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1337,7 +1414,7 @@ func (x *StepSummary) String() string {
 func (*StepSummary) ProtoMessage() {}
 
 func (x *StepSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[13]
+	mi := &file_sluice_v1_call_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1350,7 +1427,7 @@ func (x *StepSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepSummary.ProtoReflect.Descriptor instead.
 func (*StepSummary) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{13}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *StepSummary) GetStep() string {
@@ -1425,7 +1502,7 @@ type ListPipelinesRequest struct {
 
 func (x *ListPipelinesRequest) Reset() {
 	*x = ListPipelinesRequest{}
-	mi := &file_sluice_v1_call_proto_msgTypes[14]
+	mi := &file_sluice_v1_call_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1437,7 +1514,7 @@ func (x *ListPipelinesRequest) String() string {
 func (*ListPipelinesRequest) ProtoMessage() {}
 
 func (x *ListPipelinesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[14]
+	mi := &file_sluice_v1_call_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1450,7 +1527,7 @@ func (x *ListPipelinesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPipelinesRequest.ProtoReflect.Descriptor instead.
 func (*ListPipelinesRequest) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{14}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{15}
 }
 
 // The server's own pipelines and tables, each in order of name.
@@ -1466,7 +1543,7 @@ type ListPipelinesResponse struct {
 
 func (x *ListPipelinesResponse) Reset() {
 	*x = ListPipelinesResponse{}
-	mi := &file_sluice_v1_call_proto_msgTypes[15]
+	mi := &file_sluice_v1_call_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1478,7 +1555,7 @@ func (x *ListPipelinesResponse) String() string {
 func (*ListPipelinesResponse) ProtoMessage() {}
 
 func (x *ListPipelinesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[15]
+	mi := &file_sluice_v1_call_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1491,7 +1568,7 @@ func (x *ListPipelinesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPipelinesResponse.ProtoReflect.Descriptor instead.
 func (*ListPipelinesResponse) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{15}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ListPipelinesResponse) GetPipelines() []*PipelineSummary {
@@ -1523,7 +1600,7 @@ type PipelineSummary struct {
 
 func (x *PipelineSummary) Reset() {
 	*x = PipelineSummary{}
-	mi := &file_sluice_v1_call_proto_msgTypes[16]
+	mi := &file_sluice_v1_call_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1535,7 +1612,7 @@ func (x *PipelineSummary) String() string {
 func (*PipelineSummary) ProtoMessage() {}
 
 func (x *PipelineSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[16]
+	mi := &file_sluice_v1_call_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1548,7 +1625,7 @@ func (x *PipelineSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PipelineSummary.ProtoReflect.Descriptor instead.
 func (*PipelineSummary) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{16}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *PipelineSummary) GetName() string {
@@ -1576,7 +1653,7 @@ var File_sluice_v1_call_proto protoreflect.FileDescriptor
 
 const file_sluice_v1_call_proto_rawDesc = "" +
 	"\n" +
-	"\x14sluice/v1/call.proto\x12\tsluice.v1\x1a\x18sluice/v1/pipeline.proto\x1a\x17sluice/v1/problem.proto\x1a\x16sluice/v1/record.proto\x1a\x16sluice/v1/report.proto\"\xdc\x03\n" +
+	"\x14sluice/v1/call.proto\x12\tsluice.v1\x1a\x18sluice/v1/pipeline.proto\x1a\x17sluice/v1/problem.proto\x1a\x16sluice/v1/record.proto\x1a\x16sluice/v1/report.proto\"\x89\x04\n" +
 	"\x03Job\x125\n" +
 	"\n" +
 	"definition\x18\x01 \x01(\v2\x13.sluice.v1.PipelineH\x00R\n" +
@@ -1594,11 +1671,15 @@ const file_sluice_v1_call_proto_rawDesc = "" +
 	" \x01(\v2\x10.sluice.v1.TypesR\x05types\x12 \n" +
 	"\vdescriptors\x18\v \x01(\fR\vdescriptors\x123\n" +
 	"\vcsv_outputs\x18\f \x03(\v2\x12.sluice.v1.CsvFileR\n" +
-	"csvOutputsB\n" +
+	"csvOutputs\x12+\n" +
+	"\asources\x18\r \x03(\v2\x11.sluice.v1.SourceR\asourcesB\n" +
 	"\n" +
 	"\bpipelineB\f\n" +
 	"\n" +
-	"parameters\"\\\n" +
+	"parameters\"2\n" +
+	"\x06Source\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05table\x18\x02 \x01(\tR\x05table\"\\\n" +
 	"\aCsvFile\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04tabs\x18\x02 \x01(\bR\x04tabs\x12)\n" +
@@ -1634,13 +1715,14 @@ const file_sluice_v1_call_proto_rawDesc = "" +
 	"\x05state\x18\x05 \x01(\fH\x00R\x05stateB\t\n" +
 	"\amessage\"\x17\n" +
 	"\x05Flush\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\"a\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"u\n" +
 	"\n" +
 	"Checkpoint\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04save\x18\x02 \x01(\bR\x04save\x12\x14\n" +
 	"\x05clock\x18\x03 \x01(\tR\x05clock\x12\x19\n" +
-	"\bends_csv\x18\x04 \x01(\bR\aendsCsv\"\x8a\x01\n" +
+	"\bends_csv\x18\x04 \x01(\bR\aendsCsv\x12\x12\n" +
+	"\x04idle\x18\x05 \x03(\tR\x04idle\"\x8a\x01\n" +
 	"\x0eStreamResponse\x12(\n" +
 	"\x05batch\x18\x01 \x01(\v2\x10.sluice.v1.BatchH\x00R\x05batch\x12+\n" +
 	"\x06report\x18\x02 \x01(\v2\x11.sluice.v1.ReportH\x00R\x06report\x12\x16\n" +
@@ -1705,72 +1787,74 @@ func file_sluice_v1_call_proto_rawDescGZIP() []byte {
 }
 
 var file_sluice_v1_call_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_sluice_v1_call_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_sluice_v1_call_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_sluice_v1_call_proto_goTypes = []any{
 	(StepState)(0),                // 0: sluice.v1.StepState
 	(Scope)(0),                    // 1: sluice.v1.Scope
 	(*Job)(nil),                   // 2: sluice.v1.Job
-	(*CsvFile)(nil),               // 3: sluice.v1.CsvFile
-	(*Shard)(nil),                 // 4: sluice.v1.Shard
-	(*MergeRequest)(nil),          // 5: sluice.v1.MergeRequest
-	(*MergeResponse)(nil),         // 6: sluice.v1.MergeResponse
-	(*TransformRequest)(nil),      // 7: sluice.v1.TransformRequest
-	(*TransformResponse)(nil),     // 8: sluice.v1.TransformResponse
-	(*StreamRequest)(nil),         // 9: sluice.v1.StreamRequest
-	(*Flush)(nil),                 // 10: sluice.v1.Flush
-	(*Checkpoint)(nil),            // 11: sluice.v1.Checkpoint
-	(*StreamResponse)(nil),        // 12: sluice.v1.StreamResponse
-	(*CheckRequest)(nil),          // 13: sluice.v1.CheckRequest
-	(*CheckResponse)(nil),         // 14: sluice.v1.CheckResponse
-	(*StepSummary)(nil),           // 15: sluice.v1.StepSummary
-	(*ListPipelinesRequest)(nil),  // 16: sluice.v1.ListPipelinesRequest
-	(*ListPipelinesResponse)(nil), // 17: sluice.v1.ListPipelinesResponse
-	(*PipelineSummary)(nil),       // 18: sluice.v1.PipelineSummary
-	(*Pipeline)(nil),              // 19: sluice.v1.Pipeline
-	(*Record)(nil),                // 20: sluice.v1.Record
-	(Encoding)(0),                 // 21: sluice.v1.Encoding
-	(*Types)(nil),                 // 22: sluice.v1.Types
-	(*Report)(nil),                // 23: sluice.v1.Report
-	(*Batch)(nil),                 // 24: sluice.v1.Batch
-	(*Problem)(nil),               // 25: sluice.v1.Problem
-	(*NamedValue)(nil),            // 26: sluice.v1.NamedValue
-	(*TableReport)(nil),           // 27: sluice.v1.TableReport
+	(*Source)(nil),                // 3: sluice.v1.Source
+	(*CsvFile)(nil),               // 4: sluice.v1.CsvFile
+	(*Shard)(nil),                 // 5: sluice.v1.Shard
+	(*MergeRequest)(nil),          // 6: sluice.v1.MergeRequest
+	(*MergeResponse)(nil),         // 7: sluice.v1.MergeResponse
+	(*TransformRequest)(nil),      // 8: sluice.v1.TransformRequest
+	(*TransformResponse)(nil),     // 9: sluice.v1.TransformResponse
+	(*StreamRequest)(nil),         // 10: sluice.v1.StreamRequest
+	(*Flush)(nil),                 // 11: sluice.v1.Flush
+	(*Checkpoint)(nil),            // 12: sluice.v1.Checkpoint
+	(*StreamResponse)(nil),        // 13: sluice.v1.StreamResponse
+	(*CheckRequest)(nil),          // 14: sluice.v1.CheckRequest
+	(*CheckResponse)(nil),         // 15: sluice.v1.CheckResponse
+	(*StepSummary)(nil),           // 16: sluice.v1.StepSummary
+	(*ListPipelinesRequest)(nil),  // 17: sluice.v1.ListPipelinesRequest
+	(*ListPipelinesResponse)(nil), // 18: sluice.v1.ListPipelinesResponse
+	(*PipelineSummary)(nil),       // 19: sluice.v1.PipelineSummary
+	(*Pipeline)(nil),              // 20: sluice.v1.Pipeline
+	(*Record)(nil),                // 21: sluice.v1.Record
+	(Encoding)(0),                 // 22: sluice.v1.Encoding
+	(*Types)(nil),                 // 23: sluice.v1.Types
+	(*Report)(nil),                // 24: sluice.v1.Report
+	(*Batch)(nil),                 // 25: sluice.v1.Batch
+	(*Problem)(nil),               // 26: sluice.v1.Problem
+	(*NamedValue)(nil),            // 27: sluice.v1.NamedValue
+	(*TableReport)(nil),           // 28: sluice.v1.TableReport
 }
 var file_sluice_v1_call_proto_depIdxs = []int32{
-	19, // 0: sluice.v1.Job.definition:type_name -> sluice.v1.Pipeline
-	20, // 1: sluice.v1.Job.params:type_name -> sluice.v1.Record
-	21, // 2: sluice.v1.Job.encoding:type_name -> sluice.v1.Encoding
-	4,  // 3: sluice.v1.Job.shard:type_name -> sluice.v1.Shard
-	22, // 4: sluice.v1.Job.types:type_name -> sluice.v1.Types
-	3,  // 5: sluice.v1.Job.csv_outputs:type_name -> sluice.v1.CsvFile
-	2,  // 6: sluice.v1.MergeRequest.job:type_name -> sluice.v1.Job
-	23, // 7: sluice.v1.MergeRequest.reports:type_name -> sluice.v1.Report
-	23, // 8: sluice.v1.MergeResponse.report:type_name -> sluice.v1.Report
-	2,  // 9: sluice.v1.TransformRequest.job:type_name -> sluice.v1.Job
-	24, // 10: sluice.v1.TransformRequest.inputs:type_name -> sluice.v1.Batch
-	24, // 11: sluice.v1.TransformResponse.outputs:type_name -> sluice.v1.Batch
-	23, // 12: sluice.v1.TransformResponse.report:type_name -> sluice.v1.Report
-	2,  // 13: sluice.v1.StreamRequest.job:type_name -> sluice.v1.Job
-	24, // 14: sluice.v1.StreamRequest.batch:type_name -> sluice.v1.Batch
-	10, // 15: sluice.v1.StreamRequest.flush:type_name -> sluice.v1.Flush
-	11, // 16: sluice.v1.StreamRequest.checkpoint:type_name -> sluice.v1.Checkpoint
-	24, // 17: sluice.v1.StreamResponse.batch:type_name -> sluice.v1.Batch
-	23, // 18: sluice.v1.StreamResponse.report:type_name -> sluice.v1.Report
-	2,  // 19: sluice.v1.CheckRequest.job:type_name -> sluice.v1.Job
-	25, // 20: sluice.v1.CheckResponse.problems:type_name -> sluice.v1.Problem
-	26, // 21: sluice.v1.CheckResponse.params:type_name -> sluice.v1.NamedValue
-	15, // 22: sluice.v1.CheckResponse.steps:type_name -> sluice.v1.StepSummary
-	1,  // 23: sluice.v1.StepSummary.scope:type_name -> sluice.v1.Scope
-	15, // 24: sluice.v1.StepSummary.steps:type_name -> sluice.v1.StepSummary
-	0,  // 25: sluice.v1.StepSummary.state:type_name -> sluice.v1.StepState
-	18, // 26: sluice.v1.ListPipelinesResponse.pipelines:type_name -> sluice.v1.PipelineSummary
-	27, // 27: sluice.v1.ListPipelinesResponse.tables:type_name -> sluice.v1.TableReport
-	14, // 28: sluice.v1.PipelineSummary.plan:type_name -> sluice.v1.CheckResponse
-	29, // [29:29] is the sub-list for method output_type
-	29, // [29:29] is the sub-list for method input_type
-	29, // [29:29] is the sub-list for extension type_name
-	29, // [29:29] is the sub-list for extension extendee
-	0,  // [0:29] is the sub-list for field type_name
+	20, // 0: sluice.v1.Job.definition:type_name -> sluice.v1.Pipeline
+	21, // 1: sluice.v1.Job.params:type_name -> sluice.v1.Record
+	22, // 2: sluice.v1.Job.encoding:type_name -> sluice.v1.Encoding
+	5,  // 3: sluice.v1.Job.shard:type_name -> sluice.v1.Shard
+	23, // 4: sluice.v1.Job.types:type_name -> sluice.v1.Types
+	4,  // 5: sluice.v1.Job.csv_outputs:type_name -> sluice.v1.CsvFile
+	3,  // 6: sluice.v1.Job.sources:type_name -> sluice.v1.Source
+	2,  // 7: sluice.v1.MergeRequest.job:type_name -> sluice.v1.Job
+	24, // 8: sluice.v1.MergeRequest.reports:type_name -> sluice.v1.Report
+	24, // 9: sluice.v1.MergeResponse.report:type_name -> sluice.v1.Report
+	2,  // 10: sluice.v1.TransformRequest.job:type_name -> sluice.v1.Job
+	25, // 11: sluice.v1.TransformRequest.inputs:type_name -> sluice.v1.Batch
+	25, // 12: sluice.v1.TransformResponse.outputs:type_name -> sluice.v1.Batch
+	24, // 13: sluice.v1.TransformResponse.report:type_name -> sluice.v1.Report
+	2,  // 14: sluice.v1.StreamRequest.job:type_name -> sluice.v1.Job
+	25, // 15: sluice.v1.StreamRequest.batch:type_name -> sluice.v1.Batch
+	11, // 16: sluice.v1.StreamRequest.flush:type_name -> sluice.v1.Flush
+	12, // 17: sluice.v1.StreamRequest.checkpoint:type_name -> sluice.v1.Checkpoint
+	25, // 18: sluice.v1.StreamResponse.batch:type_name -> sluice.v1.Batch
+	24, // 19: sluice.v1.StreamResponse.report:type_name -> sluice.v1.Report
+	2,  // 20: sluice.v1.CheckRequest.job:type_name -> sluice.v1.Job
+	26, // 21: sluice.v1.CheckResponse.problems:type_name -> sluice.v1.Problem
+	27, // 22: sluice.v1.CheckResponse.params:type_name -> sluice.v1.NamedValue
+	16, // 23: sluice.v1.CheckResponse.steps:type_name -> sluice.v1.StepSummary
+	1,  // 24: sluice.v1.StepSummary.scope:type_name -> sluice.v1.Scope
+	16, // 25: sluice.v1.StepSummary.steps:type_name -> sluice.v1.StepSummary
+	0,  // 26: sluice.v1.StepSummary.state:type_name -> sluice.v1.StepState
+	19, // 27: sluice.v1.ListPipelinesResponse.pipelines:type_name -> sluice.v1.PipelineSummary
+	28, // 28: sluice.v1.ListPipelinesResponse.tables:type_name -> sluice.v1.TableReport
+	15, // 29: sluice.v1.PipelineSummary.plan:type_name -> sluice.v1.CheckResponse
+	30, // [30:30] is the sub-list for method output_type
+	30, // [30:30] is the sub-list for method input_type
+	30, // [30:30] is the sub-list for extension type_name
+	30, // [30:30] is the sub-list for extension extendee
+	0,  // [0:30] is the sub-list for field type_name
 }
 
 func init() { file_sluice_v1_call_proto_init() }
@@ -1789,14 +1873,14 @@ func file_sluice_v1_call_proto_init() {
 		(*Job_Params)(nil),
 		(*Job_ParamsJson)(nil),
 	}
-	file_sluice_v1_call_proto_msgTypes[7].OneofWrappers = []any{
+	file_sluice_v1_call_proto_msgTypes[8].OneofWrappers = []any{
 		(*StreamRequest_Job)(nil),
 		(*StreamRequest_Batch)(nil),
 		(*StreamRequest_Flush)(nil),
 		(*StreamRequest_Checkpoint)(nil),
 		(*StreamRequest_State)(nil),
 	}
-	file_sluice_v1_call_proto_msgTypes[10].OneofWrappers = []any{
+	file_sluice_v1_call_proto_msgTypes[11].OneofWrappers = []any{
 		(*StreamResponse_Batch)(nil),
 		(*StreamResponse_Report)(nil),
 		(*StreamResponse_State)(nil),
@@ -1807,7 +1891,7 @@ func file_sluice_v1_call_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sluice_v1_call_proto_rawDesc), len(file_sluice_v1_call_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   17,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

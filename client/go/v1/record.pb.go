@@ -118,7 +118,10 @@ type Batch struct {
 	Origin string `protobuf:"bytes,7,opt,name=origin,proto3" json:"origin,omitempty"`
 	// The documents' places in the whole data set. Only for a job with a `shard`, which must use
 	// `documents`.
-	Places        *Places `protobuf:"bytes,8,opt,name=places,proto3" json:"places,omitempty"`
+	Places *Places `protobuf:"bytes,8,opt,name=places,proto3" json:"places,omitempty"`
+	// Which of `Job.sources` the records come from. Required if the input has sources. It can't change
+	// after a batch that `continues`.
+	Source        string `protobuf:"bytes,11,opt,name=source,proto3" json:"source,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -240,6 +243,13 @@ func (x *Batch) GetPlaces() *Places {
 		return x.Places
 	}
 	return nil
+}
+
+func (x *Batch) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
 }
 
 type isBatch_Content interface {
@@ -839,7 +849,7 @@ var File_sluice_v1_record_proto protoreflect.FileDescriptor
 
 const file_sluice_v1_record_proto_rawDesc = "" +
 	"\n" +
-	"\x16sluice/v1/record.proto\x12\tsluice.v1\x1a\x1cgoogle/protobuf/struct.proto\"\x8b\x03\n" +
+	"\x16sluice/v1/record.proto\x12\tsluice.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xa3\x03\n" +
 	"\x05Batch\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x04json\x18\x02 \x01(\fH\x00R\x04json\x127\n" +
@@ -851,7 +861,8 @@ const file_sluice_v1_record_proto_rawDesc = "" +
 	" \x01(\fH\x00R\x03csv\x12\x1c\n" +
 	"\tcontinues\x18\x06 \x01(\bR\tcontinues\x12\x16\n" +
 	"\x06origin\x18\a \x01(\tR\x06origin\x12)\n" +
-	"\x06places\x18\b \x01(\v2\x11.sluice.v1.PlacesR\x06placesB\t\n" +
+	"\x06places\x18\b \x01(\v2\x11.sluice.v1.PlacesR\x06places\x12\x16\n" +
+	"\x06source\x18\v \x01(\tR\x06sourceB\t\n" +
 	"\acontent\"R\n" +
 	"\x06Places\x12\x1c\n" +
 	"\tpositions\x18\x01 \x03(\x12R\tpositions\x12\x16\n" +

@@ -428,7 +428,11 @@ type StepReport struct {
 	// Its first results as JSON, if the job has `trace`. One past 4 KiB is cut, and ends with `…`.
 	Trace []string `protobuf:"bytes,13,rep,name=trace,proto3" json:"trace,omitempty"`
 	// At a checkpoint, the inputs that the step still holds, such as those in an open window.
-	Held          uint64 `protobuf:"varint,14,opt,name=held,proto3" json:"held,omitempty"`
+	Held uint64 `protobuf:"varint,14,opt,name=held,proto3" json:"held,omitempty"`
+	// At a checkpoint, how far its event time has come, in ISO 8601. Empty if it has no clock yet.
+	Clock string `protobuf:"bytes,15,opt,name=clock,proto3" json:"clock,omitempty"`
+	// At a checkpoint, the one of `Job.sources` that its clock waits for, if any.
+	WaitsFor      string `protobuf:"bytes,16,opt,name=waits_for,json=waitsFor,proto3" json:"waits_for,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -559,6 +563,20 @@ func (x *StepReport) GetHeld() uint64 {
 		return x.Held
 	}
 	return 0
+}
+
+func (x *StepReport) GetClock() string {
+	if x != nil {
+		return x.Clock
+	}
+	return ""
+}
+
+func (x *StepReport) GetWaitsFor() string {
+	if x != nil {
+		return x.WaitsFor
+	}
+	return ""
 }
 
 // One table.
@@ -808,7 +826,7 @@ const file_sluice_v1_report_proto_rawDesc = "" +
 	"\x04text\x18\x03 \x01(\tR\x04text\"/\n" +
 	"\x05Total\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
-	"\x04json\x18\x02 \x01(\tR\x04json\"\xb2\x03\n" +
+	"\x04json\x18\x02 \x01(\tR\x04json\"\xe5\x03\n" +
 	"\n" +
 	"StepReport\x12\x12\n" +
 	"\x04step\x18\x01 \x01(\tR\x04step\x12\x1d\n" +
@@ -829,7 +847,9 @@ const file_sluice_v1_report_proto_rawDesc = "" +
 	"\rspilled_bytes\x18\v \x01(\x04R\fspilledBytes\x12\x1c\n" +
 	"\toperation\x18\f \x01(\tR\toperation\x12\x14\n" +
 	"\x05trace\x18\r \x03(\tR\x05trace\x12\x12\n" +
-	"\x04held\x18\x0e \x01(\x04R\x04held\"|\n" +
+	"\x04held\x18\x0e \x01(\x04R\x04held\x12\x14\n" +
+	"\x05clock\x18\x0f \x01(\tR\x05clock\x12\x1b\n" +
+	"\twaits_for\x18\x10 \x01(\tR\bwaitsFor\"|\n" +
 	"\vTableReport\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04rows\x18\x02 \x01(\x04R\x04rows\x12+\n" +

@@ -1787,10 +1787,11 @@ func (x *GroupStep) GetWindow() *Window {
 // `5m`, `1h` or `7d`.
 type Window struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// An expression for the event time, as seconds since 1970 or an ISO 8601 string. Required.
+	// An expression for the event time, as seconds since 1970 or an ISO 8601 string. One without an
+	// offset is in `zone`. Required.
 	Time string `protobuf:"bytes,1,opt,name=time,proto3" json:"time,omitempty"`
-	// The length of each window. Windows are aligned to 1970, and `1d`, `1w` (from Monday) and `1mo`
-	// follow the calendar of `zone`. Required, unless `gap` is set.
+	// The length of each window. `1d`, `1w` (from Monday), `1mo` and lengths that divide a day follow
+	// the calendar and the clocks of `zone`. Others are aligned to 1970. Required, unless `gap` is set.
 	Size string `protobuf:"bytes,2,opt,name=size,proto3" json:"size,omitempty"`
 	// How often a window starts. If this is less than `size`, windows overlap. Default: `size`.
 	Every string `protobuf:"bytes,3,opt,name=every,proto3" json:"every,omitempty"`
@@ -1799,11 +1800,14 @@ type Window struct {
 	Gap string `protobuf:"bytes,4,opt,name=gap,proto3" json:"gap,omitempty"`
 	// An IANA time zone, used for the calendar and to write the start and end. Default: UTC.
 	Zone string `protobuf:"bytes,5,opt,name=zone,proto3" json:"zone,omitempty"`
-	// How long to wait for late records. A window closes when the latest event time reaches its end
+	// How long to wait for late records. A window closes when the step's clock reaches its end
 	// plus this. Default: windows close only when the data set ends.
 	Lateness string `protobuf:"bytes,6,opt,name=lateness,proto3" json:"lateness,omitempty"`
 	// A named output for records whose window has already closed. Default: they are record errors.
-	Late          string `protobuf:"bytes,7,opt,name=late,proto3" json:"late,omitempty"`
+	Late string `protobuf:"bytes,7,opt,name=late,proto3" json:"late,omitempty"`
+	// A record that is further ahead of the clock than this doesn't move it, until such records have
+	// replaced the others. Default: `5m`.
+	MaxAhead      string `protobuf:"bytes,8,opt,name=max_ahead,json=maxAhead,proto3" json:"max_ahead,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1883,6 +1887,13 @@ func (x *Window) GetLateness() string {
 func (x *Window) GetLate() string {
 	if x != nil {
 		return x.Late
+	}
+	return ""
+}
+
+func (x *Window) GetMaxAhead() string {
+	if x != nil {
+		return x.MaxAhead
 	}
 	return ""
 }
@@ -2777,13 +2788,20 @@ type DedupeStep struct {
 	// that had duplicates. The records appear as they arrived. Default: none.
 	Audit string `protobuf:"bytes,7,opt,name=audit,proto3" json:"audit,omitempty"`
 	// A duration, such as `1h`. A record is a duplicate only if its `time` is within this of the kept
-	// record's. The step forgets a key once its clock has passed that. Default: keys are never
-	// forgotten.
+	// record's. The step forgets a key once its clock has passed that and `lateness`. Default: keys
+	// are never forgotten.
 	Within string `protobuf:"bytes,8,opt,name=within,proto3" json:"within,omitempty"`
 	// One or more expressions. A record is kept if it is the first with its key, or if these values
 	// differ from the last record kept for that key. Without `by`, all records then share one key.
 	// Default: none.
-	Changes       []string `protobuf:"bytes,9,rep,name=changes,proto3" json:"changes,omitempty"`
+	Changes []string `protobuf:"bytes,9,rep,name=changes,proto3" json:"changes,omitempty"`
+	// With `within`, how far a record may be behind the clock. One that is further can't be checked,
+	// and is late. Default: the longer of `within` and `max_ahead`.
+	Lateness string `protobuf:"bytes,10,opt,name=lateness,proto3" json:"lateness,omitempty"`
+	// A named output for late records. Default: they are record errors.
+	Late string `protobuf:"bytes,11,opt,name=late,proto3" json:"late,omitempty"`
+	// With `within`, as for a window. Default: `5m`.
+	MaxAhead      string `protobuf:"bytes,12,opt,name=max_ahead,json=maxAhead,proto3" json:"max_ahead,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2879,6 +2897,27 @@ func (x *DedupeStep) GetChanges() []string {
 		return x.Changes
 	}
 	return nil
+}
+
+func (x *DedupeStep) GetLateness() string {
+	if x != nil {
+		return x.Lateness
+	}
+	return ""
+}
+
+func (x *DedupeStep) GetLate() string {
+	if x != nil {
+		return x.Late
+	}
+	return ""
+}
+
+func (x *DedupeStep) GetMaxAhead() string {
+	if x != nil {
+		return x.MaxAhead
+	}
+	return ""
 }
 
 // Outputs one copy of the record for each element of an array, like SQL's `UNNEST`.
@@ -4136,7 +4175,7 @@ const file_sluice_v1_steps_proto_rawDesc = "" +
 	"count_into\x18\x02 \x01(\tR\tcountInto\x12.\n" +
 	"\x06method\x18\x03 \x01(\x0e2\x16.sluice.v1.GroupMethodR\x06method\x12\x16\n" +
 	"\x06sorted\x18\x04 \x01(\bR\x06sorted\x12)\n" +
-	"\x06window\x18\x05 \x01(\v2\x11.sluice.v1.WindowR\x06window\"\x9c\x01\n" +
+	"\x06window\x18\x05 \x01(\v2\x11.sluice.v1.WindowR\x06window\"\xb9\x01\n" +
 	"\x06Window\x12\x12\n" +
 	"\x04time\x18\x01 \x01(\tR\x04time\x12\x12\n" +
 	"\x04size\x18\x02 \x01(\tR\x04size\x12\x14\n" +
@@ -4144,7 +4183,8 @@ const file_sluice_v1_steps_proto_rawDesc = "" +
 	"\x03gap\x18\x04 \x01(\tR\x03gap\x12\x12\n" +
 	"\x04zone\x18\x05 \x01(\tR\x04zone\x12\x1a\n" +
 	"\blateness\x18\x06 \x01(\tR\blateness\x12\x12\n" +
-	"\x04late\x18\a \x01(\tR\x04late\"\xd5\x01\n" +
+	"\x04late\x18\a \x01(\tR\x04late\x12\x1b\n" +
+	"\tmax_ahead\x18\b \x01(\tR\bmaxAhead\"\xd5\x01\n" +
 	"\rAggregateStep\x122\n" +
 	"\x06totals\x18\x01 \x03(\v2\x1a.sluice.v1.NamedExpressionR\x06totals\x12*\n" +
 	"\x02by\x18\x02 \x03(\v2\x1a.sluice.v1.NamedExpressionR\x02by\x12!\n" +
@@ -4205,7 +4245,7 @@ const file_sluice_v1_steps_proto_rawDesc = "" +
 	"\x04AsOf\x12\x12\n" +
 	"\x04time\x18\x01 \x01(\tR\x04time\x12\x1d\n" +
 	"\n" +
-	"table_time\x18\x02 \x01(\tR\ttableTime\"\x82\x02\n" +
+	"table_time\x18\x02 \x01(\tR\ttableTime\"\xcf\x02\n" +
 	"\n" +
 	"DedupeStep\x12\x0e\n" +
 	"\x02by\x18\x01 \x03(\tR\x02by\x12'\n" +
@@ -4217,7 +4257,11 @@ const file_sluice_v1_steps_proto_rawDesc = "" +
 	"count_into\x18\x06 \x01(\tR\tcountInto\x12\x14\n" +
 	"\x05audit\x18\a \x01(\tR\x05audit\x12\x16\n" +
 	"\x06within\x18\b \x01(\tR\x06within\x12\x18\n" +
-	"\achanges\x18\t \x03(\tR\achanges\"V\n" +
+	"\achanges\x18\t \x03(\tR\achanges\x12\x1a\n" +
+	"\blateness\x18\n" +
+	" \x01(\tR\blateness\x12\x12\n" +
+	"\x04late\x18\v \x01(\tR\x04late\x12\x1b\n" +
+	"\tmax_ahead\x18\f \x01(\tR\bmaxAhead\"V\n" +
 	"\vExplodeStep\x12\x14\n" +
 	"\x05array\x18\x01 \x01(\tR\x05array\x12\x12\n" +
 	"\x04into\x18\x02 \x01(\tR\x04into\x12\x1d\n" +

@@ -51,16 +51,18 @@ class CheckResponse(_message.Message):
     def __init__(self, problems: _Optional[_Iterable[_Union[_problem_pb2.Problem, _Mapping]]] = ..., tables: _Optional[_Iterable[str]] = ..., params: _Optional[_Iterable[_Union[_record_pb2.NamedValue, _Mapping]]] = ..., outputs: _Optional[_Iterable[str]] = ..., steps: _Optional[_Iterable[_Union[StepSummary, _Mapping]]] = ..., table_sources: _Optional[_Iterable[str]] = ..., description: _Optional[str] = ..., required_params: _Optional[_Iterable[str]] = ..., secret_params: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Checkpoint(_message.Message):
-    __slots__ = ["clock", "ends_csv", "id", "save"]
+    __slots__ = ["clock", "ends_csv", "id", "idle", "save"]
     CLOCK_FIELD_NUMBER: _ClassVar[int]
     ENDS_CSV_FIELD_NUMBER: _ClassVar[int]
+    IDLE_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     SAVE_FIELD_NUMBER: _ClassVar[int]
     clock: str
     ends_csv: bool
     id: str
+    idle: _containers.RepeatedScalarFieldContainer[str]
     save: bool
-    def __init__(self, id: _Optional[str] = ..., save: bool = ..., clock: _Optional[str] = ..., ends_csv: bool = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., save: bool = ..., clock: _Optional[str] = ..., ends_csv: bool = ..., idle: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class CsvFile(_message.Message):
     __slots__ = ["input_is_one_file", "name", "tabs"]
@@ -79,7 +81,7 @@ class Flush(_message.Message):
     def __init__(self, id: _Optional[str] = ...) -> None: ...
 
 class Job(_message.Message):
-    __slots__ = ["csv_outputs", "definition", "descriptors", "encoding", "name", "origin", "params", "params_json", "shard", "source", "trace", "types"]
+    __slots__ = ["csv_outputs", "definition", "descriptors", "encoding", "name", "origin", "params", "params_json", "shard", "source", "sources", "trace", "types"]
     CSV_OUTPUTS_FIELD_NUMBER: _ClassVar[int]
     DEFINITION_FIELD_NUMBER: _ClassVar[int]
     DESCRIPTORS_FIELD_NUMBER: _ClassVar[int]
@@ -89,6 +91,7 @@ class Job(_message.Message):
     PARAMS_FIELD_NUMBER: _ClassVar[int]
     PARAMS_JSON_FIELD_NUMBER: _ClassVar[int]
     SHARD_FIELD_NUMBER: _ClassVar[int]
+    SOURCES_FIELD_NUMBER: _ClassVar[int]
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     TRACE_FIELD_NUMBER: _ClassVar[int]
     TYPES_FIELD_NUMBER: _ClassVar[int]
@@ -102,9 +105,10 @@ class Job(_message.Message):
     params_json: str
     shard: Shard
     source: str
+    sources: _containers.RepeatedCompositeFieldContainer[Source]
     trace: int
     types: _pipeline_pb2.Types
-    def __init__(self, definition: _Optional[_Union[_pipeline_pb2.Pipeline, _Mapping]] = ..., source: _Optional[str] = ..., name: _Optional[str] = ..., params: _Optional[_Union[_record_pb2.Record, _Mapping]] = ..., params_json: _Optional[str] = ..., encoding: _Optional[_Union[_record_pb2.Encoding, str]] = ..., trace: _Optional[int] = ..., origin: _Optional[str] = ..., shard: _Optional[_Union[Shard, _Mapping]] = ..., types: _Optional[_Union[_pipeline_pb2.Types, _Mapping]] = ..., descriptors: _Optional[bytes] = ..., csv_outputs: _Optional[_Iterable[_Union[CsvFile, _Mapping]]] = ...) -> None: ...
+    def __init__(self, definition: _Optional[_Union[_pipeline_pb2.Pipeline, _Mapping]] = ..., source: _Optional[str] = ..., name: _Optional[str] = ..., params: _Optional[_Union[_record_pb2.Record, _Mapping]] = ..., params_json: _Optional[str] = ..., encoding: _Optional[_Union[_record_pb2.Encoding, str]] = ..., trace: _Optional[int] = ..., origin: _Optional[str] = ..., shard: _Optional[_Union[Shard, _Mapping]] = ..., types: _Optional[_Union[_pipeline_pb2.Types, _Mapping]] = ..., descriptors: _Optional[bytes] = ..., csv_outputs: _Optional[_Iterable[_Union[CsvFile, _Mapping]]] = ..., sources: _Optional[_Iterable[_Union[Source, _Mapping]]] = ...) -> None: ...
 
 class ListPipelinesRequest(_message.Message):
     __slots__ = []
@@ -161,6 +165,14 @@ class Shard(_message.Message):
     reports_tables: bool
     takes_partials: bool
     def __init__(self, first_step: _Optional[int] = ..., end_step: _Optional[int] = ..., number: _Optional[int] = ..., records_before: _Optional[int] = ..., of_table: bool = ..., reports_tables: bool = ..., gives_partials: bool = ..., takes_partials: bool = ...) -> None: ...
+
+class Source(_message.Message):
+    __slots__ = ["name", "table"]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    TABLE_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    table: str
+    def __init__(self, name: _Optional[str] = ..., table: _Optional[str] = ...) -> None: ...
 
 class StepSummary(_message.Message):
     __slots__ = ["gathers", "has_partials", "keys", "passes", "scope", "state", "step", "steps", "table"]

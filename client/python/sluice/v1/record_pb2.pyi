@@ -15,7 +15,7 @@ ENCODING_STRUCTS: Encoding
 ENCODING_UNSPECIFIED: Encoding
 
 class Batch(_message.Message):
-    __slots__ = ["continues", "csv", "documents", "json", "messages", "name", "origin", "places", "records", "structs"]
+    __slots__ = ["continues", "csv", "documents", "json", "messages", "name", "origin", "places", "records", "source", "structs"]
     CONTINUES_FIELD_NUMBER: _ClassVar[int]
     CSV_FIELD_NUMBER: _ClassVar[int]
     DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
@@ -25,6 +25,7 @@ class Batch(_message.Message):
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
     PLACES_FIELD_NUMBER: _ClassVar[int]
     RECORDS_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
     STRUCTS_FIELD_NUMBER: _ClassVar[int]
     continues: bool
     csv: bytes
@@ -35,8 +36,9 @@ class Batch(_message.Message):
     origin: str
     places: Places
     records: RecordList
+    source: str
     structs: _struct_pb2.ListValue
-    def __init__(self, name: _Optional[str] = ..., json: _Optional[bytes] = ..., documents: _Optional[_Union[DocumentList, _Mapping]] = ..., records: _Optional[_Union[RecordList, _Mapping]] = ..., structs: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., messages: _Optional[_Union[MessageList, _Mapping]] = ..., csv: _Optional[bytes] = ..., continues: bool = ..., origin: _Optional[str] = ..., places: _Optional[_Union[Places, _Mapping]] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., json: _Optional[bytes] = ..., documents: _Optional[_Union[DocumentList, _Mapping]] = ..., records: _Optional[_Union[RecordList, _Mapping]] = ..., structs: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., messages: _Optional[_Union[MessageList, _Mapping]] = ..., csv: _Optional[bytes] = ..., continues: bool = ..., origin: _Optional[str] = ..., places: _Optional[_Union[Places, _Mapping]] = ..., source: _Optional[str] = ...) -> None: ...
 
 class DocumentList(_message.Message):
     __slots__ = ["documents"]

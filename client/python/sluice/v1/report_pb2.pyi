@@ -73,7 +73,8 @@ class Sighting(_message.Message):
     def __init__(self, probe: _Optional[int] = ..., saw_usual: bool = ..., count: _Optional[int] = ..., position: _Optional[int] = ..., hint: _Optional[str] = ...) -> None: ...
 
 class StepReport(_message.Message):
-    __slots__ = ["duplicates", "filtered", "held", "operation", "peak_memory_bytes", "records_in", "records_out", "rejected", "spilled_bytes", "step", "time", "trace", "unmatched", "used"]
+    __slots__ = ["clock", "duplicates", "filtered", "held", "operation", "peak_memory_bytes", "records_in", "records_out", "rejected", "spilled_bytes", "step", "time", "trace", "unmatched", "used", "waits_for"]
+    CLOCK_FIELD_NUMBER: _ClassVar[int]
     DUPLICATES_FIELD_NUMBER: _ClassVar[int]
     FILTERED_FIELD_NUMBER: _ClassVar[int]
     HELD_FIELD_NUMBER: _ClassVar[int]
@@ -88,6 +89,8 @@ class StepReport(_message.Message):
     TRACE_FIELD_NUMBER: _ClassVar[int]
     UNMATCHED_FIELD_NUMBER: _ClassVar[int]
     USED_FIELD_NUMBER: _ClassVar[int]
+    WAITS_FOR_FIELD_NUMBER: _ClassVar[int]
+    clock: str
     duplicates: int
     filtered: int
     held: int
@@ -102,7 +105,8 @@ class StepReport(_message.Message):
     trace: _containers.RepeatedScalarFieldContainer[str]
     unmatched: int
     used: int
-    def __init__(self, step: _Optional[str] = ..., records_in: _Optional[int] = ..., records_out: _Optional[int] = ..., used: _Optional[int] = ..., filtered: _Optional[int] = ..., unmatched: _Optional[int] = ..., duplicates: _Optional[int] = ..., rejected: _Optional[int] = ..., time: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., peak_memory_bytes: _Optional[int] = ..., spilled_bytes: _Optional[int] = ..., operation: _Optional[str] = ..., trace: _Optional[_Iterable[str]] = ..., held: _Optional[int] = ...) -> None: ...
+    waits_for: str
+    def __init__(self, step: _Optional[str] = ..., records_in: _Optional[int] = ..., records_out: _Optional[int] = ..., used: _Optional[int] = ..., filtered: _Optional[int] = ..., unmatched: _Optional[int] = ..., duplicates: _Optional[int] = ..., rejected: _Optional[int] = ..., time: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., peak_memory_bytes: _Optional[int] = ..., spilled_bytes: _Optional[int] = ..., operation: _Optional[str] = ..., trace: _Optional[_Iterable[str]] = ..., held: _Optional[int] = ..., clock: _Optional[str] = ..., waits_for: _Optional[str] = ...) -> None: ...
 
 class TableReport(_message.Message):
     __slots__ = ["name", "rows", "steps", "version"]

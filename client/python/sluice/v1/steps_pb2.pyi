@@ -90,13 +90,16 @@ class AsOf(_message.Message):
     def __init__(self, time: _Optional[str] = ..., table_time: _Optional[str] = ...) -> None: ...
 
 class DedupeStep(_message.Message):
-    __slots__ = ["audit", "by", "changes", "count_into", "keep", "match", "merge", "time", "within"]
+    __slots__ = ["audit", "by", "changes", "count_into", "keep", "late", "lateness", "match", "max_ahead", "merge", "time", "within"]
     AUDIT_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
     CHANGES_FIELD_NUMBER: _ClassVar[int]
     COUNT_INTO_FIELD_NUMBER: _ClassVar[int]
     KEEP_FIELD_NUMBER: _ClassVar[int]
+    LATENESS_FIELD_NUMBER: _ClassVar[int]
+    LATE_FIELD_NUMBER: _ClassVar[int]
     MATCH_FIELD_NUMBER: _ClassVar[int]
+    MAX_AHEAD_FIELD_NUMBER: _ClassVar[int]
     MERGE_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELD_NUMBER: _ClassVar[int]
     WITHIN_FIELD_NUMBER: _ClassVar[int]
@@ -105,11 +108,14 @@ class DedupeStep(_message.Message):
     changes: _containers.RepeatedScalarFieldContainer[str]
     count_into: str
     keep: KeepRule
+    late: str
+    lateness: str
     match: MatchRule
+    max_ahead: str
     merge: bool
     time: str
     within: str
-    def __init__(self, by: _Optional[_Iterable[str]] = ..., keep: _Optional[_Union[KeepRule, str]] = ..., time: _Optional[str] = ..., merge: bool = ..., match: _Optional[_Union[MatchRule, str]] = ..., count_into: _Optional[str] = ..., audit: _Optional[str] = ..., within: _Optional[str] = ..., changes: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, by: _Optional[_Iterable[str]] = ..., keep: _Optional[_Union[KeepRule, str]] = ..., time: _Optional[str] = ..., merge: bool = ..., match: _Optional[_Union[MatchRule, str]] = ..., count_into: _Optional[str] = ..., audit: _Optional[str] = ..., within: _Optional[str] = ..., changes: _Optional[_Iterable[str]] = ..., lateness: _Optional[str] = ..., late: _Optional[str] = ..., max_ahead: _Optional[str] = ...) -> None: ...
 
 class DiffStep(_message.Message):
     __slots__ = ["despite_rejects", "ignore", "key", "table"]
@@ -493,11 +499,12 @@ class ValidateStep(_message.Message):
     def __init__(self, conditions: _Optional[_Iterable[_Union[NamedExpression, _Mapping]]] = ...) -> None: ...
 
 class Window(_message.Message):
-    __slots__ = ["every", "gap", "late", "lateness", "size", "time", "zone"]
+    __slots__ = ["every", "gap", "late", "lateness", "max_ahead", "size", "time", "zone"]
     EVERY_FIELD_NUMBER: _ClassVar[int]
     GAP_FIELD_NUMBER: _ClassVar[int]
     LATENESS_FIELD_NUMBER: _ClassVar[int]
     LATE_FIELD_NUMBER: _ClassVar[int]
+    MAX_AHEAD_FIELD_NUMBER: _ClassVar[int]
     SIZE_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELD_NUMBER: _ClassVar[int]
     ZONE_FIELD_NUMBER: _ClassVar[int]
@@ -505,10 +512,11 @@ class Window(_message.Message):
     gap: str
     late: str
     lateness: str
+    max_ahead: str
     size: str
     time: str
     zone: str
-    def __init__(self, time: _Optional[str] = ..., size: _Optional[str] = ..., every: _Optional[str] = ..., gap: _Optional[str] = ..., zone: _Optional[str] = ..., lateness: _Optional[str] = ..., late: _Optional[str] = ...) -> None: ...
+    def __init__(self, time: _Optional[str] = ..., size: _Optional[str] = ..., every: _Optional[str] = ..., gap: _Optional[str] = ..., zone: _Optional[str] = ..., lateness: _Optional[str] = ..., late: _Optional[str] = ..., max_ahead: _Optional[str] = ...) -> None: ...
 
 class Expect(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []
