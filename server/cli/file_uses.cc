@@ -26,7 +26,7 @@ void FileUses::AddInput(const std::string& path, Use use) {
 }
 
 absl::Status FileUses::AddOutput(const OutputFile& file, const std::string& role,
-                                 bool has_main_results) {
+                                 bool has_all_results) {
   const std::string target = file.target();
   const Access access = target.empty() ? Access::kInPlace : Access::kReplaced;
   struct stat found{};
@@ -38,7 +38,7 @@ absl::Status FileUses::AddOutput(const OutputFile& file, const std::string& role
   for (auto [at, end] = uses_.equal_range(identity); at != end; ++at) {
     const Use& other = at->second;
     if (other.access == Access::kInPlace && access == Access::kInPlace) continue;
-    if (other.access == Access::kMainInput && access == Access::kReplaced && has_main_results)
+    if (other.access == Access::kMainInput && access == Access::kReplaced && has_all_results)
       continue;
     if (other.access >= Access::kInPlace) {
       return UsageError(absl::StrCat("two outputs would be written to ", Printable(file.name()),

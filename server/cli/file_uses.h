@@ -22,7 +22,7 @@ class FileUses {
   void AddMainInput(const std::string& path);
 
   // Fails if the file has another use.
-  absl::Status AddOutput(const OutputFile& file, const std::string& role, bool has_main_results);
+  absl::Status AddOutput(const OutputFile& file, const std::string& role, bool has_all_results);
 
  private:
   // The device and the inode, or else the real path of a file that is yet to be.

@@ -172,7 +172,9 @@ class Runner {
   absl::StatusOr<OutputFile*> OpenFile(const std::string& path, const std::string& role,
                                        bool is_private = false) {
     ASSIGN_OR_RETURN(std::unique_ptr<OutputFile> file, OutputFile::Open(path, is_private));
-    RETURN_IF_ERROR(uses_.AddOutput(*file, role, /*has_main_results=*/role == kResults));
+    // With a state, some records may stay in that, and so not be among the results.
+    const bool has_all_results = role == kResults && options_.state.empty();
+    RETURN_IF_ERROR(uses_.AddOutput(*file, role, has_all_results));
     return files_.emplace_back(std::move(file)).get();
   }
 

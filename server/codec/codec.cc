@@ -6,6 +6,7 @@
 
 #include "codec/csv/csv.h"
 #include "codec/json/json.h"
+#include "codec/messages/declared_type.h"
 #include "codec/messages/messages.h"
 #include "codec/typed/typed.h"
 
@@ -35,11 +36,16 @@ class MixedDecoder final : public Decoder {
     Decoder& decoder = DecoderOf(CodecOf(batch.encoding));
     if (&decoder != current_) End(chunks);
     current_ = &decoder;
-    return current_->Read(batch, chunks);
+    const size_t first = chunks.size();
+    absl::Status status = current_->Read(batch, chunks);
+    Declare(chunks, first);
+    return status;
   }
 
   void End(Chunks& chunks) override {
+    const size_t first = chunks.size();
     if (current_ != nullptr) current_->End(chunks);
+    Declare(chunks, first);
   }
 
   std::optional<std::vector<std::string>> fields() const override {
@@ -65,6 +71,11 @@ class MixedDecoder final : public Decoder {
   }
 
  private:
+  void Declare(Chunks& chunks, size_t first) {
+    if (type_.message != nullptr && current_ != &DecoderOf(CodecOf(v1::ENCODING_MESSAGES)))
+      ReadAsDeclared(*type_.message, chunks, first);
+  }
+
   Decoder& DecoderOf(const Codec& codec) {
     std::unique_ptr<Decoder>& decoder = decoders_[&codec - kCodecs.data()];
     if (decoder == nullptr) decoder = codec.new_decoder(limits_, type_);

@@ -231,6 +231,8 @@ class NestedSteps::Chain {
   [[gnu::cold]] absl::Status Blame(const absl::Status& status, size_t step, int64_t position) {
     Problem problem = ProblemOf(status);
     if (problem.kind == ProblemKind::kNone || std::exchange(has_blamed_, true)) return status;
+    // A position that the step gave is an element's, and the record's is added later.
+    if (problem.position > 0) position = std::exchange(problem.position, 0);
     problem.message = Placed(problem.message, step, position);
     return Failure(problem);
   }

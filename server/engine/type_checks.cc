@@ -34,8 +34,8 @@ std::vector<Problem> TypeChecks::Check(const JobTypes& types, v1::Encoding encod
   if (!check.problems.empty()) return std::move(check.problems);
   if (!check.enums.empty()) {
     const auto found = std::make_shared<EnumExpressions>();
-    for (const auto& [code, type] : check.enums)
-      found->Add(code, *types.FindEnum(type->full_name()));
+    for (const auto& [code, type, may_be_other_text] : check.enums)
+      found->Add(code, {types.FindEnum(type->full_name()), may_be_other_text});
     enums = found;
   }
   const std::lock_guard lock(mutex_);

@@ -16,18 +16,22 @@ namespace sluice {
 // `level ?? "INFO"` does, or as any does whose record has come through JSON.
 class EnumExpressions {
  public:
+  struct Hint {
+    const Enumeration* type = nullptr;
+    // Text that names none of its values is no error, and stays text.
+    bool may_be_other_text = false;
+  };
+
   // `code` is a part of the pipeline, and counts by its place there.
-  void Add(absl::string_view code, const Enumeration& type) {
-    types_[{code.data(), code.size()}] = &type;
-  }
-  // Null for any other expression.
-  const Enumeration* Find(absl::string_view code) const {
-    const auto found = types_.find({code.data(), code.size()});
-    return found == types_.end() ? nullptr : found->second;
+  void Add(absl::string_view code, Hint hint) { hints_[{code.data(), code.size()}] = hint; }
+  // It has no type for any other expression.
+  Hint Find(absl::string_view code) const {
+    const auto found = hints_.find({code.data(), code.size()});
+    return found == hints_.end() ? Hint() : found->second;
   }
 
  private:
-  absl::flat_hash_map<std::pair<const void*, size_t>, const Enumeration*> types_;
+  absl::flat_hash_map<std::pair<const void*, size_t>, Hint> hints_;
 };
 
 // What a job adds to its pipeline's expressions.

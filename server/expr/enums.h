@@ -15,9 +15,10 @@ Value AsEnum(const Enumeration& type, Value value, absl::string_view code, Evalu
 // For a use that puts `value` in order: AsEnum() if the job's types say that `code` gives one.
 inline Value Orderable(Value value, absl::string_view code, Evaluator& evaluator) {
   const EnumExpressions* enums = evaluator.bindings().enums.get();
-  const Enumeration* type =
-      enums != nullptr && value.is_text() && !value.is_enum() ? enums->Find(code) : nullptr;
-  return type == nullptr ? value : AsEnum(*type, value, code, evaluator);
+  if (enums == nullptr || !value.is_text() || value.is_enum()) return value;
+  const auto [type, may_be_other_text] = enums->Find(code);
+  if (type == nullptr || (may_be_other_text && type->Find(value.text()).is_missing())) return value;
+  return AsEnum(*type, value, code, evaluator);
 }
 
 // For two values that are to be put in order: reads text in either as the enum that the other has

@@ -63,8 +63,9 @@ void Slice(const Selector& slice, std::span<const Value> items, ValueList& out) 
 // size.
 class Walk final : public JsonPath::Filters {
  public:
-  Walk(absl::string_view code, Value root, Evaluator& evaluator, bool normalizes_names = false)
-      : normalizes_names_(normalizes_names),
+  // One that `masks` finds more than the RFC does: see MatchEditor.
+  Walk(absl::string_view code, Value root, Evaluator& evaluator, bool masks = false)
+      : masks_(masks),
         code_(code),
         root_(root),
         evaluator_(evaluator),
@@ -80,6 +81,8 @@ class Walk final : public JsonPath::Filters {
         for (const Selector& selector : segment.selectors) {
           if (!Spend(1) || !evaluator_.Fits(next.size() * 4, code_)) return nodes.clear();
           Select(selector, node, next);
+          if (masks_ && !segment.descends && selector.type == Selector::Type::kName)
+            SelectInElements(selector, node, next);
         }
         if (segment.descends && !Spend(CountChildren(node))) return nodes.clear();
         for (size_t i = segment.descends ? CountChildren(node) : 0; i-- > 0;) {
@@ -98,7 +101,7 @@ class Walk final : public JsonPath::Filters {
 
   bool Holds(const Term& filter, Value part) override {
     const Arena::Scope scope(evaluator_.arena());
-    return Spend(1) && IsTrue(filter, part);
+    return Spend(1) && MayBe(true, filter, part);
   }
 
   bool Conclude() override {
@@ -119,7 +122,7 @@ class Walk final : public JsonPath::Filters {
   Value Pick(const Selector& selector, Value value) const {
     if (selector.type != Selector::Type::kName) return value.At(selector.start.value_or(0));
     const Value exact = value.Find(selector.name);
-    if (!exact.is_missing() || !normalizes_names_ || IsAscii(selector.name)) return exact;
+    if (!exact.is_missing() || !masks_ || IsAscii(selector.name)) return exact;
     for (const Field& field : value.fields()) {
       if (AreEquivalent(field.name.text(), selector.name)) return field.value;
     }
@@ -213,6 +216,33 @@ class Walk final : public JsonPath::Filters {
     }
   }
 
+  void SelectInElements(const Selector& name, Value node, ValueList& out) {
+    for (const Value item : node.items()) {
+      if (!Spend(1)) return;
+      Select(name, item, out);
+      SelectInElements(name, item, out);
+    }
+  }
+
+  // Adds what a singular query gives for each element of the arrays that its names meet, be that
+  // missing.
+  void AddEach(std::span<const Segment> segments, Value value, ValueList& out) {
+    if (segments.empty()) return out.push_back(value);
+    const Selector& selector = segments.front().selectors[0];
+    if (!masks_ || selector.type != Selector::Type::kName || value.items().empty())
+      return AddEach(segments.subspan(1), Pick(selector, value), out);
+    for (const Value item : value.items()) {
+      if (Spend(1)) AddEach(segments, item, out);
+    }
+  }
+
+  ValueList ValuesOf(const Term& term, Value current) {
+    if (term.type != Term::Type::kQuery) return {ValueOf(term, current)};
+    ValueList values;
+    AddEach(term.query.segments, term.query.from_root ? root_ : current, values);
+    return values;
+  }
+
   Matches All(const Query& query, Value current) {
     if (query.from_root) {
       if (const auto found = from_root_.find(&query); found != from_root_.end())
@@ -252,22 +282,34 @@ class Walk final : public JsonPath::Filters {
     }
   }
 
-  bool IsTrue(const Term& term, Value current) {
-    const auto holds = [&](const Term& operand) { return IsTrue(operand, current); };
+  // Whether the term is `wanted`. If its names meet arrays, it is enough that it is so for some of
+  // their elements.
+  bool MayBe(bool wanted, const Term& term, Value current) {
+    const auto may_be = [&](const Term& operand) { return MayBe(wanted, operand, current); };
     switch (term.type) {
       case Term::Type::kQuery:
-        return All(term.query, current).count > 0;
+        if (!term.query.is_singular()) return (All(term.query, current).count > 0) == wanted;
+        return std::ranges::any_of(ValuesOf(term, current),
+                                   [&](Value value) { return value.is_missing() != wanted; });
       case Term::Type::kNot:
-        return !holds(term.operands[0]);
+        return MayBe(!wanted, term.operands[0], current);
       case Term::Type::kAnd:
-        return std::ranges::all_of(term.operands, holds);
       case Term::Type::kOr:
-        return std::ranges::any_of(term.operands, holds);
+        return (term.type == Term::Type::kAnd) == wanted
+                   ? std::ranges::all_of(term.operands, may_be)
+                   : std::ranges::any_of(term.operands, may_be);
       default:
         break;
     }
-    Value a = ValueOf(term.operands[0], current);
-    Value b = ValueOf(term.operands[1], current);
+    const ValueList left = ValuesOf(term.operands[0], current);
+    const ValueList right = ValuesOf(term.operands[1], current);
+    return std::ranges::any_of(left, [&](Value a) {
+      return Spend(right.size()) &&
+             std::ranges::any_of(right, [&](Value b) { return Compare(term, a, b) == wanted; });
+    });
+  }
+
+  bool Compare(const Term& term, Value a, Value b) {
     for (const Value side : {a, b}) {
       if (side.is_unreadable() || (side.has_unreadable() && a.kind() == b.kind())) Read(side);
     }
@@ -300,7 +342,7 @@ class Walk final : public JsonPath::Filters {
         term.type == Term::Type::kMatch ? RE2::ANCHOR_BOTH : RE2::UNANCHORED, nullptr, 0);
   }
 
-  bool normalizes_names_;
+  bool masks_;
   absl::string_view code_;
   Value root_;
   Evaluator& evaluator_;
@@ -341,7 +383,7 @@ class CompiledPath final : public JsonPath {
   size_t bytes() const override { return RegexBytes(query_); }
 
   std::unique_ptr<Filters> NewFilters(Value root, Evaluator& evaluator) const override {
-    return std::make_unique<Walk>(code_, root, evaluator, /*normalizes_names=*/true);
+    return std::make_unique<Walk>(code_, root, evaluator, /*masks=*/true);
   }
 
   void AddTo(FieldSet& fields) const override {

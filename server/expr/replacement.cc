@@ -20,6 +20,7 @@ using Type = Syntax::Type;
 absl::string_view FirstGroupIn(const Syntax& literal) {
   for (absl::string_view rest = literal.pattern.text; !rest.empty();) {
     const absl::string_view before = rest;
+    if (absl::StartsWith(rest, "$&")) return "$&";  // As JavaScript spells the match.
     if (TakePiece(rest).is_group) return before.substr(0, before.size() - rest.size());
   }
   return "";
@@ -31,7 +32,7 @@ absl::Status CheckReferencesIn(const Syntax& node, bool is_passed_on) {
     return FaultAt(
         node.begin,
         absl::StrCat(Code(group),
-                     " is filled in last, so here it is only those characters; "
+                     " is only those characters here; "
                      "to work on what was matched, make the replacement a function, as in "
                      "`(found, groups) => upper(groups[1])`"));
   }
@@ -45,6 +46,11 @@ absl::Status CheckReferencesIn(const Syntax& node, bool is_passed_on) {
     RETURN_IF_ERROR(CheckReferencesIn(node.parts[i], is_passed_on && passes_on));
   }
   return absl::OkStatus();
+}
+
+bool Mentions(const Syntax& node, const std::string& name) {
+  return (node.type == Type::kName && node.text == name) ||
+         std::ranges::any_of(node.parts, [&](const Syntax& part) { return Mentions(part, name); });
 }
 
 }  // namespace
@@ -74,7 +80,11 @@ ReplacementPiece TakePiece(absl::string_view& with) {
 }
 
 absl::Status CheckGroupReferences(const Syntax& with) {
-  return with.type == Type::kLambda ? absl::OkStatus() : CheckReferencesIn(with, true);
+  if (with.type != Type::kLambda) return CheckReferencesIn(with, true);
+  // A lambda that ignores the match, and has a group inside a function, was meant to work on that.
+  const Syntax& body = with.parts[0];
+  const bool reads_match = Mentions(body, with.text) || Mentions(body, with.second_name);
+  return reads_match ? absl::OkStatus() : CheckReferencesIn(body, true);
 }
 
 }  // namespace sluice

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -6,6 +7,8 @@
 #include "base/status_macros.h"
 #include "base/wording.h"
 #include "steps/step_builder.h"
+#include "steps/support/match_editor.h"
+#include "steps/support/scrubbing.h"
 
 namespace sluice {
 namespace {
@@ -15,7 +18,14 @@ struct EachSettings {
   Path into;
   bool is_in_place;
   std::optional<Path> index;
+  // The way to the array, if the steps mask its elements.
+  MatchEditor masked_way;
 };
+
+bool Masks(const v1::Step& step) {
+  return step.has_rewrite() || !step.map().remove().empty() ||
+         std::ranges::any_of(step.each().steps(), Masks);
+}
 
 class Each final : public RecordStep {
  public:
@@ -28,14 +38,16 @@ class Each final : public RecordStep {
 
   absl::Status Push(Record input, Output& out) const override {
     Evaluator& evaluator = out.evaluator();
-    const Value array = settings_.array->Eval(input.value, evaluator);
-    if (array.is_nullish()) return out.Replace(input, input.value);
+    const bool scrubs = !settings_.masked_way.empty() && MayHideData(input.value);
+    const Value given = scrubs ? settings_.masked_way.Scrub(input, out) : input.value;
+    const Value array = given.failed() ? given : settings_.array->Eval(given, evaluator);
+    if (array.is_nullish()) return out.Replace(input, given);
     const Value elements = array.failed() ? array : ElementsOf(array, evaluator);
     const bool runs = steps_ != nullptr && !elements.failed();
     const Value results =
         runs ? steps_->Run(input, elements, settings_.array->code(), out) : elements;
 
-    Value record = results.failed() ? results : input.value;
+    Value record = results.failed() ? results : given;
     if (!results.failed() && !(settings_.is_in_place && results.Is(array)))
       record = settings_.into.Write(record, results, evaluator);
     if (runs) RETURN_IF_ERROR(steps_->Settle(input, !record.failed(), out));
@@ -87,6 +99,8 @@ std::unique_ptr<StepPlan> BuildEach(const v1::EachStep& step, StepBuilder& build
       !builder.ParsePath(step.array()).is_root()) {
     settings.array = builder.Expression(step.array(), "array");
     settings.into = builder.Field(settings.is_in_place ? step.array() : step.into());
+    if (settings.is_in_place && std::ranges::any_of(step.steps(), Masks))
+      settings.masked_way.AddPath(step.array(), builder);
   }
   builder.Require(!step.steps().empty() || !step.index().empty(), "steps");
   if (!step.index().empty()) settings.index = builder.ParsePath(step.index());

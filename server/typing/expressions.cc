@@ -47,8 +47,13 @@ class Walker {
 
   Shape Of(const Syntax& node) {
     const Shape shape = Infer(node);
-    if (shape.enumeration != nullptr)
-      reader_.findings().enums().emplace_back(CodeOf(node), shape.enumeration);
+    EnumCodes& enums = reader_.findings().enums();
+    if (shape.enumeration != nullptr) {
+      enums.push_back({CodeOf(node), shape.enumeration});
+    } else if (shape.is(Kind::kUnknown) || shape.literals != nullptr) {
+      if (const EnumDescriptor* type = InInput(node).enumeration)
+        enums.push_back({CodeOf(node), type, /*may_be_other_text=*/true});
+    }
     return shape;
   }
 
@@ -61,6 +66,16 @@ class Walker {
   }
 
  private:
+  // What the input had at the path that `node` is, if it is one.
+  Shape InInput(const Syntax& node) {
+    if (node.type == Type::kRecord) return reader_.input();
+    if (node.type == Type::kName && std::ranges::count(locals_, node.text, &Member::name) == 0)
+      return shapes_.Field(reader_.input(), node.text).value_or(Shape());
+    if (node.type == Type::kIndex && node.parts[1].type == Type::kText)
+      return shapes_.Field(InInput(node.parts[0]), node.parts[1].text).value_or(Shape());
+    return {};
+  }
+
   Shape Infer(const Syntax& node) {
     switch (node.type) {
       case Type::kKeyword:

@@ -38,9 +38,14 @@ struct Site {
   Site At(size_t other_offset) const { return {step, where, other_offset}; }
 };
 
-// The parts of a pipeline that are expressions for an enum, each with that.
-using EnumCodes =
-    std::vector<std::pair<absl::string_view, const google::protobuf::EnumDescriptor*>>;
+// A part of a pipeline that is an expression for an enum.
+struct EnumCode {
+  absl::string_view code;
+  const google::protobuf::EnumDescriptor* type;
+  // It names a field that is an enum in the input, but that steps may have set to other text.
+  bool may_be_other_text = false;
+};
+using EnumCodes = std::vector<EnumCode>;
 
 class Findings {
  public:

@@ -34,6 +34,10 @@ class Reader {
   const Shape* parent() const { return parent_; }
   void set_parent(const Shape* parent) { parent_ = parent; }
 
+  // The records as they came to the steps at hand, or unknown if a script has made them since.
+  const Shape& input() const { return input_; }
+  void set_input(const Shape& input) { input_ = input; }
+
   // What the expression gives for `record`.
   Shape Expression(const std::string& source, const Shape& record);
   // The same for a total over `records`, which may also read `earlier`. It adds the total to
@@ -78,6 +82,7 @@ class Reader {
   Findings& findings_;
   const StepPlace* step_ = nullptr;
   const Shape* parent_ = nullptr;
+  Shape input_;
 };
 
 // Whether no value of one is of the same type as a value of the other.

@@ -83,6 +83,8 @@ class Checker final : public Surroundings {
   Records Follow(const google::protobuf::RepeatedPtrField<v1::Step>& steps,
                  const std::string& table, const Shape& input, const std::string& prefix = "") {
     Records records{input};
+    const Shape outer_input = reader_.input();
+    reader_.set_input(input);
     size_t count = 0;
     for (const v1::Step& step : steps) {
       const std::string number = absl::StrCat(prefix, ++count);
@@ -94,7 +96,9 @@ class Checker final : public Surroundings {
       records.shape = ShapeAfter(step, records.shape, reader_, *this);
       records.shape.is_sure = true;
       if (!PassesEveryRecord(step)) records.last_choice = places_.size();
+      if (step.has_foreach_js()) reader_.set_input({});
     }
+    reader_.set_input(outer_input);
     return records;
   }
 

@@ -142,3 +142,7 @@
   pipeline: [each: {array: l, steps: [each: {array: l, steps: [spread: {name: k, value: max(v)}]}]}]
   input: [{"l": [{}, {"l": [{"k": "a", "v": 1}, {"k": "a", "v": "x"}]}]}]
   error: ["`l[1]`, step 1.1 (each): step 1.1.1 (spread)", "which comes first at `l[1]`"]
+- name: a rank of unsorted elements names the record and the element
+  pipeline: [each: {array: l, steps: [annotate: {set: {r: rank(x)}}]}]
+  input: [{"l": []}, {"l": [{"x": 3}, {"x": 1}, {"x": 2}]}]
+  error: ["position 2: `l[2]`"]

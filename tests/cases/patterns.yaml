@@ -68,7 +68,7 @@
   error: ["needs text, but `number(d) + 1` is the number 2"]
 - name: a group can't go through a function
   pipeline: [select: {s: 'regex_replace(s, "(\w)", "<" + upper(trim("${1}")))'}]
-  error: ["`${1}` is filled in last", "(found, groups) =>"]
+  error: ["`${1}` is only those characters", "(found, groups) =>"]
 - name: nor be compared
   pipeline: [select: {s: 'regex_replace(s, "(\w)", "\1" == "a" ? "x" : "y")'}]
   error: ["(found, groups) =>"]
@@ -79,3 +79,9 @@
   pipeline: [select: {s: 'regex_replace(s, "(b)", (x ?? "$1") + (on ? "$0" : "") + upper(regex_replace(s, "(a)b", "$1$$")))'}]
   input: [{"s": "ab", "on": true}]
   output: [{"s": "abbA$"}]
+- name: a lambda that ignores the match can't put a group through a function
+  pipeline: [select: {s: 'regex_replace(s, "\w", found => sha256("$0"))'}]
+  error: ["`$0` is only those characters"]
+- name: nor can JavaScript's name for the match go through one
+  pipeline: [select: {s: 'regex_replace(s, "\w", sha256("$&"))'}]
+  error: ["`$&` is only those characters"]

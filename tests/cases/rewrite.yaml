@@ -73,3 +73,12 @@
   pipeline: [map: {remove: to.emial}, rewrite: {path: to.emali, with: v => 0}]
   input: [{"to": [{"email": 1}]}]
   warning: ["did you mean `to.email`", "did you mean `email`"]
+- name: a filter whose names meet an array holds if it does for any element
+  pipeline:
+    - map: {remove: ['a[?@.to.email].to', 'b[?@.to.kind == "private"].to', 'c[?@.to.kind != "public"].to', 'd[?@.to.cc[*]].to']}
+  input:
+    - a: [{"to": {"email": "x"}}, {"to": [{}, [{"email": "x"}]]}, {"to": [{"name": "n"}]}]
+      b: [{"to": [{"kind": "public"}, {"kind": "private"}]}, {"to": []}]
+      c: [{"to": [{"kind": "public"}, {"kind": "private"}]}, {"to": [{"kind": "public"}]}]
+      d: [{"to": [{"cc": ["x"]}]}]
+  output: [{"a": [{}, {}, {"to": [{"name": "n"}]}], "b": [{}, {"to": []}], "c": [{}, {"to": [{"kind": "public"}]}], "d": [{}]}]

@@ -50,6 +50,7 @@ class SameFileTest(FilesCase):
             "--output rejects=",
             "--output rejects=r --report ",
             "--output rejects=r --state ",
+            "--output rejects=r --state s -o ",
         ):
             for name in ("in", "./soft", "hard"):
                 for source in ("in", "< in"):

@@ -57,6 +57,24 @@ TEST_F(Levels, AreComparedByNumber) {
   }
 }
 
+TEST_F(Levels, TextThatIsWrittenToTheirFieldTakesTheirOrder) {
+  const auto kept = [&](const std::string& step) {
+    return Results(step + R"(, filter: 'n == 1 && level >= "INFO"', select: {r: level})");
+  };
+  EXPECT_EQ(kept(R"(map: {constants: {level: ERROR}})"), R"("ERROR")");
+  EXPECT_EQ(kept(R"(rewrite: {path: level, with: 'l => "ERROR"'}, flatten)"), R"("ERROR")");
+  EXPECT_EQ(kept(R"(map: {constants: {level: severe}})"), R"("severe")");
+  EXPECT_EQ(kept(R"(map: {set: {level: text(level)}})"), R"("TRACE")");
+}
+
+TEST_F(Levels, JsonHasThemIfItsTypeIsNamed) {
+  request_.add_inputs()->set_json(R"({"all": ["ERROR", "TRACE"]} {"all": ["TRACE", "none"]})");
+  EXPECT_THAT(Run(R"({types: {input: Line}, steps: [map: {remove: 'all[?@ < "INFO"]'}]})",
+                  v1::ENCODING_DOCUMENTS)
+                  .main(),
+              testing::ElementsAre(R"({"all":["ERROR"]})", R"({"all":["none"]})"));
+}
+
 TEST_F(Levels, AreSortedByNumberHoweverTheyAreStored) {
   for (const size_t memory : {size_t{1}, kMiB}) {
     limits_.call_memory = memory;

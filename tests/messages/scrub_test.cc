@@ -44,6 +44,36 @@ class Letters : public MessageCalls {
   }
 };
 
+class Teams : public MessageCalls {
+ protected:
+  Teams()
+      : MessageCalls(R"(
+    syntax = "proto3";
+    message User { string phone_number = 1; map<string, User> by_role = 2; }
+    message Team { repeated User all_users = 1; }
+    message Owner { oneof kind { Team team = 1; string token = 2; } }
+  )") {}
+};
+
+TEST_F(Teams, AnEachThatMasksDropsWhatWasOverwritten) {
+  Send({Bytes("Owner", "team { all_users { phone_number: '1' } }") + Bytes("Owner", "token: 't'")});
+  EXPECT_THAT(Run("{types: {input: Owner}, steps: [each: {array: team.all_users, steps: [map: "
+                  "{remove: phone_number}]}]}")
+                  .main(),
+              ElementsAre(Bytes("Owner", "token: 't'")));
+}
+
+TEST_F(Teams, JsonNamesDontEscapeTheMask) {
+  request_.add_inputs()->set_json(R"(
+    {"allUsers": [{"phoneNumber": "1", "byRole": {"byRole": {"phoneNumber": "2"}}}], "x": 1.50}
+    {"allUsers": [], "all_users": []})");
+  Answer answer =
+      Run("{types: {input: Team}, on_error: reject, steps: [map: {remove: $..phone_number}]}",
+          v1::ENCODING_DOCUMENTS);
+  EXPECT_THAT(answer.main(), ElementsAre(R"({"all_users":[{"by_role":{"byRole":{}}}],"x":1.50})"));
+  EXPECT_THAT(answer.outputs["rejects"], ElementsAre(HasSubstr("`all_users` under both")));
+}
+
 TEST_F(Letters, ADescentDropsEveryUnknownField) {
   Answer answer = RunOn(Letter(), "map: {remove: $..email}");
   EXPECT_THAT(Show("Letter", answer.main()), ElementsAre("from { n: 1 } to { n: 2 } to { n: 3 }"));

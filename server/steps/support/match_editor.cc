@@ -307,6 +307,11 @@ Value MatchEditor::Remove(Record record, Output& out) const {
   return Pass(*this, record, remove, /*enters_matches=*/false, out).Run();
 }
 
+Value MatchEditor::Scrub(Record record, Output& out) const {
+  const auto keep = [](Value match, Way /*way*/) { return match; };
+  return Pass(*this, record, keep, /*enters_matches=*/false, out).Run();
+}
+
 Value MatchEditor::FailAt(Way way, absl::string_view cause, Evaluator& evaluator) {
   std::string place;
   for (const Value key : way) {

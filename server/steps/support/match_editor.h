@@ -40,6 +40,8 @@ class MatchEditor {
   // Matches inside a match are changed before it.
   Value Replace(Record record, Change change, Output& out) const;
   Value Remove(Record record, Output& out) const;
+  // It changes nothing, but has what it looks into written from what it saw.
+  Value Scrub(Record record, Output& out) const;
 
   // A record error about the value that `way` leads to.
   static Value FailAt(Way way, absl::string_view cause, Evaluator& evaluator);
