@@ -8,7 +8,10 @@
 namespace sluice {
 
 Batch Batch::FromProto(v1::Batch message) {
-  Batch batch{.name = message.name(), .continues = message.continues(), .origin = message.origin()};
+  Batch batch{.name = message.name(),
+              .continues = message.continues(),
+              .origin = message.origin(),
+              .source = message.source()};
   if (message.has_places()) batch.places = std::move(*message.mutable_places());
   const Codec* codec = FindCodecOfField(message.content_case());
   if (codec == nullptr) return batch;
@@ -26,6 +29,7 @@ v1::Batch Batch::HeaderToProto() const {
   message.set_name(name);
   message.set_continues(continues);
   message.set_origin(origin);
+  message.set_source(source);
   if (!places.positions().empty()) *message.mutable_places() = places;
   return message;
 }

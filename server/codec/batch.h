@@ -28,6 +28,7 @@ struct Batch {
   bool continues = false;
   std::string origin;
   v1::Places places;
+  std::string source;
 };
 
 }  // namespace sluice

@@ -8,6 +8,7 @@
 #include "engine/failure_notes.h"
 #include "engine/last_lines.h"
 #include "engine/rejects.h"
+#include "steps/windows/clock.h"
 
 namespace sluice {
 
@@ -19,10 +20,12 @@ Execution::Execution(const Context& context, Outlet& outlet, Results* results)
                   context.resources.cancellation, context.bindings, context.trace},
                  context.resources.parallel, outlet, results) {
   scheduler_.SkipRecords(past_.records);
+  if (std::ranges::any_of(operators_, &Operator::clock)) scheduler_.set_sources(context.sources);
 }
 
 std::vector<std::unique_ptr<Operator>> Execution::NewOperators() {
   std::vector<std::unique_ptr<Operator>> operators;
+  const Sources* sources = context_.sources;
   for (const PlannedStep& step : context_.steps) {
     Resources resources = context_.resources;
     resources.budget = budgets_.emplace_back(context_.resources.budget.NewChild());
@@ -45,6 +48,8 @@ std::vector<std::unique_ptr<Operator>> Execution::NewOperators() {
     if (!step.inner.empty())
       inner = std::make_unique<NestedSteps>(step.inner, context, context_.trace);
     context.inner = inner.get();
+    context.sources = sources;
+    if (step.traits.regroups || step.traits.gathers) sources = nullptr;
     if (step.traits.keeps_state() && !step.traits.tables.empty())
       tracked_[&step].rows = context_.tables.at(*step.traits.tables.front());
     operators.push_back(step.plan->NewOperator(context));
@@ -85,12 +90,37 @@ absl::Status Execution::Checkpoint(std::optional<Nanos> clock) {
   RETURN_IF_ERROR(RunQueued());
   Lane& lane = scheduler_.LaneAt(0);
   for (size_t step = 0; step < operators_.size(); ++step) {
-    if (!context_.steps[step].traits.is_ordered) continue;
-    RETURN_IF_ERROR(Earliest(lane.FlushPending(step)));
-    RETURN_IF_ERROR(Earliest(lane.Checkpoint(step, clock)));
-    KeepLogs(step);
+    if (context_.steps[step].traits.is_ordered) {
+      RETURN_IF_ERROR(Earliest(lane.FlushPending(step)));
+      RETURN_IF_ERROR(Earliest(lane.Checkpoint(step, clock)));
+      KeepLogs(step);
+    }
+    ASSIGN_OR_RETURN(clock, ClockAfter(step, clock));
   }
+  if (context_.sources != nullptr) context_.sources->EndCheckpoint();
   return absl::OkStatus();
+}
+
+absl::StatusOr<std::optional<Nanos>> Execution::ClockAfter(size_t step,
+                                                           std::optional<Nanos> clock) {
+  const StepTraits& traits = context_.steps[step].traits;
+  if (!clock || !(traits.regroups || traits.gathers)) return clock;
+  if (traits.gathers ||
+      std::ranges::none_of(std::span(operators_).subspan(step + 1), &Operator::clock))
+    return std::nullopt;
+  ASSIGN_OR_RETURN(const Nanos start, operators_[step]->EarliestStart());
+  return CanBeWritten(start) ? std::optional(std::min(*clock, start)) : std::nullopt;
+}
+
+void Execution::ReportClocks(v1::Report& report) const {
+  for (size_t step = 0; step < operators_.size(); ++step) {
+    const Clock* clock = operators_[step]->clock();
+    if (clock == nullptr) continue;
+    v1::StepReport& entry = *std::ranges::find(*report.mutable_steps(), context_.steps[step].label,
+                                               &v1::StepReport::step);
+    if (clock->now() != kDawn) entry.set_clock(FormatEventTime(clock->now()));
+    entry.set_waits_for(std::string(clock->waits_for()));
+  }
 }
 
 void Execution::KeepLogs(size_t step) {
@@ -115,6 +145,7 @@ absl::Status Execution::VetoOn(size_t step) {
 
 absl::StatusOr<Counts> Execution::Finish() {
   RETURN_IF_ERROR(RunQueued());
+  if (context_.sources != nullptr) context_.sources->End();
   for (size_t step = 0; step < operators_.size(); ++step) {
     RETURN_IF_ERROR(Earliest(scheduler_.LaneAt(step).FlushPending(step)));
     RETURN_IF_ERROR(Earliest(scheduler_.LaneAt(step).Finish(step, VetoOn(step))));

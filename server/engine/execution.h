@@ -50,6 +50,8 @@ class Execution {
     const v1::Report* report = nullptr;
     // What the steps had counted when the state was saved that they go on from, or null.
     const Counts* resumed = nullptr;
+    // Null if the input has none.
+    Sources* sources = nullptr;
   };
 
   // The last two are as for Scheduler.
@@ -57,8 +59,10 @@ class Execution {
 
   absl::Status Start();
 
-  // Queues the next part of the input.
-  absl::Status Add(Chunks chunks) { return scheduler_.Add(std::move(chunks)); }
+  // Queues the next part of the input, which comes from that one of its sources.
+  absl::Status Add(Chunks chunks, size_t source = 0) {
+    return scheduler_.Add(std::move(chunks), source);
+  }
   bool has_work() const { return !scheduler_.empty(); }
   bool has_enough_work() const { return scheduler_.full(); }
   // Runs some of it.
@@ -70,6 +74,8 @@ class Execution {
 
   // Runs all of it, moves the steps' clocks to at least `clock`, and has them emit what is due.
   absl::Status Checkpoint(std::optional<Nanos> clock);
+  // Adds the steps' clocks to their entries.
+  void ReportClocks(v1::Report& report) const;
   // What the steps have counted so far, if nothing is queued.
   Counts Count();
 
@@ -97,6 +103,8 @@ class Execution {
       absl::FunctionRef<absl::Status(const PlannedStep&, Operator&, size_t, Output&)>;
 
   std::vector<std::unique_ptr<Operator>> NewOperators();
+  // What a checkpoint's `clock` comes to after `step`, which may hold earlier records back.
+  absl::StatusOr<std::optional<Nanos>> ClockAfter(size_t step, std::optional<Nanos> clock);
   // Moves what the step has just logged into `past_`.
   void KeepLogs(size_t step);
   absl::Status ForEachWithState(Evaluator& evaluator, StateVisitor visit);

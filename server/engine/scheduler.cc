@@ -31,7 +31,10 @@ struct Scheduler::Morsel {
   Chunks chunks;
   size_t bytes = 0;
   uint32_t turn = 0;
+  size_t source = 0;
   size_t part = 0;
+  // Known once it is decoded.
+  bool has_records = false;
 
   // The rest is for one that runs ahead of its commit.
   State state = State::kRunning;
@@ -81,13 +84,14 @@ void Scheduler::BeginStageAt(size_t step) {
   }
 }
 
-absl::Status Scheduler::Add(Chunks chunks) {
+absl::Status Scheduler::Add(Chunks chunks, size_t source) {
   const Lock lock(shared_->mutex);
   size_t bytes = queued_.bytes();
   for (std::unique_ptr<const Chunk>& chunk : chunks) {
-    if (claimed_ == morsels_.size() ||
+    if (claimed_ == morsels_.size() || morsels_.back()->source != source ||
         morsels_.back()->bytes + chunk->bytes() > Chunk::kTargetBytes * 3 / 2)
-      morsels_.emplace_back(new Morsel{.number = ++last_morsel_, .turn = turns_++});
+      morsels_.emplace_back(
+          new Morsel{.number = ++last_morsel_, .turn = turns_++, .source = source});
     // Even an empty chunk takes memory.
     const size_t size = std::max<size_t>(chunk->bytes(), 256);
     bytes += size;
@@ -206,7 +210,20 @@ absl::Status Scheduler::Run(Morsel& morsel, Lane& lane) {
       CatchOutOfMemory([&]() -> absl::StatusOr<size_t> { return lane.Decode(morsel.chunks); });
   const int64_t first_position = TakePositions(morsel, records.value_or(0));
   RETURN_IF_ERROR(records.status());
-  return CatchOutOfMemory([&] { return lane.RunDecoded(first_position); });
+  morsel.has_records = *records > 0;
+  return CatchOutOfMemory([&] {
+    if (&lane == &own_lane_) RETURN_IF_ERROR(TurnToSourceOf(morsel));
+    return lane.RunDecoded(first_position);
+  });
+}
+
+absl::Status Scheduler::TurnToSourceOf(const Morsel& morsel) {
+  if (sources_ == nullptr || !morsel.has_records || sources_->current() == morsel.source)
+    return absl::OkStatus();
+  // What steps have buffered is still of the source before.
+  RETURN_IF_ERROR(own_lane_.FlushPending(0));
+  sources_->BeginTurn(morsel.source);
+  return absl::OkStatus();
 }
 
 // The wait is short: the morsels before were claimed earlier, and decoding never blocks.
@@ -264,6 +281,7 @@ absl::Status Scheduler::Drain(Morsel& morsel) {
   morsel.piece_bytes = 0;
   if (!morsel.journal) return absl::OkStatus();
   own_lane_.BeginMorsel(morsel.number, DirectRoute());
+  RETURN_IF_ERROR(TurnToSourceOf(morsel));
   return morsel.journal->Replay(own_lane_, first_ordered_, context_.ReadsFrom(first_ordered_));
 }
 

@@ -14,6 +14,7 @@
 #include "base/parallel.h"
 #include "engine/lane.h"
 #include "engine/results.h"
+#include "steps/windows/sources.h"
 
 namespace sluice {
 
@@ -38,8 +39,10 @@ class Scheduler {
 
   // Has positions go on after so many records. It comes before the first Add().
   void SkipRecords(int64_t records) { records_ = records; }
-  // Queues the next part of the first stage's input.
-  absl::Status Add(Chunks chunks);
+  // Has it tell `sources`, which must outlive it, whose records the ordered steps are getting.
+  void set_sources(Sources* sources) { sources_ = sources; }
+  // Queues the next part of the first stage's input, which comes from that one of the sources.
+  absl::Status Add(Chunks chunks, size_t source);
   // Queues what `step` has gathered, which starts the next stage. Nothing else may be queued.
   void AddPartsOf(size_t step);
 
@@ -85,6 +88,7 @@ class Scheduler {
 
   absl::Status Run(Morsel& morsel, Lane& lane);
   int64_t TakePositions(const Morsel& morsel, size_t records);
+  absl::Status TurnToSourceOf(const Morsel& morsel);
   absl::Status HandOver(Morsel& morsel, bool is_driver);
   absl::Status Drain(Morsel& morsel);
 
@@ -93,6 +97,7 @@ class Scheduler {
   Outlet& outlet_;
   Results* const results_;
   const Budget budget_ = Budget::Current();
+  Sources* sources_ = nullptr;
   Charge queued_;
   Lane own_lane_;
   // What a commit met while the driver was in the middle of a later morsel.

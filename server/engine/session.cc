@@ -9,6 +9,7 @@
 #include "base/wording.h"
 #include "engine/data_set.h"
 #include "engine/derived_table.h"
+#include "engine/job_sources.h"
 #include "engine/last_lines.h"
 #include "engine/report.h"
 #include "engine/touched_fields.h"
@@ -111,6 +112,7 @@ absl::Status Session::Start(v1::Job job) {
   request_ = std::move(job);
   encoding_ = request_.encoding();
   RETURN_IF_ERROR(Bind());
+  RETURN_IF_ERROR(Guarded([this] { return AddSources(request_, sources_.emplace()); }));
   if (!request_.has_shard()) {
     ReleaseSnapshot();
     return absl::OkStatus();
@@ -153,6 +155,11 @@ void Session::DefaultToEncodingOf(const Batch& batch) {
 absl::Status Session::Add(const Batch& batch) {
   RETURN_IF_ERROR(Bind());
   const absl::Cleanup release = [this] { ReleaseSnapshot(); };
+  ASSIGN_OR_RETURN(const size_t source, SourceOf(batch, *sources_));
+  if (!batch.source.empty() && std::exchange(source_, source) != source && is_in_text_) {
+    return Failure(ProblemKind::kOrder,
+                   "the `source` changed in the middle of a text: the batch before `continues`");
+  }
   is_in_text_ = batch.continues;
   return Guarded([&] {
     DefaultToEncodingOf(batch);
@@ -187,7 +194,7 @@ absl::Status Session::AddInput(const Batch& batch) {
 absl::Status Session::Queue(Chunks chunks) {
   if (!std::exchange(data_set_->has_begun, true))
     data_set_->results.BeginInput(*data_set_->decoder);
-  return data_set_->execution->Add(std::move(chunks));
+  return data_set_->execution->Add(std::move(chunks), source_);
 }
 
 Results::Settings Session::SettingsOfResults() const {
@@ -224,6 +231,8 @@ absl::Status Session::OpenDataSet() {
   Execution::Context context =
       ContextFor(shard_ ? shard_->steps() : plan.steps, data_set_->findings);
   context.records_before = request_.shard().records_before();
+  if (!sources_->empty()) context.sources = &*sources_;
+  sources_->EndCheckpoint();
   if (resumption != nullptr) context.resumed = &resumption->counts;
   data_set_->execution.emplace(context, *data_set_->outlet, shard_ ? nullptr : &data_set_->results);
   RETURN_IF_ERROR(Explained(data_set_->execution->Start()));

@@ -136,6 +136,9 @@ class Session {
   bool has_failed_ = false;
   // Whether the last batch `continues`.
   bool is_in_text_ = false;
+  std::optional<Sources> sources_;
+  // That of the last batch of the main input.
+  size_t source_ = 0;
 
   std::optional<Shard> shard_;
   CallTables sent_;

@@ -8,9 +8,10 @@
 #include "base/status_macros.h"
 #include "base/wording.h"
 #include "engine/data_set.h"
+#include "engine/job_sources.h"
 #include "engine/saved_steps.h"
 #include "engine/server_table.h"
-#include "steps/windows/clock.h"
+#include "steps/windows/event_time.h"
 
 namespace sluice {
 namespace {
@@ -115,6 +116,7 @@ absl::Status Session::Pause(const v1::Checkpoint& checkpoint, const ByteSink& se
   RETURN_IF_ERROR(OpenDataSet());
   Execution& execution = *data_set_->execution;
   Results& results = data_set_->results;
+  RETURN_IF_ERROR(MarkIdle(checkpoint, *sources_));
   RETURN_IF_ERROR(Explained(execution.Checkpoint(ParseEventTime(checkpoint.clock()))));
   if (checkpoint.save()) RETURN_IF_ERROR(CheckCanBeSaved(plan));
   RETURN_IF_ERROR(TakeUpReloadedTables());
@@ -132,6 +134,7 @@ absl::Status Session::Pause(const v1::Checkpoint& checkpoint, const ByteSink& se
   }
   RETURN_IF_ERROR(Explained(execution.PreviewTotals(kit.tools)));
   RETURN_IF_ERROR(AddToReport(counts, ProbeReport::kWarnings, report));
+  execution.ReportClocks(report);
   data_set_->findings = table_findings_;
   RETURN_IF_ERROR(checkpoint.ends_csv() ? results.EndFiles() : results.SendAll());
   results.FillIn(report);
@@ -195,6 +198,7 @@ absl::Status Session::FinishResuming(Resumption& resumption) {
   v1::Report& report = resumed_report_.emplace();
   report.set_open(true);
   RETURN_IF_ERROR(AddToReport(resumption.counts, ProbeReport::kWarnings, report));
+  data_set_->execution->ReportClocks(report);
   data_set_->results.FillIn(report);
   return absl::OkStatus();
 }

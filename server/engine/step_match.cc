@@ -11,18 +11,19 @@ namespace {
 
 using google::protobuf::util::MessageDifferencer;
 
-void KeepWhatShapesState(v1::Window& window) {
-  window.clear_late();
-  // The state says which windows have closed, so it only matters whether any can.
-  if (!window.lateness().empty()) window.set_lateness("0");
+// The state says what has closed or been forgotten.
+void ClearClockOptions(auto& options) {
+  options.clear_late();
+  options.clear_lateness();
+  options.clear_max_ahead();
 }
 
 // Without what its state doesn't depend on, and without the defaults that it spells out.
 v1::Step WhatShapesState(v1::Step step) {
   step.clear_name();
-  if (step.aggregate().has_window())
-    KeepWhatShapesState(*step.mutable_aggregate()->mutable_window());
-  if (step.group().has_window()) KeepWhatShapesState(*step.mutable_group()->mutable_window());
+  if (step.aggregate().has_window()) ClearClockOptions(*step.mutable_aggregate()->mutable_window());
+  if (step.group().has_window()) ClearClockOptions(*step.mutable_group()->mutable_window());
+  if (step.has_dedupe()) ClearClockOptions(*step.mutable_dedupe());
   if (step.has_diff()) step.mutable_diff()->clear_despite_rejects();
   if (step.group().method() == v1::GROUP_METHOD_LIST) step.mutable_group()->clear_method();
   if (step.dedupe().keep() == v1::KEEP_RULE_FIRST) step.mutable_dedupe()->clear_keep();

@@ -283,6 +283,11 @@ std::unique_ptr<StepPlan> BuildDedupe(const v1::DedupeStep& step, StepBuilder& b
     builder.Refuse(&step.time(),
                    "`time` has an effect only with `within`, `keep: newest` or `keep: oldest`");
   }
+  for (const std::string* option : {&step.lateness(), &step.late(), &step.max_ahead()}) {
+    if (!option->empty() && step.within().empty())
+      builder.Refuse(option,
+                     "`lateness`, `late` and `max_ahead` have an effect only with `within`");
+  }
   if (CanStream(step)) return PlanStreamingDedupe(step, std::move(by), builder);
   if (!step.within().empty() || !step.changes().empty()) {
     builder.Refuse(

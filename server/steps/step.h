@@ -31,6 +31,8 @@ namespace sluice {
 namespace script {
 class Pool;
 }
+class Clock;
+class Sources;
 class Totals;
 struct WindowSettings;
 
@@ -71,6 +73,7 @@ class OrderedStep {
   }
   virtual absl::Status Save(StateWriter& /*state*/) { return absl::OkStatus(); }
   virtual absl::Status Restore(StateReader& /*state*/, Output& /*out*/) { return absl::OkStatus(); }
+  virtual const Clock* clock() const { return nullptr; }
   virtual bool Restart() { return false; }
 };
 
@@ -215,6 +218,8 @@ struct StepContext {
   // Where a script's log lines go besides `findings`, and the step's name there.
   LogTail* log_tail = nullptr;
   absl::string_view label;
+  // Those that its records come from. Null if they are as of one.
+  const Sources* sources = nullptr;
 };
 
 }  // namespace sluice

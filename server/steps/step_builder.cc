@@ -37,6 +37,7 @@ void StepBuilder::GroupBy(const ExprList& key, const Grouping& grouping, bool ha
   traits_.blanks_differ = grouping.blanks_differ;
   traits_.is_ordered = grouping.is_sorted;
   traits_.gathers = !grouping.is_sorted && !grouping.passes_records;
+  traits_.regroups = !grouping.passes_records;
 
   using enum StepTraits::State;
   traits_.state = key.empty() || grouping.is_sorted ? kBounded : kPerKey;

@@ -93,6 +93,8 @@ struct StepTraits {
   bool is_ordered = false;
   // It holds its results until the data set ends, so a stage ends with it.
   bool gathers = false;
+  // Its results stand for groups that it has held, and so come from no one source.
+  bool regroups = false;
   // What it keeps between records.
   State state = State::kNone;
   // Null unless it has them.

@@ -53,6 +53,7 @@ class StepWalker {
       case v1::Step::kDedupe:
         for (const std::string& key : step.dedupe().by()) Read(key);
         Read(step.dedupe().time());
+        surroundings_.Output(step.dedupe().late(), record_);
         for (const std::string& value : step.dedupe().changes()) Read(value);
         return WithCount(record_, step.dedupe().count_into());
       case v1::Step::kMap:
@@ -335,6 +336,7 @@ class StepWalker {
   Shape Bounds(const auto& step) {
     if (!step.has_window()) return shapes_.ObjectOf({});
     Read(step.window().time());
+    surroundings_.Output(step.window().late(), record_);
     const Site site = reader_.SiteOf(&step.window());
     const Shape text = Shape::Sure(Kind::kText);
     return shapes_.ObjectOf({{WindowBounds()[0], text, site}, {WindowBounds()[1], text, site}});

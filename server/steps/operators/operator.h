@@ -10,7 +10,9 @@
 #include <utility>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "steps/step.h"
+#include "steps/windows/event_time.h"
 
 namespace sluice {
 
@@ -38,6 +40,10 @@ class Operator {
   virtual absl::Status Checkpoint(std::optional<Nanos> /*clock*/, Output& /*out*/) {
     return absl::OkStatus();
   }
+  // Null if it has none.
+  virtual const Clock* clock() const { return nullptr; }
+  // If it has one and regroups: the start of the earliest window that it may still emit.
+  virtual absl::StatusOr<Nanos> EarliestStart() { return kDawn; }
   // Adds to its findings the totals that it would give if the data set ended now, if that is cheap.
   virtual absl::Status PreviewTotals(const StateTools& /*tools*/, Output& /*out*/) {
     return absl::OkStatus();
@@ -141,6 +147,7 @@ class OrderedOperator final : public Operator {
   absl::Status Restore(StateReader& state, Output& out) override {
     return step_.Restore(state, out);
   }
+  const Clock* clock() const override { return step_.clock(); }
   bool Restart() override { return step_.Restart(); }
 
  private:

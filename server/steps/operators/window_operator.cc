@@ -14,6 +14,7 @@
 #include "expr/time_writer.h"
 #include "record/decimal.h"
 #include "steps/operators/keyed_operator.h"
+#include "steps/windows/clock.h"
 #include "steps/windows/panes.h"
 #include "steps/windows/sessions.h"
 #include "steps/windows/window_settings.h"
@@ -59,6 +60,7 @@ class WindowOperator final : public UnloadingOperator {
         key_(key),
         settings_(*grouping.window),
         resources_(context.resources),
+        sources_(context.sources),
         settles_offset_(step_->shape().state_bytes),
         archive_(*step_, key, {.keeps_key = true, .has_arrivals = true}) {
     Reset();
@@ -66,7 +68,8 @@ class WindowOperator final : public UnloadingOperator {
 
   absl::Status Push(Record record, Output& out) override {
     const Budget::Scope scope(resources_.budget);
-    const std::optional<Nanos> time = ReadEventTime(*settings_.time, record.value, out.evaluator());
+    const std::optional<Nanos> time =
+        ReadEventTime(*settings_.time, record.value, out.evaluator(), settings_.zone->rules());
     if (!time) return out.Reject(record);
     RETURN_IF_ERROR(Take(record, *time, out));
     if (!settings_.lateness) return absl::OkStatus();
@@ -77,9 +80,11 @@ class WindowOperator final : public UnloadingOperator {
   absl::Status Checkpoint(std::optional<Nanos> clock, Output& out) override {
     if (!settings_.lateness) return absl::OkStatus();
     const Budget::Scope scope(resources_.budget);
-    if (clock) open_->clock.Advance(*clock);
+    open_->clock.Checkpoint(clock);
     return CloseDue(out);
   }
+
+  const Clock* clock() const override { return settings_.lateness ? &open_->clock : nullptr; }
 
   // Without `lateness` it gathers, and its results are the next stage's only part.
   absl::Status Finish(Output& out) override {
@@ -164,6 +169,7 @@ class WindowOperator final : public UnloadingOperator {
   const std::span<const Expr* const> key_;
   const WindowSettings& settings_;
   const Resources resources_;
+  const Sources* const sources_;
   const size_t settles_offset_;
   const GroupArchive archive_;
   std::unique_ptr<OpenWindows> open_;
@@ -188,7 +194,7 @@ void WindowOperator::Reset() {
   const bool has_sessions = !settings_.grid;
   // NOLINTNEXTLINE(modernize-make-unique): it is an aggregate that can't be moved.
   open_.reset(new OpenWindows{
-      Clock(settings_.length),
+      Clock(settings_.max_ahead, sources_),
       has_sessions ? std::make_unique<Sessions>(settings_.length, resources_) : nullptr,
       {shape, merge, has_sessions ? std::move(end_of_session) : nullptr, resources_},
       settings_.overlaps && !shape.has_members ? std::make_unique<Panes>(shape) : nullptr});
@@ -385,7 +391,6 @@ absl::Status WindowOperator::Unload(StateWriter& state, Output& out) {
 absl::Status WindowOperator::Restore(StateReader& state, Output& out) {
   const Budget::Scope scope(resources_.budget);
   open_->clock.Restore(state);
-  state.Require(settings_.lateness || open_->clock.now() == kDawn, "a clock that the step lacks");
   if (state.ReadFlag()) open_->closed_until = state.ReadTime();
   state.Require(closed_until() <= open_->clock.now(), "windows that closed ahead of their clock");
   open_->arrivals = state.ReadNumber();

@@ -1,138 +1,106 @@
 #include "steps/windows/clock.h"
 
-#include <algorithm>
-#include <array>
 #include <utility>
 
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
-#include "base/wording.h"
-#include "expr/iso_time.h"
-#include "expr/unreadable.h"
-#include "record/cell.h"
-#include "record/decimal.h"
-#include "record/key.h"
-#include "steps/step_builder.h"
-
 namespace sluice {
-namespace {
 
-struct DurationUnit {
-  absl::string_view name;
-  Nanos nanos;
-  Duration::Unit unit = Duration::Unit::kFixed;
-};
-
-constexpr auto kDurationUnits = std::to_array<DurationUnit>({
-    {"ms", kNanosInSecond / 1000},
-    {"s", kNanosInSecond},
-    {"m", 60 * kNanosInSecond},
-    {"h", 3600 * kNanosInSecond},
-    {"d", kNanosInDay, Duration::Unit::kDay},
-    {"w", 7 * kNanosInDay, Duration::Unit::kWeek},
-    {"mo", 31 * kNanosInDay, Duration::Unit::kMonth},
-});
-
-constexpr Nanos kLongestDuration = Nanos{kYear10000 - kYear0} * kNanosInSecond;
-
-std::optional<Nanos> IfFourDigitYear(Nanos time) {
-  return CanBeWritten(time) ? std::optional(time) : std::nullopt;
+Nanos CompileMaxAhead(const std::string& source, StepBuilder& builder) {
+  constexpr Nanos kDefault = Nanos{300} * kNanosInSecond;
+  return source.empty()
+             ? kDefault
+             : Duration::Compile(source, "max_ahead", Duration::Use::kLength, builder).nanos;
 }
 
-std::optional<Nanos> NanosOfSeconds(Value seconds, Arena& arena) {
-  constexpr int kPlaces = 9;
-  const Value binary = ToBinary(seconds);
-  if (binary.is_binary() && std::abs(binary.exponent()) <= kPlaces) [[likely]]
-    return IfFourDigitYear(Nanos{binary.coefficient()} * kPowersOfTen[kPlaces + binary.exponent()]);
-  const std::optional<Instant> instant = Instant::Parse(Spelled(seconds, arena).text());
-  return instant ? IfFourDigitYear(instant->nanos()) : std::nullopt;
+Clock::Clock(Nanos max_ahead, const Sources* sources)
+    : max_ahead_(max_ahead),
+      sources_(sources),
+      of_sources_(sources == nullptr ? 1 : sources->size(), {SourceClock(max_ahead)}) {}
+
+absl::string_view Clock::NameOf(size_t source) const {
+  return sources_ == nullptr ? absl::string_view() : sources_->name(source);
 }
 
-[[gnu::cold]] void FailAsNoTime(const Expr& time, Value value, Value record, Evaluator& evaluator) {
-  if (value.is_number()) {
-    evaluator.Fail(absl::StrCat("`time` must lie in the years 0 to 9999, but ",
-                                time.Is(Spelled(value, evaluator.arena())),
-                                "; milliseconds need dividing by 1000"));
-    return;
+absl::string_view Clock::waits_for() const {
+  const std::optional<size_t> earliest = FindEarliest();
+  return earliest ? NameOf(*earliest) : "";
+}
+
+bool Clock::HoldsBack(size_t source) const {
+  const OfSource& own = of_sources_[source];
+  return sources_ == nullptr || own.has_reached || own.excuse == Excuse::kNone ||
+         (own.excuse == Excuse::kIdle && sources_->has_sent(source));
+}
+
+std::optional<size_t> Clock::FindEarliest(std::optional<size_t> except) const {
+  std::optional<size_t> earliest;
+  for (size_t source = 0; source < of_sources_.size(); ++source) {
+    if (source == except || !HoldsBack(source)) continue;
+    if (!earliest || of_sources_[source].clock.now() < of_sources_[*earliest].clock.now())
+      earliest = source;
   }
-  std::string hint = value.is_missing() ? time.HintForMissing(record, evaluator) : "";
-  if (value.is_text() && !IsBlank(value))
-    hint = "; read another spelling with `time(text, format)`";
-  evaluator.Fail(
-      absl::StrCat("`time` must be a number or an ISO 8601 time, but ", time.Is(value), hint));
+  return earliest;
 }
 
-}  // namespace
+void Clock::BeginTurn() {
+  turn_ = sources_->turn();
+  current_ = sources_->current();
+  if (!current_) return;
+  of_sources_[*current_].has_reached = true;
+  const std::optional<size_t> other = FindEarliest(current_);
+  earliest_other_ = other ? of_sources_[*other].clock.now() : kDusk;
+}
 
-Duration Duration::Compile(const std::string& source, absl::string_view field, Use use,
-                           StepBuilder& builder) {
-  const auto refuse = [&](const auto&... why) {
-    builder.Refuse(&source, absl::StrCat(Code(field), why...));
-    return Duration();
-  };
-  const size_t digits = std::min(source.find_first_not_of("0123456789"), source.size());
-  const std::string name = source == "0" ? "s" : source.substr(digits);
-  const auto* unit = std::ranges::find(kDurationUnits, name, &DurationUnit::name);
-  if (digits == 0 || unit == kDurationUnits.end()) {
-    return refuse(
-        " must be a whole number and a unit, such as `500ms`, `10s`, `5m`, `1h` or `7d`, "
-        "not ",
-        Code(source));
+void Clock::Checkpoint(std::optional<Nanos> least) {
+  Nanos earliest = kDusk;
+  Nanos latest = kDawn;
+  for (size_t source = 0; source < of_sources_.size(); ++source) {
+    OfSource& own = of_sources_[source];
+    if (least) own.clock.Advance(*least);
+    if (sources_ != nullptr) {
+      const bool has_reached = std::exchange(own.has_reached, false);
+      if (sources_->has_sent(source)) own.excuse = has_reached ? Excuse::kNone : Excuse::kStopped;
+      if (sources_->is_marked_idle(source)) own.excuse = Excuse::kIdle;
+    }
+    if (own.excuse == Excuse::kNone) earliest = std::min(earliest, own.clock.now());
+    latest = std::max(latest, own.clock.now());
   }
-  int64_t count = 0;
-  if (!absl::SimpleAtoi(source.substr(0, digits), &count) || count > kLongestDuration / unit->nanos)
-    return refuse(" must be under 10,000 years");
-  if (count == 0 && use != Use::kDelay) return refuse(" must be more than zero");
-  if (unit->unit == Unit::kMonth && use != Use::kCalendarLength)
-    return refuse(" can't be in months, whose lengths differ; write it in days");
-  return {count * unit->nanos, unit->unit, count};
-}
-
-std::optional<Nanos> ParseEventTime(absl::string_view text) {
-  const std::optional<IsoTime> iso = IsoTime::Parse(text);
-  if (!iso) return std::nullopt;
-  return IfFourDigitYear(Nanos{iso->seconds} * kNanosInSecond +
-                         Instant::From(/*negative=*/false, "", iso->fraction).nanoseconds);
-}
-
-std::optional<Nanos> ReadEventTime(const Expr& time, Value record, Evaluator& evaluator) {
-  Value value = ReadInFull(time.Compute(record, evaluator), time.code(), evaluator);
-  if (value.failed()) return std::nullopt;
-  if (value.is_text()) {
-    if (const std::optional<Nanos> iso = ParseEventTime(value.text())) return iso;
-    const Value number = value.is_cell() ? NumberInCell(value, evaluator.arena()) : Value();
-    if (number.is_number()) value = number;
-  }
-  const std::optional<Nanos> nanos =
-      value.is_number() ? NanosOfSeconds(value, evaluator.arena()) : std::nullopt;
-  if (!nanos) FailAsNoTime(time, value, record, evaluator);
-  return nanos;
-}
-
-void Clock::SeeFarAhead(Nanos time) {
-  const std::optional<Nanos> before = std::exchange(far_ahead_, time);
-  if (!before) return;
-  Advance(std::min(*before, time));
-  if (const Nanos other = std::max(*before, time); !IsFarAhead(other)) now_ = other;
-}
-
-void Clock::Advance(Nanos time) {
-  now_ = std::max(now_, time);
-  if (far_ahead_ && !IsFarAhead(*far_ahead_)) far_ahead_.reset();
+  now_ = std::max(now_, std::min(earliest, latest));
 }
 
 void Clock::Save(StateWriter& state) const {
-  for (const Nanos time : {now_, far_ahead_.value_or(kDawn)}) {
-    state.WriteFlag(time != kDawn);
-    if (time != kDawn) state.WriteTime(time);
+  SaveClockTime(now_, state);
+  for (size_t source = 0; source < of_sources_.size(); ++source) {
+    state.BeginItem();
+    state.WriteBytes(NameOf(source));
+    state.WriteNumber(static_cast<uint64_t>(of_sources_[source].excuse));
+    of_sources_[source].clock.Save(state);
   }
+  state.EndList();
 }
 
 void Clock::Restore(StateReader& state) {
-  if (state.ReadFlag()) now_ = state.ReadTime();
-  if (!state.ReadFlag()) return;
-  far_ahead_ = state.ReadTime();
-  state.Require(IsFarAhead(*far_ahead_), "a time that is not far ahead of its clock");
+  Vector<bool> is_known(of_sources_.size());
+  const auto restore = [&](absl::string_view name, Excuse excuse) {
+    SourceClock clock(max_ahead_);
+    clock.Restore(state);
+    const Nanos time = clock.now();
+    std::optional<size_t> source = sources_ == nullptr ? std::nullopt : sources_->Find(name);
+    if (sources_ == nullptr && name.empty()) source = 0;
+    if (source) {
+      of_sources_[*source] = {std::move(clock), sources_ == nullptr ? Excuse::kNone : excuse};
+      is_known[*source] = true;
+    }
+    return time;
+  };
+  now_ = state.version() == 1 ? restore("", Excuse::kNone) : RestoreClockTime(state);
+  while (state.version() > 1 && state.NextItem()) {
+    const Arena::Scope scope(state.arena());
+    const absl::string_view name = state.ReadBytes();
+    restore(name, static_cast<Excuse>(state.ReadNumber(static_cast<uint64_t>(Excuse::kStopped))));
+  }
+  for (size_t source = 0; source < of_sources_.size(); ++source) {
+    if (!is_known[source]) of_sources_[source].clock.Advance(now_);
+  }
 }
 
 }  // namespace sluice

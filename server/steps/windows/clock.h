@@ -1,76 +1,78 @@
-// Event time: what records say of when they happened, and how far that has come.
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 
-#include "expr/expr.h"
-#include "expr/instant.h"
-#include "state/state_reader.h"
-#include "state/state_writer.h"
+#include "absl/strings/string_view.h"
+#include "steps/windows/source_clock.h"
+#include "steps/windows/sources.h"
 
 namespace sluice {
 
-class StepBuilder;
+// A step's `max_ahead`, which may be empty.
+Nanos CompileMaxAhead(const std::string& source, StepBuilder& builder);
 
-inline constexpr Nanos kNanosInDay = Nanos{86'400} * kNanosInSecond;
-// These lie outside all times, and stay there when a duration is added.
-inline constexpr Nanos kDawn = -(Nanos{1} << 100);
-inline constexpr Nanos kDusk = Nanos{1} << 100;
-
-// A length of time as a pipeline spells it, such as `10s`.
-struct Duration {
-  enum class Unit : uint8_t { kFixed, kDay, kWeek, kMonth };
-  enum class Use : uint8_t { kDelay, kLength, kCalendarLength };
-
-  // `source` is the `field` of the builder's step. Only a delay may be zero, and only a calendar
-  // length may be in months.
-  static Duration Compile(const std::string& source, absl::string_view field, Use use,
-                          StepBuilder& builder);
-
-  // Where a day has 24 hours, and a month 31 days.
-  Nanos nanos = kNanosInSecond;
-  Unit unit = Unit::kFixed;
-  // How many of the unit, unless that is fixed.
-  int64_t count = 1;
-};
-
-// An ISO 8601 time, if `text` is one in the years 0 to 9999.
-std::optional<Nanos> ParseEventTime(absl::string_view text);
-// What `time` gives for `record`. Nothing if the evaluator failed.
-std::optional<Nanos> ReadEventTime(const Expr& time, Value record, Evaluator& evaluator);
-
-// The latest time that a step has seen. A lone time that is *far ahead* of it doesn't move it.
+// How far a step's event time has come. Each source has a clock, and the step's is the earliest of
+// those that *hold it back*, or the latest if none does. It never goes back.
 class Clock {
  public:
-  // A time is far ahead by more than a day, or than the `window` if that is longer.
-  explicit Clock(Nanos window = 0) : reach_(window > kNanosInDay ? window : kNanosInDay) {}
+  // If `sources` is null, all records are of one. Otherwise it must outlive this.
+  Clock(Nanos max_ahead, const Sources* sources);
 
   // kDawn at first.
   Nanos now() const { return now_; }
+  // The source that it is waiting for, or "".
+  absl::string_view waits_for() const;
 
   // Comes after the record has been handled.
   void See(Nanos time) {
-    if (IsFarAhead(time)) [[unlikely]]
-      return SeeFarAhead(time);
-    now_ = time > now_ ? time : now_;
-    far_ahead_.reset();
+    if (sources_ != nullptr && turn_ != sources_->turn()) [[unlikely]]
+      BeginTurn();
+    if (!current_) return;
+    SourceClock& own = of_sources_[*current_].clock;
+    own.See(time);
+    now_ = std::max(now_, std::min(own.now(), earliest_other_));
   }
-  // Moves it to at least `time`, however far that is.
-  void Advance(Nanos time);
+  // Takes up which sources are idle, and moves all to at least `least`.
+  void Checkpoint(std::optional<Nanos> least);
 
+  // These follow a checkpoint. Sources go by their names, and a new one starts at the step's clock.
   void Save(StateWriter& state) const;
   void Restore(StateReader& state);
 
  private:
-  bool IsFarAhead(Nanos time) const { return time > now_ + reach_; }
-  void SeeFarAhead(Nanos time);
+  // Why a source doesn't hold the step back.
+  enum class Excuse : uint8_t {
+    kNone,
+    kIdle,     // Until it sends.
+    kStopped,  // Until a record of it reaches the step, as none of its last did.
+  };
 
-  const Nanos reach_;
+  struct OfSource {
+    SourceClock clock;
+    Excuse excuse = Excuse::kNone;
+    // Since the last checkpoint.
+    bool has_reached = false;
+  };
+
+  bool HoldsBack(size_t source) const;
+  // The earliest that holds it back, leaving out `except`.
+  std::optional<size_t> FindEarliest(std::optional<size_t> except = std::nullopt) const;
+  void BeginTurn();
+  absl::string_view NameOf(size_t source) const;
+
+  const Nanos max_ahead_;
+  const Sources* const sources_;
+  Vector<OfSource> of_sources_;
   Nanos now_ = kDawn;
-  // The last record's time, if it is far ahead.
-  std::optional<Nanos> far_ahead_;
+
+  // These hold for one of the sources' turns.
+  uint64_t turn_ = 0;
+  std::optional<size_t> current_ = 0;
+  Nanos earliest_other_ = kDusk;
 };
 
 }  // namespace sluice

@@ -6,7 +6,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "steps/windows/clock.h"
+#include "steps/windows/event_time.h"
 #include "store/group_cache.h"
 
 namespace sluice {

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "absl/time/time.h"
-#include "steps/windows/clock.h"
+#include "steps/windows/event_time.h"
 
 namespace sluice {
 

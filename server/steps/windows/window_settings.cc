@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "steps/step_builder.h"
+#include "steps/windows/clock.h"
 
 namespace sluice {
 namespace {
@@ -30,6 +31,7 @@ std::string FaultInOverlap(const Duration& size, const Duration& every) {
 WindowSettings::WindowSettings(const v1::Window& message, StepBuilder& builder)
     : time(builder.Expression(message.time(), "window.time")),
       zone(std::make_unique<Zone>()),
+      max_ahead(CompileMaxAhead(message.max_ahead(), builder)),
       late(builder.NamedOutput(message.late())) {
   using enum Duration::Use;
   if (!message.zone().empty()) {
@@ -45,6 +47,8 @@ WindowSettings::WindowSettings(const v1::Window& message, StepBuilder& builder)
   } else if (!message.late().empty()) {
     builder.Refuse(&message.late(),
                    "without `lateness` no record is late, so `late` would stay empty");
+  } else if (!message.max_ahead().empty()) {
+    builder.Refuse(&message.max_ahead(), "without `lateness` there is no clock to be ahead of");
   }
 
   if (message.size().empty() == message.gap().empty()) {

@@ -6,7 +6,7 @@
 #include "expr/expr.h"
 #include "expr/instant.h"
 #include "steps/output.h"
-#include "steps/windows/clock.h"
+#include "steps/windows/event_time.h"
 #include "steps/windows/window_grid.h"
 
 namespace sluice {
@@ -28,6 +28,7 @@ struct WindowSettings {
   bool overlaps = false;
   // Nothing if no window closes before the data set ends.
   std::optional<Nanos> lateness;
+  Nanos max_ahead;
   OutputId late;
 };
 
