@@ -1,4 +1,4 @@
-"""Measures endless streams: memory as they grow, a checkpoint's cost, and the speed of windows."""
+"""Measures endless streams: memory as they grow, a checkpoint's cost, and how fast windows are."""
 
 import json
 import statistics
@@ -12,6 +12,7 @@ from pathlib import Path
 
 from harness import ROOT, Timing, prepared, print_heading, print_row, serving, warm_memory
 from running import median, new_parser
+from scaling import scaling
 
 sys.path.append(str(ROOT / "client/python"))
 import sluice  # noqa: E402
@@ -109,6 +110,7 @@ def main() -> None:
         "memory": lambda: memory(arguments.runs),
         "checkpoints": checkpoints,
         "speed": lambda: speed(arguments.runs),
+        "scaling": lambda: scaling(arguments.runs),
     }
     for name in arguments.jobs or parts:
         parts[name]()

@@ -108,6 +108,18 @@ Value Value::Array(std::span<const Value> items, Arena& arena, SourceBytes sourc
   return measure.Finish(Kind::kArray, room, items.size(), source);
 }
 
+Value Value::ArrayWithRoom(size_t capacity, Arena& arena) {
+  char* memory = arena.Allocate(sizeof(Header) + capacity * sizeof(Value));
+  return Measure().Finish(Kind::kArray, memory + sizeof(Header), 0, {});
+}
+
+Value Value::WithItemInRoom(Value item) const {
+  auto* room = const_cast<Value*>(items().data());
+  Measure measure{size() == 0 ? 0 : json_size() - 1, depth() - 1, flags()};
+  measure.Add(*new (room + size()) Value(item), 1);
+  return measure.Finish(Kind::kArray, room, size() + 1, {});
+}
+
 Value Value::Object(std::span<const Field> fields, Arena& arena, SourceBytes source) {
   Field* room = RoomForFields(fields.size(), arena);
   std::uninitialized_copy(fields.begin(), fields.end(), room);

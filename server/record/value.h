@@ -139,6 +139,11 @@ class Value {
   static Field* RoomForFields(size_t count, Arena& arena);
   static Value ObjectInRoom(std::span<Field> fields, SourceBytes source = {});
 
+  // An empty array that can grow to so many items, and such an array with one more. The array that
+  // it grew from can't be used again.
+  static Value ArrayWithRoom(size_t capacity, Arena& arena);
+  Value WithItemInRoom(Value item) const;
+
   // This object with other fields: Object() and ObjectInRoom(), but they keep its origin.
   Value Changed(std::span<const Field> fields, Arena& arena) const;
   Value ChangedInRoom(std::span<Field> fields) const {

@@ -250,11 +250,9 @@ class Dedupe final : public KeyedStep {
 
   static absl::StatusOr<Value> Merged(Sorter& by_rank, int64_t position, Output& out) {
     Evaluator& evaluator = out.evaluator();
-    RETURN_IF_ERROR(by_rank.Seal());
-    const Sorter* const sorter = &by_rank;
     BlankFiller merged;
     size_t bytes = 0;
-    RETURN_IF_ERROR(SortedReader(std::span(&sorter, 1)).ForEach([&](const SortEntry& entry) {
+    RETURN_IF_ERROR(Drain(by_rank, [&](const SortEntry& entry) {
       const Arena::Scope scope(evaluator.arena());
       bytes += merged.Fill(evaluator.Unpack(entry.payload), /*is_first=*/false, evaluator);
       evaluator.Fits(bytes, "merge");

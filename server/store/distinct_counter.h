@@ -29,10 +29,8 @@ class DistinctCounter {
   absl::StatusOr<uint64_t> Count() {
     uint64_t count = kept_.size();
     if (!is_full_) return count;
-    RETURN_IF_ERROR(late_.Seal());
-    const Sorter* const late = &late_;
     Buffer last;
-    RETURN_IF_ERROR(SortedReader(std::span(&late, 1)).ForEach([&](const SortEntry& entry) {
+    RETURN_IF_ERROR(Drain(late_, [&](const SortEntry& entry) {
       count += entry.key == last.view() ? 0 : 1;
       last.Clear();
       last.Append(entry.key);

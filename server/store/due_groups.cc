@@ -3,9 +3,11 @@
 #include <endian.h>
 
 #include <algorithm>
+#include <cstring>
 #include <tuple>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "base/status_macros.h"
 
 namespace sluice {
@@ -22,13 +24,9 @@ Nanos DueOf(const SortEntry& shelved) {
   return Nanos{static_cast<int64_t>(be64toh(high) ^ kDueSignBit)} << 64 | be64toh(low);
 }
 
-absl::Status AddShelved(Nanos due, SortEntry entry, Buffer& key, SortedQueue& queue) {
-  key.Clear();
-  key.Append(BytesOf(BytesOfDue(due)));
-  key.Append(entry.key);
-  key.Append(BytesOf(htobe64(entry.morsel)));
-  entry.key = key.view();
-  return queue.Add(entry);
+absl::string_view GroupKeyOf(const SortEntry& shelved) {
+  return shelved.key.substr(sizeof(DueBytes),
+                            shelved.key.size() - sizeof(DueBytes) - sizeof(uint64_t));
 }
 
 }  // namespace
@@ -38,13 +36,14 @@ DueBytes BytesOfDue(Nanos due) {
           htobe64(static_cast<uint64_t>(due))};
 }
 
-DueGroups::DueGroups(const GroupShape& shape, Grouper::Merger merge, Rescheduler reschedule,
-                     Resources resources)
+DueGroups::DueGroups(const GroupShape& shape, Grouper::Merger merge,
+                     std::optional<Rescheduler> rescheduler, Resources resources)
     : shape_(shape),
       merge_(std::move(merge)),
-      reschedule_(std::move(reschedule)),
+      rescheduler_(std::move(rescheduler)),
       resources_(std::move(resources)),
       heap_(std::make_unique<GroupHeap>(shape)),
+      fragments_(shape, merge_, resources_),
       shelved_(resources_) {}
 
 Group DueGroups::Add(absl::string_view key, absl::string_view label, Nanos due, uint64_t arrival,
@@ -56,11 +55,7 @@ Group DueGroups::Add(absl::string_view key, absl::string_view label, Nanos due, 
 }
 
 absl::string_view DueGroups::KeyOf(Group group) const {
-  return group.key().substr(0, group.key().size() - (reschedule_ ? kTagBytes : 0));
-}
-
-absl::StatusOr<Nanos> DueGroups::Rescheduled(absl::string_view key, Nanos due) const {
-  return reschedule_ ? reschedule_(key, due) : due;
+  return group.key().substr(0, group.key().size() - (rescheduler_ ? kTagBytes : 0));
 }
 
 void DueGroups::Wait(const Waiting& waiting) {
@@ -84,15 +79,21 @@ absl::Status DueGroups::ConsiderSpilling() {
 }
 
 absl::Status DueGroups::Shelve(std::span<const Waiting> groups) {
-  GroupSpiller spiller;
-  Buffer key;
   for (const Waiting& waiting : groups) {
     const Group group(waiting.group, *heap_);
-    RETURN_IF_ERROR(spiller.Spill(group, KeyOf(group), serial_++, [&](const SortEntry& entry) {
-      return AddShelved(waiting.due, entry, key, shelved_);
-    }));
+    const auto members = [&](Group::MemberVisitor each) { return group.ForEachMember(each); };
+    ASSIGN_OR_RETURN(const absl::string_view fragment, fragments_.Write(group, members));
+    RETURN_IF_ERROR(Shelve(waiting.due, KeyOf(group), fragment));
   }
   return absl::OkStatus();
+}
+
+absl::Status DueGroups::Shelve(Nanos due, absl::string_view key, absl::string_view fragment) {
+  shelved_key_.Clear();
+  shelved_key_.Append(BytesOf(BytesOfDue(due)));
+  shelved_key_.Append(key);
+  shelved_key_.Append(BytesOf(htobe64(Fragments::ArrivalOf(fragment))));
+  return shelved_.Add({shelved_key_.view(), fragment});
 }
 
 absl::Status DueGroups::CloseSome(Nanos time, Visitor visit) {
@@ -100,7 +101,7 @@ absl::Status DueGroups::CloseSome(Nanos time, Visitor visit) {
     RETURN_IF_ERROR(resources_.cancellation.Check());
     const Nanos due = next_due_;
     RETURN_IF_ERROR(TakeRipe(due, ripe));
-    if ((!shelved_.empty() && DueOf(shelved_.front()) == due) || HaveEqualKeys(ripe)) {
+    if (!shelved_.empty() && DueOf(shelved_.front()) == due) {
       RETURN_IF_ERROR(Shelve(ripe));
       RETURN_IF_ERROR(VisitShelved(due, visit));
       continue;
@@ -119,43 +120,61 @@ absl::Status DueGroups::CloseSome(Nanos time, Visitor visit) {
 
 absl::Status DueGroups::TakeRipe(Nanos due, Vector<Waiting>& ripe) {
   ripe.clear();
-  while (!waiting_.empty() && waiting_.front().due == due) {
+  for (; !waiting_.empty() && waiting_.front().due == due; waiting_.pop_back()) {
     std::ranges::pop_heap(waiting_, kComesLater);
-    Waiting first = waiting_.back();
-    waiting_.pop_back();
-    ASSIGN_OR_RETURN(first.due, Rescheduled(KeyOf({first.group, *heap_}), due));
-    first.due == due ? ripe.push_back(first) : Wait(first);
+    ripe.push_back(waiting_.back());
   }
+  if (!rescheduler_) return absl::OkStatus();
+  if (ripe.size() > 1) MergeEqualKeys(ripe);
+  for (Waiting& waiting : ripe) {
+    ASSIGN_OR_RETURN(waiting.due, rescheduler_->find_due(KeyOf({waiting.group, *heap_}), due));
+    if (waiting.due != due) Wait(waiting);
+  }
+  std::erase_if(ripe, [&](const Waiting& waiting) { return waiting.due != due; });
   return absl::OkStatus();
 }
 
-bool DueGroups::HaveEqualKeys(std::span<const Waiting> groups) const {
-  if (!reschedule_ || groups.size() < 2) return false;
-  Vector<absl::string_view> keys;
-  for (const Waiting& waiting : groups) keys.push_back(KeyOf({waiting.group, *heap_}));
-  std::ranges::sort(keys);
-  return std::ranges::adjacent_find(keys) != keys.end();
+void DueGroups::MergeEqualKeys(Vector<Waiting>& groups) {
+  absl::flat_hash_map<absl::string_view, char*> firsts;
+  firsts.reserve(groups.size());
+  std::erase_if(groups, [&](const Waiting& waiting) {
+    const Group group(waiting.group, *heap_);
+    const auto [first, is_new] = firsts.try_emplace(KeyOf(group), waiting.group);
+    if (is_new) return false;
+    Absorb({first->second, *heap_}, group, merge_);
+    // Its slot stays, but no key finds it.
+    std::memset(const_cast<char*>(KeyOf(group).end()), 0, kTagBytes);
+    return true;
+  });
+}
+
+absl::StatusOr<Nanos> DueGroups::NextStopOf(absl::string_view key, Nanos due) const {
+  if (!rescheduler_) return due;
+  ASSIGN_OR_RETURN(const Nanos later, rescheduler_->find_due(key, due));
+  const Nanos stop = FloorDivide(later, rescheduler_->stride) * rescheduler_->stride;
+  return stop > due ? stop : later;
 }
 
 absl::Status DueGroups::VisitShelved(Nanos due, Visitor visit) {
   RETURN_IF_ERROR(shelved_.Commit());
-  Resources serial = resources_;
-  serial.parallel = {};
-  Grouper fragments(shape_, merge_, /*lanes=*/1, serial);
-  Buffer key;
-  while (!shelved_.empty() && DueOf(shelved_.front()) == due) {
-    SortEntry entry = shelved_.front();
-    entry.key.remove_prefix(sizeof(DueBytes));
-    entry.key.remove_suffix(sizeof entry.morsel);
-    ASSIGN_OR_RETURN(const Nanos later,
-                     Rescheduled(entry.key.substr(0, entry.key.size() - 1), due));
-    RETURN_IF_ERROR(later == due ? fragments.table(0).spilled().Add(entry)
-                                 : AddShelved(later, entry, key, shelved_));
-    RETURN_IF_ERROR(shelved_.Pop());
+  const auto has_more = [&] { return !shelved_.empty() && DueOf(shelved_.front()) == due; };
+  for (Buffer key; has_more(); key.Clear()) {
+    key.Append(GroupKeyOf(shelved_.front()));
+    while (has_more() && GroupKeyOf(shelved_.front()) == key.view()) {
+      RETURN_IF_ERROR(fragments_.Merge(shelved_.front().payload, Fragments::Pages::kTake));
+      RETURN_IF_ERROR(shelved_.Pop());
+    }
+    ASSIGN_OR_RETURN(const absl::string_view merged, fragments_.EndMerge(Fragments::Pages::kTake));
+    ASSIGN_OR_RETURN(const Nanos later, NextStopOf(key.view(), due));
+    RETURN_IF_ERROR(later == due ? fragments_.Line(merged) : Shelve(later, key.view(), merged));
   }
   RETURN_IF_ERROR(shelved_.Commit());
-  return fragments.Drain(
-      [&](Group group, Grouper::Members members) { return visit(due, group, members); });
+  return fragments_.VisitByArrival([&](absl::string_view fragment, uint64_t /*note*/) {
+    RETURN_IF_ERROR(fragments_.Read(fragment, [&](Group group, Grouper::Members members) {
+      return visit(due, group, members);
+    }));
+    return fragments_.Free(fragment);
+  });
 }
 
 void DueGroups::Compact() {

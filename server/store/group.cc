@@ -5,7 +5,6 @@
 #include <cstring>
 #include <new>
 
-#include "absl/container/inlined_vector.h"
 #include "base/prefetch.h"
 #include "base/status_macros.h"
 
@@ -54,7 +53,7 @@ void Group::SpliceCell(size_t index, size_t begin, size_t end, absl::string_view
 
 Group::Member* Group::Link(absl::string_view bytes, uint64_t morsel) const {
   auto* member = new (heap_->arena_.Allocate(sizeof(Member) + bytes.size()))
-      Member{newest(), morsel, bytes.size(), 0};
+      Member{newest(), morsel, bytes.size(), 0, 0};
   CopyBytes(bytes, reinterpret_cast<char*>(member + 1));
   newest() = member;
   return member;
@@ -90,17 +89,22 @@ bool Group::AddDistinctMember(absl::string_view bytes, uint64_t morsel) const {
 
 void Group::TakeMembers(Group other) const {
   if (heap_->shape_.has_members && other.newest() != nullptr)
-    AddMember(BytesOf(other.newest()), Member::kJoint);
+    Link(BytesOf(other.newest()), newest_morsel())->is_joint = 1;
 }
 
-absl::Status Group::ForEachMember(MemberVisitor visit) const {
-  if (!heap_->shape_.has_members) return absl::OkStatus();
-  absl::InlinedVector<const Member*, 32, ChargedAllocator<const Member*>> members;
-  absl::InlinedVector<const Member*, 8> lists = {newest()};
+Group::MemberAddresses Group::Members() const {
+  // Up to so many lists, merging them one by one is faster than sorting.
+  constexpr size_t kFewLists = 8;
+  constexpr auto kComesEarlier = [](const Member* a, const Member* b) {
+    return a->morsel < b->morsel;
+  };
+  MemberAddresses members;
+  if (!heap_->shape_.has_members) return members;
+  absl::InlinedVector<const Member*, kFewLists> lists = {newest()};
   for (size_t i = 0; i < lists.size(); ++i) {
     const auto before = static_cast<ptrdiff_t>(members.size());
     for (const Member* member = lists[i]; member != nullptr; member = member->older) {
-      if (member->morsel == Member::kJoint) {
+      if (member->is_joint != 0) {
         lists.push_back(LoadAt<const Member*>(member->bytes().data()));
         continue;
       }
@@ -109,35 +113,30 @@ absl::Status Group::ForEachMember(MemberVisitor visit) const {
       members.push_back(member);
     }
     std::reverse(members.begin() + before, members.end());
-    std::inplace_merge(members.begin(), members.begin() + before, members.end(),
-                       [](const Member* a, const Member* b) { return a->morsel < b->morsel; });
+    if (lists.size() <= kFewLists)
+      std::inplace_merge(members.begin(), members.begin() + before, members.end(), kComesEarlier);
   }
-  for (const Member* member : members) RETURN_IF_ERROR(visit(member->bytes(), member->morsel));
-  return absl::OkStatus();
+  if (lists.size() > kFewLists) std::ranges::stable_sort(members, kComesEarlier);
+  return members;
 }
 
-void Group::CopyContentTo(Group copy) const {
-  copy.size() = size();
-  for (size_t i = 0; i < heap_->shape_.cells; ++i) {
-    if (!cell(i).empty()) copy.SetCell(i, cell(i));
-  }
-  const size_t offset = heap_->state_offset_;
-  std::memcpy(copy.data_ + offset, data_ + offset, heap_->shape_.state_bytes);
+absl::Status Group::ForEachMember(MemberVisitor visit) const {
+  for (const Member* member : Members()) RETURN_IF_ERROR(visit(member->bytes(), member->morsel));
+  return absl::OkStatus();
 }
 
 Group Group::CopyTo(GroupHeap& heap) const {
   const Group copy = New(key(), label(), morsel(), position(), heap);
-  CopyContentTo(copy);
-  Vector<const Member*> members;
-  for (const Member* member = heap.shape_.has_members ? newest() : nullptr; member != nullptr;
-       member = member->older)
-    members.push_back(member);
-  for (; !members.empty(); members.pop_back()) {
-    const Member& member = *members.back();
-    if (member.is_distinct != 0) {
-      copy.AddDistinctMember(member.bytes(), member.morsel);
+  copy.size() = size();
+  for (size_t i = 0; i < heap.shape_.cells; ++i) {
+    if (!cell(i).empty()) copy.SetCell(i, cell(i));
+  }
+  std::memcpy(copy.data_ + heap.state_offset_, data_ + heap.state_offset_, heap.shape_.state_bytes);
+  for (const Member* member : Members()) {
+    if (member->is_distinct != 0) {
+      copy.AddDistinctMember(member->bytes(), member->morsel);
     } else {
-      copy.AddMember(member.bytes(), member.morsel);
+      copy.AddMember(member->bytes(), member->morsel);
     }
   }
   return copy;

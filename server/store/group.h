@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
@@ -22,6 +23,8 @@ struct GroupShape {
   size_t cells = 0;
   // Whether it has a list of byte strings that only grows.
   bool has_members = false;
+  // They may be visited in any order, which can save sorting them.
+  bool ignores_member_order = false;
 };
 
 // The memory of some groups of one shape. Used by one thread at a time.
@@ -54,15 +57,14 @@ class GroupHeap {
 
   // Followed by its bytes.
   struct Member {
-    // In place of a morsel: its bytes are the address of another group's list.
-    static constexpr uint64_t kJoint = UINT64_MAX;
-
     absl::string_view bytes() const { return {reinterpret_cast<const char*>(this + 1), size}; }
 
     const Member* older;
     uint64_t morsel;
-    uint64_t size : 63;
+    uint64_t size : 62;
     uint64_t is_distinct : 1;
+    // Its bytes are the address of another group's list.
+    uint64_t is_joint : 1;
   };
 
   struct DistinctMember {
@@ -131,14 +133,13 @@ class Group {
   void AddMember(absl::string_view bytes, uint64_t morsel) const { Link(bytes, morsel); }
   // The same, unless this heap has added those bytes to it before. Returns whether it did.
   bool AddDistinctMember(absl::string_view bytes, uint64_t morsel) const;
+  // For a merge: adds one whose place among the others doesn't matter.
+  void AddLooseMember(absl::string_view bytes) const { Link(bytes, newest_morsel()); }
   void TakeMembers(Group other) const;
   // In the order of their morsels, and then of their adding.
   absl::Status ForEachMember(MemberVisitor visit) const;
 
-  // All of it, unless it has taken another's members.
   Group CopyTo(GroupHeap& heap) const;
-  // Copies its size, state and cells to a new group of the same shape.
-  void CopyContentTo(Group copy) const;
 
   // All but its key, morsel, position and members, as bytes; and back.
   void Save(Buffer& out) const;
@@ -154,6 +155,11 @@ class Group {
     uint32_t capacity;
   };
 
+  using MemberAddresses = absl::InlinedVector<const Member*, 32, ChargedAllocator<const Member*>>;
+
+  // As ForEachMember() visits them.
+  MemberAddresses Members() const;
+  uint64_t newest_morsel() const { return newest() == nullptr ? morsel() : newest()->morsel; }
   Cell* NewCell(size_t size, const Cell* outgrown) const;
   Member* Link(absl::string_view bytes, uint64_t morsel) const;
 

@@ -80,10 +80,8 @@ absl::Status GroupCache::ForEachKey(absl::FunctionRef<absl::Status(absl::string_
   Sorter keys(resources_);
   for (const Slot& slot : slots_) RETURN_IF_ERROR(keys.Add({KeyOf({slot.group, *heap_})}));
   RETURN_IF_ERROR(disk_.ForEachKey([&](absl::string_view key) { return keys.Add({key}); }));
-  RETURN_IF_ERROR(keys.Seal());
-  const Sorter* const sorter = &keys;
   std::optional<std::string> last;
-  return SortedReader(std::span(&sorter, 1)).ForEach([&](const SortEntry& entry) {
+  return Drain(keys, [&](const SortEntry& entry) {
     if (last == entry.key) return absl::OkStatus();
     if (!last) last.emplace();
     last->assign(entry.key.data(), entry.key.size());
@@ -97,6 +95,15 @@ absl::Status GroupCache::ForEach(absl::FunctionRef<absl::Status(Group)> visit) {
     ASSIGN_OR_RETURN(const Group group, FindOrAdd(key));
     return has_expired_ && has_expired_(group) ? absl::OkStatus() : visit(group);
   });
+}
+
+absl::Status GroupCache::ForEachInAnyOrder(absl::FunctionRef<absl::Status(Group)> visit) {
+  if (!disk_.empty()) return ForEach(visit);
+  for (const Slot& slot : slots_) {
+    const Group group(slot.group, *heap_);
+    if (!has_expired_ || !has_expired_(group)) RETURN_IF_ERROR(visit(group));
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace sluice

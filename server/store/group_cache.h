@@ -60,7 +60,7 @@ class GroupCache {
   // Visits the keys that it has, in order. `visit` may use it.
   absl::Status ForEachKey(absl::FunctionRef<absl::Status(absl::string_view)> visit);
 
-  // These three are for an owner who keeps nothing elsewhere.
+  // These four are for an owner who keeps nothing elsewhere.
   absl::StatusOr<Group> FindOrAdd(absl::string_view key) {
     return FindOrAdd(key, [](Group /*group*/, absl::string_view /*note*/) {});
   }
@@ -68,6 +68,7 @@ class GroupCache {
   absl::Status MakeRoom() { return bytes() > checked_bytes_ ? SweepOrSpill() : absl::OkStatus(); }
   // Visits the groups that have not expired, in the order of their keys.
   absl::Status ForEach(absl::FunctionRef<absl::Status(Group)> visit);
+  absl::Status ForEachInAnyOrder(absl::FunctionRef<absl::Status(Group)> visit);
 
   // As in GroupTable.
   bool is_large() const { return slots_.size() > 4096; }

@@ -26,13 +26,25 @@ absl::Status GroupTable::ConsiderSpilling() {
   return is_due ? Spill() : absl::OkStatus();
 }
 
+// A group becomes an entry for its state, whose payload is a serial number as a varint and then
+// what Group::Save() wrote, and one for each member. Their keys end with a Suffix.
 absl::Status GroupTable::Spill() {
   slots_ = {};
-  GroupSpiller spiller;
+  Buffer key;
+  Buffer payload;
   for (char* data : groups_) {
     const Group group(data, heap_);
-    RETURN_IF_ERROR(spiller.Spill(group, group.key(), serial_++,
-                                  [this](const SortEntry& entry) { return spilled_.Add(entry); }));
+    key.Clear();
+    key.Append(group.key());
+    key.Append(kState);
+    payload.Clear();
+    payload.AppendVarint(serial_++);
+    group.Save(payload);
+    RETURN_IF_ERROR(spilled_.Add({key.view(), payload.view(), group.morsel(), group.position()}));
+    key.data()[key.size() - 1] = kMember;
+    RETURN_IF_ERROR(group.ForEachMember([&](absl::string_view bytes, uint64_t morsel) {
+      return spilled_.Add({key.view(), bytes, morsel});
+    }));
   }
   Clear();
   return absl::OkStatus();
@@ -49,20 +61,6 @@ void GroupTable::Clear() {
   groups_.clear();
   runs_.clear();
   checked_bytes_ = 0;
-}
-
-absl::Status GroupSpiller::Spill(Group group, absl::string_view key, uint64_t serial,
-                                 absl::FunctionRef<absl::Status(const SortEntry&)> add) {
-  key_.Clear();
-  key_.Append(key);
-  key_.Append(GroupTable::kState);
-  payload_.Clear();
-  payload_.AppendVarint(serial);
-  group.Save(payload_);
-  RETURN_IF_ERROR(add({key_.view(), payload_.view(), group.morsel(), group.position()}));
-  key_.data()[key_.size() - 1] = GroupTable::kMember;
-  return group.ForEachMember(
-      [&](absl::string_view bytes, uint64_t morsel) { return add({key_.view(), bytes, morsel}); });
 }
 
 }  // namespace sluice

@@ -108,16 +108,4 @@ class GroupTable {
   Sorter spilled_;
 };
 
-// Turns groups into a sorter's entries. Each gives one whose payload is a serial number and what
-// Group::Save() wrote, and one for each member. Their keys end with a GroupTable::Suffix.
-class GroupSpiller {
- public:
-  absl::Status Spill(Group group, absl::string_view key, uint64_t serial,
-                     absl::FunctionRef<absl::Status(const SortEntry&)> add);
-
- private:
-  Buffer key_;
-  Buffer payload_;
-};
-
 }  // namespace sluice

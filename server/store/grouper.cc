@@ -45,8 +45,8 @@ absl::Status Grouper::Combine() {
   return absl::OkStatus();
 }
 
-void Grouper::Absorb(Group into, Group other) const {
-  merge_(into, other);
+void Absorb(Group into, Group other, const Grouper::Merger& merge) {
+  merge(into, other);
   into.TakeMembers(other);
   into.size() += std::exchange(other.size(), kAbsorbed);
 }
@@ -107,7 +107,7 @@ void Grouper::CombinePartition(std::span<const Vector<Slot>* const> slots, Group
     Group into(first->group, heap);
     if (other.morsel() < into.morsel()) std::swap(into, other);
     first->group = into.data();
-    Absorb(into, other);
+    Absorb(into, other, merge_);
   }
 }
 
@@ -177,6 +177,9 @@ absl::Status Grouper::CombineOnDisk(std::span<GroupTable* const> tables) {
     RETURN_IF_ERROR(
         by_appearance->Add({appearance.view(), saved.view(), group.morsel(), group.position()}));
     appearance.data()[appearance.size() - 1] = GroupTable::kMember;
+    RETURN_IF_ERROR(group.ForEachMember([&](absl::string_view member, uint64_t morsel) {
+      return by_appearance->Add({appearance.view(), member, morsel});
+    }));
     heap.Clear();
     return resources_.cancellation.Check();
   };
@@ -188,7 +191,7 @@ absl::Status Grouper::CombineOnDisk(std::span<GroupTable* const> tables) {
     const uint64_t serial = ReadVarint(at);
     const Group group = Group::Load(at, entry.morsel, entry.position, heap);
     if (open) {
-      Absorb(*open, group);
+      Absorb(*open, group, merge_);
       return absl::OkStatus();
     }
     open = group;

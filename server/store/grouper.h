@@ -21,7 +21,7 @@ namespace sluice {
 class Grouper {
  public:
   // Adds the state and cells of `other` to those of `into`, whose first record came earlier. Their
-  // later records may have come in any order. It is called on any thread.
+  // later records may have come in any order. It may add loose members. It is called on any thread.
   using Merger = std::function<void(Group into, Group other)>;
   // Visits a group's members, as Group::ForEachMember() does. Call it once at most.
   using Members = absl::FunctionRef<absl::Status(Group::MemberVisitor)>;
@@ -55,7 +55,6 @@ class Grouper {
  private:
   using Part = std::vector<std::span<char* const>>;
 
-  void Absorb(Group into, Group other) const;
   absl::Status CombineInMemory(std::span<GroupTable* const> tables);
   void CombinePartition(std::span<const Vector<GroupTable::Slot>* const> slots,
                         GroupHeap& heap) const;
@@ -73,5 +72,8 @@ class Grouper {
   // In their place, after a spill.
   std::unique_ptr<Sorter> by_appearance_;
 };
+
+// Adds all of `other`, whose first record came later, to `into`. `other` is then of no more use.
+void Absorb(Group into, Group other, const Grouper::Merger& merge);
 
 }  // namespace sluice

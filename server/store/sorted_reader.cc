@@ -9,7 +9,10 @@
 namespace sluice {
 namespace {
 
+// A run is read in pieces of this size, or smaller ones if all runs would need more than the
+// second.
 constexpr size_t kReadBytes = 32 * kKiB;
+constexpr size_t kReadBytesOfAllRuns = 4 * kMiB;
 // Sorted entries lie all over memory, so each is fetched this many turns early.
 constexpr size_t kEntriesAhead = 8;
 
@@ -76,7 +79,10 @@ SortedReader::SortedReader(const SpillFile& file, std::span<const Sorter::Run> r
 }
 
 void SortedReader::AddRuns(const SpillFile& file, std::span<const Sorter::Run> runs) {
-  for (const Sorter::Run& run : runs) cursors_.push_back({.file = &file, .unread = run});
+  for (const Sorter::Run& run : runs) {
+    const size_t read_bytes = std::min(kReadBytes, kReadBytesOfAllRuns / runs.size());
+    cursors_.push_back({.file = &file, .unread = run, .read_bytes = read_bytes});
+  }
 }
 
 absl::Status SortedReader::Start() {
@@ -140,7 +146,7 @@ absl::Status SortedReader::Cursor::Fill(size_t needed) {
   const size_t held = buffer.size() - at;
   if (held >= needed) return absl::OkStatus();
   const size_t size =
-      std::min<uint64_t>(std::max(needed, kReadBytes) - held, unread.end - unread.begin);
+      std::min<uint64_t>(std::max(needed, read_bytes) - held, unread.end - unread.begin);
   Buffer next;
   char* end = CopyBytes(buffer.view().substr(std::exchange(at, 0)), next.Reserve(held + size));
   next.Commit(end + size);

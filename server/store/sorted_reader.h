@@ -50,6 +50,7 @@ class SortedReader {
     std::span<const char* const> in_memory;
     const SpillFile* file = nullptr;
     Sorter::Run unread{};
+    size_t read_bytes = 0;
     Buffer buffer;
     size_t at = 0;
     SortEntry entry;
@@ -63,5 +64,15 @@ class SortedReader {
   std::vector<Cursor*> heap_;
   bool has_started_ = false;
 };
+
+// Visits all that `sorter` has, in order, and makes it as new.
+template <typename Visit>
+absl::Status Drain(Sorter& sorter, Visit visit) {
+  RETURN_IF_ERROR(sorter.Seal());
+  const Sorter* const sealed = &sorter;
+  RETURN_IF_ERROR(SortedReader(std::span(&sealed, 1)).ForEach(visit));
+  sorter.Clear();
+  return absl::OkStatus();
+}
 
 }  // namespace sluice

@@ -15,7 +15,7 @@ namespace sluice {
 namespace {
 
 // How many runs of one sorter are read at once.
-constexpr size_t kMaxRuns = 128;
+constexpr size_t kMaxRuns = 1024;
 constexpr size_t kFewEntries = 16;
 // Sorted entries lie all over memory, so each is fetched this many turns early.
 constexpr size_t kLookAhead = 16;
@@ -168,20 +168,22 @@ absl::Status Sorter::Spill() {
   return file_->Flush();
 }
 
+// It merges no more runs than it takes to leave few enough.
 absl::Status Sorter::MergeRuns() {
-  auto merged = std::make_unique<SpillFile>(resources_);
-  std::vector<Run> longer;
-  for (std::span<const Run> rest = runs_; !rest.empty();) {
-    const std::span<const Run> some = rest.first(std::min(rest.size(), kMaxRuns));
+  std::vector<Run> fewer;
+  std::span<const Run> rest = runs_;
+  while (rest.size() > 1 && fewer.size() + rest.size() > kMaxRuns) {
+    const size_t excess = fewer.size() + rest.size() - kMaxRuns;
+    const std::span<const Run> some = rest.first(std::min({rest.size(), kMaxRuns, excess + 1}));
     rest = rest.subspan(some.size());
-    const uint64_t begin = merged->size();
-    SortedReader reader(*file_, some);
-    RETURN_IF_ERROR(
-        reader.ForEach([&](const SortEntry& entry) { return merged->Append(Stored(entry)); }));
-    longer.push_back({begin, merged->size()});
+    const uint64_t begin = file_->size();
+    RETURN_IF_ERROR(SortedReader(*file_, some).ForEach([&](const SortEntry& entry) {
+      return file_->Append(Stored(entry));
+    }));
+    fewer.push_back({begin, file_->size()});
   }
-  file_ = std::move(merged);
-  runs_ = std::move(longer);
+  fewer.insert(fewer.end(), rest.begin(), rest.end());
+  runs_ = std::move(fewer);
   return file_->Flush();
 }
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <system_error>
@@ -64,21 +65,24 @@ absl::Status SpillFile::Open() {
   return absl::OkStatus();
 }
 
-absl::Status SpillFile::Write(absl::string_view bytes) {
+absl::Status SpillFile::WriteAt(uint64_t offset, absl::string_view bytes) {
   if (bytes.empty()) return absl::OkStatus();
   RETURN_IF_ERROR(resources_.cancellation.Check());
   if (descriptor_ < 0) RETURN_IF_ERROR(Open());
-  if (!resources_.disk.TryTake(bytes.size())) {
+  const uint64_t end = std::max(written_, offset + bytes.size());
+  if (!resources_.disk.TryTake(end - written_)) {
     return Failure(ProblemKind::kLimit, absl::StrCat("spilling needs more than --spill-limit (",
                                                      FormatSize(resources_.disk.limit()), ")"));
   }
-  written_ += bytes.size();
+  written_ = end;
   resources_.budget.CountSpill(bytes.size());
   while (!bytes.empty()) {
-    const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
+    const ssize_t count =
+        pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) return Trouble("write to", errno);
     bytes.remove_prefix(count);
+    offset += count;
   }
   return absl::OkStatus();
 }

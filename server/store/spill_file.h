@@ -28,12 +28,15 @@ class SpillFile {
   // Makes all that was appended readable.
   absl::Status Flush();
 
+  // In place of those two, for a file whose room is used again.
+  absl::Status WriteAt(uint64_t offset, absl::string_view bytes);
+
   // Thread-safe.
   absl::Status Read(uint64_t offset, size_t size, char* out) const;
 
  private:
   absl::Status Open();
-  absl::Status Write(absl::string_view bytes);
+  absl::Status Write(absl::string_view bytes) { return WriteAt(written_, bytes); }
   absl::Status Trouble(absl::string_view verb, int error) const;
 
   Resources resources_;

@@ -164,3 +164,13 @@
     - {"r": [[1, 2], [1, 2], [1, 2]]}
     - {"r": [[1, 2], [1, 2], [2, 2]]}
     - {"r": [[1, 2], [1, 2], [null, null]]}
+- name: a long list is whole for each record, so far and over all
+  pipeline:
+    - map: {set: {v: 'split(pad_start("", 199, "x,"), ",")'}}
+    - explode: v
+    - annotate: {over: so_far, set: {n: count(), a: 'length(list(v))', b: 'length(to_json(list([v])))'}}
+    - annotate: {set: {c: 'list(n)[n - 1]', d: 'length(list(n))'}}
+    - filter: a == n && b == 6 * n + 1 && c == n && d == 100
+    - aggregate: {totals: {n: count()}}
+  input: [{}]
+  output: [{"n": 100}]

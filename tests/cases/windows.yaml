@@ -74,10 +74,36 @@
   pipeline: {steps: [dedupe: {by: k, time: t, within: 10s}]}
   input: [{"k": 1, "t": 100}, {"k": 1, "t": 110}, {"k": 1, "t": 90}, {"k": 1, "t": 89}, {"k": 1, "t": 101}]
   output: [{"k": 1, "t": 100}, {"k": 1, "t": 89}]
-- name: a key is forgotten once the clock has passed
-  pipeline: {steps: [dedupe: {by: k, time: t, within: 10s}]}
-  input: [{"k": 1, "t": 0}, {"k": 2, "t": 10}, {"k": 1, "t": 1}, {"k": 3, "t": 11}, {"k": 1, "t": 2}]
-  output: [{"k": 1, "t": 0}, {"k": 2, "t": 10}, {"k": 3, "t": 11}, {"k": 1, "t": 2}]
+- name: a key is remembered for as long as a record may be late
+  pipeline: {steps: [dedupe: {by: k, time: t, within: 10s, lateness: 5s, late: late}]}
+  input: [{"k": 1, "t": 0}, {"k": 2, "t": 15}, {"k": 1, "t": 10}, {"k": 1, "t": 9}, {"k": 1, "t": 11}]
+  output: [{"k": 1, "t": 0}, {"k": 2, "t": 15}, {"k": 1, "t": 11}]
+  outputs: {late: [{"k": 1, "t": 9}]}
+- name: a file that isn't in order is told to sort
+  pipeline: {steps: [dedupe: {by: k, time: t, within: 1m}]}
+  input: [{"k": 1, "t": 900}, {"k": 2, "t": 901}, {"k": 3, "t": 0}]
+  output: [{"k": 1, "t": 900}, {"k": 2, "t": 901}]
+  error: ["position 3", "its time is 1970-01-01T00:00:00Z", "`sort` it by time"]
+- name: a key may have many wrong stamps
+  pipeline: {steps: [explode: t, dedupe: {by: k, time: t, within: 1s, max_ahead: 1d}, aggregate: {totals: {n: count()}}]}
+  input: [{"k": 1, "t": [0, 90, 80, 70, 60, 50, 40, 30, 20, 10]}, {"k": 1, "t": [90, 10]}]
+  output: [{"n": 10}]
+- name: the clock's options need `within`
+  pipeline: {steps: [dedupe: {by: k, lateness: 1s}]}
+  error: ["only with `within`"]
+- name: a window's `max_ahead` needs a clock
+  pipeline: {steps: [group: {window: {time: t, size: 1m, max_ahead: 1h}}]}
+  error: ["without `lateness`"]
+- name: six hours start at local midnight, also on a day with 25
+  pipeline: {steps: [aggregate: {window: {time: t, size: 6h, zone: Europe/Oslo}, totals: {n: count()}}]}
+  input: [{"t": "2026-10-25T02:30:00"}, {"t": "2026-10-25T02:30:00+01:00"}]
+  output: [{"window_start": "2026-10-25T00:00:00+02:00", "window_end": "2026-10-25T06:00:00+01:00", "n": 2}]
+- name: a repeated hour has its own window, and an ambiguous time means the earlier
+  pipeline: {steps: [aggregate: {window: {time: t, size: 1h, zone: Europe/Oslo}, totals: {n: count()}}]}
+  input: [{"t": "2026-10-25T02:30:00"}, {"t": "2026-10-25T02:30:00+01:00"}]
+  output:
+    - {"window_start": "2026-10-25T02:00:00+02:00", "window_end": "2026-10-25T02:00:00+01:00", "n": 1}
+    - {"window_start": "2026-10-25T02:00:00+01:00", "window_end": "2026-10-25T03:00:00+01:00", "n": 1}
 - name: without a key, changes are those from one record to the next, or after a while
   pipeline: {steps: [dedupe: {changes: "a, b", time: t, within: 10s}]}
   input: [{"a": 1, "t": 0}, {"a": 1, "b": null, "t": 1}, {"a": 1, "b": 2, "t": 2}, {"a": 1, "b": 2, "t": 13}]

@@ -21,7 +21,7 @@ class PublicDataTest(Case):
     def test_shared_cases(self):
         server = self.serve("--script-timeout", "1s")
         features = SHARED / "cases/features"
-        names = ("traps", "nested", "reports", "windows", "faults", "enums")
+        names = ("traps", "nested", "reports", "windows", "faults", "enums", "clocks")
         files = [*sorted(SHARED.glob("cases/*.yaml")), *(features / f"{n}.yaml" for n in names)]
         flags = ["--server", server.address, "--proto", features / "enums.proto"]
         result = self.sluice("test", *files, *flags)

@@ -97,7 +97,7 @@ class QueueTest(Case):
             consumer = start_consumer() if turn % 3 != 1 else consumer
         self.assertGreater(interrupted, 0, seed)
 
-        closing = {"id": -1, "ts": events[-1]["ts"] + 600, "endpoint": "end", "ms": 0}
+        closing = {"id": -1, "ts": events[-1]["ts"] + 120, "endpoint": "end", "ms": 0}
         last = self.produce([closing])
         wait_for(lambda: self.offset() == last)
         windows = defaultdict(list)

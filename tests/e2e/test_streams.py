@@ -1,11 +1,9 @@
 """Checkpoints and saved states, over gRPC and on the command line."""
 
 import json
-import random
-import re
 import struct
 import zlib
-from datetime import UTC, datetime
+from itertools import product
 from pathlib import Path
 
 from harness import ROOT, Case, records, wait_for
@@ -213,9 +211,21 @@ class StateFileTest(Case):
         self.assertIn("in `changes`", self.go("- dedupe: {by: id, changes: v}", "", code=1).stderr)
         self.go(spelled, "", "--flush")
         self.go(MINUTES, "")
-        for old, new, option in (("1m", "2m", "size"), (", lateness: 0s", "", "lateness")):
-            refusal = self.go(MINUTES.replace(old, new), "", code=1).stderr
-            self.assertIn(f"in `window.{option}`", refusal)
+        self.assertIn("in `window.size`", self.go(MINUTES.replace("1m", "2m"), "", code=1).stderr)
+
+    def test_a_window_can_gain_and_lose_its_clock(self):
+        gathering = MINUTES.replace(", lateness: 0s", "")
+        self.assertEqual(self.go(gathering, lines({"t": 0}, {"t": 70})).stdout, "")
+        closing = MINUTES.replace("0s", "0s, max_ahead: 1h")
+        self.assertEqual(len(records(self.go(closing, lines({"t": 71}, {"t": 72})).stdout)), 1)
+        self.assertIn("is late", self.go(gathering, lines({"t": 1}), code=1).stderr)
+        self.assertEqual(records(self.go(gathering, "", "--flush").stdout)[0]["n"], 3)
+
+    def test_what_dedupe_has_forgotten_stays_late_with_more_lateness(self):
+        pipeline = "- dedupe: {by: k, time: t, within: 1s, lateness: 0s}"
+        self.go(pipeline, lines({"k": 1, "t": 0}, {"k": 2, "t": 60}))
+        refusal = self.go(pipeline.replace("0s", "1h"), lines({"k": 1, "t": 0}), code=1)
+        self.assertIn("too late to be checked", refusal.stderr)
 
     def test_lateness_can_change_and_no_window_comes_twice(self):
         for shape in ("size: 1m", "gap: 1m"):
@@ -229,7 +239,7 @@ class StateFileTest(Case):
             with self.subTest(shape):
                 first = self.go(MINUTES.replace("size: 1m", shape), lines({"t": 0}, {"t": 120}))
                 self.assertEqual(len(records(first.stdout)), 1)
-                self.assertEqual(go("1h", 1, 600), ([], [1]))
+                self.assertEqual(go("1h", 1, 400), ([], [1]))
                 self.assertEqual(go("1h", 2, 121), ([], [2]))
                 self.assertEqual(go("1s"), ([2], []))
                 self.assertEqual(go("1h", 122), ([], [122]))
@@ -291,15 +301,20 @@ class StateFileTest(Case):
         """Users have stored such states. Add samples, and never change one."""
         samples = sorted(SAMPLES.glob("*/*/state"))
         self.assertGreater(len(samples), 3)
-        for sample in samples:
-            with self.subTest(sample):
+        for sample, saves in product(samples, (0, 1)):
+            with self.subTest(sample, saves=saves):
                 self.write("state", sample.read_bytes())
                 words = (sample.parent / "command").read_text().split()
                 flags = ["--state", self.folder / "state", "--flush"]
                 words = [word.replace("HERE", str(sample.parent)) for word in words]
+                # What it holds must also survive being saved in today's version.
+                output = b""
+                if saves and "csv" not in words[2]:
+                    self.ledger_of(*words[:2], "/dev/null", *words[3:], *flags[:2])
+                    output = (self.folder / "output").read_bytes()
                 resumed = self.ledger_of(*words, *flags)
-                expected = (sample.parent / "output").read_bytes()
-                self.assertEqual((self.folder / "output").read_bytes(), expected)
+                output += (self.folder / "output").read_bytes()
+                self.assertEqual(output, (sample.parent / "output").read_bytes())
                 self.assertEqual(resumed, json.loads((sample.parent / "ledger").read_text()))
 
     def ledger_of(self, *words):
@@ -307,123 +322,3 @@ class StateFileTest(Case):
         steps = json.loads((self.folder / "report").read_text())["steps"]
         counts = ("records_in", "records_out", "used", "filtered", "unmatched", "duplicates")
         return [[step[name] for name in (*counts, "rejected")] for step in steps]
-
-
-class Clock:
-    def __init__(self):
-        self.now, self.ahead = float("-inf"), None
-
-    def see(self, time):
-        before, self.ahead = self.ahead, None
-        if time <= self.now + 86400:
-            self.now = max(self.now, time)
-        elif before is None:
-            self.ahead = time
-        else:
-            self.now = min(before, time)
-            if max(before, time) <= self.now + 86400:
-                self.now = max(before, time)
-            elif time > before:
-                self.ahead = time
-
-
-def model_of_windows(events, spans_of, lateness, joins):
-    """Results and late records, the plain way."""
-    clock, windows, closed, late = Clock(), [], [], []
-    for event in events:
-        key, time, spans = event["k"], event["t"], spans_of(event["t"])
-        met = [w for w in windows if w["k"] == key and w["start"] < spans[0][1] and time < w["end"]]
-        is_in_closed = any(w["k"] == key and time < w["end"] for w in closed[-400:])
-        is_over = spans[0][1] + lateness <= clock.now
-        if (is_in_closed or (is_over and not met)) if joins else is_over:
-            late.append(event)
-            spans = []
-        for start, end in spans:
-            own = met if joins else [w for w in windows if (w["k"], w["end"]) == (key, end)]
-            windows = [w for w in windows if w not in own]
-            own.append({"start": start, "end": end, "all": [event["i"]]})
-            bounds = {"start": min(w["start"] for w in own), "end": max(w["end"] for w in own)}
-            windows.append({"k": key, "all": sorted(i for w in own for i in w["all"])} | bounds)
-        clock.see(time)
-        windows.sort(key=lambda w: (w["end"], w["all"][0]))
-        while windows and windows[0]["end"] + lateness <= clock.now:
-            closed.append(windows.pop(0))
-    return closed + windows, late
-
-
-class ModelTest(Case):
-    """Long streams against plain models, in memory and on disk, in one run and in several."""
-
-    def setUp(self):
-        super().setUp()
-        chance = random.Random(1)
-        self.events = [
-            {"i": i, "k": chance.randrange(12), "t": i // 2 - chance.choice([0, 0, 3, 9, 25])}
-            for i in range(4000)
-        ]
-        for event in self.events[::500]:
-            event["t"] += 10**7
-
-    def each_way(self, pipeline):
-        for memory, runs in (("1GiB", 1), ("1", 1), ("32KiB", 4)):
-            output, late = "", ""
-            for run in range(runs):
-                part = self.events[run * 4000 // runs : (run + 1) * 4000 // runs]
-                flags = ["--call-memory", memory, "--state", "state", "--output", "late=late"]
-                flags += ["--flush"] * (run == runs - 1)
-                output += self.run_pipeline(pipeline, *flags, stdin=lines(*part)).stdout
-                late += (self.folder / "late").read_text()
-            yield records(output), records(late)
-
-    def check_windows(self, shape, spans_of, joins=False):
-        def stamp(seconds):
-            return datetime.fromtimestamp(seconds, UTC).strftime("%FT%TZ")
-
-        windows, late = model_of_windows(self.events, spans_of, 10, joins)
-        expected = [
-            {"window_start": stamp(w["start"]), "window_end": stamp(w["end"]), "k": w["k"]}
-            | {"all": w["all"], "z": w["all"][-1], "odd": len({i % 7 for i in w["all"]})}
-            for w in windows
-        ]
-        pipeline = f"""- aggregate:
-            by: k
-            window: {{time: t, {shape}, lateness: 10s, late: late}}
-            totals: {{all: list(i), z: last(i), odd: count_distinct(i % 7)}}"""
-        self.assertGreater(len(late), 10)
-        for outcome in self.each_way(pipeline):
-            self.assertEqual(outcome, (expected, late))
-
-        # Totals of a fixed size take another way through overlapping windows.
-        expected = [
-            {"window_start": stamp(w["start"]), "window_end": stamp(w["end"]), "k": w["k"]}
-            | {"n": len(w["all"]), "sum": sum(w["all"]), "a": w["all"][0], "z": w["all"][-1]}
-            | {"top": max(w["all"], key=lambda i: i % 7)}
-            for w in windows
-        ]
-        totals = "n: count(), sum: sum(i), a: first(i), z: last(i), top: 'max_by(i, i % 7)'"
-        for outcome in self.each_way(re.sub("totals: .*", f"totals: {{{totals}}}", pipeline)):
-            self.assertEqual(outcome, (expected, late))
-
-    def test_overlapping_windows(self):
-        starts = lambda t: range(t // 20 * 20 - 40, t + 1, 20)  # noqa: E731
-        self.check_windows(
-            "size: 50s, every: 20s", lambda t: [(s, s + 50) for s in starts(t) if t < s + 50]
-        )
-
-    def test_sessions(self):
-        self.check_windows("gap: 8s", lambda t: [(t, t + 8)], joins=True)
-
-    def test_dedupe_within(self):
-        clock, kept, expected = Clock(), {}, []
-        for event in self.events:
-            key, time = event["i"] % 3000 // 20 * 12 + event["k"], event["t"]
-            times = kept.setdefault(key, [])
-            if not any(abs(time - each) <= 8 and clock.now <= each + 8 for each in times):
-                times.append(time)
-                expected.append(event)
-            clock.see(time)
-        pipeline = """
-            - filter: {where: 'true', otherwise: late}
-            - dedupe: {by: 'floor(i % 3000 / 20), k', time: t, within: 8s}"""
-        for output, _ in self.each_way(re.sub(r"(?m)^ +", "", pipeline)):
-            self.assertEqual(output, expected)

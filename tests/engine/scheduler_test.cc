@@ -116,7 +116,7 @@ class SchedulerTest : public testing::Test {
     scheduler_.emplace(Context(), test_.resources.parallel, recorder_, nullptr);
     Chunks chunks;
     while (chunks.size() < records) chunks.push_back(std::make_unique<OneRecord>());
-    RETURN_IF_ERROR(scheduler_->Add(std::move(chunks)));
+    RETURN_IF_ERROR(scheduler_->Add(std::move(chunks), /*source=*/0));
     return RunQueued();
   }
 

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "base/prefetch.h"
 #include "base/status_macros.h"
 #include "record/key.h"
@@ -211,7 +212,7 @@ class AnnotateOperator final : public UnloadingOperator {
     }
     groups_ = nullptr;
     const Budget::Scope scope(context_.resources.budget);
-    RETURN_IF_ERROR(IndexResults(out.arena()));
+    RETURN_IF_ERROR(IndexResults(out.evaluator()));
     return RunSideBySide(2, context_, out, [this](size_t number, Output& side) {
       return (number == 0 ? back_ : ahead_).Compute(annotations_.totals, *records_, side);
     });
@@ -269,7 +270,8 @@ class AnnotateOperator final : public UnloadingOperator {
 
   bool has_totals() const { return !annotations_.totals.parts().empty(); }
 
-  absl::Status IndexResults(Arena& arena) {
+  absl::Status IndexResults(Evaluator& evaluator) {
+    Arena& arena = evaluator.arena();
     const std::unique_ptr<Spool> results = std::move(results_);
     RETURN_IF_ERROR(results->Seal());
     for (size_t number = 0; number < results->blocks(); ++number) {
@@ -278,10 +280,27 @@ class AnnotateOperator final : public UnloadingOperator {
       ASSIGN_OR_RETURN(const absl::string_view block, results->ReadBlock(number, arena));
       for (const char* at = block.begin(); at != block.end();) {
         const absl::string_view key = ReadPart(at);
-        RETURN_IF_ERROR(totals_by_key_.Add(key, ReadPart(at)));
+        const absl::string_view own = ReadPart(at);
+        if (!KeepDecoded(key, own, evaluator)) RETURN_IF_ERROR(totals_by_key_.Add(key, own));
       }
     }
     return totals_by_key_.Seal();
+  }
+
+  // Large results, such as lists, would take too long to unpack for each of their records. Returns
+  // whether these are such.
+  bool KeepDecoded(absl::string_view key, absl::string_view results, Evaluator& evaluator) {
+    constexpr size_t kWorthKeeping = 128;
+    constexpr size_t kAlwaysKept = 16 * kKiB;
+    const bool has_failed = results.front() != 0;
+    if (has_failed || results.size() < kWorthKeeping ||
+        (results.size() < kAlwaysKept && !context_.resources.budget.HasRoomToPin()))
+      return false;
+    Vector<Value>& totals = decoded_by_key_[decoded_arena_.Copy(key)];
+    const absl::string_view packed = decoded_arena_.Copy(results.substr(1));
+    for (const char* at = packed.begin(); at != packed.end();)
+      totals.push_back(Unpack(at, FieldSet::Whole(), evaluator.parser(), decoded_arena_));
+    return true;
   }
 
   void PrefetchTotals(std::span<const HeldRecord> coming) const {
@@ -294,6 +313,12 @@ class AnnotateOperator final : public UnloadingOperator {
   // Puts the key's into the evaluator's totals(). False if the evaluator failed.
   bool LoadTotals(absl::string_view key, Buffer& buffer, Evaluator& evaluator) const {
     if (!has_totals()) return true;
+    if (!decoded_by_key_.empty() && decoded_by_key_.contains(key)) {
+      const Value* decoded = decoded_by_key_.at(key).data();
+      for (const Totals::Part& total : annotations_.totals.parts())
+        evaluator.totals()[total.number] = *decoded++;
+      return true;
+    }
     const absl::StatusOr<absl::string_view> results = totals_by_key_.At(key, buffer);
     if (!results.ok()) {
       evaluator.Abort(results.status());
@@ -315,7 +340,10 @@ class AnnotateOperator final : public UnloadingOperator {
   // These two go once they have served.
   std::unique_ptr<Spool> results_;
   std::unique_ptr<Operator> groups_;
+  // A key's results are in one of these two.
   Dictionary totals_by_key_;
+  absl::flat_hash_map<absl::string_view, Vector<Value>> decoded_by_key_;
+  Arena decoded_arena_;
   PositionalResults back_;
   PositionalResults ahead_;
   FieldSet reads_;

@@ -1,9 +1,10 @@
 // Runs a KeyedStep with a group for each key in each window. It is ordered, since the clock is.
 //
-// A record's fate is that of the last window that holds it. So after the step's own state, a group
-// has the number of records that it *settles*.
+// A record joins one group: that of its session, its window or, if windows overlap, its pane. Its
+// fate is that of the last window that holds it, which *settles* it.
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <utility>
 
@@ -15,8 +16,8 @@
 #include "record/decimal.h"
 #include "steps/operators/keyed_operator.h"
 #include "steps/windows/clock.h"
-#include "steps/windows/panes.h"
 #include "steps/windows/sessions.h"
+#include "steps/windows/sliding_panes.h"
 #include "steps/windows/window_settings.h"
 #include "store/due_groups.h"
 
@@ -46,12 +47,33 @@ class SettlingOutput final : public Output {
   const uint64_t settles_;
 };
 
-void PackParts(std::span<const Value> parts, Buffer& out) {
-  for (const Value part : parts) Pack(part, out);
-}
+// What a group is for, besides its key.
+struct Span {
+  // When it is due: the end of a session, or the `until` of a cover.
+  Nanos until = 0;
+  uint64_t session = 0;
+  // Version 1 of the saved state has no panes, but a group for each of the overlapping windows. For
+  // such a group this is 1 more than the records that it settles, and `until` is its window's end.
+  uint64_t whole_window = 0;
+};
 
-// A group's label is its window's number, which is 0 for a session, and then its packed key. Its
-// key is that number and the key's bytes, or for a session those bytes and the session's id.
+// A group's label is its span's `whole_window` as a varint, and then its packed key.
+struct GroupLabel {
+  explicit GroupLabel(Group group)
+      : packed_key(group.label().data()),
+        end(group.label().end()),
+        whole_window(ReadVarint(packed_key)) {}
+
+  void AppendKeyTo(ValueList& parts, Evaluator& evaluator) const {
+    for (const char* at = packed_key; at != end;)
+      parts.push_back(Spelled(evaluator.Unpack(at), evaluator.arena()));
+  }
+
+  const char* packed_key;
+  const char* end;
+  uint64_t whole_window;
+};
+
 class WindowOperator final : public UnloadingOperator {
  public:
   WindowOperator(std::unique_ptr<const KeyedStep> step, std::span<const Expr* const> key,
@@ -61,7 +83,6 @@ class WindowOperator final : public UnloadingOperator {
         settings_(*grouping.window),
         resources_(context.resources),
         sources_(context.sources),
-        settles_offset_(step_->shape().state_bytes),
         archive_(*step_, key, {.keeps_key = true, .has_arrivals = true}) {
     Reset();
   }
@@ -86,12 +107,13 @@ class WindowOperator final : public UnloadingOperator {
 
   const Clock* clock() const override { return settings_.lateness ? &open_->clock : nullptr; }
 
+  absl::StatusOr<Nanos> EarliestStart() override {
+    const Budget::Scope scope(resources_.budget);
+    return open_->grid ? FirstOpenWindow() : open_->sessions->EarliestStart();
+  }
+
   // Without `lateness` it gathers, and its results are the next stage's only part.
   absl::Status Finish(Output& out) override {
-    {
-      const Budget::Scope scope(resources_.budget);
-      RETURN_IF_ERROR(MergePanes(out.evaluator()));
-    }
     return settings_.lateness ? EmitPart(0, out) : absl::OkStatus();
   }
   size_t parts() const override { return settings_.lateness ? 0 : 1; }
@@ -106,104 +128,99 @@ class WindowOperator final : public UnloadingOperator {
   // All that it keeps.
   struct OpenWindows {
     Clock clock;
+    // It has one of these two.
+    std::optional<WindowGrid> grid;
     std::unique_ptr<Sessions> sessions;
+    // A key here is the span's `until` or `session`, with the key's bytes.
     DueGroups groups;
-    // Set if the windows overlap and the groups have no members.
-    std::unique_ptr<Panes> panes;
+    // Set if the windows overlap. A pane goes there when its first window closes.
+    std::unique_ptr<SlidingPanes> panes;
+    // Of the overlapping windows, none before this one is open. Its end is known if there are
+    // panes.
+    Nanos next_start = kDawn;
+    Nanos next_end = kDawn;
     // How many records have joined a window.
     uint64_t arrivals = 0;
     // Windows that end by then have closed. They stay so if a resumed step has more `lateness`.
     Nanos closed_until = kDawn;
-  };
 
-  struct Window {
-    int64_t number = 0;
-    // These two are for a session.
-    Nanos end = 0;
-    uint64_t id = 0;
+    // The windows of the last record, which most records share, and the end of the first.
+    WindowGrid::Cover cover;
+    Nanos first_end = 0;
+    // The bounds that were last written, which most groups share.
+    std::optional<std::pair<Nanos, Nanos>> bounds;
+    std::array<Value, 2> written_bounds;
+    Arena bounds_arena;
   };
 
   void Reset();
-  absl::Status Unload(StateWriter& state, Output& out) override;
-  absl::Status RestoreGroup(StateReader& state, Output& out);
-
   Nanos closed_until() const { return open_->closed_until; }
-  uint64_t& Settles(Group group) const { return group.state<uint64_t>(settles_offset_); }
-  static int64_t NumberOf(Group group) { return LoadAt<int64_t>(group.label().data()); }
-  static const char* PackedKeyOf(Group group) { return group.label().data() + sizeof(int64_t); }
+  Nanos FirstOpenWindow() const {
+    return CanBeWritten(closed_until()) ? open_->grid->CoverOf(closed_until()).first : kDawn;
+  }
 
   absl::Status Take(Record record, Nanos time, Output& out);
   bool MoveCoverTo(Nanos time);
-  absl::Status Add(const KeyedInput& input, absl::string_view key, const Window& window,
-                   bool settles, Output& out);
-  void AddTo(Group group, const KeyedInput& input, Output& out) const;
-  absl::Status AddToPane(const KeyedInput& input, absl::string_view key, Output& out);
-  absl::Status MergePanes(Evaluator& evaluator);
-  // `append_key` adds the packed key to the label of a group that is new.
-  template <typename AppendPackedKey>
-  Group GroupOf(absl::string_view key, const Window& window, uint64_t arrival, int64_t position,
-                Evaluator& evaluator, AppendPackedKey append_key);
+  Group GroupOf(absl::string_view key, std::span<const Value> parts, const Span& span,
+                uint64_t arrival, int64_t position, Evaluator& evaluator);
   absl::Status RefuseLate(Record record, Nanos time, Output& out) const;
   absl::Status RefuseYear(Record record, Output& out) const;
 
   absl::Status CloseDue(Output& out) {
-    open_->closed_until =
-        std::max(closed_until(), open_->clock.now() - settings_.lateness.value_or(0));
-    if (open_->panes != nullptr && open_->panes->HasDue(closed_until()))
-      RETURN_IF_ERROR(MergePanes(out.evaluator()));
+    open_->closed_until = std::max(closed_until(), open_->clock.now() - *settings_.lateness);
     return EmitUntil(closed_until(), out);
   }
-  absl::Status EmitUntil(Nanos time, Output& out) const {
-    RETURN_IF_ERROR(
-        open_->groups.Close(time, [&](Nanos end, Group group, Grouper::Members members) {
-          return Emit(end, group, members, out);
-        }));
-    if (open_->sessions != nullptr) open_->sessions->Close(time);
-    return absl::OkStatus();
-  }
-  absl::Status Emit(Nanos end, Group group, Grouper::Members members, Output& out) const;
-  absl::StatusOr<Sessions::Session> SessionOf(absl::string_view key, Nanos end) const;
+  absl::Status EmitUntil(Nanos time, Output& out) const;
+  absl::Status EmitOverlappingUntil(Nanos time, Output& out) const;
+  absl::Status Emit(Nanos start, Nanos end, Group group, Grouper::Members members,
+                    Output& out) const;
   Value Formatted(Nanos time, Arena& arena) const;
+
+  absl::Status Unload(StateWriter& state, Output& out) override;
+  Span RestoreSpan(StateReader& state, uint64_t& arrival);
+  absl::Status RestoreGroup(StateReader& state, Output& out);
 
   const std::unique_ptr<const KeyedStep> step_;
   const std::span<const Expr* const> key_;
   const WindowSettings& settings_;
   const Resources resources_;
   const Sources* const sources_;
-  const size_t settles_offset_;
   const GroupArchive archive_;
   std::unique_ptr<OpenWindows> open_;
-  // The windows of the last record, which most records share, and the end of the first.
-  WindowGrid::Cover cover_;
-  Nanos first_end_ = 0;
 };
+
+void AppendKeyOf(Group group, Evaluator& evaluator, Buffer& bytes) {
+  const Arena::Scope scope(evaluator.arena());
+  ValueList parts;
+  GroupLabel(group).AppendKeyTo(parts, evaluator);
+  for (const Value part : parts) AppendKey(part, bytes);
+}
 
 void WindowOperator::Reset() {
   const Budget::Scope scope(resources_.budget);
-  GroupShape shape = step_->shape();
-  shape.state_bytes += sizeof(uint64_t);
-  const auto merge = [this](Group into, Group other) {
-    step_->Merge(into, other);
-    Settles(into) += Settles(other);
-  };
-  DueGroups::Rescheduler end_of_session = [this](absl::string_view key,
-                                                 Nanos end) -> absl::StatusOr<Nanos> {
-    ASSIGN_OR_RETURN(const Sessions::Session session, SessionOf(key, end));
-    return Nanos{session.end};
+  const GroupShape shape = step_->shape();
+  const auto merge = [this](Group into, Group other) { step_->Merge(into, other); };
+  const auto end_of_session = [this](absl::string_view key, Nanos end) -> absl::StatusOr<Nanos> {
+    ASSIGN_OR_RETURN(const auto session, open_->sessions->Find(key, end));
+    return session ? session->end : end;
   };
   const bool has_sessions = !settings_.grid;
+  std::optional<DueGroups::Rescheduler> rescheduler;
+  if (has_sessions)
+    rescheduler = {end_of_session, settings_.length + settings_.lateness.value_or(0)};
   // NOLINTNEXTLINE(modernize-make-unique): it is an aggregate that can't be moved.
   open_.reset(new OpenWindows{
       Clock(settings_.max_ahead, sources_),
+      settings_.grid,
       has_sessions ? std::make_unique<Sessions>(settings_.length, resources_) : nullptr,
-      {shape, merge, has_sessions ? std::move(end_of_session) : nullptr, resources_},
-      settings_.overlaps && !shape.has_members ? std::make_unique<Panes>(shape) : nullptr});
+      {shape, merge, std::move(rescheduler), resources_},
+      settings_.overlaps ? std::make_unique<SlidingPanes>(shape, merge, resources_) : nullptr});
 }
 
 absl::Status WindowOperator::Take(Record record, Nanos time, Output& out) {
-  if (settings_.grid) {
-    if (!cover_.Holds(time) && !MoveCoverTo(time)) return RefuseYear(record, out);
-    if (first_end_ <= closed_until()) return RefuseLate(record, time, out);
+  if (open_->grid) {
+    if (!open_->cover.Holds(time) && !MoveCoverTo(time)) return RefuseYear(record, out);
+    if (open_->first_end <= closed_until()) return RefuseLate(record, time, out);
   } else if (!CanBeWritten(time + settings_.length)) {
     return RefuseYear(record, out);
   }
@@ -212,96 +229,44 @@ absl::Status WindowOperator::Take(Record record, Nanos time, Output& out) {
   const Evaluator::Scratch key(out.evaluator());
   if (!input.Read(*step_, key_, *key, out)) return out.Reject(record);
 
-  if (settings_.grid) {
-    ++open_->arrivals;
-    if (open_->panes != nullptr) return AddToPane(input, key->view(), out);
-    for (int64_t number = cover_.first; number <= cover_.last; ++number)
-      RETURN_IF_ERROR(Add(input, key->view(), {number}, /*settles=*/number == cover_.last, out));
-    return absl::OkStatus();
+  Span span{open_->cover.until};
+  if (!open_->grid) {
+    ASSIGN_OR_RETURN(const auto session, open_->sessions->Add(key->view(), time));
+    if (!session) return RefuseLate(record, time, out);
+    span = {session->end, session->id};
   }
-  ASSIGN_OR_RETURN(const auto session, open_->sessions->Add(key->view(), time));
-  if (!session) return RefuseLate(record, time, out);
-  ++open_->arrivals;
-  return Add(input, key->view(), {0, session->end, session->id}, /*settles=*/true, out);
+  const Group group =
+      GroupOf(key->view(), input.key, span, ++open_->arrivals, record.position, out.evaluator());
+  ++group.size();
+  // Groups that are merged may have their records in one morsel, which then can't tell their order.
+  const uint64_t morsel = out.morsel();
+  out.observations().set_morsel(open_->arrivals);
+  step_->Add(group, record, input.inputs, out);
+  out.observations().set_morsel(morsel);
+  return open_->groups.SpillIfDue();
 }
 
 // False if one of the time's windows can't be written.
 bool WindowOperator::MoveCoverTo(Nanos time) {
-  const WindowGrid& grid = *settings_.grid;
+  const WindowGrid& grid = *open_->grid;
   const WindowGrid::Cover cover = grid.CoverOf(time);
-  if (!grid.HasWindow(cover.first) || !grid.HasWindow(cover.last)) return false;
-  cover_ = cover;
-  first_end_ = grid.EndOf(cover.first);
+  if (!CanBeWritten(cover.first) || !CanBeWritten(grid.EndOf(cover.last))) return false;
+  open_->cover = cover;
+  open_->first_end = grid.EndOf(cover.first);
   return true;
 }
 
-template <typename AppendPackedKey>
-Group WindowOperator::GroupOf(absl::string_view key, const Window& window, uint64_t arrival,
-                              int64_t position, Evaluator& evaluator, AppendPackedKey append_key) {
+Group WindowOperator::GroupOf(absl::string_view key, std::span<const Value> parts, const Span& span,
+                              uint64_t arrival, int64_t position, Evaluator& evaluator) {
   const Evaluator::Scratch own_key(evaluator);
-  if (settings_.grid) own_key->Append(BytesOf(window.number));
+  if (open_->grid) own_key->Append(BytesOf(span.until + (span.whole_window > 0 ? 1 : 0)));
   own_key->Append(key);
-  if (!settings_.grid) own_key->Append(BytesOf(window.id));
+  if (!open_->grid) own_key->Append(BytesOf(span.session));
   return open_->groups.FindOrAdd(own_key->view(), [&] {
     const Evaluator::Scratch label(evaluator);
-    label->Append(BytesOf(window.number));
-    append_key(*label);
-    const Nanos end = settings_.grid ? settings_.grid->EndOf(window.number) : window.end;
-    return open_->groups.Add(own_key->view(), label->view(), end, arrival, position);
-  });
-}
-
-absl::Status WindowOperator::Add(const KeyedInput& input, absl::string_view key,
-                                 const Window& window, bool settles, Output& out) {
-  const Group group = GroupOf(key, window, open_->arrivals, input.record.position, out.evaluator(),
-                              [&](Buffer& label) { PackParts(input.key, label); });
-  Settles(group) += settles ? 1 : 0;
-  AddTo(group, input, out);
-  return open_->groups.SpillIfDue();
-}
-
-void WindowOperator::AddTo(Group group, const KeyedInput& input, Output& out) const {
-  ++group.size();
-  // Sessions that are joined have their records in one morsel, which then can't tell their order.
-  const uint64_t morsel = out.morsel();
-  out.observations().set_morsel(open_->arrivals);
-  step_->Add(group, input.record, input.inputs, out);
-  out.observations().set_morsel(morsel);
-}
-
-// A pane's label is its packed key.
-absl::Status WindowOperator::AddToPane(const KeyedInput& input, absl::string_view key,
-                                       Output& out) {
-  Panes& panes = *open_->panes;
-  const size_t bytes_before = panes.bytes();
-  const auto new_pane = [&](absl::string_view own_key, GroupHeap& heap) {
-    const Evaluator::Scratch label(out.evaluator());
-    PackParts(input.key, *label);
-    return Group::New(own_key, label->view(), open_->arrivals, input.record.position, heap);
-  };
-  AddTo(panes.FindOrAdd(cover_, first_end_, key, new_pane), input, out);
-  // Only the windows' own groups can spill.
-  const bool must_shrink =
-      panes.bytes() != bytes_before && IsWorthSpilling(panes.bytes(), resources_);
-  return must_shrink ? MergePanes(out.evaluator()) : absl::OkStatus();
-}
-
-absl::Status WindowOperator::MergePanes(Evaluator& evaluator) {
-  if (open_->panes == nullptr) return absl::OkStatus();
-  return open_->panes->Drain([&](int64_t first, int64_t last, absl::string_view key, Group pane) {
-    for (int64_t number = first; number <= last; ++number) {
-      const Group group = GroupOf(key, {number}, pane.morsel(), pane.position(), evaluator,
-                                  [&](Buffer& label) { label.Append(pane.label()); });
-      if (group.size() == 0) {
-        pane.CopyContentTo(group);
-      } else {
-        step_->Merge(group, pane);
-        group.size() += pane.size();
-      }
-      if (number == last) Settles(group) += pane.size();
-      RETURN_IF_ERROR(open_->groups.SpillIfDue());
-    }
-    return resources_.cancellation.Check();
+    label->AppendVarint(span.whole_window);
+    for (const Value part : parts) Pack(part, *label);
+    return open_->groups.Add(own_key->view(), label->view(), span.until, arrival, position);
   });
 }
 
@@ -324,11 +289,71 @@ absl::Status WindowOperator::RefuseYear(Record record, Output& out) const {
   return out.Reject(record);
 }
 
-absl::StatusOr<Sessions::Session> WindowOperator::SessionOf(absl::string_view key,
-                                                            Nanos end) const {
-  ASSIGN_OR_RETURN(const std::optional<Sessions::Session> session, open_->sessions->Find(key, end));
-  if (!session) return absl::InternalError("a group has no session, which is a fault in Sluice");
-  return *session;
+absl::Status WindowOperator::EmitUntil(Nanos time, Output& out) const {
+  if (settings_.overlaps) return EmitOverlappingUntil(time, out);
+  RETURN_IF_ERROR(open_->groups.Close(time, [&](Nanos end, Group group, Grouper::Members members) {
+    if (open_->grid) {
+      const bool is_known = open_->bounds && open_->bounds->second == end;
+      return Emit(is_known ? open_->bounds->first : open_->grid->StartAt(end - 1), end, group,
+                  members, out);
+    }
+    const Evaluator::Scratch key(out.evaluator());
+    AppendKeyOf(group, out.evaluator(), *key);
+    ASSIGN_OR_RETURN(const Nanos start, open_->sessions->CloseFirst(key->view()));
+    return Emit(start, end, group, members, out);
+  }));
+  if (open_->sessions != nullptr) open_->sessions->set_closed_until(time);
+  return absl::OkStatus();
+}
+
+absl::Status WindowOperator::EmitOverlappingUntil(Nanos time, Output& out) const {
+  const WindowGrid& grid = *open_->grid;
+  SlidingPanes& panes = *open_->panes;
+  DueGroups& groups = open_->groups;
+  const auto add = [&](Nanos until, Group group, Grouper::Members members) {
+    const Evaluator::Scratch key(out.evaluator());
+    AppendKeyOf(group, out.evaluator(), *key);
+    const uint64_t whole_window = GroupLabel(group).whole_window;
+    return whole_window > 0 ? panes.AddOnce({until, key->view(), whole_window - 1}, group, members)
+                            : panes.Add({until, key->view(), group.size()}, group, members);
+  };
+  while (time >= (panes.empty() ? groups.next_due() : open_->next_end)) {
+    const Nanos start = panes.empty()
+                            ? std::max(open_->next_start, grid.CoverOf(groups.next_due() - 1).first)
+                            : open_->next_start;
+    const Nanos end = grid.EndOf(start);
+    if (end > time) break;
+    open_->next_start = grid.NextStart(start);
+    open_->next_end = grid.EndOf(open_->next_start);
+    RETURN_IF_ERROR(groups.Close(end, add));
+    RETURN_IF_ERROR(panes.CloseWindow(open_->next_start,
+                                      [&](Group group, Grouper::Members members, uint64_t settles) {
+                                        SettlingOutput settling(out, settles);
+                                        return Emit(start, end, group, members, settling);
+                                      }));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status WindowOperator::Emit(Nanos start, Nanos end, Group group, Grouper::Members members,
+                                  Output& out) const {
+  if (open_->bounds != std::pair(start, end)) {
+    open_->bounds = {start, end};
+    Arena& arena = open_->bounds_arena;
+    arena.Reset();
+    open_->written_bounds = {Formatted(start, arena), Formatted(end, arena)};
+  }
+  Evaluator& evaluator = out.evaluator();
+  const Arena::Scope scope(out.arena());
+  ValueList key(open_->written_bounds.begin(), open_->written_bounds.end());
+  GroupLabel(group).AppendKeyTo(key, evaluator);
+
+  const DueBytes order = BytesOfDue(end);
+  const absl::Cleanup restore = [&evaluator, outer = evaluator.group()] {
+    evaluator.set_group(outer);
+  };
+  evaluator.set_group({group.position(), BytesOf(order)});
+  return step_->Emit(group, key, members, out);
 }
 
 Value WindowOperator::Formatted(Nanos time, Arena& arena) const {
@@ -337,52 +362,29 @@ Value WindowOperator::Formatted(Nanos time, Arena& arena) const {
       .Write(instant.seconds, instant.nanoseconds, settings_.zone->rules(), arena);
 }
 
-absl::Status WindowOperator::Emit(Nanos end, Group group, Grouper::Members members,
-                                  Output& out) const {
-  Evaluator& evaluator = out.evaluator();
-  const Arena::Scope scope(out.arena());
-  // The bounds come first.
-  ValueList key(2);
-  for (const char* at = PackedKeyOf(group); at != group.label().end();)
-    key.push_back(Spelled(evaluator.Unpack(at), out.arena()));
-  Nanos start = 0;
-  if (settings_.grid) {
-    start = settings_.grid->StartOf(NumberOf(group));
-  } else {
-    const Evaluator::Scratch bytes(evaluator);
-    for (const Value part : std::span(key).subspan(2)) AppendKey(part, *bytes);
-    ASSIGN_OR_RETURN(const Sessions::Session session, SessionOf(bytes->view(), end));
-    start = session.start;
-  }
-  key[0] = Formatted(start, out.arena());
-  key[1] = Formatted(end, out.arena());
-
-  const DueBytes order = BytesOfDue(end);
-  const absl::Cleanup restore = [&evaluator, outer = evaluator.group()] {
-    evaluator.set_group(outer);
-  };
-  evaluator.set_group({group.position(), BytesOf(order)});
-  if (!settings_.overlaps) return step_->Emit(group, key, members, out);
-  SettlingOutput settling(out, Settles(group));
-  return step_->Emit(group, key, members, settling);
-}
-
-absl::Status WindowOperator::Unload(StateWriter& state, Output& out) {
+absl::Status WindowOperator::Unload(StateWriter& state, Output& /*out*/) {
   const Budget::Scope scope(resources_.budget);
-  RETURN_IF_ERROR(MergePanes(out.evaluator()));
   open_->clock.Save(state);
-  // No window ends before the year 0.
-  state.WriteFlag(CanBeWritten(closed_until()));
-  if (CanBeWritten(closed_until())) state.WriteTime(closed_until());
+  SaveClockTime(closed_until(), state);
   state.WriteNumber(open_->arrivals);
-  if (open_->sessions != nullptr) RETURN_IF_ERROR(open_->sessions->Save(state));
-  RETURN_IF_ERROR(open_->groups.Close(kDusk, [&](Nanos end, Group group, Grouper::Members members) {
+  if (open_->grid) {
+    SaveClockTime(open_->grid->last_start_in_version1(), state);
+  } else {
+    RETURN_IF_ERROR(open_->sessions->Save(state));
+  }
+  WindowGrid::Cover cover;
+  const auto save = [&](Nanos until, Group group, Grouper::Members members) {
+    const GroupLabel label(group);
+    if (open_->grid && !cover.Holds(until - 1)) cover = open_->grid->CoverOf(until - 1);
     state.BeginItem();
-    settings_.grid ? state.WritePosition(NumberOf(group)) : state.WriteTime(end);
+    // The middle of a window stays in it if its zone's rules change.
+    state.WriteTime(open_->grid ? cover.from + (until - cover.from) / 2 : until);
     state.WriteNumber(group.morsel());
-    state.WriteNumber(Settles(group));
-    return archive_.Save(group, PackedKeyOf(group), members, state);
-  }));
+    state.WriteNumber(label.whole_window);
+    return archive_.Save(group, label.packed_key, members, state);
+  };
+  if (open_->panes != nullptr) RETURN_IF_ERROR(open_->panes->Drain(save));
+  RETURN_IF_ERROR(open_->groups.Close(kDusk, save));
   state.EndList();
   Reset();
   return state.status();
@@ -391,31 +393,51 @@ absl::Status WindowOperator::Unload(StateWriter& state, Output& out) {
 absl::Status WindowOperator::Restore(StateReader& state, Output& out) {
   const Budget::Scope scope(resources_.budget);
   open_->clock.Restore(state);
-  if (state.ReadFlag()) open_->closed_until = state.ReadTime();
+  open_->closed_until = RestoreClockTime(state);
   state.Require(closed_until() <= open_->clock.now(), "windows that closed ahead of their clock");
   open_->arrivals = state.ReadNumber();
-  if (open_->sessions != nullptr) {
-    open_->sessions->Close(closed_until());
+  if (open_->grid) {
+    open_->grid->KeepVersion1Until(state.version() == 1 ? closed_until() : RestoreClockTime(state));
+  } else {
+    open_->sessions->set_closed_until(closed_until());
     RETURN_IF_ERROR(open_->sessions->Restore(state));
   }
   const uint64_t morsel = out.morsel();
   while (state.NextItem()) RETURN_IF_ERROR(RestoreGroup(state, out));
   out.observations().set_morsel(morsel);
+  if (open_->grid) open_->next_start = FirstOpenWindow();
   return state.status();
 }
 
-absl::Status WindowOperator::RestoreGroup(StateReader& state, Output& out) {
-  Window window{};
-  if (settings_.grid) {
-    window.number = state.ReadPosition();
-    if (!state.Require(settings_.grid->HasWindow(window.number), "a window out of range"))
-      return state.status();
+// If its zone's rules have changed, a window may be due by now. It then closes with the next.
+Span WindowOperator::RestoreSpan(StateReader& state, uint64_t& arrival) {
+  Span span;
+  if (!open_->grid) {
+    span.until = state.ReadTime();
+  } else if (state.version() == 1) {
+    const std::optional<Nanos> start = open_->grid->StartInVersion1(state.ReadPosition());
+    open_->grid->KeepVersion1Until(start.value_or(kDawn));
+    span.until = start ? open_->grid->EndOf(*start) : kDusk;
+    state.Require(CanBeWritten(span.until), "a window out of range");
   } else {
-    window.end = state.ReadTime();
+    span.until = open_->grid->CoverOf(state.ReadTime()).until;
   }
-  uint64_t arrival = state.ReadNumber(open_->arrivals);
-  const uint64_t settles = state.ReadNumber();
-  // If its zone's rules have changed, the window may be due by now. It then closes with the next.
+  arrival = state.ReadNumber(open_->arrivals);
+  span.whole_window = state.ReadNumber() + (state.version() == 1 ? 1 : 0);
+  if (!settings_.overlaps) span.whole_window = 0;
+  if (open_->grid && state.ok()) {
+    const bool is_pane = span.whole_window == 0;
+    state.Require(is_pane ? open_->cover.until == span.until || MoveCoverTo(span.until - 1)
+                          : CanBeWritten(open_->grid->CoverOf(span.until - 1).first) &&
+                                CanBeWritten(span.until),
+                  "a window out of range");
+  }
+  return span;
+}
+
+absl::Status WindowOperator::RestoreGroup(StateReader& state, Output& out) {
+  uint64_t arrival = 0;
+  Span span = RestoreSpan(state, arrival);
   RETURN_IF_ERROR(state.status());
 
   bool is_first = true;
@@ -423,26 +445,23 @@ absl::Status WindowOperator::RestoreGroup(StateReader& state, Output& out) {
     RETURN_IF_ERROR(open_->groups.SpillIfDue());
     const Evaluator::Scratch key(out.evaluator());
     for (const Value part : parts) AppendKey(part, *key);
-    if (is_first && !settings_.grid) {
-      ASSIGN_OR_RETURN(const auto session, open_->sessions->Find(key->view(), window.end));
-      if (!session || session->end != window.end) {
+    if (is_first && !open_->grid) {
+      ASSIGN_OR_RETURN(const auto session, open_->sessions->Find(key->view(), span.until));
+      if (!session || session->end != span.until) {
         state.Require(false, "a group without a session");
         return state.status();
       }
-      window.id = session->id;
+      span.session = session->id;
     }
-    const Group group = GroupOf(key->view(), window, arrival, position, out.evaluator(),
-                                [&](Buffer& label) { PackParts(parts, label); });
-    if (std::exchange(is_first, false)) {
-      Settles(group) = settles;
-      // A fragment that follows a spill must come after this one.
-      ++arrival;
-    }
+    const Group group = GroupOf(key->view(), parts, span, arrival, position, out.evaluator());
+    // A fragment that follows a spill must come after this one.
+    if (std::exchange(is_first, false)) ++arrival;
     return group;
   };
   out.observations().set_morsel(arrival);
   ASSIGN_OR_RETURN(const uint64_t size, archive_.Restore(state, place, out));
-  state.Require(settings_.overlaps ? settles <= size : settles == size, "a group of two sizes");
+  const uint64_t settles = span.whole_window > 0 ? span.whole_window - 1 : size;
+  state.Require(settles <= size, "a group of two sizes");
   CountRestored(settles);
   return state.status();
 }

@@ -22,7 +22,8 @@ struct Share {
   }
   size_t TakeCell() const { return shape.cells++; }
   // Returns the number that its members must start with, as a varint.
-  size_t TakeMembers() const {
+  size_t TakeMembers(bool in_order) const {
+    shape.ignores_member_order = !in_order && (shape.ignores_member_order || !shape.has_members);
     shape.has_members = true;
     return number;
   }

@@ -1,5 +1,6 @@
 // `list` and `join`.
 
+#include <memory>
 #include <span>
 
 #include "record/text_joiner.h"
@@ -25,14 +26,44 @@ Value Collected(const TotalCall& call, std::span<const Value> values, Evaluator&
 
 class CollectionFrame final : public Frame {
  public:
-  CollectionFrame(const TotalCall& call, uint64_t length) : Frame(1, length), call_(call) {}
+  CollectionFrame(const TotalCall& call, uint64_t length)
+      : Frame(1, length),
+        call_(call),
+        only_grows_(call.type == TotalCall::Type::kList && length == kEndless) {}
 
  private:
+  // A long list that only grows is kept as a value too, so that each record need only add to it.
+  struct Decoded {
+    explicit Decoded(size_t capacity)
+        : capacity(capacity), array(Value::ArrayWithRoom(capacity, arena)) {}
+
+    Arena arena;
+    const size_t capacity;
+    Value array;
+    // How much of saved() it has.
+    size_t bytes = 0;
+  };
+
+  Value Grown(Evaluator& evaluator) {
+    if (decoded_ == nullptr || decoded_->capacity < size())
+      decoded_ = std::make_unique<Decoded>(2 * size());
+    Arena& arena = decoded_->arena;
+    const absl::string_view more = arena.Copy(saved().substr(decoded_->bytes));
+    decoded_->bytes += more.size();
+    for (const char* at = more.begin(); at != more.end();) {
+      const Value item = Unpack(at, FieldSet::Whole(), evaluator.parser(), arena);
+      decoded_->array = decoded_->array.WithItemInRoom(Spelled(item, arena).OrNull());
+    }
+    return evaluator.Checked(decoded_->array, call_.code);
+  }
+
   bool Enter(const Row& row, Output& /*out*/) override {
     return call_.type == TotalCall::Type::kList || !row.inputs->is_nullish();
   }
 
   Value Result(Group /*group*/, Evaluator& evaluator) override {
+    constexpr uint64_t kLong = 32;
+    if (only_grows_ && size() >= kLong) return Grown(evaluator);
     ValueList values;
     values.reserve(size());
     for (Place place = front(); place != back();)
@@ -41,6 +72,8 @@ class CollectionFrame final : public Frame {
   }
 
   const TotalCall& call_;
+  const bool only_grows_;
+  std::unique_ptr<Decoded> decoded_;
 };
 
 class Collector final : public Accumulator::Reader {
@@ -64,7 +97,9 @@ class Collector final : public Accumulator::Reader {
 class Collection final : public Accumulator {
  public:
   explicit Collection(const Share& share)
-      : call_(share.call), number_(share.TakeMembers()), offset_(share.TakeState<uint64_t>()) {}
+      : call_(share.call),
+        number_(share.TakeMembers(/*in_order=*/true)),
+        offset_(share.TakeState<uint64_t>()) {}
 
   void Add(Group group, const Value* inputs, Output& out) const override {
     const bool is_list = call_.type == TotalCall::Type::kList;

@@ -70,7 +70,7 @@ class Recount final : public Accumulator::Reader {
 class CountDistinct final : public Accumulator {
  public:
   explicit CountDistinct(const Share& share)
-      : number_(share.TakeMembers()), offset_(share.TakeState<State>()) {}
+      : number_(share.TakeMembers(/*in_order=*/false)), offset_(share.TakeState<State>()) {}
 
   void Add(Group group, const Value* inputs, Output& out) const override {
     if (inputs->is_nullish()) return;

@@ -139,10 +139,10 @@ Value ReadListedNumber(const char*& at) {
 
 class PercentileReader final : public Accumulator::Reader {
  public:
-  // `others` are the lists that are no members.
-  PercentileReader(const TotalCall& call, std::array<absl::string_view, 2> others,
-                   const Resources& resources, Evaluator& evaluator)
-      : call_(call), others_(others), numbers_(resources), evaluator_(evaluator) {}
+  // `open_list` is the one that is no member.
+  PercentileReader(const TotalCall& call, absl::string_view open_list, const Resources& resources,
+                   Evaluator& evaluator)
+      : call_(call), open_list_(open_list), numbers_(resources), evaluator_(evaluator) {}
 
   absl::Status Add(absl::string_view list) override {
     for (const char* at = list.begin(); at != list.end();)
@@ -157,7 +157,7 @@ class PercentileReader final : public Accumulator::Reader {
 
  private:
   absl::StatusOr<Value> Select() {
-    for (const absl::string_view list : others_) RETURN_IF_ERROR(Add(list));
+    RETURN_IF_ERROR(Add(open_list_));
     if (numbers_.size() == 0) return Value::Null();
     const std::optional<Quantile> quantile = Quantile::Of(call_, numbers_.size(), evaluator_);
     if (!quantile) return Value::Error();
@@ -166,20 +166,19 @@ class PercentileReader final : public Accumulator::Reader {
   }
 
   const TotalCall& call_;
-  const std::array<absl::string_view, 2> others_;
+  const absl::string_view open_list_;
   NumberSelector numbers_;
   Evaluator& evaluator_;
 };
 
 // A member for each number would be mostly overhead, so the state collects a list, which becomes a
-// member when it is full. Merging can add no member; the lists that it finds go to the cell.
+// member when it is full.
 class Percentile final : public Accumulator {
  public:
   explicit Percentile(const Share& share)
       : call_(share.call),
-        number_(share.TakeMembers()),
-        offset_(share.TakeState<OpenList>()),
-        cell_(share.TakeCell()) {}
+        number_(share.TakeMembers(/*in_order=*/false)),
+        offset_(share.TakeState<OpenList>()) {}
 
   void Add(Group group, const Value* inputs, Output& out) const override {
     if (inputs->is_nullish()) return;
@@ -194,18 +193,20 @@ class Percentile final : public Accumulator {
   void Merge(Group into, Group other) const override {
     OpenList& list = ListOf(into);
     const absl::string_view more = ListOf(other).view();
-    if (other.cell(cell_).empty() && list.size + more.size() <= list.bytes.size()) {
+    if (list.size + more.size() <= list.bytes.size()) {
       list.size = CopyBytes(more, list.bytes.data() + list.size) - list.bytes.data();
       return;
     }
-    into.SetCell(cell_, absl::StrCat(into.cell(cell_), other.cell(cell_), list.view(), more));
+    std::array<char, kMaxVarintBytes + 2 * sizeof list.bytes> member{};
+    char* end = WriteVarint(number_, member.data());
+    for (const absl::string_view numbers : {list.view(), more}) end = CopyBytes(numbers, end);
+    into.AddLooseMember({member.data(), static_cast<size_t>(end - member.data())});
     list.size = 0;
   }
 
   std::unique_ptr<Reader> NewReader(Group group, const Resources& resources,
                                     Evaluator& evaluator) const override {
-    return std::make_unique<PercentileReader>(
-        call_, std::array{ListOf(group).view(), group.cell(cell_)}, resources, evaluator);
+    return std::make_unique<PercentileReader>(call_, ListOf(group).view(), resources, evaluator);
   }
 
   // There is always a reader or a frame.
@@ -215,9 +216,8 @@ class Percentile final : public Accumulator {
     return std::make_unique<PercentileFrame>(call_, length);
   }
 
-  // The lists that are no members are saved as one.
   void Save(Group group, StateWriter& state) const override {
-    SaveMember(absl::StrCat(ListOf(group).view(), group.cell(cell_)), state);
+    SaveMember(ListOf(group).view(), state);
   }
   void Restore(Group group, StateReader& state, Output& out) const override {
     RestoreMember(group, state, out);
@@ -267,7 +267,6 @@ class Percentile final : public Accumulator {
   const TotalCall& call_;
   const size_t number_;
   const size_t offset_;
-  const size_t cell_;
 };
 
 }  // namespace

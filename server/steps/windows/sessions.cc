@@ -1,83 +1,149 @@
 #include "steps/windows/sessions.h"
 
 #include <algorithm>
-#include <cstring>
+#include <span>
 
 #include "base/status_macros.h"
+#include "steps/windows/source_clock.h"
 
 namespace sluice {
-namespace {
 
-// A packed field can't be taken by reference, as a member pointer would.
-constexpr auto kStartOfSession = [](const Sessions::Session& session) { return session.start; };
-constexpr auto kEndOfSession = [](const Sessions::Session& session) { return session.end; };
+// A key's floor and its sessions. Its group's size is the number of those, which lie in order in
+// its cell, or else in `crowded_`.
+class Sessions::OfKey {
+ public:
+  struct [[gnu::packed]] State {
+    // From kDawn, which a new group thus has.
+    Nanos floor;
+  };
 
-}  // namespace
+  OfKey(Sessions& owner, Group group) : owner_(owner), group_(group) {
+    if (!empty() && InCell().empty()) by_end_ = &owner.crowded_.at(GroupCache::KeyOf(group));
+  }
+
+  bool empty() const { return group_.size() == 0; }
+  Nanos floor() const { return group_.state<State>().floor + kDawn; }
+  void set_floor(Nanos floor) { group_.state<State>().floor = floor - kDawn; }
+
+  std::optional<Session> FirstEndingAfter(Nanos time) const {
+    if (by_end_ != nullptr) {
+      const auto found = by_end_->upper_bound(time);
+      return found == by_end_->end() ? std::nullopt : std::optional(found->second);
+    }
+    const size_t index = CountEndingBy(time);
+    return index == group_.size() ? std::nullopt : std::optional(InCell()[index]);
+  }
+
+  void Insert(const Session& session) {
+    constexpr size_t kMostInCell = 256;
+    if (by_end_ == nullptr && group_.size() == kMostInCell) {
+      by_end_ = &owner_.crowded_[GroupCache::KeyOf(group_)];
+      for (const Session& other : InCell()) by_end_->emplace(Nanos{other.end}, other);
+      group_.SetCell(0, "");
+    }
+    ++group_.size();
+    if (by_end_ != nullptr) {
+      by_end_->emplace(Nanos{session.end}, session);
+      return;
+    }
+    const size_t place = CountEndingBy(session.end) * sizeof session;
+    group_.SpliceCell(0, place, place, BytesOf(session));
+  }
+
+  void Erase(const Session& session) {
+    --group_.size();
+    if (by_end_ == nullptr) {
+      const size_t end = CountEndingBy(session.end) * sizeof session;
+      return group_.SpliceCell(0, end - sizeof session, end, "");
+    }
+    by_end_->erase(Nanos{session.end});
+    if (!empty()) return;
+    owner_.crowded_.erase(GroupCache::KeyOf(group_));
+    by_end_ = nullptr;
+  }
+
+ private:
+  std::span<const Session> InCell() const {
+    const absl::string_view cell = group_.cell(0);
+    return {reinterpret_cast<const Session*>(cell.data()), cell.size() / sizeof(Session)};
+  }
+
+  size_t CountEndingBy(Nanos time) const {
+    const std::span<const Session> all = InCell();
+    // A packed field can't be taken by reference, as a member pointer would.
+    const auto end_of = [](const Session& session) { return session.end; };
+    return std::ranges::upper_bound(all, time, {}, end_of) - all.begin();
+  }
+
+  Sessions& owner_;
+  Group group_;
+  ByEnd* by_end_ = nullptr;
+};
 
 Sessions::Sessions(Nanos gap, const Resources& resources)
     : gap_(gap),
-      keys_({.cells = 1}, resources, [this](Group group) { return IsForgotten(group); }) {}
+      keys_({.state_bytes = sizeof(OfKey::State), .cells = 1}, resources, [this](Group group) {
+        return group.size() == 0 && OfKey(*this, group).floor() <= common_floor();
+      }) {}
 
-std::span<const Sessions::Session> Sessions::SessionsOf(Group group) {
-  const absl::string_view cell = group.cell(0);
-  return {reinterpret_cast<const Session*>(cell.data()), cell.size() / sizeof(Session)};
-}
-
-void Sessions::Replace(Group group, size_t begin, size_t end, std::span<const Session> others) {
-  group.SpliceCell(0, begin * sizeof(Session), end * sizeof(Session),
-                   {reinterpret_cast<const char*>(others.data()), others.size_bytes()});
-}
-
-bool Sessions::IsForgotten(Group group) const {
-  const std::span<const Session> all = SessionsOf(group);
-  return all.empty() || all.back().end + gap_ <= closed_until_;
-}
-
-absl::StatusOr<Group> Sessions::GroupOf(absl::string_view key) {
+absl::StatusOr<Sessions::OfKey> Sessions::Open(absl::string_view key) {
   RETURN_IF_ERROR(keys_.MakeRoom());
-  return keys_.FindOrAdd(key);
-}
-
-void Sessions::ForgetClosed(Group group) const {
-  const std::span<const Session> all = SessionsOf(group);
-  const size_t closed =
-      std::ranges::upper_bound(all, closed_until_, {}, kEndOfSession) - all.begin();
-  if (closed > 0) Replace(group, 0, IsForgotten(group) ? closed : closed - 1, {});
+  ASSIGN_OR_RETURN(const Group group, keys_.FindOrAdd(key));
+  return OfKey(*this, group);
 }
 
 absl::StatusOr<std::optional<Sessions::Session>> Sessions::Add(absl::string_view key, Nanos time) {
-  ASSIGN_OR_RETURN(const Group group, GroupOf(key));
-  ForgetClosed(group);
-  const std::span<const Session> all = SessionsOf(group);
+  ASSIGN_OR_RETURN(OfKey own, Open(key));
+  if (own.empty()) own.set_floor(std::max({own.floor(), common_floor(), kDawn}));
+  if (time < own.floor()) return std::nullopt;
   Session joined{time, time + gap_, ++last_id_};
-  const auto begin = std::ranges::upper_bound(all, time, {}, kEndOfSession);
-  const auto end = std::ranges::lower_bound(begin, all.end(), time + gap_, {}, kStartOfSession);
-  if ((begin == end ? joined.end : begin->end) <= closed_until_) return std::nullopt;
-  for (const Session& met : std::span(begin, end)) {
-    joined = {met.start < joined.start ? met.start : joined.start,
-              met.end > joined.end ? met.end : joined.end, met.id < joined.id ? met.id : joined.id};
+  for (std::optional<Session> met;
+       (met = own.FirstEndingAfter(time)) && met->start < time + gap_;) {
+    joined = {std::min(Nanos{met->start}, Nanos{joined.start}),
+              std::max(Nanos{met->end}, Nanos{joined.end}),
+              std::min(uint64_t{met->id}, uint64_t{joined.id})};
+    own.Erase(*met);
   }
-  Replace(group, begin - all.begin(), end - all.begin(), {&joined, 1});
+  // It has met none, since those that are open end later.
+  if (joined.end <= closed_until_) return std::nullopt;
+  own.Insert(joined);
   return joined;
 }
 
 absl::StatusOr<std::optional<Sessions::Session>> Sessions::Find(absl::string_view key, Nanos end) {
-  ASSIGN_OR_RETURN(const Group group, GroupOf(key));
-  const std::span<const Session> all = SessionsOf(group);
-  const auto found = std::ranges::lower_bound(all, end, {}, kEndOfSession);
-  if (found == all.end() || found->end <= closed_until_) return std::nullopt;
-  return *found;
+  ASSIGN_OR_RETURN(const OfKey own, Open(key));
+  return own.FirstEndingAfter(end - 1);
+}
+
+absl::StatusOr<Nanos> Sessions::CloseFirst(absl::string_view key) {
+  ASSIGN_OR_RETURN(OfKey own, Open(key));
+  const std::optional<Session> first = own.FirstEndingAfter(kDawn);
+  if (!first) return absl::InternalError("a group has no session, which is a fault in Sluice");
+  own.Erase(*first);
+  own.set_floor(first->end);
+  return Nanos{first->start};
+}
+
+absl::StatusOr<Nanos> Sessions::EarliestStart() {
+  Nanos earliest = common_floor();
+  RETURN_IF_ERROR(keys_.ForEachInAnyOrder([&](Group group) {
+    earliest = std::min(earliest, OfKey(*this, group).floor());
+    return absl::OkStatus();
+  }));
+  return earliest;
 }
 
 absl::Status Sessions::Save(StateWriter& state) {
   RETURN_IF_ERROR(keys_.ForEach([&](Group group) {
-    ForgetClosed(group);
+    const OfKey own(*this, group);
     state.BeginItem();
     state.WriteBytes(GroupCache::KeyOf(group));
-    for (const Session& session : SessionsOf(group)) {
+    SaveClockTime(own.floor(), state);
+    for (auto session = own.FirstEndingAfter(kDawn); session;
+         session = own.FirstEndingAfter(session->end)) {
       state.BeginItem();
-      state.WriteTime(session.start);
-      state.WriteTime(session.end);
+      state.WriteTime(session->start);
+      state.WriteTime(session->end);
     }
     state.EndList();
     return state.status();
@@ -89,15 +155,22 @@ absl::Status Sessions::Save(StateWriter& state) {
 absl::Status Sessions::Restore(StateReader& state) {
   while (state.NextItem()) {
     const Arena::Scope scope(state.arena());
-    ASSIGN_OR_RETURN(const Group group, GroupOf(state.ReadBytes()));
-    state.Require(SessionsOf(group).empty(), "a repeated key");
+    ASSIGN_OR_RETURN(OfKey own, Open(state.ReadBytes()));
+    state.Require(own.empty(), "a repeated key");
+    // Version 1 has no floor, but the key's last closed session if that still matters.
+    own.set_floor(state.version() == 1 ? common_floor() : RestoreClockTime(state));
     for (Nanos earliest = kDawn; state.NextItem();) {
       const Session session{state.ReadTime(), state.ReadTime(), ++last_id_};
-      state.Require(session.start >= earliest && session.end >= session.start + gap_,
-                    "sessions out of order");
-      const size_t count = SessionsOf(group).size();
-      Replace(group, count, count, {&session, 1});
+      if (!state.Require(session.start >= earliest && session.end >= session.start + gap_,
+                         "sessions out of order"))
+        break;
       earliest = session.end;
+      if (session.end <= closed_until_) {
+        own.set_floor(session.end);
+      } else {
+        own.set_floor(std::min(own.floor(), Nanos{session.start}));
+        own.Insert(session);
+      }
     }
   }
   return state.status();

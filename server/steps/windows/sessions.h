@@ -2,53 +2,66 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
+#include <string>
 
+#include "absl/container/btree_map.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "state/state_reader.h"
+#include "state/state_writer.h"
 #include "steps/windows/event_time.h"
 #include "store/group_cache.h"
 
 namespace sluice {
 
-// Where each key's sessions start and end. It must be made and used under its budget's scope.
+// Where each key's open sessions start and end. A key also has a *floor*: an earlier record might
+// belong to a session that has closed, so it is late.
+//
+// It must be made and used under its budget's scope.
 class Sessions {
  public:
   // Cells are aligned for words only.
   struct [[gnu::packed]] Session {
     Nanos start;
     Nanos end;
-    // No other has it.
+    // No other has it, and it is not 0.
     uint64_t id;
   };
 
   Sessions(Nanos gap, const Resources& resources);
 
-  // Says that the sessions which end at `time` or before are closed, and their groups are gone.
-  void Close(Nanos time) { closed_until_ = time; }
-
   // Opens, extends or joins sessions for a record, and returns its own. Nothing if it is late.
   absl::StatusOr<std::optional<Session>> Add(absl::string_view key, Nanos time);
   // The open one that once had that end.
   absl::StatusOr<std::optional<Session>> Find(absl::string_view key, Nanos end);
+  // Closes the key's first one, and returns its start.
+  absl::StatusOr<Nanos> CloseFirst(absl::string_view key);
+  // Says that all which end at `time` or before have been closed.
+  void set_closed_until(Nanos time) { closed_until_ = time; }
+
+  // No session that is open, or yet to come, starts before this.
+  absl::StatusOr<Nanos> EarliestStart();
 
   absl::Status Save(StateWriter& state);
-  // Follows Close().
+  // Follows set_closed_until().
   absl::Status Restore(StateReader& state);
 
  private:
-  // A group's cell has its key's sessions in order. The last closed one is kept for as long as a
-  // record in it could pass for the start of a new one.
-  static std::span<const Session> SessionsOf(Group group);
-  static void Replace(Group group, size_t begin, size_t end, std::span<const Session> others);
-  bool IsForgotten(Group group) const;
-  absl::StatusOr<Group> GroupOf(absl::string_view key);
-  void ForgetClosed(Group group) const;
+  class OfKey;
+  using ByEnd = absl::btree_map<Nanos, Session, std::less<>,
+                                ChargedAllocator<std::pair<const Nanos, Session>>>;
+
+  absl::StatusOr<OfKey> Open(absl::string_view key);
+  // That of a key without open sessions. Of those that closed before it, nothing need be known.
+  Nanos common_floor() const { return closed_until_ - gap_; }
 
   const Nanos gap_;
   Nanos closed_until_ = kDawn;
   uint64_t last_id_ = 0;
   GroupCache keys_;
+  // For the keys that have too many for a cell, as when a file has its newest records first.
+  absl::flat_hash_map<std::string, ByEnd> crowded_;
 };
 
 }  // namespace sluice

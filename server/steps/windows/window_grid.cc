@@ -1,58 +1,122 @@
 #include "steps/windows/window_grid.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "absl/time/civil_time.h"
 
 namespace sluice {
+namespace {
+
+Nanos FloorTo(Nanos number, Nanos multiple) { return FloorDivide(number, multiple) * multiple; }
+
+Nanos MarksIn(const Duration& duration) {
+  return duration.unit == Duration::Unit::kMonth ? duration.count : duration.nanos;
+}
+
+}  // namespace
 
 WindowGrid::WindowGrid(const Duration& size, const Duration& every, const absl::TimeZone* zone)
     : zone_(zone == nullptr ? absl::UTCTimeZone() : *zone),
-      tick_(every.unit == Duration::Unit::kFixed   ? Tick::kNanosecond
-            : every.unit == Duration::Unit::kMonth ? Tick::kMonth
-                                                   : Tick::kDay),
-      size_(TicksIn(size)),
-      every_(TicksIn(every)),
+      spacing_(SpacingOf(every, zone)),
+      is_by_calendar_(every.unit != Duration::Unit::kFixed),
+      longest_size_(size.nanos),
+      size_(MarksIn(size)),
+      every_(MarksIn(every)),
       // 1970 began on a Thursday.
-      origin_(every.unit == Duration::Unit::kWeek ? -3 : 0) {}
+      origin_(every.unit == Duration::Unit::kWeek ? -3 * kNanosInDay : 0) {}
 
-Nanos WindowGrid::TicksIn(const Duration& duration) const {
-  if (tick_ == Tick::kMonth) return duration.count;
-  return tick_ == Tick::kDay ? duration.nanos / kNanosInDay : duration.nanos;
+WindowGrid::Spacing WindowGrid::SpacingOf(const Duration& every, const absl::TimeZone* zone) {
+  if (every.unit == Duration::Unit::kMonth) return Spacing::kMonths;
+  if (every.unit != Duration::Unit::kFixed) return Spacing::kLocalTime;
+  if (zone == nullptr || kNanosInDay % every.nanos != 0) return Spacing::kEven;
+  return every.nanos <= kNanosInDay / 24 ? Spacing::kWithinHour : Spacing::kLocalTime;
 }
 
-Nanos WindowGrid::TickAt(Nanos time) const {
-  if (tick_ == Tick::kNanosecond) return time;
-  const absl::CivilSecond wall = zone_.At(absl::FromUnixSeconds(Instant::Of(time).seconds)).cs;
-  const Nanos tick = tick_ == Tick::kDay ? absl::CivilDay(wall) - absl::CivilDay(1970)
-                                         : absl::CivilMonth(wall) - absl::CivilMonth(1970);
-  // Clocks that go back across midnight show the old day once more, after the new one has begun.
-  return TimeOf(tick + 1) <= time ? tick + 1 : tick;
+Nanos WindowGrid::OffsetAt(Nanos time) const {
+  return Nanos{zone_.At(absl::FromUnixSeconds(Instant::Of(time).seconds)).offset} * kNanosInSecond;
 }
 
-Nanos WindowGrid::TimeOf(Nanos tick) const {
-  if (tick_ == Tick::kNanosecond) return tick;
-  const auto count = static_cast<int64_t>(tick);
-  const absl::CivilSecond midnight = tick_ == Tick::kDay
-                                         ? absl::CivilSecond(absl::CivilDay(1970) + count)
-                                         : absl::CivilSecond(absl::CivilMonth(1970) + count);
-  return Nanos{absl::ToUnixSeconds(absl::FromCivil(midnight, zone_))} * kNanosInSecond;
+std::optional<Nanos> WindowGrid::FindChange(Nanos from, Nanos to) const {
+  const Nanos offset = OffsetAt(from);
+  if (OffsetAt(to) == offset) return std::nullopt;
+  // Clocks change on whole seconds.
+  from = FloorTo(from, kNanosInSecond);
+  to = FloorTo(to, kNanosInSecond);
+  while (to - from > kNanosInSecond) {
+    const Nanos middle = from + FloorTo((to - from) / 2, kNanosInSecond);
+    (OffsetAt(middle) == offset ? from : to) = middle;
+  }
+  return to;
 }
 
-bool WindowGrid::HasWindow(int64_t window) const {
-  // This keeps the arithmetic in range.
-  const Nanos furthest = tick_ == Tick::kNanosecond ? kDusk : kYear10000;
-  return std::abs(window) <= furthest / every_ && CanBeWritten(StartOf(window)) &&
-         CanBeWritten(EndOf(window));
+Nanos WindowGrid::MarkOfStartAt(Nanos time) const {
+  const Nanos local = time + OffsetAt(time);
+  const absl::CivilMonth month(absl::CivilSecond(1970) + Instant::Of(local).seconds);
+  const Nanos now = spacing_ == Spacing::kMonths ? month - absl::CivilMonth(1970) : local;
+  Nanos mark = origin_ + FloorTo(now - origin_, every_);
+  // Clocks that go back across a start show the time before it once more.
+  while (TimeOf(mark + every_) <= time) mark += every_;
+  return mark;
+}
+
+// The first moment at which clocks show that time, or a later one.
+Nanos WindowGrid::TimeOf(Nanos mark) const {
+  const Instant local = spacing_ == Spacing::kMonths ? Instant() : Instant::Of(mark);
+  const absl::CivilSecond civil =
+      spacing_ == Spacing::kMonths
+          ? absl::CivilSecond(absl::CivilMonth(1970) + static_cast<int64_t>(mark))
+          : absl::CivilSecond(1970) + local.seconds;
+  return Nanos{absl::ToUnixSeconds(absl::FromCivil(civil, zone_))} * kNanosInSecond +
+         local.nanoseconds;
+}
+
+Nanos WindowGrid::StartAt(Nanos time) const {
+  const Spacing spacing = SpacingAt(time);
+  if (spacing == Spacing::kEven) return FloorTo(time, every_);
+  if (spacing != Spacing::kWithinHour) return std::max(TimeOf(MarkOfStartAt(time)), even_until_);
+  const Nanos offset = OffsetAt(time);
+  const Nanos start = FloorTo(time + offset, every_) - offset;
+  return std::max(FindChange(start, time).value_or(start), even_until_);
+}
+
+Nanos WindowGrid::NextStart(Nanos start) const {
+  const Spacing spacing = SpacingAt(start);
+  if (spacing == Spacing::kEven) return start + every_;
+  if (spacing != Spacing::kWithinHour) return TimeOf(MarkOfStartAt(start) + every_);
+  const Nanos offset = OffsetAt(start);
+  const Nanos next = FloorTo(start + offset, every_) + every_ - offset;
+  return FindChange(start, next).value_or(next);
+}
+
+Nanos WindowGrid::EndOf(Nanos start) const {
+  if (size_ == every_) return NextStart(start);
+  return SpacingAt(start) <= Spacing::kWithinHour ? start + size_
+                                                  : TimeOf(MarkOfStartAt(start) + size_);
 }
 
 WindowGrid::Cover WindowGrid::CoverOf(Nanos time) const {
-  const Nanos tick = TickAt(time) - origin_;
-  const auto first = static_cast<int64_t>(FloorDivide(tick - size_, every_) + 1);
-  const auto last = static_cast<int64_t>(FloorDivide(tick, every_));
-  return {first, last, std::max(StartOf(last), EndOf(first - 1)),
-          std::min(EndOf(first), StartOf(last + 1))};
+  const Nanos last = StartAt(time);
+  if (size_ == every_) return {last, last, last, NextStart(last)};
+  Nanos before_first = StartAt(time - longest_size_);
+  while (EndOf(before_first) > time) before_first = StartAt(before_first - 1);
+  Nanos first = NextStart(before_first);
+  while (EndOf(first) <= time) first = NextStart(before_first = first);
+  return {first, last, std::max(last, EndOf(before_first)),
+          std::min(EndOf(first), NextStart(last))};
+}
+
+std::optional<Nanos> WindowGrid::StartInVersion1(int64_t number) const {
+  // This keeps the arithmetic in range.
+  const Nanos most =
+      Nanos{kYear10000} * (spacing_ == Spacing::kMonths ? 1 : kNanosInSecond) / every_;
+  if (number > most || number < -most) return std::nullopt;
+  const Nanos start = is_by_calendar_ ? TimeOf(origin_ + number * every_) : number * every_;
+  return CanBeWritten(start) ? std::optional(start) : std::nullopt;
+}
+
+void WindowGrid::KeepVersion1Until(Nanos time) {
+  if (!is_by_calendar_ && spacing_ != Spacing::kEven && CanBeWritten(time))
+    even_until_ = std::max(even_until_, FloorTo(time, every_) + every_);
 }
 
 }  // namespace sluice

@@ -9,7 +9,7 @@
 namespace sluice {
 namespace {
 
-// Each record is added to every window that holds it.
+// Each window that holds a record gives a result.
 constexpr int64_t kMostOverlap = 10'080;
 
 // What is wrong with windows of that size starting that often, or "".

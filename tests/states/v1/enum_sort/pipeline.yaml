@@ -1,0 +1,2 @@
+types: {input: Line}
+steps: [sort: level desc]

@@ -1,0 +1,1 @@
+- aggregate: {window: {time: "t + (id > 21 ? 9000 : 0)", size: 1m, lateness: 25s}, totals: {n: count()}}

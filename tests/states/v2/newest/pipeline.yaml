@@ -1,0 +1,2 @@
+- dedupe: {by: k, keep: newest, time: t, count_into: n}
+

@@ -1,0 +1,1 @@
+- aggregate: {by: k, window: {time: t, gap: 40s, lateness: 25s}, totals: {ids: list(id)}}

@@ -1,0 +1,6 @@
+- dedupe: {by: id % 17, time: t, within: 2m}
+- dedupe: {by: k, changes: v}
+- dedupe: id % 31
+- limit: {count: 4, by: k}
+- aggregate: {by: k, window: {time: t, size: 1m, every: 30s, lateness: 25s, zone: Europe/Oslo}, totals: {n: count(), c: count(v > 2), s: sum(v), a: avg(v), d: stddev(v), lo: min(v), by: 'max_by(o, v)', f: first(o), z: last(id), l: list(id), j: "join(id, '-')", u: count_distinct(v), m: median(v), p: 'percentile(v, 90)', y: any(v > 2), e: all(v > 2)}}
+- group: {by: k, window: {time: window_start, gap: 45s, lateness: 1m}}
