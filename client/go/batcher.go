@@ -21,16 +21,21 @@ const (
 
 var errNilMessage = errors.New("found nil, which is no message; leave out a Kafka tombstone, and send an empty message as []byte{} or a pointer that isn't nil")
 
-// A batcher gathers the records of one input into batches.
-type batcher struct {
-	name string
+// A target says where an input's batches go, and how they are marked.
+type target struct {
+	name, source string
 	// Empty for JSON.
 	messageType protoreflect.FullName
-	// Whether the source may reuse the bytes that it gives.
-	copies bool
 	// Closed once the call has ended.
 	ended <-chan struct{}
 	send  func(*sluicev1.Batch) error
+}
+
+// A batcher gathers the records of one input into batches.
+type batcher struct {
+	target
+	// Whether the input may reuse the bytes that it gives.
+	copies bool
 
 	records [][]byte
 	size    int
@@ -118,7 +123,7 @@ func (b *batcher) keep(record []byte) []byte {
 }
 
 func (b *batcher) flush() error {
-	batch := &sluicev1.Batch{Name: b.name}
+	batch := &sluicev1.Batch{Name: b.name, Source: b.source}
 	if b.messageType == "" {
 		batch.Content = &sluicev1.Batch_Documents{Documents: &sluicev1.DocumentList{Documents: b.records}}
 	} else {
@@ -144,7 +149,7 @@ const (
 )
 
 func (b *batcher) sendText(format textFormat, text []byte, continues bool) error {
-	batch := &sluicev1.Batch{Name: b.name, Content: &sluicev1.Batch_Json{Json: text}, Continues: continues}
+	batch := &sluicev1.Batch{Name: b.name, Source: b.source, Content: &sluicev1.Batch_Json{Json: text}, Continues: continues}
 	if format == csvText {
 		batch.Content = &sluicev1.Batch_Csv{Csv: text}
 	}
@@ -152,6 +157,9 @@ func (b *batcher) sendText(format textFormat, text []byte, continues bool) error
 }
 
 func (b *batcher) title() string {
+	if b.source != "" {
+		return fmt.Sprintf("the source %q", b.source)
+	}
 	if b.name == "" {
 		return "the input"
 	}

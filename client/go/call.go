@@ -19,6 +19,7 @@ type call struct {
 	dataSet
 	pipeline    Pipeline
 	params      any
+	sources     []*sluicev1.Source
 	inputType   recordType
 	outputTypes map[string]protoreflect.MessageType
 	otherTypes  []recordType
@@ -101,6 +102,7 @@ func (c *call) job(inputs []namedInput) (*sluicev1.Job, inputTypes, error) {
 		Origin:     c.pipeline.job.GetOrigin(),
 		Encoding:   sluicev1.Encoding_ENCODING_JSON,
 		CsvOutputs: c.csvOutputs,
+		Sources:    c.sources,
 	}
 	if c.params != nil {
 		params, err := json.Marshal(c.params)

@@ -1,6 +1,7 @@
 package sluice
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"iter"
@@ -24,6 +25,7 @@ import (
 type Input struct {
 	write      func(*batcher) error
 	recordType recordType
+	source     string
 	isLazy     bool
 	// What is wrong with the records' Go type, if anything.
 	err error
@@ -159,23 +161,25 @@ func (in Input) WithTypeName(name string) Input {
 // Lazy sources are stopped once ended is closed.
 func writeInputs(inputs []namedInput, types inputTypes, ended <-chan struct{}, send func(*sluicev1.Batch) error) error {
 	for _, input := range inputs {
-		b := &batcher{name: input.name, messageType: types[input.name], copies: input.isLazy, ended: ended, send: send}
-		var err error
-		switch {
-		case input.err != nil:
-			err = input.err
-		case input.recordType.name != "" && input.recordType.name != b.messageType:
-			err = b.errWrongType(input.recordType.name)
-		case input.write == nil:
-			err = b.finish()
-		default:
-			err = input.write(b)
-		}
-		if err != nil {
+		if err := input.writeTo(target{name: input.name, messageType: types[input.name], ended: ended, send: send}); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (in Input) writeTo(to target) error {
+	to.source = cmp.Or(to.source, in.source)
+	b := &batcher{target: to, copies: in.isLazy}
+	switch {
+	case in.err != nil:
+		return in.err
+	case in.recordType.name != "" && in.recordType.name != b.messageType:
+		return b.errWrongType(in.recordType.name)
+	case in.write == nil:
+		return b.finish()
+	}
+	return in.write(b)
 }
 
 func anyLazy(inputs []namedInput) bool {

@@ -67,6 +67,20 @@ func TestGoTypesNameTheMessages(t *testing.T) {
 	equal(t, raw.Records, serialized)
 }
 
+func TestThePartsOfAnInputShareOneType(t *testing.T) {
+	client, sources := connect(t), sluice.WithSources("a", "b")
+	poll := sluice.Concat(sluice.Input{}.WithSource("a"), sluice.FromSeq(slices.Values(orders)).WithSource("b"))
+	sameMessages(t, must(sluice.Transform[*invoice](t.Context(), client, join, poll, customers, sources)).Records, invoices)
+
+	serialized := sluice.FromSlice([][]byte{must(proto.Marshal(orders[0]))})
+	poll = sluice.Concat(serialized, serialized).WithSource("a").WithType(&order{})
+	equal(t, must(sluice.Transform[row](t.Context(), client, count, poll, sources)).Records, []row{{2}})
+
+	poll = sluice.Concat(sluice.FromSlice(orders).WithSource("a"), sluice.FromSlice(invoices).WithSource("b"))
+	_, err := sluice.Transform[row](t.Context(), client, count, poll, sources)
+	failsWith(t, err, `in the source "b": found sluice.v1.OutputReport`)
+}
+
 func TestAWellKnownType(t *testing.T) {
 	client, structs := connect(t), []*structpb.Struct{must(structpb.NewStruct(map[string]any{"n": 2}))}
 	equal(t, must(sluice.Transform[row](t.Context(), client, none, sluice.FromSlice(structs))).Records, []row{{2}})

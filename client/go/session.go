@@ -39,6 +39,9 @@ func (s *Session[T]) Transform(ctx context.Context, input Input, options ...Data
 
 // Send adds to a data set that stays open. It returns the results that are due, and the state. Store
 // those in one transaction with your offset, and after any failure go on from there with [WithState].
+//
+// It takes a whole poll: [Concat] joins the records of several sources, and [WithTable] replaces a
+// table before any of them is read.
 func (s *Session[T]) Send(ctx context.Context, input Input, options ...SendOption) (*Result[T], error) {
 	return s.takeTurn(ctx, input, func(set *dataSet) {
 		set.checkpoint = &sluicev1.Checkpoint{Save: true, EndsCsv: true}

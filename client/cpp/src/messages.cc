@@ -56,6 +56,8 @@ void AppendOnce(const std::string& set, std::string& sets) {
 
 void Name(const std::string& name, const pb::Descriptor& type,
           pb::RepeatedPtrField<v1::NamedType>& types) {
+  for (const v1::NamedType& known : types)
+    if (known.name() == name && known.type() == type.full_name()) return;
   v1::NamedType& named = *types.Add();
   named.set_name(name);
   named.set_type(type.full_name());

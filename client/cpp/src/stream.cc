@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <atomic>
 #include <thread>
 #include <utility>
@@ -119,30 +120,79 @@ class GrpcStream final : public Stream {
   std::optional<absl::Status> status_;
 };
 
-// `content` gives the field of a batch that holds it.
-absl::Status SendText(absl::string_view text, const std::string& table,
+v1::Batch EmptyBatch(const std::string& table, const std::string& source) {
+  v1::Batch batch;
+  batch.set_name(table);
+  batch.set_source(source);
+  return batch;
+}
+
+// Sends each piece in a copy of `empty`. `content` gives the field of a batch that holds it.
+absl::Status SendText(absl::string_view text, const v1::Batch& empty,
                       std::string* (v1::Batch::*content)(), Stream& stream) {
   absl::Status status;
   do {
     const absl::string_view piece = text.substr(0, kPartBytes);
     text.remove_prefix(piece.size());
-    v1::Batch batch;
-    batch.set_name(table);
+    v1::Batch batch = empty;
     *(batch.*content)() = std::string(piece);
-    batch.set_continues(!text.empty());
+    if (!text.empty()) batch.set_continues(true);
     status = stream.Send(std::move(batch));
   } while (status.ok() && !text.empty());
   return status;
 }
 
-}  // namespace
-
-absl::Status Stream::SendJson(absl::string_view json, const std::string& table) {
-  return SendText(json, table, &v1::Batch::mutable_json, *this);
+// Of a batch of documents or of messages.
+google::protobuf::RepeatedPtrField<std::string>& ListOf(v1::Batch& batch) {
+  return batch.has_documents() ? *batch.mutable_documents()->mutable_documents()
+                               : *batch.mutable_messages()->mutable_messages();
 }
 
-absl::Status Stream::SendCsv(absl::string_view csv, const std::string& table) {
-  return SendText(csv, table, &v1::Batch::mutable_csv, *this);
+// Sends the batch's documents or messages in as many batches as they need.
+absl::Status SendList(v1::Batch whole, Stream& stream) {
+  google::protobuf::RepeatedPtrField<std::string> records;
+  records.Swap(&ListOf(whole));
+  v1::Batch batch = whole;
+  size_t bytes = 0;
+  for (std::string& record : records) {
+    if (bytes > 0 && bytes + record.size() > kPartBytes) {
+      if (absl::Status sent = stream.Send(std::exchange(batch, whole)); !sent.ok()) return sent;
+      bytes = 0;
+    }
+    // A message may be empty.
+    bytes += record.size() + 2;
+    ListOf(batch).Add(std::move(record));
+  }
+  return stream.Send(std::move(batch));
+}
+
+absl::Status SendAnySize(v1::Batch batch, Stream& stream) {
+  if (batch.ByteSizeLong() <= kPartBytes) return stream.Send(std::move(batch));
+  if (batch.has_documents() || batch.has_messages()) return SendList(std::move(batch), stream);
+  if (!batch.has_json() && !batch.has_csv()) return stream.Send(std::move(batch));
+  const auto content = batch.has_csv() ? &v1::Batch::mutable_csv : &v1::Batch::mutable_json;
+  const std::string text = std::exchange(*(batch.*content)(), "");
+  return SendText(text, batch, content, stream);
+}
+
+}  // namespace
+
+absl::Status Stream::SendJson(absl::string_view json, const std::string& table,
+                              const std::string& source) {
+  return SendText(json, EmptyBatch(table, source), &v1::Batch::mutable_json, *this);
+}
+
+absl::Status Stream::SendCsv(absl::string_view csv, const std::string& table,
+                             const std::string& source) {
+  return SendText(csv, EmptyBatch(table, source), &v1::Batch::mutable_csv, *this);
+}
+
+absl::Status Stream::SendPoll(std::vector<v1::Batch> inputs, v1::Checkpoint checkpoint) {
+  std::ranges::stable_partition(inputs,
+                                [](const v1::Batch& input) { return !input.name().empty(); });
+  for (v1::Batch& input : inputs)
+    if (absl::Status sent = SendAnySize(std::move(input), *this); !sent.ok()) return sent;
+  return Checkpoint(std::move(checkpoint));
 }
 
 std::unique_ptr<Stream> Client::Open(v1::Job job, Handlers handlers,

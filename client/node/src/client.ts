@@ -20,11 +20,18 @@ import { TransformService } from "./generated/sluice/v1/service_pb.js";
 import { BATCH_BYTES, batchesOf, jobOf, Receiver } from "./messages.js";
 import type { JsonRecord, Pipeline, Records, Result, Tables } from "./messages.js";
 import type { PackedBatch } from "./packed.js";
+import { BySource, listOf, type Source } from "./sources.js";
 import { CallTypes, type TypeOptions } from "./types.js";
 
 export interface CallOptions<T = unknown> extends Control, TypeOptions<T> {
   tables?: Tables;
   params?: object;
+  /**
+   * The parts of the input that are each in their own order of time, such as a topic's partitions.
+   * A step's clock waits for the slowest, and records come as `BySource`. After a rebalance, open
+   * another session with the new ones and the saved state.
+   */
+  sources?: Iterable<Source>;
 }
 
 export interface StreamOptions<T = unknown> extends CallOptions<T> {
@@ -44,6 +51,10 @@ export interface SendOptions {
   save?: boolean;
   /** Moves every step's clock to at least this, for a stream that has gone quiet. */
   clock?: Date;
+  /** Sources that have nothing to send for now. No clock waits for them until they send again. */
+  idle?: Iterable<string>;
+  /** They are replaced before any of the records is read, and stay until they are sent again. */
+  tables?: Tables;
 }
 
 /** The results that were due at a checkpoint, and the state, which is empty without `save`. */
@@ -62,8 +73,11 @@ function closed(): SluiceError {
 }
 
 /** The caller may reuse an array before its turn comes. */
-const snapshot = (records: Records): Records =>
-  Array.isArray(records) ? records.slice() : records;
+function snapshot(records: Records): Records {
+  if (records instanceof BySource)
+    return new BySource(records.parts.map(([source, part]) => [source, snapshot(part)] as const));
+  return Array.isArray(records) ? records.slice() : records;
+}
 
 function reportOf({ report }: Receiver): Report {
   if (!report) throw new SluiceError("the data set has no report: its call has not ended well");
@@ -241,11 +255,22 @@ export class Session<R = JsonRecord> {
   /** Adds to a data set that stays open. Resolves with the results that are due, and the state. */
   async send<T = R>(
     records: Records = [],
-    { id = "", save = true, clock }: SendOptions = {},
+    { id = "", save = true, clock, idle, tables }: SendOptions = {},
   ): Promise<SendResult<T>> {
-    const value = { id, save, clock: clock?.toISOString(), endsCsv: true };
+    const value = {
+      id,
+      save,
+      clock: clock?.toISOString(),
+      endsCsv: true,
+      idle: listOf("idle", idle),
+    };
     const receiver = this.#newReceiver();
-    const result = await this.#takeTurn<T>(records, { case: "checkpoint", value }, receiver);
+    const result = await this.#takeTurn<T>(
+      records,
+      { case: "checkpoint", value },
+      receiver,
+      tables,
+    );
     return { ...result, state: Buffer.concat(receiver.state) };
   }
 
@@ -288,7 +313,7 @@ export class Client {
     options: CallOptions<T> = {},
   ): Promise<Result<T>> {
     const types = new CallTypes(options);
-    const job = jobOf(pipeline, options.params);
+    const job = jobOf(pipeline, options);
     const inputs: PackedBatch[] = [];
     for await (const batch of batchesOf(snapshot(records), types, options.tables)) {
       options.signal?.throwIfAborted();
@@ -315,12 +340,7 @@ export class Client {
     const types = new CallTypes(options);
     const batches = batchesOf(records, types, options.tables);
     const receiver = new Receiver(types, this.#connection.options.parseNumber, options.onOutput);
-    const parts = this.#once(
-      types.sentWith(jobOf(pipeline, options.params)),
-      batches,
-      receiver,
-      options,
-    );
+    const parts = this.#once(types.sentWith(jobOf(pipeline, options)), batches, receiver, options);
     async function* each() {
       for await (const part of parts) for (const record of part) yield record;
     }
@@ -329,14 +349,14 @@ export class Client {
 
   /** Keeps one stream open for many data sets, so that tables are sent and indexed once. */
   open<T = JsonRecord>(pipeline: Pipeline, options: SessionOptions<T> = {}): Session<T> {
-    return new Session(this.#connection, jobOf(pipeline, options.params), options);
+    return new Session(this.#connection, jobOf(pipeline, options), options);
   }
 
   /** The pipeline's problems, or else its plan. */
   check(pipeline: Pipeline, options: CallOptions = {}): Promise<CheckResponse> {
     return this.#connection.call(
       TransformService.method.check,
-      { job: new CallTypes(options).sentWith(jobOf(pipeline, options.params)) },
+      { job: new CallTypes(options).sentWith(jobOf(pipeline, options)) },
       options,
     );
   }

@@ -11,16 +11,18 @@ import {
 import { type Batch, Encoding } from "./generated/sluice/v1/record_pb.js";
 import type { Report } from "./generated/sluice/v1/report_pb.js";
 import { parse, stringify } from "./json.js";
-import { pack, type PackedBatch, PackedList } from "./packed.js";
+import { type Label, pack, type PackedBatch, PackedList } from "./packed.js";
+import { BySource, listOf, type Source } from "./sources.js";
 import type { CallTypes } from "./types.js";
 import { logWarnings } from "./warnings.js";
 
 export type JsonRecord = Record<string, unknown>;
 /**
  * Objects, generated messages, or the bytes of each: a serialized message if the input has a type, and else a JSON text.
- * Or JSON text of any number of records: a Buffer or a stream of bytes. Or a `Csv`. Or one object, as the only record.
+ * Or JSON text of any number of records: a Buffer or a stream of bytes. Or a `Csv`, or a `BySource`. Or one object, as the only record.
  */
-export type Records = Iterable<object> | AsyncIterable<object> | Uint8Array | Csv | object;
+export type Records =
+  Iterable<object> | AsyncIterable<object> | Uint8Array | Csv | BySource | object;
 type Input = Iterable<object> | AsyncIterable<object> | Uint8Array;
 export type Tables = Record<string, Records>;
 /** The name of one of the server's, a file's text, what the file would parse to, or typed. */
@@ -37,10 +39,16 @@ export const BATCH_BYTES = 256 * 1024;
 /** A source that is slower than this doesn't wait for its batch to fill. */
 const BATCH_MILLISECONDS = 20;
 
-export function jobOf(pipeline: Pipeline, params: object = {}): Job {
+export function jobOf(
+  pipeline: Pipeline,
+  { params = {}, sources }: { params?: object; sources?: Iterable<Source> },
+): Job {
   const job = create(JobSchema, {
     parameters: { case: "paramsJson", value: stringify(params) },
     encoding: Encoding.JSON,
+    sources: listOf("sources", sources).map((each) =>
+      typeof each === "string" ? { name: each } : each,
+    ),
   });
   if (isMessage(pipeline, PipelineSchema)) job.pipeline = { case: "definition", value: pipeline };
   else if (typeof pipeline !== "string")
@@ -60,22 +68,23 @@ class Batcher {
   #due = Date.now() + BATCH_MILLISECONDS;
 
   constructor(
-    readonly name: string,
+    private readonly label: Label,
     private readonly types: CallTypes,
   ) {}
 
   /** Returns whether it is time to take() a batch. */
   add(record: object): boolean {
+    const { name, source } = this.label;
     this.#count++;
     try {
       this.#list.add(
         record instanceof Uint8Array
           ? record
-          : (this.types.serialize(this.name, record, this.#count === 1) ?? stringify(record)),
+          : (this.types.serialize(name, record, this.#count === 1) ?? stringify(record)),
       );
     } catch (cause) {
       throw new TypeError(
-        `in record ${this.#count} of ${this.name || "the input"}: ${(cause as Error).message}`,
+        `in record ${this.#count} of ${source || name || "the input"}: ${(cause as Error).message}`,
         { cause },
       );
     }
@@ -84,7 +93,8 @@ class Batcher {
 
   take(): PackedBatch {
     this.#due = Date.now() + BATCH_MILLISECONDS;
-    return this.#list.take(this.name, this.types.inputs.has(this.name) ? "messages" : "documents");
+    const kind = this.types.inputs.has(this.label.name) ? "messages" : "documents";
+    return this.#list.take(this.label, kind);
   }
 }
 
@@ -114,24 +124,32 @@ async function* fromAsync(
 }
 
 async function* fromText(
-  name: string,
+  label: Label,
   kind: "json" | "csv",
   pieces: Iterable<Uint8Array> | Readable,
 ): AsyncGenerator<PackedBatch> {
   for await (const piece of pieces as AsyncIterable<Uint8Array | string>) {
     const bytes = typeof piece === "string" ? Buffer.from(piece) : piece;
     for (let start = 0; start < bytes.length; start += BATCH_BYTES)
-      yield pack(name, kind, bytes.subarray(start, start + BATCH_BYTES), true);
+      yield pack(label, kind, bytes.subarray(start, start + BATCH_BYTES), true);
   }
-  yield pack(name, kind, new Uint8Array());
+  yield pack(label, kind, new Uint8Array());
 }
 
 function inputOf(records: Records): Input {
   if (typeof records !== "object" || records === null)
     throw new TypeError("records must be an iterable of objects, or JSON text as bytes");
+  if (records instanceof BySource) throw new TypeError("a `BySource` can't hold another");
   return Symbol.iterator in records || Symbol.asyncIterator in records
     ? (records as Input)
     : [records];
+}
+
+/** There is one at least, which is how a table is emptied. */
+function partsOf(name: string, records: Records): [Label, Records][] {
+  if (!(records instanceof BySource)) return [[{ name, source: "" }, records]];
+  if (records.parts.length === 0) return partsOf(name, []);
+  return records.parts.map(([source, part]) => [{ name, source }, part]);
 }
 
 /** Learns the types of arrays at once, and gives the batches lazily. */
@@ -140,24 +158,27 @@ export function batchesOf(
   types: CallTypes,
   tables: Tables = {},
 ): AsyncGenerator<PackedBatch> {
-  const inputs = [...Object.entries(tables), ["", records] as const];
-  for (const [name, input] of inputs) types.learn(name, Array.isArray(input) ? input[0] : input);
+  const inputs = [...Object.entries(tables), ["", records] as const].flatMap(([name, input]) =>
+    partsOf(name, input),
+  );
+  for (const [{ name }, input] of inputs)
+    types.learn(name, Array.isArray(input) ? input[0] : input);
   return eachBatch(inputs, types);
 }
 
 async function* eachBatch(
-  inputs: (readonly [string, Records])[],
+  inputs: [Label, Records][],
   types: CallTypes,
 ): AsyncGenerator<PackedBatch> {
-  for (const [name, records] of inputs) {
+  for (const [label, records] of inputs) {
     const kind = records instanceof Csv ? "csv" : "json";
     const input = records instanceof Csv ? records.content : inputOf(records);
     if (input instanceof Uint8Array) {
-      yield* fromText(name, kind, [input]);
+      yield* fromText(label, kind, [input]);
     } else if (input instanceof Readable && (kind === "csv" || !input.readableObjectMode)) {
-      yield* fromText(name, kind, input);
+      yield* fromText(label, kind, input);
     } else {
-      const batcher = new Batcher(name, types);
+      const batcher = new Batcher(label, types);
       if (Symbol.asyncIterator in input) yield* fromAsync(batcher, input);
       else for (const record of input) if (batcher.add(record)) yield batcher.take();
       yield batcher.take();

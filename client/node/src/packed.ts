@@ -12,14 +12,21 @@ const REQUEST_FIELD = 2;
 const startOfField = (writer: BinaryWriter, number: number, length: number) =>
   writer.tag(number, WireType.LengthDelimited).uint32(length).finish();
 
+/** Whose records a batch holds. The main input's name is empty, as is the source if there is none. */
+export interface Label {
+  name: string;
+  source: string;
+}
+
 export function pack(
-  name: string,
+  { name, source }: Label,
   kind: "json" | "csv" | "documents" | "messages",
   content: Uint8Array,
   continues = false,
 ): PackedBatch {
   const fields = new BinaryWriter();
   fields.tag(BatchSchema.field.name.number, WireType.LengthDelimited).string(name);
+  if (source) fields.tag(BatchSchema.field.source.number, WireType.LengthDelimited).string(source);
   fields.tag(BatchSchema.field.continues.number, WireType.Varint).bool(continues);
   const head = startOfField(fields, BatchSchema.field[kind].number, content.length);
   const start = startOfField(new BinaryWriter(), REQUEST_FIELD, head.length + content.length);
@@ -57,8 +64,8 @@ export class PackedList {
   }
 
   /** Empties the list. */
-  take(name: string, kind: "documents" | "messages"): PackedBatch {
-    const batch = pack(name, kind, this.#buffer.subarray(0, this.#size));
+  take(label: Label, kind: "documents" | "messages"): PackedBatch {
+    const batch = pack(label, kind, this.#buffer.subarray(0, this.#size));
     this.#size = 0;
     return batch;
   }

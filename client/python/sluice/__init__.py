@@ -20,12 +20,14 @@ from sluice._errors import (
     UnavailableError,
 )
 from sluice._messages import Pipeline, Record, Records, Result
+from sluice._sources import BySource, Source
 from sluice._types import Types
 
 __all__ = [
     "AsyncClient",
     "AsyncResults",
     "AsyncSession",
+    "BySource",
     "CheckError",
     "Client",
     "Csv",
@@ -42,6 +44,7 @@ __all__ = [
     "Results",
     "Session",
     "SluiceError",
+    "Source",
     "Tls",
     "Types",
     "UnavailableError",

@@ -1,7 +1,7 @@
 """The asyncio client. Its methods are those of the blocking one, and also take async iterables."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Iterable, Mapping
 from contextlib import AbstractAsyncContextManager, aclosing, suppress
 from datetime import datetime
 from typing import Any
@@ -12,20 +12,21 @@ from google.protobuf.message import Message
 from sluice import _messages
 from sluice._connection import Connection, Headers, deadline_after
 from sluice._errors import SluiceError, closed, from_grpc, needs_stream, timed_out, unfinished
-from sluice._messages import Item, OnOutput, Pipeline, Receiver, Records, Result
+from sluice._messages import Input, Item, OnOutput, Part, Pipeline, Receiver, Result
+from sluice._sources import BySource, Sources
 from sluice._types import CallTypes, ResultType, Types
 from sluice.v1 import call_pb2, record_pb2, report_pb2
 from sluice.v1.call_pb2 import StreamRequest
 
-AsyncRecords = Records | AsyncIterable[Item]
+AsyncPart = Part | AsyncIterable[Item]
+AsyncRecords = AsyncPart | BySource[AsyncPart]
 AsyncTables = Mapping[str, AsyncRecords]
 
 
 async def _from_async(
-    name: str, records: AsyncIterable[Item], types: CallTypes
+    batcher: _messages.Batcher, records: AsyncIterable[Item]
 ) -> AsyncGenerator[record_pb2.Batch, None]:
     """A task of its own reads the source, so that no record waits for the next one."""
-    batcher = _messages.Batcher(name, types)
     full: asyncio.Queue[record_pb2.Batch] = asyncio.Queue(1)
     news = asyncio.Event()
 
@@ -55,11 +56,13 @@ async def _from_async(
 
 async def _peek(name: str, records: AsyncIterable[Item], types: CallTypes) -> AsyncIterable[Item]:
     rest = aiter(records)
-    first = await anext(rest, None)
-    types.see(name, first)
+    head = []
+    with suppress(StopAsyncIteration):
+        head.append(await anext(rest))
+        types.see(name, head[0])
 
     async def whole() -> AsyncIterator[Item]:
-        if first is not None:
+        for first in head:
             yield first
             async for record in rest:
                 yield record
@@ -67,28 +70,27 @@ async def _peek(name: str, records: AsyncIterable[Item], types: CallTypes) -> As
     return whole()
 
 
-def _batches(inputs: AsyncTables, types: CallTypes) -> AsyncGenerator[record_pb2.Batch, None]:
+def _batches(
+    records: AsyncRecords, tables: AsyncTables | None, types: CallTypes
+) -> AsyncGenerator[record_pb2.Batch, None]:
     """Learns the types of lists at once, and in a call that has some, the others before any batch."""
-    peeked = dict(inputs)
-    for name, records in reversed(list(inputs.items())):
-        if not isinstance(records, AsyncIterable):
-            peeked[name] = _messages.peek(name, records, types)
-    return _each_batch(peeked, types)
+    return _each_batch(_messages.peeked_inputs(records, tables, types), types)
 
 
 async def _each_batch(
-    inputs: dict[str, AsyncRecords], types: CallTypes
+    inputs: list[Input], types: CallTypes
 ) -> AsyncGenerator[record_pb2.Batch, None]:
-    for name, records in inputs.items():
-        if types and name not in types.inputs and isinstance(records, AsyncIterable):
-            inputs[name] = await _peek(name, records, types)
-    for name, records in inputs.items():
-        if isinstance(records, AsyncIterable):
-            async with aclosing(_from_async(name, records, types)) as batches:
+    for each in inputs:
+        if types and each.name not in types.inputs and isinstance(each.records, AsyncIterable):
+            each.records = await _peek(each.name, each.records, types)
+    for each in inputs:
+        if isinstance(each.records, AsyncIterable):
+            batcher = _messages.Batcher(each.name, each.source, types)
+            async with aclosing(_from_async(batcher, each.records)) as batches:
                 async for batch in batches:
                     yield batch
         else:
-            for batch in _messages.batches(name, records, types):
+            for batch in _messages.batches(each.name, each.records, types, each.source):
                 yield batch
 
 
@@ -152,12 +154,15 @@ class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
         self,
         records: AsyncRecords = (),
         *,
+        tables: AsyncTables | None = None,
         id: str = "",
         save: bool = True,
         clock: datetime | None = None,
+        idle: Iterable[str] = (),
         timeout: float | None = None,
     ) -> Result:
-        return await self._take_turn(records, None, _messages.checkpoint(id, save, clock), timeout)
+        ending = _messages.checkpoint(id, save, clock, idle)
+        return await self._take_turn(records, tables, ending, timeout)
 
     async def _take_turn(
         self,
@@ -168,10 +173,9 @@ class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
     ) -> Result:
         receiver = Receiver(self._client._parse_float, None, self._types)
         async with self._turn:
-            inputs = {**self._tables, **(tables or {}), "": records}
-            self._tables = {}
+            tables, self._tables = {**self._tables, **(tables or {})}, {}
             try:
-                results = self._run(_batches(inputs, self._types), receiver, ending)
+                results = self._run(_batches(records, tables, self._types), receiver, ending)
             except BaseException:
                 await self.close()
                 raise
@@ -275,13 +279,14 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
         *,
         tables: AsyncTables | None = None,
         params: Mapping[str, Any] | None = None,
+        sources: Sources = (),
         result_type: ResultType | None = None,
         types: Types | None = None,
         timeout: float | None = None,
         headers: Headers | None = None,
     ) -> Result:
-        job, seen = _messages.job(pipeline, params), CallTypes(result_type, types)
-        inputs = [batch async for batch in _batches({**(tables or {}), "": records}, seen)]
+        job, seen = _messages.job(pipeline, params, sources), CallTypes(result_type, types)
+        inputs = [batch async for batch in _batches(records, tables, seen)]
         receiver = Receiver(self._parse_float, None, seen)
         _, is_small = _messages.take_head(iter(inputs))
         if is_small:
@@ -306,6 +311,7 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
         *,
         tables: AsyncTables | None = None,
         params: Mapping[str, Any] | None = None,
+        sources: Sources = (),
         result_type: ResultType | None = None,
         types: Types | None = None,
         on_output: OnOutput | None = None,
@@ -313,11 +319,13 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
         headers: Headers | None = None,
     ) -> AsyncResults:
         seen = CallTypes(result_type, types)
-        session = AsyncSession(self, _messages.job(pipeline, params), {}, timeout, headers, seen)
+        session = AsyncSession(
+            self, _messages.job(pipeline, params, sources), {}, timeout, headers, seen
+        )
         receiver = Receiver(self._parse_float, on_output, seen)
 
         async def results() -> AsyncGenerator[Any, None]:
-            batches = _batches({**(tables or {}), "": records}, seen)
+            batches = _batches(records, tables, seen)
             async with session, aclosing(session._run(batches, receiver)) as main:
                 async for record in main:
                     yield record
@@ -330,6 +338,7 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
         *,
         tables: AsyncTables | None = None,
         params: Mapping[str, Any] | None = None,
+        sources: Sources = (),
         result_type: ResultType | None = None,
         types: Types | None = None,
         state: bytes | None = None,
@@ -338,7 +347,7 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
     ) -> AsyncSession:
         return AsyncSession(
             self,
-            _messages.job(pipeline, params),
+            _messages.job(pipeline, params, sources),
             tables or {},
             timeout,
             headers,
@@ -351,10 +360,11 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
         pipeline: Pipeline,
         *,
         params: Mapping[str, Any] | None = None,
+        sources: Sources = (),
         result_type: ResultType | None = None,
         types: Types | None = None,
     ) -> call_pb2.CheckResponse:
-        job = CallTypes(result_type, types).sent_with(_messages.job(pipeline, params))
+        job = CallTypes(result_type, types).sent_with(_messages.job(pipeline, params, sources))
         response: call_pb2.CheckResponse = await self._call("Check", call_pb2.CheckRequest(job=job))
         return response
 

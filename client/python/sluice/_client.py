@@ -17,6 +17,7 @@ from sluice._connection import Connection, Headers, deadline_after
 from sluice._duplex import Duplex
 from sluice._errors import SluiceError, closed, from_grpc, needs_stream
 from sluice._messages import OnOutput, Pipeline, Receiver, Records, Result, Tables
+from sluice._sources import Sources
 from sluice._types import CallTypes, ResultType, Types
 from sluice.v1 import call_pb2, record_pb2, report_pb2
 from sluice.v1.call_pb2 import StreamRequest
@@ -95,16 +96,22 @@ class Session(AbstractContextManager["Session"]):
         self,
         records: Records = (),
         *,
+        tables: Tables | None = None,
         id: str = "",
         save: bool = True,
         clock: datetime | None = None,
+        idle: Iterable[str] = (),
         timeout: float | None = None,
     ) -> Result:
         """Adds to a data set that stays open. Returns the results that are due, and the state.
 
+        It takes a whole poll: `BySource` holds the records of several sources, and `tables` are
+        replaced before any of them is read. `idle` names sources that have nothing to send for now,
+        so that no clock waits for them until they send again.
         `clock` moves every step's clock to at least that time, for a stream that has gone quiet.
         """
-        return self._take_turn(records, None, _messages.checkpoint(id, save, clock), timeout)
+        ending = _messages.checkpoint(id, save, clock, idle)
+        return self._take_turn(records, tables, ending, timeout)
 
     def _take_turn(
         self, records: Records, tables: Tables | None, ending: Message, timeout: float | None
@@ -188,13 +195,14 @@ class Client(Connection, AbstractContextManager["Client"]):
         *,
         tables: Tables | None = None,
         params: Mapping[str, Any] | None = None,
+        sources: Sources = (),
         result_type: ResultType | None = None,
         types: Types | None = None,
         timeout: float | None = None,
         headers: Headers | None = None,
     ) -> Result:
         """Transforms one data set that fits in memory."""
-        job, seen = _messages.job(pipeline, params), CallTypes(result_type, types)
+        job, seen = _messages.job(pipeline, params, sources), CallTypes(result_type, types)
         inputs = _messages.data_set(records, tables, seen)
         # Otherwise the server starts on the first batches while the rest are being encoded.
         if not _messages.is_at_hand(records, tables):
@@ -218,6 +226,7 @@ class Client(Connection, AbstractContextManager["Client"]):
         *,
         tables: Tables | None = None,
         params: Mapping[str, Any] | None = None,
+        sources: Sources = (),
         result_type: ResultType | None = None,
         types: Types | None = None,
         on_output: OnOutput | None = None,
@@ -225,7 +234,7 @@ class Client(Connection, AbstractContextManager["Client"]):
         headers: Headers | None = None,
     ) -> Results:
         """Transforms one data set of any size, taking `records` only as fast as the results."""
-        job, seen = _messages.job(pipeline, params), CallTypes(result_type, types)
+        job, seen = _messages.job(pipeline, params, sources), CallTypes(result_type, types)
         receiver = Receiver(self._parse_float, on_output, seen)
 
         def results() -> Generator[Any, None, None]:
@@ -240,6 +249,7 @@ class Client(Connection, AbstractContextManager["Client"]):
         *,
         tables: Tables | None = None,
         params: Mapping[str, Any] | None = None,
+        sources: Sources = (),
         result_type: ResultType | None = None,
         types: Types | None = None,
         state: bytes | None = None,
@@ -249,10 +259,14 @@ class Client(Connection, AbstractContextManager["Client"]):
         """Keeps one stream open for many data sets, so that tables are sent and indexed once.
 
         The first goes on from `state`, which a `send` saved. `timeout` is for the whole session.
+
+        `sources` names the parts of the input that are each in their own order of time, such as a
+        topic's partitions. A step's clock waits for the slowest, and records come as `BySource`.
+        After a rebalance, open another session with the new ones and the saved state.
         """
         return Session(
             self,
-            _messages.job(pipeline, params),
+            _messages.job(pipeline, params, sources),
             tables or {},
             timeout,
             headers,
@@ -265,11 +279,12 @@ class Client(Connection, AbstractContextManager["Client"]):
         pipeline: Pipeline,
         *,
         params: Mapping[str, Any] | None = None,
+        sources: Sources = (),
         result_type: ResultType | None = None,
         types: Types | None = None,
     ) -> call_pb2.CheckResponse:
         """The pipeline's problems, or else its plan."""
-        job = CallTypes(result_type, types).sent_with(_messages.job(pipeline, params))
+        job = CallTypes(result_type, types).sent_with(_messages.job(pipeline, params, sources))
         response: call_pb2.CheckResponse = self._call("Check", call_pb2.CheckRequest(job=job))
         return response
 

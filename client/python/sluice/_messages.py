@@ -4,7 +4,7 @@ import io
 import os
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -17,6 +17,7 @@ from google.protobuf.message import Message
 from sluice._csv import Csv
 from sluice._errors import unfinished
 from sluice._json import dumps, dumps_plain, loads_lines
+from sluice._sources import BySource, Sources, declared
 from sluice._types import CallTypes
 from sluice._warnings import log_warnings
 from sluice.v1 import call_pb2, pipeline_pb2, record_pb2, report_pb2
@@ -30,7 +31,8 @@ Record = dict[str, Any]
 # Bytes are a serialized message if their input has a type, and else a JSON text.
 Item = Mapping[str, Any] | Dataclass | Message | bytes
 # Those, or JSON text of any number of records: bytes or a file. Or CSV.
-Records = Iterable[Item] | bytes | bytearray | BinaryIO | Csv
+Part = Iterable[Item] | bytes | bytearray | BinaryIO | Csv
+Records = Part | BySource[Part]
 Tables = Mapping[str, Records]
 # The name of one of the server's, a file's text or path, what the file would parse to, or typed.
 Pipeline = str | os.PathLike[str] | Mapping[str, Any] | Sequence[Any] | pipeline_pb2.Pipeline
@@ -44,9 +46,13 @@ _SLICE = 128
 _DECODED_BYTES = 2 * 1024 * 1024
 
 
-def job(pipeline: Pipeline, params: Mapping[str, Any] | None) -> call_pb2.Job:
+def job(
+    pipeline: Pipeline, params: Mapping[str, Any] | None, sources: Sources = ()
+) -> call_pb2.Job:
     result = call_pb2.Job(
-        params_json=dumps(params or {}).decode(), encoding=record_pb2.ENCODING_JSON
+        params_json=dumps(params or {}).decode(),
+        encoding=record_pb2.ENCODING_JSON,
+        sources=declared(sources),
     )
     if isinstance(pipeline, pipeline_pb2.Pipeline):
         result.definition.CopyFrom(pipeline)
@@ -64,8 +70,9 @@ def job(pipeline: Pipeline, params: Mapping[str, Any] | None) -> call_pb2.Job:
 class Batcher:
     """Gathers the records of one input into batches. Each takes one position, even if malformed."""
 
-    def __init__(self, name: str, types: CallTypes) -> None:
+    def __init__(self, name: str, source: str, types: CallTypes) -> None:
         self._name = name
+        self._source = source
         self._types = types
         self._documents: list[bytes] = []
         self._bytes = 0
@@ -78,7 +85,9 @@ class Batcher:
         try:
             document = record if isinstance(record, bytes) else self._encode(record)
         except (TypeError, ValueError) as error:
-            error.add_note(f"in record {self._count} of {self._name or 'the input'}")
+            error.add_note(
+                f"in record {self._count} of {self._source or self._name or 'the input'}"
+            )
             raise
         self._documents.append(document)
         # A message may be empty.
@@ -125,7 +134,7 @@ class Batcher:
     def take(self) -> record_pb2.Batch:
         documents, self._documents, self._bytes = self._documents, [], 0
         self._due = time.monotonic() + BATCH_SECONDS
-        batch = record_pb2.Batch(name=self._name)
+        batch = record_pb2.Batch(name=self._name, source=self._source)
         if self._name in self._types.inputs:
             batch.messages.SetInParent()
             batch.messages.messages.extend(documents)
@@ -152,16 +161,18 @@ def flush(id: str = "") -> Message:
     return call_pb2.StreamRequest(flush=call_pb2.Flush(id=id))
 
 
-def checkpoint(id: str, save: bool, clock: datetime | None) -> Message:
+def checkpoint(id: str, save: bool, clock: datetime | None, idle: Iterable[str]) -> Message:
+    if isinstance(idle, str):
+        raise TypeError(f"`idle` takes a list of names, such as [{idle!r}]")
     if clock is not None and clock.utcoffset() is None:
         raise ValueError("`clock` needs a time zone, as in `datetime.now(UTC)`")
     stamp = clock.astimezone(UTC).isoformat() if clock else ""
     return call_pb2.StreamRequest(
-        checkpoint=call_pb2.Checkpoint(id=id, save=save, clock=stamp, ends_csv=True)
+        checkpoint=call_pb2.Checkpoint(id=id, save=save, clock=stamp, ends_csv=True, idle=idle)
     )
 
 
-def peek(name: str, records: Records, types: CallTypes) -> Records:
+def _peek(name: str, records: Part, types: CallTypes) -> Part:
     """Shows `types` the first record. It waits for that only if the call has some type."""
     if isinstance(records, io.IOBase | bytes | bytearray | Csv | str | Mapping):
         return records
@@ -177,7 +188,7 @@ def peek(name: str, records: Records, types: CallTypes) -> Records:
     return records
 
 
-def _csv_batches(name: str, csv: Csv) -> Iterator[record_pb2.Batch]:
+def _csv_batches(name: str, source: str, csv: Csv) -> Iterator[record_pb2.Batch]:
     content, origin = csv.content, ""
     with ExitStack() as stack:
         if isinstance(content, os.PathLike):
@@ -188,26 +199,30 @@ def _csv_batches(name: str, csv: Csv) -> Iterator[record_pb2.Batch]:
         elif isinstance(content, str | io.TextIOBase):
             raise TypeError("`Csv` takes bytes, a binary file or a `Path`")
         while piece := content.read(BATCH_BYTES):
-            yield record_pb2.Batch(name=name, csv=piece, origin=origin, continues=True)
-    yield record_pb2.Batch(name=name, csv=b"")
+            yield record_pb2.Batch(
+                name=name, source=source, csv=piece, origin=origin, continues=True
+            )
+    yield record_pb2.Batch(name=name, source=source, csv=b"")
 
 
 def batches(
-    name: str, records: Records, types: CallTypes | None = None
+    name: str, records: Part, types: CallTypes | None = None, source: str = ""
 ) -> Iterator[record_pb2.Batch]:
     if isinstance(records, str | Mapping | Message):
-        raise TypeError("records must be an iterable of dicts or messages, or JSON text as bytes")
+        raise TypeError(
+            "records must be an iterable of dicts or messages, JSON text as bytes, or `BySource`"
+        )
     if isinstance(records, Csv):
-        yield from _csv_batches(name, records)
+        yield from _csv_batches(name, source, records)
         return
     if isinstance(records, bytes | bytearray):
         records = io.BytesIO(records)
     if isinstance(records, io.RawIOBase | io.BufferedIOBase):
         while piece := records.read(BATCH_BYTES):
-            yield record_pb2.Batch(name=name, json=piece, continues=True)
-        yield record_pb2.Batch(name=name, json=b"")
+            yield record_pb2.Batch(name=name, source=source, json=piece, continues=True)
+        yield record_pb2.Batch(name=name, source=source, json=b"")
         return
-    batcher = Batcher(name, CallTypes() if types is None else types)
+    batcher = Batcher(name, source, CallTypes() if types is None else types)
     if isinstance(records, list | tuple):
         yield from batcher.add_list(records)
     else:
@@ -215,18 +230,51 @@ def batches(
     yield batcher.take()
 
 
+@dataclass
+class Input:
+    """Records that share no batch with any others."""
+
+    # The table's, or empty for the main input.
+    name: str
+    source: str
+    # A `Part`, or for the asyncio client an async iterable.
+    records: Any
+
+
+def _inputs(records: object, tables: Mapping[str, object] | None) -> list[Input]:
+    """In the order that they are sent in. Each table has one at least, which is how it is emptied."""
+    inputs = []
+    for name, whole in [*(tables or {}).items(), ("", records)]:
+        parts = whole.pairs() if isinstance(whole, BySource) else [("", whole)]
+        inputs += [Input(name, source, part) for source, part in parts or [("", ())]]
+    return inputs
+
+
+def peeked_inputs(
+    records: object, tables: Mapping[str, object] | None, types: CallTypes
+) -> list[Input]:
+    """Shows `types` the first record of each input that isn't async."""
+    inputs = _inputs(records, tables)
+    # Lists come first, because their types decide whether to wait for the others.
+    for each in sorted(inputs, key=lambda each: not isinstance(each.records, Sequence)):
+        if not isinstance(each.records, AsyncIterable):
+            each.records = _peek(each.name, each.records, types)
+    return inputs
+
+
 def data_set(
     records: Records, tables: Tables | None, types: CallTypes
 ) -> Iterator[record_pb2.Batch]:
     """Learns the inputs' types at once, and gives their batches lazily."""
-    main = peek("", records, types)
-    inputs = [(name, peek(name, rows, types)) for name, rows in (tables or {}).items()]
-    return (batch for name, rows in [*inputs, ("", main)] for batch in batches(name, rows, types))
+    inputs = peeked_inputs(records, tables, types)
+    return chain.from_iterable(
+        batches(each.name, each.records, types, each.source) for each in inputs
+    )
 
 
 def is_at_hand(records: Records, tables: Tables | None) -> bool:
     """Whether the inputs show their types at once, and never keep a call waiting."""
-    inputs = [records, *(tables or {}).values()]
+    inputs = [each.records for each in _inputs(records, tables)]
     contents = (each.content if isinstance(each, Csv) else each for each in inputs)
     return all(isinstance(each, list | tuple | bytes | bytearray) for each in contents)
 

@@ -88,22 +88,26 @@ class Stream {
 
   // Sends part of the main input or of a table. Blocks while the server is behind.
   virtual absl::Status Send(v1::Batch batch) = 0;
-  // Sends a whole JSON text of any size, as the main input or as a table.
-  absl::Status SendJson(absl::string_view json, const std::string& table = "");
+  // Sends a whole JSON text of any size, as the main input or as a table. If that has sources in
+  // the job, `source` names one.
+  absl::Status SendJson(absl::string_view json, const std::string& table = "",
+                        const std::string& source = "");
   // The same for a whole file of CSV.
-  absl::Status SendCsv(absl::string_view csv, const std::string& table = "");
+  absl::Status SendCsv(absl::string_view csv, const std::string& table = "",
+                       const std::string& source = "");
   // The same for any number of messages, generated or serialized, of a type that the job names.
   template <MessageRange Messages>
-  absl::Status SendMessages(Messages&& messages, const std::string& table = "") {
+  absl::Status SendMessages(Messages&& messages, const std::string& table = "",
+                            const std::string& source = "") {
     constexpr size_t kBatchBytes = size_t{512} * 1024;
-    v1::Batch batch = BatchOf(std::span<const std::string>(), table);
+    const v1::Batch empty = BatchOf(std::span<const std::string>(), table, source);
+    v1::Batch batch = empty;
     size_t bytes = 0;
     for (const auto& message : messages) {
       bytes += AddMessage(message, batch);
       if (bytes < kBatchBytes) continue;
       bytes = 0;
-      absl::Status sent =
-          Send(std::exchange(batch, BatchOf(std::span<const std::string>(), table)));
+      absl::Status sent = Send(std::exchange(batch, empty));
       if (!sent.ok()) return sent;
     }
     return Send(std::move(batch));
@@ -115,6 +119,10 @@ class Stream {
   // Has the results that are due sent, then the state if it is to be saved, and then a report. The
   // data set goes on.
   virtual absl::Status Checkpoint(v1::Checkpoint checkpoint) = 0;
+  // Sends one poll of a queue, and then the checkpoint. Each input names its source or its table.
+  // Tables go first, so that they replace the old ones, and the order is otherwise kept. An input
+  // of JSON, CSV, documents or messages may have any size.
+  absl::Status SendPoll(std::vector<v1::Batch> inputs, v1::Checkpoint checkpoint);
   // Has the next data set go on from a saved state of any size. It may come in several parts.
   virtual absl::Status Resume(absl::string_view state) = 0;
 

@@ -60,20 +60,24 @@ size_t AddMessage(const google::protobuf::Message& message, v1::Batch& batch);
 size_t AddMessage(std::string_view serialized, v1::Batch& batch);
 
 template <MessageRange Messages>
-v1::Batch BatchOf(Messages&& messages, const std::string& table = "") {
+v1::Batch BatchOf(Messages&& messages, const std::string& table = "",
+                  const std::string& source = "") {
   v1::Batch batch;
   batch.set_name(table);
+  batch.set_source(source);
   batch.mutable_messages();
   for (const auto& message : messages) AddMessage(message, batch);
   return batch;
 }
 
-// Adds the main input or a table. Serialized messages also need SetInputType().
+// Adds to the main input or to a table, from one of the job's sources if it has any. Serialized
+// messages also need SetInputType().
 template <MessageRange Messages>
-void AddInput(v1::TransformRequest& request, Messages&& messages, const std::string& table = "") {
+void AddInput(v1::TransformRequest& request, Messages&& messages, const std::string& table = "",
+              const std::string& source = "") {
   using Message = std::ranges::range_value_t<Messages>;
   if constexpr (Generated<Message>) SetInputType<Message>(*request.mutable_job(), table);
-  *request.add_inputs() = BatchOf(messages, table);
+  *request.add_inputs() = BatchOf(messages, table, source);
 }
 
 // Appends the batch's messages to `messages`.

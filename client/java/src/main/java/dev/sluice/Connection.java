@@ -31,7 +31,7 @@ final class Connection {
       CallOptions.DEFAULT
           // One record may be as large as the server allows.
           .withMaxInboundMessageSize(Integer.MAX_VALUE)
-          .withOnReadyThreshold(4 * Source.BATCH_BYTES);
+          .withOnReadyThreshold(4 * Batches.BATCH_BYTES);
   private static final Executor SOON =
       CompletableFuture.delayedExecutor(10, MILLISECONDS, Runnable::run);
   private static final long RECONNECT_MILLIS = 100;

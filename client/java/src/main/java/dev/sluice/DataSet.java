@@ -2,43 +2,49 @@ package dev.sluice;
 
 import dev.sluice.v1.Batch;
 import java.util.ArrayDeque;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
 
 /** One reading of some tables and then a main input, whose name is empty. */
 final class DataSet implements AutoCloseable {
-  private static final class Part {
+  private static final class Reading {
     final String name;
-    final Input input;
-    private Source source;
+    final Input.Part part;
+    private Batches batches;
 
-    Part(String name, Input input) {
+    Reading(String name, Input.Part part) {
       this.name = name;
-      this.input = input;
+      this.part = part;
     }
 
-    Source source() {
-      if (source == null) {
-        source = input.open();
+    Batches batches() {
+      if (batches == null) {
+        batches = part.opener().get();
       }
-      return source;
+      return batches;
     }
 
     void close() {
-      if (source != null) {
-        source.close();
+      if (batches != null) {
+        batches.close();
       }
     }
   }
 
-  private final Queue<Part> parts = new ArrayDeque<>();
+  private final Queue<Reading> readings = new ArrayDeque<>();
   private final boolean isInMemory;
 
   DataSet(Map<String, Input> tables, Input main) {
-    tables.forEach((name, rows) -> parts.add(new Part(SluiceJob.checkName(name), rows)));
-    parts.add(new Part("", main));
-    isInMemory = parts.stream().allMatch(part -> part.input.isInMemory());
+    tables.forEach((name, rows) -> add(SluiceJob.checkName(name), rows));
+    add("", main);
+    isInMemory = readings.stream().allMatch(reading -> reading.part.isInMemory());
+  }
+
+  private void add(String name, Input input) {
+    input.parts().forEach(part -> readings.add(new Reading(name, part)));
   }
 
   boolean isInMemory() {
@@ -51,14 +57,22 @@ final class DataSet implements AutoCloseable {
    */
   Map<String, ProtoType> findTypes(SluiceJob<?> job, boolean mayWait) {
     Map<String, ProtoType> types = new LinkedHashMap<>();
-    for (Part part : parts) {
+    Set<String> peeked = new HashSet<>();
+    for (Reading reading : readings) {
+      String name = reading.name;
+      if (types.containsKey(name)) {
+        continue;
+      }
       ProtoType type =
-          part.name.isEmpty() && job.inputType() != null ? job.inputType() : part.input.type();
-      if (type == null && (mayWait || part.input.isInMemory())) {
-        type = part.source().peekType();
+          name.isEmpty() && job.inputType() != null ? job.inputType() : reading.part.type();
+      if (type == null && !peeked.contains(name) && (mayWait || reading.part.isInMemory())) {
+        type = reading.batches().peekType();
+        if (!reading.batches().isEmpty()) {
+          peeked.add(name);
+        }
       }
       if (type != null) {
-        types.put(part.name, type);
+        types.put(name, type);
       }
     }
     return types;
@@ -66,15 +80,17 @@ final class DataSet implements AutoCloseable {
 
   /** Returns null after the last batch. The types are those that the call began with. */
   Batch next(Map<String, ProtoType> types, Json json) {
-    for (Part part; (part = parts.peek()) != null; parts.remove().close()) {
-      ProtoType type = types.get(part.name);
-      Source.Target target = new Source.Target(part.name, type == null ? null : type.name(), json);
-      ProtoType named = part.input.type();
+    for (Reading reading; (reading = readings.peek()) != null; readings.remove().close()) {
+      ProtoType type = types.get(reading.name);
+      Batches.Target target =
+          new Batches.Target(
+              reading.name, reading.part.source(), type == null ? null : type.name(), json);
+      ProtoType named = reading.part.type();
       if (named != null && !named.name().equals(target.type())) {
         throw new IllegalArgumentException(
             "in " + target.title() + ": " + target.mismatch(named.name()));
       }
-      Batch batch = part.source().next(target);
+      Batch batch = reading.batches().next(target);
       if (batch != null) {
         return batch;
       }
@@ -84,6 +100,6 @@ final class DataSet implements AutoCloseable {
 
   @Override
   public void close() {
-    parts.forEach(Part::close);
+    readings.forEach(Reading::close);
   }
 }

@@ -3,14 +3,16 @@ package dev.sluice;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Descriptors.Descriptor;
 import com.google.protobuf.UnsafeByteOperations;
-import dev.sluice.TextSource.Format;
+import dev.sluice.TextBatches.Format;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
@@ -27,14 +29,24 @@ import java.util.stream.Stream;
  * IllegalStateException}.
  */
 public final class Input {
-  private final Supplier<Source> opener;
-  private final boolean isInMemory;
-  private final ProtoType type;
+  /**
+   * Records that share no batch with any others.
+   *
+   * @param isInMemory whether they can be read again, and never block
+   * @param type null unless one was named
+   * @param source empty unless one was named
+   */
+  record Part(Supplier<Batches> opener, boolean isInMemory, ProtoType type, String source) {}
 
-  private Input(Supplier<Source> opener, boolean isInMemory, ProtoType type) {
-    this.opener = opener;
-    this.isInMemory = isInMemory;
-    this.type = type;
+  /** Never empty. */
+  private final List<Part> parts;
+
+  private Input(List<Part> parts) {
+    this.parts = parts;
+  }
+
+  private Input(Supplier<Batches> opener, boolean isInMemory) {
+    this(List.of(new Part(opener, isInMemory, null, "")));
   }
 
   /**
@@ -43,7 +55,7 @@ public final class Input {
    */
   public static Input json(ByteString text) {
     Objects.requireNonNull(text);
-    return new Input(() -> TextSource.of(Format.JSON, text), true, null);
+    return new Input(() -> TextBatches.of(Format.JSON, text), true);
   }
 
   /** See {@link #json(ByteString)}. */
@@ -59,19 +71,19 @@ public final class Input {
   /** Like {@link #json(ByteString)}, for a text of any size. */
   public static Input json(InputStream text) {
     Objects.requireNonNull(text);
-    return once(() -> TextSource.of(Format.JSON, text));
+    return once(() -> TextBatches.of(Format.JSON, text));
   }
 
   /** Like {@link #json(ByteString)}, for a file of any size. */
   public static Input json(Path file) {
     Objects.requireNonNull(file);
-    return new Input(() -> TextSource.of(Format.JSON, file), false, null);
+    return new Input(() -> TextBatches.of(Format.JSON, file), false);
   }
 
   /** Returns the rows of a CSV file, which is read as the pipeline's {@code csv} options say. */
   public static Input csv(ByteString text) {
     Objects.requireNonNull(text);
-    return new Input(() -> TextSource.of(Format.CSV, text), true, null);
+    return new Input(() -> TextBatches.of(Format.CSV, text), true);
   }
 
   /** See {@link #csv(ByteString)}. */
@@ -82,13 +94,13 @@ public final class Input {
   /** Like {@link #csv(ByteString)}, for a text of any size. */
   public static Input csv(InputStream text) {
     Objects.requireNonNull(text);
-    return once(() -> TextSource.of(Format.CSV, text));
+    return once(() -> TextBatches.of(Format.CSV, text));
   }
 
   /** Like {@link #csv(ByteString)}, for a file of any size. */
   public static Input csv(Path file) {
     Objects.requireNonNull(file);
-    return new Input(() -> TextSource.of(Format.CSV, file), false, null);
+    return new Input(() -> TextBatches.of(Format.CSV, file), false);
   }
 
   /**
@@ -105,13 +117,13 @@ public final class Input {
    */
   public static Input of(Iterable<?> records) {
     boolean isInMemory = Objects.requireNonNull(records) instanceof Collection;
-    return new Input(() -> new RecordSource(records.iterator(), !isInMemory), isInMemory, null);
+    return new Input(() -> new RecordBatches(records.iterator(), !isInMemory), isInMemory);
   }
 
   /** See {@link #of(Iterable)}. */
   public static Input of(Iterator<?> records) {
     Objects.requireNonNull(records);
-    return once(() -> new RecordSource(records, true));
+    return once(() -> new RecordBatches(records, true));
   }
 
   /** See {@link #of(Iterable)}. */
@@ -119,20 +131,52 @@ public final class Input {
     return of(records.iterator());
   }
 
+  /**
+   * Returns the records of several inputs in the order given, such as those that one poll got from
+   * each partition. Each keeps its {@linkplain #withSource source}. A text among them must be
+   * whole, so each CSV file has its header. They are all messages of one type, or none is.
+   */
+  public static Input concat(Collection<Input> inputs) {
+    return inputs.isEmpty()
+        ? of(List.of())
+        : new Input(inputs.stream().flatMap(input -> input.parts.stream()).toList());
+  }
+
+  /** See {@link #concat(Collection)}. */
+  public static Input concat(Input... inputs) {
+    return concat(List.of(inputs));
+  }
+
+  /**
+   * Says which of the job's {@link SluiceJob.Builder#sources sources} all these records are from.
+   */
+  public Input withSource(String name) {
+    Objects.requireNonNull(name);
+    return withEach(part -> new Part(part.opener, part.isInMemory, part.type, name));
+  }
+
   /** Names the protobuf type of serialized messages, or of an input that may be empty. */
   public Input withType(Descriptor type) {
-    return new Input(opener, isInMemory, ProtoType.of(type));
+    return withType(ProtoType.of(type));
   }
 
   /** Likewise, for one of the server's own types, such as "shop.v1.Order". */
   public Input withType(String fullName) {
-    return new Input(opener, isInMemory, new ProtoType(Objects.requireNonNull(fullName), null));
+    return withType(new ProtoType(Objects.requireNonNull(fullName), null));
+  }
+
+  private Input withType(ProtoType type) {
+    return withEach(part -> new Part(part.opener, part.isInMemory, type, part.source));
+  }
+
+  private Input withEach(UnaryOperator<Part> change) {
+    return new Input(parts.stream().map(change).toList());
   }
 
   /** Refuses a second reading, in which what is left would pass for the whole input. */
-  private static Input once(Supplier<Source> opener) {
+  private static Input once(Supplier<Batches> opener) {
     AtomicBoolean wasRead = new AtomicBoolean();
-    Supplier<Source> guarded =
+    Supplier<Batches> guarded =
         () -> {
           if (wasRead.getAndSet(true)) {
             throw new IllegalStateException(
@@ -141,20 +185,10 @@ public final class Input {
           }
           return opener.get();
         };
-    return new Input(guarded, false, null);
+    return new Input(guarded, false);
   }
 
-  Source open() {
-    return opener.get();
-  }
-
-  /** Whether it can be read again, and never blocks. */
-  boolean isInMemory() {
-    return isInMemory;
-  }
-
-  /** Returns null unless one was named. */
-  ProtoType type() {
-    return type;
+  List<Part> parts() {
+    return parts;
   }
 }

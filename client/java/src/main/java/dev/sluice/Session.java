@@ -76,6 +76,8 @@ public final class Session<T> implements AutoCloseable {
    * Adds to a data set that stays open, and returns the results that are due, with the {@link
    * Summary#state state}. Store those in one transaction with your offset, and after any failure
    * {@link SluiceClient#open(SluiceJob, byte[]) open} a session from there.
+   *
+   * <p>For a poll of several sources, see {@link Input#concat(java.util.Collection)}.
    */
   public Result<T> send(Input input) {
     return send(input, SendOptions.defaults());
@@ -83,7 +85,7 @@ public final class Session<T> implements AutoCloseable {
 
   /** Likewise, with other settings. */
   public Result<T> send(Input input, SendOptions options) {
-    return run(new Turn(input, options.toRequest(), Map.of()));
+    return run(new Turn(input, options.toRequest(), options.tables()));
   }
 
   /** See {@link #send(Input)}. Cancelling the future closes the session. */
@@ -93,7 +95,7 @@ public final class Session<T> implements AutoCloseable {
 
   /** See {@link #send(Input, SendOptions)}. */
   public CompletableFuture<Result<T>> sendAsync(Input input, SendOptions options) {
-    return runAsync(new Turn(input, options.toRequest(), Map.of()));
+    return runAsync(new Turn(input, options.toRequest(), options.tables()));
   }
 
   private Result<T> run(Turn turn) {

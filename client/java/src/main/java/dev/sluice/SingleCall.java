@@ -103,7 +103,7 @@ final class SingleCall {
       long size = 0;
       for (Batch batch; (batch = dataSet.next(types, connection.json())) != null; ) {
         size += batch.getSerializedSize();
-        if (size >= Source.BATCH_BYTES) {
+        if (size >= Batches.BATCH_BYTES) {
           return null;
         }
         request.addInputs(batch);

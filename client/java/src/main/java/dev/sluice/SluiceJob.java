@@ -15,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -75,6 +76,8 @@ public final class SluiceJob<T> {
     private final RecordType<T> resultType;
     private final Map<String, Object> params = new LinkedHashMap<>();
     private final Map<String, Input> tables = new LinkedHashMap<>();
+    // By table. The main input's name is empty.
+    private final Map<String, List<String>> sources = new LinkedHashMap<>();
     private final Map<String, Descriptor> outputTypes = new LinkedHashMap<>();
     private final Map<String, Receiver.Handler<?>> handlers = new LinkedHashMap<>();
     private final List<FileDescriptor> otherFiles = new ArrayList<>();
@@ -97,6 +100,7 @@ public final class SluiceJob<T> {
       Builder<R> copy = new Builder<>(pipeline, type);
       copy.params.putAll(params);
       copy.tables.putAll(tables);
+      copy.sources.putAll(sources);
       copy.outputTypes.putAll(outputTypes);
       copy.handlers.putAll(handlers);
       copy.otherFiles.addAll(otherFiles);
@@ -121,6 +125,25 @@ public final class SluiceJob<T> {
     /** Sends a table with each call, or once for a session. */
     public Builder<T> table(String name, Input rows) {
       tables.put(checkName(name), Objects.requireNonNull(rows));
+      return this;
+    }
+
+    /**
+     * Declares the parts of the main input that are each in their own order of time, such as a
+     * topic's partitions. A step's clock then waits for the slowest, and each input with records
+     * must {@linkplain Input#withSource name} one.
+     *
+     * <p>These replace any that were declared before. So after a rebalance, set the new ones on
+     * {@link SluiceJob#toBuilder}, and open another session from the saved state.
+     */
+    public Builder<T> sources(Collection<String> names) {
+      sources.put("", List.copyOf(names));
+      return this;
+    }
+
+    /** Like {@link #sources}, for a table that a step reads as a stream. */
+    public Builder<T> tableSources(String table, Collection<String> names) {
+      sources.put(checkName(table), List.copyOf(names));
       return this;
     }
 
@@ -229,6 +252,9 @@ public final class SluiceJob<T> {
     if (!settings.params.isEmpty()) {
       job.setParamsJsonBytes(paramsJson(json));
     }
+    settings.sources.forEach(
+        (table, names) ->
+            names.forEach(name -> job.addSourcesBuilder().setName(name).setTable(table)));
     List<FileDescriptor> files = new ArrayList<>(settings.otherFiles);
     inputTypes.forEach(
         (name, type) -> {

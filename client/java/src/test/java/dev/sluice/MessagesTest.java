@@ -50,6 +50,21 @@ class MessagesTest extends WithServer {
   }
 
   @Test
+  void thePartsOfAnInputShareOneType() {
+    var job = JOIN.toBuilder().sources(List.of("a")).sources(List.of("a", "b")).build();
+    Input none = Input.of(List.of()).withSource("a");
+    Input lines = Input.of(LINES).withSource("b");
+    assertEquals(JOINED, client.transform(job, Input.concat(none, lines)).records());
+
+    Input serialized = Input.of(LINES.stream().map(LogLine::toByteArray)).withSource("b");
+    Input typed = Input.concat(none, serialized).withType(LogLine.getDescriptor());
+    assertEquals(JOINED, client.transform(job, typed).records());
+
+    Input mixed = Input.concat(lines, Input.of(JOINED).withSource("a"));
+    assertRefused("in record 1 of the source \"a\"", () -> client.transform(job, mixed));
+  }
+
+  @Test
   void serializedAndDynamicResults() {
     var serialized = NONE.toBuilder().results(RecordType.serialized(LogLine.getDescriptor()));
     assertEquals(

@@ -10,7 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** JSON or CSV text, cut at any byte. */
-abstract class TextSource implements Source {
+abstract class TextBatches implements Batches {
   enum Format {
     JSON,
     CSV
@@ -21,7 +21,7 @@ abstract class TextSource implements Source {
   /** Set with the last piece. */
   boolean isDone;
 
-  TextSource(Format format) {
+  TextBatches(Format format) {
     this.format = format;
   }
 
@@ -34,15 +34,15 @@ abstract class TextSource implements Source {
     }
     try {
       ByteString piece = nextPiece();
-      Batch.Builder batch = Batch.newBuilder().setName(target.name()).setContinues(!isDone);
+      Batch.Builder batch = target.newBatch().setContinues(!isDone);
       return (format == Format.CSV ? batch.setCsv(piece) : batch.setJson(piece)).build();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  static Source of(Format format, ByteString text) {
-    return new TextSource(format) {
+  static Batches of(Format format, ByteString text) {
+    return new TextBatches(format) {
       private int start;
 
       @Override
@@ -56,11 +56,11 @@ abstract class TextSource implements Source {
     };
   }
 
-  static Source of(Format format, InputStream stream) {
+  static Batches of(Format format, InputStream stream) {
     return new OfStream(format, stream);
   }
 
-  static Source of(Format format, Path file) {
+  static Batches of(Format format, Path file) {
     try {
       InputStream stream = Files.newInputStream(file);
       return new OfStream(format, stream) {
@@ -78,7 +78,7 @@ abstract class TextSource implements Source {
     }
   }
 
-  private static class OfStream extends TextSource {
+  private static class OfStream extends TextBatches {
     private final InputStream stream;
     private byte[] buffer = {};
     private int used;

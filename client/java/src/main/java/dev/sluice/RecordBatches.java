@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /** Records one by one, gathered into batches. */
-final class RecordSource implements Source {
+final class RecordBatches implements Batches {
   /** A lazy source's batch that is older than this goes with the next record, full or not. */
   private static final long BATCH_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
@@ -29,7 +29,7 @@ final class RecordSource implements Source {
   private long count;
   private boolean isDone;
 
-  RecordSource(Iterator<?> records, boolean isLazy) {
+  RecordBatches(Iterator<?> records, boolean isLazy) {
     this.records = records;
     this.isLazy = isLazy;
   }
@@ -39,6 +39,11 @@ final class RecordSource implements Source {
     hasPeeked = records.hasNext();
     peeked = hasPeeked ? records.next() : null;
     return peeked instanceof Message message ? ProtoType.of(message.getDescriptorForType()) : null;
+  }
+
+  @Override
+  public boolean isEmpty() {
+    return !hasPeeked;
   }
 
   @Override
@@ -69,7 +74,7 @@ final class RecordSource implements Source {
         break;
       }
     }
-    Batch.Builder batch = Batch.newBuilder().setName(target.name());
+    Batch.Builder batch = target.newBatch();
     return target.type() == null
         ? batch.setDocuments(DocumentList.newBuilder().addAllDocuments(encoded)).build()
         : batch.setMessages(MessageList.newBuilder().addAllMessages(encoded)).build();
