@@ -87,6 +87,27 @@ TEST_F(ClientTest, TakesATypedPipelineAndTypedParameters) {
   EXPECT_EQ(JsonOf(client_.Transform(request).value()), "{\"n\":2}\n");
 }
 
+TEST_F(ClientTest, APollsTablesGoFirst) {
+  v1::Job job = JobOf("- join: {table: t, key: k}");
+  for (const char* name : {"a", "b"}) job.add_sources()->set_name(name);
+  std::string results;
+  const auto stream = client_.Open(job, {[&](const v1::Batch& batch) {
+                                     results += batch.json();
+                                     return absl::OkStatus();
+                                   }});
+  std::vector<v1::Batch> poll(3);
+  poll[0].set_source("b");
+  poll[0].set_json(R"({"k":2})");
+  poll[1].set_name("t");
+  poll[1].set_json(R"({"k":1} {"k":2})");
+  poll[2].set_source("a");
+  poll[2].set_json(R"({"k":1})");
+  ASSERT_TRUE(stream->SendPoll(poll, {}).ok());
+  ASSERT_TRUE(stream->SendJson(R"({"k":2})", "", "a").ok());
+  ASSERT_TRUE(stream->Finish().ok());
+  EXPECT_EQ(results, "{\"k\":2}\n{\"k\":1}\n{\"k\":2}\n");
+}
+
 TEST_F(ClientTest, ErrorsAreTyped) {
   const absl::Status status =
       client_.Transform("- none\n- map: {set: {m: n + 1}}", R"({"n":1} {})").status();

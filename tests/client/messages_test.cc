@@ -71,6 +71,21 @@ TEST_F(MessagesTest, TakesTablesSerializedMessagesAndNamedOutputs) {
   EXPECT_FALSE(MessagesOf<Order>(result->response, "rejects").ok());
 }
 
+TEST_F(MessagesTest, AnInputMayComeFromSeveralSources) {
+  v1::TransformRequest request;
+  for (const char* source : {"a", "b"}) {
+    request.mutable_job()->add_sources()->set_name(source);
+    AddInput(request, Orders(2), "", source);
+    AddInput(request, std::vector<Customer>(1), "c");
+  }
+  request.mutable_job()->set_source(
+      "- join: {table: c, key: customer_id, table_key: id, kind: semi}");
+  EXPECT_EQ(request.job().types().tables_size(), 1);
+  const auto result = client_.Transform<Order>(request);
+  ASSERT_TRUE(result.ok()) << result.status();
+  EXPECT_EQ(result->records.size(), 2);
+}
+
 TEST_F(MessagesTest, ATombstoneIsNoEmptyMessage) {
   v1::TransformRequest request;
   request.mutable_job()->set_source("{on_error: reject, steps: [none]}");

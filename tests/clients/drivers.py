@@ -10,7 +10,10 @@ is standard error. It then reads a JSON object a line, until its input ends. Eve
     name        if that is empty, the name of one of the server's
     params      a JSON object, as text
     input       the path of a file with a record a line
+    parts       null, or in place of `input`, a list of {source, input}
     tables      {name: such a path}
+    sources     the names of the main input's sources
+    table_sources  {table: such names}
     form        how to hand the client those records:
                   text        the whole file, as JSON text
                   csv         the whole file, as CSV
@@ -22,23 +25,25 @@ is standard error. It then reads a JSON object a line, until its input ends. Eve
     id          for the report of `flush` and `send`
     save        false if `send` is not to save
     clock       for `send`: a time such as 2026-03-04T09:30:00Z, or empty
+    idle        for `send`: names of sources
     state       a path, or empty. `open` goes on from that file, and `send` writes its state there
     timeout_ms  0 for none
 
-`stream` reads its input lazily, once, since that may be a pipe. The line `fail` makes the source
+`stream` reads its input lazily, once, since that may be a pipe. The line `fail` makes the iterator
 fail with an error of the driver's own. A session's calls have the `form` and `results` of its `open`.
 
 The driver prints `OUTPUT<tab>RECORD` for each result, with an empty name for the main output. A
 record is JSON, a line of CSV, or a message in base64. `stream` prints the main output as it comes, and blocks when
 nobody reads it. Each call ends with a JSON object on one line, and a flush:
 
-    a data set  {id, records_in, records_out, warnings: [message]}
+    a data set  {id, records_in, records_out, warnings: [message], clocks, waits_for}, where the
+                last two have a text for each step
     check       {problems: [message], tables: [name]}
     list        {pipelines: [name]}
     open        {}
     a failure   {error, code, message, step, position, line, column}, where `code` is such as
                 INVALID_ARGUMENT, and `error` is pipeline, input, record, not_found, check, limit,
-                unavailable, deadline or other. For the source's own error, {error: "source"}.
+                unavailable, deadline or other. For the iterator's own error, {error: "source"}.
 """
 
 import json
@@ -64,12 +69,16 @@ DEFAULTS = {
     "name": "",
     "params": "{}",
     "input": "",
+    "parts": None,
     "tables": {},
+    "sources": [],
+    "table_sources": {},
     "form": "objects",
     "results": "objects",
     "id": "",
     "save": True,
     "clock": "",
+    "idle": [],
     "state": "",
     "timeout_ms": 0,
 }

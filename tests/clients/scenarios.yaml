@@ -20,6 +20,7 @@
 #   stall             stop reading after the first result, and see that the source stops too
 #
 # Records are JSON, one to a line. `3 * {}` is three of them, and PAD is a thousand letters.
+# `parts` is a list of `SOURCE: RECORDS`.
 
 - name: records go in and come out in every form
   steps:
@@ -345,6 +346,126 @@
     - {call: open, form: csv, results: csv, pipeline: "- dedupe: a"}
     - {call: send, input: "a\n1\n2", output: "a\n1\n2"}
     - {call: send, input: "b,a\nx,2\ny,3", output: "b,a\ny,3"}
+
+- name: partitions that are read one after another lose nothing
+  steps:
+    - call: [transform, stream]
+      form: [text, documents, objects]
+      pipeline: &per_minute |
+        - aggregate: {window: {time: at, size: 1m, lateness: 0s, late: late}, totals: {n: count()}}
+        - map: {keep: n}
+      sources: [p/0, p/1]
+      parts: &backlog
+        - p/0: &three_minutes |
+            {"at": 0}
+            {"at": 30}
+            {"at": 70}
+            {"at": 130}
+        - p/1: *three_minutes
+      output: "{\"n\": 4}\n2 * {\"n\": 2}"
+      outputs: {late: ""}
+    - {call: open, pipeline: *per_minute, sources: [p/0, p/1]}
+    - {call: send, parts: *backlog, output: "{\"n\": 4}\n{\"n\": 2}", outputs: {late: ""}}
+    - {call: flush, parts: [p/1: '{"at": 140}'], output: '{"n": 3}'}
+    # Without sources, most of the second partition is late.
+    - {call: open, pipeline: *per_minute}
+    - {call: send, input: *three_minutes}
+    - {call: send, input: *three_minutes, outputs: {late: "{\"at\": 0}\n{\"at\": 30}\n{\"at\": 70}"}}
+
+- name: the report names the source that is waited for, and an idle one lets windows close
+  steps:
+    - {call: open, pipeline: *per_minute, sources: [p/0, p/1]}
+    - call: send
+      parts: [p/0: *three_minutes]
+      output: ""
+      gives: {clocks: ["", ""], waits_for: [p/1, ""]}
+    - call: send
+      parts: [p/1: &first_minute "{\"at\": 10}\n{\"at\": 20}"]
+      output: ""
+      gives: {clocks: ["1970-01-01T00:00:20Z", ""], waits_for: [p/1, ""]}
+    - {call: send, parts: [], output: ""}
+    - {call: send, output: ""}
+    - call: send
+      parts: []
+      idle: [p/1]
+      output: "{\"n\": 4}\n{\"n\": 1}"
+      gives: {clocks: ["1970-01-01T00:02:10Z", ""]}
+    # It counts again once it sends.
+    - call: send
+      parts: [p/1: '{"at": 135}', p/0: '{"at": 200}']
+      output: ""
+      gives: {clocks: ["1970-01-01T00:02:15Z", ""], waits_for: [p/1, ""]}
+
+- name: a resume may add and drop sources
+  steps:
+    - {call: open, pipeline: *per_minute, sources: [p/0, p/1]}
+    - {call: send, state: saved, parts: *backlog, gives: {records_out: 2}}
+    - {call: open, pipeline: *per_minute, sources: [p/1, p/2], state: saved}
+    - call: send
+      parts: [p/1: '{"at": 190}']
+      output: ""
+      gives: {clocks: ["1970-01-01T00:02:10Z", ""], waits_for: [p/2, ""]}
+    - {call: send, parts: [p/2: "{\"at\": 140}\n{\"at\": 185}"], output: '{"n": 3}', outputs: {late: ""}}
+
+- name: records must name a source that was declared
+  steps:
+    - call: [transform, stream]
+      form: [text, documents]
+      pipeline: *per_minute
+      sources: [p/0]
+      parts: *backlog
+      gives: &undeclared {error: input, code: INVALID_ARGUMENT, message: "`p/1`"}
+    - call: [transform, stream]
+      pipeline: *per_minute
+      sources: [p/0]
+      input: '{"at": 0}'
+      gives: {error: input, code: INVALID_ARGUMENT, message: source}
+    - {call: open, pipeline: *per_minute, sources: [p/0]}
+    - {call: send, parts: *backlog, gives: *undeclared}
+    - {call: open, pipeline: *per_minute, sources: [p/0]}
+    - {call: send, parts: [], idle: [p/1], gives: *undeclared}
+
+- name: only a table that is read as a stream has sources
+  steps:
+    - {call: check, pipeline: *join, sources: [p/0], gives: {problems: []}}
+    - call: [transform, stream]
+      pipeline: *join
+      table_sources: {t: [t/0]}
+      tables: {t: ""}
+      gives: {error: pipeline, code: INVALID_ARGUMENT, message: "`t/0`"}
+
+- name: the parts of an input keep their order, in every form and at any size
+  steps:
+    - call: [transform, stream]
+      form: [text, documents, objects]
+      pipeline: "- map: {keep: n}"
+      sources: [a, b]
+      parts: &uneven [b: '1500 * {"n": 1, "text": "PAD"}', a: "", a: '{"n": 2}', b: '{"n": 3}']
+      output: &in_order "1500 * {\"n\": 1}\n{\"n\": 2}\n{\"n\": 3}"
+    - {call: open, form: text, pipeline: "- map: {keep: n}", sources: [a, b]}
+    - {call: send, parts: *uneven, output: *in_order}
+    - {call: open, form: csv, results: csv, pipeline: "- map: {keep: n}", sources: [a, b]}
+    - {call: send, parts: [b: *long, a: "text,n\nx,2"], output: "n\n3000 * 1\n2"}
+    - call: [transform, stream]
+      form: [messages, serialized]
+      results: messages
+      pipeline: "- map: {keep: id}"
+      sources: [a, b]
+      parts: [a: "", b: '{"id": 1}', a: '{"id": 2}']
+      output: "{\"id\": 1}\n{\"id\": 2}"
+
+- name: a send may replace a table
+  steps:
+    - {call: open, pipeline: *minutes, tables: {t: '{"k": 1, "v": 1}'}, sources: [a, b]}
+    - {call: send, parts: [a: '{"k": 1, "at": 1}', b: '{"k": 1, "at": 2}'], output: ""}
+    - call: send
+      tables: {t: '{"k": 1, "v": 10}'}
+      parts: [b: '{"k": 1, "at": 3}', a: '{"k": 1, "at": 4}']
+      output: ""
+    - {call: send, tables: {t: '{"k": 1, "v": 100}'}, parts: [], output: ""}
+    - {call: send, parts: [a: '{"k": 1, "at": 5}'], output: ""}
+    - {call: send, tables: {t: ""}, parts: [a: '{"k": 1, "at": 6}'], output: ""}
+    - {call: flush, output: '{"sum": 122}'}
 
 - name: a session that failed is closed
   # Its stream repeats the first error.

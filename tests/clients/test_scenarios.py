@@ -117,6 +117,12 @@ class ScenariosTest(Case):
             name: str(self.file_of(text, step["form"], "Customer"))
             for name, text in step["tables"].items()
         }
+        if step["parts"] is not None:
+            request["parts"] = [
+                {"source": name, "input": str(self.file_of(text, step["form"], "Order"))}
+                for part in step["parts"]
+                for name, text in part.items()
+            ]
         action = step.get("meanwhile")
         feeder = Feeder(source) if action in ("kill_server", "stall") else None
         if action == "start_server":

@@ -45,6 +45,10 @@ const auto& Tables(const Struct& request) {
   return request.fields().at("tables").struct_value().fields();
 }
 
+const auto& List(const Struct& request, const std::string& field) {
+  return request.fields().at(field).list_value().values();
+}
+
 bool HasMessages(const Struct& request) {
   return Text(request, "form") == "messages" || Text(request, "form") == "serialized";
 }
@@ -66,9 +70,14 @@ Struct Answer(const std::map<std::string, std::string>& texts,
 }
 
 Struct Summary(const v1::Report& report) {
-  Struct answer = Answer(
-      {{"id", report.id()}},
-      {{"records_in", report.records_in()}, {"records_out", report.records_out()}}, {"warnings"});
+  Struct answer =
+      Answer({{"id", report.id()}},
+             {{"records_in", report.records_in()}, {"records_out", report.records_out()}},
+             {"warnings", "clocks", "waits_for"});
+  for (const v1::StepReport& step : report.steps()) {
+    Append(answer, "clocks", step.clock());
+    Append(answer, "waits_for", step.waits_for());
+  }
   for (const v1::Warning& warning : report.warnings())
     Append(answer, "warnings", warning.message());
   return answer;
@@ -108,10 +117,11 @@ absl::Status Show(const v1::Batch& batch) {
 }
 
 template <typename Message>
-absl::Status ReadRecords(const Struct& request, const std::string& name, const std::string& path,
-                         const Sink& sink) {
+absl::Status ReadRecords(const Struct& request, const std::string& name, const std::string& source,
+                         const std::string& path, const Sink& sink) {
   v1::Batch empty;
   empty.set_name(name);
+  empty.set_source(source);
   v1::Batch batch = empty;
   std::ifstream file(path);
   int count = 0;
@@ -129,7 +139,8 @@ absl::Status ReadRecords(const Struct& request, const std::string& name, const s
     } else {
       client::AddMessage(bytes, batch);
     }
-    if (++count % 256 != 0) continue;
+    // SendPoll() takes inputs of any size.
+    if (++count % 256 != 0 || Text(request, "call") == "send") continue;
     batch.set_continues(batch.has_json() || batch.has_csv());
     if (absl::Status sent = sink(std::exchange(batch, empty)); !sent.ok()) return sent;
   }
@@ -141,9 +152,16 @@ absl::Status ReadRecords(const Struct& request, const std::string& name, const s
 absl::Status ReadInputs(const Struct& request, const Sink& sink) {
   absl::Status status;
   for (const auto& [name, path] : Tables(request))
-    status.Update(ReadRecords<shop::v1::Customer>(request, name, path.string_value(), sink));
+    status.Update(ReadRecords<shop::v1::Customer>(request, name, "", path.string_value(), sink));
   if (!status.ok() || Text(request, "call") == "open") return status;
-  return ReadRecords<shop::v1::Order>(request, "", Text(request, "input"), sink);
+  if (!request.fields().at("parts").has_list_value())
+    return ReadRecords<shop::v1::Order>(request, "", "", Text(request, "input"), sink);
+  for (const auto& each : List(request, "parts")) {
+    const Struct& part = each.struct_value();
+    status.Update(
+        ReadRecords<shop::v1::Order>(request, "", Text(part, "source"), Text(part, "input"), sink));
+  }
+  return status;
 }
 
 v1::Job JobOf(const Struct& request) {
@@ -151,6 +169,15 @@ v1::Job JobOf(const Struct& request) {
   job.set_source(Text(request, "pipeline"));
   if (job.source().empty()) job.set_name(Text(request, "name"));
   job.set_params_json(Text(request, "params"));
+  for (const auto& name : List(request, "sources"))
+    job.add_sources()->set_name(name.string_value());
+  for (const auto& [table, names] : request.fields().at("table_sources").struct_value().fields()) {
+    for (const auto& name : names.list_value().values()) {
+      v1::Source& source = *job.add_sources();
+      source.set_name(name.string_value());
+      source.set_table(table);
+    }
+  }
   job.set_encoding(Text(request, "results") == "csv" ? v1::ENCODING_CSV : v1::ENCODING_JSON);
   if (Text(request, "results") == "messages") client::SetOutputType<shop::v1::Invoice>(job);
   if (!HasMessages(request)) return job;
@@ -183,8 +210,7 @@ class Session {
   }
 
   absl::StatusOr<Struct> Transform(const Struct& request) {
-    absl::Status status = Send(request);
-    if (status.ok()) status = End(request);
+    absl::Status status = Text(request, "call") == "send" ? SendPoll(request) : SendToEnd(request);
     while (status.ok() && !reported_.try_acquire_for(std::chrono::milliseconds(10)))
       if (stream_->ended()) status = stream_->Finish();
     if (!status.ok()) return status;
@@ -195,15 +221,26 @@ class Session {
   }
 
  private:
-  absl::Status End(const Struct& request) {
-    if (Text(request, "call") == "stream") return stream_->Finish();
-    if (Text(request, "call") == "flush") return stream_->Flush(Text(request, "id"));
+  absl::Status SendToEnd(const Struct& request) {
+    if (absl::Status sent = Send(request); !sent.ok()) return sent;
+    return Text(request, "call") == "stream" ? stream_->Finish()
+                                             : stream_->Flush(Text(request, "id"));
+  }
+
+  absl::Status SendPoll(const Struct& request) {
+    std::vector<v1::Batch> inputs;
+    absl::Status read = ReadInputs(request, [&](v1::Batch batch) {
+      inputs.push_back(std::move(batch));
+      return absl::OkStatus();
+    });
+    if (!read.ok()) return read;
     v1::Checkpoint checkpoint;
     checkpoint.set_id(Text(request, "id"));
     checkpoint.set_save(request.fields().at("save").bool_value());
     checkpoint.set_clock(Text(request, "clock"));
     checkpoint.set_ends_csv(true);
-    return stream_->Checkpoint(std::move(checkpoint));
+    for (const auto& name : List(request, "idle")) checkpoint.add_idle(name.string_value());
+    return stream_->SendPoll(std::move(inputs), std::move(checkpoint));
   }
 
   std::string state_;

@@ -161,6 +161,29 @@ test("an idle source holds no record back, and a stream of bytes is one text", a
   assert.deepEqual((await client.transform(COUNT, bytes)).records, [{ n: 2 }]);
 });
 
+test("a poll may be a Map, and its arrays may be reused at once", async () => {
+  const poll = new Map([
+    ["b", [{ n: 1 }]],
+    ["a", Buffer.from('{"n": 2}')],
+  ]);
+  const session = client.open("- none", { sources: poll.keys() });
+  const sent = session.send(new sluice.BySource(poll));
+  poll.get("b").length = 0;
+  assert.deepEqual((await sent).records, [{ n: 1 }, { n: 2 }]);
+  session.close();
+});
+
+test("mistakes with sources", async () => {
+  assert.throws(() => client.open("- none", { sources: "ab" }), /`sources` takes a list/);
+  assert.throws(() => new sluice.BySource([{ n: 1 }]), /pairs/);
+  const session = client.open("- none", { sources: ["a", "b"] });
+  await assert.rejects(session.send([], { idle: "ab" }), /`idle` takes a list/);
+  await assert.rejects(
+    session.send(new sluice.BySource({ a: [{}], b: [{ n: NaN }] })),
+    /record 1 of b/,
+  );
+});
+
 test("a shutdown lets a slow consumer finish", async () => {
   let count = 0;
   const exited = once(server, "exit");

@@ -4,6 +4,7 @@ import { createReadStream, readFileSync, writeFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { fromBinary, isMessage, toBinary } from "@bufbuild/protobuf";
 import {
+  BySource,
   Client,
   Csv,
   JsonNumber,
@@ -52,6 +53,11 @@ function recordsOf(path, form, schema) {
   return form === "text" ? readFileSync(path) : lazily(path, form, schema);
 }
 
+function mainOf({ input, parts, form }) {
+  if (!parts) return input && recordsOf(input, form, OrderSchema);
+  return new BySource(parts.map((part) => [part.source, recordsOf(part.input, form, OrderSchema)]));
+}
+
 async function show(record, name = "") {
   let text = record;
   if (isMessage(record)) text = Buffer.from(toBinary(InvoiceSchema, record)).toString("base64");
@@ -64,17 +70,28 @@ async function summary({ records, outputs, report }) {
   for (const [name, list] of Object.entries({ "": records ?? [], ...outputs }))
     for (const record of list) await show(record, name);
   const warnings = report.warnings.map(({ message }) => message);
-  return { id: report.id, records_in: report.recordsIn, records_out: report.recordsOut, warnings };
+  return {
+    id: report.id,
+    records_in: report.recordsIn,
+    records_out: report.recordsOut,
+    warnings,
+    clocks: report.steps.map(({ clock }) => clock),
+    waits_for: report.steps.map(({ waitsFor }) => waitsFor),
+  };
 }
 
 async function call(request) {
-  const { form, id, save, clock, state } = request;
+  const { form, id, save, clock, idle, state } = request;
   const pipeline = request.pipeline || request.name;
-  const records = request.input && recordsOf(request.input, form, OrderSchema);
+  const records = mainOf(request);
+  const ofTables = Object.entries(request.table_sources).flatMap(([table, names]) =>
+    names.map((name) => ({ name, table })),
+  );
   const types = { input: OrderSchema, tables: mapValues(request.tables, () => CustomerSchema) };
   const options = {
     params: parse(request.params, parseNumber),
     tables: mapValues(request.tables, (path) => recordsOf(path, form, CustomerSchema)),
+    sources: [...request.sources, ...ofTables],
     resultType: { json: RawJson, csv: RawCsv, messages: InvoiceSchema }[request.results],
     types: ["messages", "serialized"].includes(form) ? types : undefined,
     timeout: request.timeout_ms || undefined,
@@ -94,6 +111,8 @@ async function call(request) {
       const result = await session.send(records, {
         id,
         save,
+        idle,
+        tables: options.tables,
         clock: clock ? new Date(clock) : undefined,
       });
       if (state) writeFileSync(state, result.state);

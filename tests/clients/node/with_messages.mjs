@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { create, toBinary } from "@bufbuild/protobuf";
-import { Client } from "sluice-client";
+import { BySource, Client } from "sluice-client";
 import { OldSchema } from "./old_pb.js";
 import { CustomerSchema, InvoiceSchema, OrderSchema } from "./shop_pb.js";
 
@@ -32,6 +32,12 @@ test("naming the result is all it takes", async () => {
   const session = client.open(JOIN, options);
   for (let n = 0; n < 2; n++) assert.deepEqual((await session.transform(orders)).records, invoices);
   session.close();
+});
+
+test("the first part with records shows the type", async () => {
+  const poll = new BySource({ a: [], b: orders });
+  const results = client.stream(JOIN, poll, { ...options, sources: ["a", "b"] });
+  assert.deepEqual(await all(results), invoices);
 });
 
 test("serialized messages and named outputs", async () => {

@@ -14,15 +14,17 @@ async def each(records):
         yield record
 
 
+def as_async(records):
+    return records if isinstance(records, bytes | sluice.Csv) else each(records)
+
+
 async def call(client, sessions, request):
     match request["call"]:
         case "transform":
             records = records_of(request)
             return summary(await client.transform(records=records, **options_of(request)))
         case "stream":
-            records = records_of(request)
-            source = records if isinstance(records, bytes | sluice.Csv) else each(records)
-            results = client.stream(records=source, **options_of(request))
+            results = client.stream(records=records_of(request, as_async), **options_of(request))
             async for record in results:
                 driver.show(record)
             return summary(results)

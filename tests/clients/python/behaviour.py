@@ -76,6 +76,26 @@ class BlockingTest(WithServer, unittest.TestCase):
                 self.client.transform(COUNT, records)
             self.assertEqual(caught.exception.__notes__, ["in record 1001 of the input"])
 
+    def test_a_poll_may_be_a_dict_of_several_forms(self):
+        poll = sluice.BySource({"b": [{"n": 1}], "a": b'{"n": 2}', "c": iter([{"n": 3}])})
+        result = self.client.transform("- none", poll, sources=poll.parts)
+        self.assertEqual(result.records, [{"n": 1}, {"n": 2}, {"n": 3}])
+        tables = {"t": sluice.BySource({})}
+        result = self.client.transform("- join: {table: t, key: n}", [{"n": 1}], tables=tables)
+        self.assertEqual(result.records, [])
+
+    def test_mistakes_with_sources(self):
+        with self.assertRaisesRegex(TypeError, "`sources` takes a list"):
+            self.client.open("- none", sources="ab")
+        with self.assertRaisesRegex(TypeError, "a list of .source, records. pairs"):
+            sluice.BySource(itertools.groupby([{"p": "a"}], lambda record: record["p"]))
+        with self.client.open("- none", sources=["a", "b"]) as session:
+            with self.assertRaisesRegex(TypeError, "`idle` takes a list"):
+                session.send(idle="ab")
+            with self.assertRaises(TypeError) as caught:
+                session.send(sluice.BySource({"a": [{}], "b": [{"n": {1}}]}))
+            self.assertEqual(caught.exception.__notes__, ["in record 1 of b"])
+
     def test_a_source_may_reuse_its_record(self):
         def source():
             record = {}

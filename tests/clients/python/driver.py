@@ -43,8 +43,7 @@ def lazily(path, form, message):
             yield read(line[:-1])
 
 
-def records_of(request, path=None, message=Order):
-    path = path or request["input"]
+def file_of(request, path, message):
     if request["form"] == "text":
         return Path(path).read_bytes()
     if request["form"] == "csv":
@@ -53,14 +52,31 @@ def records_of(request, path=None, message=Order):
     return records if request["call"] == "stream" else list(records)
 
 
+def records_of(request, wrap=lambda records: records):
+    if request["parts"] is None:
+        return wrap(file_of(request, request["input"], Order))
+    return sluice.BySource(
+        [
+            (part["source"], wrap(file_of(request, part["input"], Order)))
+            for part in request["parts"]
+        ]
+    )
+
+
 def tables_of(request):
-    return {name: records_of(request, path, Customer) for name, path in request["tables"].items()}
+    return {name: file_of(request, path, Customer) for name, path in request["tables"].items()}
 
 
 def job_of(request):
+    of_tables = [
+        sluice.Source(name, table)
+        for table, names in request["table_sources"].items()
+        for name in names
+    ]
     return {
         "pipeline": request["pipeline"] or request["name"],
         "params": json.loads(request["params"], parse_float=Decimal),
+        "sources": request["sources"] + of_tables,
     }
 
 
@@ -80,7 +96,8 @@ def state_of(request):
 
 def checkpoint_of(request):
     clock = datetime.fromisoformat(request["clock"]) if request["clock"] else None
-    return {"id": request["id"], "save": request["save"], "clock": clock}
+    options = {name: request[name] for name in ("id", "save", "idle")}
+    return options | {"clock": clock, "tables": tables_of(request)}
 
 
 def saved(request, result):
@@ -102,6 +119,8 @@ def summary(result):
         for record in records:
             show(record, name)
     fields = {name: getattr(result.report, name) for name in ("id", "records_in", "records_out")}
+    fields["clocks"] = [step.clock for step in result.report.steps]
+    fields["waits_for"] = [step.waits_for for step in result.report.steps]
     return fields | {"warnings": [warning.message for warning in result.report.warnings]}
 
 

@@ -44,6 +44,12 @@ class MessagesTest(unittest.TestCase):
         self.assertEqual((result.records, result.outputs["lost"]), (INVOICES, ORDERS[1:]))
         self.assertEqual(result.outputs["rejects"][0]["position"], 1)
 
+    def test_the_first_part_with_records_shows_the_type(self):
+        for given in (list, iter):
+            poll = sluice.BySource({"a": given([]), "b": given(ORDERS)})
+            options = dict(tables={"c": CUSTOMERS}, result_type=Invoice, sources=["a", "b"])
+            self.assertEqual(list(self.client.stream(JOIN, poll, **options)), INVOICES)
+
     def test_an_extension_in_another_file_is_known(self):
         old = Old(id=1)
         old.Extensions[label] = "a"
@@ -99,6 +105,8 @@ class MessagesTest(unittest.TestCase):
                         JOIN, given(ORDERS), tables={"c": given(CUSTOMERS)}, result_type=Invoice
                     )
                     self.assertEqual([invoice async for invoice in results], INVOICES)
+                with self.assertRaisesRegex(TypeError, "all messages"):
+                    await client.transform("- none", each([None, *ORDERS]), result_type=Order)
 
         asyncio.run(main())
 

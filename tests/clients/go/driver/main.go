@@ -28,7 +28,10 @@ type request struct {
 	Clock, State                                           string
 	Save                                                   bool
 	Tables                                                 map[string]string
-	TimeoutMs                                              int `json:"timeout_ms"`
+	Parts                                                  []struct{ Source, Input string }
+	Sources, Idle                                          []string
+	TableSources                                           map[string][]string `json:"table_sources"`
+	TimeoutMs                                              int                 `json:"timeout_ms"`
 }
 
 type answer map[string]any
@@ -95,8 +98,11 @@ func call[T any](r request) (answer, error) {
 	if r.Pipeline == "" {
 		pipeline = sluice.Named(r.Name)
 	}
-	options := []sluice.CallOption{sluice.WithParams(json.RawMessage(r.Params))}
-	if r.Call != "flush" {
+	options := []sluice.CallOption{sluice.WithParams(json.RawMessage(r.Params)), sluice.WithSources(r.Sources...)}
+	for table, names := range r.TableSources {
+		options = append(options, sluice.WithTableSources(table, names...))
+	}
+	if r.Call != "flush" && r.Call != "send" {
 		for _, table := range r.tables() {
 			options = append(options, table)
 		}
@@ -158,7 +164,10 @@ func call[T any](r request) (answer, error) {
 }
 
 func send[T any](ctx context.Context, session *sluice.Session[T], r request) (answer, error) {
-	options := []sluice.SendOption{sluice.WithID(r.ID)}
+	options := []sluice.SendOption{sluice.WithID(r.ID), sluice.WithIdle(r.Idle...)}
+	for _, table := range r.tables() {
+		options = append(options, table)
+	}
 	if !r.Save {
 		options = append(options, sluice.WithoutSaving())
 	}
@@ -172,7 +181,16 @@ func send[T any](ctx context.Context, session *sluice.Session[T], r request) (an
 	return showResult(result, err)
 }
 
-func (r request) main() sluice.Input { return input[*shop.Order](r, r.Input) }
+func (r request) main() sluice.Input {
+	if r.Parts == nil {
+		return input[*shop.Order](r, r.Input)
+	}
+	var parts []sluice.Input
+	for _, part := range r.Parts {
+		parts = append(parts, input[*shop.Order](r, part.Input).WithSource(part.Source))
+	}
+	return sluice.Concat(parts...)
+}
 
 func (r request) tables() (options []sluice.DataSetOption) {
 	for name, path := range r.Tables {
@@ -274,7 +292,13 @@ func showSummary(summary sluice.Summary) answer {
 		}
 	}
 	report := summary.Report
+	clocks, waitsFor := []string{}, []string{}
+	for _, step := range report.GetSteps() {
+		clocks, waitsFor = append(clocks, step.GetClock()), append(waitsFor, step.GetWaitsFor())
+	}
 	return answer{
+		"clocks":      clocks,
+		"waits_for":   waitsFor,
 		"id":          report.GetId(),
 		"records_in":  report.GetRecordsIn(),
 		"records_out": report.GetRecordsOut(),

@@ -20,6 +20,7 @@ import dev.sluice.v1.CheckResponse;
 import dev.sluice.v1.PipelineSummary;
 import dev.sluice.v1.Problem;
 import dev.sluice.v1.Report;
+import dev.sluice.v1.StepReport;
 import dev.sluice.v1.Warning;
 import io.grpc.TlsChannelCredentials;
 import java.io.BufferedOutputStream;
@@ -36,8 +37,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletionException;
@@ -46,18 +49,24 @@ import shop.v1.Shop;
 
 /** The Java client's driver. See drivers.py. With the argument `async`, it uses futures. */
 final class Driver {
+  record Part(String source, String input) {}
+
   record Request(
       String call,
       String pipeline,
       String name,
       String params,
       String input,
+      List<Part> parts,
       Map<String, String> tables,
+      List<String> sources,
+      @JsonProperty("table_sources") Map<String, List<String>> tableSources,
       String form,
       String results,
       String id,
       boolean save,
       String clock,
+      List<String> idle,
       String state,
       @JsonProperty("timeout_ms") long timeoutMs) {}
 
@@ -145,7 +154,10 @@ final class Driver {
   }
 
   private Summary send(Request request) throws IOException {
-    SendOptions options = SendOptions.defaults().withId(request.id);
+    SendOptions options = SendOptions.defaults().withId(request.id).withIdle(request.idle);
+    for (var table : tables(request).entrySet()) {
+      options = options.withTable(table.getKey(), table.getValue());
+    }
     if (!request.save) {
       options = options.withoutSaving();
     }
@@ -192,6 +204,8 @@ final class Driver {
             : SluiceJob.source(request.pipeline);
     job.params(MAPPER.readValue(request.params, OBJECT));
     tables(request).forEach(job::table);
+    job.sources(request.sources);
+    request.tableSources.forEach(job::tableSources);
     if (request.timeoutMs > 0) {
       job.timeout(Duration.ofMillis(request.timeoutMs));
     }
@@ -204,7 +218,15 @@ final class Driver {
   }
 
   private static Input main(Request request) throws IOException {
-    return input(request, request.input, Shop.Order.getDefaultInstance());
+    Message order = Shop.Order.getDefaultInstance();
+    if (request.parts == null) {
+      return input(request, request.input, order);
+    }
+    List<Input> parts = new ArrayList<>();
+    for (Part part : request.parts) {
+      parts.add(input(request, part.input, order).withSource(part.source));
+    }
+    return Input.concat(parts);
   }
 
   private static Map<String, Input> tables(Request request) throws IOException {
@@ -279,6 +301,8 @@ final class Driver {
         "id", report.getId(),
         "records_in", report.getRecordsIn(),
         "records_out", report.getRecordsOut(),
+        "clocks", report.getStepsList().stream().map(StepReport::getClock).toList(),
+        "waits_for", report.getStepsList().stream().map(StepReport::getWaitsFor).toList(),
         "warnings", report.getWarningsList().stream().map(Warning::getMessage).toList());
   }
 
