@@ -201,7 +201,7 @@ func (r request) tables() (options []sluice.DataSetOption) {
 
 func input[M proto.Message](r request, path string) sluice.Input {
 	var prototype M
-	decode := func(line []byte) []byte { return must(base64.StdEncoding.AppendDecode(nil, line)) }
+	decode := func(line []byte) []byte { return must(base64.StdEncoding.AppendDecode([]byte{}, line)) }
 	switch r.Form {
 	case "documents":
 		return records(r, path, func(line []byte) json.RawMessage { return line })
