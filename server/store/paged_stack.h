@@ -25,9 +25,9 @@ class PagedStack {
 
  private:
   PageStore& pages_;
-  // Both are stacks in one piece: the last items, and the tickets of the pieces below those.
+  // The last *piece*: the ticket of the piece below as a part, which is empty at the bottom, and
+  // then one item or more, each followed by its size.
   Buffer top_;
-  Buffer tickets_;
 };
 
 }  // namespace sluice

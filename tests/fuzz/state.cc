@@ -28,6 +28,8 @@ std::vector<std::string> StatefulPipelines() {
       "annotate: {by: k, set: {s: sum(v), n: next(v)}}",
       "tally: {totals: {s: sum(v)}}, each: {array: l, steps: [tally: {totals: {t: max(v)}}]}",
       "group: {by: k, window: {time: v, gap: 2s}}",
+      "group: {window: {time: v, size: 90m, every: 20m, zone: Europe/Oslo, lateness: 1s}}",
+      totals("aggregate: {by: k, window: {time: v, size: 6h, zone: Europe/Oslo}, totals: "),
       "group: {by: k, method: top_one, sorted: true}",
       "sort: [k, v], limit: {count: 3}",
       "limit: {count: 1, by: k}, dedupe: k",
