@@ -115,7 +115,7 @@ visit("steps, fields, values and functions are completed", async (user, page) =>
   // An open list ignores keys from each letter until the next frame.
   const types = async (text) => {
     await page.keyboard.type(text);
-    await page.evaluate(() => new Promise(requestAnimationFrame));
+    await page.evaluate(() => new Promise(globalThis.requestAnimationFrame));
   };
   await user.writes("pipeline", "");
   await types("- agg");
