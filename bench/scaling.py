@@ -1,146 +1,67 @@
-"""Jobs whose cost could easily grow faster than their input, each at two sizes."""
+"""Measures how Sluice's time changes with a second thread, and with ten times the input."""
 
-import json
-import os
 import statistics
 import tempfile
-import threading
-from collections.abc import Callable, Iterable
-from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
-from harness import Server, print_heading, print_row, serving, warm_memory
+from harness import Timing, prepared, print_heading, print_row, warm_memory
+from inputs import USUAL_SIZE
+from running import holding, median, new_parser, run_sluice
+from workloads import Workload, named
 
-MOST_GROWTH = 13
-MOST_MIB = 256
-START = 1_772_582_400
-KEYS = 2000
-
-Event = dict[str, int]
-
-
-@dataclass(frozen=True)
-class Job:
-    steps: str
-    events: Callable[[int], Iterable[Event]]
-    # The smaller number of events.
-    count: int
-    flags: tuple[str, ...] = ()
+THREADS_TARGET, GROWTH_TARGET = 1.7, 13
+# The larger has 5 million readings, and a table of as many rows.
+SIZES = (USUAL_SIZE // 5, USUAL_SIZE * 2)
 
 
-def each_key_each_minute(count: int) -> Iterable[Event]:
-    return ({"k": n % KEYS, "t": START + n // KEYS * 60} for n in range(count))
+def measure(workload: Workload, settings: list[tuple[int, list[str]]], runs: int) -> list[Timing]:
+    """The median run for each size and server's flags. They take turns."""
+    timings: list[list[Timing]] = [[] for _ in settings]
+    for _ in range(runs):
+        for samples, (size, flags) in zip(timings, settings, strict=True):
+            data = prepared(size, workload.inputs)
+            warm_memory()
+            with tempfile.TemporaryDirectory(dir=data) as scratch:
+                samples.append(run_sluice(workload, data, Path(scratch), *flags))
+    return [median(samples) for samples in timings]
 
 
-def each_second(count: int) -> Iterable[Event]:
-    return ({"t": START + n, "v": n} for n in range(count))
+def compare_threads(workloads: list[Workload], runs: int, lock: str) -> None:
+    print_heading("job", "one thread", "two threads", "one / two")
+    ratios = {}
+    for workload in workloads:
+        with holding(lock):
+            one, two = measure(workload, [(USUAL_SIZE, [f"--threads={n}"]) for n in (1, 2)], runs)
+        ratio = ratios[workload.name] = one.seconds / two.seconds
+        print_row(workload.name, f"{one.seconds:.3f} s", f"{two.seconds:.3f} s", f"{ratio:.2f}")
+    mean, worst = statistics.geometric_mean(ratios.values()), min(ratios, key=ratios.__getitem__)
+    print(f"\nGeometric mean {mean:.2f}; the worst is {worst}, {ratios[worst]:.2f}.", end=" ")
+    print(f"Target: at least {THREADS_TARGET}.")
 
 
-def newest_first(count: int) -> Iterable[Event]:
-    return ({"t": START - n * 60, "v": n} for n in range(count))
+def compare_sizes(workloads: list[Workload], runs: int, lock: str) -> None:
+    print_heading("job", "server CPU", "for ten times the input", "ratio")
+    ratios = {}
+    for workload in workloads:
+        with holding(lock):
+            small, large = measure(workload, [(size, []) for size in SIZES], runs)
+        ratio = ratios[workload.name] = large.server_cpu / small.server_cpu
+        times = (f"{timing.server_cpu:.3f} s" for timing in (small, large))
+        print_row(workload.name, *times, f"{ratio:.1f}")
+    worst = max(ratios, key=ratios.__getitem__)
+    print(f"\nThe worst is {worst}, {ratios[worst]:.1f}. Target: at most {GROWTH_TARGET}.")
 
 
-def joining(count: int) -> Iterable[Event]:
-    """Every other event opens a session, and the next one joins that to the long one."""
-    return ({"t": START + n // 2 * 16 - n % 2 * 8, "v": n} for n in range(count))
+def main() -> None:
+    parser = new_parser(__doc__)
+    parser.add_argument("--only", choices=("threads", "sizes"))
+    arguments = parser.parse_args()
+    if arguments.only != "sizes":
+        compare_threads(named(arguments.jobs or ["gathering"]), arguments.runs, arguments.lock)
+    if arguments.only != "threads":
+        workloads = named(arguments.jobs or ["gathering", "tables"])
+        compare_sizes(workloads, arguments.runs, arguments.lock)
 
 
-def totals(window: str, total: str, key: str = "") -> str:
-    return f"- aggregate: {{{key}window: {{time: t, {window}}}, totals: {{x: {total}}}}}"
-
-
-SESSION = "gap: 10s, lateness: 1m"
-DAYS = "a day, every minute"
-JOBS = {
-    DAYS: Job(
-        totals("size: 1d, every: 1m, lateness: 10s", "count()", "by: k, "),
-        each_key_each_minute,
-        144 * KEYS,
-    ),
-    "one session, `count_distinct`, in 1 MiB": Job(
-        totals(SESSION, "count_distinct(v)"), each_second, 200_000, ("--call-memory", "1MiB")
-    ),
-    "sessions, newest first": Job(totals("gap: 10s", "count()"), newest_first, 100_000),
-    "sessions that join, `median`": Job(totals(SESSION, "median(v)"), joining, 100_000),
-    "sessions that join, `group`": Job(
-        f"[group: {{window: {{time: t, {SESSION}}}}}, select: {{n: length(items)}}]",
-        joining,
-        30_000,
-    ),
-    "`length(list(v))`": Job("- annotate: {set: {n: length(list(v))}}", each_second, 100_000),
-    "the same, so far": Job(
-        "- annotate: {over: so_far, set: {n: length(list(v))}}", each_second, 100_000
-    ),
-}
-
-
-@dataclass(frozen=True)
-class Cost:
-    cpu: float
-    written_mib: float
-    # The server's peak memory, and the most that its spill files took at one time.
-    held_mib: float
-
-
-def spill_file_bytes(server: Server) -> int:
-    size = 0
-    for descriptor in Path(f"/proc/{server.pid}/fd").iterdir():
-        # It may be closed meanwhile.
-        with suppress(OSError):
-            if os.readlink(descriptor).endswith("(deleted)"):
-                size += descriptor.stat().st_size
-    return size
-
-
-def measure(job: Job, folder: Path) -> Cost:
-    warm_memory()
-    sizes, has_ended = [0], threading.Event()
-    with serving(*job.flags) as server:
-
-        def watch() -> None:
-            while not has_ended.wait(0.01):
-                sizes.append(spill_file_bytes(server))
-
-        watcher = threading.Thread(target=watch)
-        watcher.start()
-        try:
-            timing = server.run(folder, job.steps, "in", "-o", "/dev/null", "--report", "report")
-        finally:
-            has_ended.set()
-            watcher.join()
-    steps = json.loads((folder / "report").read_bytes())["steps"]
-    written = sum(int(step["spilled_bytes"]) for step in steps)
-    return Cost(timing.server_cpu, written / 2**20, timing.peak_mib + max(sizes) / 2**20)
-
-
-def cost_of(job: Job, count: int, runs: int) -> Cost:
-    with tempfile.TemporaryDirectory() as scratch:
-        with open(f"{scratch}/in", "w", encoding="utf-8") as file:
-            file.writelines(json.dumps(event) + "\n" for event in job.events(count))
-        costs = [measure(job, Path(scratch)) for _ in range(runs)]
-    return Cost(
-        statistics.median(cost.cpu for cost in costs),
-        statistics.median(cost.written_mib for cost in costs),
-        max(cost.held_mib for cost in costs),
-    )
-
-
-def scaling(runs: int) -> None:
-    print_heading(
-        "job", "events", "CPU", "at 10 times", "growth", "spilled", "at 10 times", "growth", "held"
-    )
-    for name, job in JOBS.items():
-        small, large = (cost_of(job, count, runs) for count in (job.count, 10 * job.count))
-        print_row(
-            name,
-            f"{job.count:,}",
-            f"{small.cpu:.3f} s",
-            f"{large.cpu:.3f} s",
-            f"{large.cpu / small.cpu:.1f}",
-            f"{small.written_mib:.1f} MiB",
-            f"{large.written_mib:.1f} MiB",
-            f"{large.written_mib / small.written_mib:.1f}" if small.written_mib else "",
-            f"{large.held_mib:.0f} MiB",
-        )
-    print(f"\nTargets: a growth of at most {MOST_GROWTH}, and under {MOST_MIB} MiB for {DAYS}.")
+if __name__ == "__main__":
+    main()

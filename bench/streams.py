@@ -12,7 +12,7 @@ from pathlib import Path
 
 from harness import ROOT, Timing, prepared, print_heading, print_row, serving, warm_memory
 from running import median, new_parser
-from scaling import scaling
+from stream_growth import growth
 
 sys.path.append(str(ROOT / "client/python"))
 import sluice  # noqa: E402
@@ -110,7 +110,7 @@ def main() -> None:
         "memory": lambda: memory(arguments.runs),
         "checkpoints": checkpoints,
         "speed": lambda: speed(arguments.runs),
-        "scaling": lambda: scaling(arguments.runs),
+        "growth": lambda: growth(arguments.runs),
     }
     for name in arguments.jobs or parts:
         parts[name]()

@@ -16,6 +16,7 @@ absl::StatusOr<size_t> FindNamed(const std::string& name, absl::string_view nami
                                  const Sources& sources) {
   if (const std::optional<size_t> source = sources.Find(name)) return *source;
   std::vector<std::string> names;
+  names.reserve(sources.size());
   for (size_t source = 0; source < sources.size(); ++source) names.push_back(sources.name(source));
   return Failure(ProblemKind::kInput,
                  absl::StrCat(naming, " names ", Code(name),

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <ranges>
 #include <type_traits>
 
 #include "absl/container/inlined_vector.h"
@@ -172,5 +173,13 @@ class Group {
   char* data_;
   GroupHeap* heap_;
 };
+
+// A view of a cell that is an array of `T`, for which it may not be aligned.
+template <typename T>
+auto ArrayIn(absl::string_view cell) {
+  return std::views::iota(size_t{0}, cell.size() / sizeof(T)) |
+         std::views::transform(
+             [cell](size_t index) { return LoadAt<T>(cell.data() + index * sizeof(T)); });
+}
 
 }  // namespace sluice

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <ranges>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -25,16 +24,9 @@ struct StreamingSettings {
   OutputId late = OutputId::kNone;
 };
 
-// The times in a cell.
-auto TimesIn(absl::string_view cell) {
-  return std::views::iota(size_t{0}, cell.size() / sizeof(Nanos)) |
-         std::views::transform(
-             [cell](size_t index) { return LoadAt<Nanos>(cell.data() + index * sizeof(Nanos)); });
-}
-
 // How many of a cell's times are before `time`.
 size_t CountBefore(Nanos time, absl::string_view cell) {
-  const auto times = TimesIn(cell);
+  const auto times = ArrayIn<Nanos>(cell);
   return std::ranges::lower_bound(times, time) - times.begin();
 }
 
@@ -153,7 +145,7 @@ class StreamingDedupe final : public OrderedStep {
     bool repeats = std::exchange(key.size(), 1) > 0;
     if (follows_changes()) repeats = repeats && SameBytes(key.cell(changes_cell_), values);
     if (forgets()) {
-      const auto times = TimesIn(key.cell(0));
+      const auto times = ArrayIn<Nanos>(key.cell(0));
       const size_t nearest = CountBefore(time - settings_.within, key.cell(0));
       repeats = repeats && nearest < times.size() && times[nearest] <= time + settings_.within;
       if (!repeats) Remember(key, time);
@@ -178,7 +170,7 @@ class StreamingDedupe final : public OrderedStep {
   }
 
   void SaveTimes(Group key, StateWriter& state) const {
-    const auto times = TimesIn(Remembered(key));
+    const auto times = ArrayIn<Nanos>(Remembered(key));
     state.WriteNumber(times.size());
     for (const Nanos time : times) state.WriteTime(time);
   }
@@ -187,7 +179,7 @@ class StreamingDedupe final : public OrderedStep {
     Buffer times;
     for (uint64_t left = state.ReadNumber(); left > 0 && state.ok(); --left)
       times.Append(BytesOf(state.ReadTime()));
-    state.Require(std::ranges::is_sorted(TimesIn(times.view())), "times out of order");
+    state.Require(std::ranges::is_sorted(ArrayIn<Nanos>(times.view())), "times out of order");
     key.SetCell(0, times.view());
   }
 

@@ -1,7 +1,6 @@
 #include "steps/windows/sessions.h"
 
 #include <algorithm>
-#include <span>
 
 #include "base/status_macros.h"
 #include "steps/windows/source_clock.h"
@@ -16,6 +15,8 @@ class Sessions::OfKey {
     // From kDawn, which a new group thus has.
     Nanos floor;
   };
+
+  auto InCell() const { return ArrayIn<Session>(group_.cell(0)); }
 
   OfKey(Sessions& owner, Group group) : owner_(owner), group_(group) {
     if (!empty() && InCell().empty()) by_end_ = &owner.crowded_.at(GroupCache::KeyOf(group));
@@ -38,12 +39,12 @@ class Sessions::OfKey {
     constexpr size_t kMostInCell = 256;
     if (by_end_ == nullptr && group_.size() == kMostInCell) {
       by_end_ = &owner_.crowded_[GroupCache::KeyOf(group_)];
-      for (const Session& other : InCell()) by_end_->emplace(Nanos{other.end}, other);
+      for (const Session& other : InCell()) by_end_->emplace(other.end, other);
       group_.SetCell(0, "");
     }
     ++group_.size();
     if (by_end_ != nullptr) {
-      by_end_->emplace(Nanos{session.end}, session);
+      by_end_->emplace(session.end, session);
       return;
     }
     const size_t place = CountEndingBy(session.end) * sizeof session;
@@ -56,23 +57,17 @@ class Sessions::OfKey {
       const size_t end = CountEndingBy(session.end) * sizeof session;
       return group_.SpliceCell(0, end - sizeof session, end, "");
     }
-    by_end_->erase(Nanos{session.end});
+    by_end_->erase(session.end);
     if (!empty()) return;
     owner_.crowded_.erase(GroupCache::KeyOf(group_));
     by_end_ = nullptr;
   }
 
  private:
-  std::span<const Session> InCell() const {
-    const absl::string_view cell = group_.cell(0);
-    return {reinterpret_cast<const Session*>(cell.data()), cell.size() / sizeof(Session)};
-  }
-
   size_t CountEndingBy(Nanos time) const {
-    const std::span<const Session> all = InCell();
-    // A packed field can't be taken by reference, as a member pointer would.
-    const auto end_of = [](const Session& session) { return session.end; };
-    return std::ranges::upper_bound(all, time, {}, end_of) - all.begin();
+    const auto all = InCell();
+    return std::ranges::upper_bound(all, time, {}, [](Session session) { return session.end; }) -
+           all.begin();
   }
 
   Sessions& owner_;
@@ -99,9 +94,8 @@ absl::StatusOr<std::optional<Sessions::Session>> Sessions::Add(absl::string_view
   Session joined{time, time + gap_, ++last_id_};
   for (std::optional<Session> met;
        (met = own.FirstEndingAfter(time)) && met->start < time + gap_;) {
-    joined = {std::min(Nanos{met->start}, Nanos{joined.start}),
-              std::max(Nanos{met->end}, Nanos{joined.end}),
-              std::min(uint64_t{met->id}, uint64_t{joined.id})};
+    joined = {std::min(met->start, joined.start), std::max(met->end, joined.end),
+              std::min(met->id, joined.id)};
     own.Erase(*met);
   }
   // It has met none, since those that are open end later.
@@ -121,7 +115,7 @@ absl::StatusOr<Nanos> Sessions::CloseFirst(absl::string_view key) {
   if (!first) return absl::InternalError("a group has no session, which is a fault in Sluice");
   own.Erase(*first);
   own.set_floor(first->end);
-  return Nanos{first->start};
+  return first->start;
 }
 
 absl::StatusOr<Nanos> Sessions::EarliestStart() {
@@ -168,7 +162,7 @@ absl::Status Sessions::Restore(StateReader& state) {
       if (session.end <= closed_until_) {
         own.set_floor(session.end);
       } else {
-        own.set_floor(std::min(own.floor(), Nanos{session.start}));
+        own.set_floor(std::min(own.floor(), session.start));
         own.Insert(session);
       }
     }

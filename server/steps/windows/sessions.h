@@ -21,8 +21,7 @@ namespace sluice {
 // It must be made and used under its budget's scope.
 class Sessions {
  public:
-  // Cells are aligned for words only.
-  struct [[gnu::packed]] Session {
+  struct Session {
     Nanos start;
     Nanos end;
     // No other has it, and it is not 0.
