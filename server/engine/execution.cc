@@ -25,7 +25,7 @@ Execution::Execution(const Context& context, Outlet& outlet, Results* results)
 
 std::vector<std::unique_ptr<Operator>> Execution::NewOperators() {
   std::vector<std::unique_ptr<Operator>> operators;
-  const Sources* sources = context_.sources;
+  Sources* sources = context_.sources;
   for (const PlannedStep& step : context_.steps) {
     Resources resources = context_.resources;
     resources.budget = budgets_.emplace_back(context_.resources.budget.NewChild());

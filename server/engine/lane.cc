@@ -6,6 +6,7 @@
 #include "base/problem.h"
 #include "base/status_macros.h"
 #include "engine/link.h"
+#include "steps/windows/sources.h"
 
 namespace sluice {
 
@@ -208,11 +209,13 @@ absl::Status Lane::EmitNamed(size_t next_step, OutputId output, Record record) {
 absl::Status Lane::Reject(size_t step, const std::string& label, Record record,
                           const RecordError& error) {
   RETURN_IF_ERROR(FlushPending(step));
+  if (route_.sources != nullptr) route_.sources->NoteMishap();
   return Untimed([&] { return route_.outlet->Reject(label, record, error, evaluator_); });
 }
 
 absl::Status Lane::RejectInput(const BadRecord& bad, int64_t position) {
   RETURN_IF_ERROR(FlushPending(0));
+  if (route_.sources != nullptr) route_.sources->NoteMishap();
   return route_.outlet->RejectInput(bad, position, evaluator_);
 }
 

@@ -61,6 +61,8 @@ class Lane {
     size_t end;
     // Steps from this one on get no record in this stage, or none in this lane.
     size_t stage_end;
+    // Set if the lane runs the ordered steps, and those follow sources.
+    Sources* sources = nullptr;
   };
 
   Lane(const LaneContext& context, size_t number);

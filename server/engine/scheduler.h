@@ -75,7 +75,9 @@ class Scheduler {
   using Lock = std::unique_lock<std::mutex>;
 
   void BeginStageAt(size_t step);
-  Lane::Route DirectRoute() const { return {&outlet_, context_.steps.size(), stage_end_}; }
+  Lane::Route DirectRoute() const {
+    return {&outlet_, context_.steps.size(), stage_end_, sources_};
+  }
   bool UsesJournals() const {
     return results_ == nullptr || first_ordered_ < context_.steps.size();
   }

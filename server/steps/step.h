@@ -219,7 +219,7 @@ struct StepContext {
   LogTail* log_tail = nullptr;
   absl::string_view label;
   // Those that its records come from. Null if they are as of one.
-  const Sources* sources = nullptr;
+  Sources* sources = nullptr;
 };
 
 }  // namespace sluice

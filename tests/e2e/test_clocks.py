@@ -176,6 +176,42 @@ class SourceTest(StreamCase):
         self.end(stream)
         self.assertEqual(self.clock(1), ("00:01:51", "b"))
 
+    def test_sources_that_are_idle_after_each_poll_lose_nothing(self):
+        stream, results = self.open(MINUTES, sources="ab"), []
+        for start in range(0, 900, 45):
+            for source in "ab":
+                self.send_times(stream, source, *range(start, start + 45))
+            results += self.end(stream, checkpoint={"idle": ["a", "b"]})
+        self.assertEqual([each["n"] for each in results], [120] * 14)
+
+    def test_a_wrong_clock_does_not_take_over_when_all_are_idle(self):
+        stream = self.open(MINUTES, sources="ab")
+        self.send_times(stream, "a", 0, 100)
+        self.send_times(stream, "b", 3 * HOURS, 3 * HOURS + 1)
+        for _ in range(2):
+            self.end(stream, checkpoint={"idle": ["a", "b"]})
+            self.assertEqual(self.clock(), ("00:01:40", ""))
+
+    def test_a_duplicate_or_a_bad_record_does_not_excuse_its_source(self):
+        for event in ({"id": "b", "k": 0, "t": START + 1}, {"id": "c", "t": None}, "oops"):
+            pipeline = f"{{on_error: reject, steps: [dedupe: 'id, t', {MINUTES}]}}"
+            job = {"source": pipeline, "sources": [{"name": "a"}, {"name": "b"}]}
+            stream = self.stream(self.connection, job)
+            self.send_times(stream, "a", 0, 200, id="a")
+            self.send_times(stream, "b", 0, 1, id="b")
+            self.end(stream)
+            self.send(stream, [event], "b")
+            self.end(stream)
+            self.assertEqual(self.clock(1), ("00:00:01", "b"))
+
+    def test_a_checkpoints_clock_leaves_the_guard_against_wrong_stamps(self):
+        stream = self.open(MINUTES)
+        self.send_times(stream, "", *range(600))
+        self.end(stream, checkpoint={"clock": "2026-03-04T00:30:00Z"})
+        self.send_times(stream, "", 3 * HOURS, 3 * HOURS + 1, 1801)
+        self.end(stream)
+        self.assertEqual(self.clock(), ("00:30:01", ""))
+
     def test_a_resume_may_add_and_drop_sources(self):
         stream = self.open(MINUTES)
         self.send_times(stream, "", 0, 100)

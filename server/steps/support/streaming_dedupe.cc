@@ -37,6 +37,7 @@ class StreamingDedupe final : public OrderedStep {
   StreamingDedupe(const StreamingSettings& settings, const StepContext& context)
       : settings_(settings),
         changes_cell_(forgets() ? 1 : 0),
+        sources_(context.sources),
         clock_(settings.max_ahead, forgets() ? context.sources : nullptr),
         keys_({.cells = changes_cell_ + (follows_changes() ? 1 : 0)}, context.resources,
               forgets() ? GroupCache::Expiry([this](Group key) { return Remembered(key).empty(); })
@@ -124,10 +125,12 @@ class StreamingDedupe final : public OrderedStep {
     ASSIGN_OR_RETURN(const Group group, keys_.FindOrAdd(key->view()));
     if (Passes(group, time, values->view())) return out.Replace(input, input.value);
     out.Count(Fate::kDuplicate);
+    if (sources_ != nullptr) sources_->NoteMishap();
     return absl::OkStatus();
   }
 
   [[gnu::cold]] absl::Status RefuseLate(Record input, Nanos time, Output& out) const {
+    if (sources_ != nullptr) sources_->NoteMishap();
     if (settings_.late != OutputId::kNone) {
       out.Count(Fate::kFiltered);
       return out.EmitTo(settings_.late, input);
@@ -185,6 +188,7 @@ class StreamingDedupe final : public OrderedStep {
 
   const StreamingSettings& settings_;
   const size_t changes_cell_;
+  Sources* const sources_;
   Clock clock_;
   // A record before this is late. It stays if a resumed step has more `lateness`.
   Nanos horizon_ = kDawn;

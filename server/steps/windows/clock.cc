@@ -20,25 +20,13 @@ absl::string_view Clock::NameOf(size_t source) const {
   return sources_ == nullptr ? absl::string_view() : sources_->name(source);
 }
 
-absl::string_view Clock::waits_for() const {
-  const std::optional<size_t> earliest = FindEarliest();
-  return earliest ? NameOf(*earliest) : "";
-}
+absl::string_view Clock::waits_for() const { return waits_for_ ? NameOf(*waits_for_) : ""; }
 
 bool Clock::HoldsBack(size_t source) const {
   const OfSource& own = of_sources_[source];
   return sources_ == nullptr || own.has_reached || own.excuse == Excuse::kNone ||
+         own.excuse == Excuse::kCaughtUp ||
          (own.excuse == Excuse::kIdle && sources_->has_sent(source));
-}
-
-std::optional<size_t> Clock::FindEarliest(std::optional<size_t> except) const {
-  std::optional<size_t> earliest;
-  for (size_t source = 0; source < of_sources_.size(); ++source) {
-    if (source == except || !HoldsBack(source)) continue;
-    if (!earliest || of_sources_[source].clock.now() < of_sources_[*earliest].clock.now())
-      earliest = source;
-  }
-  return earliest;
 }
 
 void Clock::BeginTurn() {
@@ -46,25 +34,54 @@ void Clock::BeginTurn() {
   current_ = sources_->current();
   if (!current_) return;
   of_sources_[*current_].has_reached = true;
-  const std::optional<size_t> other = FindEarliest(current_);
-  earliest_other_ = other ? of_sources_[*other].clock.now() : kDusk;
+  earliest_other_ = kDusk;
+  for (size_t source = 0; source < of_sources_.size(); ++source) {
+    if (source != current_ && HoldsBack(source))
+      earliest_other_ = std::min(earliest_other_, of_sources_[source].clock.now());
+  }
+}
+
+Clock::Excuse Clock::ExcuseAtCheckpoint(size_t source) const {
+  if (sources_ == nullptr) return Excuse::kNone;
+  const OfSource& own = of_sources_[source];
+  const bool is_idle = sources_->is_marked_idle(source);
+  if (!sources_->has_sent(source))
+    return is_idle || own.excuse == Excuse::kCaughtUp ? Excuse::kIdle : own.excuse;
+  const bool has_stopped =
+      !own.has_reached && (own.excuse == Excuse::kStopped || !sources_->had_mishap(source));
+  if (has_stopped) return Excuse::kStopped;
+  return is_idle ? Excuse::kCaughtUp : Excuse::kNone;
+}
+
+// The latest of the sources' clocks, but not one that is far ahead of those that have just sent.
+Nanos Clock::TimeIfNoneHoldsBack() const {
+  Nanos earliest = kDusk;
+  for (const OfSource& own : of_sources_) {
+    const bool counts =
+        own.excuse == Excuse::kCaughtUp || (now_ == kDawn && own.clock.now() > kDawn);
+    if (counts) earliest = std::min(earliest, own.clock.now());
+  }
+  const Nanos reach = (earliest == kDusk ? now_ : std::max(earliest, now_)) + max_ahead_;
+  Nanos latest = kDawn;
+  for (const OfSource& own : of_sources_) {
+    if (own.clock.now() <= reach) latest = std::max(latest, own.clock.now());
+  }
+  return latest;
 }
 
 void Clock::Checkpoint(std::optional<Nanos> least) {
-  Nanos earliest = kDusk;
-  Nanos latest = kDawn;
+  waits_for_.reset();
   for (size_t source = 0; source < of_sources_.size(); ++source) {
     OfSource& own = of_sources_[source];
     if (least) own.clock.Advance(*least);
-    if (sources_ != nullptr) {
-      const bool has_reached = std::exchange(own.has_reached, false);
-      if (sources_->has_sent(source)) own.excuse = has_reached ? Excuse::kNone : Excuse::kStopped;
-      if (sources_->is_marked_idle(source)) own.excuse = Excuse::kIdle;
-    }
-    if (own.excuse == Excuse::kNone) earliest = std::min(earliest, own.clock.now());
-    latest = std::max(latest, own.clock.now());
+    own.excuse = ExcuseAtCheckpoint(source);
+    own.has_reached = false;
+    if (own.excuse == Excuse::kNone &&
+        (!waits_for_ || own.clock.now() < of_sources_[*waits_for_].clock.now()))
+      waits_for_ = source;
   }
-  now_ = std::max(now_, std::min(earliest, latest));
+  now_ = std::max(now_, least.value_or(kDawn));
+  now_ = std::max(now_, waits_for_ ? of_sources_[*waits_for_].clock.now() : TimeIfNoneHoldsBack());
 }
 
 void Clock::Save(StateWriter& state) const {
@@ -96,7 +113,7 @@ void Clock::Restore(StateReader& state) {
   while (state.version() > 1 && state.NextItem()) {
     const Arena::Scope scope(state.arena());
     const absl::string_view name = state.ReadBytes();
-    restore(name, static_cast<Excuse>(state.ReadNumber(static_cast<uint64_t>(Excuse::kStopped))));
+    restore(name, static_cast<Excuse>(state.ReadNumber(static_cast<uint64_t>(Excuse::kCaughtUp))));
   }
   for (size_t source = 0; source < of_sources_.size(); ++source) {
     if (!is_known[source]) of_sources_[source].clock.Advance(now_);

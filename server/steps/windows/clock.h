@@ -16,7 +16,7 @@ namespace sluice {
 Nanos CompileMaxAhead(const std::string& source, StepBuilder& builder);
 
 // How far a step's event time has come. Each source has a clock, and the step's is the earliest of
-// those that *hold it back*, or the latest if none does. It never goes back.
+// those that *hold it back*. It never goes back.
 class Clock {
  public:
   // If `sources` is null, all records are of one. Otherwise it must outlive this.
@@ -24,7 +24,7 @@ class Clock {
 
   // kDawn at first.
   Nanos now() const { return now_; }
-  // The source that it is waiting for, or "".
+  // The source that held it back at the last checkpoint, or "".
   absl::string_view waits_for() const;
 
   // Comes after the record has been handled.
@@ -49,6 +49,9 @@ class Clock {
     kNone,
     kIdle,     // Until it sends.
     kStopped,  // Until a record of it reaches the step, as none of its last did.
+    // It is idle, but has only just sent, so more of it may well follow the next records of others.
+    // It is excused only at checkpoints.
+    kCaughtUp,
   };
 
   struct OfSource {
@@ -59,15 +62,16 @@ class Clock {
   };
 
   bool HoldsBack(size_t source) const;
-  // The earliest that holds it back, leaving out `except`.
-  std::optional<size_t> FindEarliest(std::optional<size_t> except = std::nullopt) const;
   void BeginTurn();
+  Excuse ExcuseAtCheckpoint(size_t source) const;
+  Nanos TimeIfNoneHoldsBack() const;
   absl::string_view NameOf(size_t source) const;
 
   const Nanos max_ahead_;
   const Sources* const sources_;
   Vector<OfSource> of_sources_;
   Nanos now_ = kDawn;
+  std::optional<size_t> waits_for_;
 
   // These hold for one of the sources' turns.
   uint64_t turn_ = 0;

@@ -36,14 +36,17 @@ class Sessions::OfKey {
   }
 
   void Insert(const Session& session) {
-    constexpr size_t kMostInCell = 256;
+    // A key on disk comes back, with all its cell, for each record.
+    constexpr size_t kMostInCell = 16;
     if (by_end_ == nullptr && group_.size() == kMostInCell) {
+      const Budget::Scope scope(owner_.crowded_budget_);
       by_end_ = &owner_.crowded_[GroupCache::KeyOf(group_)];
       for (const Session& other : InCell()) by_end_->emplace(other.end, other);
       group_.SetCell(0, "");
     }
     ++group_.size();
     if (by_end_ != nullptr) {
+      const Budget::Scope scope(owner_.crowded_budget_);
       by_end_->emplace(session.end, session);
       return;
     }
@@ -77,6 +80,7 @@ class Sessions::OfKey {
 
 Sessions::Sessions(Nanos gap, const Resources& resources)
     : gap_(gap),
+      crowded_budget_(resources.budget.memory(), SIZE_MAX),
       keys_({.state_bytes = sizeof(OfKey::State), .cells = 1}, resources, [this](Group group) {
         return group.size() == 0 && OfKey(*this, group).floor() <= common_floor();
       }) {}

@@ -56,6 +56,8 @@ class Sessions {
   Nanos common_floor() const { return closed_until_ - gap_; }
 
   const Nanos gap_;
+  // `crowded_` can't spill. If it counted toward --call-memory, all that can would do so in vain.
+  const Budget crowded_budget_;
   Nanos closed_until_ = kDawn;
   uint64_t last_id_ = 0;
   GroupCache keys_;

@@ -42,7 +42,12 @@ void SourceClock::FollowRunIfDue() {
 
 void SourceClock::Advance(Nanos time) {
   if (time <= now_) return;
-  MoveTo(time);
+  // The records' pace is what it was, so as many wrong stamps can be told from the others.
+  now_ = time;
+  if (now_ >= period_start_ + max_ahead_) {
+    in_period_before_ = in_period_ > 0 ? std::exchange(in_period_, 0) : in_period_before_;
+    period_start_ = now_;
+  }
   TestRunAgain();
   FollowRunIfDue();
 }

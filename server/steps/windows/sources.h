@@ -46,6 +46,12 @@ class Sources {
     current_.reset();
     ++turn_;
   }
+  // Says that a record of this turn was a duplicate or an error. That tells nothing of whether its
+  // source has records for later steps.
+  void NoteMishap() {
+    if (current_) sources_[*current_].had_mishap = true;
+  }
+  bool had_mishap(size_t source) const { return sources_[source].had_mishap; }
   std::optional<size_t> current() const { return current_; }
   // It changes whenever anything else does.
   uint64_t turn() const { return turn_; }
@@ -55,7 +61,8 @@ class Sources {
   void MarkIdle(size_t source) { sources_[source].is_marked_idle = true; }
   bool is_marked_idle(size_t source) const { return sources_[source].is_marked_idle; }
   void EndCheckpoint() {
-    for (Source& source : sources_) source.has_sent = source.is_marked_idle = false;
+    for (Source& source : sources_)
+      source.has_sent = source.had_mishap = source.is_marked_idle = false;
     End();
   }
 
@@ -63,6 +70,7 @@ class Sources {
   struct Source {
     std::string name;
     bool has_sent = false;
+    bool had_mishap = false;
     bool is_marked_idle = false;
   };
 

@@ -90,8 +90,9 @@ Nanos WindowGrid::NextStart(Nanos start) const {
 
 Nanos WindowGrid::EndOf(Nanos start) const {
   if (size_ == every_) return NextStart(start);
-  return SpacingAt(start) <= Spacing::kWithinHour ? start + size_
-                                                  : TimeOf(MarkOfStartAt(start) + size_);
+  if (SpacingAt(start) <= Spacing::kWithinHour) return start + size_;
+  // The first after those of version 1 starts between marks, and must not end before they do.
+  return TimeOf((start == even_until_ ? start + OffsetAt(start) : MarkOfStartAt(start)) + size_);
 }
 
 WindowGrid::Cover WindowGrid::CoverOf(Nanos time) const {
