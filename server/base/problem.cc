@@ -30,6 +30,8 @@ absl::StatusCode CodeOf(ProblemKind kind) {
       return absl::StatusCode::kFailedPrecondition;
     case ProblemKind::kLimit:
       return absl::StatusCode::kResourceExhausted;
+    case ProblemKind::kDenied:
+      return absl::StatusCode::kPermissionDenied;
     case ProblemKind::kNone:
       break;
   }

@@ -19,7 +19,8 @@ enum class ProblemKind : uint8_t {
   kNotFound,
   kOrder,
   kLimit,
-  kCheck
+  kCheck,
+  kDenied
 };
 
 // Why a call failed, and where. It travels up the stack inside an absl::Status.

@@ -56,6 +56,7 @@ struct RunOptions {
   std::string state;
   bool flush = false;
   bool ledger = false;
+  bool in_place = false;
   // `pipeline` is the name of one of the server's.
   bool named = false;
   uint32_t trace = 0;

@@ -9,6 +9,7 @@
 #include "base/wording.h"
 #include "cli/files.h"
 #include "cli/ledger.h"
+#include "engine/last_lines.h"
 #include "pipeline/source.h"
 
 namespace sluice {
@@ -77,7 +78,7 @@ int Conclude(const absl::Status& status) {
   const ProblemKind kind = remote ? static_cast<ProblemKind>(remote->kind()) : local.kind;
   const bool starts_with_place =
       kind == ProblemKind::kPipeline && (remote ? remote->line() : local.line) > 0;
-  if (remote) std::cerr << FormatLastLines(*remote);
+  std::cerr << FormatLastLines(remote ? *remote : ProblemForCaller(status));
   std::cerr << (starts_with_place ? "" : "sluice: ")
             << (status.code() == absl::StatusCode::kUnavailable && !remote ? "unavailable: " : "")
             << status.message() << "\n";

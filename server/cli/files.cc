@@ -14,19 +14,20 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/buffer.h"
 #include "base/limits.h"
 #include "base/problem.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
+#include "codec/compression.h"
 
 namespace sluice {
 namespace {
 
-// A file that can't be opened is a wrong command; one that fails later is not.
-absl::Status Trouble(ProblemKind kind, absl::string_view verb, const std::string& path,
-                     int error = errno) {
-  return Failure(kind, absl::StrCat("can't ", verb, " ", Printable(path), ": ",
-                                    std::generic_category().message(error)));
+// Such a path may lead to a regular file that the shell has open.
+bool NamesDescriptor(const std::string& path) {
+  return absl::StartsWith(path, "/dev/std") || absl::StartsWith(path, "/dev/fd/") ||
+         absl::StartsWith(path, "/proc/");
 }
 
 // Whether ReserveStandardStreams() found it so.
@@ -47,42 +48,50 @@ absl::Status InputFile::Check(const std::string& path) {
   if ((path == "-" || path == "/dev/stdin") && IsClosed(STDIN_FILENO))
     return Failure(ProblemKind::kPipeline, "standard input is closed; name a file to read");
   if (path == "-") return absl::OkStatus();
-  if (access(path.c_str(), R_OK) != 0) return Trouble(ProblemKind::kPipeline, "read", path);
+  if (access(path.c_str(), R_OK) != 0) return FileTrouble(ProblemKind::kPipeline, "read", path);
   std::error_code error;
   return std::filesystem::is_directory(path, error)
-             ? Trouble(ProblemKind::kPipeline, "read", path, EISDIR)
+             ? FileTrouble(ProblemKind::kPipeline, "read", path, EISDIR)
              : absl::OkStatus();
 }
 
 absl::StatusOr<std::unique_ptr<InputFile>> InputFile::Open(const std::string& path) {
   RETURN_IF_ERROR(Check(path));
   const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return Trouble(ProblemKind::kPipeline, "read", path);
+  if (descriptor < 0) return FileTrouble(ProblemKind::kPipeline, "read", path);
+  // A pipe then has enough at a time for several threads. For anything else this does nothing.
+  fcntl(descriptor, F_SETPIPE_SZ, static_cast<int>(kMiB));
   return std::unique_ptr<InputFile>(new InputFile(path, descriptor));
 }
 
-InputFile::~InputFile() { close(descriptor_); }
-
-bool InputFile::Ready() const {
-  constexpr int kMilliseconds = 50;
-  pollfd watched{.fd = descriptor_, .events = POLLIN};
-  return poll(&watched, 1, kMilliseconds) > 0;
+bool InputFile::CanBeReadInPlace(const std::string& path) {
+  // Some of the kernel's files have content that their size doesn't tell of.
+  struct stat facts{};
+  return path != "-" && !NamesDescriptor(path) && !absl::StartsWith(path, "/sys/") &&
+         stat(path.c_str(), &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size > 0;
 }
 
-absl::StatusOr<std::string> InputFile::Read(size_t most) {
-  std::string bytes(most, '\0');
-  const ssize_t count = TEMP_FAILURE_RETRY(read(descriptor_, bytes.data(), most));
-  if (count < 0) return Trouble(ProblemKind::kInput, "read", path_);
-  bytes.resize(count);
-  return bytes;
+bool InputFile::Ready(int milliseconds) const {
+  pollfd watched{.fd = descriptor_.number(), .events = POLLIN};
+  return poll(&watched, 1, milliseconds) > 0;
+}
+
+absl::StatusOr<SharedBytes> InputFile::Read(size_t most) {
+  Buffer bytes;
+  char* const room = bytes.Reserve(most);
+  const ssize_t count = TEMP_FAILURE_RETRY(read(descriptor_.number(), room, most));
+  if (count < 0) return FileTrouble(ProblemKind::kInput, "read", path_);
+  bytes.Commit(room + count);
+  // A small piece must not hold on to so much room.
+  return bytes.size() < most / 4 ? SharedBytes::Of(std::string(bytes.view())) : bytes.GiveAway();
 }
 
 absl::StatusOr<std::string> ReadFile(const std::string& path, size_t most) {
   ASSIGN_OR_RETURN(const std::unique_ptr<InputFile> file, InputFile::Open(path));
   for (std::string text;;) {
-    ASSIGN_OR_RETURN(const std::string more, file->Read(std::min(64 * kKiB, most - text.size())));
-    if (more.empty()) return text;
-    text += more;
+    ASSIGN_OR_RETURN(const SharedBytes more, file->Read(std::min(64 * kKiB, most - text.size())));
+    if (more.view.empty()) return text;
+    absl::StrAppend(&text, more.view);
   }
 }
 
@@ -103,63 +112,27 @@ absl::StatusOr<std::string> ReadUnpacked(const std::string& path, const Limits& 
   return text;
 }
 
-absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Open(const std::string& path,
-                                                             bool is_private) {
-  std::unique_ptr<OutputFile> file(new OutputFile(path == "-" ? "standard output" : path));
+absl::StatusOr<std::unique_ptr<OutputFile>> OpenOutputFile(const std::string& path,
+                                                           bool is_private) {
+  const std::string name = path == "-" ? "standard output" : path;
   struct stat before{};
   const bool is_special = stat(path.c_str(), &before) == 0 && !S_ISREG(before.st_mode);
-  // These may lead to a regular file that the shell has open.
-  const bool is_descriptor = absl::StartsWith(path, "/dev/std") ||
-                             absl::StartsWith(path, "/dev/fd/") || absl::StartsWith(path, "/proc/");
+  FileDescriptor in_place;
   if (path == "-" || path == "/dev/stdout" || path == "/dev/stderr") {
     const int stream = path == "/dev/stderr" ? STDERR_FILENO : STDOUT_FILENO;
     if (IsClosed(stream))
-      return Failure(ProblemKind::kPipeline, file->path_ + " is closed; name a file to write");
-    file->in_place_ = dup(stream);
-  } else if (is_descriptor || is_special) {
-    file->in_place_ = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+      return Failure(ProblemKind::kPipeline, name + " is closed; name a file to write");
+    in_place = FileDescriptor(dup(stream));
+  } else if (NamesDescriptor(path) || is_special) {
+    in_place = FileDescriptor(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
   } else {
     std::error_code error;
-    file->whole_ = WholeFile::Create(path, is_private ? 0600 : 0666, error);
-    if (error) return Trouble(ProblemKind::kPipeline, "write", path, error.value());
+    std::unique_ptr<WholeFile> whole = WholeFile::Create(path, is_private ? 0600 : 0666, error);
+    if (error) return FileTrouble(ProblemKind::kPipeline, "write", path, error.value());
+    return std::make_unique<OutputFile>(name, std::move(whole));
   }
-  if (file->descriptor() < 0) return Trouble(ProblemKind::kPipeline, "write", path);
-  return file;
-}
-
-OutputFile::~OutputFile() {
-  if (in_place_ >= 0) close(in_place_);
-}
-
-absl::Status OutputFile::Write(absl::string_view bytes) {
-  if (packing_ == nullptr || bytes.empty()) return WriteAsIs(bytes);
-  return packing_->Add(bytes, [this](const std::string& packed) { return WriteAsIs(packed); });
-}
-
-absl::Status OutputFile::End() {
-  if (packing_ == nullptr) return absl::OkStatus();
-  return packing_->Add("", [this](const std::string& packed) { return WriteAsIs(packed); });
-}
-
-absl::Status OutputFile::WriteAsIs(absl::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = TEMP_FAILURE_RETRY(write(descriptor(), bytes.data(), bytes.size()));
-    if (count < 0) return Trouble(ProblemKind::kInput, "write", path_);
-    bytes.remove_prefix(count);
-  }
-  return absl::OkStatus();
-}
-
-absl::Status OutputFile::StatusOf(std::error_code error) const {
-  return error ? Trouble(ProblemKind::kInput, "write", path_, error.value()) : absl::OkStatus();
-}
-
-absl::Status OutputFile::Sync() {
-  return whole_ == nullptr ? absl::OkStatus() : StatusOf(whole_->Sync());
-}
-
-absl::Status OutputFile::Commit() {
-  return whole_ == nullptr ? absl::OkStatus() : StatusOf(whole_->Commit());
+  if (!in_place.is_open()) return FileTrouble(ProblemKind::kPipeline, "write", path);
+  return std::make_unique<OutputFile>(name, std::move(in_place));
 }
 
 absl::StatusOr<std::unique_ptr<FileLock>> FileLock::Take(const std::string& target) {
@@ -173,7 +146,7 @@ absl::StatusOr<std::unique_ptr<FileLock>> FileLock::Take(const std::string& targ
   other.l_type = F_WRLCK;
   if (lock->folder_ < 0 || fcntl(lock->folder_, F_SETLK, &own) != 0 ||
       fcntl(lock->folder_, F_GETLK, &other) != 0)
-    return Trouble(ProblemKind::kInput, "lock", target);
+    return FileTrouble(ProblemKind::kInput, "lock", target);
   // Other machines that share the folder see only a lock on a file.
   lock->file_ = open(target.c_str(), O_RDWR | O_CLOEXEC);
   if (other.l_type != F_UNLCK ||

@@ -40,6 +40,10 @@ class Flags {
     });
   }
 
+  void Folders(const std::string& name, std::vector<std::string>& paths, const std::string& help) {
+    Add(name, paths, help + "; repeatable")->type_name("DIR")->delimiter(',');
+  }
+
   void Mode(const std::string& name, unsigned& mode, const std::string& help) {
     const auto parse = [&mode, name](const std::string& text) {
       const char* end = text.data() + text.size();
@@ -177,6 +181,8 @@ CLI::App* AddServe(CLI::App& parent, ServeOptions& options) {
   security.Mode("--socket-mode", server.socket_mode, "Who may use a Unix socket, such as 660");
   security.Switch("--named-only", server.limits.named_only,
                   "Run only the pipelines under --config");
+  security.Folders("--read-files", server.read_files, "Let callers name files to read beneath it");
+  security.Folders("--write-files", server.write_files, "The same for files to write");
 
   AddLimits(app, server, "Limits");
   Flags limits(app, "Limits");
@@ -238,6 +244,9 @@ CLI::App* AddRun(CLI::App& parent, RunOptions& options) {
   app.add_flag("--ledger", options.ledger, "Show the ledger even if standard error is no terminal");
   AddProtos(app, options.protos);
   AddTarget(app, options.target);
+  app.add_flag("--in-place", options.in_place, "Have the server read and write the files itself")
+      ->needs("--server")
+      ->group("Calling a server");
   return &app;
 }
 

@@ -5,21 +5,25 @@
 #include <filesystem>
 #include <iostream>
 #include <map>
+#include <optional>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
 #include "cli/arguments.h"
+#include "cli/caller.h"
 #include "cli/commands.h"
 #include "cli/connect.h"
 #include "cli/file_uses.h"
 #include "cli/files.h"
-#include "cli/formats.h"
-#include "cli/input_formats.h"
+#include "cli/grid.h"
 #include "cli/ledger.h"
 #include "codec/compression.h"
 #include "codec/file_name.h"
+#include "files/formats.h"
+#include "files/packer.h"
 #include "pipeline/proto_files.h"
 
 namespace sluice {
@@ -50,11 +54,25 @@ class Progress {
   absl::Time last_ = absl::Now();
 };
 
+// `flag` is `--format` or `--input-format`, and may be empty.
+v1::FileFormat FormatNamed(const std::string& flag) {
+  v1::FileFormat format = flag == "table" ? v1::FILE_FORMAT_JSONL : v1::FILE_FORMAT_UNSPECIFIED;
+  v1::FileFormat_Parse("FILE_FORMAT_" + absl::AsciiStrToUpper(flag), &format);
+  return format;
+}
+
+// As a server that shares the file system takes it. The name stays, since it tells the format.
+std::string PathForServer(const std::string& path) {
+  std::error_code error;
+  const std::filesystem::path whole = std::filesystem::absolute(path, error);
+  return std::filesystem::weakly_canonical(whole.parent_path(), error) / whole.filename();
+}
+
 class Runner {
  public:
   // `uses` has the files that have been read so far.
-  Runner(const RunOptions& options, const client::Client& client, FileUses uses)
-      : options_(options), client_(client), uses_(std::move(uses)) {}
+  Runner(const RunOptions& options, std::unique_ptr<Caller> caller, FileUses uses)
+      : options_(options), uses_(std::move(uses)), caller_(std::move(caller)) {}
 
   absl::Status Run(v1::Job job, const v1::CheckResponse& plan) {
     ASSIGN_OR_RETURN(*job.mutable_params_json(), ParamsToJson(options_.params, plan));
@@ -62,7 +80,8 @@ class Runner {
     RETURN_IF_ERROR(ListInputs(plan));
     RETURN_IF_ERROR(OpenOutputs(plan, job));
     RETURN_IF_ERROR(OpenState());
-    RETURN_IF_ERROR(Call(std::move(job)));
+    ASSIGN_OR_RETURN(report_, Call(std::move(job)));
+    progress_.reset();
 
     for (auto& [name, formatter] : formatters_) RETURN_IF_ERROR(formatter->End());
     if (report_file_ != nullptr) {
@@ -89,6 +108,17 @@ class Runner {
 
  private:
   static constexpr const char* kResults = "the results";
+  static constexpr const char* kHowToGetMessages = "add `--format messages` for results";
+
+  // `--input-format` overrides the name of an input's file, but not that of a table's.
+  v1::FileFormat FormatOf(const Assignment& input) const {
+    const v1::FileFormat chosen = FormatNamed(options_.input_format);
+    const FileName name(input.value);
+    const bool name_counts =
+        !input.name.empty() && (name.is_json() || name.is_csv() ||
+                                (name.is_messages() && chosen != v1::FILE_FORMAT_MESSAGE));
+    return FormatOfInput(input.value, name_counts ? v1::FILE_FORMAT_UNSPECIFIED : chosen);
+  }
 
   // The tables, then the main input, whose name is empty.
   absl::Status ListInputs(const v1::CheckResponse& plan) {
@@ -123,23 +153,42 @@ class Runner {
                        Code(absl::StrCat("--output ", name, "=FILE")), ", which may be /dev/null"));
     }
     outputs.push_back({"", options_.main_output});
-    for (const auto& [name, path] : outputs) {
-      const std::string format = FormatOfOutput(name, path, options_.format);
-      RETURN_IF_ERROR(CheckNameOfOutput(path, format, name.empty() && !options_.format.empty()));
-      ASSIGN_OR_RETURN(OutputFile* const file,
-                       OpenFile(path, name.empty() ? kResults : "--output " + Printable(name)));
-      formatters_[name] = Formatter::For(format, *file);
-      if (format != "csv") continue;
+    for (const auto& [name, path] : outputs) RETURN_IF_ERROR(OpenOutput(name, path, job));
+    if (!options_.report.empty()) {
+      RETURN_IF_ERROR(CheckNameOfOutput(options_.report, v1::FILE_FORMAT_JSON, /*has_chosen=*/false,
+                                        kHowToGetMessages));
+      ASSIGN_OR_RETURN(report_file_, OpenFile(options_.report, "--report"));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status OpenOutput(const std::string& name, const std::string& path, v1::Job& job) {
+    const v1::FileFormat chosen = FormatNamed(options_.format);
+    const bool has_chosen = name.empty() && !options_.format.empty();
+    const bool goes_for_all = chosen == v1::FILE_FORMAT_JSON || chosen == v1::FILE_FORMAT_MESSAGES;
+    const v1::FileFormat format =
+        has_chosen ? chosen : FormatOfOutput(path, goes_for_all ? chosen : v1::FILE_FORMAT_JSONL);
+    RETURN_IF_ERROR(CheckNameOfOutput(path, format, has_chosen, kHowToGetMessages));
+    if (format == v1::FILE_FORMAT_CSV) {
       v1::CsvFile& csv = *job.add_csv_outputs();
       csv.set_name(name);
       csv.set_tabs(FileName(path).is_tsv());
       csv.set_input_is_one_file(options_.inputs.size() <= 1 && options_.state.empty() &&
-                                FormatOfInput(inputs_.back().value, options_.input_format) ==
-                                    "csv");
+                                FormatOf(inputs_.back()) == v1::FILE_FORMAT_CSV);
     }
-    if (!options_.report.empty()) {
-      RETURN_IF_ERROR(CheckNameOfOutput(options_.report, "json", /*has_chosen=*/false));
-      ASSIGN_OR_RETURN(report_file_, OpenFile(options_.report, "--report"));
+    ASSIGN_OR_RETURN(OutputFile* const file,
+                     OpenFile(path, name.empty() ? kResults : "--output " + Printable(name)));
+    // A table cuts long values, and records that were set aside must stay whole.
+    if (has_chosen && options_.format == "table") {
+      formatters_[name] = NewGrid(*file);
+    } else if (options_.in_place && file->whole() != nullptr) {
+      files_.pop_back();
+      v1::OutputFile& wanted = *job.add_files();
+      wanted.set_name(name);
+      wanted.set_path(PathForServer(path));
+      wanted.set_format(format);
+    } else {
+      formatters_[name] = Formatter::For(format, *file);
     }
     return absl::OkStatus();
   }
@@ -171,91 +220,81 @@ class Runner {
 
   absl::StatusOr<OutputFile*> OpenFile(const std::string& path, const std::string& role,
                                        bool is_private = false) {
-    ASSIGN_OR_RETURN(std::unique_ptr<OutputFile> file, OutputFile::Open(path, is_private));
+    ASSIGN_OR_RETURN(std::unique_ptr<OutputFile> file, OpenOutputFile(path, is_private));
     // With a state, some records may stay in that, and so not be among the results.
     const bool has_all_results = role == kResults && options_.state.empty();
     RETURN_IF_ERROR(uses_.AddOutput(*file, role, has_all_results));
     return files_.emplace_back(std::move(file)).get();
   }
 
-  absl::Status Call(v1::Job job) {
-    const client::Handlers handlers{
-        .on_batch =
-            [this](const v1::Batch& batch) {
-              const auto formatter = formatters_.find(batch.name());
-              if (formatter != formatters_.end()) return formatter->second->Add(batch);
-              return absl::AbortedError(absl::StrCat("the pipeline gained the output ",
-                                                     Code(batch.name()), " while it ran"));
-            },
-        .on_report =
-            [this](v1::Report report) {
-              report_ = std::move(report);
-              return absl::OkStatus();
-            },
-        .on_state = [this](const std::string& part) { return state_file_->Write(part); }};
-    const std::unique_ptr<client::Stream> stream = client_.Open(std::move(job), handlers);
-    Progress progress(isatty(STDERR_FILENO) != 0 &&
+  absl::StatusOr<v1::Report> Call(v1::Job job) {
+    progress_.emplace(isatty(STDERR_FILENO) != 0 &&
                       (options_.main_output != "-" || isatty(STDOUT_FILENO) == 0));
-    RETURN_IF_ERROR(Resume(*stream));
-    for (const Assignment& input : inputs_) RETURN_IF_ERROR(Send(input, *stream, progress));
-    if (state_file_ != nullptr && !options_.flush) {
-      v1::Checkpoint checkpoint;
-      checkpoint.set_save(true);
-      checkpoint.set_ends_csv(true);
-      RETURN_IF_ERROR(stream->Checkpoint(std::move(checkpoint)));
-    }
-    return stream->Finish();
+    const auto on_batch = [this](const Batch& batch) {
+      const auto formatter = formatters_.find(batch.name);
+      if (formatter != formatters_.end()) return formatter->second->Add(batch);
+      return absl::AbortedError(
+          absl::StrCat("the pipeline gained the output ", Code(batch.name), " while it ran"));
+    };
+    RETURN_IF_ERROR(caller_->Open(
+        std::move(job),
+        {.on_batch = on_batch,
+         .on_state = [this](absl::string_view part) { return state_file_->Write(part); },
+         .on_progress = [this](uint64_t bytes) { progress_->Add(bytes); }}));
+    RETURN_IF_ERROR(Resume());
+    for (const Assignment& input : inputs_) RETURN_IF_ERROR(Send(input));
+    return caller_->Finish(/*saves=*/state_file_ != nullptr && !options_.flush);
   }
 
-  absl::Status Resume(client::Stream& stream) const {
+  absl::Status Resume() {
     if (!resumes_) return absl::OkStatus();
-    const auto send = [&](const std::string& part) { return stream.Resume(part); };
+    const auto send = [&](absl::string_view part) { return caller_->Resume(part); };
     // An empty file is a state that was cut short, and no fresh start.
     RETURN_IF_ERROR(send(""));
     ASSIGN_OR_RETURN(const std::unique_ptr<InputFile> file, InputFile::Open(options_.state));
     const std::unique_ptr<CompressionStream> packed = CompressionStream::Unpacking(options_.state);
     for (bool more = true; more;) {
-      ASSIGN_OR_RETURN(const std::string piece, file->Read(kMiB));
-      more = !piece.empty();
-      RETURN_IF_ERROR(packed != nullptr ? packed->Add(piece, send) : send(piece));
+      ASSIGN_OR_RETURN(const SharedBytes piece, file->Read(kMiB));
+      more = !piece.view.empty();
+      RETURN_IF_ERROR(packed != nullptr ? packed->Add(piece.view, send) : send(piece.view));
     }
     return absl::OkStatus();
   }
 
-  absl::Status Send(const Assignment& input, client::Stream& stream, Progress& progress) const {
-    constexpr size_t kBatchBytes = kMiB;
-    ASSIGN_OR_RETURN(const std::unique_ptr<InputFile> file, InputFile::Open(input.value));
-    const std::string origin = input.value == "-" ? "standard input" : Printable(input.value);
-    const std::unique_ptr<Packer> packer =
-        Packer::For(input.name.empty() ? FormatOfInput(input.value, options_.input_format)
-                                       : FormatOfTable(input.value, options_.input_format),
-                    origin, options_.target.embedded.limits);
-    const auto send = [&](std::string piece) {
-      v1::Batch batch;
-      batch.set_name(input.name);
-      batch.set_origin(origin);
-      RETURN_IF_ERROR(packer->Pack(std::move(piece), batch));
-      return stream.Send(std::move(batch));
-    };
-    const std::unique_ptr<CompressionStream> packed = CompressionStream::Unpacking(input.value);
-    for (bool more = true; more;) {
-      while (!file->Ready()) {
-        if (stream.ended()) return stream.Finish();
-      }
-      ASSIGN_OR_RETURN(std::string piece, file->Read(kBatchBytes));
-      more = !piece.empty();
-      progress.Add(piece.size());
-      if (packed != nullptr) {
-        RETURN_IF_ERROR(packed->Add(piece, send));
-      } else if (more) {
-        RETURN_IF_ERROR(send(std::move(piece)));
-      }
+  absl::Status Send(const Assignment& input) {
+    const std::string& path = input.value;
+    Batch whole{.name = input.name,
+                .origin = path == "-" ? "standard input" : Printable(path),
+                .file = path,
+                .format = FormatOf(input)};
+    if ((options_.target.address.empty() || options_.in_place) &&
+        InputFile::CanBeReadInPlace(path)) {
+      if (options_.in_place) whole.file = PathForServer(path);
+      return caller_->Send(std::move(whole));
     }
-    return send("");
+    ASSIGN_OR_RETURN(const std::unique_ptr<InputFile> file, InputFile::Open(path));
+    Packer packer(whole, options_.target.embedded.limits);
+    for (bool more = true; more;) {
+      RETURN_IF_ERROR(Await(*file));
+      ASSIGN_OR_RETURN(const SharedBytes piece, file->Read(kMiB));
+      more = !piece.view.empty();
+      progress_->Add(piece.view.size());
+      RETURN_IF_ERROR(
+          packer.Add(piece, [this](Batch batch) { return caller_->Send(std::move(batch)); }));
+    }
+    return absl::OkStatus();
+  }
+
+  // Meanwhile, the results of what has come go out.
+  absl::Status Await(const InputFile& file) {
+    constexpr int kPatience = 50;
+    for (bool is_busy = true; !file.Ready(is_busy ? 0 : kPatience);) {
+      ASSIGN_OR_RETURN(is_busy, caller_->Idle());
+    }
+    return absl::OkStatus();
   }
 
   const RunOptions& options_;
-  const client::Client& client_;
   FileUses uses_;
   std::vector<Assignment> inputs_;
   std::vector<std::unique_ptr<OutputFile>> files_;
@@ -265,6 +304,9 @@ class Runner {
   std::unique_ptr<FileLock> state_lock_;
   bool resumes_ = false;
   v1::Report report_;
+  std::optional<Progress> progress_;
+  // It goes first, since its handlers use the rest.
+  std::unique_ptr<Caller> caller_;
 };
 
 // The files that a run reads besides its records.
@@ -301,12 +343,14 @@ int RunCommand(const RunOptions& options) {
   if (!descriptors.ok()) return Conclude(descriptors.status());
   job->set_descriptors(*descriptors);
   job->set_encoding(options.format == "messages" ? v1::ENCODING_MESSAGES : v1::ENCODING_JSON);
-  const absl::StatusOr<Connected> connected = Connect(options.target);
-  if (!connected.ok()) return Conclude(connected.status());
-  const absl::StatusOr<v1::CheckResponse> plan = connected->client.Check(*job);
+  absl::StatusOr<std::unique_ptr<Caller>> caller = Caller::For(options.target);
+  if (!caller.ok()) return Conclude(caller.status());
+  const absl::StatusOr<v1::CheckResponse> plan = (*caller)->Check(*job);
   if (!plan.ok()) return Conclude(plan.status());
   if (!plan->problems().empty()) return Conclude(*plan);
-  return Conclude(Runner(options, connected->client, SettingsOf(options, protos)).Run(*job, *plan));
+  const absl::Status status =
+      Runner(options, *std::move(caller), SettingsOf(options, protos)).Run(*job, *plan);
+  return Conclude(status);
 }
 
 }  // namespace sluice

@@ -13,6 +13,8 @@ Batch Batch::FromProto(v1::Batch message) {
               .origin = message.origin(),
               .source = message.source()};
   if (message.has_places()) batch.places = std::move(*message.mutable_places());
+  if (message.has_file()) batch.file = message.file();
+  batch.format = message.format();
   const Codec* codec = FindCodecOfField(message.content_case());
   if (codec == nullptr) return batch;
   batch.encoding = codec->encoding;
@@ -30,6 +32,8 @@ v1::Batch Batch::HeaderToProto() const {
   message.set_continues(continues);
   message.set_origin(origin);
   message.set_source(source);
+  if (file) message.set_file(*file);
+  message.set_format(format);
   if (!places.positions().empty()) *message.mutable_places() = places;
   return message;
 }

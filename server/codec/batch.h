@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,9 @@ struct Batch {
   std::string origin;
   v1::Places places;
   std::string source;
+  // A path, in place of content.
+  std::optional<std::string> file;
+  v1::FileFormat format = v1::FILE_FORMAT_UNSPECIFIED;
 };
 
 }  // namespace sluice

@@ -36,12 +36,7 @@ StreamCall::~StreamCall() = default;
 
 absl::StatusOr<StreamCall::Pause> StreamCall::Resume() {
   absl::StatusOr<Pause> pause = Converse();
-  if (pause.ok()) return pause;
-  const absl::Status failure = session_->Earliest(pause.status());
-  // So that what comes before a failure doesn't depend on how the results were batched.
-  if (ProblemOf(failure).kind != ProblemKind::kNone) session_->SendAll().IgnoreError();
-  cancellation_.Cancel();
-  return session_->WithTraceAndLogs(failure);
+  return pause.ok() ? pause : session_->ConcludeFailure(pause.status(), cancellation_);
 }
 
 // Reads ahead while there is little to do, but never waits for input with a result in hand.
@@ -102,7 +97,9 @@ absl::Status StreamCall::Take(WithBatches<v1::StreamRequest> request) {
 // After a checkpoint, or the state of one, a flush would end windows that are not complete.
 absl::Status StreamCall::End() {
   const bool is_paused = phase_ == Phase::kReported || phase_ == Phase::kResuming;
-  return is_paused ? session_->Leave() : Report(session_->Flush(), "");
+  if (is_paused) return session_->Leave();
+  if (session_->has_output_files()) RETURN_IF_ERROR(conversation_.ConfirmEnd());
+  return Report(session_->Flush(), "");
 }
 
 absl::Status StreamCall::Report(absl::StatusOr<v1::Report> report, const std::string& id) {

@@ -353,4 +353,11 @@ std::vector<ConfigFolder::Change> ConfigFolder::Refresh() {
   return changes;
 }
 
+absl::Status ConfigFolder::Load() {
+  for (const Change& change : Refresh()) {
+    if (!change.status.ok()) return absl::InvalidArgumentError(change.status.message());
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace sluice

@@ -32,6 +32,8 @@ class ConfigFolder {
   // pipelines need. A file that is wrong leaves its last good version in place. Except at first, a
   // file must look as it did at the previous call, so that one that is being written is left alone.
   std::vector<Change> Refresh();
+  // The first Refresh(), which gives kInvalidArgument if any file is wrong.
+  absl::Status Load();
 
  private:
   // A file's inode, size and time of change.

@@ -23,6 +23,7 @@ struct Session::DataSet {
   std::optional<Execution> execution;
   // Whether a record has come, in this call or before its state was saved.
   bool has_begun = false;
+  bool was_resumed = false;
   // No input has come since a checkpoint, so tables may.
   bool is_paused = false;
   // DigestOfDerivation(), once that has been needed.

@@ -11,6 +11,7 @@
 #include "engine/catalogue.h"
 #include "engine/plan_cache.h"
 #include "engine/type_cache.h"
+#include "files/folders.h"
 #include "script/pool.h"
 
 namespace sluice {
@@ -36,6 +37,8 @@ class Engine {
   PlanCache& plans() { return plans_; }
   TypeCache& types() { return types_; }
   Catalogue& catalogue() { return catalogue_; }
+  // Set it up before the first call.
+  Folders& folders() { return folders_; }
   // Runs the calls, and the tasks that they share their work with.
   WorkerPool& workers() { return workers_; }
   // How many of its threads one call may use.
@@ -49,6 +52,7 @@ class Engine {
   PlanCache plans_;
   TypeCache types_;
   Catalogue catalogue_;
+  Folders folders_;
   const size_t threads_;
   WorkerPool workers_;
 };

@@ -63,6 +63,7 @@ class Execution {
   absl::Status Add(Chunks chunks, size_t source = 0) {
     return scheduler_.Add(std::move(chunks), source);
   }
+  void Add(const FileWindow& window, size_t source) { scheduler_.Add(window, source); }
   bool has_work() const { return !scheduler_.empty(); }
   bool has_enough_work() const { return scheduler_.full(); }
   // Runs some of it.

@@ -55,7 +55,8 @@ absl::StatusOr<size_t> SourceOf(const Batch& batch, const Sources& sources) {
                                 Code(batch.source), ", but that table has no sources"));
   }
   if (!batch.source.empty()) return FindNamed(batch.source, "a batch's `source`", sources);
-  if (sources.empty() || !batch.name.empty() || batch.content_size() == 0) return 0;
+  if (sources.empty() || !batch.name.empty() || (batch.content_size() == 0 && !batch.file))
+    return 0;
   return Failure(ProblemKind::kInput,
                  "the job has `sources`, so each batch of the main input must name its `source`");
 }

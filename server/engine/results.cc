@@ -47,9 +47,10 @@ std::vector<OutputFormat> Results::Open(const JobTypes& types, const Settings& s
   std::vector<OutputFormat> formats;
   for (const std::string& name : plan_.outputs) {
     const size_t output = formats.size();
+    const v1::Encoding encoding = settings.files.EncodingOf(name).value_or(settings.encoding);
     const auto file = std::ranges::find(settings.csv_outputs, name, &v1::CsvFile::name);
     const bool has_file = file != settings.csv_outputs.end();
-    if (has_file || (name.empty() && settings.encoding == v1::ENCODING_CSV)) {
+    if (has_file || (name.empty() && encoding == v1::ENCODING_CSV)) {
       CsvWriting options =
           CsvWriting::Of(plan_.pipeline.csv().output(), has_file && file->tabs() ? '\t' : ',');
       if (!name.empty()) options.columns.reset();
@@ -61,13 +62,12 @@ std::vector<OutputFormat> Results::Open(const JobTypes& types, const Settings& s
             std::move(options), resources,
             [this, output](Buffer& rows) { return Queue(output, rows, /*records=*/0); });
       formats.push_back({&CodecOf(v1::ENCODING_CSV), nullptr, &channels_[output].csv->options()});
-    } else if (settings.encoding == v1::ENCODING_MESSAGES) {
+    } else if (encoding == v1::ENCODING_MESSAGES) {
       const MessageType* type = types.OfOutput(name);
-      formats.push_back(
-          {&CodecOf(type == nullptr ? v1::ENCODING_DOCUMENTS : settings.encoding), type});
+      formats.push_back({&CodecOf(type == nullptr ? v1::ENCODING_DOCUMENTS : encoding), type});
     } else {
-      const bool is_csv = settings.encoding == v1::ENCODING_CSV;
-      formats.push_back({&CodecOf(is_csv ? v1::ENCODING_JSON : settings.encoding)});
+      const bool is_csv = encoding == v1::ENCODING_CSV;
+      formats.push_back({&CodecOf(is_csv ? v1::ENCODING_JSON : encoding)});
     }
   }
   return formats;

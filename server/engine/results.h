@@ -10,6 +10,7 @@
 #include "codec/batch.h"
 #include "engine/csv_output.h"
 #include "engine/job.h"
+#include "engine/output_files.h"
 #include "engine/result_writer.h"
 #include "sluice/v1/report.pb.h"
 
@@ -27,6 +28,8 @@ class Results {
     const google::protobuf::RepeatedPtrField<v1::CsvFile>& csv_outputs;
     // kNone unless record errors are set aside.
     OutputId rejects;
+    // They have encodings of their own.
+    const OutputFiles& files;
   };
 
   // `job` must outlive it. CSV that waits for its header draws on `resources`.

@@ -27,8 +27,11 @@ struct Scheduler::Morsel {
   enum class State : uint8_t { kRunning, kFull, kDone };
 
   uint64_t number = 0;
-  // It is some chunks, or else a part of what the step before the stage has gathered.
+  // It is some chunks, a window that becomes those, or else a part of what the step before the
+  // stage has gathered.
   Chunks chunks;
+  std::optional<FileWindow> window;
+  uint32_t window_turn = 0;
   size_t bytes = 0;
   uint32_t turn = 0;
   size_t source = 0;
@@ -89,9 +92,10 @@ absl::Status Scheduler::Add(Chunks chunks, size_t source) {
   size_t bytes = queued_.bytes();
   for (std::unique_ptr<const Chunk>& chunk : chunks) {
     if (claimed_ == morsels_.size() || morsels_.back()->source != source ||
+        morsels_.back()->window ||
         morsels_.back()->bytes + chunk->bytes() > Chunk::kTargetBytes * 3 / 2)
-      morsels_.emplace_back(
-          new Morsel{.number = ++last_morsel_, .turn = turns_++, .source = source});
+      morsels_.emplace_back(new Morsel{
+          .number = ++last_morsel_, .turn = position_turns_.NewTicket(), .source = source});
     // Even an empty chunk takes memory.
     const size_t size = std::max<size_t>(chunk->bytes(), 256);
     bytes += size;
@@ -102,6 +106,18 @@ absl::Status Scheduler::Add(Chunks chunks, size_t source) {
   RETURN_IF_ERROR(budget_.Check());
   StartHelpers();
   return absl::OkStatus();
+}
+
+void Scheduler::Add(const FileWindow& window, size_t source) {
+  const Lock lock(shared_->mutex);
+  morsels_.emplace_back(new Morsel{.number = ++last_morsel_,
+                                   .window = window,
+                                   .window_turn = window_turns_.NewTicket(),
+                                   .bytes = window.size,
+                                   .turn = position_turns_.NewTicket(),
+                                   .source = source});
+  queued_.Set(queued_.bytes() + window.size);
+  StartHelpers();
 }
 
 void Scheduler::AddPartsOf(size_t step) {
@@ -205,9 +221,11 @@ void Scheduler::RunAhead(Morsel& morsel, bool is_driver, Lock& lock) {
 }
 
 absl::Status Scheduler::Run(Morsel& morsel, Lane& lane) {
-  if (morsel.chunks.empty()) return lane.EmitPart(stage_begin_ - 1, morsel.part);
-  const absl::StatusOr<size_t> records =
-      CatchOutOfMemory([&]() -> absl::StatusOr<size_t> { return lane.Decode(morsel.chunks); });
+  if (morsel.chunks.empty() && !morsel.window) return lane.EmitPart(stage_begin_ - 1, morsel.part);
+  const absl::StatusOr<size_t> records = CatchOutOfMemory([&]() -> absl::StatusOr<size_t> {
+    if (morsel.window) RETURN_IF_ERROR(ReadWindow(morsel));
+    return lane.Decode(morsel.chunks);
+  });
   const int64_t first_position = TakePositions(morsel, records.value_or(0));
   RETURN_IF_ERROR(records.status());
   morsel.has_records = *records > 0;
@@ -226,14 +244,28 @@ absl::Status Scheduler::TurnToSourceOf(const Morsel& morsel) {
   return absl::OkStatus();
 }
 
-// The wait is short: the morsels before were claimed earlier, and decoding never blocks.
+// In these two the wait is short: the morsels before were claimed earlier, and neither reading a
+// regular file nor decoding waits for anybody.
+
+absl::Status Scheduler::ReadWindow(Morsel& morsel) {
+  const FileWindow& window = *morsel.window;
+  const absl::StatusOr<SharedBytes> bytes =
+      CatchOutOfMemory([&] { return window.file.Read(window.offset, window.size); });
+  return window_turns_.Take(morsel.window_turn, [&] {
+    // After a gap, the decoder would join what doesn't belong together.
+    window_failure_.Update(bytes.status());
+    if (window_failure_.ok()) {
+      window_failure_ = CatchOutOfMemory(
+          [&] { return window.decoder.Read(window.packer.TextOf(*bytes), morsel.chunks); });
+    }
+    return window_failure_;
+  });
+}
+
 int64_t Scheduler::TakePositions(const Morsel& morsel, size_t records) {
-  for (uint32_t turn = 0; (turn = turn_) != morsel.turn;) turn_.wait(turn);
-  const int64_t first = records_ + 1;
-  records_ += static_cast<int64_t>(records);
-  ++turn_;
-  turn_.notify_all();
-  return first;
+  return position_turns_.Take(morsel.turn, [&] {
+    return std::exchange(records_, records_ + static_cast<int64_t>(records)) + 1;
+  });
 }
 
 absl::Status Scheduler::HandOver(Morsel& morsel, bool is_driver) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
@@ -12,6 +11,8 @@
 #include "absl/status/status.h"
 #include "base/budget.h"
 #include "base/parallel.h"
+#include "base/turns.h"
+#include "engine/file_window.h"
 #include "engine/lane.h"
 #include "engine/results.h"
 #include "steps/windows/sources.h"
@@ -43,6 +44,8 @@ class Scheduler {
   void set_sources(Sources* sources) { sources_ = sources; }
   // Queues the next part of the first stage's input, which comes from that one of the sources.
   absl::Status Add(Chunks chunks, size_t source);
+  // The same for a window. Its decoder is the lanes' until nothing is queued.
+  void Add(const FileWindow& window, size_t source);
   // Queues what `step` has gathered, which starts the next stage. Nothing else may be queued.
   void AddPartsOf(size_t step);
 
@@ -89,6 +92,7 @@ class Scheduler {
   absl::Status Commit(Lock& lock);
 
   absl::Status Run(Morsel& morsel, Lane& lane);
+  absl::Status ReadWindow(Morsel& morsel);
   int64_t TakePositions(const Morsel& morsel, size_t records);
   absl::Status TurnToSourceOf(const Morsel& morsel);
   absl::Status HandOver(Morsel& morsel, bool is_driver);
@@ -111,9 +115,11 @@ class Scheduler {
   // The number of steps, if it has none.
   size_t first_ordered_ = 0;
 
-  // Morsels take their positions in turn, once they are decoded.
-  std::atomic<uint32_t> turn_ = 0;
-  uint32_t turns_ = 0;
+  // Windows go to their decoder in turn, and morsels take their positions so, once they are
+  // decoded.
+  Turns window_turns_;
+  absl::Status window_failure_;
+  Turns position_turns_;
   int64_t records_ = 0;
 
   // Its mutex guards the rest. Only the driver adds and removes morsels.

@@ -13,6 +13,7 @@
 #include "engine/last_lines.h"
 #include "engine/report.h"
 #include "engine/touched_fields.h"
+#include "files/formats.h"
 
 namespace sluice {
 
@@ -85,6 +86,14 @@ absl::Status Session::Earliest(const absl::Status& failure) {
   return failure;
 }
 
+absl::Status Session::ConcludeFailure(const absl::Status& failure, Cancellation& cancellation) {
+  const absl::Status earliest = Earliest(failure);
+  // So that what comes before a failure doesn't depend on how the results were batched.
+  if (ProblemOf(earliest).kind != ProblemKind::kNone) SendAll().IgnoreError();
+  cancellation.Cancel();
+  return WithTraceAndLogs(earliest);
+}
+
 absl::Status Session::WithTraceAndLogs(const absl::Status& failure) {
   if (data_set_ == nullptr || ProblemOf(failure).kind == ProblemKind::kNone) return failure;
   v1::Problem lines;
@@ -113,6 +122,7 @@ absl::Status Session::Start(v1::Job job) {
   encoding_ = request_.encoding();
   RETURN_IF_ERROR(Bind());
   RETURN_IF_ERROR(Guarded([this] { return AddSources(request_, sources_.emplace()); }));
+  RETURN_IF_ERROR(files_.Open(request_, *job_, engine_.folders()));
   if (!request_.has_shard()) {
     ReleaseSnapshot();
     return absl::OkStatus();
@@ -141,6 +151,10 @@ void Session::ReleaseSnapshot() {
 }
 
 void Session::DefaultToEncodingOf(const Batch& batch) {
+  if (batch.file) {
+    return DefaultToEncodingOf(
+        {.name = batch.name, .encoding = EncodingOf(FormatOfInput(*batch.file, batch.format))});
+  }
   // A table of CSV tells nothing of the results, nor one of messages if they have no type.
   if (batch.encoding == v1::ENCODING_CSV && !batch.name.empty()) return;
   if (encoding_ != v1::ENCODING_UNSPECIFIED ||
@@ -153,6 +167,7 @@ void Session::DefaultToEncodingOf(const Batch& batch) {
 }
 
 absl::Status Session::Add(const Batch& batch) {
+  RETURN_IF_ERROR(FinishReading());
   RETURN_IF_ERROR(Bind());
   const absl::Cleanup release = [this] { ReleaseSnapshot(); };
   ASSIGN_OR_RETURN(const size_t source, SourceOf(batch, *sources_));
@@ -160,13 +175,15 @@ absl::Status Session::Add(const Batch& batch) {
     return Failure(ProblemKind::kOrder,
                    "the `source` changed in the middle of a text: the batch before `continues`");
   }
+  return Guarded([&] { return batch.file ? AddFile(batch) : AddContent(batch); });
+}
+
+absl::Status Session::AddContent(const Batch& batch) {
   is_in_text_ = batch.continues;
-  return Guarded([&] {
-    DefaultToEncodingOf(batch);
-    if (shard_ && batch.encoding == v1::ENCODING_CSV) return NoCsvInShard("a batch");
-    if (shard_) RETURN_IF_ERROR(shard_->TakePlaces(batch));
-    return batch.name.empty() ? AddInput(batch) : AddTable(batch);
-  });
+  DefaultToEncodingOf(batch);
+  if (shard_ && batch.encoding == v1::ENCODING_CSV) return NoCsvInShard("a batch");
+  if (shard_) RETURN_IF_ERROR(shard_->TakePlaces(batch));
+  return batch.name.empty() ? AddInput(batch) : AddTable(batch);
 }
 
 absl::Status Session::AddTable(const Batch& batch) {
@@ -199,7 +216,7 @@ absl::Status Session::Queue(Chunks chunks) {
 
 Results::Settings Session::SettingsOfResults() const {
   return {encoding_, request_.csv_outputs(),
-          request_.shard().of_table() ? OutputId::kNone : job_->plan().rejects};
+          request_.shard().of_table() ? OutputId::kNone : job_->plan().rejects, files_};
 }
 
 absl::Status Session::OpenDataSet() {
@@ -208,7 +225,7 @@ absl::Status Session::OpenDataSet() {
   const Plan& plan = job_->plan();
   const auto send = [this](Batch batch, uint64_t records) {
     if (shard_) shard_->GivePlaces(batch, records);
-    return send_(std::move(batch));
+    return files_.EncodingOf(batch.name) ? files_.Add(batch) : send_(std::move(batch));
   };
   ASSIGN_OR_RETURN(const std::unique_ptr<Resumption> resumption, BeginResuming());
   InputType input{job_->types().OfInput(""), TouchedFields(plan, request_.trace() > 0),
@@ -270,13 +287,19 @@ absl::Status Session::Derive(const PlannedTable& planned, Outlet& outlet, v1::Ta
                      *report.mutable_steps(), data_set_->report);
 }
 
-bool Session::has_work() const { return data_set_ != nullptr && data_set_->execution->has_work(); }
+bool Session::has_work() const {
+  return reading_ != nullptr || (data_set_ != nullptr && data_set_->execution->has_work());
+}
 
 bool Session::has_enough_work() const {
-  return has_work() && data_set_->execution->has_enough_work();
+  return reading_ != nullptr || (has_work() && data_set_->execution->has_enough_work());
 }
 
 absl::Status Session::Advance() {
+  return reading_ == nullptr ? RunMorsel() : Guarded([this] { return ReadOn(); });
+}
+
+absl::Status Session::RunMorsel() {
   return Explained(Run([this] { return data_set_->execution->Advance(); }));
 }
 
@@ -293,6 +316,7 @@ absl::Status Session::SendAll() {
 }
 
 absl::StatusOr<v1::Report> Session::Flush() {
+  RETURN_IF_ERROR(FinishReading());
   RETURN_IF_ERROR(Bind());
   has_flushed_ = true;
   is_in_text_ = false;
@@ -326,7 +350,7 @@ absl::Status Session::FinishDataSet() {
   }
   RETURN_IF_ERROR(data_set_->results.EndFiles());
   data_set_->results.FillIn(report);
-  return absl::OkStatus();
+  return files_.Commit(/*durable=*/data_set_->was_resumed, cancellation_, report);
 }
 
 absl::Status Session::AddToReport(const Counts& counts, ProbeReport probes, v1::Report& report) {

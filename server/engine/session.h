@@ -16,8 +16,10 @@
 #include "engine/engine.h"
 #include "engine/execution.h"
 #include "engine/job.h"
+#include "engine/output_files.h"
 #include "engine/report.h"
 #include "engine/shard.h"
+#include "files/packer.h"
 #include "sluice/v1/call.pb.h"
 #include "state/saved_state.h"
 #include "steps/log_tail.h"
@@ -41,11 +43,17 @@ class Session {
   // Settles the encoding of the results, unless that is done. Add() does it too.
   void DefaultToEncodingOf(const Batch& batch);
 
-  // Takes part of a table, or queues part of the main input.
+  // Takes part of a table, or queues part of the main input. Either may be a whole file.
   absl::Status Add(const Batch& batch);
 
   // Takes part of the saved state that the next data set goes on from.
   absl::Status AddState(absl::string_view part);
+
+  bool has_output_files() const { return !files_.empty(); }
+  // How far the main input's file has been read, if it is reading one.
+  std::optional<uint64_t> file_offset() const {
+    return reading_ == nullptr ? std::nullopt : std::optional(reading_->offset);
+  }
 
   // Whether any input is queued, and whether so much that no more should be added.
   bool has_work() const;
@@ -62,6 +70,9 @@ class Session {
   // Adds the last of the data set's trace and of its scripts' logs. It must be the last call.
   absl::Status WithTraceAndLogs(const absl::Status& failure);
 
+  // Those three, for a call whose results are sent as they come. It stops the tasks that help it.
+  absl::Status ConcludeFailure(const absl::Status& failure, Cancellation& cancellation);
+
   // Sends the results that are due, and then the state if it is to be saved.
   absl::StatusOr<v1::Report> Checkpoint(const v1::Checkpoint& checkpoint,
                                         const ByteSink& send_state);
@@ -77,6 +88,12 @@ class Session {
   struct DataSet;
   struct StateKit;
   struct Resumption;
+  // A file that is being read.
+  struct Reading {
+    std::shared_ptr<const RegularFile> file;
+    Packer packer;
+    uint64_t offset = 0;
+  };
 
   Resources resources() const;
   Execution::Context ContextFor(std::span<const PlannedStep> steps, Findings& findings);
@@ -95,6 +112,8 @@ class Session {
   absl::Status Bind();
   // Between data sets, lets the server's tables go, so that an idle stream keeps no old version.
   void ReleaseSnapshot();
+  absl::Status RunMorsel();
+  absl::Status AddContent(const Batch& batch);
   absl::Status AddTable(const Batch& batch);
   absl::Status AddInput(const Batch& batch);
   absl::Status Queue(Chunks chunks);
@@ -107,6 +126,14 @@ class Session {
   absl::Status FinishDataSet();
   // Adds what the decoder, the steps and the results have to say.
   absl::Status AddToReport(const Counts& counts, ProbeReport probes, v1::Report& report);
+
+  // These are in session_files.cc.
+  absl::Status AddFile(const Batch& batch);
+  // Queues more of the main input's file, or ends it.
+  absl::Status ReadOn();
+  absl::Status ReadPiece(Reading& reading, size_t most);
+  // Comes before each message but the job.
+  absl::Status FinishReading();
 
   // The rest is in session_state.cc.
   absl::Status Pause(const v1::Checkpoint& checkpoint, const ByteSink& send_state,
@@ -150,6 +177,9 @@ class Session {
   LogTail log_tail_;
   std::unique_ptr<StateReceiver> incoming_state_;
   std::optional<v1::Report> resumed_report_;
+  OutputFiles files_;
+  // The data set's windows refer to it.
+  std::unique_ptr<Reading> reading_;
   std::unique_ptr<DataSet> data_set_;
 };
 

@@ -75,6 +75,7 @@ Session::StateKit::StateKit(const Session& session)
 
 absl::Status Session::AddState(absl::string_view part) {
   if (shard_) return NotInShard("state");
+  RETURN_IF_ERROR(FinishReading());
   if (data_set_ != nullptr) {
     return Failure(ProblemKind::kOrder,
                    "a `state` came after the data set began; send it before the first batch");
@@ -94,6 +95,12 @@ absl::Status Session::Leave() {
 absl::StatusOr<v1::Report> Session::Checkpoint(const v1::Checkpoint& checkpoint,
                                                const ByteSink& send_state) {
   if (shard_) return NotInShard("checkpoint");
+  RETURN_IF_ERROR(FinishReading());
+  if (files_.replaces_input()) {
+    return Failure(ProblemKind::kOrder,
+                   "the results would overwrite the input, so the call must end with a flush: at a "
+                   "checkpoint, steps may still hold records");
+  }
   if (is_in_text_) {
     return Failure(ProblemKind::kOrder,
                    "a `checkpoint` came in the middle of a text: the batch before it `continues`");
@@ -106,7 +113,10 @@ absl::StatusOr<v1::Report> Session::Checkpoint(const v1::Checkpoint& checkpoint,
   }
   RETURN_IF_ERROR(Bind());
   v1::Report report;
-  RETURN_IF_ERROR(Run([&] { return Pause(checkpoint, send_state, report); }));
+  RETURN_IF_ERROR(Run([&] {
+    RETURN_IF_ERROR(Pause(checkpoint, send_state, report));
+    return files_.Commit(/*durable=*/checkpoint.save(), cancellation_, report);
+  }));
   return report;
 }
 
@@ -136,7 +146,8 @@ absl::Status Session::Pause(const v1::Checkpoint& checkpoint, const ByteSink& se
   RETURN_IF_ERROR(AddToReport(counts, ProbeReport::kWarnings, report));
   execution.ReportClocks(report);
   data_set_->findings = table_findings_;
-  RETURN_IF_ERROR(checkpoint.ends_csv() ? results.EndFiles() : results.SendAll());
+  RETURN_IF_ERROR(checkpoint.ends_csv() || has_output_files() ? results.EndFiles()
+                                                              : results.SendAll());
   results.FillIn(report);
   if (!checkpoint.save()) return absl::OkStatus();
 
@@ -193,7 +204,7 @@ absl::Status Session::FinishResuming(Resumption& resumption) {
   RETURN_IF_ERROR(data_set_->results.Restore(state));
   RETURN_IF_ERROR(Explained(data_set_->execution->Restore(state)));
   RETURN_IF_ERROR(state.Finish());
-  data_set_->has_begun = true;
+  data_set_->has_begun = data_set_->was_resumed = true;
 
   v1::Report& report = resumed_report_.emplace();
   report.set_open(true);

@@ -109,6 +109,7 @@ class Extractor {
     if (!ReadFields(end, rest, FindCodecOfField, take) || !header.ParseFromString(rest))
       return false;
     batch = Batch::FromProto(std::move(header));
+    if (batch.file && encoding != v1::ENCODING_UNSPECIFIED) return false;
     batch.encoding = encoding;
     batch.content = std::move(content);
     return true;

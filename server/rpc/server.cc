@@ -1,7 +1,6 @@
 #include "rpc/server.h"
 
 #include <grpcpp/grpcpp.h>
-#include <unistd.h>
 
 #include <optional>
 #include <thread>
@@ -27,6 +26,7 @@
 #include "rpc/message_memory.h"
 #include "rpc/reflection.h"
 #include "rpc/service.h"
+#include "store/spill_file.h"
 
 namespace sluice {
 namespace {
@@ -47,6 +47,22 @@ absl::StatusOr<std::vector<Address>> CheckAddresses(const ServerOptions& options
     addresses.push_back(address);
   }
   return addresses;
+}
+
+absl::Status AllowFiles(const ServerOptions& options, Folders& folders) {
+  for (const std::string& folder : options.read_files)
+    RETURN_IF_ERROR(folders.AllowReading(folder));
+  for (const std::string& folder : options.write_files)
+    RETURN_IF_ERROR(folders.AllowWriting(folder));
+  const TlsFiles& tls = options.tls;
+  for (const std::string& own :
+       {options.config, options.token_file, tls.cert, tls.key, tls.client_ca}) {
+    if (!folders.CanChange(own)) continue;
+    return absl::InvalidArgumentError(absl::StrCat("--write-files would let callers change ",
+                                                   Printable(own),
+                                                   "; name a folder apart from it"));
+  }
+  return absl::OkStatus();
 }
 
 void Tune(grpc::ServerBuilder& builder, const Limits& limits, const MessageMemory& messages) {
@@ -86,17 +102,9 @@ class GrpcServer final : public Server {
     ASSIGN_OR_RETURN(std::vector<Address> addresses, CheckAddresses(options_));
     RETURN_IF_ERROR(tokens_.Load());
     RETURN_IF_ERROR(certificates_.Load());
-    if (const std::string& folder = options_.limits.spill_dir;
-        !folder.empty() && access(folder.c_str(), W_OK | X_OK) != 0) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("--spill-dir (", Printable(folder), ") is no folder that can be written"));
-    }
-    if (!options_.config.empty()) {
-      for (const ConfigFolder::Change& change :
-           config_.emplace(options_.config, engine_).Refresh()) {
-        if (!change.status.ok()) return absl::InvalidArgumentError(change.status.message());
-      }
-    }
+    RETURN_IF_ERROR(CheckSpillFolder(options_.limits));
+    RETURN_IF_ERROR(AllowFiles(options_, engine_.folders()));
+    if (!options_.config.empty()) RETURN_IF_ERROR(config_.emplace(options_.config, engine_).Load());
     if (!options_.metrics.empty()) {
       ASSIGN_OR_RETURN(Address address, Address::Parse(options_.metrics));
       ASSIGN_OR_RETURN(metrics_, Metrics::Serve(address, engine_));

@@ -28,6 +28,9 @@ struct ServerOptions {
   // The folder of named pipelines and tables, and the address for metrics. Either may be empty.
   std::string config;
   std::string metrics;
+  // The folders beneath which callers may name files.
+  std::vector<std::string> read_files;
+  std::vector<std::string> write_files;
   Limits limits;
   // For one large call.
   size_t threads = 1;

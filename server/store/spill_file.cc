@@ -93,4 +93,11 @@ absl::Status SpillFile::Trouble(absl::string_view verb, int error) const {
                               "): ", std::generic_category().message(error)));
 }
 
+absl::Status CheckSpillFolder(const Limits& limits) {
+  const std::string& folder = limits.spill_dir;
+  if (folder.empty() || access(folder.c_str(), W_OK | X_OK) == 0) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("--spill-dir (", Printable(folder), ") is no folder that can be written"));
+}
+
 }  // namespace sluice

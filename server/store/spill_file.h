@@ -46,4 +46,7 @@ class SpillFile {
   Buffer buffer_;
 };
 
+// Gives kInvalidArgument if --spill-dir is wrong.
+absl::Status CheckSpillFolder(const Limits& limits);
+
 }  // namespace sluice

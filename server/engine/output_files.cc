@@ -1,0 +1,122 @@
+#include "engine/output_files.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "base/wording.h"
+#include "codec/file_name.h"
+#include "files/formats.h"
+
+namespace sluice {
+namespace {
+
+absl::Status RefuseFiles(const auto&... parts) {
+  return Failure(ProblemKind::kPipeline, absl::StrCat(parts...));
+}
+
+std::string OutputPhrase(const std::string& name) {
+  return name.empty() ? "the main output" : "the output " + Code(name);
+}
+
+bool AsksForCsv(const v1::Job& request, const std::string& output) {
+  return std::ranges::count(request.csv_outputs(), output, &v1::CsvFile::name) > 0;
+}
+
+v1::FileFormat FormatFor(const v1::OutputFile& wanted, const v1::Job& request) {
+  if (wanted.format() != v1::FILE_FORMAT_UNSPECIFIED) return wanted.format();
+  if (AsksForCsv(request, wanted.name()) ||
+      (wanted.name().empty() && request.encoding() == v1::ENCODING_CSV))
+    return v1::FILE_FORMAT_CSV;
+  return FormatOfOutput(wanted.path(), request.encoding() == v1::ENCODING_MESSAGES
+                                           ? v1::FILE_FORMAT_MESSAGES
+                                           : v1::FILE_FORMAT_JSONL);
+}
+
+}  // namespace
+
+absl::Status OutputFiles::Open(v1::Job& request, const BoundJob& job, const Folders& folders) {
+  if (!request.files().empty() && request.has_shard())
+    return RefuseFiles("a shard gives its results with their places, so it takes no `files`");
+  for (const v1::OutputFile& wanted : request.files())
+    RETURN_IF_ERROR(Open(wanted, request, job, folders));
+  return absl::OkStatus();
+}
+
+absl::Status OutputFiles::Open(const v1::OutputFile& wanted, v1::Job& request, const BoundJob& job,
+                               const Folders& folders) {
+  const std::string& name = wanted.name();
+  const std::vector<std::string>& names = job.plan().outputs;
+  if (std::ranges::count(names, name) == 0) {
+    return RefuseFiles("`files` names ", Code(name), ", but the pipeline has no such output",
+                       Alternatives(name, std::vector(names.begin() + 1, names.end())));
+  }
+  if (outputs_.contains(name)) return RefuseFiles(OutputPhrase(name), " has two `files`");
+  const v1::FileFormat format = FormatFor(wanted, request);
+  if (format == v1::FILE_FORMAT_MESSAGE || !v1::FileFormat_IsValid(format))
+    return RefuseFiles("the file of ", OutputPhrase(name), " has a `format` that can't be written");
+  if (format != v1::FILE_FORMAT_CSV && AsksForCsv(request, name))
+    return RefuseFiles(OutputPhrase(name), " is among `csv_outputs`, but its file isn't CSV");
+  if (format == v1::FILE_FORMAT_MESSAGES && name.empty() && job.types().OfOutput(name) == nullptr)
+    return RefuseFiles("the results are to be messages, but nothing names their type");
+  RETURN_IF_ERROR(CheckNameOfOutput(wanted.path(), format,
+                                    wanted.format() != v1::FILE_FORMAT_UNSPECIFIED,
+                                    "give it the `format` of messages"));
+
+  ASSIGN_OR_RETURN(std::unique_ptr<OutputFile> file, folders.OpenOutput(wanted.path()));
+  for (const auto& [other_name, other] : outputs_) {
+    if (!file->whole()->HasSameTarget(*other.file->whole())) continue;
+    return RefuseFiles("two outputs would be written to ", Printable(wanted.path()), "; give ",
+                       OutputPhrase(other_name), " and ", OutputPhrase(name), " a file each");
+  }
+  if (format == v1::FILE_FORMAT_CSV && !AsksForCsv(request, name)) {
+    v1::CsvFile& csv = *request.add_csv_outputs();
+    csv.set_name(name);
+    csv.set_tabs(FileName(wanted.path()).is_tsv());
+  }
+  std::unique_ptr<Formatter> formatter = Formatter::For(format, *file);
+  outputs_[name] = {format, std::move(file), std::move(formatter)};
+  return absl::OkStatus();
+}
+
+std::optional<v1::Encoding> OutputFiles::EncodingOf(const std::string& output) const {
+  const auto found = outputs_.find(output);
+  if (found == outputs_.end()) return std::nullopt;
+  return sluice::EncodingOf(found->second.format);
+}
+
+absl::Status OutputFiles::CheckNotReplaced(const RegularFile& file, const std::string& name) {
+  for (const auto& [output_name, output] : outputs_) {
+    if (output.file->whole()->replaced() != file.identity()) continue;
+    replaces_input_ = true;
+    if (name.empty() && output_name.empty()) continue;
+    return RefuseFiles(OutputPhrase(output_name), " would overwrite ",
+                       name.empty() ? "one of the inputs" : "the table " + Code(name),
+                       ", which is the same file as ", Printable(output.file->name()),
+                       "; write to another file");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status OutputFiles::Commit(bool durable, const Cancellation& cancellation,
+                                 v1::Report& report) {
+  for (const auto& [name, output] : outputs_) {
+    RETURN_IF_ERROR(output.formatter->End());
+    RETURN_IF_ERROR(output.file->End());
+    if (durable) RETURN_IF_ERROR(output.file->Sync());
+  }
+  RETURN_IF_ERROR(cancellation.Check());
+  for (const auto& [name, output] : outputs_) {
+    RETURN_IF_ERROR(output.file->Commit());
+    is_committed_ = true;
+    v1::FileReport& entry = *report.add_files();
+    entry.set_name(name);
+    entry.set_path(output.file->name());
+    entry.set_bytes(output.file->size());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace sluice
