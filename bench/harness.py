@@ -20,6 +20,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("SLUICE_BUILD") or ROOT / "build").resolve()
 DATA = Path(os.environ.get("SLUICE_BENCH_DATA") or BUILD / "bench").resolve()
 SLUICE = BUILD / "bin/sluice"
+CALLER = BUILD / "bin/bench_job"
 
 
 @dataclass(frozen=True)
@@ -73,16 +74,28 @@ class Server:
         """The whole of `sluice run --server`, with the server's peak memory."""
         (folder / "pipeline.yaml").write_text(steps, encoding="utf-8")
         command = [str(SLUICE), "run", "pipeline.yaml", "--server", self.address, *arguments]
+        return self._timed(command, folder)[0]
+
+    def call(self, folder: Path, way: str, steps: str, *files: str) -> Timing:
+        """The same from a caller that has started already, with the arguments of run_job.cc."""
+        timing, printed = self._timed([str(CALLER), self.address, way, steps, *files], folder)
+        return replace(timing, seconds=float(printed))
+
+    def _timed(self, command: Sequence[str], folder: Path) -> tuple[Timing, str]:
         before = _cpu_seconds(self.pid)
-        timing, _ = timed(command, folder)
-        return replace(timing, peak_mib=self.peak_mib(), server_cpu=_cpu_seconds(self.pid) - before)
+        timing, printed = timed(command, folder)
+        server_cpu = _cpu_seconds(self.pid) - before
+        return replace(timing, peak_mib=self.peak_mib(), server_cpu=server_cpu), printed
 
 
 @contextmanager
-def serving(*flags: str) -> Iterator[Server]:
+def serving(*flags: str, drops: bool = False) -> Iterator[Server]:
+    """Sluice, or else a gRPC server that drops what it is sent."""
     with tempfile.TemporaryDirectory() as folder:
         address = f"unix:{folder}/sluice.sock"
         command = [str(SLUICE), "serve", "--listen", address, *flags]
+        if drops:
+            command = [str(CALLER), address, "drop"]
         with open(f"{folder}/log", "wb") as log, subprocess.Popen(command, stderr=log) as process:
             try:
                 while not os.path.exists(f"{folder}/sluice.sock") and process.poll() is None:

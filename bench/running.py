@@ -13,6 +13,9 @@ from harness import ROOT, Timing, serving, timed
 from inputs import file_of
 from workloads import Workload
 
+# How Sluice gets at the files.
+WAYS = ("in_place", "streamed")
+
 
 def new_parser(description: str | None) -> argparse.ArgumentParser:
     """With the arguments of every benchmark that runs jobs."""
@@ -37,17 +40,17 @@ def median(timings: list[Timing]) -> Timing:
     return sorted(timings, key=lambda timing: timing.seconds)[(len(timings) - 1) // 2]
 
 
-def run_sluice(workload: Workload, data: Path, scratch: Path, *server_flags: str) -> Timing:
-    """Through a new server. The results are in `scratch`."""
-    tables = (f"--table={name}={data / file_of(name)}" for name in workload.tables)
-    outputs = (f"--output={name}={name}.ndjson" for name in workload.outputs)
-    for file in (workload.results, *(f"{name}.ndjson" for name in workload.outputs)):
-        (scratch / file).unlink(missing_ok=True)
-    with serving(*server_flags) as server:
-        source = str(data / file_of(workload.input))
-        return server.run(
-            scratch, workload.steps, source, "-o", workload.results, *tables, *outputs
-        )
+def run_sluice(workload: Workload, way: str, data: Path, scratch: Path, *flags: str) -> Timing:
+    """In one of WAYS, through a new server with those flags. The results are in `scratch`."""
+    files: list[str] = []
+    for name in (*workload.tables, ""):
+        files += ["in", name, str(data / file_of(name or workload.input))]
+    for name in (*workload.outputs, ""):
+        path = scratch / (f"{name}.ndjson" if name else workload.results)
+        path.unlink(missing_ok=True)
+        files += ["out", name, str(path)]
+    with serving(f"--read-files={data}", f"--write-files={scratch}", *flags) as server:
+        return server.call(scratch, way, workload.steps, *files)
 
 
 def run_peer(peer: str, workload: Workload, data: Path, scratch: Path) -> Timing:

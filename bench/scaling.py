@@ -22,7 +22,7 @@ def measure(workload: Workload, settings: list[tuple[int, list[str]]], runs: int
             data = prepared(size, workload.inputs)
             warm_memory()
             with tempfile.TemporaryDirectory(dir=data) as scratch:
-                samples.append(run_sluice(workload, data, Path(scratch), *flags))
+                samples.append(run_sluice(workload, "in_place", data, Path(scratch), *flags))
     return [median(samples) for samples in timings]
 
 

@@ -7,6 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 PEERS = ("duckdb", "polars", "clickhouse", "node")
+# The jobs that the name `quick` stands for: some of each family, on inputs of every shape.
+QUICK = (
+    *("filter", "map", "wide_keep", "join", "total", "million_groups"),
+    *("sort", "each", "regex", "running_total", "csv_filter", "csv_total"),
+)
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,7 @@ WORKLOADS = _load()
 def named(names: Sequence[str]) -> list[Workload]:
     """The jobs with those names, or in the families with those names."""
     found: dict[str, Workload] = {}
-    for name in names:
+    for name in (each for word in names for each in (QUICK if word == "quick" else [word])):
         matches = {job.name: job for job in WORKLOADS.values() if name in (job.name, job.family)}
         if not matches:
             sys.exit(f"there is no job named {name}; there are: {' '.join(WORKLOADS)}")

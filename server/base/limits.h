@@ -48,6 +48,8 @@ struct Limits {
   bool named_only = false;
   // No flag. Tests turn it off, to check the plan's passes against a plan without them.
   bool optimizes = true;
+  // No flag either. How much of a file a lane reads at a time; tests make it tiny.
+  size_t file_window = 128 * kKiB;
 
   // The size of a gRPC message: a record of `max_record` with room for its envelope, and never less
   // than clients expect of any gRPC server.

@@ -47,19 +47,20 @@ absl::Status Session::ReadPiece(Reading& reading, size_t most) {
 absl::Status Session::ReadOn() {
   Reading& reading = *reading_;
   const auto left = [&] { return reading.file->size() - reading.offset; };
+  const size_t window = engine_.limits().file_window;
   // The first records settle a few things about the results, so the lanes take over after those. A
   // small file is left to this thread, so that the lanes can go straight on with the next.
   const bool has_windows = reading.packer.is_plain_text() && reading.offset > 0 &&
-                           reading.file->size() > 4 * Chunk::kTargetBytes && data_set_->has_begun;
+                           reading.file->size() > 4 * window && data_set_->has_begun;
   if (!has_windows) {
     const bool is_at_end = left() == 0;
-    RETURN_IF_ERROR(ReadPiece(reading, Chunk::kTargetBytes));
+    RETURN_IF_ERROR(ReadPiece(reading, window));
     if (is_at_end) reading_ = nullptr;
     return absl::OkStatus();
   }
   Execution& execution = *data_set_->execution;
   while (left() > 0 && !execution.has_enough_work()) {
-    const size_t size = std::min<uint64_t>(left(), Chunk::kTargetBytes);
+    const size_t size = std::min<uint64_t>(left(), window);
     execution.Add({*reading.file, reading.packer, *data_set_->decoder, reading.offset, size},
                   source_);
     reading.offset += size;

@@ -37,7 +37,7 @@ class FileDescriptor {
 // "can't read a.json: …". A full disk is a limit, whatever the `kind`.
 inline absl::Status FileTrouble(ProblemKind kind, absl::string_view verb, const std::string& path,
                                 int error = errno) {
-  return Failure(error == ENOSPC || error == EDQUOT ? ProblemKind::kLimit : kind,
+  return Failure(error == ENOSPC || error == EDQUOT || error == EFBIG ? ProblemKind::kLimit : kind,
                  absl::StrCat("can't ", verb, " ", Printable(path), ": ",
                               std::generic_category().message(error)));
 }

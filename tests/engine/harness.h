@@ -67,6 +67,9 @@ struct Conditions {
   // Whether to save after each batch of text too. The cuts must then lie between records.
   bool saves_often = false;
   std::string descriptors;
+  std::string origin;
+  // If set, the input is this file, which is read in place.
+  std::string file;
 };
 
 class ScriptedCaller final : public Conversation {
@@ -130,6 +133,12 @@ class ScriptedCaller final : public Conversation {
   void AddSave() { requests_.emplace_back().mutable_checkpoint()->set_save(true); }
 
   void AddInput(absl::string_view input, const Conditions& conditions) {
+    if (!conditions.file.empty()) {
+      v1::Batch& batch = *requests_.emplace_back().mutable_batch();
+      batch.set_file(conditions.file);
+      batch.set_origin(conditions.origin);
+      return;
+    }
     if (!CodecOf(conditions.input_encoding).is_text) {
       const Batch batch{.encoding = conditions.input_encoding,
                         .content = {SharedBytes::Of(std::string(input))}};
@@ -142,6 +151,7 @@ class ScriptedCaller final : public Conversation {
                                                                           : batch.mutable_json());
       text = std::string(input.substr(0, conditions.cuts[i % conditions.cuts.size()]));
       input.remove_prefix(text.size());
+      batch.set_origin(conditions.origin);
       batch.set_continues(!input.empty() && !conditions.saves_often);
       if (conditions.saves_often) AddSave();
     }

@@ -188,7 +188,10 @@ type Job struct {
 	CsvOutputs []*CsvFile `protobuf:"bytes,12,rep,name=csv_outputs,json=csvOutputs,proto3" json:"csv_outputs,omitempty"`
 	// The parts of an input that are each in their own order of time, such as a topic's partitions.
 	// Each has a clock, and a step waits for the earliest. Default: the input is one stream.
-	Sources       []*Source `protobuf:"bytes,13,rep,name=sources,proto3" json:"sources,omitempty"`
+	Sources []*Source `protobuf:"bytes,13,rep,name=sources,proto3" json:"sources,omitempty"`
+	// Outputs that the server writes to files, in place of sending them. The call then has just one
+	// flush or checkpoint, at which they appear. Default: none.
+	Files         []*OutputFile `protobuf:"bytes,14,rep,name=files,proto3" json:"files,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -338,6 +341,13 @@ func (x *Job) GetSources() []*Source {
 	return nil
 }
 
+func (x *Job) GetFiles() []*OutputFile {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
 type isJob_Pipeline interface {
 	isJob_Pipeline()
 }
@@ -381,6 +391,72 @@ func (*Job_Params) isJob_Parameters() {}
 
 func (*Job_ParamsJson) isJob_Parameters() {}
 
+// The file for one output. It appears whole, and only if all went well.
+type OutputFile struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A named output. Default: the main one.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// An absolute path as the server sees it, beneath one of its `--write-files`. A name that ends in
+	// `.gz` or `.zst` is packed. Required.
+	Path string `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
+	// Default: CSV for `.csv` and `.tsv` or if the job asks for CSV, messages if it asks for those, and
+	// otherwise JSON Lines.
+	Format        FileFormat `protobuf:"varint,3,opt,name=format,proto3,enum=sluice.v1.FileFormat" json:"format,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OutputFile) Reset() {
+	*x = OutputFile{}
+	mi := &file_sluice_v1_call_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OutputFile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OutputFile) ProtoMessage() {}
+
+func (x *OutputFile) ProtoReflect() protoreflect.Message {
+	mi := &file_sluice_v1_call_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OutputFile.ProtoReflect.Descriptor instead.
+func (*OutputFile) Descriptor() ([]byte, []int) {
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *OutputFile) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *OutputFile) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *OutputFile) GetFormat() FileFormat {
+	if x != nil {
+		return x.Format
+	}
+	return FileFormat_FILE_FORMAT_UNSPECIFIED
+}
+
 // A part of an input whose records come in roughly the order of their times.
 type Source struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -395,7 +471,7 @@ type Source struct {
 
 func (x *Source) Reset() {
 	*x = Source{}
-	mi := &file_sluice_v1_call_proto_msgTypes[1]
+	mi := &file_sluice_v1_call_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -407,7 +483,7 @@ func (x *Source) String() string {
 func (*Source) ProtoMessage() {}
 
 func (x *Source) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[1]
+	mi := &file_sluice_v1_call_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -420,7 +496,7 @@ func (x *Source) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Source.ProtoReflect.Descriptor instead.
 func (*Source) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{1}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Source) GetName() string {
@@ -454,7 +530,7 @@ type CsvFile struct {
 
 func (x *CsvFile) Reset() {
 	*x = CsvFile{}
-	mi := &file_sluice_v1_call_proto_msgTypes[2]
+	mi := &file_sluice_v1_call_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -466,7 +542,7 @@ func (x *CsvFile) String() string {
 func (*CsvFile) ProtoMessage() {}
 
 func (x *CsvFile) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[2]
+	mi := &file_sluice_v1_call_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -479,7 +555,7 @@ func (x *CsvFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CsvFile.ProtoReflect.Descriptor instead.
 func (*CsvFile) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{2}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *CsvFile) GetName() string {
@@ -535,7 +611,7 @@ type Shard struct {
 
 func (x *Shard) Reset() {
 	*x = Shard{}
-	mi := &file_sluice_v1_call_proto_msgTypes[3]
+	mi := &file_sluice_v1_call_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -547,7 +623,7 @@ func (x *Shard) String() string {
 func (*Shard) ProtoMessage() {}
 
 func (x *Shard) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[3]
+	mi := &file_sluice_v1_call_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -560,7 +636,7 @@ func (x *Shard) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Shard.ProtoReflect.Descriptor instead.
 func (*Shard) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{3}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Shard) GetFirstStep() uint32 {
@@ -632,7 +708,7 @@ type MergeRequest struct {
 
 func (x *MergeRequest) Reset() {
 	*x = MergeRequest{}
-	mi := &file_sluice_v1_call_proto_msgTypes[4]
+	mi := &file_sluice_v1_call_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -644,7 +720,7 @@ func (x *MergeRequest) String() string {
 func (*MergeRequest) ProtoMessage() {}
 
 func (x *MergeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[4]
+	mi := &file_sluice_v1_call_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -657,7 +733,7 @@ func (x *MergeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MergeRequest.ProtoReflect.Descriptor instead.
 func (*MergeRequest) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{4}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *MergeRequest) GetJob() *Job {
@@ -685,7 +761,7 @@ type MergeResponse struct {
 
 func (x *MergeResponse) Reset() {
 	*x = MergeResponse{}
-	mi := &file_sluice_v1_call_proto_msgTypes[5]
+	mi := &file_sluice_v1_call_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -697,7 +773,7 @@ func (x *MergeResponse) String() string {
 func (*MergeResponse) ProtoMessage() {}
 
 func (x *MergeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[5]
+	mi := &file_sluice_v1_call_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -710,7 +786,7 @@ func (x *MergeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MergeResponse.ProtoReflect.Descriptor instead.
 func (*MergeResponse) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{5}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *MergeResponse) GetReport() *Report {
@@ -733,7 +809,7 @@ type TransformRequest struct {
 
 func (x *TransformRequest) Reset() {
 	*x = TransformRequest{}
-	mi := &file_sluice_v1_call_proto_msgTypes[6]
+	mi := &file_sluice_v1_call_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -745,7 +821,7 @@ func (x *TransformRequest) String() string {
 func (*TransformRequest) ProtoMessage() {}
 
 func (x *TransformRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[6]
+	mi := &file_sluice_v1_call_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -758,7 +834,7 @@ func (x *TransformRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransformRequest.ProtoReflect.Descriptor instead.
 func (*TransformRequest) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{6}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *TransformRequest) GetJob() *Job {
@@ -788,7 +864,7 @@ type TransformResponse struct {
 
 func (x *TransformResponse) Reset() {
 	*x = TransformResponse{}
-	mi := &file_sluice_v1_call_proto_msgTypes[7]
+	mi := &file_sluice_v1_call_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -800,7 +876,7 @@ func (x *TransformResponse) String() string {
 func (*TransformResponse) ProtoMessage() {}
 
 func (x *TransformResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[7]
+	mi := &file_sluice_v1_call_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -813,7 +889,7 @@ func (x *TransformResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransformResponse.ProtoReflect.Descriptor instead.
 func (*TransformResponse) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{7}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *TransformResponse) GetOutputs() []*Batch {
@@ -849,7 +925,7 @@ type StreamRequest struct {
 
 func (x *StreamRequest) Reset() {
 	*x = StreamRequest{}
-	mi := &file_sluice_v1_call_proto_msgTypes[8]
+	mi := &file_sluice_v1_call_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -861,7 +937,7 @@ func (x *StreamRequest) String() string {
 func (*StreamRequest) ProtoMessage() {}
 
 func (x *StreamRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[8]
+	mi := &file_sluice_v1_call_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -874,7 +950,7 @@ func (x *StreamRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StreamRequest.ProtoReflect.Descriptor instead.
 func (*StreamRequest) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{8}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *StreamRequest) GetMessage() isStreamRequest_Message {
@@ -980,7 +1056,7 @@ type Flush struct {
 
 func (x *Flush) Reset() {
 	*x = Flush{}
-	mi := &file_sluice_v1_call_proto_msgTypes[9]
+	mi := &file_sluice_v1_call_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -992,7 +1068,7 @@ func (x *Flush) String() string {
 func (*Flush) ProtoMessage() {}
 
 func (x *Flush) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[9]
+	mi := &file_sluice_v1_call_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1005,7 +1081,7 @@ func (x *Flush) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Flush.ProtoReflect.Descriptor instead.
 func (*Flush) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{9}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Flush) GetId() string {
@@ -1040,7 +1116,7 @@ type Checkpoint struct {
 
 func (x *Checkpoint) Reset() {
 	*x = Checkpoint{}
-	mi := &file_sluice_v1_call_proto_msgTypes[10]
+	mi := &file_sluice_v1_call_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1052,7 +1128,7 @@ func (x *Checkpoint) String() string {
 func (*Checkpoint) ProtoMessage() {}
 
 func (x *Checkpoint) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[10]
+	mi := &file_sluice_v1_call_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1065,7 +1141,7 @@ func (x *Checkpoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Checkpoint.ProtoReflect.Descriptor instead.
 func (*Checkpoint) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{10}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Checkpoint) GetId() string {
@@ -1120,7 +1196,7 @@ type StreamResponse struct {
 
 func (x *StreamResponse) Reset() {
 	*x = StreamResponse{}
-	mi := &file_sluice_v1_call_proto_msgTypes[11]
+	mi := &file_sluice_v1_call_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1132,7 +1208,7 @@ func (x *StreamResponse) String() string {
 func (*StreamResponse) ProtoMessage() {}
 
 func (x *StreamResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[11]
+	mi := &file_sluice_v1_call_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1145,7 +1221,7 @@ func (x *StreamResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StreamResponse.ProtoReflect.Descriptor instead.
 func (*StreamResponse) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{11}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *StreamResponse) GetMessage() isStreamResponse_Message {
@@ -1218,7 +1294,7 @@ type CheckRequest struct {
 
 func (x *CheckRequest) Reset() {
 	*x = CheckRequest{}
-	mi := &file_sluice_v1_call_proto_msgTypes[12]
+	mi := &file_sluice_v1_call_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1230,7 +1306,7 @@ func (x *CheckRequest) String() string {
 func (*CheckRequest) ProtoMessage() {}
 
 func (x *CheckRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[12]
+	mi := &file_sluice_v1_call_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1243,7 +1319,7 @@ func (x *CheckRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckRequest.ProtoReflect.Descriptor instead.
 func (*CheckRequest) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{12}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *CheckRequest) GetJob() *Job {
@@ -1282,7 +1358,7 @@ type CheckResponse struct {
 
 func (x *CheckResponse) Reset() {
 	*x = CheckResponse{}
-	mi := &file_sluice_v1_call_proto_msgTypes[13]
+	mi := &file_sluice_v1_call_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1294,7 +1370,7 @@ func (x *CheckResponse) String() string {
 func (*CheckResponse) ProtoMessage() {}
 
 func (x *CheckResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[13]
+	mi := &file_sluice_v1_call_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1307,7 +1383,7 @@ func (x *CheckResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckResponse.ProtoReflect.Descriptor instead.
 func (*CheckResponse) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{13}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *CheckResponse) GetProblems() []*Problem {
@@ -1402,7 +1478,7 @@ type StepSummary struct {
 
 func (x *StepSummary) Reset() {
 	*x = StepSummary{}
-	mi := &file_sluice_v1_call_proto_msgTypes[14]
+	mi := &file_sluice_v1_call_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1414,7 +1490,7 @@ func (x *StepSummary) String() string {
 func (*StepSummary) ProtoMessage() {}
 
 func (x *StepSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[14]
+	mi := &file_sluice_v1_call_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1427,7 +1503,7 @@ func (x *StepSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepSummary.ProtoReflect.Descriptor instead.
 func (*StepSummary) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{14}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *StepSummary) GetStep() string {
@@ -1502,7 +1578,7 @@ type ListPipelinesRequest struct {
 
 func (x *ListPipelinesRequest) Reset() {
 	*x = ListPipelinesRequest{}
-	mi := &file_sluice_v1_call_proto_msgTypes[15]
+	mi := &file_sluice_v1_call_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1514,7 +1590,7 @@ func (x *ListPipelinesRequest) String() string {
 func (*ListPipelinesRequest) ProtoMessage() {}
 
 func (x *ListPipelinesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[15]
+	mi := &file_sluice_v1_call_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1527,7 +1603,7 @@ func (x *ListPipelinesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPipelinesRequest.ProtoReflect.Descriptor instead.
 func (*ListPipelinesRequest) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{15}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{16}
 }
 
 // The server's own pipelines and tables, each in order of name.
@@ -1543,7 +1619,7 @@ type ListPipelinesResponse struct {
 
 func (x *ListPipelinesResponse) Reset() {
 	*x = ListPipelinesResponse{}
-	mi := &file_sluice_v1_call_proto_msgTypes[16]
+	mi := &file_sluice_v1_call_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1555,7 +1631,7 @@ func (x *ListPipelinesResponse) String() string {
 func (*ListPipelinesResponse) ProtoMessage() {}
 
 func (x *ListPipelinesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[16]
+	mi := &file_sluice_v1_call_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1568,7 +1644,7 @@ func (x *ListPipelinesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPipelinesResponse.ProtoReflect.Descriptor instead.
 func (*ListPipelinesResponse) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{16}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ListPipelinesResponse) GetPipelines() []*PipelineSummary {
@@ -1600,7 +1676,7 @@ type PipelineSummary struct {
 
 func (x *PipelineSummary) Reset() {
 	*x = PipelineSummary{}
-	mi := &file_sluice_v1_call_proto_msgTypes[17]
+	mi := &file_sluice_v1_call_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1612,7 +1688,7 @@ func (x *PipelineSummary) String() string {
 func (*PipelineSummary) ProtoMessage() {}
 
 func (x *PipelineSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_call_proto_msgTypes[17]
+	mi := &file_sluice_v1_call_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1625,7 +1701,7 @@ func (x *PipelineSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PipelineSummary.ProtoReflect.Descriptor instead.
 func (*PipelineSummary) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_call_proto_rawDescGZIP(), []int{17}
+	return file_sluice_v1_call_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *PipelineSummary) GetName() string {
@@ -1653,7 +1729,7 @@ var File_sluice_v1_call_proto protoreflect.FileDescriptor
 
 const file_sluice_v1_call_proto_rawDesc = "" +
 	"\n" +
-	"\x14sluice/v1/call.proto\x12\tsluice.v1\x1a\x18sluice/v1/pipeline.proto\x1a\x17sluice/v1/problem.proto\x1a\x16sluice/v1/record.proto\x1a\x16sluice/v1/report.proto\"\x89\x04\n" +
+	"\x14sluice/v1/call.proto\x12\tsluice.v1\x1a\x18sluice/v1/pipeline.proto\x1a\x17sluice/v1/problem.proto\x1a\x16sluice/v1/record.proto\x1a\x16sluice/v1/report.proto\"\xb6\x04\n" +
 	"\x03Job\x125\n" +
 	"\n" +
 	"definition\x18\x01 \x01(\v2\x13.sluice.v1.PipelineH\x00R\n" +
@@ -1672,11 +1748,17 @@ const file_sluice_v1_call_proto_rawDesc = "" +
 	"\vdescriptors\x18\v \x01(\fR\vdescriptors\x123\n" +
 	"\vcsv_outputs\x18\f \x03(\v2\x12.sluice.v1.CsvFileR\n" +
 	"csvOutputs\x12+\n" +
-	"\asources\x18\r \x03(\v2\x11.sluice.v1.SourceR\asourcesB\n" +
+	"\asources\x18\r \x03(\v2\x11.sluice.v1.SourceR\asources\x12+\n" +
+	"\x05files\x18\x0e \x03(\v2\x15.sluice.v1.OutputFileR\x05filesB\n" +
 	"\n" +
 	"\bpipelineB\f\n" +
 	"\n" +
-	"parameters\"2\n" +
+	"parameters\"c\n" +
+	"\n" +
+	"OutputFile\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04path\x18\x02 \x01(\tR\x04path\x12-\n" +
+	"\x06format\x18\x03 \x01(\x0e2\x15.sluice.v1.FileFormatR\x06format\"2\n" +
 	"\x06Source\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05table\x18\x02 \x01(\tR\x05table\"\\\n" +
@@ -1787,74 +1869,78 @@ func file_sluice_v1_call_proto_rawDescGZIP() []byte {
 }
 
 var file_sluice_v1_call_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_sluice_v1_call_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_sluice_v1_call_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_sluice_v1_call_proto_goTypes = []any{
 	(StepState)(0),                // 0: sluice.v1.StepState
 	(Scope)(0),                    // 1: sluice.v1.Scope
 	(*Job)(nil),                   // 2: sluice.v1.Job
-	(*Source)(nil),                // 3: sluice.v1.Source
-	(*CsvFile)(nil),               // 4: sluice.v1.CsvFile
-	(*Shard)(nil),                 // 5: sluice.v1.Shard
-	(*MergeRequest)(nil),          // 6: sluice.v1.MergeRequest
-	(*MergeResponse)(nil),         // 7: sluice.v1.MergeResponse
-	(*TransformRequest)(nil),      // 8: sluice.v1.TransformRequest
-	(*TransformResponse)(nil),     // 9: sluice.v1.TransformResponse
-	(*StreamRequest)(nil),         // 10: sluice.v1.StreamRequest
-	(*Flush)(nil),                 // 11: sluice.v1.Flush
-	(*Checkpoint)(nil),            // 12: sluice.v1.Checkpoint
-	(*StreamResponse)(nil),        // 13: sluice.v1.StreamResponse
-	(*CheckRequest)(nil),          // 14: sluice.v1.CheckRequest
-	(*CheckResponse)(nil),         // 15: sluice.v1.CheckResponse
-	(*StepSummary)(nil),           // 16: sluice.v1.StepSummary
-	(*ListPipelinesRequest)(nil),  // 17: sluice.v1.ListPipelinesRequest
-	(*ListPipelinesResponse)(nil), // 18: sluice.v1.ListPipelinesResponse
-	(*PipelineSummary)(nil),       // 19: sluice.v1.PipelineSummary
-	(*Pipeline)(nil),              // 20: sluice.v1.Pipeline
-	(*Record)(nil),                // 21: sluice.v1.Record
-	(Encoding)(0),                 // 22: sluice.v1.Encoding
-	(*Types)(nil),                 // 23: sluice.v1.Types
-	(*Report)(nil),                // 24: sluice.v1.Report
-	(*Batch)(nil),                 // 25: sluice.v1.Batch
-	(*Problem)(nil),               // 26: sluice.v1.Problem
-	(*NamedValue)(nil),            // 27: sluice.v1.NamedValue
-	(*TableReport)(nil),           // 28: sluice.v1.TableReport
+	(*OutputFile)(nil),            // 3: sluice.v1.OutputFile
+	(*Source)(nil),                // 4: sluice.v1.Source
+	(*CsvFile)(nil),               // 5: sluice.v1.CsvFile
+	(*Shard)(nil),                 // 6: sluice.v1.Shard
+	(*MergeRequest)(nil),          // 7: sluice.v1.MergeRequest
+	(*MergeResponse)(nil),         // 8: sluice.v1.MergeResponse
+	(*TransformRequest)(nil),      // 9: sluice.v1.TransformRequest
+	(*TransformResponse)(nil),     // 10: sluice.v1.TransformResponse
+	(*StreamRequest)(nil),         // 11: sluice.v1.StreamRequest
+	(*Flush)(nil),                 // 12: sluice.v1.Flush
+	(*Checkpoint)(nil),            // 13: sluice.v1.Checkpoint
+	(*StreamResponse)(nil),        // 14: sluice.v1.StreamResponse
+	(*CheckRequest)(nil),          // 15: sluice.v1.CheckRequest
+	(*CheckResponse)(nil),         // 16: sluice.v1.CheckResponse
+	(*StepSummary)(nil),           // 17: sluice.v1.StepSummary
+	(*ListPipelinesRequest)(nil),  // 18: sluice.v1.ListPipelinesRequest
+	(*ListPipelinesResponse)(nil), // 19: sluice.v1.ListPipelinesResponse
+	(*PipelineSummary)(nil),       // 20: sluice.v1.PipelineSummary
+	(*Pipeline)(nil),              // 21: sluice.v1.Pipeline
+	(*Record)(nil),                // 22: sluice.v1.Record
+	(Encoding)(0),                 // 23: sluice.v1.Encoding
+	(*Types)(nil),                 // 24: sluice.v1.Types
+	(FileFormat)(0),               // 25: sluice.v1.FileFormat
+	(*Report)(nil),                // 26: sluice.v1.Report
+	(*Batch)(nil),                 // 27: sluice.v1.Batch
+	(*Problem)(nil),               // 28: sluice.v1.Problem
+	(*NamedValue)(nil),            // 29: sluice.v1.NamedValue
+	(*TableReport)(nil),           // 30: sluice.v1.TableReport
 }
 var file_sluice_v1_call_proto_depIdxs = []int32{
-	20, // 0: sluice.v1.Job.definition:type_name -> sluice.v1.Pipeline
-	21, // 1: sluice.v1.Job.params:type_name -> sluice.v1.Record
-	22, // 2: sluice.v1.Job.encoding:type_name -> sluice.v1.Encoding
-	5,  // 3: sluice.v1.Job.shard:type_name -> sluice.v1.Shard
-	23, // 4: sluice.v1.Job.types:type_name -> sluice.v1.Types
-	4,  // 5: sluice.v1.Job.csv_outputs:type_name -> sluice.v1.CsvFile
-	3,  // 6: sluice.v1.Job.sources:type_name -> sluice.v1.Source
-	2,  // 7: sluice.v1.MergeRequest.job:type_name -> sluice.v1.Job
-	24, // 8: sluice.v1.MergeRequest.reports:type_name -> sluice.v1.Report
-	24, // 9: sluice.v1.MergeResponse.report:type_name -> sluice.v1.Report
-	2,  // 10: sluice.v1.TransformRequest.job:type_name -> sluice.v1.Job
-	25, // 11: sluice.v1.TransformRequest.inputs:type_name -> sluice.v1.Batch
-	25, // 12: sluice.v1.TransformResponse.outputs:type_name -> sluice.v1.Batch
-	24, // 13: sluice.v1.TransformResponse.report:type_name -> sluice.v1.Report
-	2,  // 14: sluice.v1.StreamRequest.job:type_name -> sluice.v1.Job
-	25, // 15: sluice.v1.StreamRequest.batch:type_name -> sluice.v1.Batch
-	11, // 16: sluice.v1.StreamRequest.flush:type_name -> sluice.v1.Flush
-	12, // 17: sluice.v1.StreamRequest.checkpoint:type_name -> sluice.v1.Checkpoint
-	25, // 18: sluice.v1.StreamResponse.batch:type_name -> sluice.v1.Batch
-	24, // 19: sluice.v1.StreamResponse.report:type_name -> sluice.v1.Report
-	2,  // 20: sluice.v1.CheckRequest.job:type_name -> sluice.v1.Job
-	26, // 21: sluice.v1.CheckResponse.problems:type_name -> sluice.v1.Problem
-	27, // 22: sluice.v1.CheckResponse.params:type_name -> sluice.v1.NamedValue
-	16, // 23: sluice.v1.CheckResponse.steps:type_name -> sluice.v1.StepSummary
-	1,  // 24: sluice.v1.StepSummary.scope:type_name -> sluice.v1.Scope
-	16, // 25: sluice.v1.StepSummary.steps:type_name -> sluice.v1.StepSummary
-	0,  // 26: sluice.v1.StepSummary.state:type_name -> sluice.v1.StepState
-	19, // 27: sluice.v1.ListPipelinesResponse.pipelines:type_name -> sluice.v1.PipelineSummary
-	28, // 28: sluice.v1.ListPipelinesResponse.tables:type_name -> sluice.v1.TableReport
-	15, // 29: sluice.v1.PipelineSummary.plan:type_name -> sluice.v1.CheckResponse
-	30, // [30:30] is the sub-list for method output_type
-	30, // [30:30] is the sub-list for method input_type
-	30, // [30:30] is the sub-list for extension type_name
-	30, // [30:30] is the sub-list for extension extendee
-	0,  // [0:30] is the sub-list for field type_name
+	21, // 0: sluice.v1.Job.definition:type_name -> sluice.v1.Pipeline
+	22, // 1: sluice.v1.Job.params:type_name -> sluice.v1.Record
+	23, // 2: sluice.v1.Job.encoding:type_name -> sluice.v1.Encoding
+	6,  // 3: sluice.v1.Job.shard:type_name -> sluice.v1.Shard
+	24, // 4: sluice.v1.Job.types:type_name -> sluice.v1.Types
+	5,  // 5: sluice.v1.Job.csv_outputs:type_name -> sluice.v1.CsvFile
+	4,  // 6: sluice.v1.Job.sources:type_name -> sluice.v1.Source
+	3,  // 7: sluice.v1.Job.files:type_name -> sluice.v1.OutputFile
+	25, // 8: sluice.v1.OutputFile.format:type_name -> sluice.v1.FileFormat
+	2,  // 9: sluice.v1.MergeRequest.job:type_name -> sluice.v1.Job
+	26, // 10: sluice.v1.MergeRequest.reports:type_name -> sluice.v1.Report
+	26, // 11: sluice.v1.MergeResponse.report:type_name -> sluice.v1.Report
+	2,  // 12: sluice.v1.TransformRequest.job:type_name -> sluice.v1.Job
+	27, // 13: sluice.v1.TransformRequest.inputs:type_name -> sluice.v1.Batch
+	27, // 14: sluice.v1.TransformResponse.outputs:type_name -> sluice.v1.Batch
+	26, // 15: sluice.v1.TransformResponse.report:type_name -> sluice.v1.Report
+	2,  // 16: sluice.v1.StreamRequest.job:type_name -> sluice.v1.Job
+	27, // 17: sluice.v1.StreamRequest.batch:type_name -> sluice.v1.Batch
+	12, // 18: sluice.v1.StreamRequest.flush:type_name -> sluice.v1.Flush
+	13, // 19: sluice.v1.StreamRequest.checkpoint:type_name -> sluice.v1.Checkpoint
+	27, // 20: sluice.v1.StreamResponse.batch:type_name -> sluice.v1.Batch
+	26, // 21: sluice.v1.StreamResponse.report:type_name -> sluice.v1.Report
+	2,  // 22: sluice.v1.CheckRequest.job:type_name -> sluice.v1.Job
+	28, // 23: sluice.v1.CheckResponse.problems:type_name -> sluice.v1.Problem
+	29, // 24: sluice.v1.CheckResponse.params:type_name -> sluice.v1.NamedValue
+	17, // 25: sluice.v1.CheckResponse.steps:type_name -> sluice.v1.StepSummary
+	1,  // 26: sluice.v1.StepSummary.scope:type_name -> sluice.v1.Scope
+	17, // 27: sluice.v1.StepSummary.steps:type_name -> sluice.v1.StepSummary
+	0,  // 28: sluice.v1.StepSummary.state:type_name -> sluice.v1.StepState
+	20, // 29: sluice.v1.ListPipelinesResponse.pipelines:type_name -> sluice.v1.PipelineSummary
+	30, // 30: sluice.v1.ListPipelinesResponse.tables:type_name -> sluice.v1.TableReport
+	16, // 31: sluice.v1.PipelineSummary.plan:type_name -> sluice.v1.CheckResponse
+	32, // [32:32] is the sub-list for method output_type
+	32, // [32:32] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_sluice_v1_call_proto_init() }
@@ -1873,14 +1959,14 @@ func file_sluice_v1_call_proto_init() {
 		(*Job_Params)(nil),
 		(*Job_ParamsJson)(nil),
 	}
-	file_sluice_v1_call_proto_msgTypes[8].OneofWrappers = []any{
+	file_sluice_v1_call_proto_msgTypes[9].OneofWrappers = []any{
 		(*StreamRequest_Job)(nil),
 		(*StreamRequest_Batch)(nil),
 		(*StreamRequest_Flush)(nil),
 		(*StreamRequest_Checkpoint)(nil),
 		(*StreamRequest_State)(nil),
 	}
-	file_sluice_v1_call_proto_msgTypes[11].OneofWrappers = []any{
+	file_sluice_v1_call_proto_msgTypes[12].OneofWrappers = []any{
 		(*StreamResponse_Batch)(nil),
 		(*StreamResponse_Report)(nil),
 		(*StreamResponse_State)(nil),
@@ -1891,7 +1977,7 @@ func file_sluice_v1_call_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sluice_v1_call_proto_rawDesc), len(file_sluice_v1_call_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   18,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

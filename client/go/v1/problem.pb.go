@@ -43,6 +43,8 @@ const (
 	// One of the pipeline's `checks` is false, or a `diff` can't trust its removals.
 	// FAILED_PRECONDITION.
 	ProblemKind_PROBLEM_KIND_CHECK ProblemKind = 7
+	// The server can't reach a file for its callers. PERMISSION_DENIED.
+	ProblemKind_PROBLEM_KIND_DENIED ProblemKind = 8
 )
 
 // Enum value maps for ProblemKind.
@@ -56,6 +58,7 @@ var (
 		5: "PROBLEM_KIND_ORDER",
 		6: "PROBLEM_KIND_LIMIT",
 		7: "PROBLEM_KIND_CHECK",
+		8: "PROBLEM_KIND_DENIED",
 	}
 	ProblemKind_value = map[string]int32{
 		"PROBLEM_KIND_UNSPECIFIED": 0,
@@ -66,6 +69,7 @@ var (
 		"PROBLEM_KIND_ORDER":       5,
 		"PROBLEM_KIND_LIMIT":       6,
 		"PROBLEM_KIND_CHECK":       7,
+		"PROBLEM_KIND_DENIED":      8,
 	}
 )
 
@@ -350,7 +354,7 @@ const file_sluice_v1_problem_proto_rawDesc = "" +
 	"RichStatus\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\x05R\x04code\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12.\n" +
-	"\adetails\x18\x03 \x03(\v2\x14.google.protobuf.AnyR\adetails*\xdb\x01\n" +
+	"\adetails\x18\x03 \x03(\v2\x14.google.protobuf.AnyR\adetails*\xf4\x01\n" +
 	"\vProblemKind\x12\x1c\n" +
 	"\x18PROBLEM_KIND_UNSPECIFIED\x10\x00\x12\x19\n" +
 	"\x15PROBLEM_KIND_PIPELINE\x10\x01\x12\x16\n" +
@@ -359,7 +363,8 @@ const file_sluice_v1_problem_proto_rawDesc = "" +
 	"\x16PROBLEM_KIND_NOT_FOUND\x10\x04\x12\x16\n" +
 	"\x12PROBLEM_KIND_ORDER\x10\x05\x12\x16\n" +
 	"\x12PROBLEM_KIND_LIMIT\x10\x06\x12\x16\n" +
-	"\x12PROBLEM_KIND_CHECK\x10\aB?\n" +
+	"\x12PROBLEM_KIND_CHECK\x10\a\x12\x17\n" +
+	"\x13PROBLEM_KIND_DENIED\x10\bB?\n" +
 	"\rdev.sluice.v1B\fProblemProtoP\x01Z\x12sluice/v1;sluicev1\xaa\x02\tSluice.V1b\x06proto3"
 
 var (

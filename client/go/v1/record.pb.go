@@ -22,6 +22,71 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// How records lie in a file.
+type FileFormat int32
+
+const (
+	// As the file's name says.
+	FileFormat_FILE_FORMAT_UNSPECIFIED FileFormat = 0
+	// JSON, one record a line. Reading takes any JSON text, as `Batch.json` does.
+	FileFormat_FILE_FORMAT_JSONL FileFormat = 1
+	// JSON, as one array. Reading is the same as for JSON Lines.
+	FileFormat_FILE_FORMAT_JSON FileFormat = 2
+	// CSV, as `Pipeline.csv` says.
+	FileFormat_FILE_FORMAT_CSV FileFormat = 3
+	// Protobuf messages, each after its length as a varint. A named output without a type is JSON Lines.
+	FileFormat_FILE_FORMAT_MESSAGES FileFormat = 4
+	// One protobuf message. Only for reading.
+	FileFormat_FILE_FORMAT_MESSAGE FileFormat = 5
+)
+
+// Enum value maps for FileFormat.
+var (
+	FileFormat_name = map[int32]string{
+		0: "FILE_FORMAT_UNSPECIFIED",
+		1: "FILE_FORMAT_JSONL",
+		2: "FILE_FORMAT_JSON",
+		3: "FILE_FORMAT_CSV",
+		4: "FILE_FORMAT_MESSAGES",
+		5: "FILE_FORMAT_MESSAGE",
+	}
+	FileFormat_value = map[string]int32{
+		"FILE_FORMAT_UNSPECIFIED": 0,
+		"FILE_FORMAT_JSONL":       1,
+		"FILE_FORMAT_JSON":        2,
+		"FILE_FORMAT_CSV":         3,
+		"FILE_FORMAT_MESSAGES":    4,
+		"FILE_FORMAT_MESSAGE":     5,
+	}
+)
+
+func (x FileFormat) Enum() *FileFormat {
+	p := new(FileFormat)
+	*p = x
+	return p
+}
+
+func (x FileFormat) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (FileFormat) Descriptor() protoreflect.EnumDescriptor {
+	return file_sluice_v1_record_proto_enumTypes[0].Descriptor()
+}
+
+func (FileFormat) Type() protoreflect.EnumType {
+	return &file_sluice_v1_record_proto_enumTypes[0]
+}
+
+func (x FileFormat) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use FileFormat.Descriptor instead.
+func (FileFormat) EnumDescriptor() ([]byte, []int) {
+	return file_sluice_v1_record_proto_rawDescGZIP(), []int{0}
+}
+
 // The kinds of `Batch.content`.
 type Encoding int32
 
@@ -77,11 +142,11 @@ func (x Encoding) String() string {
 }
 
 func (Encoding) Descriptor() protoreflect.EnumDescriptor {
-	return file_sluice_v1_record_proto_enumTypes[0].Descriptor()
+	return file_sluice_v1_record_proto_enumTypes[1].Descriptor()
 }
 
 func (Encoding) Type() protoreflect.EnumType {
-	return &file_sluice_v1_record_proto_enumTypes[0]
+	return &file_sluice_v1_record_proto_enumTypes[1]
 }
 
 func (x Encoding) Number() protoreflect.EnumNumber {
@@ -90,7 +155,7 @@ func (x Encoding) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Encoding.Descriptor instead.
 func (Encoding) EnumDescriptor() ([]byte, []int) {
-	return file_sluice_v1_record_proto_rawDescGZIP(), []int{0}
+	return file_sluice_v1_record_proto_rawDescGZIP(), []int{1}
 }
 
 // Some records of one input or output.
@@ -108,6 +173,7 @@ type Batch struct {
 	//	*Batch_Structs
 	//	*Batch_Messages
 	//	*Batch_Csv
+	//	*Batch_File
 	Content isBatch_Content `protobuf_oneof:"content"`
 	// Set this if `json` or `csv` was split at an arbitrary byte, and continues in the next batch
 	// with the same name. Default: the text ends with this batch.
@@ -121,7 +187,10 @@ type Batch struct {
 	Places *Places `protobuf:"bytes,8,opt,name=places,proto3" json:"places,omitempty"`
 	// Which of `Job.sources` the records come from. Required if the input has sources. It can't change
 	// after a batch that `continues`.
-	Source        string `protobuf:"bytes,11,opt,name=source,proto3" json:"source,omitempty"`
+	Source string `protobuf:"bytes,11,opt,name=source,proto3" json:"source,omitempty"`
+	// The format of `file`. Default: CSV for `.csv` and `.tsv`, messages for `.pb` and `.binpb`, and
+	// otherwise JSON.
+	Format        FileFormat `protobuf:"varint,13,opt,name=format,proto3,enum=sluice.v1.FileFormat" json:"format,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -224,6 +293,15 @@ func (x *Batch) GetCsv() []byte {
 	return nil
 }
 
+func (x *Batch) GetFile() string {
+	if x != nil {
+		if x, ok := x.Content.(*Batch_File); ok {
+			return x.File
+		}
+	}
+	return ""
+}
+
 func (x *Batch) GetContinues() bool {
 	if x != nil {
 		return x.Continues
@@ -250,6 +328,13 @@ func (x *Batch) GetSource() string {
 		return x.Source
 	}
 	return ""
+}
+
+func (x *Batch) GetFormat() FileFormat {
+	if x != nil {
+		return x.Format
+	}
+	return FileFormat_FILE_FORMAT_UNSPECIFIED
 }
 
 type isBatch_Content interface {
@@ -289,6 +374,13 @@ type Batch_Csv struct {
 	Csv []byte `protobuf:"bytes,10,opt,name=csv,proto3,oneof"`
 }
 
+type Batch_File struct {
+	// The absolute path of a whole file, as the server sees it, which it reads in place. It must be a
+	// regular file beneath one of the server's `--read-files`. A name that ends in `.gz` or `.zst` is
+	// unpacked.
+	File string `protobuf:"bytes,12,opt,name=file,proto3,oneof"`
+}
+
 func (*Batch_Json) isBatch_Content() {}
 
 func (*Batch_Documents) isBatch_Content() {}
@@ -300,6 +392,8 @@ func (*Batch_Structs) isBatch_Content() {}
 func (*Batch_Messages) isBatch_Content() {}
 
 func (*Batch_Csv) isBatch_Content() {}
+
+func (*Batch_File) isBatch_Content() {}
 
 // Where records stand in a data set that is spread over many calls. Each list has an element for
 // each document. Bytes compare as unsigned, and mean nothing else to a caller.
@@ -849,7 +943,7 @@ var File_sluice_v1_record_proto protoreflect.FileDescriptor
 
 const file_sluice_v1_record_proto_rawDesc = "" +
 	"\n" +
-	"\x16sluice/v1/record.proto\x12\tsluice.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xa3\x03\n" +
+	"\x16sluice/v1/record.proto\x12\tsluice.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xe8\x03\n" +
 	"\x05Batch\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x04json\x18\x02 \x01(\fH\x00R\x04json\x127\n" +
@@ -858,11 +952,13 @@ const file_sluice_v1_record_proto_rawDesc = "" +
 	"\astructs\x18\x05 \x01(\v2\x1a.google.protobuf.ListValueH\x00R\astructs\x124\n" +
 	"\bmessages\x18\t \x01(\v2\x16.sluice.v1.MessageListH\x00R\bmessages\x12\x12\n" +
 	"\x03csv\x18\n" +
-	" \x01(\fH\x00R\x03csv\x12\x1c\n" +
+	" \x01(\fH\x00R\x03csv\x12\x14\n" +
+	"\x04file\x18\f \x01(\tH\x00R\x04file\x12\x1c\n" +
 	"\tcontinues\x18\x06 \x01(\bR\tcontinues\x12\x16\n" +
 	"\x06origin\x18\a \x01(\tR\x06origin\x12)\n" +
 	"\x06places\x18\b \x01(\v2\x11.sluice.v1.PlacesR\x06places\x12\x16\n" +
-	"\x06source\x18\v \x01(\tR\x06sourceB\t\n" +
+	"\x06source\x18\v \x01(\tR\x06source\x12-\n" +
+	"\x06format\x18\r \x01(\x0e2\x15.sluice.v1.FileFormatR\x06formatB\t\n" +
 	"\acontent\"R\n" +
 	"\x06Places\x12\x1c\n" +
 	"\tpositions\x18\x01 \x03(\x12R\tpositions\x12\x16\n" +
@@ -895,7 +991,15 @@ const file_sluice_v1_record_proto_rawDesc = "" +
 	"\frecord_value\x18\b \x01(\v2\x11.sluice.v1.RecordH\x00R\vrecordValueB\x06\n" +
 	"\x04kind\"5\n" +
 	"\tValueList\x12(\n" +
-	"\x06values\x18\x01 \x03(\v2\x10.sluice.v1.ValueR\x06values*\xa4\x01\n" +
+	"\x06values\x18\x01 \x03(\v2\x10.sluice.v1.ValueR\x06values*\x9e\x01\n" +
+	"\n" +
+	"FileFormat\x12\x1b\n" +
+	"\x17FILE_FORMAT_UNSPECIFIED\x10\x00\x12\x15\n" +
+	"\x11FILE_FORMAT_JSONL\x10\x01\x12\x14\n" +
+	"\x10FILE_FORMAT_JSON\x10\x02\x12\x13\n" +
+	"\x0fFILE_FORMAT_CSV\x10\x03\x12\x18\n" +
+	"\x14FILE_FORMAT_MESSAGES\x10\x04\x12\x17\n" +
+	"\x13FILE_FORMAT_MESSAGE\x10\x05*\xa4\x01\n" +
 	"\bEncoding\x12\x18\n" +
 	"\x14ENCODING_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rENCODING_JSON\x10\x01\x12\x16\n" +
@@ -918,40 +1022,42 @@ func file_sluice_v1_record_proto_rawDescGZIP() []byte {
 	return file_sluice_v1_record_proto_rawDescData
 }
 
-var file_sluice_v1_record_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_sluice_v1_record_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
 var file_sluice_v1_record_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_sluice_v1_record_proto_goTypes = []any{
-	(Encoding)(0),              // 0: sluice.v1.Encoding
-	(*Batch)(nil),              // 1: sluice.v1.Batch
-	(*Places)(nil),             // 2: sluice.v1.Places
-	(*MessageList)(nil),        // 3: sluice.v1.MessageList
-	(*DocumentList)(nil),       // 4: sluice.v1.DocumentList
-	(*RecordList)(nil),         // 5: sluice.v1.RecordList
-	(*Record)(nil),             // 6: sluice.v1.Record
-	(*NamedValue)(nil),         // 7: sluice.v1.NamedValue
-	(*Value)(nil),              // 8: sluice.v1.Value
-	(*ValueList)(nil),          // 9: sluice.v1.ValueList
-	(*structpb.ListValue)(nil), // 10: google.protobuf.ListValue
-	(structpb.NullValue)(0),    // 11: google.protobuf.NullValue
+	(FileFormat)(0),            // 0: sluice.v1.FileFormat
+	(Encoding)(0),              // 1: sluice.v1.Encoding
+	(*Batch)(nil),              // 2: sluice.v1.Batch
+	(*Places)(nil),             // 3: sluice.v1.Places
+	(*MessageList)(nil),        // 4: sluice.v1.MessageList
+	(*DocumentList)(nil),       // 5: sluice.v1.DocumentList
+	(*RecordList)(nil),         // 6: sluice.v1.RecordList
+	(*Record)(nil),             // 7: sluice.v1.Record
+	(*NamedValue)(nil),         // 8: sluice.v1.NamedValue
+	(*Value)(nil),              // 9: sluice.v1.Value
+	(*ValueList)(nil),          // 10: sluice.v1.ValueList
+	(*structpb.ListValue)(nil), // 11: google.protobuf.ListValue
+	(structpb.NullValue)(0),    // 12: google.protobuf.NullValue
 }
 var file_sluice_v1_record_proto_depIdxs = []int32{
-	4,  // 0: sluice.v1.Batch.documents:type_name -> sluice.v1.DocumentList
-	5,  // 1: sluice.v1.Batch.records:type_name -> sluice.v1.RecordList
-	10, // 2: sluice.v1.Batch.structs:type_name -> google.protobuf.ListValue
-	3,  // 3: sluice.v1.Batch.messages:type_name -> sluice.v1.MessageList
-	2,  // 4: sluice.v1.Batch.places:type_name -> sluice.v1.Places
-	6,  // 5: sluice.v1.RecordList.records:type_name -> sluice.v1.Record
-	7,  // 6: sluice.v1.Record.fields:type_name -> sluice.v1.NamedValue
-	8,  // 7: sluice.v1.NamedValue.value:type_name -> sluice.v1.Value
-	11, // 8: sluice.v1.Value.null_value:type_name -> google.protobuf.NullValue
-	9,  // 9: sluice.v1.Value.list_value:type_name -> sluice.v1.ValueList
-	6,  // 10: sluice.v1.Value.record_value:type_name -> sluice.v1.Record
-	8,  // 11: sluice.v1.ValueList.values:type_name -> sluice.v1.Value
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	5,  // 0: sluice.v1.Batch.documents:type_name -> sluice.v1.DocumentList
+	6,  // 1: sluice.v1.Batch.records:type_name -> sluice.v1.RecordList
+	11, // 2: sluice.v1.Batch.structs:type_name -> google.protobuf.ListValue
+	4,  // 3: sluice.v1.Batch.messages:type_name -> sluice.v1.MessageList
+	3,  // 4: sluice.v1.Batch.places:type_name -> sluice.v1.Places
+	0,  // 5: sluice.v1.Batch.format:type_name -> sluice.v1.FileFormat
+	7,  // 6: sluice.v1.RecordList.records:type_name -> sluice.v1.Record
+	8,  // 7: sluice.v1.Record.fields:type_name -> sluice.v1.NamedValue
+	9,  // 8: sluice.v1.NamedValue.value:type_name -> sluice.v1.Value
+	12, // 9: sluice.v1.Value.null_value:type_name -> google.protobuf.NullValue
+	10, // 10: sluice.v1.Value.list_value:type_name -> sluice.v1.ValueList
+	7,  // 11: sluice.v1.Value.record_value:type_name -> sluice.v1.Record
+	9,  // 12: sluice.v1.ValueList.values:type_name -> sluice.v1.Value
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_sluice_v1_record_proto_init() }
@@ -966,6 +1072,7 @@ func file_sluice_v1_record_proto_init() {
 		(*Batch_Structs)(nil),
 		(*Batch_Messages)(nil),
 		(*Batch_Csv)(nil),
+		(*Batch_File)(nil),
 	}
 	file_sluice_v1_record_proto_msgTypes[7].OneofWrappers = []any{
 		(*Value_NullValue)(nil),
@@ -982,7 +1089,7 @@ func file_sluice_v1_record_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sluice_v1_record_proto_rawDesc), len(file_sluice_v1_record_proto_rawDesc)),
-			NumEnums:      1,
+			NumEnums:      2,
 			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,

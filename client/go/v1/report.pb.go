@@ -55,7 +55,9 @@ type Report struct {
 	Sightings []*Sighting `protobuf:"bytes,14,rep,name=sightings,proto3" json:"sightings,omitempty"`
 	// Whether this report answers a checkpoint. If so, the data set is still open, and the counts
 	// cover all of it so far.
-	Open          bool `protobuf:"varint,15,opt,name=open,proto3" json:"open,omitempty"`
+	Open bool `protobuf:"varint,15,opt,name=open,proto3" json:"open,omitempty"`
+	// The files of `Job.files`, which are now whole.
+	Files         []*FileReport `protobuf:"bytes,16,rep,name=files,proto3" json:"files,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -195,6 +197,77 @@ func (x *Report) GetOpen() bool {
 	return false
 }
 
+func (x *Report) GetFiles() []*FileReport {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+// A file that the server has written.
+type FileReport struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its output, which is empty for the main one.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// As in `OutputFile.path`.
+	Path string `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
+	// Its size.
+	Bytes         uint64 `protobuf:"varint,3,opt,name=bytes,proto3" json:"bytes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FileReport) Reset() {
+	*x = FileReport{}
+	mi := &file_sluice_v1_report_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FileReport) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FileReport) ProtoMessage() {}
+
+func (x *FileReport) ProtoReflect() protoreflect.Message {
+	mi := &file_sluice_v1_report_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FileReport.ProtoReflect.Descriptor instead.
+func (*FileReport) Descriptor() ([]byte, []int) {
+	return file_sluice_v1_report_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *FileReport) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *FileReport) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *FileReport) GetBytes() uint64 {
+	if x != nil {
+		return x.Bytes
+	}
+	return 0
+}
+
 // One shard's evidence for a warning that applies only if it holds for all records, such as a field
 // that is always missing.
 type Sighting struct {
@@ -215,7 +288,7 @@ type Sighting struct {
 
 func (x *Sighting) Reset() {
 	*x = Sighting{}
-	mi := &file_sluice_v1_report_proto_msgTypes[1]
+	mi := &file_sluice_v1_report_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -227,7 +300,7 @@ func (x *Sighting) String() string {
 func (*Sighting) ProtoMessage() {}
 
 func (x *Sighting) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_report_proto_msgTypes[1]
+	mi := &file_sluice_v1_report_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -240,7 +313,7 @@ func (x *Sighting) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sighting.ProtoReflect.Descriptor instead.
 func (*Sighting) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_report_proto_rawDescGZIP(), []int{1}
+	return file_sluice_v1_report_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Sighting) GetProbe() uint32 {
@@ -293,7 +366,7 @@ type LogLine struct {
 
 func (x *LogLine) Reset() {
 	*x = LogLine{}
-	mi := &file_sluice_v1_report_proto_msgTypes[2]
+	mi := &file_sluice_v1_report_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -305,7 +378,7 @@ func (x *LogLine) String() string {
 func (*LogLine) ProtoMessage() {}
 
 func (x *LogLine) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_report_proto_msgTypes[2]
+	mi := &file_sluice_v1_report_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -318,7 +391,7 @@ func (x *LogLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogLine.ProtoReflect.Descriptor instead.
 func (*LogLine) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_report_proto_rawDescGZIP(), []int{2}
+	return file_sluice_v1_report_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *LogLine) GetStep() string {
@@ -355,7 +428,7 @@ type Total struct {
 
 func (x *Total) Reset() {
 	*x = Total{}
-	mi := &file_sluice_v1_report_proto_msgTypes[3]
+	mi := &file_sluice_v1_report_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -367,7 +440,7 @@ func (x *Total) String() string {
 func (*Total) ProtoMessage() {}
 
 func (x *Total) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_report_proto_msgTypes[3]
+	mi := &file_sluice_v1_report_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -380,7 +453,7 @@ func (x *Total) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Total.ProtoReflect.Descriptor instead.
 func (*Total) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_report_proto_rawDescGZIP(), []int{3}
+	return file_sluice_v1_report_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Total) GetName() string {
@@ -439,7 +512,7 @@ type StepReport struct {
 
 func (x *StepReport) Reset() {
 	*x = StepReport{}
-	mi := &file_sluice_v1_report_proto_msgTypes[4]
+	mi := &file_sluice_v1_report_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -451,7 +524,7 @@ func (x *StepReport) String() string {
 func (*StepReport) ProtoMessage() {}
 
 func (x *StepReport) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_report_proto_msgTypes[4]
+	mi := &file_sluice_v1_report_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -464,7 +537,7 @@ func (x *StepReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepReport.ProtoReflect.Descriptor instead.
 func (*StepReport) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_report_proto_rawDescGZIP(), []int{4}
+	return file_sluice_v1_report_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *StepReport) GetStep() string {
@@ -596,7 +669,7 @@ type TableReport struct {
 
 func (x *TableReport) Reset() {
 	*x = TableReport{}
-	mi := &file_sluice_v1_report_proto_msgTypes[5]
+	mi := &file_sluice_v1_report_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -608,7 +681,7 @@ func (x *TableReport) String() string {
 func (*TableReport) ProtoMessage() {}
 
 func (x *TableReport) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_report_proto_msgTypes[5]
+	mi := &file_sluice_v1_report_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -621,7 +694,7 @@ func (x *TableReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TableReport.ProtoReflect.Descriptor instead.
 func (*TableReport) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_report_proto_rawDescGZIP(), []int{5}
+	return file_sluice_v1_report_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *TableReport) GetName() string {
@@ -665,7 +738,7 @@ type OutputReport struct {
 
 func (x *OutputReport) Reset() {
 	*x = OutputReport{}
-	mi := &file_sluice_v1_report_proto_msgTypes[6]
+	mi := &file_sluice_v1_report_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -677,7 +750,7 @@ func (x *OutputReport) String() string {
 func (*OutputReport) ProtoMessage() {}
 
 func (x *OutputReport) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_report_proto_msgTypes[6]
+	mi := &file_sluice_v1_report_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -690,7 +763,7 @@ func (x *OutputReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OutputReport.ProtoReflect.Descriptor instead.
 func (*OutputReport) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_report_proto_rawDescGZIP(), []int{6}
+	return file_sluice_v1_report_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *OutputReport) GetName() string {
@@ -727,7 +800,7 @@ type Warning struct {
 
 func (x *Warning) Reset() {
 	*x = Warning{}
-	mi := &file_sluice_v1_report_proto_msgTypes[7]
+	mi := &file_sluice_v1_report_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -739,7 +812,7 @@ func (x *Warning) String() string {
 func (*Warning) ProtoMessage() {}
 
 func (x *Warning) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_report_proto_msgTypes[7]
+	mi := &file_sluice_v1_report_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -752,7 +825,7 @@ func (x *Warning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Warning.ProtoReflect.Descriptor instead.
 func (*Warning) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_report_proto_rawDescGZIP(), []int{7}
+	return file_sluice_v1_report_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Warning) GetMessage() string {
@@ -794,7 +867,7 @@ var File_sluice_v1_report_proto protoreflect.FileDescriptor
 
 const file_sluice_v1_report_proto_rawDesc = "" +
 	"\n" +
-	"\x16sluice/v1/report.proto\x12\tsluice.v1\x1a\x1egoogle/protobuf/duration.proto\"\xb7\x04\n" +
+	"\x16sluice/v1/report.proto\x12\tsluice.v1\x1a\x1egoogle/protobuf/duration.proto\"\xe4\x04\n" +
 	"\x06Report\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
 	"\n" +
@@ -813,7 +886,13 @@ const file_sluice_v1_report_proto_rawDesc = "" +
 	"\x04logs\x18\f \x03(\v2\x12.sluice.v1.LogLineR\x04logs\x12\x18\n" +
 	"\aversion\x18\r \x01(\tR\aversion\x121\n" +
 	"\tsightings\x18\x0e \x03(\v2\x13.sluice.v1.SightingR\tsightings\x12\x12\n" +
-	"\x04open\x18\x0f \x01(\bR\x04open\"\x83\x01\n" +
+	"\x04open\x18\x0f \x01(\bR\x04open\x12+\n" +
+	"\x05files\x18\x10 \x03(\v2\x15.sluice.v1.FileReportR\x05files\"J\n" +
+	"\n" +
+	"FileReport\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04path\x18\x02 \x01(\tR\x04path\x12\x14\n" +
+	"\x05bytes\x18\x03 \x01(\x04R\x05bytes\"\x83\x01\n" +
 	"\bSighting\x12\x14\n" +
 	"\x05probe\x18\x01 \x01(\rR\x05probe\x12\x1b\n" +
 	"\tsaw_usual\x18\x02 \x01(\bR\bsawUsual\x12\x14\n" +
@@ -878,33 +957,35 @@ func file_sluice_v1_report_proto_rawDescGZIP() []byte {
 	return file_sluice_v1_report_proto_rawDescData
 }
 
-var file_sluice_v1_report_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_sluice_v1_report_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_sluice_v1_report_proto_goTypes = []any{
 	(*Report)(nil),              // 0: sluice.v1.Report
-	(*Sighting)(nil),            // 1: sluice.v1.Sighting
-	(*LogLine)(nil),             // 2: sluice.v1.LogLine
-	(*Total)(nil),               // 3: sluice.v1.Total
-	(*StepReport)(nil),          // 4: sluice.v1.StepReport
-	(*TableReport)(nil),         // 5: sluice.v1.TableReport
-	(*OutputReport)(nil),        // 6: sluice.v1.OutputReport
-	(*Warning)(nil),             // 7: sluice.v1.Warning
-	(*durationpb.Duration)(nil), // 8: google.protobuf.Duration
+	(*FileReport)(nil),          // 1: sluice.v1.FileReport
+	(*Sighting)(nil),            // 2: sluice.v1.Sighting
+	(*LogLine)(nil),             // 3: sluice.v1.LogLine
+	(*Total)(nil),               // 4: sluice.v1.Total
+	(*StepReport)(nil),          // 5: sluice.v1.StepReport
+	(*TableReport)(nil),         // 6: sluice.v1.TableReport
+	(*OutputReport)(nil),        // 7: sluice.v1.OutputReport
+	(*Warning)(nil),             // 8: sluice.v1.Warning
+	(*durationpb.Duration)(nil), // 9: google.protobuf.Duration
 }
 var file_sluice_v1_report_proto_depIdxs = []int32{
-	4, // 0: sluice.v1.Report.steps:type_name -> sluice.v1.StepReport
-	5, // 1: sluice.v1.Report.tables:type_name -> sluice.v1.TableReport
-	6, // 2: sluice.v1.Report.outputs:type_name -> sluice.v1.OutputReport
-	7, // 3: sluice.v1.Report.warnings:type_name -> sluice.v1.Warning
-	3, // 4: sluice.v1.Report.totals:type_name -> sluice.v1.Total
-	2, // 5: sluice.v1.Report.logs:type_name -> sluice.v1.LogLine
-	1, // 6: sluice.v1.Report.sightings:type_name -> sluice.v1.Sighting
-	8, // 7: sluice.v1.StepReport.time:type_name -> google.protobuf.Duration
-	4, // 8: sluice.v1.TableReport.steps:type_name -> sluice.v1.StepReport
-	9, // [9:9] is the sub-list for method output_type
-	9, // [9:9] is the sub-list for method input_type
-	9, // [9:9] is the sub-list for extension type_name
-	9, // [9:9] is the sub-list for extension extendee
-	0, // [0:9] is the sub-list for field type_name
+	5,  // 0: sluice.v1.Report.steps:type_name -> sluice.v1.StepReport
+	6,  // 1: sluice.v1.Report.tables:type_name -> sluice.v1.TableReport
+	7,  // 2: sluice.v1.Report.outputs:type_name -> sluice.v1.OutputReport
+	8,  // 3: sluice.v1.Report.warnings:type_name -> sluice.v1.Warning
+	4,  // 4: sluice.v1.Report.totals:type_name -> sluice.v1.Total
+	3,  // 5: sluice.v1.Report.logs:type_name -> sluice.v1.LogLine
+	2,  // 6: sluice.v1.Report.sightings:type_name -> sluice.v1.Sighting
+	1,  // 7: sluice.v1.Report.files:type_name -> sluice.v1.FileReport
+	9,  // 8: sluice.v1.StepReport.time:type_name -> google.protobuf.Duration
+	5,  // 9: sluice.v1.TableReport.steps:type_name -> sluice.v1.StepReport
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_sluice_v1_report_proto_init() }
@@ -918,7 +999,7 @@ func file_sluice_v1_report_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sluice_v1_report_proto_rawDesc), len(file_sluice_v1_report_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -17,7 +17,7 @@ from sluice.v1 import record_pb2 as sluice_dot_v1_dot_record__pb2
 from sluice.v1 import report_pb2 as sluice_dot_v1_dot_report__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14sluice/v1/call.proto\x12\tsluice.v1\x1a\x18sluice/v1/pipeline.proto\x1a\x17sluice/v1/problem.proto\x1a\x16sluice/v1/record.proto\x1a\x16sluice/v1/report.proto\"\x92\x03\n\x03Job\x12)\n\ndefinition\x18\x01 \x01(\x0b\x32\x13.sluice.v1.PipelineH\x00\x12\x10\n\x06source\x18\x02 \x01(\tH\x00\x12\x0e\n\x04name\x18\x03 \x01(\tH\x00\x12#\n\x06params\x18\x04 \x01(\x0b\x32\x11.sluice.v1.RecordH\x01\x12\x15\n\x0bparams_json\x18\x05 \x01(\tH\x01\x12%\n\x08\x65ncoding\x18\x06 \x01(\x0e\x32\x13.sluice.v1.Encoding\x12\r\n\x05trace\x18\x07 \x01(\r\x12\x0e\n\x06origin\x18\x08 \x01(\t\x12\x1f\n\x05shard\x18\t \x01(\x0b\x32\x10.sluice.v1.Shard\x12\x1f\n\x05types\x18\n \x01(\x0b\x32\x10.sluice.v1.Types\x12\x13\n\x0b\x64\x65scriptors\x18\x0b \x01(\x0c\x12\'\n\x0b\x63sv_outputs\x18\x0c \x03(\x0b\x32\x12.sluice.v1.CsvFile\x12\"\n\x07sources\x18\r \x03(\x0b\x32\x11.sluice.v1.SourceB\n\n\x08pipelineB\x0c\n\nparameters\"%\n\x06Source\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05table\x18\x02 \x01(\t\"@\n\x07\x43svFile\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04tabs\x18\x02 \x01(\x08\x12\x19\n\x11input_is_one_file\x18\x03 \x01(\x08\"\xaf\x01\n\x05Shard\x12\x12\n\nfirst_step\x18\x01 \x01(\r\x12\x10\n\x08\x65nd_step\x18\x02 \x01(\r\x12\x0e\n\x06number\x18\x03 \x01(\r\x12\x16\n\x0erecords_before\x18\x04 \x01(\x04\x12\x10\n\x08of_table\x18\x05 \x01(\x08\x12\x16\n\x0ereports_tables\x18\x06 \x01(\x08\x12\x16\n\x0egives_partials\x18\x07 \x01(\x08\x12\x16\n\x0etakes_partials\x18\x08 \x01(\x08\"O\n\x0cMergeRequest\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.sluice.v1.Job\x12\"\n\x07reports\x18\x02 \x03(\x0b\x32\x11.sluice.v1.Report\"2\n\rMergeResponse\x12!\n\x06report\x18\x01 \x01(\x0b\x32\x11.sluice.v1.Report\"Q\n\x10TransformRequest\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.sluice.v1.Job\x12 \n\x06inputs\x18\x02 \x03(\x0b\x32\x10.sluice.v1.Batch\"Y\n\x11TransformResponse\x12!\n\x07outputs\x18\x01 \x03(\x0b\x32\x10.sluice.v1.Batch\x12!\n\x06report\x18\x02 \x01(\x0b\x32\x11.sluice.v1.Report\"\xbd\x01\n\rStreamRequest\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x0e.sluice.v1.JobH\x00\x12!\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\x10.sluice.v1.BatchH\x00\x12!\n\x05\x66lush\x18\x03 \x01(\x0b\x32\x10.sluice.v1.FlushH\x00\x12+\n\ncheckpoint\x18\x04 \x01(\x0b\x32\x15.sluice.v1.CheckpointH\x00\x12\x0f\n\x05state\x18\x05 \x01(\x0cH\x00\x42\t\n\x07message\"\x13\n\x05\x46lush\x12\n\n\x02id\x18\x01 \x01(\t\"U\n\nCheckpoint\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04save\x18\x02 \x01(\x08\x12\r\n\x05\x63lock\x18\x03 \x01(\t\x12\x10\n\x08\x65nds_csv\x18\x04 \x01(\x08\x12\x0c\n\x04idle\x18\x05 \x03(\t\"t\n\x0eStreamResponse\x12!\n\x05\x62\x61tch\x18\x01 \x01(\x0b\x32\x10.sluice.v1.BatchH\x00\x12#\n\x06report\x18\x02 \x01(\x0b\x32\x11.sluice.v1.ReportH\x00\x12\x0f\n\x05state\x18\x03 \x01(\x0cH\x00\x42\t\n\x07message\"+\n\x0c\x43heckRequest\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.sluice.v1.Job\"\x80\x02\n\rCheckResponse\x12$\n\x08problems\x18\x01 \x03(\x0b\x32\x12.sluice.v1.Problem\x12\x0e\n\x06tables\x18\x02 \x03(\t\x12%\n\x06params\x18\x03 \x03(\x0b\x32\x15.sluice.v1.NamedValue\x12\x0f\n\x07outputs\x18\x04 \x03(\t\x12%\n\x05steps\x18\x05 \x03(\x0b\x32\x16.sluice.v1.StepSummary\x12\x15\n\rtable_sources\x18\x06 \x03(\t\x12\x13\n\x0b\x64\x65scription\x18\x07 \x01(\t\x12\x17\n\x0frequired_params\x18\x08 \x03(\t\x12\x15\n\rsecret_params\x18\t \x03(\t\"\xdc\x01\n\x0bStepSummary\x12\x0c\n\x04step\x18\x01 \x01(\t\x12\x1f\n\x05scope\x18\x02 \x01(\x0e\x32\x10.sluice.v1.Scope\x12\x0c\n\x04keys\x18\x03 \x03(\t\x12\x0f\n\x07gathers\x18\x04 \x01(\x08\x12\r\n\x05table\x18\x05 \x01(\t\x12\x0e\n\x06passes\x18\x06 \x03(\t\x12\x14\n\x0chas_partials\x18\x07 \x01(\x08\x12%\n\x05steps\x18\x08 \x03(\x0b\x32\x16.sluice.v1.StepSummary\x12#\n\x05state\x18\t \x01(\x0e\x32\x14.sluice.v1.StepState\"\x16\n\x14ListPipelinesRequest\"n\n\x15ListPipelinesResponse\x12-\n\tpipelines\x18\x01 \x03(\x0b\x32\x1a.sluice.v1.PipelineSummary\x12&\n\x06tables\x18\x02 \x03(\x0b\x32\x16.sluice.v1.TableReport\"X\n\x0fPipelineSummary\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12&\n\x04plan\x18\x03 \x01(\x0b\x32\x18.sluice.v1.CheckResponse*\x9e\x01\n\tStepState\x12\x1a\n\x16STEP_STATE_UNSPECIFIED\x10\x00\x12\x13\n\x0fSTEP_STATE_NONE\x10\x01\x12\x16\n\x12STEP_STATE_BOUNDED\x10\x02\x12\x16\n\x12STEP_STATE_PER_KEY\x10\x03\x12\x19\n\x15STEP_STATE_PER_RECORD\x10\x04\x12\x15\n\x11STEP_STATE_OPAQUE\x10\x05*x\n\x05Scope\x12\x15\n\x11SCOPE_UNSPECIFIED\x10\x00\x12\x10\n\x0cSCOPE_RECORD\x10\x01\x12\x0f\n\x0bSCOPE_KEYED\x10\x02\x12\x10\n\x0cSCOPE_GLOBAL\x10\x03\x12\x11\n\rSCOPE_COUNTED\x10\x04\x12\x10\n\x0cSCOPE_RANGED\x10\x05\x42<\n\rdev.sluice.v1B\tCallProtoP\x01Z\x12sluice/v1;sluicev1\xaa\x02\tSluice.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14sluice/v1/call.proto\x12\tsluice.v1\x1a\x18sluice/v1/pipeline.proto\x1a\x17sluice/v1/problem.proto\x1a\x16sluice/v1/record.proto\x1a\x16sluice/v1/report.proto\"\xb8\x03\n\x03Job\x12)\n\ndefinition\x18\x01 \x01(\x0b\x32\x13.sluice.v1.PipelineH\x00\x12\x10\n\x06source\x18\x02 \x01(\tH\x00\x12\x0e\n\x04name\x18\x03 \x01(\tH\x00\x12#\n\x06params\x18\x04 \x01(\x0b\x32\x11.sluice.v1.RecordH\x01\x12\x15\n\x0bparams_json\x18\x05 \x01(\tH\x01\x12%\n\x08\x65ncoding\x18\x06 \x01(\x0e\x32\x13.sluice.v1.Encoding\x12\r\n\x05trace\x18\x07 \x01(\r\x12\x0e\n\x06origin\x18\x08 \x01(\t\x12\x1f\n\x05shard\x18\t \x01(\x0b\x32\x10.sluice.v1.Shard\x12\x1f\n\x05types\x18\n \x01(\x0b\x32\x10.sluice.v1.Types\x12\x13\n\x0b\x64\x65scriptors\x18\x0b \x01(\x0c\x12\'\n\x0b\x63sv_outputs\x18\x0c \x03(\x0b\x32\x12.sluice.v1.CsvFile\x12\"\n\x07sources\x18\r \x03(\x0b\x32\x11.sluice.v1.Source\x12$\n\x05\x66iles\x18\x0e \x03(\x0b\x32\x15.sluice.v1.OutputFileB\n\n\x08pipelineB\x0c\n\nparameters\"O\n\nOutputFile\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04path\x18\x02 \x01(\t\x12%\n\x06\x66ormat\x18\x03 \x01(\x0e\x32\x15.sluice.v1.FileFormat\"%\n\x06Source\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05table\x18\x02 \x01(\t\"@\n\x07\x43svFile\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04tabs\x18\x02 \x01(\x08\x12\x19\n\x11input_is_one_file\x18\x03 \x01(\x08\"\xaf\x01\n\x05Shard\x12\x12\n\nfirst_step\x18\x01 \x01(\r\x12\x10\n\x08\x65nd_step\x18\x02 \x01(\r\x12\x0e\n\x06number\x18\x03 \x01(\r\x12\x16\n\x0erecords_before\x18\x04 \x01(\x04\x12\x10\n\x08of_table\x18\x05 \x01(\x08\x12\x16\n\x0ereports_tables\x18\x06 \x01(\x08\x12\x16\n\x0egives_partials\x18\x07 \x01(\x08\x12\x16\n\x0etakes_partials\x18\x08 \x01(\x08\"O\n\x0cMergeRequest\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.sluice.v1.Job\x12\"\n\x07reports\x18\x02 \x03(\x0b\x32\x11.sluice.v1.Report\"2\n\rMergeResponse\x12!\n\x06report\x18\x01 \x01(\x0b\x32\x11.sluice.v1.Report\"Q\n\x10TransformRequest\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.sluice.v1.Job\x12 \n\x06inputs\x18\x02 \x03(\x0b\x32\x10.sluice.v1.Batch\"Y\n\x11TransformResponse\x12!\n\x07outputs\x18\x01 \x03(\x0b\x32\x10.sluice.v1.Batch\x12!\n\x06report\x18\x02 \x01(\x0b\x32\x11.sluice.v1.Report\"\xbd\x01\n\rStreamRequest\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x0e.sluice.v1.JobH\x00\x12!\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\x10.sluice.v1.BatchH\x00\x12!\n\x05\x66lush\x18\x03 \x01(\x0b\x32\x10.sluice.v1.FlushH\x00\x12+\n\ncheckpoint\x18\x04 \x01(\x0b\x32\x15.sluice.v1.CheckpointH\x00\x12\x0f\n\x05state\x18\x05 \x01(\x0cH\x00\x42\t\n\x07message\"\x13\n\x05\x46lush\x12\n\n\x02id\x18\x01 \x01(\t\"U\n\nCheckpoint\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04save\x18\x02 \x01(\x08\x12\r\n\x05\x63lock\x18\x03 \x01(\t\x12\x10\n\x08\x65nds_csv\x18\x04 \x01(\x08\x12\x0c\n\x04idle\x18\x05 \x03(\t\"t\n\x0eStreamResponse\x12!\n\x05\x62\x61tch\x18\x01 \x01(\x0b\x32\x10.sluice.v1.BatchH\x00\x12#\n\x06report\x18\x02 \x01(\x0b\x32\x11.sluice.v1.ReportH\x00\x12\x0f\n\x05state\x18\x03 \x01(\x0cH\x00\x42\t\n\x07message\"+\n\x0c\x43heckRequest\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.sluice.v1.Job\"\x80\x02\n\rCheckResponse\x12$\n\x08problems\x18\x01 \x03(\x0b\x32\x12.sluice.v1.Problem\x12\x0e\n\x06tables\x18\x02 \x03(\t\x12%\n\x06params\x18\x03 \x03(\x0b\x32\x15.sluice.v1.NamedValue\x12\x0f\n\x07outputs\x18\x04 \x03(\t\x12%\n\x05steps\x18\x05 \x03(\x0b\x32\x16.sluice.v1.StepSummary\x12\x15\n\rtable_sources\x18\x06 \x03(\t\x12\x13\n\x0b\x64\x65scription\x18\x07 \x01(\t\x12\x17\n\x0frequired_params\x18\x08 \x03(\t\x12\x15\n\rsecret_params\x18\t \x03(\t\"\xdc\x01\n\x0bStepSummary\x12\x0c\n\x04step\x18\x01 \x01(\t\x12\x1f\n\x05scope\x18\x02 \x01(\x0e\x32\x10.sluice.v1.Scope\x12\x0c\n\x04keys\x18\x03 \x03(\t\x12\x0f\n\x07gathers\x18\x04 \x01(\x08\x12\r\n\x05table\x18\x05 \x01(\t\x12\x0e\n\x06passes\x18\x06 \x03(\t\x12\x14\n\x0chas_partials\x18\x07 \x01(\x08\x12%\n\x05steps\x18\x08 \x03(\x0b\x32\x16.sluice.v1.StepSummary\x12#\n\x05state\x18\t \x01(\x0e\x32\x14.sluice.v1.StepState\"\x16\n\x14ListPipelinesRequest\"n\n\x15ListPipelinesResponse\x12-\n\tpipelines\x18\x01 \x03(\x0b\x32\x1a.sluice.v1.PipelineSummary\x12&\n\x06tables\x18\x02 \x03(\x0b\x32\x16.sluice.v1.TableReport\"X\n\x0fPipelineSummary\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12&\n\x04plan\x18\x03 \x01(\x0b\x32\x18.sluice.v1.CheckResponse*\x9e\x01\n\tStepState\x12\x1a\n\x16STEP_STATE_UNSPECIFIED\x10\x00\x12\x13\n\x0fSTEP_STATE_NONE\x10\x01\x12\x16\n\x12STEP_STATE_BOUNDED\x10\x02\x12\x16\n\x12STEP_STATE_PER_KEY\x10\x03\x12\x19\n\x15STEP_STATE_PER_RECORD\x10\x04\x12\x15\n\x11STEP_STATE_OPAQUE\x10\x05*x\n\x05Scope\x12\x15\n\x11SCOPE_UNSPECIFIED\x10\x00\x12\x10\n\x0cSCOPE_RECORD\x10\x01\x12\x0f\n\x0bSCOPE_KEYED\x10\x02\x12\x10\n\x0cSCOPE_GLOBAL\x10\x03\x12\x11\n\rSCOPE_COUNTED\x10\x04\x12\x10\n\x0cSCOPE_RANGED\x10\x05\x42<\n\rdev.sluice.v1B\tCallProtoP\x01Z\x12sluice/v1;sluicev1\xaa\x02\tSluice.V1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sluice.v1.call_pb2', globals())
@@ -25,44 +25,46 @@ if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
   DESCRIPTOR._serialized_options = b'\n\rdev.sluice.v1B\tCallProtoP\001Z\022sluice/v1;sluicev1\252\002\tSluice.V1'
-  _STEPSTATE._serialized_start=2301
-  _STEPSTATE._serialized_end=2459
-  _SCOPE._serialized_start=2461
-  _SCOPE._serialized_end=2581
+  _STEPSTATE._serialized_start=2420
+  _STEPSTATE._serialized_end=2578
+  _SCOPE._serialized_start=2580
+  _SCOPE._serialized_end=2700
   _JOB._serialized_start=135
-  _JOB._serialized_end=537
-  _SOURCE._serialized_start=539
-  _SOURCE._serialized_end=576
-  _CSVFILE._serialized_start=578
-  _CSVFILE._serialized_end=642
-  _SHARD._serialized_start=645
-  _SHARD._serialized_end=820
-  _MERGEREQUEST._serialized_start=822
-  _MERGEREQUEST._serialized_end=901
-  _MERGERESPONSE._serialized_start=903
-  _MERGERESPONSE._serialized_end=953
-  _TRANSFORMREQUEST._serialized_start=955
-  _TRANSFORMREQUEST._serialized_end=1036
-  _TRANSFORMRESPONSE._serialized_start=1038
-  _TRANSFORMRESPONSE._serialized_end=1127
-  _STREAMREQUEST._serialized_start=1130
-  _STREAMREQUEST._serialized_end=1319
-  _FLUSH._serialized_start=1321
-  _FLUSH._serialized_end=1340
-  _CHECKPOINT._serialized_start=1342
-  _CHECKPOINT._serialized_end=1427
-  _STREAMRESPONSE._serialized_start=1429
-  _STREAMRESPONSE._serialized_end=1545
-  _CHECKREQUEST._serialized_start=1547
-  _CHECKREQUEST._serialized_end=1590
-  _CHECKRESPONSE._serialized_start=1593
-  _CHECKRESPONSE._serialized_end=1849
-  _STEPSUMMARY._serialized_start=1852
-  _STEPSUMMARY._serialized_end=2072
-  _LISTPIPELINESREQUEST._serialized_start=2074
-  _LISTPIPELINESREQUEST._serialized_end=2096
-  _LISTPIPELINESRESPONSE._serialized_start=2098
-  _LISTPIPELINESRESPONSE._serialized_end=2208
-  _PIPELINESUMMARY._serialized_start=2210
-  _PIPELINESUMMARY._serialized_end=2298
+  _JOB._serialized_end=575
+  _OUTPUTFILE._serialized_start=577
+  _OUTPUTFILE._serialized_end=656
+  _SOURCE._serialized_start=658
+  _SOURCE._serialized_end=695
+  _CSVFILE._serialized_start=697
+  _CSVFILE._serialized_end=761
+  _SHARD._serialized_start=764
+  _SHARD._serialized_end=939
+  _MERGEREQUEST._serialized_start=941
+  _MERGEREQUEST._serialized_end=1020
+  _MERGERESPONSE._serialized_start=1022
+  _MERGERESPONSE._serialized_end=1072
+  _TRANSFORMREQUEST._serialized_start=1074
+  _TRANSFORMREQUEST._serialized_end=1155
+  _TRANSFORMRESPONSE._serialized_start=1157
+  _TRANSFORMRESPONSE._serialized_end=1246
+  _STREAMREQUEST._serialized_start=1249
+  _STREAMREQUEST._serialized_end=1438
+  _FLUSH._serialized_start=1440
+  _FLUSH._serialized_end=1459
+  _CHECKPOINT._serialized_start=1461
+  _CHECKPOINT._serialized_end=1546
+  _STREAMRESPONSE._serialized_start=1548
+  _STREAMRESPONSE._serialized_end=1664
+  _CHECKREQUEST._serialized_start=1666
+  _CHECKREQUEST._serialized_end=1709
+  _CHECKRESPONSE._serialized_start=1712
+  _CHECKRESPONSE._serialized_end=1968
+  _STEPSUMMARY._serialized_start=1971
+  _STEPSUMMARY._serialized_end=2191
+  _LISTPIPELINESREQUEST._serialized_start=2193
+  _LISTPIPELINESREQUEST._serialized_end=2215
+  _LISTPIPELINESRESPONSE._serialized_start=2217
+  _LISTPIPELINESRESPONSE._serialized_end=2327
+  _PIPELINESUMMARY._serialized_start=2329
+  _PIPELINESUMMARY._serialized_end=2417
 # @@protoc_insertion_point(module_scope)

@@ -81,11 +81,12 @@ class Flush(_message.Message):
     def __init__(self, id: _Optional[str] = ...) -> None: ...
 
 class Job(_message.Message):
-    __slots__ = ["csv_outputs", "definition", "descriptors", "encoding", "name", "origin", "params", "params_json", "shard", "source", "sources", "trace", "types"]
+    __slots__ = ["csv_outputs", "definition", "descriptors", "encoding", "files", "name", "origin", "params", "params_json", "shard", "source", "sources", "trace", "types"]
     CSV_OUTPUTS_FIELD_NUMBER: _ClassVar[int]
     DEFINITION_FIELD_NUMBER: _ClassVar[int]
     DESCRIPTORS_FIELD_NUMBER: _ClassVar[int]
     ENCODING_FIELD_NUMBER: _ClassVar[int]
+    FILES_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
     PARAMS_FIELD_NUMBER: _ClassVar[int]
@@ -99,6 +100,7 @@ class Job(_message.Message):
     definition: _pipeline_pb2.Pipeline
     descriptors: bytes
     encoding: _record_pb2.Encoding
+    files: _containers.RepeatedCompositeFieldContainer[OutputFile]
     name: str
     origin: str
     params: _record_pb2.Record
@@ -108,7 +110,7 @@ class Job(_message.Message):
     sources: _containers.RepeatedCompositeFieldContainer[Source]
     trace: int
     types: _pipeline_pb2.Types
-    def __init__(self, definition: _Optional[_Union[_pipeline_pb2.Pipeline, _Mapping]] = ..., source: _Optional[str] = ..., name: _Optional[str] = ..., params: _Optional[_Union[_record_pb2.Record, _Mapping]] = ..., params_json: _Optional[str] = ..., encoding: _Optional[_Union[_record_pb2.Encoding, str]] = ..., trace: _Optional[int] = ..., origin: _Optional[str] = ..., shard: _Optional[_Union[Shard, _Mapping]] = ..., types: _Optional[_Union[_pipeline_pb2.Types, _Mapping]] = ..., descriptors: _Optional[bytes] = ..., csv_outputs: _Optional[_Iterable[_Union[CsvFile, _Mapping]]] = ..., sources: _Optional[_Iterable[_Union[Source, _Mapping]]] = ...) -> None: ...
+    def __init__(self, definition: _Optional[_Union[_pipeline_pb2.Pipeline, _Mapping]] = ..., source: _Optional[str] = ..., name: _Optional[str] = ..., params: _Optional[_Union[_record_pb2.Record, _Mapping]] = ..., params_json: _Optional[str] = ..., encoding: _Optional[_Union[_record_pb2.Encoding, str]] = ..., trace: _Optional[int] = ..., origin: _Optional[str] = ..., shard: _Optional[_Union[Shard, _Mapping]] = ..., types: _Optional[_Union[_pipeline_pb2.Types, _Mapping]] = ..., descriptors: _Optional[bytes] = ..., csv_outputs: _Optional[_Iterable[_Union[CsvFile, _Mapping]]] = ..., sources: _Optional[_Iterable[_Union[Source, _Mapping]]] = ..., files: _Optional[_Iterable[_Union[OutputFile, _Mapping]]] = ...) -> None: ...
 
 class ListPipelinesRequest(_message.Message):
     __slots__ = []
@@ -135,6 +137,16 @@ class MergeResponse(_message.Message):
     REPORT_FIELD_NUMBER: _ClassVar[int]
     report: _report_pb2.Report
     def __init__(self, report: _Optional[_Union[_report_pb2.Report, _Mapping]] = ...) -> None: ...
+
+class OutputFile(_message.Message):
+    __slots__ = ["format", "name", "path"]
+    FORMAT_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    format: _record_pb2.FileFormat
+    name: str
+    path: str
+    def __init__(self, name: _Optional[str] = ..., path: _Optional[str] = ..., format: _Optional[_Union[_record_pb2.FileFormat, str]] = ...) -> None: ...
 
 class PipelineSummary(_message.Message):
     __slots__ = ["name", "plan", "version"]

@@ -15,7 +15,7 @@ from google.protobuf import any_pb2 as google_dot_protobuf_dot_any__pb2
 from sluice.v1 import report_pb2 as sluice_dot_v1_dot_report__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17sluice/v1/problem.proto\x12\tsluice.v1\x1a\x19google/protobuf/any.proto\x1a\x16sluice/v1/report.proto\"\xc5\x01\n\x07Problem\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.sluice.v1.ProblemKind\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x0c\n\x04step\x18\x03 \x01(\t\x12\x10\n\x08position\x18\x04 \x01(\x04\x12\x0c\n\x04line\x18\x05 \x01(\x04\x12\x0e\n\x06\x63olumn\x18\x06 \x01(\x04\x12#\n\x05trace\x18\x07 \x03(\x0b\x32\x14.sluice.v1.TraceLine\x12 \n\x04logs\x18\x08 \x03(\x0b\x32\x12.sluice.v1.LogLine\"\'\n\tTraceLine\x12\x0c\n\x04step\x18\x01 \x01(\t\x12\x0c\n\x04json\x18\x02 \x01(\t\"R\n\nRichStatus\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x05\x12\x0f\n\x07message\x18\x02 \x01(\t\x12%\n\x07\x64\x65tails\x18\x03 \x03(\x0b\x32\x14.google.protobuf.Any*\xdb\x01\n\x0bProblemKind\x12\x1c\n\x18PROBLEM_KIND_UNSPECIFIED\x10\x00\x12\x19\n\x15PROBLEM_KIND_PIPELINE\x10\x01\x12\x16\n\x12PROBLEM_KIND_INPUT\x10\x02\x12\x17\n\x13PROBLEM_KIND_RECORD\x10\x03\x12\x1a\n\x16PROBLEM_KIND_NOT_FOUND\x10\x04\x12\x16\n\x12PROBLEM_KIND_ORDER\x10\x05\x12\x16\n\x12PROBLEM_KIND_LIMIT\x10\x06\x12\x16\n\x12PROBLEM_KIND_CHECK\x10\x07\x42?\n\rdev.sluice.v1B\x0cProblemProtoP\x01Z\x12sluice/v1;sluicev1\xaa\x02\tSluice.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17sluice/v1/problem.proto\x12\tsluice.v1\x1a\x19google/protobuf/any.proto\x1a\x16sluice/v1/report.proto\"\xc5\x01\n\x07Problem\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.sluice.v1.ProblemKind\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x0c\n\x04step\x18\x03 \x01(\t\x12\x10\n\x08position\x18\x04 \x01(\x04\x12\x0c\n\x04line\x18\x05 \x01(\x04\x12\x0e\n\x06\x63olumn\x18\x06 \x01(\x04\x12#\n\x05trace\x18\x07 \x03(\x0b\x32\x14.sluice.v1.TraceLine\x12 \n\x04logs\x18\x08 \x03(\x0b\x32\x12.sluice.v1.LogLine\"\'\n\tTraceLine\x12\x0c\n\x04step\x18\x01 \x01(\t\x12\x0c\n\x04json\x18\x02 \x01(\t\"R\n\nRichStatus\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x05\x12\x0f\n\x07message\x18\x02 \x01(\t\x12%\n\x07\x64\x65tails\x18\x03 \x03(\x0b\x32\x14.google.protobuf.Any*\xf4\x01\n\x0bProblemKind\x12\x1c\n\x18PROBLEM_KIND_UNSPECIFIED\x10\x00\x12\x19\n\x15PROBLEM_KIND_PIPELINE\x10\x01\x12\x16\n\x12PROBLEM_KIND_INPUT\x10\x02\x12\x17\n\x13PROBLEM_KIND_RECORD\x10\x03\x12\x1a\n\x16PROBLEM_KIND_NOT_FOUND\x10\x04\x12\x16\n\x12PROBLEM_KIND_ORDER\x10\x05\x12\x16\n\x12PROBLEM_KIND_LIMIT\x10\x06\x12\x16\n\x12PROBLEM_KIND_CHECK\x10\x07\x12\x17\n\x13PROBLEM_KIND_DENIED\x10\x08\x42?\n\rdev.sluice.v1B\x0cProblemProtoP\x01Z\x12sluice/v1;sluicev1\xaa\x02\tSluice.V1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sluice.v1.problem_pb2', globals())
@@ -24,7 +24,7 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
   DESCRIPTOR._serialized_options = b'\n\rdev.sluice.v1B\014ProblemProtoP\001Z\022sluice/v1;sluicev1\252\002\tSluice.V1'
   _PROBLEMKIND._serialized_start=415
-  _PROBLEMKIND._serialized_end=634
+  _PROBLEMKIND._serialized_end=659
   _PROBLEM._serialized_start=90
   _PROBLEM._serialized_end=287
   _TRACELINE._serialized_start=289

@@ -8,6 +8,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 
 DESCRIPTOR: _descriptor.FileDescriptor
 PROBLEM_KIND_CHECK: ProblemKind
+PROBLEM_KIND_DENIED: ProblemKind
 PROBLEM_KIND_INPUT: ProblemKind
 PROBLEM_KIND_LIMIT: ProblemKind
 PROBLEM_KIND_NOT_FOUND: ProblemKind

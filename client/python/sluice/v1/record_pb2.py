@@ -14,7 +14,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16sluice/v1/record.proto\x12\tsluice.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xc8\x02\n\x05\x42\x61tch\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x04json\x18\x02 \x01(\x0cH\x00\x12,\n\tdocuments\x18\x03 \x01(\x0b\x32\x17.sluice.v1.DocumentListH\x00\x12(\n\x07records\x18\x04 \x01(\x0b\x32\x15.sluice.v1.RecordListH\x00\x12-\n\x07structs\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.ListValueH\x00\x12*\n\x08messages\x18\t \x01(\x0b\x32\x16.sluice.v1.MessageListH\x00\x12\r\n\x03\x63sv\x18\n \x01(\x0cH\x00\x12\x11\n\tcontinues\x18\x06 \x01(\x08\x12\x0e\n\x06origin\x18\x07 \x01(\t\x12!\n\x06places\x18\x08 \x01(\x0b\x32\x11.sluice.v1.Places\x12\x0e\n\x06source\x18\x0b \x01(\tB\t\n\x07\x63ontent\"9\n\x06Places\x12\x11\n\tpositions\x18\x01 \x03(\x12\x12\x0e\n\x06orders\x18\x02 \x03(\x0c\x12\x0c\n\x04keys\x18\x03 \x03(\x0c\"\x1f\n\x0bMessageList\x12\x10\n\x08messages\x18\x01 \x03(\x0c\"!\n\x0c\x44ocumentList\x12\x11\n\tdocuments\x18\x01 \x03(\x0c\"0\n\nRecordList\x12\"\n\x07records\x18\x01 \x03(\x0b\x32\x11.sluice.v1.Record\"/\n\x06Record\x12%\n\x06\x66ields\x18\x01 \x03(\x0b\x32\x15.sluice.v1.NamedValue\";\n\nNamedValue\x12\x1f\n\x05value\x18\x01 \x01(\x0b\x32\x10.sluice.v1.Value\x12\x0c\n\x04name\x18\x02 \x01(\t\"\x8c\x02\n\x05Value\x12\x30\n\nnull_value\x18\x01 \x01(\x0e\x32\x1a.google.protobuf.NullValueH\x00\x12\x14\n\nbool_value\x18\x02 \x01(\x08H\x00\x12\x13\n\tint_value\x18\x03 \x01(\x12H\x00\x12\x16\n\x0c\x64ouble_value\x18\x04 \x01(\x01H\x00\x12\x17\n\rdecimal_value\x18\x05 \x01(\tH\x00\x12\x16\n\x0cstring_value\x18\x06 \x01(\tH\x00\x12*\n\nlist_value\x18\x07 \x01(\x0b\x32\x14.sluice.v1.ValueListH\x00\x12)\n\x0crecord_value\x18\x08 \x01(\x0b\x32\x11.sluice.v1.RecordH\x00\x42\x06\n\x04kind\"-\n\tValueList\x12 \n\x06values\x18\x01 \x03(\x0b\x32\x10.sluice.v1.Value*\xa4\x01\n\x08\x45ncoding\x12\x18\n\x14\x45NCODING_UNSPECIFIED\x10\x00\x12\x11\n\rENCODING_JSON\x10\x01\x12\x16\n\x12\x45NCODING_DOCUMENTS\x10\x02\x12\x14\n\x10\x45NCODING_RECORDS\x10\x03\x12\x14\n\x10\x45NCODING_STRUCTS\x10\x04\x12\x15\n\x11\x45NCODING_MESSAGES\x10\x05\x12\x10\n\x0c\x45NCODING_CSV\x10\x06\x42>\n\rdev.sluice.v1B\x0bRecordProtoP\x01Z\x12sluice/v1;sluicev1\xaa\x02\tSluice.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16sluice/v1/record.proto\x12\tsluice.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xff\x02\n\x05\x42\x61tch\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x04json\x18\x02 \x01(\x0cH\x00\x12,\n\tdocuments\x18\x03 \x01(\x0b\x32\x17.sluice.v1.DocumentListH\x00\x12(\n\x07records\x18\x04 \x01(\x0b\x32\x15.sluice.v1.RecordListH\x00\x12-\n\x07structs\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.ListValueH\x00\x12*\n\x08messages\x18\t \x01(\x0b\x32\x16.sluice.v1.MessageListH\x00\x12\r\n\x03\x63sv\x18\n \x01(\x0cH\x00\x12\x0e\n\x04\x66ile\x18\x0c \x01(\tH\x00\x12\x11\n\tcontinues\x18\x06 \x01(\x08\x12\x0e\n\x06origin\x18\x07 \x01(\t\x12!\n\x06places\x18\x08 \x01(\x0b\x32\x11.sluice.v1.Places\x12\x0e\n\x06source\x18\x0b \x01(\t\x12%\n\x06\x66ormat\x18\r \x01(\x0e\x32\x15.sluice.v1.FileFormatB\t\n\x07\x63ontent\"9\n\x06Places\x12\x11\n\tpositions\x18\x01 \x03(\x12\x12\x0e\n\x06orders\x18\x02 \x03(\x0c\x12\x0c\n\x04keys\x18\x03 \x03(\x0c\"\x1f\n\x0bMessageList\x12\x10\n\x08messages\x18\x01 \x03(\x0c\"!\n\x0c\x44ocumentList\x12\x11\n\tdocuments\x18\x01 \x03(\x0c\"0\n\nRecordList\x12\"\n\x07records\x18\x01 \x03(\x0b\x32\x11.sluice.v1.Record\"/\n\x06Record\x12%\n\x06\x66ields\x18\x01 \x03(\x0b\x32\x15.sluice.v1.NamedValue\";\n\nNamedValue\x12\x1f\n\x05value\x18\x01 \x01(\x0b\x32\x10.sluice.v1.Value\x12\x0c\n\x04name\x18\x02 \x01(\t\"\x8c\x02\n\x05Value\x12\x30\n\nnull_value\x18\x01 \x01(\x0e\x32\x1a.google.protobuf.NullValueH\x00\x12\x14\n\nbool_value\x18\x02 \x01(\x08H\x00\x12\x13\n\tint_value\x18\x03 \x01(\x12H\x00\x12\x16\n\x0c\x64ouble_value\x18\x04 \x01(\x01H\x00\x12\x17\n\rdecimal_value\x18\x05 \x01(\tH\x00\x12\x16\n\x0cstring_value\x18\x06 \x01(\tH\x00\x12*\n\nlist_value\x18\x07 \x01(\x0b\x32\x14.sluice.v1.ValueListH\x00\x12)\n\x0crecord_value\x18\x08 \x01(\x0b\x32\x11.sluice.v1.RecordH\x00\x42\x06\n\x04kind\"-\n\tValueList\x12 \n\x06values\x18\x01 \x03(\x0b\x32\x10.sluice.v1.Value*\x9e\x01\n\nFileFormat\x12\x1b\n\x17\x46ILE_FORMAT_UNSPECIFIED\x10\x00\x12\x15\n\x11\x46ILE_FORMAT_JSONL\x10\x01\x12\x14\n\x10\x46ILE_FORMAT_JSON\x10\x02\x12\x13\n\x0f\x46ILE_FORMAT_CSV\x10\x03\x12\x18\n\x14\x46ILE_FORMAT_MESSAGES\x10\x04\x12\x17\n\x13\x46ILE_FORMAT_MESSAGE\x10\x05*\xa4\x01\n\x08\x45ncoding\x12\x18\n\x14\x45NCODING_UNSPECIFIED\x10\x00\x12\x11\n\rENCODING_JSON\x10\x01\x12\x16\n\x12\x45NCODING_DOCUMENTS\x10\x02\x12\x14\n\x10\x45NCODING_RECORDS\x10\x03\x12\x14\n\x10\x45NCODING_STRUCTS\x10\x04\x12\x15\n\x11\x45NCODING_MESSAGES\x10\x05\x12\x10\n\x0c\x45NCODING_CSV\x10\x06\x42>\n\rdev.sluice.v1B\x0bRecordProtoP\x01Z\x12sluice/v1;sluicev1\xaa\x02\tSluice.V1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sluice.v1.record_pb2', globals())
@@ -22,24 +22,26 @@ if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
   DESCRIPTOR._serialized_options = b'\n\rdev.sluice.v1B\013RecordProtoP\001Z\022sluice/v1;sluicev1\252\002\tSluice.V1'
-  _ENCODING._serialized_start=1004
-  _ENCODING._serialized_end=1168
+  _FILEFORMAT._serialized_start=1059
+  _FILEFORMAT._serialized_end=1217
+  _ENCODING._serialized_start=1220
+  _ENCODING._serialized_end=1384
   _BATCH._serialized_start=68
-  _BATCH._serialized_end=396
-  _PLACES._serialized_start=398
-  _PLACES._serialized_end=455
-  _MESSAGELIST._serialized_start=457
-  _MESSAGELIST._serialized_end=488
-  _DOCUMENTLIST._serialized_start=490
-  _DOCUMENTLIST._serialized_end=523
-  _RECORDLIST._serialized_start=525
-  _RECORDLIST._serialized_end=573
-  _RECORD._serialized_start=575
-  _RECORD._serialized_end=622
-  _NAMEDVALUE._serialized_start=624
-  _NAMEDVALUE._serialized_end=683
-  _VALUE._serialized_start=686
-  _VALUE._serialized_end=954
-  _VALUELIST._serialized_start=956
-  _VALUELIST._serialized_end=1001
+  _BATCH._serialized_end=451
+  _PLACES._serialized_start=453
+  _PLACES._serialized_end=510
+  _MESSAGELIST._serialized_start=512
+  _MESSAGELIST._serialized_end=543
+  _DOCUMENTLIST._serialized_start=545
+  _DOCUMENTLIST._serialized_end=578
+  _RECORDLIST._serialized_start=580
+  _RECORDLIST._serialized_end=628
+  _RECORD._serialized_start=630
+  _RECORD._serialized_end=677
+  _NAMEDVALUE._serialized_start=679
+  _NAMEDVALUE._serialized_end=738
+  _VALUE._serialized_start=741
+  _VALUE._serialized_end=1009
+  _VALUELIST._serialized_start=1011
+  _VALUELIST._serialized_end=1056
 # @@protoc_insertion_point(module_scope)

@@ -13,12 +13,20 @@ ENCODING_MESSAGES: Encoding
 ENCODING_RECORDS: Encoding
 ENCODING_STRUCTS: Encoding
 ENCODING_UNSPECIFIED: Encoding
+FILE_FORMAT_CSV: FileFormat
+FILE_FORMAT_JSON: FileFormat
+FILE_FORMAT_JSONL: FileFormat
+FILE_FORMAT_MESSAGE: FileFormat
+FILE_FORMAT_MESSAGES: FileFormat
+FILE_FORMAT_UNSPECIFIED: FileFormat
 
 class Batch(_message.Message):
-    __slots__ = ["continues", "csv", "documents", "json", "messages", "name", "origin", "places", "records", "source", "structs"]
+    __slots__ = ["continues", "csv", "documents", "file", "format", "json", "messages", "name", "origin", "places", "records", "source", "structs"]
     CONTINUES_FIELD_NUMBER: _ClassVar[int]
     CSV_FIELD_NUMBER: _ClassVar[int]
     DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
+    FILE_FIELD_NUMBER: _ClassVar[int]
+    FORMAT_FIELD_NUMBER: _ClassVar[int]
     JSON_FIELD_NUMBER: _ClassVar[int]
     MESSAGES_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
@@ -30,6 +38,8 @@ class Batch(_message.Message):
     continues: bool
     csv: bytes
     documents: DocumentList
+    file: str
+    format: FileFormat
     json: bytes
     messages: MessageList
     name: str
@@ -38,7 +48,7 @@ class Batch(_message.Message):
     records: RecordList
     source: str
     structs: _struct_pb2.ListValue
-    def __init__(self, name: _Optional[str] = ..., json: _Optional[bytes] = ..., documents: _Optional[_Union[DocumentList, _Mapping]] = ..., records: _Optional[_Union[RecordList, _Mapping]] = ..., structs: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., messages: _Optional[_Union[MessageList, _Mapping]] = ..., csv: _Optional[bytes] = ..., continues: bool = ..., origin: _Optional[str] = ..., places: _Optional[_Union[Places, _Mapping]] = ..., source: _Optional[str] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., json: _Optional[bytes] = ..., documents: _Optional[_Union[DocumentList, _Mapping]] = ..., records: _Optional[_Union[RecordList, _Mapping]] = ..., structs: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., messages: _Optional[_Union[MessageList, _Mapping]] = ..., csv: _Optional[bytes] = ..., file: _Optional[str] = ..., continues: bool = ..., origin: _Optional[str] = ..., places: _Optional[_Union[Places, _Mapping]] = ..., source: _Optional[str] = ..., format: _Optional[_Union[FileFormat, str]] = ...) -> None: ...
 
 class DocumentList(_message.Message):
     __slots__ = ["documents"]
@@ -107,6 +117,9 @@ class ValueList(_message.Message):
     VALUES_FIELD_NUMBER: _ClassVar[int]
     values: _containers.RepeatedCompositeFieldContainer[Value]
     def __init__(self, values: _Optional[_Iterable[_Union[Value, _Mapping]]] = ...) -> None: ...
+
+class FileFormat(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
 
 class Encoding(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []

@@ -6,6 +6,16 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class FileReport(_message.Message):
+    __slots__ = ["bytes", "name", "path"]
+    BYTES_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    bytes: int
+    name: str
+    path: str
+    def __init__(self, name: _Optional[str] = ..., path: _Optional[str] = ..., bytes: _Optional[int] = ...) -> None: ...
+
 class LogLine(_message.Message):
     __slots__ = ["position", "step", "text"]
     POSITION_FIELD_NUMBER: _ClassVar[int]
@@ -25,7 +35,8 @@ class OutputReport(_message.Message):
     def __init__(self, name: _Optional[str] = ..., records: _Optional[int] = ...) -> None: ...
 
 class Report(_message.Message):
-    __slots__ = ["id", "logs", "open", "outputs", "records_in", "records_out", "rejected", "rejected_input", "rejected_output", "sightings", "steps", "tables", "totals", "version", "warnings"]
+    __slots__ = ["files", "id", "logs", "open", "outputs", "records_in", "records_out", "rejected", "rejected_input", "rejected_output", "sightings", "steps", "tables", "totals", "version", "warnings"]
+    FILES_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     LOGS_FIELD_NUMBER: _ClassVar[int]
     OPEN_FIELD_NUMBER: _ClassVar[int]
@@ -41,6 +52,7 @@ class Report(_message.Message):
     TOTALS_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    files: _containers.RepeatedCompositeFieldContainer[FileReport]
     id: str
     logs: _containers.RepeatedCompositeFieldContainer[LogLine]
     open: bool
@@ -56,7 +68,7 @@ class Report(_message.Message):
     totals: _containers.RepeatedCompositeFieldContainer[Total]
     version: str
     warnings: _containers.RepeatedCompositeFieldContainer[Warning]
-    def __init__(self, id: _Optional[str] = ..., records_in: _Optional[int] = ..., records_out: _Optional[int] = ..., rejected: _Optional[int] = ..., rejected_input: _Optional[int] = ..., rejected_output: _Optional[int] = ..., steps: _Optional[_Iterable[_Union[StepReport, _Mapping]]] = ..., tables: _Optional[_Iterable[_Union[TableReport, _Mapping]]] = ..., outputs: _Optional[_Iterable[_Union[OutputReport, _Mapping]]] = ..., warnings: _Optional[_Iterable[_Union[Warning, _Mapping]]] = ..., totals: _Optional[_Iterable[_Union[Total, _Mapping]]] = ..., logs: _Optional[_Iterable[_Union[LogLine, _Mapping]]] = ..., version: _Optional[str] = ..., sightings: _Optional[_Iterable[_Union[Sighting, _Mapping]]] = ..., open: bool = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., records_in: _Optional[int] = ..., records_out: _Optional[int] = ..., rejected: _Optional[int] = ..., rejected_input: _Optional[int] = ..., rejected_output: _Optional[int] = ..., steps: _Optional[_Iterable[_Union[StepReport, _Mapping]]] = ..., tables: _Optional[_Iterable[_Union[TableReport, _Mapping]]] = ..., outputs: _Optional[_Iterable[_Union[OutputReport, _Mapping]]] = ..., warnings: _Optional[_Iterable[_Union[Warning, _Mapping]]] = ..., totals: _Optional[_Iterable[_Union[Total, _Mapping]]] = ..., logs: _Optional[_Iterable[_Union[LogLine, _Mapping]]] = ..., version: _Optional[str] = ..., sightings: _Optional[_Iterable[_Union[Sighting, _Mapping]]] = ..., open: bool = ..., files: _Optional[_Iterable[_Union[FileReport, _Mapping]]] = ...) -> None: ...
 
 class Sighting(_message.Message):
     __slots__ = ["count", "hint", "position", "probe", "saw_usual"]
