@@ -7,8 +7,12 @@ services:
     environment:
       SLUICE_LISTEN: unix:/run/sluice/socket
       SLUICE_CONFIG: /etc/sluice
+      # The service can name files here, which is faster than sending their bytes.
+      SLUICE_READ_FILES: /data
+      SLUICE_WRITE_FILES: /data
     volumes:
       - socket:/run/sluice
+      - data:/data
       - ./examples/service/config:/etc/sluice:ro
       # For spilling. A tmpfs would count as memory.
       - /tmp
@@ -27,6 +31,7 @@ services:
       SLUICE_ADDRESS: unix:/run/sluice/socket
     volumes:
       - socket:/run/sluice
+      - data:/data
     depends_on:
       sluice: {condition: service_healthy}
 
@@ -58,3 +63,4 @@ services:
 
 volumes:
   socket:
+  data:

@@ -29,6 +29,9 @@ spec:
             - {name: SLUICE_LISTEN, value: "127.0.0.1:50051"}
             - {name: SLUICE_CONFIG, value: /etc/sluice}
             - {name: SLUICE_METRICS, value: "0.0.0.0:9464"}
+            # The service can name files here, which is faster than sending their bytes.
+            - {name: SLUICE_READ_FILES, value: /data}
+            - {name: SLUICE_WRITE_FILES, value: /data}
             - {name: SLUICE_SPILL_DIR, value: /spill}
             # The only bound on spilling. Spill files have no names, so the kubelet doesn't count
             # them toward a `sizeLimit`. The request for storage, below, keeps room on the node.
@@ -60,9 +63,12 @@ spec:
           volumeMounts:
             - {name: config, mountPath: /etc/sluice, readOnly: true}
             - {name: spill, mountPath: /spill}
+            - {name: data, mountPath: /data}
       containers:
         - name: shop
           image: shop:1.0.0
+          volumeMounts:
+            - {name: data, mountPath: /data}
       volumes:
         - name: config
           configMap:
@@ -70,4 +76,6 @@ spec:
             items:
               - {key: large.yaml, path: pipelines/large.yaml}
         - name: spill
+          emptyDir: {}
+        - name: data
           emptyDir: {}

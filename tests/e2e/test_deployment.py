@@ -136,6 +136,8 @@ class DeploymentTest(Case):
             SLUICE_LISTEN=f"unix:{self.folder}/s",
             SLUICE_METRICS="127.0.0.1:0",
             SLUICE_SPILL_DIR=self.folder,
+            SLUICE_READ_FILES=self.folder,
+            SLUICE_WRITE_FILES=self.folder,
             SLUICE_CONFIG=ROOT / "examples/service/config",
         )
         server = self.enterContext(
