@@ -24,6 +24,7 @@ type call struct {
 	outputTypes map[string]protoreflect.MessageType
 	otherTypes  []recordType
 	csvOutputs  []*sluicev1.CsvFile
+	files       []*sluicev1.OutputFile
 	handlers    map[string]func(Output) error
 	// What the first data set goes on from, or nil.
 	state []byte
@@ -103,6 +104,7 @@ func (c *call) job(inputs []namedInput) (*sluicev1.Job, inputTypes, error) {
 		Encoding:   sluicev1.Encoding_ENCODING_JSON,
 		CsvOutputs: c.csvOutputs,
 		Sources:    c.sources,
+		Files:      c.files,
 	}
 	if c.params != nil {
 		params, err := json.Marshal(c.params)

@@ -180,7 +180,7 @@ func unary[Request, Response any](
 ) (*Response, error) {
 	response, err := method(ctx, request, c.callOptions...)
 	if status.Code(err) == codes.Unavailable {
-		// No call changes anything on the server, so it is safe to try again.
+		// No unary call changes anything on the server, so it is safe to try again.
 		c.waitForServer(ctx)
 		response, err = method(ctx, request, c.callOptions...)
 	}

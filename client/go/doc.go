@@ -6,7 +6,8 @@
 //
 // [Transform] is for a data set whose results fit in memory, [Stream] for one of any size, and
 // [Open] for many that share tables, or for one that never ends.
-// [Client.TransformTo] forwards results without parsing them.
+// [Client.TransformTo] forwards results without parsing them. With [FromServerFile] and
+// [WithServerOutput], the server reads and writes files itself.
 //
 // # Records
 //

@@ -23,6 +23,8 @@ var (
 	ErrNotFound = errors.New("sluice: not found")
 	// ErrCheck means that one of the pipeline's checks is false.
 	ErrCheck = errors.New("sluice: false check")
+	// ErrDenied means that the server won't read or write a file at that path.
+	ErrDenied = errors.New("sluice: path denied")
 	// ErrLimit means that something is past one of the server's limits.
 	ErrLimit = errors.New("sluice: past a limit")
 	// ErrUnavailable means that the server can't be reached or is shutting down, or that the
@@ -69,6 +71,7 @@ var kindsByProblem = map[sluicev1.ProblemKind]error{
 	sluicev1.ProblemKind_PROBLEM_KIND_RECORD:    ErrRecord,
 	sluicev1.ProblemKind_PROBLEM_KIND_NOT_FOUND: ErrNotFound,
 	sluicev1.ProblemKind_PROBLEM_KIND_CHECK:     ErrCheck,
+	sluicev1.ProblemKind_PROBLEM_KIND_DENIED:    ErrDenied,
 }
 
 var kindsByCode = map[codes.Code]error{

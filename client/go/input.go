@@ -144,8 +144,8 @@ func inputOf[T any]() Input {
 	return Input{recordType: typeDescribedBy(generated.Descriptor())}
 }
 
-// WithType names the protobuf type of records that don't show it: serialized messages, or dynamic
-// ones from a lazy source. Only the message's type is used.
+// WithType names the protobuf type of records that don't show it: serialized messages, a file of
+// them on the server, or dynamic ones from a lazy source. Only the message's type is used.
 func (in Input) WithType(message proto.Message) Input {
 	in.recordType = typeOf(message)
 	return in

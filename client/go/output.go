@@ -22,7 +22,8 @@ type Result[T any] struct {
 
 // A Summary is all that one data set gave besides its main output.
 type Summary struct {
-	// Outputs holds the named outputs, such as "rejects", unless [OnOutput] took their records.
+	// Outputs holds the named outputs, such as "rejects", unless [OnOutput] or
+	// [WithServerOutput] took their records.
 	Outputs map[string]Output
 	// Report is the account of every record.
 	Report *sluicev1.Report
@@ -210,6 +211,9 @@ func newReceiver(client *Client, call *call, onMain func(Output) error) *receive
 }
 
 func (r *receiver) takeBatch(batch *sluicev1.Batch) error {
+	if batch.GetContent() == nil {
+		return nil
+	}
 	name := batch.GetName()
 	part := Output{[]*sluicev1.Batch{batch}, r.call.outputTypes[name], name, r.counts[name]}
 	handle := r.call.handlers[name]

@@ -121,10 +121,11 @@ func (c *Client) run(ctx context.Context, main Input, r *receiver) error {
 var errLarge = errors.New("sluice: the data set may not fit in one message")
 
 // smallRequest gives up at a batch's worth of records. It leaves lazy inputs unread, and only a
-// stream can take a state.
+// stream can take a state. A file on the server may have any size, and a call that writes one must
+// not be repeated, as a unary one may be.
 func smallRequest(call *call, main Input) (*sluicev1.TransformRequest, error) {
 	inputs := call.inputs(main)
-	if anyLazy(inputs) || call.state != nil {
+	if anyLazy(inputs) || call.state != nil || len(call.files) > 0 {
 		return nil, errLarge
 	}
 	job, types, err := call.job(inputs)
@@ -133,7 +134,7 @@ func smallRequest(call *call, main Input) (*sluicev1.TransformRequest, error) {
 	}
 	request, size := &sluicev1.TransformRequest{Job: job}, 0
 	return request, writeInputs(inputs, types, nil, func(batch *sluicev1.Batch) error {
-		if size += proto.Size(batch); size >= batchBytes {
+		if size += proto.Size(batch); size >= batchBytes || batch.GetFile() != "" {
 			return errLarge
 		}
 		request.Inputs = append(request.Inputs, batch)

@@ -21,6 +21,10 @@ is standard error. It then reads a JSON object a line, until its input ends. Eve
                   objects     each line, parsed into the language's own values with exact numbers
                   messages    each line, in base64, parsed into a shop.v1.Order (tables: Customer)
                   serialized  the same, but left as bytes, with their types named
+                  server      only the path, for the server to read
+    format      for `server`: a file format such as csv, or empty. With `messages`, the types are named
+    files       {output: the path at which the server is to write it}
+    files_format  the format of those, or empty
     results     what to ask the client for: json (bytes), csv, objects, or messages (shop.v1.Invoice)
     id          for the report of `flush` and `send`
     save        false if `send` is not to save
@@ -36,14 +40,14 @@ The driver prints `OUTPUT<tab>RECORD` for each result, with an empty name for th
 record is JSON, a line of CSV, or a message in base64. `stream` prints the main output as it comes, and blocks when
 nobody reads it. Each call ends with a JSON object on one line, and a flush:
 
-    a data set  {id, records_in, records_out, warnings: [message], clocks, waits_for}, where the
-                last two have a text for each step
+    a data set  {id, records_in, records_out, warnings: [message], clocks, waits_for, files}, where
+                `clocks` and `waits_for` have a text for each step, and `files` is {path: bytes}
     check       {problems: [message], tables: [name]}
     list        {pipelines: [name]}
     open        {}
     a failure   {error, code, message, step, position, line, column}, where `code` is such as
-                INVALID_ARGUMENT, and `error` is pipeline, input, record, not_found, check, limit,
-                unavailable, deadline or other. For the iterator's own error, {error: "source"}.
+                INVALID_ARGUMENT, and `error` is pipeline, input, record, not_found, check, denied,
+                limit, unavailable, deadline or other. For the iterator's own error, {error: "source"}.
 """
 
 import json
@@ -74,6 +78,9 @@ DEFAULTS = {
     "sources": [],
     "table_sources": {},
     "form": "objects",
+    "format": "",
+    "files": {},
+    "files_format": "",
     "results": "objects",
     "id": "",
     "save": True,

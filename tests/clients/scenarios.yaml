@@ -14,13 +14,15 @@
 #   gives             fields of the closing line. A text in `message` need only be part of it
 #   problem           part of the one problem that `check` finds
 #   logged            how often each text is in the client's log by then
-# and may have `meanwhile`:
+#   written           the exact lines of each file that the call writes, or null if it must not appear.
+#                     A file that ends in .binpb has them as Invoices
+# and may have a `suffix` for the names of its input files, and `meanwhile`:
 #   start_server      after the call has begun
 #   kill_server       after the first result
 #   stall             stop reading after the first result, and see that the source stops too
 #
 # Records are JSON, one to a line. `3 * {}` is three of them, and PAD is a thousand letters.
-# `parts` is a list of `SOURCE: RECORDS`.
+# `parts` is a list of `SOURCE: RECORDS`. Paths are relative to the server's folder, which has `out`.
 
 - name: records go in and come out in every form
   steps:
@@ -609,3 +611,116 @@
       pipeline: "- map: {keep: id}"
       input: &empty "150000 * {}"
       output: *empty
+
+- name: server files are inputs and tables
+  serve: &files [--read-files, ., --write-files, out]
+  steps:
+    - call: [transform, stream]
+      form: server
+      results: [json, objects]
+      pipeline: *join
+      tables: {t: '{"k": 1, "price": 19.90}'}
+      input: '{"k": 1}'
+      output: &with_price '{"k": 1, "price": 19.90}'
+    - {call: [transform, stream], form: server, pipeline: *count, output: '{"n": 0}'}
+    - {call: transform, form: server, pipeline: "- none", input: "{}\n{]", gives: {error: input, line: 2}}
+    - {call: open, form: server, pipeline: *join, tables: {t: *with_price}}
+    - {call: flush, input: '{"k": 1}', output: *with_price}
+    - {call: send, input: '{"k": 1}', output: *with_price}
+
+- name: server files have the format of their names unless one is given
+  serve: *files
+  steps:
+    - &csv_file {call: [transform, stream], form: server, suffix: .csv, pipeline: "- none", input: "a\nx", output: '{"a": "x"}'}
+    - {<<: *csv_file, suffix: .csv.gz}
+    - {<<: *csv_file, suffix: "", format: csv}
+    - {<<: *csv_file, format: jsonl, input: '{"a": "x"}'}
+    - {<<: *csv_file, results: csv, output: "a\nx"}
+
+- name: server files name their sources
+  serve: *files
+  steps:
+    - call: [transform, stream]
+      form: server
+      pipeline: "- none"
+      sources: [a, b]
+      parts: [b: '{"n": 1}', a: '{"n": 2}']
+      output: "{\"n\": 1}\n{\"n\": 2}"
+
+- name: server files may give more than fits in one message
+  except: [cpp]
+  serve: *files
+  steps:
+    - {call: transform, form: server, results: json, pipeline: "- none", input: *twenty, output: *twenty}
+
+- name: server files hold messages
+  serve: *files
+  steps:
+    - &message_files
+      call: [transform, stream]
+      form: server
+      format: messages
+      results: [messages, objects]
+      pipeline: *invoices
+      tables: *customers
+      input: *orders
+      output: *invoice
+    - {<<: *message_files, results: messages, files: {"": out/a.binpb}, output: "", written: {out/a.binpb: *invoice}}
+
+- name: server files take outputs
+  serve: *files
+  steps:
+    - &to_files
+      call: [transform, stream]
+      form: [server, objects]
+      results: [json, objects]
+      pipeline: &unmatched "- join: {table: t, key: k, unmatched: lost}"
+      tables: {t: '{"k": 1}'}
+      input: &two_keys "{\"k\":1}\n{\"k\":2}"
+      files: {"": out/a.jsonl, lost: out/lost.csv}
+      output: ""
+      outputs: {lost: ""}
+      written: {out/a.jsonl: '{"k":1}', out/lost.csv: "k\n2"}
+      gives: {records_in: 2, records_out: 1}
+    - {<<: *to_files, files: {lost: out/b}, output: '{"k": 1}', written: {out/b: '{"k":2}'}}
+    - {<<: *to_files, files: {"": out/c}, outputs: {lost: '{"k": 2}'}, files_format: csv, written: {out/c: "k\n1"}}
+    - {<<: *to_files, results: csv, files: {"": out/d}, outputs: {}, written: {out/d: "k\n1"}}
+
+- name: server files appear only if all went well
+  serve: *files
+  steps:
+    - call: [transform, stream]
+      pipeline: "- filter: n"
+      input: "{\"n\": true}\n{\"n\": 1}"
+      files: &one_file {"": out/a.jsonl}
+      gives: {error: record}
+      written: &no_file {out/a.jsonl: null}
+    - call: stream
+      pipeline: "- none"
+      input: "1000 * {\"text\": \"PAD\"}\nfail"
+      files: *one_file
+      gives: {error: source}
+      written: *no_file
+
+- name: server files are written once in a session
+  serve: *files
+  steps:
+    - &to_one_file {call: open, pipeline: "- none", files: *one_file}
+    - {call: flush, input: "{}", output: "", written: {out/a.jsonl: "{}"}}
+    - *to_one_file
+    - {call: send, input: "2 * {}", output: "", written: {out/a.jsonl: "2 * {}"}}
+
+- name: server files end their session
+  # Its driver names the problem's kind.
+  except: [cpp]
+  serve: *files
+  steps:
+    - *to_one_file
+    - {call: send, input: "{}"}
+    - {call: send, input: "{}", gives: {error: other, message: just one flush or checkpoint}}
+
+- name: server files outside its folders are denied
+  serve: [--read-files, out, --write-files, out]
+  steps:
+    - {call: [transform, stream], form: server, pipeline: "- none", gives: &denied {error: denied, code: PERMISSION_DENIED}}
+    - {call: [transform, stream], pipeline: "- none", files: {"": a.jsonl}, gives: *denied, written: {a.jsonl: null}}

@@ -2,6 +2,7 @@
 
 import base64
 import functools
+import gzip
 import importlib
 import itertools
 import json
@@ -21,7 +22,7 @@ from harness import Case, free_port
 
 SCENARIOS = yaml.safe_load((installed.HERE / "scenarios.yaml").read_text())
 CHOICES = ("call", "form", "results")
-CHECKS = {"output", "outputs", "verbatim", "gives", "problem", "logged", "meanwhile"}
+CHECKS = {"output", "outputs", "verbatim", "gives", "problem", "logged", "meanwhile", "written"}
 
 
 def expand(text):
@@ -44,6 +45,14 @@ def as_message(text, type_name):
     sys.path.append(str(installed.python_messages()))
     message = getattr(importlib.import_module("shop_pb2"), type_name)()
     return base64.b64encode(json_format.Parse(text, message).SerializeToString()).decode()
+
+
+def content_of(text, type_name):
+    """A file with those records: lines, or given a type, short messages after their lengths."""
+    if not type_name:
+        return "".join(f"{each}\n" for each in expand(text)).encode()
+    messages = [base64.b64decode(as_message(each, type_name)) for each in expand(text)]
+    return b"".join(bytes([len(each)]) + each for each in messages)
 
 
 class Feeder(threading.Thread):
@@ -73,6 +82,7 @@ class ScenariosTest(Case):
     def play(self, client, scenario):
         self.assertLessEqual(set(scenario), {"name", "steps", "serve", "client", "except"})
         self.write("config/pipelines/large.yaml", "- filter: n > 1")
+        (self.folder / "out").mkdir()
         self.flags = scenario.get("serve") or []
         self.address = f"unix:{self.folder}/socket"
         if "--tls-cert" in self.flags:
@@ -88,7 +98,7 @@ class ScenariosTest(Case):
             if "server" in step:
                 {"start": self.start_server, "kill": self.kill_server}[step["server"]]()
                 continue
-            self.assertLessEqual(set(step), {"call", *DEFAULTS, *CHECKS})
+            self.assertLessEqual(set(step), {"call", "suffix", *DEFAULTS, *CHECKS})
             step = DEFAULTS | step
             if step["call"] == "open":
                 session = {"form": step["form"], "results": step["results"]}
@@ -104,22 +114,28 @@ class ScenariosTest(Case):
     def kill_server(self):
         self.server.stop()
 
-    def file_of(self, text, form, type_name):
+    def file_of(self, text, step, type_name):
+        name = f"input{next(self.numbers)}{step.get('suffix', '')}"
+        if step["form"] == "server":
+            content = content_of(text, type_name if step["format"] == "messages" else None)
+            return self.write(name, gzip.compress(content) if name.endswith(".gz") else content)
         records = expand(text)
-        if form in ("messages", "serialized"):
+        if step["form"] in ("messages", "serialized"):
             records = [as_message(record, type_name) for record in records]
-        return self.write(f"input{next(self.numbers)}", "".join(f"{each}\n" for each in records))
+        return self.write(name, "".join(f"{each}\n" for each in records))
 
     def call(self, step):
-        source = self.file_of(step["input"], step["form"], "Order")
+        source = self.file_of(step["input"], step, "Order")
         request = {key: step[key] for key in ("call", *DEFAULTS)} | {"input": str(source)}
         request["tables"] = {
-            name: str(self.file_of(text, step["form"], "Customer"))
-            for name, text in step["tables"].items()
+            name: str(self.file_of(text, step, "Customer")) for name, text in step["tables"].items()
         }
+        request["files"] = {name: str(self.folder / path) for name, path in step["files"].items()}
+        for path in step.get("written", {}):
+            (self.folder / path).unlink(missing_ok=True)
         if step["parts"] is not None:
             request["parts"] = [
-                {"source": name, "input": str(self.file_of(text, step["form"], "Order"))}
+                {"source": name, "input": str(self.file_of(text, step, "Order"))}
                 for part in step["parts"]
                 for name, text in part.items()
             ]
@@ -153,6 +169,8 @@ class ScenariosTest(Case):
         for text, times in step.get("logged", {}).items():
             log = self.driver.log.read_text()
             self.assertEqual(log.count(text), times, log)
+        if "written" in step:
+            self.compare_files(step["written"], closing.get("files", {}))
         expected = ({"": step["output"]} if "output" in step else {}) | step.get("outputs", {})
         for name, text in expected.items():
             records, read = expand(text), str if step.get("verbatim") else exact
@@ -163,6 +181,18 @@ class ScenariosTest(Case):
             self.assertEqual(len(outputs[name]), len(records))
             for found, record in zip(outputs[name], records, strict=True):
                 self.assertEqual(read(found), read(record))
+
+    def compare_files(self, written, reported):
+        sizes = {}
+        for name, text in written.items():
+            path = self.folder / name
+            if text is None:
+                self.assertFalse(path.exists())
+                continue
+            content = content_of(text, "Invoice" if path.suffix == ".binpb" else None)
+            self.assertEqual(path.read_bytes(), content)
+            sizes[str(path)] = len(content)
+        self.assertEqual(reported, sizes)
 
 
 for client, scenario in itertools.product(DRIVERS, SCENARIOS):

@@ -108,6 +108,26 @@ absl::StatusOr<v1::ListPipelinesResponse> Client::ListPipelines(const CallOption
 
 const std::shared_ptr<grpc::Channel>& Client::channel() const { return connection_->channel; }
 
+v1::Batch BatchOfServerFile(const std::string& path, const std::string& table,
+                            const std::string& source) {
+  v1::Batch batch;
+  batch.set_name(table);
+  batch.set_source(source);
+  batch.set_file(path);
+  return batch;
+}
+
+void SetServerOutput(v1::Job& job, const std::string& name, const std::string& path,
+                     v1::FileFormat format) {
+  auto& files = *job.mutable_files();
+  const auto found = std::find_if(files.begin(), files.end(),
+                                  [&](const v1::OutputFile& file) { return file.name() == name; });
+  v1::OutputFile& file = found != files.end() ? *found : *files.Add();
+  file.set_name(name);
+  file.set_path(path);
+  file.set_format(format);
+}
+
 std::string JsonOf(const v1::TransformResponse& response, absl::string_view output) {
   std::string json;
   for (const v1::Batch& batch : response.outputs()) {

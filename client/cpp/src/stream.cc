@@ -88,7 +88,7 @@ class GrpcStream final : public Stream {
     call_->WaitForInitialMetadata();
     for (v1::StreamResponse response; call_->Read(&response);) {
       if (!handler_status_.ok()) continue;
-      if (response.has_batch() && handlers_.on_batch)
+      if (response.batch().content_case() != v1::Batch::CONTENT_NOT_SET && handlers_.on_batch)
         handler_status_ = handlers_.on_batch(std::move(*response.mutable_batch()));
       if (response.has_state() && handlers_.on_state)
         handler_status_ = handlers_.on_state(std::move(*response.mutable_state()));

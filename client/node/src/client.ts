@@ -17,9 +17,10 @@ import {
 } from "./generated/sluice/v1/call_pb.js";
 import type { Report } from "./generated/sluice/v1/report_pb.js";
 import { TransformService } from "./generated/sluice/v1/service_pb.js";
-import { BATCH_BYTES, batchesOf, jobOf, Receiver } from "./messages.js";
+import { BATCH_BYTES, batchesOf, jobOf, readsServerFile, Receiver } from "./messages.js";
 import type { JsonRecord, Pipeline, Records, Result, Tables } from "./messages.js";
 import type { PackedBatch } from "./packed.js";
+import type { ServerOutputs } from "./server-files.js";
 import { BySource, listOf, type Source } from "./sources.js";
 import { CallTypes, type TypeOptions } from "./types.js";
 
@@ -32,6 +33,11 @@ export interface CallOptions<T = unknown> extends Control, TypeOptions<T> {
    * another session with the new ones and the saved state.
    */
   sources?: Iterable<Source>;
+  /**
+   * Outputs that the server writes to files, so that none of their records come back. The main
+   * one's name is empty. A session with any takes just one `transform` or `send`.
+   */
+  serverOutputs?: ServerOutputs;
 }
 
 export interface StreamOptions<T = unknown> extends CallOptions<T> {
@@ -113,6 +119,7 @@ class Conversation {
   constructor(
     private readonly connection: Connection,
     private readonly job: () => Job,
+    private readonly writesFiles: boolean,
     private readonly control: Control,
     private state?: Uint8Array | null,
   ) {}
@@ -126,7 +133,7 @@ class Conversation {
     // Not the error that closed it, which was another data set's.
     if (this.#failure) throw this.#isClosed ? closed() : this.#failure.reason;
     const isFirst = !this.#call;
-    const call = (this.#call ??= await this.connection.openStream(this.control));
+    const call = (this.#call ??= await this.#open());
     if (isFirst) call.on("error", () => undefined).on("status", (status) => this.#end(status));
     const responses = (this.#responses ??= call[Symbol.asyncIterator]());
     this.#busy = true;
@@ -154,6 +161,12 @@ class Conversation {
     this.#failure ??= { reason: closed() };
     // The call ends only once it has been read to its end.
     void this.#responses?.next().catch(() => undefined);
+  }
+
+  #open(): Promise<Duplex> {
+    return this.writesFiles
+      ? this.connection.openWritingStream(this.control, (reason) => this.#fail(reason))
+      : this.connection.openStream(this.control);
   }
 
   #end(status: StatusObject): void {
@@ -188,6 +201,8 @@ class Conversation {
       if (!this.#failure) await send(batch);
       if (this.#failure) return;
     }
+    // It spares the server from making sure that the end is no cancel.
+    if (!ending && this.writesFiles) await send({ case: "flush", value: {} });
     // The call then ends well, even on a server that is shutting down. grpc-js drops the results
     // that it holds when a call ends otherwise.
     if (ending) await send(ending);
@@ -235,6 +250,7 @@ export class Session<R = JsonRecord> {
     this.#conversation = new Conversation(
       connection,
       () => this.#types.sentWith(job),
+      job.files.length > 0,
       options,
       state,
     );
@@ -321,8 +337,10 @@ export class Client {
     }
     types.sentWith(job);
     const receiver = new Receiver(types, this.#connection.options.parseNumber);
+    // A file on the server may have any size, and a call that writes one must not be repeated.
+    const hasFiles = job.files.length > 0 || readsServerFile(records, options.tables);
     try {
-      if (inputs.reduce((sum, batch) => sum + batch.length, 0) < BATCH_BYTES)
+      if (!hasFiles && inputs.reduce((sum, batch) => sum + batch.length, 0) < BATCH_BYTES)
         return await collect(this.#unary(job, inputs, receiver, options), receiver);
     } catch (error) {
       // Only a stream can carry a response that is too large for one message.
@@ -391,7 +409,12 @@ export class Client {
     receiver: Receiver,
     control: Control,
   ): AsyncGenerator<JsonRecord[]> {
-    const conversation = new Conversation(this.#connection, () => job, control);
+    const conversation = new Conversation(
+      this.#connection,
+      () => job,
+      job.files.length > 0,
+      control,
+    );
     try {
       yield* conversation.exchange(batches, receiver);
     } finally {

@@ -24,6 +24,8 @@ export class RecordError extends SluiceError {}
 export class NotFoundError extends SluiceError {}
 /** One of the pipeline's checks is false. */
 export class CheckError extends SluiceError {}
+/** The server won't read or write a file at that path. */
+export class DeniedError extends SluiceError {}
 /** Something is past one of the server's limits. */
 export class LimitError extends SluiceError {}
 /** The server can't be reached, or is shutting down. The same call may work later. */

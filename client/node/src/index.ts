@@ -11,6 +11,8 @@ export { Csv } from "./csv.js";
 export * from "./errors.js";
 export { JsonNumber, parse, stringify } from "./json.js";
 export type { JsonRecord, Pipeline, Records, Result, Tables } from "./messages.js";
+export { ServerFile } from "./server-files.js";
+export type { ServerOutputs } from "./server-files.js";
 export { BySource } from "./sources.js";
 export type { Source } from "./sources.js";
 export { RawCsv, RawJson } from "./types.js";

@@ -11,7 +11,8 @@ import {
 import { type Batch, Encoding } from "./generated/sluice/v1/record_pb.js";
 import type { Report } from "./generated/sluice/v1/report_pb.js";
 import { parse, stringify } from "./json.js";
-import { type Label, pack, type PackedBatch, PackedList } from "./packed.js";
+import { type Label, pack, type PackedBatch, PackedList, packFile } from "./packed.js";
+import { formatOf, outputFiles, ServerFile, type ServerOutputs } from "./server-files.js";
 import { BySource, listOf, type Source } from "./sources.js";
 import type { CallTypes } from "./types.js";
 import { logWarnings } from "./warnings.js";
@@ -19,10 +20,10 @@ import { logWarnings } from "./warnings.js";
 export type JsonRecord = Record<string, unknown>;
 /**
  * Objects, generated messages, or the bytes of each: a serialized message if the input has a type, and else a JSON text.
- * Or JSON text of any number of records: a Buffer or a stream of bytes. Or a `Csv`, or a `BySource`. Or one object, as the only record.
+ * Or JSON text of any number of records: a Buffer or a stream of bytes. Or a `Csv`, a `ServerFile` or a `BySource`. Or one object, as the only record.
  */
 export type Records =
-  Iterable<object> | AsyncIterable<object> | Uint8Array | Csv | BySource | object;
+  Iterable<object> | AsyncIterable<object> | Uint8Array | Csv | ServerFile | BySource | object;
 type Input = Iterable<object> | AsyncIterable<object> | Uint8Array;
 export type Tables = Record<string, Records>;
 /** The name of one of the server's, a file's text, what the file would parse to, or typed. */
@@ -41,7 +42,11 @@ const BATCH_MILLISECONDS = 20;
 
 export function jobOf(
   pipeline: Pipeline,
-  { params = {}, sources }: { params?: object; sources?: Iterable<Source> },
+  {
+    params = {},
+    sources,
+    serverOutputs,
+  }: { params?: object; sources?: Iterable<Source>; serverOutputs?: ServerOutputs },
 ): Job {
   const job = create(JobSchema, {
     parameters: { case: "paramsJson", value: stringify(params) },
@@ -49,6 +54,7 @@ export function jobOf(
     sources: listOf("sources", sources).map((each) =>
       typeof each === "string" ? { name: each } : each,
     ),
+    files: outputFiles(serverOutputs),
   });
   if (isMessage(pipeline, PipelineSchema)) job.pipeline = { case: "definition", value: pipeline };
   else if (typeof pipeline !== "string")
@@ -152,6 +158,12 @@ function partsOf(name: string, records: Records): [Label, Records][] {
   return records.parts.map(([source, part]) => [{ name, source }, part]);
 }
 
+export function readsServerFile(records: Records, tables: Tables = {}): boolean {
+  return [records, ...Object.values(tables)].some((input) =>
+    partsOf("", input).some(([, part]) => part instanceof ServerFile),
+  );
+}
+
 /** Learns the types of arrays at once, and gives the batches lazily. */
 export function batchesOf(
   records: Records,
@@ -171,6 +183,10 @@ async function* eachBatch(
   types: CallTypes,
 ): AsyncGenerator<PackedBatch> {
   for (const [label, records] of inputs) {
+    if (records instanceof ServerFile) {
+      yield packFile(label, records.path, formatOf(records));
+      continue;
+    }
     const kind = records instanceof Csv ? "csv" : "json";
     const input = records instanceof Csv ? records.content : inputOf(records);
     if (input instanceof Uint8Array) {

@@ -1,6 +1,7 @@
 // Writes batches for the wire. Protobuf-ES would copy every record several times.
+import { create, toBinary } from "@bufbuild/protobuf";
 import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
-import { BatchSchema } from "./generated/sluice/v1/record_pb.js";
+import { BatchSchema, type FileFormat } from "./generated/sluice/v1/record_pb.js";
 
 /**
  * A batch as field 2. That is a whole StreamRequest, and at the end of a TransformRequest it is one
@@ -31,6 +32,12 @@ export function pack(
   const head = startOfField(fields, BatchSchema.field[kind].number, content.length);
   const start = startOfField(new BinaryWriter(), REQUEST_FIELD, head.length + content.length);
   return Buffer.concat([start, head, content]);
+}
+
+export function packFile(label: Label, path: string, format: FileFormat): PackedBatch {
+  const content = { case: "file", value: path } as const;
+  const batch = toBinary(BatchSchema, create(BatchSchema, { ...label, content, format }));
+  return Buffer.concat([startOfField(new BinaryWriter(), REQUEST_FIELD, batch.length), batch]);
 }
 
 /** Field 1, length-delimited: an element of a DocumentList or a MessageList. */

@@ -11,6 +11,7 @@ from sluice._csv import Csv
 from sluice._errors import (
     CheckError,
     DeadlineError,
+    DeniedError,
     InputError,
     LimitError,
     NotFoundError,
@@ -20,6 +21,7 @@ from sluice._errors import (
     UnavailableError,
 )
 from sluice._messages import Pipeline, Record, Records, Result
+from sluice._server_files import ServerFile
 from sluice._sources import BySource, Source
 from sluice._types import Types
 
@@ -32,6 +34,7 @@ __all__ = [
     "Client",
     "Csv",
     "DeadlineError",
+    "DeniedError",
     "InputError",
     "LimitError",
     "NotFoundError",
@@ -42,6 +45,7 @@ __all__ = [
     "Records",
     "Result",
     "Results",
+    "ServerFile",
     "Session",
     "SluiceError",
     "Source",

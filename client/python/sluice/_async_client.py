@@ -13,6 +13,7 @@ from sluice import _messages
 from sluice._connection import Connection, Headers, deadline_after
 from sluice._errors import SluiceError, closed, from_grpc, needs_stream, timed_out, unfinished
 from sluice._messages import Input, Item, OnOutput, Part, Pipeline, Receiver, Result
+from sluice._server_files import ServerOutputs
 from sluice._sources import BySource, Sources
 from sluice._types import CallTypes, ResultType, Types
 from sluice.v1 import call_pb2, record_pb2, report_pb2
@@ -282,14 +283,17 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
         sources: Sources = (),
         result_type: ResultType | None = None,
         types: Types | None = None,
+        server_outputs: ServerOutputs | None = None,
         timeout: float | None = None,
         headers: Headers | None = None,
     ) -> Result:
-        job, seen = _messages.job(pipeline, params, sources), CallTypes(result_type, types)
+        job = _messages.job(pipeline, params, sources, server_outputs)
+        seen = CallTypes(result_type, types)
         inputs = [batch async for batch in _batches(records, tables, seen)]
         receiver = Receiver(self._parse_float, None, seen)
         _, is_small = _messages.take_head(iter(inputs))
-        if is_small:
+        # A unary call may be repeated, so it writes no files.
+        if is_small and not job.files:
             request = call_pb2.TransformRequest(job=seen.sent_with(job), inputs=inputs)
             try:
                 return receiver.take_whole(await self._call("Transform", request, timeout, headers))
@@ -314,13 +318,19 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
         sources: Sources = (),
         result_type: ResultType | None = None,
         types: Types | None = None,
+        server_outputs: ServerOutputs | None = None,
         on_output: OnOutput | None = None,
         timeout: float | None = None,
         headers: Headers | None = None,
     ) -> AsyncResults:
         seen = CallTypes(result_type, types)
         session = AsyncSession(
-            self, _messages.job(pipeline, params, sources), {}, timeout, headers, seen
+            self,
+            _messages.job(pipeline, params, sources, server_outputs),
+            {},
+            timeout,
+            headers,
+            seen,
         )
         receiver = Receiver(self._parse_float, on_output, seen)
 
@@ -341,13 +351,14 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
         sources: Sources = (),
         result_type: ResultType | None = None,
         types: Types | None = None,
+        server_outputs: ServerOutputs | None = None,
         state: bytes | None = None,
         timeout: float | None = None,
         headers: Headers | None = None,
     ) -> AsyncSession:
         return AsyncSession(
             self,
-            _messages.job(pipeline, params, sources),
+            _messages.job(pipeline, params, sources, server_outputs),
             tables or {},
             timeout,
             headers,

@@ -17,6 +17,7 @@ from sluice._connection import Connection, Headers, deadline_after
 from sluice._duplex import Duplex
 from sluice._errors import SluiceError, closed, from_grpc, needs_stream
 from sluice._messages import OnOutput, Pipeline, Receiver, Records, Result, Tables
+from sluice._server_files import ServerOutputs
 from sluice._sources import Sources
 from sluice._types import CallTypes, ResultType, Types
 from sluice.v1 import call_pb2, record_pb2, report_pb2
@@ -184,6 +185,10 @@ class Client(Connection, AbstractContextManager["Client"]):
 
     A `timeout` is in seconds, for the whole call. `headers` such as `traceparent` reach the
     server's log if the call fails.
+
+    `server_outputs` has the server write outputs to files, so that none of their records come back.
+    It maps each one's name, which is empty for the main output, to a path or a `ServerFile`. A
+    session with any takes just one `transform` or `send`.
     """
 
     _grpc = grpc
@@ -198,18 +203,21 @@ class Client(Connection, AbstractContextManager["Client"]):
         sources: Sources = (),
         result_type: ResultType | None = None,
         types: Types | None = None,
+        server_outputs: ServerOutputs | None = None,
         timeout: float | None = None,
         headers: Headers | None = None,
     ) -> Result:
         """Transforms one data set that fits in memory."""
-        job, seen = _messages.job(pipeline, params, sources), CallTypes(result_type, types)
+        job = _messages.job(pipeline, params, sources, server_outputs)
+        seen = CallTypes(result_type, types)
         inputs = _messages.data_set(records, tables, seen)
         # Otherwise the server starts on the first batches while the rest are being encoded.
         if not _messages.is_at_hand(records, tables):
             inputs = iter(list(inputs))
         head, is_small = _messages.take_head(inputs)
         receiver = Receiver(self._parse_float, None, seen)
-        if is_small:
+        # A unary call may be repeated, so it writes no files.
+        if is_small and not job.files:
             request = call_pb2.TransformRequest(job=seen.sent_with(job), inputs=head)
             try:
                 return receiver.take_whole(self._call("Transform", request, timeout, headers))
@@ -229,12 +237,14 @@ class Client(Connection, AbstractContextManager["Client"]):
         sources: Sources = (),
         result_type: ResultType | None = None,
         types: Types | None = None,
+        server_outputs: ServerOutputs | None = None,
         on_output: OnOutput | None = None,
         timeout: float | None = None,
         headers: Headers | None = None,
     ) -> Results:
         """Transforms one data set of any size, taking `records` only as fast as the results."""
-        job, seen = _messages.job(pipeline, params, sources), CallTypes(result_type, types)
+        job = _messages.job(pipeline, params, sources, server_outputs)
+        seen = CallTypes(result_type, types)
         receiver = Receiver(self._parse_float, on_output, seen)
 
         def results() -> Generator[Any, None, None]:
@@ -252,6 +262,7 @@ class Client(Connection, AbstractContextManager["Client"]):
         sources: Sources = (),
         result_type: ResultType | None = None,
         types: Types | None = None,
+        server_outputs: ServerOutputs | None = None,
         state: bytes | None = None,
         timeout: float | None = None,
         headers: Headers | None = None,
@@ -266,7 +277,7 @@ class Client(Connection, AbstractContextManager["Client"]):
         """
         return Session(
             self,
-            _messages.job(pipeline, params, sources),
+            _messages.job(pipeline, params, sources, server_outputs),
             tables or {},
             timeout,
             headers,
@@ -318,7 +329,7 @@ class Client(Connection, AbstractContextManager["Client"]):
             except grpc.RpcError as failure:
                 if failure.code() != grpc.StatusCode.UNAVAILABLE:
                     raise
-            # No call changes anything on the server, so it is safe to try again.
+            # No unary call changes anything on the server, so it is safe to try again.
             self._wait_for_server(deadline)
             return self._method(name)(request, **self._settings(deadline, headers))
         except grpc.RpcError as failure:

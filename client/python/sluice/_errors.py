@@ -42,6 +42,10 @@ class CheckError(SluiceError):
     """One of the pipeline's checks is false."""
 
 
+class DeniedError(SluiceError):
+    """The server won't read or write a file at that path."""
+
+
 class LimitError(SluiceError):
     """Something is past one of the server's limits."""
 
@@ -60,6 +64,7 @@ _BY_KIND: dict[int, type[SluiceError]] = {
     problem_pb2.PROBLEM_KIND_RECORD: RecordError,
     problem_pb2.PROBLEM_KIND_NOT_FOUND: NotFoundError,
     problem_pb2.PROBLEM_KIND_CHECK: CheckError,
+    problem_pb2.PROBLEM_KIND_DENIED: DeniedError,
 }
 _BY_CODE: dict[str, type[SluiceError]] = {
     "RESOURCE_EXHAUSTED": LimitError,

@@ -17,6 +17,7 @@ from google.protobuf.message import Message
 from sluice._csv import Csv
 from sluice._errors import unfinished
 from sluice._json import dumps, dumps_plain, loads_lines
+from sluice._server_files import ServerFile, ServerOutputs, file_batch, output_files
 from sluice._sources import BySource, Sources, declared
 from sluice._types import CallTypes
 from sluice._warnings import log_warnings
@@ -30,8 +31,8 @@ class Dataclass(Protocol):
 Record = dict[str, Any]
 # Bytes are a serialized message if their input has a type, and else a JSON text.
 Item = Mapping[str, Any] | Dataclass | Message | bytes
-# Those, or JSON text of any number of records: bytes or a file. Or CSV.
-Part = Iterable[Item] | bytes | bytearray | BinaryIO | Csv
+# Those, or JSON text of any number of records: bytes or a file. Or CSV, or a file on the server.
+Part = Iterable[Item] | bytes | bytearray | BinaryIO | Csv | ServerFile
 Records = Part | BySource[Part]
 Tables = Mapping[str, Records]
 # The name of one of the server's, a file's text or path, what the file would parse to, or typed.
@@ -47,12 +48,16 @@ _DECODED_BYTES = 2 * 1024 * 1024
 
 
 def job(
-    pipeline: Pipeline, params: Mapping[str, Any] | None, sources: Sources = ()
+    pipeline: Pipeline,
+    params: Mapping[str, Any] | None,
+    sources: Sources = (),
+    server_outputs: ServerOutputs | None = None,
 ) -> call_pb2.Job:
     result = call_pb2.Job(
         params_json=dumps(params or {}).decode(),
         encoding=record_pb2.ENCODING_JSON,
         sources=declared(sources),
+        files=output_files(server_outputs or {}),
     )
     if isinstance(pipeline, pipeline_pb2.Pipeline):
         result.definition.CopyFrom(pipeline)
@@ -174,7 +179,7 @@ def checkpoint(id: str, save: bool, clock: datetime | None, idle: Iterable[str])
 
 def _peek(name: str, records: Part, types: CallTypes) -> Part:
     """Shows `types` the first record. It waits for that only if the call has some type."""
-    if isinstance(records, io.IOBase | bytes | bytearray | Csv | str | Mapping):
+    if isinstance(records, io.IOBase | bytes | bytearray | Csv | ServerFile | str | Mapping):
         return records
     if name in types.inputs:
         return records
@@ -212,6 +217,9 @@ def batches(
         raise TypeError(
             "records must be an iterable of dicts or messages, JSON text as bytes, or `BySource`"
         )
+    if isinstance(records, ServerFile):
+        yield file_batch(name, source, records)
+        return
     if isinstance(records, Csv):
         yield from _csv_batches(name, source, records)
         return
@@ -276,7 +284,7 @@ def is_at_hand(records: Records, tables: Tables | None) -> bool:
     """Whether the inputs show their types at once, and never keep a call waiting."""
     inputs = [each.records for each in _inputs(records, tables)]
     contents = (each.content if isinstance(each, Csv) else each for each in inputs)
-    return all(isinstance(each, list | tuple | bytes | bytearray) for each in contents)
+    return all(isinstance(each, list | tuple | bytes | bytearray | ServerFile) for each in contents)
 
 
 def take_head(inputs: Iterator[record_pb2.Batch]) -> tuple[list[record_pb2.Batch], bool]:
@@ -285,7 +293,8 @@ def take_head(inputs: Iterator[record_pb2.Batch]) -> tuple[list[record_pb2.Batch
     for batch in inputs:
         head.append(batch)
         size += batch.ByteSize()
-        if size >= BATCH_BYTES:
+        # A file on the server may have any size.
+        if size >= BATCH_BYTES or batch.HasField("file"):
             return head, False
     return head, True
 

@@ -50,7 +50,14 @@ const auto& List(const Struct& request, const std::string& field) {
 }
 
 bool HasMessages(const Struct& request) {
-  return Text(request, "form") == "messages" || Text(request, "form") == "serialized";
+  return Text(request, "form") == "messages" || Text(request, "form") == "serialized" ||
+         Text(request, "format") == "messages";
+}
+
+v1::FileFormat Format(const std::string& name) {
+  v1::FileFormat format = v1::FILE_FORMAT_UNSPECIFIED;
+  v1::FileFormat_Parse("FILE_FORMAT_" + absl::AsciiStrToUpper(name), &format);
+  return format;
 }
 
 void Append(Struct& answer, const std::string& list, const std::string& text) {
@@ -78,6 +85,9 @@ Struct Summary(const v1::Report& report) {
     Append(answer, "clocks", step.clock());
     Append(answer, "waits_for", step.waits_for());
   }
+  auto& files = *(*answer.mutable_fields())["files"].mutable_struct_value()->mutable_fields();
+  for (const v1::FileReport& file : report.files())
+    files[file.path()].set_number_value(static_cast<double>(file.bytes()));
   for (const v1::Warning& warning : report.warnings())
     Append(answer, "warnings", warning.message());
   return answer;
@@ -119,6 +129,11 @@ absl::Status Show(const v1::Batch& batch) {
 template <typename Message>
 absl::Status ReadRecords(const Struct& request, const std::string& name, const std::string& source,
                          const std::string& path, const Sink& sink) {
+  if (Text(request, "form") == "server") {
+    v1::Batch batch = client::BatchOfServerFile(path, name, source);
+    batch.set_format(Format(Text(request, "format")));
+    return sink(std::move(batch));
+  }
   v1::Batch empty;
   empty.set_name(name);
   empty.set_source(source);
@@ -178,6 +193,8 @@ v1::Job JobOf(const Struct& request) {
       source.set_table(table);
     }
   }
+  for (const auto& [name, path] : request.fields().at("files").struct_value().fields())
+    client::SetServerOutput(job, name, path.string_value(), Format(Text(request, "files_format")));
   job.set_encoding(Text(request, "results") == "csv" ? v1::ENCODING_CSV : v1::ENCODING_JSON);
   if (Text(request, "results") == "messages") client::SetOutputType<shop::v1::Invoice>(job);
   if (!HasMessages(request)) return job;

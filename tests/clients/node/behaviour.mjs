@@ -2,6 +2,8 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { mkdirSync, readdirSync } from "node:fs";
+import { resolve } from "node:path";
 import { Readable } from "node:stream";
 import { afterEach, beforeEach, test } from "node:test";
 import { setTimeout } from "node:timers/promises";
@@ -182,6 +184,40 @@ test("mistakes with sources", async () => {
     session.send(new sluice.BySource({ a: [{}], b: [{ n: NaN }] })),
     /record 1 of b/,
   );
+});
+
+test("mistakes with server files", () => {
+  assert.throws(() => new sluice.ServerFile("/a", "xml"), /"xml" is not a file format/);
+  for (const serverOutputs of ["/a", new sluice.ServerFile("/a"), new Map([["", "/a"]])])
+    assert.throws(() => client.open("- none", { serverOutputs }), /takes an object/);
+});
+
+test("a call that is given up writes no file", async () => {
+  await stop();
+  mkdirSync("out");
+  serve("--write-files", "out");
+  await client.listPipelines();
+  for (const name of ["Error", "AbortError", "DeadlineError", "UnavailableError"]) {
+    for (let round = 0; round < 5; round++) {
+      const controller = new AbortController();
+      const session = client.open("- none", {
+        serverOutputs: { "": resolve("out/half.jsonl") },
+        signal: controller.signal,
+        timeout: name === "DeadlineError" ? 80 : undefined,
+      });
+      async function* stalling() {
+        yield LARGE;
+        await setTimeout(50);
+        if (name === "Error") throw new Error("the source failed");
+        if (name === "AbortError") controller.abort();
+        if (name === "UnavailableError") session.close();
+        await new Promise(() => {});
+      }
+      await assert.rejects(session.transform(stalling()), { name });
+    }
+  }
+  await setTimeout(200);
+  assert.deepEqual(readdirSync("out"), []);
 });
 
 test("a shutdown lets a slow consumer finish", async () => {

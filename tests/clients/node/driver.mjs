@@ -11,6 +11,7 @@ import {
   parse,
   RawCsv,
   RawJson,
+  ServerFile,
   SluiceError,
   stringify,
 } from "sluice-client";
@@ -48,14 +49,18 @@ async function* lazily(path, form, schema) {
   }
 }
 
-function recordsOf(path, form, schema) {
+function recordsOf(path, { form, format }, schema) {
+  if (form === "server") return new ServerFile(path, format || undefined);
   if (form === "csv") return new Csv(createReadStream(path));
   return form === "text" ? readFileSync(path) : lazily(path, form, schema);
 }
 
-function mainOf({ input, parts, form }) {
-  if (!parts) return input && recordsOf(input, form, OrderSchema);
-  return new BySource(parts.map((part) => [part.source, recordsOf(part.input, form, OrderSchema)]));
+function mainOf(request) {
+  const { input, parts } = request;
+  if (!parts) return input && recordsOf(input, request, OrderSchema);
+  return new BySource(
+    parts.map((part) => [part.source, recordsOf(part.input, request, OrderSchema)]),
+  );
 }
 
 async function show(record, name = "") {
@@ -77,6 +82,7 @@ async function summary({ records, outputs, report }) {
     warnings,
     clocks: report.steps.map(({ clock }) => clock),
     waits_for: report.steps.map(({ waitsFor }) => waitsFor),
+    files: Object.fromEntries(report.files.map(({ path, bytes }) => [path, bytes])),
   };
 }
 
@@ -90,10 +96,16 @@ async function call(request) {
   const types = { input: OrderSchema, tables: mapValues(request.tables, () => CustomerSchema) };
   const options = {
     params: parse(request.params, parseNumber),
-    tables: mapValues(request.tables, (path) => recordsOf(path, form, CustomerSchema)),
+    tables: mapValues(request.tables, (path) => recordsOf(path, request, CustomerSchema)),
     sources: [...request.sources, ...ofTables],
     resultType: { json: RawJson, csv: RawCsv, messages: InvoiceSchema }[request.results],
-    types: ["messages", "serialized"].includes(form) ? types : undefined,
+    types:
+      ["messages", "serialized"].includes(form) || request.format === "messages"
+        ? types
+        : undefined,
+    serverOutputs: mapValues(request.files, (path) =>
+      request.files_format ? new ServerFile(path, request.files_format) : path,
+    ),
     timeout: request.timeout_ms || undefined,
   };
   switch (request.call) {

@@ -15,7 +15,7 @@ async def each(records):
 
 
 def as_async(records):
-    return records if isinstance(records, bytes | sluice.Csv) else each(records)
+    return records if isinstance(records, bytes | sluice.Csv | sluice.ServerFile) else each(records)
 
 
 async def call(client, sessions, request):

@@ -44,6 +44,8 @@ def lazily(path, form, message):
 
 
 def file_of(request, path, message):
+    if request["form"] == "server":
+        return sluice.ServerFile(path, request["format"] or None)
     if request["form"] == "text":
         return Path(path).read_bytes()
     if request["form"] == "csv":
@@ -82,10 +84,16 @@ def job_of(request):
 
 def options_of(request):
     types = sluice.Types(input=Order, tables=dict.fromkeys(request["tables"], Customer))
+    has_types = request["form"] in ("messages", "serialized") or request["format"] == "messages"
+    chosen = request["files_format"]
     return job_of(request) | {
         "tables": tables_of(request),
         "result_type": RESULT_TYPES.get(request["results"]),
-        "types": types if request["form"] in ("messages", "serialized") else None,
+        "types": types if has_types else None,
+        "server_outputs": {
+            name: sluice.ServerFile(path, chosen) if chosen else path
+            for name, path in request["files"].items()
+        },
         "timeout": request["timeout_ms"] / 1000 or None,
     }
 
@@ -121,6 +129,7 @@ def summary(result):
     fields = {name: getattr(result.report, name) for name in ("id", "records_in", "records_out")}
     fields["clocks"] = [step.clock for step in result.report.steps]
     fields["waits_for"] = [step.waits_for for step in result.report.steps]
+    fields["files"] = {file.path: file.bytes for file in result.report.files}
     return fields | {"warnings": [warning.message for warning in result.report.warnings]}
 
 

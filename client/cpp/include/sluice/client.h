@@ -188,6 +188,19 @@ class Client {
   std::shared_ptr<const Connection> connection_;
 };
 
+// A whole input or table in a file that the server reads itself. The path is absolute, as the
+// server sees it, and beneath one of its `--read-files`. Its ending gives the compression, and the
+// format unless you set the batch's. A file of messages needs SetInputType(), or a pipeline that
+// names their type.
+v1::Batch BatchOfServerFile(const std::string& path, const std::string& table = "",
+                            const std::string& source = "");
+
+// Has the server write an output to a file, so that no batches come for it. The main output's name
+// is empty. The path is absolute, as the server sees it, and beneath one of its `--write-files`.
+// The call then has just one flush or checkpoint, at which the file appears if all went well.
+void SetServerOutput(v1::Job& job, const std::string& name, const std::string& path,
+                     v1::FileFormat format = v1::FILE_FORMAT_UNSPECIFIED);
+
 // The records of one output, as JSON Lines, if they came as `json` or `documents`.
 std::string JsonOf(const v1::TransformResponse& response, absl::string_view output = "");
 

@@ -25,9 +25,10 @@ import (
 
 type request struct {
 	Call, Pipeline, Name, Params, Input, Form, Results, ID string
-	Clock, State                                           string
+	Clock, State, Format                                   string
 	Save                                                   bool
-	Tables                                                 map[string]string
+	FilesFormat                                            string `json:"files_format"`
+	Tables, Files                                          map[string]string
 	Parts                                                  []struct{ Source, Input string }
 	Sources, Idle                                          []string
 	TableSources                                           map[string][]string `json:"table_sources"`
@@ -40,6 +41,7 @@ var (
 	errSource = errors.New("the driver's own")
 	out       = bufio.NewWriterSize(os.Stdout, 1<<16)
 	client    *sluice.Client
+	formats   = map[string]sluice.FileFormat{"jsonl": sluice.FormatJSONL, "json": sluice.FormatJSON, "csv": sluice.FormatCSV, "messages": sluice.FormatMessages}
 	// Makes a call of the latest session.
 	inSession func(request) (answer, error)
 )
@@ -101,6 +103,13 @@ func call[T any](r request) (answer, error) {
 	options := []sluice.CallOption{sluice.WithParams(json.RawMessage(r.Params)), sluice.WithSources(r.Sources...)}
 	for table, names := range r.TableSources {
 		options = append(options, sluice.WithTableSources(table, names...))
+	}
+	for name, path := range r.Files {
+		option := sluice.WithServerOutput(name, path)
+		if r.FilesFormat != "" {
+			option = sluice.WithServerOutputAs(name, path, formats[r.FilesFormat])
+		}
+		options = append(options, option)
 	}
 	if r.Call != "flush" && r.Call != "send" {
 		for _, table := range r.tables() {
@@ -203,6 +212,15 @@ func input[M proto.Message](r request, path string) sluice.Input {
 	var prototype M
 	decode := func(line []byte) []byte { return must(base64.StdEncoding.AppendDecode([]byte{}, line)) }
 	switch r.Form {
+	case "server":
+		if r.Format == "" {
+			return sluice.FromServerFile(path)
+		}
+		file := sluice.FromServerFileAs(path, formats[r.Format])
+		if r.Format == "messages" {
+			return file.WithType(prototype)
+		}
+		return file
 	case "documents":
 		return records(r, path, func(line []byte) json.RawMessage { return line })
 	case "objects":
@@ -296,7 +314,12 @@ func showSummary(summary sluice.Summary) answer {
 	for _, step := range report.GetSteps() {
 		clocks, waitsFor = append(clocks, step.GetClock()), append(waitsFor, step.GetWaitsFor())
 	}
+	files := map[string]uint64{}
+	for _, file := range report.GetFiles() {
+		files[file.GetPath()] = file.GetBytes()
+	}
 	return answer{
+		"files":       files,
 		"clocks":      clocks,
 		"waits_for":   waitsFor,
 		"id":          report.GetId(),
@@ -329,6 +352,7 @@ func failure(err error) answer {
 		"record":      sluice.ErrRecord,
 		"not_found":   sluice.ErrNotFound,
 		"check":       sluice.ErrCheck,
+		"denied":      sluice.ErrDenied,
 		"limit":       sluice.ErrLimit,
 		"unavailable": sluice.ErrUnavailable,
 		"deadline":    context.DeadlineExceeded,

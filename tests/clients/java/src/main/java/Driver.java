@@ -17,6 +17,8 @@ import dev.sluice.SluiceException;
 import dev.sluice.SluiceJob;
 import dev.sluice.Summary;
 import dev.sluice.v1.CheckResponse;
+import dev.sluice.v1.FileFormat;
+import dev.sluice.v1.FileReport;
 import dev.sluice.v1.PipelineSummary;
 import dev.sluice.v1.Problem;
 import dev.sluice.v1.Report;
@@ -44,6 +46,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletionException;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import shop.v1.Shop;
 
@@ -62,6 +65,9 @@ final class Driver {
       List<String> sources,
       @JsonProperty("table_sources") Map<String, List<String>> tableSources,
       String form,
+      String format,
+      Map<String, String> files,
+      @JsonProperty("files_format") String filesFormat,
       String results,
       String id,
       boolean save,
@@ -206,6 +212,12 @@ final class Driver {
     tables(request).forEach(job::table);
     job.sources(request.sources);
     request.tableSources.forEach(job::tableSources);
+    if (request.filesFormat.isEmpty()) {
+      request.files.forEach(job::serverOutput);
+    } else {
+      request.files.forEach(
+          (name, path) -> job.serverOutput(name, path, format(request.filesFormat)));
+    }
     if (request.timeoutMs > 0) {
       job.timeout(Duration.ofMillis(request.timeoutMs));
     }
@@ -215,6 +227,10 @@ final class Driver {
       case "messages" -> job.results(Shop.Invoice.class).build();
       default -> job.results(RecordType.maps()).build();
     };
+  }
+
+  private static FileFormat format(String name) {
+    return FileFormat.valueOf("FILE_FORMAT_" + name.toUpperCase(Locale.ROOT));
   }
 
   private static Input main(Request request) throws IOException {
@@ -239,6 +255,15 @@ final class Driver {
   }
 
   private static Input input(Request request, String file, Message prototype) throws IOException {
+    if (request.form.equals("server")) {
+      Input input =
+          request.format.isEmpty()
+              ? Input.serverFile(file)
+              : Input.serverFile(file, format(request.format));
+      return request.format.equals("messages")
+          ? input.withType(prototype.getDescriptorForType())
+          : input;
+    }
     Path path = Path.of(file);
     boolean isLazy = request.call.equals("stream");
     if (request.form.equals("text")) {
@@ -303,6 +328,9 @@ final class Driver {
         "records_out", report.getRecordsOut(),
         "clocks", report.getStepsList().stream().map(StepReport::getClock).toList(),
         "waits_for", report.getStepsList().stream().map(StepReport::getWaitsFor).toList(),
+        "files",
+            report.getFilesList().stream()
+                .collect(Collectors.toMap(FileReport::getPath, FileReport::getBytes)),
         "warnings", report.getWarningsList().stream().map(Warning::getMessage).toList());
   }
 

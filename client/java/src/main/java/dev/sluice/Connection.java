@@ -99,7 +99,7 @@ final class Connection {
             .get()
             .exceptionallyCompose(
                 failure ->
-                    // No call changes anything on the server, so it is safe to try again.
+                    // No unary call changes anything on the server, so it is safe to try again.
                     Status.fromThrowable(failure).getCode() == Status.Code.UNAVAILABLE
                         ? whenReady(context, deadline).thenCompose(ready -> attempt.get())
                         : CompletableFuture.failedFuture(failure));

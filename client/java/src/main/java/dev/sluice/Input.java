@@ -4,6 +4,7 @@ import com.google.protobuf.ByteString;
 import com.google.protobuf.Descriptors.Descriptor;
 import com.google.protobuf.UnsafeByteOperations;
 import dev.sluice.TextBatches.Format;
+import dev.sluice.v1.FileFormat;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -104,6 +105,22 @@ public final class Input {
   }
 
   /**
+   * Returns the records of a file that the server reads itself. The path is absolute, as the server
+   * sees it, and beneath one of its {@code --read-files}. Its ending gives the format and the
+   * compression. For a file of messages, name their type with {@link #withType} or in the pipeline.
+   */
+  public static Input serverFile(String path) {
+    return serverFile(path, FileFormat.FILE_FORMAT_UNSPECIFIED);
+  }
+
+  /** Like {@link #serverFile(String)}, for a file whose name doesn't give its format. */
+  public static Input serverFile(String path, FileFormat format) {
+    Objects.requireNonNull(path);
+    Objects.requireNonNull(format);
+    return new Input(() -> new ServerFileBatches(path, format), true);
+  }
+
+  /**
    * Returns a record for each element, which takes one position even if it is malformed.
    *
    * <ul>
@@ -155,7 +172,10 @@ public final class Input {
     return withEach(part -> new Part(part.opener, part.isInMemory, part.type, name));
   }
 
-  /** Names the protobuf type of serialized messages, or of an input that may be empty. */
+  /**
+   * Names the protobuf type of serialized messages, of a file of them on the server, or of an input
+   * that may be empty.
+   */
   public Input withType(Descriptor type) {
     return withType(ProtoType.of(type));
   }

@@ -48,6 +48,9 @@ final class Receiver {
   }
 
   void take(Batch batch) {
+    if (batch.getContentCase() == Batch.ContentCase.CONTENT_NOT_SET) {
+      return;
+    }
     Consumer<Batch> handler = handlers.get(batch.getName());
     if (handler == null) {
       kept.computeIfAbsent(batch.getName(), name -> new ArrayList<>()).add(batch);

@@ -92,18 +92,22 @@ final class SingleCall {
     return new Exchange(duplex, job, dataSet, Exchange.flush(""), receiver, connection.json());
   }
 
-  /** Returns null for a lazy input, which it leaves unread, and at a batch's worth of records. */
+  /**
+   * Returns null for a lazy input, which it leaves unread, and at a batch's worth of records. A
+   * file on the server may have any size, and a call that writes one must not be repeated, so it
+   * returns null for those too.
+   */
   private CompletableFuture<TransformResponse> startUnary() {
     TransformRequest.Builder request = TransformRequest.newBuilder();
     try (DataSet dataSet = new DataSet(job.tables(), input)) {
-      if (!dataSet.isInMemory()) {
+      if (!dataSet.isInMemory() || job.hasServerOutputs()) {
         return null;
       }
       Map<String, ProtoType> types = dataSet.findTypes(job, false);
       long size = 0;
       for (Batch batch; (batch = dataSet.next(types, connection.json())) != null; ) {
         size += batch.getSerializedSize();
-        if (size >= Batches.BATCH_BYTES) {
+        if (size >= Batches.BATCH_BYTES || batch.hasFile()) {
           return null;
         }
         request.addInputs(batch);

@@ -20,6 +20,7 @@ import java.util.Objects;
 public sealed class SluiceException extends RuntimeException
     permits CheckException,
         DeadlineException,
+        DeniedException,
         InputException,
         LimitException,
         NotFoundException,
@@ -86,6 +87,7 @@ public sealed class SluiceException extends RuntimeException
       case PROBLEM_KIND_RECORD -> new RecordException(cause, problem);
       case PROBLEM_KIND_NOT_FOUND -> new NotFoundException(cause, problem);
       case PROBLEM_KIND_CHECK -> new CheckException(cause, problem);
+      case PROBLEM_KIND_DENIED -> new DeniedException(cause, problem);
       default ->
           switch (status.getCode()) {
             case RESOURCE_EXHAUSTED -> new LimitException(cause, problem);

@@ -5,7 +5,9 @@ import com.google.protobuf.ByteString;
 import com.google.protobuf.Descriptors.Descriptor;
 import com.google.protobuf.Descriptors.FileDescriptor;
 import dev.sluice.v1.Encoding;
+import dev.sluice.v1.FileFormat;
 import dev.sluice.v1.Job;
+import dev.sluice.v1.OutputFile;
 import dev.sluice.v1.Pipeline;
 import dev.sluice.v1.Types;
 import io.grpc.Deadline;
@@ -80,6 +82,7 @@ public final class SluiceJob<T> {
     private final Map<String, List<String>> sources = new LinkedHashMap<>();
     private final Map<String, Descriptor> outputTypes = new LinkedHashMap<>();
     private final Map<String, Receiver.Handler<?>> handlers = new LinkedHashMap<>();
+    private final Map<String, OutputFile> serverOutputs = new LinkedHashMap<>();
     private final List<FileDescriptor> otherFiles = new ArrayList<>();
     private final Metadata headers = new Metadata();
     private ProtoType inputType;
@@ -103,6 +106,7 @@ public final class SluiceJob<T> {
       copy.sources.putAll(sources);
       copy.outputTypes.putAll(outputTypes);
       copy.handlers.putAll(handlers);
+      copy.serverOutputs.putAll(serverOutputs);
       copy.otherFiles.addAll(otherFiles);
       copy.headers.merge(headers);
       copy.inputType = inputType;
@@ -185,6 +189,23 @@ public final class SluiceJob<T> {
       return type.descriptor() == null ? this : outputType(name, type.descriptor());
     }
 
+    /**
+     * Has the server write an output to a file, so that none of its records come back. The main
+     * output's name is empty. The path is absolute, as the server sees it, and beneath one of its
+     * {@code --write-files}. The file appears whole, and only if all went well. The report has its
+     * size. A session of such a job takes just one {@code transform} or {@code send}.
+     */
+    public Builder<T> serverOutput(String name, String path) {
+      return serverOutput(name, path, FileFormat.FILE_FORMAT_UNSPECIFIED);
+    }
+
+    /** Likewise, in a format that neither the file's name nor the type of the results gives. */
+    public Builder<T> serverOutput(String name, String path, FileFormat format) {
+      serverOutputs.put(
+          name, OutputFile.newBuilder().setName(name).setPath(path).setFormat(format).build());
+      return this;
+    }
+
     /** Limits each call, or each data set of a session. The default is no limit. */
     public Builder<T> timeout(Duration timeout) {
       this.timeout = Objects.requireNonNull(timeout);
@@ -229,6 +250,10 @@ public final class SluiceJob<T> {
     return settings.handlers;
   }
 
+  boolean hasServerOutputs() {
+    return !settings.serverOutputs.isEmpty();
+  }
+
   Metadata headers() {
     return settings.headers;
   }
@@ -255,6 +280,7 @@ public final class SluiceJob<T> {
     settings.sources.forEach(
         (table, names) ->
             names.forEach(name -> job.addSourcesBuilder().setName(name).setTable(table)));
+    job.addAllFiles(settings.serverOutputs.values());
     List<FileDescriptor> files = new ArrayList<>(settings.otherFiles);
     inputTypes.forEach(
         (name, type) -> {

@@ -52,7 +52,10 @@ public sealed class Summary permits Result {
     return report.getOutputsList().stream().map(OutputReport::getName).toList();
   }
 
-  /** Returns the records that {@code on_error: reject} set aside, unless a handler took them. */
+  /**
+   * Returns the records that {@code on_error: reject} set aside, unless a handler or a file took
+   * them.
+   */
   public List<Reject> rejects() {
     return outputs.containsKey("rejects") ? output("rejects", Reject.class) : List.of();
   }
@@ -63,7 +66,7 @@ public sealed class Summary permits Result {
   }
 
   /**
-   * Decodes the records of a named output. There are none if a handler took them.
+   * Decodes the records of a named output. There are none if a handler or a file took them.
    *
    * @throws IllegalArgumentException if the pipeline has no such output
    */
