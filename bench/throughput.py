@@ -32,14 +32,12 @@ def measure(workload: Workload, peers: list[str], data: Path, runs: int) -> dict
         if peers:
             expected = Expected(workload, scratch / workload.results)
             for peer in peers:
-                warm_memory()
                 timings[peer] = [run_peer(peer, workload, data, scratch)]
                 if not expected.agrees_with(scratch / workload.results):
                     sys.exit(f"{workload.name}: the results of sluice and {peer} differ")
             fastest = min(timings[peer][0].seconds for peer in peers)
             peers = [peer for peer in peers if timings[peer][0].seconds < fastest * OUT_OF_THE_RACE]
         for _ in range(runs - 1):
-            # Once is enough, since nothing comes between these.
             warm_memory()
             for way in WAYS:
                 timings[way].append(run_sluice(workload, way, data, scratch))
@@ -74,6 +72,8 @@ def main() -> None:
     parser = new_parser(__doc__)
     parser.add_argument("--peers", default=",".join(PEERS), help="some of %(default)s, or none")
     parser.add_argument("--orders", type=int, default=USUAL_SIZE, help="the other inputs follow")
+    if "quick" in sys.argv:
+        parser.set_defaults(runs=1)
     arguments = parser.parse_args()
     wanted = [] if arguments.peers == "none" else arguments.peers.split(",")
     if unknown := set(wanted) - set(PEERS):

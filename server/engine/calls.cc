@@ -98,7 +98,11 @@ absl::Status StreamCall::Take(WithBatches<v1::StreamRequest> request) {
 absl::Status StreamCall::End() {
   const bool is_paused = phase_ == Phase::kReported || phase_ == Phase::kResuming;
   if (is_paused) return session_->Leave();
-  if (session_->has_output_files()) RETURN_IF_ERROR(conversation_.ConfirmEnd());
+  // A call that is cancelled can look just the same, and must not put half a file in place.
+  if (session_->has_output_files()) {
+    return Failure(ProblemKind::kOrder,
+                   "a stream with `files` must send a `flush` or a `checkpoint` before it closes");
+  }
   return Report(session_->Flush(), "");
 }
 

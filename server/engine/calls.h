@@ -36,8 +36,6 @@ class Conversation {
   virtual bool CanRead() = 0;
   // Follows CanRead(). Nothing once the caller has half-closed.
   virtual absl::StatusOr<std::optional<WithBatches<v1::StreamRequest>>> Read() = 0;
-  // After Read() has given nothing: fails if that was because the call broke off. It may wait.
-  virtual absl::Status ConfirmEnd() { return absl::OkStatus(); }
   // These may wait, as a WorkerPool::Blocking task, while the caller isn't reading.
   virtual absl::Status Write(Batch batch) = 0;
   virtual absl::Status WriteState(absl::string_view part) = 0;

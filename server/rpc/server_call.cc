@@ -278,15 +278,6 @@ absl::Status ServerCall::Write(const grpc::ByteBuffer& message) {
   return absl::OkStatus();
 }
 
-absl::Status ServerCall::AwaitWritten() {
-  std::unique_lock lock(mutex_);
-  const WorkerPool::Blocking blocking;
-  stalled_since_ = absl::Now();
-  written_.wait(lock, [this] { return outbox_.empty() || !broken_.ok(); });
-  stalled_since_.reset();
-  return broken_;
-}
-
 void ServerCall::Enqueue(const grpc::ByteBuffer& message) {
   shared_.messages.memory().Take(CostOf(message));
   outbox_bytes_ += CostOf(message);

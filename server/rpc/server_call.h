@@ -111,8 +111,6 @@ class ServerCall : public std::enable_shared_from_this<ServerCall> {
   bool CanWrite();
   // Waits, as a Blocking task, while the caller isn't reading.
   absl::Status Write(const grpc::ByteBuffer& message);
-  // Waits in the same way until gRPC has taken all that was written.
-  absl::Status AwaitWritten();
 
   // Why nothing more can be sent, if so.
   absl::Status broken();

@@ -65,14 +65,6 @@ class StreamHandler final : private Conversation {
     return request;
   }
 
-  // gRPC tells of a broken call as it does of a half-close, but a write fails only for the first.
-  absl::Status ConfirmEnd() override {
-    v1::StreamResponse no_records;
-    no_records.mutable_batch();
-    RETURN_IF_ERROR(call_.Write(Serialize(no_records)));
-    return call_.AwaitWritten();
-  }
-
   absl::Status Write(Batch batch) override {
     return call_.Write(SerializeWithBatches(v1::StreamResponse::default_instance(),
                                             v1::StreamResponse::kBatchFieldNumber, {&batch, 1}));

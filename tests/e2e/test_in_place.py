@@ -99,21 +99,18 @@ class UseTest(InPlaceCase):
         self.assertIn("--read-files", refusal)
 
     def test_a_file_appears_at_the_one_flush_or_checkpoint(self):
-        for ending in ({"flush": {}}, {"checkpoint": {}}, None):
+        for ending in ({"flush": {}}, {"checkpoint": {}}):
             stream = self.open()
             stream.send(batch={"file": str(self.input)})
             wait_for(self.has_output_open)
             self.assertEqual(list(self.out.iterdir()), [])
-            stream.send(**ending) if ending else stream.close()
+            stream.send(**ending)
             while not stream.receive().HasField("report"):
                 pass
             self.assertEqual((self.out / "results.jsonl").read_bytes(), RECORDS)
             (self.out / "results.jsonl").unlink()
-            if ending:
-                stream.send(**ending)
-                self.assertIn(
-                    "just one", self.assert_fails("FAILED_PRECONDITION", list, stream.call)
-                )
+            stream.send(**ending)
+            self.assertIn("just one", self.assert_fails("FAILED_PRECONDITION", list, stream.call))
             wait_for(lambda: not self.has_output_open())
 
 
@@ -135,6 +132,9 @@ class FailureTest(InPlaceCase):
             wait_for(self.has_output_open)
             if turn % 30 == 0:
                 stream.send(batch={"json": b" " * (80 << 20)})
+            elif turn % 30 == 1:
+                stream.close()
+                self.assertIn("`flush`", self.assert_fails("FAILED_PRECONDITION", list, stream.call))
             else:
                 stream.call.cancel()
             wait_for(lambda: not self.has_output_open())

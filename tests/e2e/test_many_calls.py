@@ -129,7 +129,8 @@ class LargeMessagesTest(CallCase):
         codes = [call.code().name for call in calls]
         # gRPC also closes connections that have no call yet.
         self.assertLessEqual(set(codes), {"OK", "RESOURCE_EXHAUSTED", "UNAVAILABLE"})
-        self.assertLess(server.peak_mib(), 256 + 64)
+        # gRPC resets streams only once it is past its quota, and meanwhile one more may fill up.
+        self.assertLess(server.peak_mib(), 256 + 64 + (mib if count > 1 else 0))
         self.assertEqual(transform(self.channel(server.address)), b"{}\n")
         return codes.count("OK")
 

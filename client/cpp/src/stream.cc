@@ -17,6 +17,7 @@ class GrpcStream final : public Stream {
              const CallOptions& options)
       : connection_(std::move(connection)),
         handlers_(std::move(handlers)),
+        owes_flush_(!job.files().empty()),
         on_stop_(options.stop, [this] { Cancel(); }) {
     connection_->Prepare(options, context_);
     // As the stub does, but for requests that are serialised already.
@@ -68,6 +69,8 @@ class GrpcStream final : public Stream {
   }
 
   absl::Status Finish() override {
+    // If that fails, so does the call.
+    if (owes_flush_) Flush("").IgnoreError();
     if (!status_) call_->WritesDone();
     return End();
   }
@@ -77,6 +80,7 @@ class GrpcStream final : public Stream {
 
  private:
   absl::Status Write(v1::StreamRequest request) {
+    if (request.has_flush() || request.has_checkpoint()) owes_flush_ = false;
     if (!status_ && call_->Write(SerializeRequest(std::move(request)))) return absl::OkStatus();
     const absl::Status status = End();
     return status.ok() ? absl::FailedPreconditionError("the stream has finished") : status;
@@ -88,7 +92,7 @@ class GrpcStream final : public Stream {
     call_->WaitForInitialMetadata();
     for (v1::StreamResponse response; call_->Read(&response);) {
       if (!handler_status_.ok()) continue;
-      if (response.batch().content_case() != v1::Batch::CONTENT_NOT_SET && handlers_.on_batch)
+      if (response.has_batch() && handlers_.on_batch)
         handler_status_ = handlers_.on_batch(std::move(*response.mutable_batch()));
       if (response.has_state() && handlers_.on_state)
         handler_status_ = handlers_.on_state(std::move(*response.mutable_state()));
@@ -111,6 +115,8 @@ class GrpcStream final : public Stream {
 
   std::shared_ptr<const Client::Connection> connection_;
   Handlers handlers_;
+  // Files appear only at a flush or a checkpoint that is asked for.
+  bool owes_flush_;
   grpc::ClientContext context_;
   std::stop_callback<std::function<void()>> on_stop_;
   std::unique_ptr<grpc::ClientReaderWriter<grpc::ByteBuffer, v1::StreamResponse>> call_;

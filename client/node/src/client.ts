@@ -133,7 +133,7 @@ class Conversation {
     // Not the error that closed it, which was another data set's.
     if (this.#failure) throw this.#isClosed ? closed() : this.#failure.reason;
     const isFirst = !this.#call;
-    const call = (this.#call ??= await this.#open());
+    const call = (this.#call ??= await this.connection.openStream(this.control));
     if (isFirst) call.on("error", () => undefined).on("status", (status) => this.#end(status));
     const responses = (this.#responses ??= call[Symbol.asyncIterator]());
     this.#busy = true;
@@ -161,12 +161,6 @@ class Conversation {
     this.#failure ??= { reason: closed() };
     // The call ends only once it has been read to its end.
     void this.#responses?.next().catch(() => undefined);
-  }
-
-  #open(): Promise<Duplex> {
-    return this.writesFiles
-      ? this.connection.openWritingStream(this.control, (reason) => this.#fail(reason))
-      : this.connection.openStream(this.control);
   }
 
   #end(status: StatusObject): void {
@@ -201,7 +195,7 @@ class Conversation {
       if (!this.#failure) await send(batch);
       if (this.#failure) return;
     }
-    // It spares the server from making sure that the end is no cancel.
+    // Files appear only at a flush that is asked for.
     if (!ending && this.writesFiles) await send({ case: "flush", value: {} });
     // The call then ends well, even on a server that is shutting down. grpc-js drops the results
     // that it holds when a call ends otherwise.

@@ -9,11 +9,7 @@ import {
 } from "@bufbuild/protobuf";
 import * as grpc from "@grpc/grpc-js";
 import * as errors from "./errors.js";
-import {
-  type StreamRequest,
-  StreamRequestSchema,
-  type StreamResponse,
-} from "./generated/sluice/v1/call_pb.js";
+import { type StreamRequest, type StreamResponse } from "./generated/sluice/v1/call_pb.js";
 import { ProblemKind, ProblemSchema, RichStatusSchema } from "./generated/sluice/v1/problem_pb.js";
 import { TransformService } from "./generated/sluice/v1/service_pb.js";
 import type { PackedBatch } from "./packed.js";
@@ -52,7 +48,6 @@ const BY_KIND = new Map([
   [ProblemKind.RECORD, errors.RecordError],
   [ProblemKind.NOT_FOUND, errors.NotFoundError],
   [ProblemKind.CHECK, errors.CheckError],
-  [ProblemKind.DENIED, errors.DeniedError],
 ]);
 const BY_CODE = new Map([
   [grpc.status.RESOURCE_EXHAUSTED, errors.LimitError],
@@ -99,27 +94,6 @@ function cancelOnAbort(call: grpc.ClientUnaryCall, signal?: AbortSignal): void {
   const cancel = () => call.cancel();
   signal?.addEventListener("abort", cancel);
   call.on("status", () => signal?.removeEventListener("abort", cancel));
-}
-
-/** How long a cancel waits for the message that goes before it. */
-const CANCEL_MILLISECONDS = 100;
-
-/**
- * Node ends an HTTP/2 stream just before it resets it. The server may take that for the end of the
- * input, and put half a file in place. So a second job goes first, which fails the call.
- */
-function spoilBeforeCancel(call: Duplex): void {
-  const cancel = call.cancel.bind(call);
-  let isOver = false;
-  call.on("status", () => (isOver = true));
-  call.cancel = () => {
-    if (call.writableEnded) return cancel();
-    if (!isOver)
-      call.write(create(StreamRequestSchema, { message: { case: "job", value: {} } }), cancel);
-    isOver = true;
-    // It can't be written while the server is behind, but then neither can the end.
-    setTimeout(cancel, CANCEL_MILLISECONDS).unref();
-  };
 }
 
 export class Connection {
@@ -173,26 +147,6 @@ export class Connection {
       ...(await this.#prepare(control)),
     );
     cancelOnAbort(call, control.signal);
-    return call;
-  }
-
-  /** For a job with `files`. At the timeout, `fail` must cancel the call. */
-  async openWritingStream(control: Control, fail: (reason: Error) => void): Promise<Duplex> {
-    const [metadata, { deadline }] = await this.#prepare(control);
-    // At its own deadline, gRPC would cancel without spoiling the call.
-    const call = this.#client.makeBidiStreamRequest(
-      ...wire(TransformService.method.stream),
-      metadata,
-    );
-    spoilBeforeCancel(call);
-    cancelOnAbort(call, control.signal);
-    const left = Number(deadline) - Date.now();
-    // A longer timer would fire at once.
-    if (left < 2 ** 31) {
-      const error = new errors.DeadlineError("the call's timeout passed");
-      const timer = setTimeout(fail, left, Object.assign(error, { code: "DEADLINE_EXCEEDED" }));
-      call.on("status", () => clearTimeout(timer));
-    }
     return call;
   }
 

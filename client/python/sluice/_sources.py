@@ -41,6 +41,9 @@ class BySource(Generic[_Records]):
 def declared(sources: Sources) -> list[call_pb2.Source]:
     if isinstance(sources, str):
         raise TypeError(f"`sources` takes a list of names, such as [{sources!r}]")
+    sources = list(sources)
+    if not all(isinstance(each, str | Source) for each in sources):
+        raise TypeError("`sources` takes names, which are text, such as ['orders/0']")
     return [
         call_pb2.Source(name=each.name, table=each.table)
         if isinstance(each, Source)
