@@ -225,7 +225,7 @@ CLI::App* AddRun(CLI::App& parent, RunOptions& options) {
   add_repeated("--output", options.outputs, "NAME=FILE", "Where a named output goes");
   app.add_option("--input-format", options.input_format,
                  "JSON, CSV, one protobuf message in each file, or length-delimited ones (default: "
-                 "csv for .csv and .tsv, else json)")
+                 "csv for .csv and .tsv, messages for .pb and .binpb, else json)")
       ->check(CLI::IsMember({"json", "jsonl", "csv", "message", "messages"}))
       ->type_name("");
   app.add_option("--format", options.format,

@@ -11,6 +11,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "base/utf8.h"
 #include "base/wording.h"
 #include "cli/arguments.h"
 #include "cli/caller.h"
@@ -154,6 +155,7 @@ class Runner {
     }
     outputs.push_back({"", options_.main_output});
     for (const auto& [name, path] : outputs) RETURN_IF_ERROR(OpenOutput(name, path, job));
+    if (options_.in_place) LeaveOutputsToServer(job);
     if (!options_.report.empty()) {
       RETURN_IF_ERROR(CheckNameOfOutput(options_.report, v1::FILE_FORMAT_JSON, /*has_chosen=*/false,
                                         kHowToGetMessages));
@@ -179,18 +181,24 @@ class Runner {
     ASSIGN_OR_RETURN(OutputFile* const file,
                      OpenFile(path, name.empty() ? kResults : "--output " + Printable(name)));
     // A table cuts long values, and records that were set aside must stay whole.
-    if (has_chosen && options_.format == "table") {
-      formatters_[name] = NewGrid(*file);
-    } else if (options_.in_place && file->whole() != nullptr) {
-      files_.pop_back();
-      v1::OutputFile& wanted = *job.add_files();
-      wanted.set_name(name);
-      wanted.set_path(PathForServer(path));
-      wanted.set_format(format);
-    } else {
-      formatters_[name] = Formatter::For(format, *file);
-    }
+    const bool is_table = has_chosen && options_.format == "table";
+    formatters_[name] = is_table ? NewGrid(*file) : Formatter::For(format, *file);
+    if (!options_.in_place || path == "/dev/null") return absl::OkStatus();
+    v1::OutputFile& wanted = *job.add_files();
+    wanted.set_name(name);
+    wanted.set_path(PathForServer(path));
+    wanted.set_format(format);
+    writes_itself_ |= is_table || file->whole() == nullptr || !IsValidUtf8(wanted.path());
     return absl::OkStatus();
+  }
+
+  // The server puts its files in place before this process could fail at writing anything else. So
+  // it gets all the outputs, or none.
+  void LeaveOutputsToServer(v1::Job& job) {
+    if (writes_itself_ || !options_.report.empty() || !options_.state.empty())
+      return job.clear_files();
+    for (const v1::OutputFile& file : job.files()) formatters_.erase(file.name());
+    std::erase_if(files_, [](const auto& file) { return file->whole() != nullptr; });
   }
 
   // The state's file comes last, so it is replaced only once the others are whole.
@@ -267,8 +275,9 @@ class Runner {
                 .origin = path == "-" ? "standard input" : Printable(path),
                 .file = path,
                 .format = FormatOf(input)};
-    if ((options_.target.address.empty() || options_.in_place) &&
-        InputFile::CanBeReadInPlace(path)) {
+    const bool can_name =
+        options_.target.address.empty() || (options_.in_place && IsValidUtf8(PathForServer(path)));
+    if (can_name && InputFile::CanBeReadInPlace(path)) {
       if (options_.in_place) whole.file = PathForServer(path);
       return caller_->Send(std::move(whole));
     }
@@ -302,6 +311,7 @@ class Runner {
   OutputFile* report_file_ = nullptr;
   OutputFile* state_file_ = nullptr;
   std::unique_ptr<FileLock> state_lock_;
+  bool writes_itself_ = false;
   bool resumes_ = false;
   v1::Report report_;
   std::optional<Progress> progress_;

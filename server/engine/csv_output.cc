@@ -80,14 +80,14 @@ absl::Status CsvOutput::Save(StateWriter& state) {
   return state.status();
 }
 
-absl::Status CsvOutput::Restore(StateReader& state, CsvOutput* output) {
+absl::Status CsvOutput::Restore(StateReader& state, CsvOutput* output, bool new_file) {
   const Arena::Scope scope(state.arena());
   const auto separator = static_cast<char>(state.ReadNumber(UINT8_MAX));
   const bool is_alike = output != nullptr && output->options_.separator == separator;
   // Other columns need a header of their own.
   if (state.ReadFlag()) {
     const absl::string_view names = state.ReadBytes();
-    if (is_alike && output->options_.columns)
+    if (is_alike && output->options_.columns && !new_file)
       output->has_sent_header_ = names == absl::StrJoin(output->columns_.names(), "\n");
   }
   while (state.NextItem()) {

@@ -39,7 +39,8 @@ class CsvOutput {
 
   absl::Status Save(StateWriter& state);
   // `output` is null if it is no longer CSV. It must be new.
-  static absl::Status Restore(StateReader& state, CsvOutput* output);
+  // Rows that go to a `new_file` get a header, even if earlier ones did.
+  static absl::Status Restore(StateReader& state, CsvOutput* output, bool new_file);
 
   // How many names in the header get a `'` so as not to be formulas.
   uint64_t FormulasInHeader() const;

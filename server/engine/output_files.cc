@@ -71,10 +71,10 @@ absl::Status OutputFiles::Open(const v1::OutputFile& wanted, v1::Job& request, c
     return RefuseFiles("two outputs would be written to ", Printable(wanted.path()), "; give ",
                        OutputPhrase(other_name), " and ", OutputPhrase(name), " a file each");
   }
-  if (format == v1::FILE_FORMAT_CSV && !AsksForCsv(request, name)) {
-    v1::CsvFile& csv = *request.add_csv_outputs();
-    csv.set_name(name);
-    csv.set_tabs(FileName(wanted.path()).is_tsv());
+  if (format == v1::FILE_FORMAT_CSV) {
+    if (!AsksForCsv(request, name)) request.add_csv_outputs()->set_name(name);
+    v1::CsvFile& csv = *std::ranges::find(*request.mutable_csv_outputs(), name, &v1::CsvFile::name);
+    csv.set_tabs(csv.tabs() || FileName(wanted.path()).is_tsv());
   }
   std::unique_ptr<Formatter> formatter = Formatter::For(format, *file);
   outputs_[name] = {format, std::move(file), std::move(formatter)};

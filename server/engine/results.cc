@@ -48,6 +48,7 @@ std::vector<OutputFormat> Results::Open(const JobTypes& types, const Settings& s
   for (const std::string& name : plan_.outputs) {
     const size_t output = formats.size();
     const v1::Encoding encoding = settings.files.EncodingOf(name).value_or(settings.encoding);
+    channels_[output].has_file = settings.files.EncodingOf(name).has_value();
     const auto file = std::ranges::find(settings.csv_outputs, name, &v1::CsvFile::name);
     const bool has_file = file != settings.csv_outputs.end();
     if (has_file || (name.empty() && encoding == v1::ENCODING_CSV)) {
@@ -202,7 +203,8 @@ absl::Status Results::Restore(StateReader& state) {
     Channel gone;
     Channel& channel = output < channels_.size() ? channels_[output] : gone;
     channel.records += state.ReadNumber();
-    if (state.ReadFlag()) RETURN_IF_ERROR(CsvOutput::Restore(state, channel.csv.get()));
+    if (state.ReadFlag())
+      RETURN_IF_ERROR(CsvOutput::Restore(state, channel.csv.get(), channel.has_file));
   }
   return state.status();
 }

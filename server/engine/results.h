@@ -68,6 +68,7 @@ class Results {
     uint64_t records = 0;
     // Null for another encoding.
     std::unique_ptr<CsvOutput> csv;
+    bool has_file = false;
   };
 
   // Sets up the channels, and returns their formats.

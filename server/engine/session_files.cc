@@ -32,12 +32,12 @@ absl::Status Session::AddFile(const Batch& batch) {
 
 // With nothing left, it ends the file.
 absl::Status Session::ReadPiece(Reading& reading, size_t most) {
-  RETURN_IF_ERROR(cancellation_.Check());
   const size_t size = std::min<uint64_t>(most, reading.file->size() - reading.offset);
   ASSIGN_OR_RETURN(const SharedBytes piece, reading.file->Read(reading.offset, size));
   reading.offset += size;
   return reading.packer.Add(piece, [this](const Batch& batch) {
     // One piece may unpack to a great many batches.
+    RETURN_IF_ERROR(cancellation_.Check());
     while (data_set_ != nullptr && data_set_->execution->has_enough_work())
       RETURN_IF_ERROR(RunMorsel());
     return AddContent(batch);

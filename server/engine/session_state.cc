@@ -115,6 +115,12 @@ absl::StatusOr<v1::Report> Session::Checkpoint(const v1::Checkpoint& checkpoint,
   v1::Report report;
   RETURN_IF_ERROR(Run([&] {
     RETURN_IF_ERROR(Pause(checkpoint, send_state, report));
+    if (has_output_files() && !checkpoint.save() &&
+        std::ranges::any_of(report.steps(), &v1::StepReport::held)) {
+      return Failure(ProblemKind::kOrder,
+                     "steps still hold records, which this call's one checkpoint would lose; have "
+                     "it `save`, or send a `flush`");
+    }
     return files_.Commit(/*durable=*/checkpoint.save(), cancellation_, report);
   }));
   return report;

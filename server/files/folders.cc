@@ -43,7 +43,7 @@ absl::Status Denied(absl::string_view verb, const std::string& text, absl::strin
   const std::string reason =
       has_folders ? absl::StrCat(
                         "it must be the absolute path, without `..`, of a regular file "
-                        "that the server can reach beneath one of its ",
+                        "in a folder that the server can reach beneath one of its ",
                         flag)
                   : absl::StrCat("it was started without ", flag);
   return Failure(ProblemKind::kDenied,

@@ -40,6 +40,8 @@ absl::Status CheckNameOfOutput(const std::string& path, v1::FileFormat format, b
         "Sluice doesn't write that format; end the name with .jsonl, .json, .csv or .tsv");
   if (name.is_messages() && format != v1::FILE_FORMAT_MESSAGES)
     return refuse(absl::StrCat("it would get JSON; rename it, or ", how_to_get_messages));
+  if (name.is_json() && format == v1::FILE_FORMAT_CSV)
+    return refuse("it would get CSV; end the name with .csv");
   if (name.is_csv() && format != v1::FILE_FORMAT_CSV)
     return refuse("it would get JSON; end the name with .json");
   return absl::OkStatus();

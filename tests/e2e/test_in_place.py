@@ -113,6 +113,21 @@ class UseTest(InPlaceCase):
             self.assertIn("just one", self.assert_fails("FAILED_PRECONDITION", list, stream.call))
             wait_for(lambda: not self.has_output_open())
 
+    def test_a_file_of_csv_has_its_header_after_a_resume_and_tabs_if_its_name_says_so(self):
+        job = {"source": "- select: 'a, b'", "csv_outputs": [{"tabs": True}]}
+        batch = {"json": b'{"a": 1, "b": 2}'}
+        stream = self.stream(self.connection, job)
+        stream.send(batch=batch)
+        stream.send(checkpoint={"save": True})
+        stream.close()
+        state = b"".join(response.state for response in stream.call)
+        job |= {"csv_outputs": [{}], "files": [{"path": f"{self.out}/a.tsv"}]}
+        stream = self.stream(self.connection, job)
+        for message in ({"state": state}, {"batch": batch}, {"flush": {}}):
+            stream.send(**message)
+        stream.receive()
+        self.assertEqual((self.out / "a.tsv").read_text(), "a\tb\n1\t2\n")
+
 
 class FailureTest(InPlaceCase):
     def test_a_failed_call_leaves_the_earlier_file(self):
@@ -125,6 +140,20 @@ class FailureTest(InPlaceCase):
             self.assert_fails(code, self.call, batch, pipeline=pipeline, main=earlier)
             self.assertEqual([file.read_text() for file in self.out.iterdir()], ["earlier"])
 
+    def test_nor_does_a_command_that_fails_at_an_output_of_its_own(self):
+        pipeline = "- filter: {where: n == 1, otherwise: rest}"
+        words = ["in/records.jsonl", "-o", "out/a", "--server", self.server.address, "--in-place"]
+        for flags in (["rest=/dev/full"], ["rest=/dev/null", "--report", "/dev/full"]):
+            self.run_pipeline(pipeline, *words, "--output", *flags, code=1)
+            self.assertEqual(list(self.out.iterdir()), [])
+
+    def test_a_checkpoint_may_not_drop_what_steps_hold(self):
+        stream = self.open("- sort: n")
+        stream.send(batch={"json": b'{"n": 1}'})
+        stream.send(checkpoint={})
+        self.assertIn("`save`", self.assert_fails("FAILED_PRECONDITION", list, stream.call))
+        self.assertEqual(list(self.out.iterdir()), [])
+
     def test_a_call_that_breaks_off_leaves_nothing(self):
         for turn in range(60):
             stream = self.open()
@@ -134,7 +163,9 @@ class FailureTest(InPlaceCase):
                 stream.send(batch={"json": b" " * (80 << 20)})
             elif turn % 30 == 1:
                 stream.close()
-                self.assertIn("`flush`", self.assert_fails("FAILED_PRECONDITION", list, stream.call))
+                self.assertIn(
+                    "`flush`", self.assert_fails("FAILED_PRECONDITION", list, stream.call)
+                )
             else:
                 stream.call.cancel()
             wait_for(lambda: not self.has_output_open())
