@@ -14,7 +14,9 @@ THREADS_TARGET, GROWTH_TARGET = 1.7, 13
 SIZES = (USUAL_SIZE // 5, USUAL_SIZE * 2)
 
 
-def measure(workload: Workload, settings: list[tuple[int, list[str]]], runs: int) -> list[Timing]:
+def measure(
+    workload: Workload, way: str, settings: list[tuple[int, list[str]]], runs: int
+) -> list[Timing]:
     """The median run for each size and server's flags. They take turns."""
     timings: list[list[Timing]] = [[] for _ in settings]
     for _ in range(runs):
@@ -22,7 +24,7 @@ def measure(workload: Workload, settings: list[tuple[int, list[str]]], runs: int
             data = prepared(size, workload.inputs)
             warm_memory()
             with tempfile.TemporaryDirectory(dir=data) as scratch:
-                samples.append(run_sluice(workload, "in_place", data, Path(scratch), *flags))
+                samples.append(run_sluice(workload, way, data, Path(scratch), *flags))
     return [median(samples) for samples in timings]
 
 
@@ -31,7 +33,9 @@ def compare_threads(workloads: list[Workload], runs: int, lock: str) -> None:
     ratios = {}
     for workload in workloads:
         with holding(lock):
-            one, two = measure(workload, [(USUAL_SIZE, [f"--threads={n}"]) for n in (1, 2)], runs)
+            one, two = measure(
+                workload, "in_place", [(USUAL_SIZE, [f"--threads={n}"]) for n in (1, 2)], runs
+            )
         ratio = ratios[workload.name] = one.seconds / two.seconds
         print_row(workload.name, f"{one.seconds:.3f} s", f"{two.seconds:.3f} s", f"{ratio:.2f}")
     mean, worst = statistics.geometric_mean(ratios.values()), min(ratios, key=ratios.__getitem__)
@@ -44,7 +48,7 @@ def compare_sizes(workloads: list[Workload], runs: int, lock: str) -> None:
     ratios = {}
     for workload in workloads:
         with holding(lock):
-            small, large = measure(workload, [(size, []) for size in SIZES], runs)
+            small, large = measure(workload, "streamed", [(size, []) for size in SIZES], runs)
         ratio = ratios[workload.name] = large.server_cpu / small.server_cpu
         times = (f"{timing.server_cpu:.3f} s" for timing in (small, large))
         print_row(workload.name, *times, f"{ratio:.1f}")
