@@ -28,11 +28,11 @@ class Folders {
   // For a command, whose caller is its own user.
   void AllowReadingAnything() { reads_anything_ = true; }
 
-  // Whether callers can write beneath `path`, or over it.
-  bool CanChange(const std::string& path) const;
+  // Whether callers can write beneath that path, or over it.
+  bool CanChange(const std::string& text) const;
 
-  absl::StatusOr<std::shared_ptr<const RegularFile>> OpenInput(const std::string& path) const;
-  absl::StatusOr<std::unique_ptr<OutputFile>> OpenOutput(const std::string& path) const;
+  absl::StatusOr<std::shared_ptr<const RegularFile>> OpenInput(const std::string& text) const;
+  absl::StatusOr<std::unique_ptr<OutputFile>> OpenOutput(const std::string& text) const;
 
  private:
   struct Folder {
@@ -42,9 +42,9 @@ class Folders {
     FileDescriptor descriptor;
   };
 
-  static absl::Status Add(const std::string& path, absl::string_view flag, std::vector<Folder>& to);
+  static absl::Status Add(const std::string& text, absl::string_view flag, std::vector<Folder>& to);
   static FileDescriptor OpenBeneath(const std::vector<Folder>& folders,
-                                    const std::filesystem::path& path, int flags);
+                                    const std::filesystem::path& whole, int flags);
 
   std::vector<Folder> read_;
   std::vector<Folder> written_;
