@@ -48,6 +48,7 @@ const BY_KIND = new Map([
   [ProblemKind.RECORD, errors.RecordError],
   [ProblemKind.NOT_FOUND, errors.NotFoundError],
   [ProblemKind.CHECK, errors.CheckError],
+  [ProblemKind.DENIED, errors.DeniedError],
 ]);
 const BY_CODE = new Map([
   [grpc.status.RESOURCE_EXHAUSTED, errors.LimitError],

@@ -10,6 +10,7 @@
 #include <optional>
 #include <string>
 #include <thread>
+#include <latch>
 
 #include "script/protocol.h"
 #include "script/worker/confinement.h"
@@ -149,11 +150,15 @@ int Main(const char* memory_limit) {
   if (!UseSystemZones()) return 2;
 
   // The server's end closes when it dies, however busy a script keeps this process.
-  std::thread([] {
+  std::latch has_started(1);
+  std::thread([&has_started] {
+    has_started.count_down();
     pollfd channel{.fd = kChannel, .events = POLLRDHUP};
     TEMP_FAILURE_RETRY(poll(&channel, 1, -1));
     _exit(0);
   }).detach();
+  // Starting a thread takes system calls that the confinement may refuse.
+  has_started.wait();
   Worker worker(*static_cast<Board*>(board));
   worker.Serve(Confine());
 }
