@@ -7,10 +7,10 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <latch>
 #include <optional>
 #include <string>
 #include <thread>
-#include <latch>
 
 #include "script/protocol.h"
 #include "script/worker/confinement.h"
