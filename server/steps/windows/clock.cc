@@ -24,8 +24,7 @@ absl::string_view Clock::waits_for() const { return waits_for_ ? NameOf(*waits_f
 
 bool Clock::HoldsBack(size_t source) const {
   const OfSource& own = of_sources_[source];
-  return sources_ == nullptr || own.has_reached || own.excuse == Excuse::kNone ||
-         own.excuse == Excuse::kCaughtUp ||
+  return own.has_reached || own.excuse == Excuse::kNone || own.excuse == Excuse::kCaughtUp ||
          (own.excuse == Excuse::kIdle && sources_->has_sent(source));
 }
 
