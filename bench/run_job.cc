@@ -13,10 +13,12 @@
 #include <fstream>
 #include <iostream>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "base/allocator.h"
 #include "base/limits.h"
 #include "base/status_macros.h"
 #include "codec/file_name.h"
@@ -63,13 +65,12 @@ absl::Status SendBytes(const JobFile& input, client::Stream& stream) {
   for (bool more = true; more;) {
     v1::Batch batch;
     batch.set_name(input.name);
-    std::string& text =
-        *(FileName(input.path).is_csv() ? batch.mutable_csv() : batch.mutable_json());
-    text.resize(kMiB);
-    more = file.read(text.data(), kMiB).good();
-    text.resize(file.gcount());
+    FileName(input.path).is_csv() ? batch.set_csv("") : batch.set_json("");
+    const std::shared_ptr<char[]> text = std::make_unique_for_overwrite<char[]>(kMiB);
+    more = file.read(text.get(), kMiB).good();
     batch.set_continues(more);
-    RETURN_IF_ERROR(stream.Send(std::move(batch)));
+    const absl::string_view read(text.get(), file.gcount());
+    RETURN_IF_ERROR(stream.SendShared(std::move(batch), read, text));
   }
   return file.eof() ? absl::OkStatus() : absl::NotFoundError("can't read " + input.path);
 }
@@ -94,11 +95,11 @@ absl::Status RunJob(const client::Client& client, bool in_place, const std::stri
       files[name].open(path, std::ios::binary);
     }
   }
-  const auto write = [&](const v1::Batch& batch) {
-    files[batch.name()] << (batch.has_csv() ? batch.csv() : batch.json());
+  const auto write = [&](const v1::Batch& batch, std::span<const absl::string_view> text) {
+    for (const absl::string_view piece : text) files[batch.name()] << piece;
     return absl::OkStatus();
   };
-  const std::unique_ptr<client::Stream> stream = client.Open(job, {.on_batch = write});
+  const std::unique_ptr<client::Stream> stream = client.Open(job, {.on_text = write});
   for (const JobFile& input : inputs) {
     v1::Batch batch;
     batch.set_name(input.name);
@@ -127,6 +128,7 @@ int TimeJob(std::span<char*> words) {
 }  // namespace sluice
 
 int main(int argc, char** argv) {
+  sluice::TuneAllocator();
   if (argc == 3) return sluice::ServeAndDrop(argv[1]);
   return argc > 3 ? sluice::TimeJob(std::span(argv, argc).subspan(1)) : 2;
 }

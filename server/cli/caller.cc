@@ -1,10 +1,12 @@
 #include "cli/caller.h"
 
 #include <optional>
+#include <span>
 #include <utility>
 
 #include "base/status_macros.h"
 #include "cli/connect.h"
+#include "codec/codec.h"
 #include "engine/config_folder.h"
 #include "engine/session.h"
 #include "store/spill_file.h"
@@ -28,19 +30,33 @@ class RemoteCaller final : public Caller {
   }
 
   absl::Status Open(v1::Job job, Handlers handlers) override {
-    const auto on_batch = [take = std::move(handlers.on_batch)](v1::Batch batch) {
+    const auto on_batch = [take = handlers.on_batch](v1::Batch batch) {
       return take(Batch::FromProto(std::move(batch)));
+    };
+    const auto on_text = [take = handlers.on_batch](const v1::Batch& header,
+                                                    std::span<const absl::string_view> text) {
+      Batch batch = Batch::FromProto(header);
+      batch.content.clear();
+      for (const absl::string_view piece : text) batch.content.push_back({nullptr, piece});
+      return take(batch);
     };
     const auto on_report = [this](v1::Report report) {
       report_ = std::move(report);
       return absl::OkStatus();
     };
-    stream_ = connected_.client.Open(std::move(job), {on_batch, on_report, handlers.on_state});
+    stream_ =
+        connected_.client.Open(std::move(job), {on_batch, on_report, handlers.on_state, on_text});
     return absl::OkStatus();
   }
 
   absl::Status Resume(absl::string_view part) override { return stream_->Resume(part); }
-  absl::Status Send(Batch batch) override { return stream_->Send(batch.ToProto()); }
+
+  absl::Status Send(Batch batch) override {
+    if (batch.content.size() != 1 || !CodecOf(batch.encoding).is_text)
+      return stream_->Send(batch.ToProto());
+    const SharedBytes text = std::exchange(batch.content, {}).front();
+    return stream_->SendShared(batch.ToProto(), text.view, text.owner);
+  }
 
   absl::StatusOr<bool> Idle() override {
     if (!stream_->ended()) return false;

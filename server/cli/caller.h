@@ -17,7 +17,7 @@ namespace sluice {
 // failure it can only be destroyed.
 class Caller {
  public:
-  // They may be called on another thread.
+  // They may be called on another thread, and must not keep a batch's content.
   struct Handlers {
     std::function<absl::Status(const Batch&)> on_batch;
     std::function<absl::Status(absl::string_view)> on_state;

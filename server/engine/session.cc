@@ -167,7 +167,7 @@ void Session::DefaultToEncodingOf(const Batch& batch) {
 }
 
 absl::Status Session::Add(const Batch& batch) {
-  RETURN_IF_ERROR(FinishReading());
+  RETURN_IF_ERROR(AdmitNextMessage());
   RETURN_IF_ERROR(Bind());
   const absl::Cleanup release = [this] { ReleaseSnapshot(); };
   ASSIGN_OR_RETURN(const size_t source, SourceOf(batch, *sources_));
@@ -316,7 +316,7 @@ absl::Status Session::SendAll() {
 }
 
 absl::StatusOr<v1::Report> Session::Flush() {
-  RETURN_IF_ERROR(FinishReading());
+  RETURN_IF_ERROR(AdmitNextMessage());
   RETURN_IF_ERROR(Bind());
   has_flushed_ = true;
   is_in_text_ = false;

@@ -133,7 +133,7 @@ class Session {
   absl::Status ReadOn();
   absl::Status ReadPiece(Reading& reading, size_t most);
   // Comes before each message but the job.
-  absl::Status FinishReading();
+  absl::Status AdmitNextMessage();
 
   // The rest is in session_state.cc.
   absl::Status Pause(const v1::Checkpoint& checkpoint, const ByteSink& send_state,

@@ -71,7 +71,7 @@ absl::Status Session::ReadOn() {
   return absl::OkStatus();
 }
 
-absl::Status Session::FinishReading() {
+absl::Status Session::AdmitNextMessage() {
   if (files_.is_committed()) {
     return Failure(ProblemKind::kOrder,
                    "a call with `files` has just one flush or checkpoint, and nothing after that");

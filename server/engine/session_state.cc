@@ -75,7 +75,7 @@ Session::StateKit::StateKit(const Session& session)
 
 absl::Status Session::AddState(absl::string_view part) {
   if (shard_) return NotInShard("state");
-  RETURN_IF_ERROR(FinishReading());
+  RETURN_IF_ERROR(AdmitNextMessage());
   if (data_set_ != nullptr) {
     return Failure(ProblemKind::kOrder,
                    "a `state` came after the data set began; send it before the first batch");
@@ -95,7 +95,7 @@ absl::Status Session::Leave() {
 absl::StatusOr<v1::Report> Session::Checkpoint(const v1::Checkpoint& checkpoint,
                                                const ByteSink& send_state) {
   if (shard_) return NotInShard("checkpoint");
-  RETURN_IF_ERROR(FinishReading());
+  RETURN_IF_ERROR(AdmitNextMessage());
   if (files_.replaces_input()) {
     return Failure(ProblemKind::kOrder,
                    "the results would overwrite the input, so the call must end with a flush: at a "

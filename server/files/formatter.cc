@@ -30,13 +30,10 @@ class OneArray final : public Formatter {
   explicit OneArray(OutputFile& file) : file_(file) {}
 
   absl::Status Add(const Batch& batch) override {
-    for (const SharedBytes& piece : batch.content) {
-      if (piece.view.empty()) continue;
-      RETURN_IF_ERROR(file_.Write(std::exchange(started_, true) ? ",\n" : "[\n"));
-      RETURN_IF_ERROR(
-          file_.Write(absl::StrReplaceAll(absl::StripSuffix(piece.view, "\n"), {{"\n", ",\n"}})));
-    }
-    return absl::OkStatus();
+    const SharedBytes lines = batch.WholeContent();
+    if (lines.view.empty()) return absl::OkStatus();
+    RETURN_IF_ERROR(file_.Write(std::exchange(started_, true) ? ",\n" : "[\n"));
+    return file_.Write(absl::StrReplaceAll(absl::StripSuffix(lines.view, "\n"), {{"\n", ",\n"}}));
   }
   absl::Status End() override { return file_.Write(started_ ? "\n]\n" : "[]\n"); }
 

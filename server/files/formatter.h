@@ -16,8 +16,8 @@ class Formatter {
 
   virtual ~Formatter() = default;
 
-  // Each piece of its content has whole records, in the format's encoding. For messages, that may
-  // be `documents` too.
+  // It has whole records, in the format's encoding. For messages, that may be `documents` too, and
+  // each piece of the content has whole ones.
   virtual absl::Status Add(const Batch& batch) = 0;
   virtual absl::Status End() { return absl::OkStatus(); }
 };

@@ -1,10 +1,12 @@
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "connection.h"
-#include "request_bytes.h"
+#include "text_slices.h"
 
 namespace sluice::client {
 namespace {
@@ -20,17 +22,17 @@ class GrpcStream final : public Stream {
         owes_flush_(!job.files().empty()),
         on_stop_(options.stop, [this] { Cancel(); }) {
     connection_->Prepare(options, context_);
-    // As the stub does, but for requests that are serialised already.
+    // As the stub does, but for messages as bytes.
     const grpc::internal::RpcMethod method("/sluice.v1.TransformService/Stream",
                                            grpc::internal::RpcMethod::BIDI_STREAMING);
     call_.reset(
-        grpc::internal::ClientReaderWriterFactory<grpc::ByteBuffer, v1::StreamResponse>::Create(
+        grpc::internal::ClientReaderWriterFactory<grpc::ByteBuffer, grpc::ByteBuffer>::Create(
             connection_->channel.get(), method, &context_));
     reader_ = std::thread([this] { Read(); });
     v1::StreamRequest request;
     *request.mutable_job() = std::move(job);
     // The next method returns a failure.
-    Write(std::move(request)).IgnoreError();
+    Write(request).IgnoreError();
   }
 
   ~GrpcStream() override {
@@ -40,21 +42,30 @@ class GrpcStream final : public Stream {
   }
 
   absl::Status Send(v1::Batch batch) override {
+    if (batch.has_json() || batch.has_csv()) {
+      const auto text = std::make_shared<std::string>(std::move(TextOf(batch)));
+      return SendShared(std::move(batch), *text, text);
+    }
     v1::StreamRequest request;
     *request.mutable_batch() = std::move(batch);
-    return Write(std::move(request));
+    return Write(request);
+  }
+
+  absl::Status SendShared(v1::Batch batch, absl::string_view text,
+                          std::shared_ptr<const void> owner) override {
+    return Write(SerializeWithText(std::move(batch), text, std::move(owner)));
   }
 
   absl::Status Flush(const std::string& id) override {
     v1::StreamRequest request;
     request.mutable_flush()->set_id(id);
-    return Write(std::move(request));
+    return Write(request);
   }
 
   absl::Status Checkpoint(v1::Checkpoint checkpoint) override {
     v1::StreamRequest request;
     *request.mutable_checkpoint() = std::move(checkpoint);
-    return Write(std::move(request));
+    return Write(request);
   }
 
   absl::Status Resume(absl::string_view state) override {
@@ -63,7 +74,7 @@ class GrpcStream final : public Stream {
       v1::StreamRequest request;
       request.set_state(std::string(state.substr(0, kPartBytes)));
       state.remove_prefix(request.state().size());
-      status = Write(std::move(request));
+      status = Write(request);
     } while (status.ok() && !state.empty());
     return status;
   }
@@ -79,9 +90,18 @@ class GrpcStream final : public Stream {
   bool ended() const override { return ended_; }
 
  private:
-  absl::Status Write(v1::StreamRequest request) {
+  static std::string& TextOf(v1::Batch& batch) {
+    return *(batch.has_csv() ? batch.mutable_csv() : batch.mutable_json());
+  }
+
+  absl::Status Write(const v1::StreamRequest& request) {
     if (request.has_flush() || request.has_checkpoint()) owes_flush_ = false;
-    if (!status_ && call_->Write(SerializeRequest(std::move(request)))) return absl::OkStatus();
+    const grpc::Slice whole(request.SerializeAsString());
+    return Write({&whole, 1});
+  }
+
+  absl::Status Write(const grpc::ByteBuffer& request) {
+    if (!status_ && call_->Write(request)) return absl::OkStatus();
     const absl::Status status = End();
     return status.ok() ? absl::FailedPreconditionError("the stream has finished") : status;
   }
@@ -90,18 +110,34 @@ class GrpcStream final : public Stream {
     // Otherwise the first read waits for both. In gRPC 1.51 that read never returns if the server
     // resets the stream during a write.
     call_->WaitForInitialMetadata();
-    for (v1::StreamResponse response; call_->Read(&response);) {
-      if (!handler_status_.ok()) continue;
-      if (response.has_batch() && handlers_.on_batch)
-        handler_status_ = handlers_.on_batch(std::move(*response.mutable_batch()));
-      if (response.has_state() && handlers_.on_state)
-        handler_status_ = handlers_.on_state(std::move(*response.mutable_state()));
-      if (response.has_report()) LogWarnings(response.report(), connection_->log_warning);
-      if (response.has_report() && handlers_.on_report)
-        handler_status_ = handlers_.on_report(std::move(*response.mutable_report()));
+    for (grpc::ByteBuffer bytes; call_->Read(&bytes);) {
+      if (handler_status_.ok()) handler_status_ = Handle(bytes);
       if (!handler_status_.ok()) Cancel();
     }
     ended_ = true;
+  }
+
+  absl::Status Handle(grpc::ByteBuffer& bytes) const {
+    v1::StreamResponse response;
+    if (std::vector<grpc::Slice> slices; handlers_.on_text && bytes.Dump(&slices).ok()) {
+      std::vector<absl::string_view> text;
+      if (ParseAroundText(slices, *response.mutable_batch(), text))
+        return handlers_.on_text(response.batch(), text);
+    }
+    if (!grpc::SerializationTraits<v1::StreamResponse>::Deserialize(&bytes, &response).ok())
+      return absl::InternalError("the server sent a message that can't be parsed");
+    if (handlers_.on_text && (response.batch().has_json() || response.batch().has_csv())) {
+      const std::string text = std::exchange(TextOf(*response.mutable_batch()), "");
+      return handlers_.on_text(response.batch(), std::array<absl::string_view, 1>{text});
+    }
+    if (response.has_batch() && handlers_.on_batch)
+      return handlers_.on_batch(std::move(*response.mutable_batch()));
+    if (response.has_state() && handlers_.on_state)
+      return handlers_.on_state(std::move(*response.mutable_state()));
+    if (!response.has_report()) return absl::OkStatus();
+    LogWarnings(response.report(), connection_->log_warning);
+    return handlers_.on_report ? handlers_.on_report(std::move(*response.mutable_report()))
+                               : absl::OkStatus();
   }
 
   absl::Status End() {
@@ -119,7 +155,7 @@ class GrpcStream final : public Stream {
   bool owes_flush_;
   grpc::ClientContext context_;
   std::stop_callback<std::function<void()>> on_stop_;
-  std::unique_ptr<grpc::ClientReaderWriter<grpc::ByteBuffer, v1::StreamResponse>> call_;
+  std::unique_ptr<grpc::ClientReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer>> call_;
   std::thread reader_;
   absl::Status handler_status_;  // The reader's, until it is joined.
   std::atomic<bool> ended_ = false;

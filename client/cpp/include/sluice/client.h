@@ -75,6 +75,10 @@ struct Handlers {
   std::function<absl::Status(v1::Report)> on_report;
   // A part of a checkpoint's state. All of them, joined, come before its report.
   std::function<absl::Status(std::string)> on_state;
+  // If set, it takes the batches of JSON and CSV in place of `on_batch`, which saves copying them.
+  // The batch's `json` or `csv` is empty. The text is in pieces that are cut anywhere, and that
+  // last only until this returns.
+  std::function<absl::Status(const v1::Batch&, std::span<const absl::string_view>)> on_text;
 };
 
 // A streaming call. A thread of its own reads while the caller writes, so no amount of input can
@@ -88,6 +92,10 @@ class Stream {
 
   // Sends part of the main input or of a table. Blocks while the server is behind.
   virtual absl::Status Send(v1::Batch batch) = 0;
+  // The same without a copy, for JSON or CSV that lies elsewhere. The batch's `json` or `csv` is
+  // set but empty. `text` must not change while the stream has `owner`, which is until it is sent.
+  virtual absl::Status SendShared(v1::Batch batch, absl::string_view text,
+                                  std::shared_ptr<const void> owner) = 0;
   // Sends a whole JSON text of any size, as the main input or as a table. If that has sources in
   // the job, `source` names one.
   absl::Status SendJson(absl::string_view json, const std::string& table = "",
