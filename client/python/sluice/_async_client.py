@@ -10,14 +10,13 @@ import grpc
 from google.protobuf.message import Message
 
 from sluice import _messages
-from sluice._connection import Connection, Headers, deadline_after
-from sluice._errors import SluiceError, closed, from_grpc, needs_stream, timed_out, unfinished
-from sluice._messages import Input, Item, OnOutput, Part, Pipeline, Receiver, Result
+from sluice._connection import BaseSession, Connection, Headers
+from sluice._errors import closed, from_grpc, timed_out, unfinished
+from sluice._messages import FLUSH, Input, Item, OnOutput, Part, Pipeline, Receiver, Result
 from sluice._server_files import ServerOutputs
 from sluice._sources import BySource, Sources
 from sluice._types import CallTypes, ResultType, Types
 from sluice.v1 import call_pb2, record_pb2, report_pb2
-from sluice.v1.call_pb2 import StreamRequest
 
 AsyncPart = Part | AsyncIterable[Item]
 AsyncRecords = AsyncPart | BySource[AsyncPart]
@@ -95,6 +94,11 @@ async def _each_batch(
                 yield batch
 
 
+async def _as_async(batches: Iterable[record_pb2.Batch]) -> AsyncIterator[record_pb2.Batch]:
+    for batch in batches:
+        yield batch
+
+
 class AsyncResults(AsyncIterator[Any], AbstractAsyncContextManager["AsyncResults"]):
     """As Results."""
 
@@ -117,29 +121,12 @@ class AsyncResults(AsyncIterator[Any], AbstractAsyncContextManager["AsyncResults
         await self._records.aclose()
 
 
-class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
+class AsyncSession(BaseSession[AsyncRecords], AbstractAsyncContextManager["AsyncSession"]):
     """As Session."""
 
-    def __init__(
-        self,
-        client: "AsyncClient",
-        job: call_pb2.Job,
-        tables: AsyncTables,
-        timeout: float | None,
-        headers: Headers | None,
-        types: CallTypes | None = None,
-        state: bytes | None = None,
-    ) -> None:
-        self._client = client
-        self._types = CallTypes() if types is None else types
-        self._job: call_pb2.Job | None = job
-        self._tables = tables
-        self._state = state
-        self._deadline = deadline_after(timeout)
-        self._headers = headers
-        self._call: Any = None
-        self._is_closed = False
-        self._turn = asyncio.Lock()
+    _new_lock = asyncio.Lock
+    _batches = staticmethod(_batches)
+    _call: Any = None
 
     async def transform(
         self,
@@ -149,7 +136,9 @@ class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
         id: str = "",
         timeout: float | None = None,
     ) -> Result:
-        return await self._take_turn(records, tables, _messages.flush(id), timeout)
+        ending = _messages.flush(id)
+        async with self._turn:
+            return await self._take_turn(records, tables, ending, timeout)
 
     async def send(
         self,
@@ -163,31 +152,27 @@ class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
         timeout: float | None = None,
     ) -> Result:
         ending = _messages.checkpoint(id, save, clock, idle)
-        return await self._take_turn(records, tables, ending, timeout)
+        async with self._turn:
+            return await self._take_turn(records, tables, ending, timeout)
 
-    async def _take_turn(
+    async def _collect(
         self,
-        records: AsyncRecords,
-        tables: AsyncTables | None,
+        batches: Iterable[record_pb2.Batch] | AsyncIterable[record_pb2.Batch],
+        receiver: Receiver,
         ending: Message,
         timeout: float | None,
     ) -> Result:
-        receiver = Receiver(self._client._parse_float, None, self._types)
-        async with self._turn:
-            tables, self._tables = {**self._tables, **(tables or {})}, {}
-            try:
-                results = self._run(_batches(records, tables, self._types), receiver, ending)
-            except BaseException:
-                await self.close()
-                raise
-            try:
-                async with asyncio.timeout(timeout) as limit:
-                    return receiver.result([record async for record in results])
-            except TimeoutError:
-                # The source may raise one of its own.
-                if limit.expired():
-                    raise timed_out() from None
-                raise
+        if not isinstance(batches, AsyncIterable):
+            batches = _as_async(batches)
+        results = self._run(batches, receiver, ending)
+        try:
+            async with asyncio.timeout(timeout) as limit:
+                return receiver.result([record async for record in results])
+        except TimeoutError:
+            # The source may raise one of its own.
+            if limit.expired():
+                raise timed_out() from None
+            raise
 
     async def _write(self, batches: AsyncIterable[record_pb2.Batch], ending: Message) -> None:
         async def send(request: Message) -> bool:
@@ -198,12 +183,8 @@ class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
             return False
 
         async def send_job() -> None:
-            job, self._job = self._job, None
-            if job is not None:
-                await send(StreamRequest(job=self._types.sent_with(job)))
-                state, self._state = self._state, None
-                for part in _messages.state_requests(state):
-                    await send(part)
+            for request in self._opening():
+                await send(request)
 
         try:
             # Otherwise the first records may yet show more types.
@@ -220,21 +201,16 @@ class AsyncSession(AbstractAsyncContextManager["AsyncSession"]):
         await send(ending)
 
     async def _run(
-        self,
-        batches: AsyncIterable[record_pb2.Batch],
-        receiver: Receiver,
-        ending: Message | None = None,
+        self, batches: AsyncIterable[record_pb2.Batch], receiver: Receiver, ending: Message = FLUSH
     ) -> AsyncGenerator[Any, None]:
         if self._is_closed:
             raise closed()
         # Until this data set has ended well.
         self._is_closed = True
         if self._call is None:
-            await self._client._wait_for_server(self._deadline)
-            settings = self._client._settings(self._deadline, self._headers)
-            self._call = self._client._method("Stream")(**settings)
-        last = _messages.flush() if ending is None else ending
-        writer = asyncio.create_task(self._write(batches, last))
+            start = await self._connect()
+            self._call = start()
+        writer = asyncio.create_task(self._write(batches, ending))
         try:
             while receiver.report is None:
                 response = await self._call.read()
@@ -290,23 +266,7 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
         job = _messages.job(pipeline, params, sources, server_outputs)
         seen = CallTypes(result_type, types)
         inputs = [batch async for batch in _batches(records, tables, seen)]
-        receiver = Receiver(self._parse_float, None, seen)
-        _, is_small = _messages.take_head(iter(inputs))
-        # A unary call may be repeated, so it writes no files.
-        if is_small and not job.files:
-            request = call_pb2.TransformRequest(job=seen.sent_with(job), inputs=inputs)
-            try:
-                return receiver.take_whole(await self._call("Transform", request, timeout, headers))
-            except SluiceError as error:
-                if not needs_stream(error):
-                    raise
-
-        async def again() -> AsyncIterator[record_pb2.Batch]:
-            for batch in inputs:
-                yield batch
-
-        async with AsyncSession(self, job, {}, timeout, headers, seen) as session:
-            return receiver.result([record async for record in session._run(again(), receiver)])
+        return await AsyncSession._transform_once(self, job, seen, iter(inputs), timeout, headers)
 
     def stream(
         self,
@@ -324,14 +284,8 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
         headers: Headers | None = None,
     ) -> AsyncResults:
         seen = CallTypes(result_type, types)
-        session = AsyncSession(
-            self,
-            _messages.job(pipeline, params, sources, server_outputs),
-            {},
-            timeout,
-            headers,
-            seen,
-        )
+        job = _messages.job(pipeline, params, sources, server_outputs)
+        session = AsyncSession(self, job, {}, timeout, headers, seen)
         receiver = Receiver(self._parse_float, on_output, seen)
 
         async def results() -> AsyncGenerator[Any, None]:
@@ -356,15 +310,9 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
         timeout: float | None = None,
         headers: Headers | None = None,
     ) -> AsyncSession:
-        return AsyncSession(
-            self,
-            _messages.job(pipeline, params, sources, server_outputs),
-            tables or {},
-            timeout,
-            headers,
-            CallTypes(result_type, types),
-            state,
-        )
+        job = _messages.job(pipeline, params, sources, server_outputs)
+        seen = CallTypes(result_type, types)
+        return AsyncSession(self, job, tables or {}, timeout, headers, seen, state)
 
     async def check(
         self,
@@ -376,40 +324,13 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
         types: Types | None = None,
     ) -> call_pb2.CheckResponse:
         job = CallTypes(result_type, types).sent_with(_messages.job(pipeline, params, sources))
-        response: call_pb2.CheckResponse = await self._call("Check", call_pb2.CheckRequest(job=job))
-        return response
+        return await self._check(job)
 
     async def list_pipelines(self) -> call_pb2.ListPipelinesResponse:
-        response: call_pb2.ListPipelinesResponse = await self._call(
-            "ListPipelines", call_pb2.ListPipelinesRequest()
-        )
-        return response
+        return await self._list_pipelines()
 
     async def close(self) -> None:
         await self._channel.close()
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
-
-    async def _wait_for_server(self, deadline: float | None) -> None:
-        with suppress(grpc.RpcError):
-            await self._probe(deadline)
-
-    async def _call(
-        self,
-        name: str,
-        request: object,
-        timeout: float | None = None,
-        headers: Headers | None = None,
-    ) -> Any:
-        deadline = deadline_after(timeout)
-        try:
-            try:
-                return await self._method(name)(request, **self._settings(deadline, headers))
-            except grpc.RpcError as failure:
-                if failure.code() != grpc.StatusCode.UNAVAILABLE:
-                    raise
-            await self._wait_for_server(deadline)
-            return await self._method(name)(request, **self._settings(deadline, headers))
-        except grpc.RpcError as failure:
-            raise from_grpc(failure) from None

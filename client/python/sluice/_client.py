@@ -3,9 +3,8 @@
 import threading
 import weakref
 from collections.abc import Generator, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, closing, suppress
+from contextlib import AbstractContextManager, closing
 from datetime import datetime
-from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -13,15 +12,14 @@ import grpc
 from google.protobuf.message import Message
 
 from sluice import _messages
-from sluice._connection import Connection, Headers, deadline_after
+from sluice._connection import BaseSession, Connection, Headers, deadline_after, run_blocking
 from sluice._duplex import Duplex
-from sluice._errors import SluiceError, closed, from_grpc, needs_stream
-from sluice._messages import OnOutput, Pipeline, Receiver, Records, Result, Tables
+from sluice._errors import closed
+from sluice._messages import FLUSH, OnOutput, Pipeline, Receiver, Records, Result, Tables
 from sluice._server_files import ServerOutputs
 from sluice._sources import Sources
 from sluice._types import CallTypes, ResultType, Types
 from sluice.v1 import call_pb2, record_pb2, report_pb2
-from sluice.v1.call_pb2 import StreamRequest
 
 
 class Results(Iterator[Any], AbstractContextManager["Results"]):
@@ -54,30 +52,13 @@ class Results(Iterator[Any], AbstractContextManager["Results"]):
         self.close()
 
 
-class Session(AbstractContextManager["Session"]):
+class Session(BaseSession[Records], AbstractContextManager["Session"]):
     """One stream, for data sets one after another. After an error it is closed; open another."""
 
-    def __init__(
-        self,
-        client: "Client",
-        job: call_pb2.Job,
-        tables: Tables,
-        timeout: float | None,
-        headers: Headers | None,
-        types: CallTypes | None = None,
-        state: bytes | None = None,
-    ) -> None:
-        self._client = client
-        self._types = CallTypes() if types is None else types
-        self._job = job
-        self._tables = tables
-        self._state = state
-        self._deadline = deadline_after(timeout)
-        self._headers = headers
-        self._duplex: Duplex | None = None
-        self._is_clean = False
-        self._is_closed = False
-        self._turn = threading.Lock()
+    _new_lock = staticmethod(threading.Lock)
+    _batches = staticmethod(_messages.data_set)
+    _duplex: Duplex | None = None
+    _is_clean = False
 
     def transform(
         self,
@@ -91,7 +72,9 @@ class Session(AbstractContextManager["Session"]):
 
         After `send`, it ends the data set that is open. `timeout` runs from when its turn comes.
         """
-        return self._take_turn(records, tables, _messages.flush(id), timeout)
+        ending = _messages.flush(id)
+        with self._turn:
+            return run_blocking(self._take_turn(records, tables, ending, timeout))
 
     def send(
         self,
@@ -112,60 +95,34 @@ class Session(AbstractContextManager["Session"]):
         `clock` moves every step's clock to at least that time, for a stream that has gone quiet.
         """
         ending = _messages.checkpoint(id, save, clock, idle)
-        return self._take_turn(records, tables, ending, timeout)
-
-    def _take_turn(
-        self, records: Records, tables: Tables | None, ending: Message, timeout: float | None
-    ) -> Result:
-        receiver = Receiver(self._client._parse_float, None, self._types)
         with self._turn:
-            tables, self._tables = {**self._tables, **(tables or {})}, {}
-            try:
-                batches = _messages.data_set(records, tables, self._types)
-            except BaseException:
-                self.close()
-                raise
-            return self._collect(batches, receiver, ending, deadline_after(timeout))
+            return run_blocking(self._take_turn(records, tables, ending, timeout))
 
     def _collect(
         self,
         batches: Iterable[record_pb2.Batch],
         receiver: Receiver,
-        ending: Message | None = None,
-        deadline: float | None = None,
+        ending: Message,
+        timeout: float | None,
     ) -> Result:
-        with closing(self._exchange(batches, ending, deadline)) as responses:
+        with closing(self._exchange(batches, ending, deadline_after(timeout))) as responses:
             return receiver.take_all(responses)
-
-    def _run(self, batches: Iterable[record_pb2.Batch], receiver: Receiver) -> Iterator[Any]:
-        with closing(self._exchange(batches)) as responses:
-            for response in responses:
-                yield from receiver.take(response)
 
     def _exchange(
         self,
         batches: Iterable[record_pb2.Batch],
-        ending: Message | None = None,
+        ending: Message = FLUSH,
         deadline: float | None = None,
     ) -> Generator[call_pb2.StreamResponse, None, None]:
         if self._is_closed:
             raise closed()
-        first: Iterable[Message] = ()
         if self._duplex is None:
-            self._client._wait_for_server(
-                min(filter(None, (self._deadline, deadline)), default=None)
-            )
-            settings = self._client._settings(self._deadline, self._headers)
-            self._duplex = Duplex(partial(self._client._method("Stream"), **settings))
+            self._duplex = Duplex(run_blocking(self._connect(deadline)))
             weakref.finalize(self, self._duplex.cancel)
-            job = StreamRequest(job=self._types.sent_with(self._job))
-            first, self._state = chain([job], _messages.state_requests(self._state)), None
-        last = _messages.flush() if ending is None else ending
+        requests = chain(self._opening(), map(_messages.request_with, batches), [ending])
         self._is_clean = False
         try:
-            yield from self._duplex.exchange(
-                chain(first, map(_messages.request_with, batches), [last]), deadline
-            )
+            yield from self._duplex.exchange(requests, deadline)
             self._is_clean = True
         finally:
             if not self._is_clean:
@@ -214,18 +171,7 @@ class Client(Connection, AbstractContextManager["Client"]):
         # Otherwise the server starts on the first batches while the rest are being encoded.
         if not _messages.is_at_hand(records, tables):
             inputs = iter(list(inputs))
-        head, is_small = _messages.take_head(inputs)
-        receiver = Receiver(self._parse_float, None, seen)
-        # A unary call may be repeated, so it writes no files.
-        if is_small and not job.files:
-            request = call_pb2.TransformRequest(job=seen.sent_with(job), inputs=head)
-            try:
-                return receiver.take_whole(self._call("Transform", request, timeout, headers))
-            except SluiceError as error:
-                if not needs_stream(error):
-                    raise
-        with Session(self, job, {}, timeout, headers, seen) as session:
-            return session._collect(chain(head, inputs), receiver)
+        return run_blocking(Session._transform_once(self, job, seen, inputs, timeout, headers))
 
     def stream(
         self,
@@ -249,7 +195,8 @@ class Client(Connection, AbstractContextManager["Client"]):
 
         def results() -> Generator[Any, None, None]:
             with Session(self, job, {}, timeout, headers, seen) as session:
-                yield from session._run(_messages.data_set(records, tables, seen), receiver)
+                for response in session._exchange(_messages.data_set(records, tables, seen)):
+                    yield from receiver.take(response)
 
         return Results(results(), receiver)
 
@@ -275,15 +222,9 @@ class Client(Connection, AbstractContextManager["Client"]):
         topic's partitions. A step's clock waits for the slowest, and records come as `BySource`.
         After a rebalance, open another session with the new ones and the saved state.
         """
-        return Session(
-            self,
-            _messages.job(pipeline, params, sources, server_outputs),
-            tables or {},
-            timeout,
-            headers,
-            CallTypes(result_type, types),
-            state,
-        )
+        job = _messages.job(pipeline, params, sources, server_outputs)
+        seen = CallTypes(result_type, types)
+        return Session(self, job, tables or {}, timeout, headers, seen, state)
 
     def check(
         self,
@@ -296,41 +237,13 @@ class Client(Connection, AbstractContextManager["Client"]):
     ) -> call_pb2.CheckResponse:
         """The pipeline's problems, or else its plan."""
         job = CallTypes(result_type, types).sent_with(_messages.job(pipeline, params, sources))
-        response: call_pb2.CheckResponse = self._call("Check", call_pb2.CheckRequest(job=job))
-        return response
+        return run_blocking(self._check(job))
 
     def list_pipelines(self) -> call_pb2.ListPipelinesResponse:
-        response: call_pb2.ListPipelinesResponse = self._call(
-            "ListPipelines", call_pb2.ListPipelinesRequest()
-        )
-        return response
+        return run_blocking(self._list_pipelines())
 
     def close(self) -> None:
         self._channel.close()
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def _wait_for_server(self, deadline: float | None) -> None:
-        with suppress(grpc.RpcError):
-            self._probe(deadline)
-
-    def _call(
-        self,
-        name: str,
-        request: object,
-        timeout: float | None = None,
-        headers: Headers | None = None,
-    ) -> Any:
-        deadline = deadline_after(timeout)
-        try:
-            try:
-                return self._method(name)(request, **self._settings(deadline, headers))
-            except grpc.RpcError as failure:
-                if failure.code() != grpc.StatusCode.UNAVAILABLE:
-                    raise
-            # No unary call changes anything on the server, so it is safe to try again.
-            self._wait_for_server(deadline)
-            return self._method(name)(request, **self._settings(deadline, headers))
-        except grpc.RpcError as failure:
-            raise from_grpc(failure) from None

@@ -166,6 +166,10 @@ def flush(id: str = "") -> Message:
     return call_pb2.StreamRequest(flush=call_pb2.Flush(id=id))
 
 
+# The ending of a data set that has no id.
+FLUSH = flush()
+
+
 def checkpoint(id: str, save: bool, clock: datetime | None, idle: Iterable[str]) -> Message:
     if isinstance(idle, str):
         raise TypeError(f"`idle` takes a list of names, such as [{idle!r}]")

@@ -15,6 +15,7 @@ from pyspark.sql import DataFrame, SparkSession, is_remote
 from pyspark.sql import functions as f
 
 from sluice import _messages
+from sluice._connection import run_blocking
 from sluice._errors import SluiceError, from_problem
 from sluice._json import dumps
 from sluice._messages import Pipeline
@@ -124,7 +125,7 @@ def _call(method: str, request: Any, connect: Connect | None) -> Any:
         try:
             with sidecar(connect) as client:
                 message = getattr(call_pb2, f"{method}Request").FromString(sent)
-                response = client._call(method, message)
+                response = run_blocking(client._call(method, message))
             if method == "Check" and response.problems:
                 raise from_problem(response.problems[0])
             return bytes(response.SerializeToString())
