@@ -97,8 +97,7 @@ void PrintFunctions() {
   for (const FunctionFamily& family : FunctionFamilies()) {
     std::cout << "\n## " << family.title << "\n\n| function | gives | example |\n|---|---|---|\n";
     for (const Function& function : family.functions) {
-      std::cout << "| `" << Cell(function.signature) << "` | " << Cell(function.description)
-                << " | ";
+      std::cout << "| `" << Cell(function.form()) << "` | " << Cell(function.description) << " | ";
       for (const Function::Example& example : function.examples) {
         std::cout << (&example == function.examples.data() ? "`" : "<br>`")
                   << Cell(example.expression) << "` is `" << Cell(example.json) << "`";

@@ -23,7 +23,7 @@ absl::StatusOr<Records> Split(v1::Encoding encoding, std::string text, const std
                               const Limits& limits, CsvReading options = {}) {
   absl::StatusOr<Records> records = DecodeToJson(
       {.encoding = encoding, .content = {SharedBytes::Of(std::move(text))}, .origin = path}, limits,
-      {.csv = std::move(options)});
+      {.options = {std::move(options)}});
   return records.ok() ? records : UsageError(std::string(records.status().message()));
 }
 

@@ -116,8 +116,8 @@ class Runner {
     const v1::FileFormat chosen = FormatNamed(options_.input_format);
     const FileName name(input.value);
     const bool name_counts =
-        !input.name.empty() && (name.is_json() || name.is_csv() ||
-                                (name.is_messages() && chosen != v1::FILE_FORMAT_MESSAGE));
+        !input.name.empty() &&
+        (name.is_text() || (name.is_messages() && chosen != v1::FILE_FORMAT_MESSAGE));
     return FormatOfInput(input.value, name_counts ? v1::FILE_FORMAT_UNSPECIFIED : chosen);
   }
 

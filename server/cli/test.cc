@@ -200,7 +200,7 @@ class Trial {
   absl::Status Decode(v1::Batch batch) {
     Records& output = outputs_[batch.name()];
     InputType type;
-    if (batch.has_csv()) type.csv = test_.csv_outputs.at(batch.name());
+    if (batch.has_csv()) type.options.csv = test_.csv_outputs.at(batch.name());
     const absl::StatusOr<Records> records =
         DecodeToJson(Batch::FromProto(std::move(batch)), limits_, std::move(type));
     if (!records.ok())

@@ -17,7 +17,6 @@
 namespace sluice {
 
 class MessageType;
-class Sheet;
 
 // Something in an input that takes a record's position but is none.
 struct BadRecord {
@@ -67,8 +66,6 @@ struct CodecTools {
   // For encoding messages: their type, and where to count the unknown fields that it can't hold.
   const MessageType* type = nullptr;
   uint64_t* lost_fields = nullptr;
-  // For encoding CSV: the one that has written the content so far.
-  Sheet* sheet = nullptr;
 };
 
 // Consecutive records of an input, not yet decoded. Immutable: any thread may decode it.

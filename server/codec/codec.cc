@@ -4,11 +4,13 @@
 #include <array>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "codec/csv/csv.h"
 #include "codec/json/json.h"
 #include "codec/messages/declared_type.h"
 #include "codec/messages/messages.h"
 #include "codec/typed/typed.h"
+#include "sluice/v1/pipeline.pb.h"
 
 namespace sluice {
 namespace {
@@ -25,7 +27,7 @@ constexpr auto kCodecs = std::to_array<Codec>({
     {v1::ENCODING_RECORDS, v1::Batch::kRecordsFieldNumber, Untyped<NewRecordDecoder>, EncodeRecord},
     {v1::ENCODING_STRUCTS, v1::Batch::kStructsFieldNumber, Untyped<NewStructDecoder>, EncodeStruct},
     {v1::ENCODING_MESSAGES, v1::Batch::kMessagesFieldNumber, NewMessageDecoder, EncodeMessage},
-    {v1::ENCODING_CSV, v1::Batch::kCsvFieldNumber, NewCsvDecoder, EncodeRow, true},
+    {v1::ENCODING_CSV, v1::Batch::kCsvFieldNumber, NewCsvDecoder, nullptr, true, "CSV"},
 });
 
 class MixedDecoder final : public Decoder {
@@ -89,6 +91,21 @@ class MixedDecoder final : public Decoder {
 };
 
 }  // namespace
+
+ReadOptions ReadOptions::Of(const v1::Pipeline& pipeline, const std::string& table) {
+  return {CsvReading::Of(pipeline.csv(), table)};
+}
+
+bool ReadOptions::AreSuggestedBy(const absl::Status& failure) {
+  return absl::StrContains(failure.message(), "`csv.tables.");
+}
+
+std::vector<std::pair<const void*, std::string>> FaultsInOptions(
+    const v1::Pipeline& pipeline, const std::vector<std::string>& tables) {
+  auto faults = FindFaults(pipeline.csv(), tables);
+  for (auto& [where, fault] : faults) fault.insert(0, "csv: ");
+  return faults;
+}
 
 const Codec& CodecOf(v1::Encoding encoding) {
   const auto* found = std::ranges::find(kCodecs, encoding, &Codec::encoding);

@@ -17,14 +17,34 @@
 
 namespace sluice {
 
+namespace v1 {
+class Pipeline;
+}
+
+// What a pipeline says of how one input or table is read, in whichever format that comes.
+struct ReadOptions {
+  // `table` is empty for the main input. The pipeline must have no FaultsInOptions().
+  static ReadOptions Of(const v1::Pipeline& pipeline, const std::string& table);
+  // Whether a decoder's failure suggests giving a table some.
+  static bool AreSuggestedBy(const absl::Status& failure);
+
+  bool operator==(const ReadOptions&) const = default;
+
+  CsvReading csv;
+};
+
+// What is wrong with a pipeline's options for formats, each with the string or the message at
+// fault. `tables` are those that it needs and doesn't define.
+std::vector<std::pair<const void*, std::string>> FaultsInOptions(
+    const v1::Pipeline& pipeline, const std::vector<std::string>& tables);
+
 // What is known of an input before its first batch.
 struct InputType {
   // Null unless the job names the type of its messages.
   const MessageType* message = nullptr;
-  // If set, the only names that the plan touches at the top of a record, in order. A record may
-  // then be a Value::Partial().
-  std::optional<std::vector<std::string>> only_fields;
-  CsvReading csv;
+  // What its chunks will be decoded with. If that is closed, a record may be a Value::Partial().
+  const FieldSet* reads = &FieldSet::Whole();
+  ReadOptions options;
 };
 
 // What the decoders of an input carry from one whole text to the next.
@@ -63,15 +83,29 @@ class Decoder {
 // and returns a plain status that says why.
 using Encoder = absl::Status (*)(Value record, const CodecTools& tools, Buffer& content);
 
+// Encodes consecutive records, in a format where each depends on those before it.
+class PieceEncoder {
+ public:
+  virtual ~PieceEncoder() = default;
+
+  // As an Encoder.
+  virtual absl::Status Append(Value record, const CodecTools& tools, Buffer& content) = 0;
+  // How many texts it has altered so far, to make them safe.
+  virtual uint64_t altered() const = 0;
+};
+
 struct Codec {
   v1::Encoding encoding;
   // In v1::Batch.
   int field_number;
   // Both must outlive the result and its chunks.
   std::unique_ptr<Decoder> (*new_decoder)(const Limits& limits, const InputType& type);
+  // Null if its outputs have an Assembler.
   Encoder encode;
   // Its content is `bytes` that may be cut anywhere, and not a list of records.
   bool is_text = false;
+  // If its values are cells, which depend on the ReadOptions: the format's name in messages.
+  const char* name_if_untyped = nullptr;
 };
 
 // That of JSON, for ENCODING_UNSPECIFIED.

@@ -16,6 +16,7 @@ struct FileName {
   bool is_json() const { return type == ".json" || type == ".jsonl" || type == ".ndjson"; }
   bool is_tsv() const { return type == ".tsv"; }
   bool is_csv() const { return type == ".csv" || is_tsv(); }
+  bool is_text() const { return is_json() || is_csv(); }
   bool is_messages() const { return type == ".pb" || type == ".binpb"; }
   // These are true of well-known types that Sluice neither reads nor writes, such as `.parquet` and
   // `.bz2`.

@@ -24,7 +24,7 @@ absl::Status CallTables::Add(const Batch& batch, const BoundJob& job, const Snap
   const auto [place, is_new] =
       incoming_.try_emplace(name, name, resources_, /*is_shared=*/false,
                             InputType{.message = job.types().OfInput(name),
-                                      .csv = CsvReading::Of(job.plan().pipeline.csv(), name)});
+                                      .options = ReadOptions::Of(job.plan().pipeline, name)});
   if (is_new) {
     JobTypes earlier = std::exchange(types_[name], job.types());
     if (earlier.sent() != job.types().sent() || earlier.servers() != job.types().servers())

@@ -43,7 +43,7 @@ bool HaveOneName(const fs::path& a, const fs::path& b) {
 bool IsWanted(const fs::path& path) {
   // Editors' drafts and a ConfigMap's own folders start with a dot.
   if (path.filename().string().starts_with('.')) return false;
-  if (const FileName name(path.native()); IsTable(path)) return name.is_json() || name.is_csv();
+  if (IsTable(path)) return FileName(path.native()).is_text();
   const std::string type = path.extension();
   return type == ".json" || type == ".yaml" || type == ".yml";
 }
@@ -129,22 +129,24 @@ std::optional<Misfit> CheckAgainstTypes(const Snapshot& snapshot, Engine& engine
       return Misfit{name, std::nullopt, found};
     std::shared_ptr<const EnumExpressions> unused;
     const std::vector<Problem> problems =
-        plan.value->type_checks->Check(types, v1::ENCODING_UNSPECIFIED, engine.limits(), unused);
+        plan.value->type_checks->Check(types, v1::ENCODING_UNSPECIFIED, unused);
     if (!problems.empty()) return Misfit{name, std::nullopt, Failure(problems.front())};
   }
   return std::nullopt;
 }
 
-// A table of CSV that no pipeline here has read is tried without options. A caller's own pipeline
-// may bring those that it needs, so only another fault counts, unless it did without them before.
+// A table that takes options, and that no pipeline here has read, is tried without any. A caller's
+// own pipeline may bring those that it needs, so only another fault counts, unless it did without
+// them before.
 std::optional<Misfit> CheckUnreadTables(const Snapshot& snapshot, const Snapshot& before) {
   for (const auto& [name, table] : snapshot.tables) {
     const auto old = before.tables.find(name);
     const bool has_old = old != before.tables.end();
     if (table.value->was_read() || (has_old && old->second.value == table.value)) continue;
-    const absl::Status read = table.value->Read({.table = name}).status();
-    const bool may_need_options = (absl::StrContains(read.message(), "`csv.tables.")) &&
-                                  !(has_old && old->second.value->Read({.table = name}).ok());
+    const ReadOptions none = ReadOptions::Of({}, name);
+    const absl::Status read = table.value->Read(none).status();
+    const bool may_need_options =
+        ReadOptions::AreSuggestedBy(read) && !(has_old && old->second.value->Read(none).ok());
     if (!read.ok() && !may_need_options) return Misfit{"", name, read};
   }
   return std::nullopt;

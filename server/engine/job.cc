@@ -4,8 +4,10 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
 #include "base/wording.h"
 #include "codec/typed/messages.h"
+#include "engine/output_formats.h"
 #include "engine/plan_summary.h"
 #include "engine/type_checks.h"
 #include "record/json_parser.h"
@@ -59,8 +61,7 @@ BoundJob::BoundJob(Engine& engine, const v1::Job& job, Purpose purpose)
         ProblemKind::kPipeline,
         "the results are to be `messages`, but nothing names their type; set `types.output`");
   }
-  problems_ = bound.ok() ? plan_->type_checks->Check(types_, job.encoding(), engine.limits(),
-                                                     bindings_.enums)
+  problems_ = bound.ok() ? plan_->type_checks->Check(types_, job.encoding(), bindings_.enums)
                          : std::vector{ProblemOf(bound)};
 }
 
@@ -69,10 +70,7 @@ absl::Status BoundJob::Bind(const v1::Job& job, const Limits& limits, Purpose pu
     return Failure(ProblemKind::kPipeline, absl::StrCat(parts...));
   };
   if (!v1::Encoding_IsValid(job.encoding())) return refuse("the job's `encoding` is unknown");
-  for (const v1::CsvFile& file : job.csv_outputs()) {
-    if (std::ranges::count(plan_->outputs, file.name()) == 0)
-      return refuse("the job's `csv_outputs` has ", Code(file.name()), ", which is no output");
-  }
+  RETURN_IF_ERROR(CheckOutputFormats(job, *plan_));
   bindings_.params = plan_->defaults;
   Value given;
   if (job.has_params()) {

@@ -24,6 +24,7 @@ namespace sluice {
 struct LaneContext {
   // What is read of the records that enter `step`, which may be the one after the last.
   const FieldSet& ReadsFrom(size_t step) const {
+    if (step == 0 && steps.data() == plan.steps.data()) return plan.Projection(trace > 0);
     if (step < steps.size()) return steps[step].reads;
     return steps.empty() ? FieldSet::Whole() : steps.back().later_reads;
   }

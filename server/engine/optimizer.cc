@@ -22,6 +22,32 @@ void PlanReads(std::span<PlannedStep> steps, FieldSet later) {
   }
 }
 
+// What the first stage reads, closed if each record is either passed on unchanged, with its source,
+// or loses its other fields before anyone can see it changed.
+FieldSet PlanProjection(const Plan& plan, bool is_traced) {
+  const FieldSet& reads = plan.steps.front().reads;
+  FieldSet touched;
+  bool is_changed = false;
+  for (const PlannedStep& step : plan.steps) {
+    const StepTraits& traits = step.traits;
+    if (is_changed && (is_traced || plan.rejects != OutputId::kNone || !traits.outputs.empty()))
+      return reads;
+    touched.Add(traits.reads);
+    if (!(traits.makes_new_records && traits.drops_other_fields)) touched.Add(traits.writes);
+    // An unchanged record is stored as its source, and decoded anew.
+    const bool is_over = traits.drops_other_fields || (traits.gathers && !is_changed);
+    is_changed = !is_over && (is_changed || !traits.writes.is_empty());
+    if (is_over) break;
+  }
+  if (is_changed || touched.is_whole() || reads.is_whole() ||
+      touched.names().size() > Value::kMaxUnindexed)
+    return reads;
+  FieldSet closed = reads;
+  for (const std::string& name : touched.names()) closed.Field(name);
+  closed.Close();
+  return closed;
+}
+
 // Lets a step keep only the results that the next one wants, as for `sort` and then `limit`.
 void PlanOmissions(std::span<PlannedStep> steps) {
   for (size_t i = 1; i < steps.size(); ++i) {
@@ -59,6 +85,8 @@ void OptimizeSteps(std::span<PlannedStep> steps, const FieldSet& read_at_end) {
 
 void Optimize(Plan& plan) {
   OptimizeSteps(plan.steps, FieldSet::Empty());
+  plan.projection = PlanProjection(plan, /*is_traced=*/false);
+  plan.traced_projection = PlanProjection(plan, /*is_traced=*/true);
   for (PlannedTable& table : plan.tables) OptimizeSteps(table.steps, FieldSet::Whole());
 }
 

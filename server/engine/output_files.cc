@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
-#include "codec/file_name.h"
+#include "engine/output_formats.h"
 #include "files/formats.h"
 
 namespace sluice {
@@ -15,24 +15,6 @@ namespace {
 
 absl::Status RefuseFiles(const auto&... parts) {
   return Failure(ProblemKind::kPipeline, absl::StrCat(parts...));
-}
-
-std::string OutputPhrase(const std::string& name) {
-  return name.empty() ? "the main output" : "the output " + Code(name);
-}
-
-bool AsksForCsv(const v1::Job& request, const std::string& output) {
-  return std::ranges::count(request.csv_outputs(), output, &v1::CsvFile::name) > 0;
-}
-
-v1::FileFormat FormatFor(const v1::OutputFile& wanted, const v1::Job& request) {
-  if (wanted.format() != v1::FILE_FORMAT_UNSPECIFIED) return wanted.format();
-  if (AsksForCsv(request, wanted.name()) ||
-      (wanted.name().empty() && request.encoding() == v1::ENCODING_CSV))
-    return v1::FILE_FORMAT_CSV;
-  return FormatOfOutput(wanted.path(), request.encoding() == v1::ENCODING_MESSAGES
-                                           ? v1::FILE_FORMAT_MESSAGES
-                                           : v1::FILE_FORMAT_JSONL);
 }
 
 }  // namespace
@@ -54,11 +36,9 @@ absl::Status OutputFiles::Open(const v1::OutputFile& wanted, v1::Job& request, c
                        Alternatives(name, std::vector(names.begin() + 1, names.end())));
   }
   if (outputs_.contains(name)) return RefuseFiles(OutputPhrase(name), " has two `files`");
-  const v1::FileFormat format = FormatFor(wanted, request);
+  ASSIGN_OR_RETURN(const v1::FileFormat format, AdoptFormatOfFile(wanted, request));
   if (format == v1::FILE_FORMAT_MESSAGE || !v1::FileFormat_IsValid(format))
     return RefuseFiles("the file of ", OutputPhrase(name), " has a `format` that can't be written");
-  if (format != v1::FILE_FORMAT_CSV && AsksForCsv(request, name))
-    return RefuseFiles(OutputPhrase(name), " is among `csv_outputs`, but its file isn't CSV");
   if (format == v1::FILE_FORMAT_MESSAGES && name.empty() && job.types().OfOutput(name) == nullptr)
     return RefuseFiles("the results are to be messages, but nothing names their type");
   RETURN_IF_ERROR(CheckNameOfOutput(wanted.path(), format,
@@ -70,11 +50,6 @@ absl::Status OutputFiles::Open(const v1::OutputFile& wanted, v1::Job& request, c
     if (!file->whole()->HasSameTarget(*other.file->whole())) continue;
     return RefuseFiles("two outputs would be written to ", Printable(wanted.path()), "; give ",
                        OutputPhrase(other_name), " and ", OutputPhrase(name), " a file each");
-  }
-  if (format == v1::FILE_FORMAT_CSV) {
-    if (!AsksForCsv(request, name)) request.add_csv_outputs()->set_name(name);
-    v1::CsvFile& csv = *std::ranges::find(*request.mutable_csv_outputs(), name, &v1::CsvFile::name);
-    csv.set_tabs(csv.tabs() || FileName(wanted.path()).is_tsv());
   }
   std::unique_ptr<Formatter> formatter = Formatter::For(format, *file);
   outputs_[name] = {format, std::move(file), std::move(formatter)};

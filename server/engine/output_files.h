@@ -17,7 +17,7 @@ namespace sluice {
 // The outputs of a call that go to files. Nothing of them is left unless Commit() succeeds.
 class OutputFiles {
  public:
-  // Opens those of `request`, and adds the ones that are CSV to its `csv_outputs`.
+  // Opens those of `request`, and notes their formats there.
   absl::Status Open(v1::Job& request, const BoundJob& job, const Folders& folders);
 
   bool empty() const { return outputs_.empty(); }

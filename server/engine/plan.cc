@@ -27,6 +27,7 @@ size_t CountSteps(const StepMessages& steps) {
 // Gives a step what follows from one inside it.
 void Inherit(const StepTraits& inner, StepTraits& outer) {
   outer.outputs.insert(outer.outputs.end(), inner.outputs.begin(), inner.outputs.end());
+  outer.keeps_every_record = outer.keeps_every_record && inner.keeps_every_record;
   // A script has one worker, so the arrays take turns.
   if (inner.has_script || (inner.outlasts_arrays && inner.is_ordered)) outer.is_ordered = true;
   if (inner.outlasts_arrays && inner.scope == StepTraits::Scope::kGlobal) outer.scope = inner.scope;
@@ -38,7 +39,7 @@ class Planner {
       : plan_(plan),
         pipeline_(plan.pipeline),
         source_(source),
-        parts_{limits, plan.arena, scripts} {}
+        parts_{limits, plan.arena, plan.trees, scripts} {}
 
   std::vector<Problem> Run() {
     plan_.step_count = CountSteps(pipeline_.steps());
@@ -147,7 +148,7 @@ class Planner {
       step.plan = BuildStep(message, builder);
       if (step.plan == nullptr) builder.Refuse("the step has no operation");
       step.end_probe = parts_.probes.size();
-      step.traits = std::move(builder.traits());
+      step.traits = builder.Finish();
       // What it keeps ends with the array.
       if (outer != nullptr && !step.traits.outlasts_arrays)
         step.traits.state = StepTraits::State::kNone;

@@ -65,14 +65,22 @@ struct PlannedTable {
 
 // A compiled pipeline. Immutable, so calls share it.
 struct Plan {
-  // The rest points into these two.
+  const FieldSet& Projection(bool is_traced) const {
+    return is_traced ? traced_projection : projection;
+  }
+
+  // The rest points into these three.
   v1::Pipeline pipeline;
   Arena arena;
+  Trees trees;
 
   std::vector<std::string> params;
   std::vector<Value> defaults;
   KeySources hmac_keys;
   std::vector<PlannedStep> steps;
+  // What any decoder must give of the main input, without a trace and with one.
+  FieldSet projection = FieldSet::Whole();
+  FieldSet traced_projection = FieldSet::Whole();
   // With those of tables, and those inside others.
   size_t step_count = 0;
   // Each after those that it needs.

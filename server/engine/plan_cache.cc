@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "codec/csv/options.h"
+#include "codec/codec.h"
 #include "engine/footprint.h"
 #include "engine/type_checks.h"
 #include "pipeline/loader.h"
@@ -48,8 +48,7 @@ std::vector<Problem> CompileWhole(Plan& plan, const Source* source, const Limits
   std::vector<Problem> problems = CompilePlan(plan, source, limits, scripts);
   memory.Take(plan.footprint - taken);
   if (!problems.empty()) return problems;
-  for (const auto& [where, fault] : FindFaults(plan.pipeline.csv(), plan.outside_tables)) {
-    const std::string message = "csv: " + fault;
+  for (const auto& [where, message] : FaultsInOptions(plan.pipeline, plan.outside_tables)) {
     problems.push_back(source == nullptr ? Problem{ProblemKind::kPipeline, message}
                                          : source->ProblemAt(source->Find(where, 0).value_or(0),
                                                              message, ProblemKind::kPipeline));
@@ -97,7 +96,7 @@ Compiled PlanCache::FromSource(absl::string_view text, absl::string_view origin)
   // A later check against types names the origin too.
   return FindOr(absl::StrCat("s", origin.size(), ":", origin, text), [&](Plan& plan) {
     const auto source = std::make_shared<Source>(origin.empty() ? "pipeline" : origin, text);
-    plan.type_checks = std::make_shared<TypeChecks>(plan.pipeline, source);
+    plan.type_checks = std::make_shared<TypeChecks>(plan, source);
     absl::Status loaded = Load(*source, limits_, memory_, plan.pipeline);
     if (loaded.ok()) loaded = Take(FootprintOf(plan.pipeline), memory_, plan);
     return loaded.ok() ? CompileWhole(plan, source.get(), limits_, memory_, scripts_)
@@ -112,7 +111,7 @@ Compiled PlanCache::FromDefinition(const v1::Pipeline& definition) {
     if (fits.ok()) fits = Take(FootprintOf(definition), memory_, plan);
     if (!fits.ok()) return Failed(fits).problems;
     plan.pipeline = definition;
-    plan.type_checks = std::make_shared<TypeChecks>(plan.pipeline, nullptr);
+    plan.type_checks = std::make_shared<TypeChecks>(plan, nullptr);
     return CompileWhole(plan, nullptr, limits_, memory_, scripts_);
   });
 }

@@ -56,32 +56,29 @@ absl::Status ResultWriter::MakeRoom(EncodedPiece& piece, Value record) {
 }
 
 absl::Status ResultWriter::Encode(Record record, EncodedPiece& piece, Evaluator& evaluator) const {
-  const auto [codec, type, csv] = settings_.outputs[static_cast<size_t>(piece.output)];
+  const OutputFormat& format = settings_.outputs[static_cast<size_t>(piece.output)];
+  if (format.assembler != nullptr && piece.encoder == nullptr)
+    piece.encoder = format.assembler->NewEncoder();
   uint64_t lost = 0;
-  if (csv != nullptr && !piece.sheet) piece.sheet.emplace(*csv);
-  Sheet* const sheet = piece.sheet ? &*piece.sheet : nullptr;
-  const CodecTools tools{
-      evaluator.limits(), evaluator.parser(), evaluator.arena(), type, &lost, sheet};
+  const CodecTools tools{evaluator.limits(), evaluator.parser(), evaluator.arena(), format.type,
+                         &lost};
+  const Arena::Scope scope(tools.arena);
+  // It may hold parts of messages, and the output is none.
+  if (settings_.takes_messages && format.type == nullptr) {
+    lost += CountUnknownFields(record.value, tools.arena);
+    ASSIGN_OR_RETURN(record.value, ForOtherEncoding(record.value, tools));
+  }
   // An encoder that is refused memory may have written half a record.
   absl::Cleanup undo = [&piece, size = piece.content.size()] { piece.content.Truncate(size); };
-  absl::Status status = settings_.takes_messages && type == nullptr
-                            ? Convert(record.value, *codec, tools, piece.content)
-                            : codec->encode(record.value, tools, piece.content);
-  if (!status.ok()) return status;
+  RETURN_IF_ERROR(piece.encoder == nullptr
+                      ? format.codec->encode(record.value, tools, piece.content)
+                      : piece.encoder->Append(record.value, tools, piece.content));
   std::move(undo).Cancel();
   ++piece.records;
   if (lost > 0) piece.lost.Add({lost, record.position});
-  if (sheet != nullptr && sheet->formulas() > piece.formulas.count)
-    piece.formulas.Add({sheet->formulas() - piece.formulas.count, record.position});
-  return status;
-}
-
-absl::Status ResultWriter::Convert(Value record, const Codec& codec, const CodecTools& tools,
-                                   Buffer& content) {
-  const Arena::Scope scope(tools.arena);
-  *tools.lost_fields += CountUnknownFields(record, tools.arena);
-  ASSIGN_OR_RETURN(record, ForOtherEncoding(record, tools));
-  return codec.encode(record, tools, content);
+  if (piece.encoder != nullptr && piece.encoder->altered() > piece.altered.count)
+    piece.altered.Add({piece.encoder->altered() - piece.altered.count, record.position});
+  return absl::OkStatus();
 }
 
 absl::Status ResultWriter::Reject(const std::string& step, Record record, const RecordError& error,
@@ -144,8 +141,8 @@ absl::Status ResultWriter::Close(EncodedPiece& piece) {
   absl::Status status = take_(piece);
   piece.content.Clear();
   piece.records = piece.rejected_input = piece.rejected_output = 0;
-  piece.lost = piece.formulas = {};
-  piece.sheet.reset();
+  piece.lost = piece.altered = {};
+  piece.encoder = nullptr;
   return status;
 }
 

@@ -9,8 +9,8 @@
 
 #include "base/buffer.h"
 #include "codec/codec.h"
-#include "codec/csv/sheet.h"
 #include "engine/outlet.h"
+#include "files/assembler.h"
 
 namespace sluice {
 
@@ -19,8 +19,8 @@ struct OutputFormat {
   const Codec* codec;
   // Null unless the codec is that of messages.
   const MessageType* type = nullptr;
-  // Null unless it is that of CSV.
-  const CsvWriting* csv = nullptr;
+  // Null if the codec encodes each record by itself.
+  const Assembler* assembler = nullptr;
 };
 
 // How often something happened to the results.
@@ -45,9 +45,9 @@ struct EncodedPiece {
   uint64_t rejected_output = 0;
   // Fields that the descriptors don't know, and that the results had no place for.
   Incidents lost;
-  // For CSV: what wrote it, and the cells that it kept from being formulas.
-  std::optional<Sheet> sheet;
-  Incidents formulas;
+  // For an output with an assembler: what wrote it, and the texts that this altered.
+  std::unique_ptr<PieceEncoder> encoder;
+  Incidents altered;
 };
 
 // Encodes results and rejects, and hands them on a piece at a time.
@@ -86,9 +86,6 @@ class ResultWriter final : public Outlet {
   EncodedPiece& piece(OutputId output) { return pieces_[static_cast<size_t>(output)]; }
   absl::Status MakeRoom(EncodedPiece& piece, Value record);
   absl::Status Encode(Record record, EncodedPiece& piece, Evaluator& evaluator) const;
-  // For a record that may hold parts of messages, in an output that is none.
-  static absl::Status Convert(Value record, const Codec& codec, const CodecTools& tools,
-                              Buffer& content);
   absl::Status AddReject(const std::string& step, int64_t position, const RecordError& error,
                          Field what, Evaluator& evaluator);
   absl::Status Close(EncodedPiece& piece);

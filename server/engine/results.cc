@@ -6,7 +6,8 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
-#include "engine/known_fields.h"
+#include "engine/output_formats.h"
+#include "engine/type_check.h"
 
 namespace sluice {
 namespace {
@@ -34,7 +35,7 @@ void WarnOf(const Incidents& incidents, absl::string_view noun, absl::string_vie
 Results::Results(const BoundJob& job, const Settings& settings, const Resources& resources,
                  Sender send)
     : plan_(job.plan()),
-      limits_(resources.limits),
+      input_has_one_header_(InputHasOneHeader(settings.request)),
       channels_(plan_.outputs.size()),
       formats_(Open(job.types(), settings, resources)),
       send_(std::move(send)),
@@ -47,37 +48,29 @@ std::vector<OutputFormat> Results::Open(const JobTypes& types, const Settings& s
   std::vector<OutputFormat> formats;
   for (const std::string& name : plan_.outputs) {
     const size_t output = formats.size();
-    const v1::Encoding encoding = settings.files.EncodingOf(name).value_or(settings.encoding);
-    channels_[output].has_file = settings.files.EncodingOf(name).has_value();
-    const auto file = std::ranges::find(settings.csv_outputs, name, &v1::CsvFile::name);
-    const bool has_file = file != settings.csv_outputs.end();
-    if (has_file || (name.empty() && encoding == v1::ENCODING_CSV)) {
-      CsvWriting options =
-          CsvWriting::Of(plan_.pipeline.csv().output(), has_file && file->tabs() ? '\t' : ',');
-      if (!name.empty()) options.columns.reset();
-      if (name.empty() && !options.columns) options.columns = KnownFields(plan_, limits_);
-      if (name.empty() && has_file) input_is_one_file_ = file->input_is_one_file();
+    Channel& channel = channels_[output];
+    const std::optional<v1::Encoding> of_file = settings.files.EncodingOf(name);
+    channel.has_file = of_file.has_value();
+    v1::Encoding encoding =
+        EncodingOfOutput(settings.request, name, of_file.value_or(settings.encoding));
+    const MessageType* type = encoding == v1::ENCODING_MESSAGES ? types.OfOutput(name) : nullptr;
+    if (encoding == v1::ENCODING_MESSAGES && type == nullptr) encoding = v1::ENCODING_DOCUMENTS;
+    const Codec& codec = CodecOf(encoding);
+    if (codec.encode == nullptr && channel.assembler == nullptr) {
       // Only a shard needs to know how many records a batch has.
-      if (channels_[output].csv == nullptr)
-        channels_[output].csv = std::make_unique<CsvOutput>(
-            std::move(options), resources,
-            [this, output](Buffer& rows) { return Queue(output, rows, /*records=*/0); });
-      formats.push_back({&CodecOf(v1::ENCODING_CSV), nullptr, &channels_[output].csv->options()});
-    } else if (encoding == v1::ENCODING_MESSAGES) {
-      const MessageType* type = types.OfOutput(name);
-      formats.push_back({&CodecOf(type == nullptr ? v1::ENCODING_DOCUMENTS : encoding), type});
-    } else {
-      const bool is_csv = encoding == v1::ENCODING_CSV;
-      formats.push_back({&CodecOf(is_csv ? v1::ENCODING_JSON : encoding)});
+      channel.assembler = NewAssembler(
+          settings.request, plan_, name, resources,
+          [this, output](Buffer& content) { return Queue(output, content, /*records=*/0); });
     }
+    formats.push_back({&codec, type, channel.assembler.get()});
   }
   return formats;
 }
 
 void Results::BeginInput(const Decoder& decoder) {
-  if (!input_is_one_file_) return;
-  if (auto fields = KnownFields(plan_, limits_, decoder.fields()))
-    channels_.front().csv->SetColumns(*std::move(fields));
+  if (!input_has_one_header_) return;
+  if (auto fields = KnownColumns(plan_, decoder.fields()))
+    channels_.front().assembler->SetColumns(*std::move(fields));
 }
 
 void Results::Reopen(const JobTypes& types, const Settings& settings, const Resources& resources) {
@@ -96,9 +89,9 @@ absl::Status Results::Take(EncodedPiece& piece) {
   rejected_input_ += piece.rejected_input;
   rejected_output_ += piece.rejected_output;
   lost_.Add(piece.lost);
-  formulas_.Add(piece.formulas);
-  return piece.sheet ? channels_[output].csv->Add(*piece.sheet, piece.content)
-                     : Queue(output, piece.content, piece.records);
+  altered_.Add(piece.altered);
+  return piece.encoder != nullptr ? channels_[output].assembler->Add(*piece.encoder, piece.content)
+                                  : Queue(output, piece.content, piece.records);
 }
 
 absl::Status Results::Queue(size_t output, Buffer& content, uint64_t records) {
@@ -140,22 +133,19 @@ absl::Status Results::AddWarnings(v1::Report& report) {
          " that the descriptors don't know could not be written, since only a message of the same "
          "type can hold such fields; use newer descriptors, or drop them with `keep`",
          report);
-  Incidents formulas = formulas_;
+  Incidents altered = altered_;
   for (const Channel& channel : channels_) {
-    if (channel.csv != nullptr) formulas.Add({channel.csv->FormulasInHeader()});
+    if (channel.assembler != nullptr) altered.Add({channel.assembler->altered()});
   }
-  WarnOf(formulas, "cell",
-         " got a `'` in front, or a spreadsheet would run the text as a formula; for the exact "
-         "text, set `csv.output.formulas` to `keep`",
-         report);
+  WarnOf(altered, "cell", WhyAltered(), report);
   return absl::OkStatus();
 }
 
 absl::Status Results::EndFiles() {
   for (const Channel& channel : channels_) {
-    if (channel.csv == nullptr) continue;
-    formulas_.Add({channel.csv->FormulasInHeader()});
-    RETURN_IF_ERROR(channel.csv->Finish());
+    if (channel.assembler == nullptr) continue;
+    altered_.Add({channel.assembler->altered()});
+    RETURN_IF_ERROR(channel.assembler->Finish());
   }
   return SendAll();
 }
@@ -176,7 +166,7 @@ void Results::FillIn(v1::Report& report) const {
 absl::Status Results::Save(StateWriter& state) {
   state.WriteNumber(rejected_input_);
   state.WriteNumber(rejected_output_);
-  for (const Incidents& incidents : {lost_, formulas_}) {
+  for (const Incidents& incidents : {lost_, altered_}) {
     state.WriteNumber(incidents.count);
     state.WritePosition(incidents.position);
   }
@@ -185,8 +175,8 @@ absl::Status Results::Save(StateWriter& state) {
     state.BeginItem();
     state.WriteBytes(plan_.outputs[output]);
     state.WriteNumber(channel.records);
-    state.WriteFlag(channel.csv != nullptr);
-    if (channel.csv != nullptr) RETURN_IF_ERROR(channel.csv->Save(state));
+    state.WriteFlag(channel.assembler != nullptr);
+    if (channel.assembler != nullptr) RETURN_IF_ERROR(channel.assembler->Save(state));
   }
   state.EndList();
   return state.status();
@@ -195,7 +185,7 @@ absl::Status Results::Save(StateWriter& state) {
 absl::Status Results::Restore(StateReader& state) {
   rejected_input_ += state.ReadNumber();
   rejected_output_ += state.ReadNumber();
-  for (Incidents* incidents : {&lost_, &formulas_})
+  for (Incidents* incidents : {&lost_, &altered_})
     incidents->Add({state.ReadNumber(), state.ReadPosition()});
   while (state.NextItem()) {
     const size_t output =
@@ -204,7 +194,7 @@ absl::Status Results::Restore(StateReader& state) {
     Channel& channel = output < channels_.size() ? channels_[output] : gone;
     channel.records += state.ReadNumber();
     if (state.ReadFlag())
-      RETURN_IF_ERROR(CsvOutput::Restore(state, channel.csv.get(), channel.has_file));
+      RETURN_IF_ERROR(RestoreAssembler(state, channel.assembler.get(), channel.has_file));
   }
   return state.status();
 }

@@ -8,10 +8,10 @@
 
 #include "absl/status/status.h"
 #include "codec/batch.h"
-#include "engine/csv_output.h"
 #include "engine/job.h"
 #include "engine/output_files.h"
 #include "engine/result_writer.h"
+#include "files/assembler.h"
 #include "sluice/v1/report.pb.h"
 
 namespace sluice {
@@ -25,14 +25,14 @@ class Results {
 
   struct Settings {
     v1::Encoding encoding;
-    const google::protobuf::RepeatedPtrField<v1::CsvFile>& csv_outputs;
+    const v1::Job& request;
     // kNone unless record errors are set aside.
     OutputId rejects;
     // They have encodings of their own.
     const OutputFiles& files;
   };
 
-  // `job` must outlive it. CSV that waits for its header draws on `resources`.
+  // `job` must outlive it. What waits for a header draws on `resources`.
   Results(const BoundJob& job, const Settings& settings, const Resources& resources, Sender send);
 
   // Comes before the first record of the main input, which `decoder` has read.
@@ -54,7 +54,7 @@ class Results {
   absl::Status EndFiles();
   void FillIn(v1::Report& report) const;
 
-  // Its counts, and CSV that waits for its header. Save() follows SendAll().
+  // Its counts, and what waits for a header. Save() follows SendAll().
   absl::Status Save(StateWriter& state);
   absl::Status Restore(StateReader& state);
 
@@ -66,8 +66,8 @@ class Results {
     uint64_t unsent = 0;
 
     uint64_t records = 0;
-    // Null for another encoding.
-    std::unique_ptr<CsvOutput> csv;
+    // Null unless its format has one.
+    std::unique_ptr<Assembler> assembler;
     bool has_file = false;
   };
 
@@ -80,8 +80,7 @@ class Results {
   absl::Status Send(size_t output);
 
   const Plan& plan_;
-  const Limits& limits_;
-  bool input_is_one_file_ = false;
+  const bool input_has_one_header_;
   std::vector<Channel> channels_;      // By OutputId.
   std::vector<OutputFormat> formats_;  // By OutputId.
   const Sender send_;
@@ -89,7 +88,7 @@ class Results {
   uint64_t rejected_input_ = 0;
   uint64_t rejected_output_ = 0;
   Incidents lost_;
-  Incidents formulas_;
+  Incidents altered_;
 };
 
 }  // namespace sluice

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "base/status_macros.h"
-#include "codec/file_name.h"
 #include "engine/engine.h"
 #include "engine/plan.h"
 #include "engine/table_loader.h"
+#include "files/formats.h"
 
 namespace sluice {
 
@@ -14,11 +14,12 @@ ServerTable::ServerTable(std::string name, std::string path, Engine& engine)
     : name_(std::move(name)),
       path_(std::move(path)),
       engine_(engine),
-      is_csv_(FileName(path_).is_csv()),
+      codec_(CodecOf(EncodingOf(FormatOfInput(path_, v1::FILE_FORMAT_UNSPECIFIED)))),
       resources_(NewResources()),
-      csv_(resources_) {
+      text_(resources_) {
   const Budget::Scope scope(resources_.budget);
-  if (!is_csv_) json_loader_ = std::make_unique<TableLoader>(name_, resources_, /*is_shared=*/true);
+  if (!takes_options_)
+    loader_ = std::make_unique<TableLoader>(name_, resources_, /*is_shared=*/true);
 }
 
 ServerTable::~ServerTable() = default;
@@ -30,35 +31,35 @@ Resources ServerTable::NewResources() const {
 
 absl::Status ServerTable::Add(std::string piece) {
   const Budget::Scope scope(resources_.budget);
-  if (is_csv_) {
+  if (takes_options_) {
     Buffer part;
     part.AppendPart(piece);
-    return csv_.Add(part.view());
+    return text_.Add(part.view());
   }
-  return json_loader_->Add({.encoding = v1::ENCODING_JSON,
-                            .content = {SharedBytes::Of(std::move(piece))},
-                            .continues = true,
-                            .origin = path_});
+  return loader_->Add({.encoding = codec_.encoding,
+                       .content = {SharedBytes::Of(std::move(piece))},
+                       .continues = true,
+                       .origin = path_});
 }
 
 absl::Status ServerTable::Seal() {
-  if (is_csv_) return csv_.Seal();
+  if (takes_options_) return text_.Seal();
   const Budget::Scope scope(resources_.budget);
-  ASSIGN_OR_RETURN(readings_.emplace_front().second, std::exchange(json_loader_, {})->Finish());
+  ASSIGN_OR_RETURN(readings_.emplace_front().second, std::exchange(loader_, {})->Finish());
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::shared_ptr<const Table>> ServerTable::Read(const CsvReading& options) const {
+absl::StatusOr<std::shared_ptr<const Table>> ServerTable::Read(const ReadOptions& options) const {
   constexpr size_t kMaxKept = 4;
   const std::lock_guard lock(mutex_);
   const auto found = std::ranges::find_if(
-      readings_, [&](const auto& reading) { return !is_csv_ || reading.first == options; });
+      readings_, [&](const auto& reading) { return !takes_options_ || reading.first == options; });
   if (found != readings_.end()) {
     readings_.splice(readings_.begin(), readings_, found);
     return found->second;
   }
   ASSIGN_OR_RETURN(std::shared_ptr<const Table> table,
-                   CatchOutOfMemory([&] { return ReadCsv(options); }));
+                   CatchOutOfMemory([&] { return ReadAnew(options); }));
   // Callers may send any options, so few are kept that neither a call nor a snapshot holds.
   size_t idle = 0;
   readings_.remove_if(
@@ -66,15 +67,16 @@ absl::StatusOr<std::shared_ptr<const Table>> ServerTable::Read(const CsvReading&
   return readings_.emplace_front(options, std::move(table)).second;
 }
 
-absl::StatusOr<std::shared_ptr<const Table>> ServerTable::ReadCsv(const CsvReading& options) const {
+absl::StatusOr<std::shared_ptr<const Table>> ServerTable::ReadAnew(
+    const ReadOptions& options) const {
   const Resources resources = NewResources();
   const Budget::Scope scope(resources.budget);
-  TableLoader loader(name_, resources, /*is_shared=*/true, {.csv = options});
-  for (size_t i = 0; i < csv_.size(); ++i) {
+  TableLoader loader(name_, resources, /*is_shared=*/true, {.options = options});
+  for (size_t i = 0; i < text_.size(); ++i) {
     Arena arena;
-    ASSIGN_OR_RETURN(const char* part, csv_.Read(i, arena));
+    ASSIGN_OR_RETURN(const char* part, text_.Read(i, arena));
     // The loader is done with a batch when it returns.
-    RETURN_IF_ERROR(loader.Add({.encoding = v1::ENCODING_CSV,
+    RETURN_IF_ERROR(loader.Add({.encoding = codec_.encoding,
                                 .content = {{nullptr, ReadPart(part)}},
                                 .continues = true,
                                 .origin = path_}));
@@ -94,7 +96,7 @@ size_t ServerTable::size() const {
 
 absl::StatusOr<std::shared_ptr<const Table>> RowsOf(const std::shared_ptr<const ServerTable>& table,
                                                     const Plan& plan) {
-  const CsvReading options = CsvReading::Of(plan.pipeline.csv(), table->name());
+  const ReadOptions options = ReadOptions::Of(plan.pipeline, table->name());
   ASSIGN_OR_RETURN(const std::shared_ptr<const Table> rows, table->Read(options));
   struct Both {
     std::shared_ptr<const ServerTable> table;

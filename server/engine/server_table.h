@@ -11,7 +11,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "base/cancellation.h"
-#include "codec/csv/options.h"
+#include "codec/codec.h"
 #include "store/record_store.h"
 #include "store/table.h"
 
@@ -21,8 +21,9 @@ class Engine;
 class TableLoader;
 struct Plan;
 
-// One of the server's own tables. JSON is read once. CSV is kept as it came, and read once for each
-// set of options that pipelines give it. Thread-safe once it is sealed.
+// One of the server's own tables. It is read once, unless its format takes options. Then it is kept
+// as it came, and read once for each set of options that pipelines give it. Thread-safe once it is
+// sealed.
 class ServerTable {
  public:
   // `path` tells the format, and is what messages call the file.
@@ -34,32 +35,33 @@ class ServerTable {
   absl::Status Seal();
 
   const std::string& name() const { return name_; }
-  bool is_csv() const { return is_csv_; }
+  const Codec& codec() const { return codec_; }
   // The result must not outlive this.
-  absl::StatusOr<std::shared_ptr<const Table>> Read(const CsvReading& options) const;
+  absl::StatusOr<std::shared_ptr<const Table>> Read(const ReadOptions& options) const;
   bool was_read() const;
   // The number of rows as it was last read, or 0.
   size_t size() const;
 
  private:
-  absl::StatusOr<std::shared_ptr<const Table>> ReadCsv(const CsvReading& options) const;
+  absl::StatusOr<std::shared_ptr<const Table>> ReadAnew(const ReadOptions& options) const;
   // With a budget of its own.
   Resources NewResources() const;
 
   const std::string name_;
   const std::string path_;
   Engine& engine_;
-  const bool is_csv_;
+  const Codec& codec_;
+  const bool takes_options_ = codec_.name_if_untyped != nullptr;
   // A call's table gets its cancellation from its call.
   const Cancellation never_;
   const Resources resources_;
-  std::unique_ptr<TableLoader> json_loader_;
+  std::unique_ptr<TableLoader> loader_;
   // Each piece, as a part.
-  RecordStore csv_;
+  RecordStore text_;
 
   mutable std::mutex mutex_;
   // The last one used comes first.
-  mutable std::list<std::pair<CsvReading, std::shared_ptr<const Table>>> readings_;
+  mutable std::list<std::pair<ReadOptions, std::shared_ptr<const Table>>> readings_;
 };
 
 // Its rows as `plan` reads them. They keep it alive.

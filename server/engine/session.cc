@@ -11,8 +11,8 @@
 #include "engine/derived_table.h"
 #include "engine/job_sources.h"
 #include "engine/last_lines.h"
+#include "engine/output_formats.h"
 #include "engine/report.h"
-#include "engine/touched_fields.h"
 #include "files/formats.h"
 
 namespace sluice {
@@ -20,20 +20,23 @@ namespace sluice {
 namespace {
 
 // Records go between shards as JSON, in which a cell would be mere text.
-absl::Status NoCsvInShard(absl::string_view what) {
+absl::Status RefuseCellsInShard(const Codec& codec, absl::string_view what) {
+  if (codec.name_if_untyped == nullptr) return absl::OkStatus();
   return Failure(
       ProblemKind::kInput,
-      absl::StrCat("a shard can't take or give CSV, which ", what,
+      absl::StrCat("a shard can't take or give ", codec.name_if_untyped, ", which ", what,
                    " is; have the cluster read or write the file, and send `documents`"));
 }
 
-absl::Status RefuseCsvInShard(const v1::Job& request, const BoundJob& job) {
-  if (request.encoding() == v1::ENCODING_CSV || !request.csv_outputs().empty())
-    return NoCsvInShard("an output");
+absl::Status RefuseCellsInShard(const v1::Job& request, const BoundJob& job) {
+  for (const std::string& name : job.plan().outputs) {
+    RETURN_IF_ERROR(RefuseCellsInShard(CodecOf(EncodingOfOutput(request, name, request.encoding())),
+                                       "an output"));
+  }
   for (const std::string& name : job.plan().outside_tables) {
-    const auto own = job.snapshot().tables.find(name);
-    if (own != job.snapshot().tables.end() && own->second.value->is_csv())
-      return NoCsvInShard("the server's table " + Code(name));
+    if (const auto own = job.snapshot().tables.find(name); own != job.snapshot().tables.end())
+      RETURN_IF_ERROR(
+          RefuseCellsInShard(own->second.value->codec(), "the server's table " + Code(name)));
   }
   return absl::OkStatus();
 }
@@ -128,7 +131,7 @@ absl::Status Session::Start(v1::Job job) {
     return absl::OkStatus();
   }
   RETURN_IF_ERROR(Shard::Validate(request_.shard(), job_->plan()));
-  RETURN_IF_ERROR(RefuseCsvInShard(request_, *job_));
+  RETURN_IF_ERROR(RefuseCellsInShard(request_, *job_));
   shard_.emplace(request_.shard(), job_->plan(), resources());
   encoding_ = v1::ENCODING_DOCUMENTS;
   return absl::OkStatus();
@@ -155,8 +158,8 @@ void Session::DefaultToEncodingOf(const Batch& batch) {
     return DefaultToEncodingOf(
         {.name = batch.name, .encoding = EncodingOf(FormatOfInput(*batch.file, batch.format))});
   }
-  // A table of CSV tells nothing of the results, nor one of messages if they have no type.
-  if (batch.encoding == v1::ENCODING_CSV && !batch.name.empty()) return;
+  // A table of cells tells nothing of the results, nor one of messages if they have no type.
+  if (CodecOf(batch.encoding).name_if_untyped != nullptr && !batch.name.empty()) return;
   if (encoding_ != v1::ENCODING_UNSPECIFIED ||
       (batch.encoding == v1::ENCODING_MESSAGES && job_->types().output_or_input() == nullptr))
     return;
@@ -181,7 +184,7 @@ absl::Status Session::Add(const Batch& batch) {
 absl::Status Session::AddContent(const Batch& batch) {
   is_in_text_ = batch.continues;
   DefaultToEncodingOf(batch);
-  if (shard_ && batch.encoding == v1::ENCODING_CSV) return NoCsvInShard("a batch");
+  if (shard_) RETURN_IF_ERROR(RefuseCellsInShard(CodecOf(batch.encoding), "a batch"));
   if (shard_) RETURN_IF_ERROR(shard_->TakePlaces(batch));
   return batch.name.empty() ? AddInput(batch) : AddTable(batch);
 }
@@ -215,8 +218,8 @@ absl::Status Session::Queue(Chunks chunks) {
 }
 
 Results::Settings Session::SettingsOfResults() const {
-  return {encoding_, request_.csv_outputs(),
-          request_.shard().of_table() ? OutputId::kNone : job_->plan().rejects, files_};
+  return {encoding_, request_, request_.shard().of_table() ? OutputId::kNone : job_->plan().rejects,
+          files_};
 }
 
 absl::Status Session::OpenDataSet() {
@@ -228,8 +231,8 @@ absl::Status Session::OpenDataSet() {
     return files_.EncodingOf(batch.name) ? files_.Add(batch) : send_(std::move(batch));
   };
   ASSIGN_OR_RETURN(const std::unique_ptr<Resumption> resumption, BeginResuming());
-  InputType input{job_->types().OfInput(""), TouchedFields(plan, request_.trace() > 0),
-                  CsvReading::Of(plan.pipeline.csv(), "")};
+  InputType input{job_->types().OfInput(""), &plan.Projection(request_.trace() > 0),
+                  ReadOptions::Of(plan.pipeline, "")};
   // NOLINTNEXTLINE(modernize-make-unique): it is an aggregate that can't be moved.
   data_set_.reset(new DataSet{.results = {*job_, SettingsOfResults(), resources(), send},
                               .decoder = NewDecoder(engine_.limits(), std::move(input))});

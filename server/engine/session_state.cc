@@ -9,6 +9,7 @@
 #include "base/wording.h"
 #include "engine/data_set.h"
 #include "engine/job_sources.h"
+#include "engine/output_formats.h"
 #include "engine/saved_steps.h"
 #include "engine/server_table.h"
 #include "steps/windows/event_time.h"
@@ -49,15 +50,12 @@ void SaveProgress(const Decoder& decoder, StateWriter& state) {
   }
 }
 
-// Only the pipeline's own columns can be absent.
-void RestoreProgress(StateReader& state, const CsvReading& csv, Decoder& decoder) {
+void RestoreProgress(StateReader& state, Decoder& decoder) {
   InputProgress progress{.origin = state.ReadText()};
   for (uint64_t* number : {&progress.line, &progress.empty_rows, &progress.totals_rows})
     *number = state.ReadNumber();
-  for (uint64_t left = state.ReadNumber(); left > 0 && state.ok(); --left) {
-    std::pair<std::string, std::string> absent{state.ReadText(), state.ReadText()};
-    if (csv.columns.contains(absent.first)) progress.absent_columns.insert(std::move(absent));
-  }
+  for (uint64_t left = state.ReadNumber(); left > 0 && state.ok(); --left)
+    progress.absent_columns.insert({state.ReadText(), state.ReadText()});
   decoder.Resume(progress);
 }
 
@@ -152,7 +150,7 @@ absl::Status Session::Pause(const v1::Checkpoint& checkpoint, const ByteSink& se
   RETURN_IF_ERROR(AddToReport(counts, ProbeReport::kWarnings, report));
   execution.ReportClocks(report);
   data_set_->findings = table_findings_;
-  RETURN_IF_ERROR(checkpoint.ends_csv() || has_output_files() ? results.EndFiles()
+  RETURN_IF_ERROR(EndsFiles(checkpoint) || has_output_files() ? results.EndFiles()
                                                               : results.SendAll());
   results.FillIn(report);
   if (!checkpoint.save()) return absl::OkStatus();
@@ -204,9 +202,8 @@ absl::StatusOr<Outlet*> Session::OutletForTables(Resumption* resumption) {
 }
 
 absl::Status Session::FinishResuming(Resumption& resumption) {
-  const Plan& plan = job_->plan();
   StateReader& state = resumption.state;
-  RestoreProgress(state, CsvReading::Of(plan.pipeline.csv(), ""), *data_set_->decoder);
+  RestoreProgress(state, *data_set_->decoder);
   RETURN_IF_ERROR(data_set_->results.Restore(state));
   RETURN_IF_ERROR(Explained(data_set_->execution->Restore(state)));
   RETURN_IF_ERROR(state.Finish());

@@ -13,7 +13,7 @@ namespace sluice {
 namespace {
 
 // Some chunks, and their rows up to the first bad one.
-struct Share {
+struct Portion {
   void Pack(const Limits& limits) {
     JsonParser parser(limits.max_depth);
     Arena arena;
@@ -71,24 +71,24 @@ absl::StatusOr<std::shared_ptr<const Table>> TableLoader::Finish() {
 absl::Status TableLoader::Load(const Chunks& chunks) {
   const Resources& resources = table_->resources();
   for (auto next = chunks.begin(); next != chunks.end();) {
-    std::vector<Share> shares;
-    while (next != chunks.end() && shares.size() < 2 * resources.parallel.threads()) {
-      Share& share = shares.emplace_back();
+    std::vector<Portion> portions;
+    while (next != chunks.end() && portions.size() < 2 * resources.parallel.threads()) {
+      Portion& portion = portions.emplace_back();
       const auto first = next;
-      while (next != chunks.end() && share.bytes < Chunk::kTargetBytes / 2)
-        share.bytes += (*next++)->bytes();
-      share.chunks = {first, next};
+      while (next != chunks.end() && portion.bytes < Chunk::kTargetBytes / 2)
+        portion.bytes += (*next++)->bytes();
+      portion.chunks = {first, next};
     }
-    RETURN_IF_ERROR(resources.parallel.ForEach(shares.size(), [&](size_t i) {
-      shares[i].Pack(resources.limits);
+    RETURN_IF_ERROR(resources.parallel.ForEach(portions.size(), [&](size_t i) {
+      portions[i].Pack(resources.limits);
       return resources.cancellation.Check();
     }));
-    for (const Share& share : shares) {
-      for (size_t begin = 0; const size_t end : share.ends) {
-        RETURN_IF_ERROR(table_->Add(share.packed.view().substr(begin, end - begin)));
+    for (const Portion& portion : portions) {
+      for (size_t begin = 0; const size_t end : portion.ends) {
+        RETURN_IF_ERROR(table_->Add(portion.packed.view().substr(begin, end - begin)));
         begin = end;
       }
-      if (share.bad) return FailureOnNextRow(*share.bad, *table_);
+      if (portion.bad) return FailureOnNextRow(*portion.bad, *table_);
     }
   }
   return absl::OkStatus();

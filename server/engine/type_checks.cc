@@ -12,7 +12,6 @@ bool IsSame(const std::weak_ptr<const TypeSet>& a, const std::shared_ptr<const T
 }  // namespace
 
 std::vector<Problem> TypeChecks::Check(const JobTypes& types, v1::Encoding encoding,
-                                       const Limits& limits,
                                        std::shared_ptr<const EnumExpressions>& enums) {
   constexpr size_t kMaxFits = 8;
   RecordTypes wanted{types.input(),
@@ -30,7 +29,7 @@ std::vector<Problem> TypeChecks::Check(const JobTypes& types, v1::Encoding encod
       return {};
     }
   }
-  TypeCheck check = CheckTypes(pipeline_, source_.get(), wanted, limits);
+  TypeCheck check = CheckTypes(plan_, source_.get(), wanted);
   if (!check.problems.empty()) return std::move(check.problems);
   if (!check.enums.empty()) {
     const auto found = std::make_shared<EnumExpressions>();

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "engine/job_types.h"
+#include "engine/type_check.h"
 #include "expr/bindings.h"
-#include "typing/type_check.h"
 
 namespace sluice {
 
@@ -15,15 +15,15 @@ namespace sluice {
 // that a small call doesn't pay for it. Thread-safe.
 class TypeChecks {
  public:
-  // `pipeline` must outlive this. `source` is what it is loaded from, or null.
-  TypeChecks(const v1::Pipeline& pipeline, std::shared_ptr<const Source> source)
-      : pipeline_(pipeline), source_(std::move(source)) {}
+  // `plan` must outlive this. `source` is what it is loaded from, or null.
+  TypeChecks(const Plan& plan, std::shared_ptr<const Source> source)
+      : plan_(plan), source_(std::move(source)) {}
 
   // Null unless the pipeline came as text.
   const Source* source() const { return source_.get(); }
 
   // What can't be right. `encoding` is the job's. If all is well, it sets `enums`.
-  std::vector<Problem> Check(const JobTypes& types, v1::Encoding encoding, const Limits& limits,
+  std::vector<Problem> Check(const JobTypes& types, v1::Encoding encoding,
                              std::shared_ptr<const EnumExpressions>& enums);
 
  private:
@@ -35,7 +35,7 @@ class TypeChecks {
     std::shared_ptr<const EnumExpressions> enums;
   };
 
-  const v1::Pipeline& pipeline_;
+  const Plan& plan_;
   const std::shared_ptr<const Source> source_;
   std::mutex mutex_;
   std::vector<Fit> fits_;

@@ -441,7 +441,8 @@ class Compiler {
 
   absl::StatusOr<ExprPtr> Call(const Syntax& node, Setting setting) {
     if (context_.totals != nullptr && locals_.empty()) {
-      if (const auto total = context_.total_scope->TypeOf(node)) return Total(node, *total);
+      if (const Total* total = context_.total_scope->TotalOf(node))
+        return CallOfTotal(node, *total);
     }
     const Signature* signature = FindFunction(node.text);
     if (signature == nullptr) return UnknownFunction(node);
@@ -450,7 +451,7 @@ class Compiler {
     if (function.takes_secret && count > 1) NoteKey(node.parts[1]);
     if (!signature->Takes(count)) {
       return FaultAt(node.begin, absl::StrCat(Code(node.text), " got ", Counted(count, "argument"),
-                                              ", but is written ", Code(function.signature)));
+                                              ", but is written ", Code(function.form())));
     }
     VisitedArray array;
     VisitedArray* const visited = VisitOf(function, count, setting.visited, array);
@@ -521,15 +522,16 @@ class Compiler {
   }
 
   absl::Status UnknownFunction(const Syntax& node) const {
-    if (const auto total = FindTotal(node.text))
+    if (const Total* total = FindTotal(context_.known_totals, node.text))
       return FaultAt(node.begin, ExplainMisplacedTotal(*total));
-    std::string hint = context_.totals != nullptr ? SuggestTotal(node.text) : "";
+    std::string hint =
+        context_.totals != nullptr ? SuggestTotal(context_.known_totals, node.text) : "";
     if (hint.empty()) hint = AdviseOnFunction(node.text);
     return FaultAt(node.begin, absl::StrCat("unknown function ", Code(node.text), hint));
   }
 
   static absl::Status MisplacedLambda(const Syntax& argument, const Signature& signature) {
-    std::string hint = absl::StrCat("; the call is written ", Code(signature.function->signature));
+    std::string hint = absl::StrCat("; the call is written ", Code(signature.function->form()));
     if (signature.name == "min" || signature.name == "max")
       hint = absl::StrCat("; for single values, use `",
                           signature.name == "min" ? "least" : "greatest", "(a, b)`");
@@ -550,18 +552,19 @@ class Compiler {
                                             Code(parameter.name), ", found ", Describe(fixed)));
   }
 
-  absl::StatusOr<ExprPtr> Total(const Syntax& node, TotalCall::Type type) {
-    ASSIGN_OR_RETURN(const size_t inputs, CountInputs(type, node));
-    TotalCall call{type, CodeOf(node)};
+  absl::StatusOr<ExprPtr> CallOfTotal(const Syntax& node, const Total& total) {
+    ASSIGN_OR_RETURN(const size_t inputs, CountInputs(total, node));
+    TotalCall call{&total, CodeOf(node)};
+    if (context_.trees != nullptr) context_.trees->NoteTotal(call.code, total);
     CompileContext inner = context_;
     inner.totals = nullptr;
     inner.fields = nullptr;
     for (const Syntax& input : std::span(node.parts).first(inputs)) {
       // A count of a comparison expects its fields, as a filter does.
-      const Setting setting{.expects_missing =
-                                type == TotalCall::Type::kCount && input.type != Type::kBinary};
+      const Setting setting{.expects_missing = total.takes == Total::Takes::kPresence &&
+                                               input.type != Type::kBinary};
       ASSIGN_OR_RETURN(ExprPtr argument, Compiler(source_, inner).Compile(input, setting));
-      call.inputs.push_back(AsInputOf(type, std::move(argument), IsPath(input)));
+      call.inputs.push_back(AsInputOf(total, std::move(argument), IsPath(input)));
     }
     if (inputs < node.parts.size()) {
       const Syntax& setting = node.parts.back();
@@ -573,7 +576,7 @@ class Compiler {
       const Value fixed = call.setting->folded();
       std::string fault = fixed.is_missing() ? "" : call.FaultInSetting(fixed);
       if (!fault.empty()) return FaultAt(setting.begin, std::move(fault));
-      if (type == TotalCall::Type::kPercentile) WarnOfFraction(setting, call);
+      if (total.setting == Total::Setting::kPercentage) WarnOfFraction(setting, call);
     }
     if (call.orders()) call.probe = *AddProbe(NumericTextProbe(call.code));
     context_.totals->push_back(std::move(call));
@@ -598,22 +601,32 @@ class Compiler {
   std::vector<Local> locals_;
 };
 
+absl::StatusOr<ExprPtr> CompileTree(absl::string_view source, bool is_lambda,
+                                    const CompileContext& context) {
+  Trees own;
+  const absl::StatusOr<Syntax>& tree =
+      (context.trees == nullptr ? own : *context.trees)
+          .Parse(source, context.limits.max_expression_depth, is_lambda);
+  RETURN_IF_ERROR(tree.status());
+  Compiler compiler(source, context);
+  // A name alone may be text without its quotes.
+  return is_lambda ? compiler.Lambda(*tree)
+                   : compiler.Compile(*tree, {.is_compared = context.may_be_text});
+}
+
 }  // namespace
 
 absl::StatusOr<ExprPtr> CompileExpression(absl::string_view source, const CompileContext& context) {
-  ASSIGN_OR_RETURN(const Syntax syntax,
-                   ParseExpression(source, context.limits.max_expression_depth));
-  // A name alone may be text without its quotes.
-  return Compiler(source, context).Compile(syntax, {.is_compared = context.may_be_text});
+  return CompileTree(source, /*is_lambda=*/false, context);
 }
 
 absl::StatusOr<ExprPtr> CompileLambda(absl::string_view source, const CompileContext& context) {
-  ASSIGN_OR_RETURN(const Syntax syntax, ParseLambda(source, context.limits.max_expression_depth));
-  return Compiler(source, context).Lambda(syntax);
+  return CompileTree(source, /*is_lambda=*/true, context);
 }
 
 absl::StatusOr<Path> CompilePath(absl::string_view source, const CompileContext& context) {
-  CompileContext plain{context.limits, context.arena, context.params, context.footprint};
+  CompileContext plain{context.limits,    context.arena, context.params,
+                       context.footprint, context.trees, context.known_totals};
   plain.parent_reads = context.parent_reads;
   plain.hmac_keys = context.hmac_keys;
   const absl::StatusOr<ExprPtr> expr = CompileExpression(source, plain);

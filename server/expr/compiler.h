@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,7 @@
 #include "expr/path.h"
 #include "expr/secrets.h"
 #include "expr/total_calls.h"
+#include "expr/trees.h"
 #include "record/arena.h"
 
 namespace sluice {
@@ -24,6 +26,10 @@ struct CompileContext {
   Arena& arena;  // For constants.
   const std::vector<std::string>& params;
   size_t& footprint;  // Gets the bytes of what is prepared for it.
+  // If set, keeps the expression's tree.
+  Trees* trees = nullptr;
+  // The totals that there are.
+  std::span<const Total> known_totals;
   // If set, gets probes for likely mistakes. `noun` is what the expression is evaluated on.
   std::vector<Probe>* probes = nullptr;
   absl::string_view noun = "record";

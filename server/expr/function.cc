@@ -27,10 +27,19 @@ uint16_t KindsOf(absl::string_view type) {
   return type == "value" ? all - Bit(Kind::kNull) - Bit(Kind::kMissing) : all;
 }
 
+Gives ResultOf(const Function& function) {
+  using enum Gives;
+  const std::map<absl::string_view, Gives> by_name = {
+      {"any", kAny},           {"text", kText},     {"number", kNumber},  {"boolean", kBoolean},
+      {"array", kArray},       {"object", kObject}, {"texts", kTexts},    {"element", kElement},
+      {"elements", kElements}, {"result", kResult}, {"results", kResults}};
+  return by_name.at(function.signature.substr(function.signature.rfind(' ') + 1));
+}
+
 Signature Parse(const Function& function) {
   const std::pair<absl::string_view, absl::string_view> parts =
-      absl::StrSplit(absl::StripSuffix(function.signature, ")"), '(');
-  Signature signature{&function, parts.first};
+      absl::StrSplit(absl::StripSuffix(function.form(), ")"), '(');
+  Signature signature{&function, parts.first, ResultOf(function)};
   for (const absl::string_view text : absl::StrSplit(parts.second, ", ")) {
     Signature::Parameter& parameter = signature.parameters.emplace_back();
     std::tie(parameter.name, parameter.type) =
@@ -143,8 +152,10 @@ std::span<const FunctionFamily> FunctionFamilies() {
   return *kFamilies;
 }
 
+bool Signature::Parameter::Accepts(Kind kind) const { return (kinds & Bit(kind)) != 0; }
+
 bool Signature::Parameter::Accepts(Value value) const {
-  return (kinds & Bit(value.kind())) != 0 && (!whole || ToInteger(value.text()));
+  return Accepts(value.kind()) && (!whole || ToInteger(value.text()));
 }
 
 const Signature* FindFunction(absl::string_view name) {

@@ -13,6 +13,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "expr/evaluator.h"
+#include "expr/gives.h"
 #include "record/value.h"
 
 namespace sluice {
@@ -37,6 +38,9 @@ struct Function {
     absl::string_view json;
   };
 
+  // The signature without its result, as users see it.
+  absl::string_view form() const { return signature.substr(0, signature.find(" -> ")); }
+
   // What a call does with the elements of its first argument, so that they need no more decoding.
   enum class Elements : uint8_t {
     kAnything,
@@ -45,7 +49,8 @@ struct Function {
     kSelects,  // The same, but its result is an array of some of them.
   };
 
-  // "substring(s: text, start: integer, end?: integer)". Calls are checked against it. The types:
+  // "substring(s: text, start: integer, end?: integer) -> text". Calls are checked against it. The
+  // result is a Gives, in lower case. The arguments' types:
   //
   //   text, number, integer, array, object   or several of them, as in `text|array`
   //   value        anything but null and missing
@@ -99,6 +104,7 @@ std::span<const FunctionFamily> FunctionFamilies();
 struct Signature {
   struct Parameter {
     bool Accepts(Value value) const;
+    bool Accepts(Kind kind) const;
 
     absl::string_view name;
     absl::string_view type;
@@ -122,6 +128,7 @@ struct Signature {
 
   const Function* function;
   absl::string_view name;
+  Gives gives;
   std::vector<Parameter> parameters;
 };
 

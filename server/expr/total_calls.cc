@@ -16,43 +16,6 @@
 namespace sluice {
 namespace {
 
-using TotalType = TotalCall::Type;
-
-struct TotalForm {
-  absl::string_view name;
-  absl::string_view arguments = "(x)";
-  size_t least = 1;
-  size_t most = 1;
-  size_t inputs = 1;
-};
-
-// In the order of TotalCall::Type.
-constexpr auto kTotalForms = std::to_array<TotalForm>({
-    {.name = "count", .least = 0},
-    {"count_distinct"},
-    {"sum"},
-    {"avg"},
-    {"stddev"},
-    {"median"},
-    {"percentile", "(x, p)", 2, 2},
-    {"min"},
-    {"max"},
-    {"min_by", "(x, key)", 2, 2, 2},
-    {"max_by", "(x, key)", 2, 2, 2},
-    {"any", "(condition)"},
-    {"all", "(condition)"},
-    {"first"},
-    {"last"},
-    {"list"},
-    {"join", "(x, separator)", 2, 2},
-    {"previous", "(x, n?)", 1, 2},
-    {"next", "(x, n?)", 1, 2},
-    {"rank"},
-});
-static_assert(kTotalForms.size() == static_cast<size_t>(TotalType::kRank) + 1);
-
-const TotalForm& FormOf(TotalType type) { return kTotalForms[static_cast<size_t>(type)]; }
-
 // Gives null for false, which `count` then skips.
 class NullIfFalse final : public Expr {
  public:
@@ -96,8 +59,9 @@ std::string TotalCall::FaultInSetting(Value value) const {
     if (!setting->folded().is_missing()) return absl::StrCat(rule, ", not ", Code(setting->code()));
     return absl::StrCat(rule, ", but ", setting->Is(value));
   };
-  if (type == Type::kJoin) return value.is_text() ? "" : fault("a separator must be text");
-  if (type == Type::kPercentile) {
+  if (total->setting == Total::Setting::kSeparator)
+    return value.is_text() ? "" : fault("a separator must be text");
+  if (total->setting == Total::Setting::kPercentage) {
     const bool is_percentage = value.is_number() && CompareNumbers(value.text(), "0") >= 0 &&
                                CompareNumbers(value.text(), "100") <= 0;
     return is_percentage ? "" : fault("a percentile must be a number from 0 to 100");
@@ -111,44 +75,40 @@ bool IsFraction(Value setting) {
          CompareNumbers(setting.text(), "1") < 0;
 }
 
-std::optional<TotalType> FindTotal(absl::string_view name) {
-  const auto* form = std::ranges::find(kTotalForms, name, &TotalForm::name);
-  if (form == kTotalForms.end()) return std::nullopt;
-  return static_cast<TotalType>(form - kTotalForms.begin());
+const Total* FindTotal(std::span<const Total> known, absl::string_view name) {
+  const auto found = std::ranges::find(known, name, &Total::name);
+  return found == known.end() ? nullptr : &*found;
 }
 
-absl::StatusOr<size_t> CountInputs(TotalType type, const Syntax& call) {
-  const TotalForm& form = FormOf(type);
+absl::StatusOr<size_t> CountInputs(const Total& total, const Syntax& call) {
+  const size_t most = std::ranges::count(total.form, ',') + 1;
   const size_t count = call.parts.size();
-  if (count >= form.least && count <= form.most) return std::min(count, form.inputs);
-  if (type == TotalType::kRank)
-    return FaultAt(call.begin,
-                   "to rank by `x`, put `sort: x` before this step, and write `rank(x)`");
-  return FaultAt(call.begin, absl::StrCat("over a group, ", Code(form.name), " is written ",
-                                          Code(absl::StrCat(form.name, form.arguments)),
-                                          "; calls inside that run over arrays"));
+  if (count <= most && count + std::ranges::count(total.form, '?') >= most)
+    return std::min(count, total.setting == Total::Setting::kNone ? most : most - 1);
+  if (!total.misuse.empty()) return FaultAt(call.begin, std::string(total.misuse));
+  return FaultAt(call.begin, absl::StrCat("over a group, ", Code(total.name()), " is written ",
+                                          Code(total.form), "; calls inside that run over arrays"));
 }
 
-ExprPtr AsInputOf(TotalType type, ExprPtr argument, bool is_path) {
-  if (type == TotalType::kCount && !is_path)
+ExprPtr AsInputOf(const Total& total, ExprPtr argument, bool is_path) {
+  using enum Total::Takes;
+  if (total.takes == kPresence && !is_path)
     return std::make_unique<NullIfFalse>(std::move(argument));
-  if (type == TotalType::kAny || type == TotalType::kAll)
-    return std::make_unique<NullUnlessOutcome>(std::move(argument), type == TotalType::kAny);
+  if (total.takes == kTruth || total.takes == kUntruth)
+    return std::make_unique<NullUnlessOutcome>(std::move(argument), total.takes == kTruth);
   return argument;
 }
 
-std::string ExplainMisplacedTotal(TotalType type) {
-  const std::string name = Code(FormOf(type).name);
-  if (type >= TotalType::kPrevious)
+std::string ExplainMisplacedTotal(const Total& total) {
+  const std::string name = Code(total.name());
+  if (total.covers != Total::Covers::kGroup)
     return absl::StrCat(name, " works only in `annotate`, and not inside a total or a lambda");
-  const bool has_likeness =
-      type == TotalType::kCount || type == TotalType::kCountDistinct || type == TotalType::kList;
   return absl::StrCat(name, " works only as the outermost call of a total",
-                      has_likeness ? "; for an array, use `length`, `distinct` or `map`"
-                                   : ", in `aggregate`, `annotate`, `spread` or `tally`");
+                      total.has_likeness ? "; for an array, use `length`, `distinct` or `map`"
+                                         : ", in `aggregate`, `annotate`, `spread` or `tally`");
 }
 
-std::string SuggestTotal(absl::string_view name) {
+std::string SuggestTotal(std::span<const Total> known, absl::string_view name) {
   constexpr auto kForeignNames = std::to_array<std::pair<absl::string_view, absl::string_view>>({
       {"lag", "previous(x)"},
       {"lead", "next(x)"},
@@ -167,8 +127,8 @@ std::string SuggestTotal(absl::string_view name) {
       absl::ascii_isdigit(name[2]))
     return absl::StrCat("; did you mean `percentile(x, ", name.substr(1), ")`?");
   std::vector<std::string> names;
-  names.reserve(kTotalForms.size());
-  for (const TotalForm& form : kTotalForms) names.emplace_back(form.name);
+  names.reserve(known.size());
+  for (const Total& total : known) names.emplace_back(total.name());
   return DidYouMean(name, names);
 }
 
@@ -179,21 +139,21 @@ void TotalScope::AddTotal(const std::string& name, const Syntax& total) {
   names_[name] = array;
 }
 
-std::optional<TotalType> TotalScope::TypeOf(const Syntax& call) const {
-  const std::optional<TotalType> type = FindTotal(call.text);
-  if (!type || call.parts.empty() || FindFunction(call.text) == nullptr) return type;
-  if (call.parts.back().type == Syntax::Type::kLambda) return std::nullopt;
-  // The function has a lambda where the total has its key.
-  if (type == TotalType::kMinBy || type == TotalType::kMaxBy) return type;
+const Total* TotalScope::TotalOf(const Syntax& call) const {
+  const Total* const total = FindTotal(known_, call.text);
+  const Signature* const function = FindFunction(call.text);
+  if (total == nullptr || call.parts.empty() || function == nullptr) return total;
+  if (call.parts.back().type == Syntax::Type::kLambda) return nullptr;
+  // The function needs a lambda where the total has its key.
+  if (!function->Takes(1) && function->parameters[1].takes_lambda) return total;
   // An array is never a condition, but `sum(first(prices))` may well be a sum over the records.
-  const bool takes_condition = type == TotalType::kAny || type == TotalType::kAll;
-  const Array enough = takes_condition ? Array::kPerhaps : Array::kSurely;
-  return Classify(call.parts.front()) >= enough ? std::nullopt : type;
+  const Array enough = total->gives == Gives::kBoolean ? Array::kPerhaps : Array::kSurely;
+  return Classify(call.parts.front()) >= enough ? nullptr : total;
 }
 
 bool TotalScope::HasTotal(const Syntax& expression) const {
   if (expression.type == Syntax::Type::kLambda) return false;
-  return (expression.type == Syntax::Type::kCall && TypeOf(expression)) ||
+  return (expression.type == Syntax::Type::kCall && TotalOf(expression) != nullptr) ||
          std::ranges::any_of(expression.parts, [&](const Syntax& part) { return HasTotal(part); });
 }
 
@@ -224,17 +184,17 @@ TotalScope::Array TotalScope::Classify(const Syntax& node) const {
     default:
       return Array::kNo;
   }
-  const std::optional<TotalType> type = TypeOf(node);
-  if (type == TotalType::kList) return Array::kSurely;
-  if (type) {
-    const bool picks_an_input = (type >= TotalType::kMin && type <= TotalType::kMaxBy) ||
-                                type == TotalType::kFirst || type == TotalType::kLast;
+  if (const Total* const total = TotalOf(node)) {
+    if (total->gives == Gives::kElements) return Array::kSurely;
+    const bool picks_an_input =
+        total->gives == Gives::kElement && total->covers == Total::Covers::kGroup;
     return picks_an_input ? Array::kPerhaps : Array::kNo;
   }
-  constexpr auto kGiveNoArray = std::to_array<absl::string_view>(
-      {"all", "any", "avg", "contains", "ends_with", "has", "is_blank", "join", "length", "matches",
-       "starts_with", "sum"});
-  return std::ranges::count(kGiveNoArray, node.text) > 0 ? Array::kNo : of_parts(0);
+  const Signature* const function = FindFunction(node.text);
+  const Gives gives = function == nullptr ? Gives::kAny : function->gives;
+  const bool is_scalar =
+      gives == Gives::kText || gives == Gives::kNumber || gives == Gives::kBoolean;
+  return is_scalar ? Array::kNo : of_parts(0);
 }
 
 }  // namespace sluice

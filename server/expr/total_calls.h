@@ -5,57 +5,72 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "expr/expr.h"
+#include "expr/gives.h"
 
 namespace sluice {
 
 class Collation;
+class RunningTotal;
+struct Share;
 struct Syntax;
 
-// One such call, compiled. Its result is read from Evaluator::totals().
-struct TotalCall {
-  enum class Type : uint8_t {
-    kCount,
-    kCountDistinct,
-    kSum,
-    kAvg,
-    kStddev,
-    kMedian,
-    kPercentile,
-    kMin,
-    kMax,
-    kMinBy,
-    kMaxBy,
-    kAny,
-    kAll,
-    kFirst,
-    kLast,
-    kList,
-    kJoin,
-    kPrevious,
-    kNext,
-    kRank
+// A kind of total. Each has an entry in its family's file, in steps/totals/.
+struct Total {
+  // What it does with its last input. Any before that are only kept.
+  enum class Takes : uint8_t {
+    kAnything,  // It only keeps it.
+    kPresence,  // It asks only whether that is null, or a comparison that is false.
+    kTruth,     // A condition, which reaches it as null unless it is true.
+    kUntruth,   // The same, unless it is false.
+    kValues,    // It reads all of it.
+    kNumbers,
+    kOrdered,
   };
+  // The argument after its inputs, which reads no record.
+  enum class Setting : uint8_t { kNone, kSeparator, kPercentage, kDistance };
+  // The records that a result covers. Unless that is the group, it depends on a record's place.
+  enum class Covers : uint8_t { kGroup, kEarlier, kLater };
 
-  // Whether its result depends on where a record stands in its group.
-  bool is_positional() const { return type >= Type::kPrevious; }
-  bool takes_numbers() const { return type >= Type::kSum && type <= Type::kPercentile; }
-  bool orders() const { return type >= Type::kMin && type <= Type::kMaxBy; }
+  absl::string_view name() const { return form.substr(0, form.find('(')); }
+
+  // "percentile(x, p)". An argument that ends with `?` may be left out.
+  absl::string_view form;
+  // An Accumulator, if it covers the group.
+  std::unique_ptr<const RunningTotal> (*make)(const Share& share);
+  Takes takes;
+  Gives gives;
+  bool is_never_null = false;
+  Setting setting = Setting::kNone;
+  Covers covers = Covers::kGroup;
+  // If set, the message for a call with too few or too many arguments.
+  absl::string_view misuse;
+  // An array's `length`, `distinct` or `map` does the like.
+  bool has_likeness = false;
+};
+
+// One call of a total, compiled. Its result is read from Evaluator::totals().
+struct TotalCall {
+  bool is_positional() const { return total->covers != Total::Covers::kGroup; }
+  bool takes_numbers() const { return total->takes == Total::Takes::kNumbers; }
+  bool orders() const { return total->takes == Total::Takes::kOrdered; }
 
   // Why `value` can't be its setting, or "".
   std::string FaultInSetting(Value value) const;
 
-  Type type;
+  const Total* total;
   absl::string_view code;
   // The arguments that are evaluated on each record.
   ExprList inputs;
-  // The argument after those, which reads no record: a separator, a percentage or a distance.
+  // Null if it has none.
   ExprPtr setting;
   // If it orders(): a NumericTextProbe() for its last input.
   size_t probe = 0;
@@ -63,34 +78,36 @@ struct TotalCall {
   std::optional<size_t> fraction_probe;
   // Its step has `skip_missing`.
   bool skips_missing = false;
-  // If it is a `rank`: those by which earlier steps sort.
+  // Those by which earlier steps sort.
   std::vector<const Collation*> collations;
 };
 
 // Whether a percentile's setting is between 0 and 1, as SQL would have it.
 bool IsFraction(Value setting);
 
-// Nothing unless a total has that name.
-std::optional<TotalCall::Type> FindTotal(absl::string_view name);
+// Null unless a total has that name.
+const Total* FindTotal(std::span<const Total> known, absl::string_view name);
 // How many of the arguments of `call` are inputs. An error is a FaultAt().
-absl::StatusOr<size_t> CountInputs(TotalCall::Type type, const Syntax& call);
+absl::StatusOr<size_t> CountInputs(const Total& total, const Syntax& call);
 // Makes a compiled argument into what the total takes.
-ExprPtr AsInputOf(TotalCall::Type type, ExprPtr argument, bool is_path);
+ExprPtr AsInputOf(const Total& total, ExprPtr argument, bool is_path);
 
 // For a total's name where no total can stand.
-std::string ExplainMisplacedTotal(TotalCall::Type type);
+std::string ExplainMisplacedTotal(const Total& total);
 // "; did you mean `sum`?", or "".
-std::string SuggestTotal(absl::string_view name);
+std::string SuggestTotal(std::span<const Total> known, absl::string_view name);
 
 // The names that one step's totals can read: its keys, and the totals before them.
 class TotalScope {
  public:
+  explicit TotalScope(std::span<const Total> known) : known_(known) {}
+
   void AddKey(const std::string& name) { names_[name] = Array::kPerhaps; }
   void AddTotal(const std::string& name, const Syntax& total);
 
-  // Nothing if `call` is that of a function. So it is if it has a lambda, or if its argument is an
+  // Null if `call` is that of a function. So it is if it has a lambda, or if its argument is an
   // array that a total has made.
-  std::optional<TotalCall::Type> TypeOf(const Syntax& call) const;
+  const Total* TotalOf(const Syntax& call) const;
   bool HasTotal(const Syntax& expression) const;
 
  private:
@@ -99,6 +116,7 @@ class TotalScope {
 
   Array Classify(const Syntax& node) const;
 
+  std::span<const Total> known_;
   std::map<std::string, Array, std::less<>> names_;
 };
 

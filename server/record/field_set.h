@@ -11,7 +11,8 @@ namespace sluice {
 //
 // A set is *empty* if the value is only passed on, *open* if its fields are looked at by name, and
 // *whole* if anything in it may be. An open set is whole for a value that is no object. A set may
-// also say what is read of an array's elements.
+// also say what is read of an array's elements. A record's set is *closed* if the fields that it
+// doesn't name are not even passed on, other than with the record's source.
 class FieldSet {
  public:
   static const FieldSet& Whole();
@@ -19,6 +20,7 @@ class FieldSet {
 
   bool is_empty() const { return !is_open_ && elements_.empty(); }
   bool is_whole() const { return is_whole_; }
+  bool is_closed() const { return is_closed_; }
   // Whether nothing is read but the fields that it names.
   bool has_only_names() const { return !is_whole_ && elements_.empty(); }
 
@@ -35,6 +37,7 @@ class FieldSet {
     return elements_.empty() ? Empty() : elements_.front();
   }
 
+  void Close() { is_closed_ = true; }
   void Open() { is_open_ = true; }
   // Opens it, and returns its part in the field `name`, to add to.
   FieldSet& Field(absl::string_view name);
@@ -55,6 +58,7 @@ class FieldSet {
 
   bool is_open_ = false;
   bool is_whole_ = false;
+  bool is_closed_ = false;
   std::vector<std::string> names_;
   std::vector<FieldSet> parts_;
   std::vector<FieldSet> elements_;  // One at most.

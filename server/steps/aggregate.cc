@@ -98,8 +98,12 @@ std::unique_ptr<StepPlan> BuildAggregate(const v1::AggregateStep& step, StepBuil
     builder.traits().partials = halves;
   }
   builder.GroupBy(parts->keys.parts(), grouping, has_members);
-  builder.traits().writes.AddAll();
-  builder.traits().makes_new_records = true;
+  builder.traits().keeps_every_record = true;
+  builder.MakeRecords([&step](Flow& flow) {
+    const Shape record = flow.record();
+    FollowKeys(step.by(), step.has_window() ? &step.window() : nullptr, flow);
+    FollowTotals(step.totals(), record, flow);
+  });
   return builder.Plan<Aggregate>(SharedParts(parts));
 }
 

@@ -37,14 +37,14 @@ class AnnotateSoFar final : public OrderedStep {
   // What `previous` keeps depends on its distance, which a parameter can give.
   absl::Status Save(StateWriter& state) override {
     for (const TotalCall& call : settings_.totals.calls()) {
-      if (call.type == TotalCall::Type::kPrevious)
+      if (call.total->setting == Total::Setting::kDistance)
         state.WriteNumber(SavedDistance(call, state.evaluator()));
     }
     return running_.Save(state);
   }
   absl::Status Restore(StateReader& state, Output& out) override {
     for (const TotalCall& call : settings_.totals.calls()) {
-      if (call.type != TotalCall::Type::kPrevious) continue;
+      if (call.total->setting != Total::Setting::kDistance) continue;
       const uint64_t saved = state.ReadNumber();
       if (!state.ok() || saved == SavedDistance(call, state.evaluator())) continue;
       return Failure(ProblemKind::kInput,
@@ -73,8 +73,8 @@ class AnnotateSoFar final : public OrderedStep {
   RunningTotals running_;
 };
 
-bool LooksAhead(const TotalCall& call) { return call.type == TotalCall::Type::kNext; }
-bool LooksBack(const TotalCall& call) { return call.is_positional() && !LooksAhead(call); }
+bool LooksAhead(const TotalCall& call) { return call.total->covers == Total::Covers::kLater; }
+bool LooksBack(const TotalCall& call) { return call.total->covers == Total::Covers::kEarlier; }
 
 }  // namespace
 
@@ -94,6 +94,11 @@ std::unique_ptr<StepPlan> BuildAnnotate(const v1::AnnotateStep& step, StepBuilde
 
   using enum StepTraits::State;
   StepTraits& traits = builder.traits();
+  traits.keeps_every_record = true;
+  builder.ChangeRecords([&step](Flow& flow) {
+    for (const v1::NamedExpression& key : step.by()) flow.Read(key.expression());
+    FollowTotals(step.set(), Shape(flow.record()), flow);
+  });
   traits.state = keys.parts().empty() ? kBounded : kPerKey;
   if (!is_running || (totals.shape().has_members && !step.has_last())) traits.state = kPerRecord;
 

@@ -1,10 +1,12 @@
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <string>
 #include <utility>
 
 #include "base/status_macros.h"
 #include "steps/step_builder.h"
+#include "steps/support/table_rows.h"
 
 namespace sluice {
 namespace {
@@ -22,14 +24,9 @@ class Append final : public Operator {
 
   absl::Status EmitPart(size_t part, Output& out) const override {
     const size_t end = std::min((part + 1) * kRowsInPart, table_->size());
-    Table::Cursor rows(*table_);
-    for (size_t number = part * kRowsInPart; number < end; ++number) {
-      const Arena::Scope scope(out.arena());
-      const Value row = rows.Row(number, out.evaluator());
-      if (row.failed()) return table_->FailureOnRow(number, out.evaluator());
-      RETURN_IF_ERROR(out.Emit({row, -static_cast<int64_t>(number + 1)}));
-    }
-    return absl::OkStatus();
+    return EmitRows(
+        *table_, part * kRowsInPart, end, [](size_t /*number*/) { return true; }, std::identity(),
+        out);
   }
 
   bool Restart() override { return true; }
@@ -44,6 +41,10 @@ class Append final : public Operator {
 
 std::unique_ptr<StepPlan> BuildAppend(const v1::AppendStep& step, StepBuilder& builder) {
   builder.ScopeBy({});
+  builder.traits().keeps_every_record = true;
+  builder.ChangeRecords([&step](Flow& flow) {
+    flow.Become(flow.shapes().Either(flow.record(), flow.Table(step.table())));
+  });
   return PlanOf(builder.Table(step.table()),
                 [](const std::string& table, const StepContext& context) {
                   return std::make_unique<Append>(context.tables.find(table)->second);

@@ -302,6 +302,11 @@ std::unique_ptr<StepPlan> BuildDedupe(const v1::DedupeStep& step, StepBuilder& b
                           .audit = builder.NamedOutput(step.audit())};
   if (step.keep() == v1::KEEP_RULE_MOST_COMPLETE) builder.traits().reads.AddAll();
   if (step.merge()) builder.traits().writes.AddAll();
+  builder.ChangeRecords([&step](Flow& flow) {
+    for (const std::string& key : step.by()) flow.Read(key);
+    flow.Read(step.time());
+    flow.Write(step.count_into(), Shape::Sure(Kind::kNumber));
+  });
   builder.GroupBy(settings.by,
                   {.keeps_key = settings.audit != OutputId::kNone,
                    .blanks_differ = true,

@@ -11,6 +11,7 @@
 #include "steps/step_builder.h"
 #include "steps/support/differences.h"
 #include "steps/support/matcher.h"
+#include "steps/support/table_rows.h"
 #include "store/group_cache.h"
 
 namespace sluice {
@@ -82,16 +83,9 @@ class Diff final : public OrderedStep {
   }
 
   absl::Status Finish(Output& out) override {
-    Table::Cursor rows(matcher_.table());
-    for (size_t number = 0; number < is_paired_.size(); ++number) {
-      if (is_paired_[number]) continue;
-      const Arena::Scope scope(out.arena());
-      const Value row = rows.Row(number, out.evaluator());
-      if (row.failed()) return matcher_.table().FailureOnRow(number, out.evaluator());
-      RETURN_IF_ERROR(out.Emit(
-          {Change("removed", {{Name("before"), row}}, out), -static_cast<int64_t>(number + 1)}));
-    }
-    return absl::OkStatus();
+    return EmitRows(
+        matcher_.table(), 0, is_paired_.size(), [&](size_t number) { return !is_paired_[number]; },
+        [&](Value row) { return Change("removed", {{Name("before"), row}}, out); }, out);
   }
 
   absl::Status Save(StateWriter& state) override {
@@ -166,6 +160,20 @@ class Diff final : public OrderedStep {
   GroupCache added_;
 };
 
+void FollowDiff(const v1::DiffStep& step, Flow& flow) {
+  const Shape row = FollowMatch({step.table(), step.key()}, flow);
+  const Shape record = flow.record();
+  const bool has_one_type = row.message != nullptr && row.message == record.message;
+  for (const std::string& path : step.ignore())
+    flow.ThroughArrays(path, has_one_type ? record : Shape());
+  const typing::Site site = flow.SiteOf(&step);
+  const Shape text = Shape::Sure(Kind::kText);
+  flow.Become(flow.shapes().ObjectOf({{"change", text, site},
+                                      {"fields", flow.shapes().ArrayOf(text).Unsure(), site},
+                                      {"before", row.Unsure(), site},
+                                      {"after", record.Unsure(), site}}));
+}
+
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildDiff(const v1::DiffStep& step, StepBuilder& builder) {
@@ -188,8 +196,7 @@ std::unique_ptr<StepPlan> BuildDiff(const v1::DiffStep& step, StepBuilder& build
   traits.prefetch_key = traits.key;
   traits.state = StepTraits::State::kPerKey;
   traits.reads.AddAll();
-  traits.writes.AddAll();
-  traits.makes_new_records = true;
+  builder.MakeRecords([&step](Flow& flow) { FollowDiff(step, flow); });
   traits.needs_every_record = !step.despite_rejects();
   return builder.Plan<Diff>(std::move(settings));
 }

@@ -91,6 +91,25 @@ class Each final : public RecordStep {
   InnerSteps* const steps_;
 };
 
+void FollowEach(const v1::EachStep& step, Flow& flow) {
+  const Shape array = flow.Read(step.array());
+  const Shape element = array.Element();
+  const bool is_array = array.is(Kind::kArray);
+  if (array.is_known() && !(is_array && (element.is(Kind::kObject) || !element.is_known()))) {
+    flow.findings().Refuse(flow.SiteOf(&step.array()), [&] {
+      return absl::StrCat("`array` must be an array of objects, but ",
+                          is_array ? "each element of " : "", Code(step.array()), " is ",
+                          (is_array ? element : array).Phrase());
+    });
+    return flow.Become({});
+  }
+  const Shape results = flow.shapes().ArrayOf(
+      flow.Inside(flow.With(element, step.index(), Shape::Sure(Kind::kNumber))));
+  flow.Become(step.into().empty()
+                  ? flow.With(flow.record(), step.array(), results.SureOnlyIf(array.is_sure))
+                  : flow.With(flow.record(), step.into(), results, array.is_sure));
+}
+
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildEach(const v1::EachStep& step, StepBuilder& builder) {
@@ -105,6 +124,8 @@ std::unique_ptr<StepPlan> BuildEach(const v1::EachStep& step, StepBuilder& build
   builder.Require(!step.steps().empty() || !step.index().empty(), "steps");
   if (!step.index().empty()) settings.index = builder.ParsePath(step.index());
   builder.traits().outlasts_arrays = builder.traits().emits_in_place = true;
+  builder.traits().keeps_every_record = true;
+  builder.ChangeRecords([&step](Flow& flow) { FollowEach(step, flow); });
   return builder.Plan<Each>(std::move(settings));
 }
 

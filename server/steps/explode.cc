@@ -65,6 +65,13 @@ std::unique_ptr<StepPlan> BuildExplode(const v1::ExplodeStep& step, StepBuilder&
     settings.array = builder.Expression(step.array(), "array");
   }
   if (step.into() == step.array()) settings.into.reset();
+  builder.ChangeRecords([&step, is_in_place = !settings.into](Flow& flow) {
+    const Shape element = flow.Read(step.array()).Element();
+    const bool always = !step.keep_empty();
+    flow.Become(is_in_place ? flow.With(flow.record(), step.array(), element.SureOnlyIf(always))
+                            : flow.With(flow.Without(flow.record(), step.array()), step.into(),
+                                        element, always));
+  });
   return builder.Plan<Explode>(std::move(settings));
 }
 

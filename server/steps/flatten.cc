@@ -119,8 +119,8 @@ std::unique_ptr<StepPlan> BuildFlatten(const v1::FlattenStep& step, StepBuilder&
     path.AddTo(settings.fields);
   }
   builder.traits().reads.AddAll();
-  builder.traits().writes.AddAll();
-  builder.traits().makes_new_records = builder.traits().emits_in_place = true;
+  builder.MakeRecords();
+  builder.traits().emits_in_place = true;
   return builder.Plan<Flatten>(std::move(settings));
 }
 

@@ -132,6 +132,17 @@ class GroupAsTopOne final : public KeyedStep {
   const FieldSet& reads_;
 };
 
+void FollowGroup(const v1::GroupStep& step, Flow& flow) {
+  Shape result = flow.record();
+  FollowKeys(step.by(), step.has_window() ? &step.window() : nullptr, flow);
+  const typing::Site site = flow.SiteOf(&step);
+  if (step.method() != v1::GROUP_METHOD_TOP_ONE) {
+    result = flow.shapes().ObjectOf(
+        {{"id", flow.record(), site}, {"items", flow.shapes().ArrayOf(result), site}});
+  }
+  flow.Become(flow.With(result, step.count_into(), Shape::Sure(Kind::kNumber)));
+}
+
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildGroup(const v1::GroupStep& step, StepBuilder& builder) {
@@ -152,6 +163,7 @@ std::unique_ptr<StepPlan> BuildGroup(const v1::GroupStep& step, StepBuilder& bui
                    "`top_one` passes a record once at most, so its windows can't overlap");
   }
   builder.GroupBy(settings.keys.parts(), grouping, /*have_members=*/!top_one);
+  builder.ChangeRecords([&step](Flow& flow) { FollowGroup(step, flow); });
   if (top_one) return builder.Plan<GroupAsTopOne>(std::move(settings));
   builder.traits().writes.AddAll();
   builder.traits().makes_new_records = true;

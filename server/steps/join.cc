@@ -9,6 +9,7 @@
 #include "steps/step_builder.h"
 #include "steps/support/matcher.h"
 #include "steps/support/row_merger.h"
+#include "steps/support/table_rows.h"
 
 namespace sluice {
 namespace {
@@ -77,18 +78,12 @@ class Join final : public RecordStep {
   }
 
   absl::Status Finish(Output& out) override {
-    Table::Cursor rows(matcher_.table());
-    for (size_t i = 0; i < paired_.size(); ++i) {
-      if (paired_[i].load(std::memory_order_relaxed)) continue;
-      const Arena::Scope scope(out.arena());
-      const Value row = rows.Row(i, out.evaluator());
-      const Value alone = row.failed() ? row
-                                       : settings_.merger.Merge(Value::Object({}, out.arena()), row,
-                                                                out.evaluator());
-      if (alone.failed()) return matcher_.table().FailureOnRow(i, out.evaluator());
-      RETURN_IF_ERROR(out.Emit({alone, -static_cast<int64_t>(i + 1)}));
-    }
-    return absl::OkStatus();
+    const auto alone = [&](Value row) {
+      return settings_.merger.Merge(Value::Object({}, out.arena()), row, out.evaluator());
+    };
+    return EmitRows(
+        matcher_.table(), 0, paired_.size(), [&](size_t number) { return !paired_[number]; }, alone,
+        out);
   }
 
   absl::Status Save(StateWriter& state) override {
@@ -164,6 +159,30 @@ class Join final : public RecordStep {
   mutable Vector<std::atomic<bool>> paired_;
 };
 
+MatchFields MatchOf(const v1::JoinStep& step) {
+  return {step.table(), step.key(), &step.table_key(), step.has_as_of() ? &step.as_of() : nullptr};
+}
+
+void FollowJoin(const v1::JoinStep& step, Flow& flow) {
+  Shape row = FollowMatch(MatchOf(step), flow);
+  flow.Output(step.unmatched());
+  const v1::JoinKind kind = step.kind();
+  if (kind == v1::JOIN_KIND_SEMI || kind == v1::JOIN_KIND_ANTI) return flow.Become(flow.record());
+  if (kind == v1::JOIN_KIND_NEST)
+    return flow.Become(flow.With(flow.record(), step.into(), flow.shapes().ArrayOf(row)));
+  const bool is_full = kind == v1::JOIN_KIND_FULL;
+  // A pair lacks the row's key, but a row that a full join gives alone has it.
+  for (const std::string& key : step.table_key().empty() ? step.key() : step.table_key()) {
+    const auto route = flow.RouteOf(key);
+    if (!step.into().empty() || !route.front()) continue;
+    row = route.size() == 1 && !is_full
+              ? flow.Without(row, key)
+              : flow.shapes().With(row, typing::Route(route).first(1), {}, std::nullopt);
+  }
+  FollowMerge(step.table(), step.into(), step.on_clash(), row, /*always_has_record=*/!is_full,
+              /*always_has_row=*/!is_full && kind != v1::JOIN_KIND_LEFT, flow);
+}
+
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildJoin(const v1::JoinStep& step, StepBuilder& builder) {
@@ -187,18 +206,18 @@ std::unique_ptr<StepPlan> BuildJoin(const v1::JoinStep& step, StepBuilder& build
     const std::string none = absl::StrCat("no row of ", Code(step.table()), " matched ");
     probe = builder.AddProbe({.before = none + "any of ", .noun = "record", .before_one = none});
   }
+  builder.traits().keeps_every_record = kind > v1::JOIN_KIND_INNER && !only_tests;
+  builder.ChangeRecords([&step](Flow& flow) { FollowJoin(step, flow); });
   const v1::AsOf& as_of = step.as_of();
   const bool leaves_out_time = step.has_as_of() && step.on_clash() <= v1::ON_CLASH_ERROR &&
                                (as_of.table_time().empty() || as_of.table_time() == as_of.time());
-  return builder.Plan<Join>(JoinSettings{
-      {{step.table(), step.key(), &step.table_key(), step.has_as_of() ? &step.as_of() : nullptr},
-       builder},
-      {step.table(), step.into(), step.on_clash(), builder},
-      kind,
-      builder.NamedOutput(step.unmatched()),
-      probe,
-      step.expect() == v1::EXPECT_ONE,
-      leaves_out_time});
+  return builder.Plan<Join>(JoinSettings{{MatchOf(step), builder},
+                                         {step.table(), step.into(), step.on_clash(), builder},
+                                         kind,
+                                         builder.NamedOutput(step.unmatched()),
+                                         probe,
+                                         step.expect() == v1::EXPECT_ONE,
+                                         leaves_out_time});
 }
 
 }  // namespace sluice

@@ -172,15 +172,22 @@ std::unique_ptr<StepPlan> BuildJoinArray(const v1::JoinArrayStep& step, StepBuil
   settings.array_probe =
       builder.AddProbe({"found no top-level array in ", "record",
                         "; name a nested one with `array`, or set `across_records`"});
-  settings.into = builder.OptionalField(step.into())
-                      .value_or(Path("joined_string", {{Value::PlainText("joined_string")}}));
-  settings.into.AddWayTo(builder.traits().reads);
-  settings.into.AddTo(builder.traits().writes);
+  static const auto* const kUsualName = new std::string("joined_string");
+  const std::string& into = step.into().empty() ? *kUsualName : step.into();
+  settings.into = builder.Field(into);
+  builder.traits().keeps_every_record = true;
+  const auto follow = [&step, &into](Flow& flow) {
+    const bool is_across = step.across_records();
+    flow.Expression(step.value(), step.array().empty() && is_across
+                                      ? flow.record()
+                                      : flow.Read(step.array()).Element());
+    flow.Become(flow.With(is_across ? flow.shapes().ObjectOf({}) : flow.record(), into,
+                          Shape::Sure(Kind::kText)));
+  };
+  step.across_records() ? builder.MakeRecords(follow) : builder.ChangeRecords(follow);
   if (step.array().empty()) builder.traits().reads.AddAll();
   if (!step.across_records()) return builder.Plan<JoinArray>(std::move(settings));
   builder.GroupBy({}, {.always_has_group = true}, /*have_members=*/true);
-  builder.traits().writes.AddAll();
-  builder.traits().makes_new_records = true;
   return builder.Plan<JoinAcrossRecords>(std::move(settings));
 }
 

@@ -78,10 +78,10 @@ class Lookup final : public RecordStep {
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildLookup(const v1::LookupStep& step, StepBuilder& builder) {
-  LookupSettings settings{
-      {{step.table(), step.key(), &step.table_key(), step.has_as_of() ? &step.as_of() : nullptr,
-        step.value().empty() ? "$" : step.value()},
-       builder}};
+  const MatchFields match{step.table(), step.key(), &step.table_key(),
+                          step.has_as_of() ? &step.as_of() : nullptr,
+                          step.value().empty() ? "$" : step.value()};
+  LookupSettings settings{{match, builder}};
   if (!step.value().empty())
     settings.value = builder.Compile(step.value(), builder.ContextOn("matching row"));
   if (builder.Require(!step.into().empty(), "into")) settings.into = builder.Field(step.into());
@@ -91,7 +91,13 @@ std::unique_ptr<StepPlan> BuildLookup(const v1::LookupStep& step, StepBuilder& b
     if (step.on_missing() != v1::ON_MISSING_UNSPECIFIED)
       builder.Refuse("give `on_missing` or `fallback`, not both");
   }
-  builder.traits().emits_in_place = true;
+  builder.traits().emits_in_place = builder.traits().keeps_every_record = true;
+  builder.ChangeRecords([&step, match, always = !settings.keep](Flow& flow) {
+    const Shape row = FollowMatch(match, flow);
+    Shape value = step.value().empty() ? row : flow.Expression(step.value(), row);
+    if (step.has_fallback()) value = flow.shapes().Either(value, flow.Constant(step.fallback()));
+    flow.Write(step.into(), value, always);
+  });
   return builder.Plan<Lookup>(std::move(settings));
 }
 

@@ -68,6 +68,20 @@ class Map final : public RecordStep {
   const MapSettings& settings_;
 };
 
+void FollowMap(const v1::MapStep& step, Flow& flow) {
+  for (const v1::NamedValue& constant : step.constants())
+    flow.Write(constant.name(), flow.Constant(constant.value()));
+  for (const v1::NamedExpression& set : step.set())
+    flow.Write(set.name(), flow.Read(set.expression()));
+  FollowRenames(step.rename(), flow);
+  const Shape before = flow.record();
+  if (!step.keep().empty()) flow.BecomeObject({});
+  for (const std::string& path : step.keep()) flow.Write(path, flow.Expression(path, before));
+  for (const std::string& path : step.remove()) flow.ThroughArrays(path, flow.record());
+  for (const std::string& path : step.remove())
+    flow.IsQuery(path) ? flow.Edit(path) : flow.Remove(path);
+}
+
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildMap(const v1::MapStep& step, StepBuilder& builder) {
@@ -110,7 +124,9 @@ std::unique_ptr<StepPlan> BuildMap(const v1::MapStep& step, StepBuilder& builder
       settings.remove.AddPath(source, builder);
     }
   }
-  builder.traits().emits_in_place = true;
+  builder.traits().emits_in_place = builder.traits().keeps_every_record = true;
+  builder.traits().drops_other_fields = !step.keep().empty();
+  builder.ChangeRecords([&step](Flow& flow) { FollowMap(step, flow); });
   return builder.Plan<Map>(std::move(settings));
 }
 

@@ -17,7 +17,7 @@ class None final : public RecordStep {
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildNone(const v1::NoneStep& /*step*/, StepBuilder& builder) {
-  builder.traits().emits_in_place = true;
+  builder.traits().emits_in_place = builder.traits().keeps_every_record = true;
   return builder.Plan<None>(NoneSettings());
 }
 

@@ -125,8 +125,14 @@ std::unique_ptr<StepPlan> BuildPivot(const v1::PivotStep& step, StepBuilder& bui
   }
   if (settings.target && settings.write_mode > v1::WRITE_MODE_OVERWRITE)
     settings.target->AddTo(builder.traits().reads);
-  if (!settings.target) builder.traits().writes.AddAll();
-  builder.traits().makes_new_records = !settings.target;
+  const auto follow = [&step, has_target = settings.target.has_value()](Flow& flow) {
+    const Shape parent =
+        step.path().empty() ? flow.record() : flow.Query(step.path(), flow.record());
+    for (const std::string& path : step.select_paths())
+      flow.Expression(path, parent.is(Kind::kObject) ? parent : Shape());
+    flow.Become(has_target ? flow.With(flow.record(), step.target_path(), {}) : Shape());
+  };
+  settings.target ? builder.ChangeRecords(follow) : builder.MakeRecords(follow);
   return builder.Plan<Pivot>(std::move(settings));
 }
 

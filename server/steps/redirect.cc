@@ -45,8 +45,13 @@ class Redirect final : public RecordStep {
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildRedirect(const v1::RedirectStep& step, StepBuilder& builder) {
-  builder.traits().writes.AddAll();
-  builder.traits().makes_new_records = true;
+  builder.MakeRecords([&step](Flow& flow) {
+    Shape match = flow.Query(step.to(), flow.record());
+    if (match.is(Kind::kArray)) match = match.Element();
+    flow.Become(match.is(Kind::kObject) || !match.is_known()
+                    ? match
+                    : flow.shapes().ObjectOf({{"value", match, flow.SiteOf(&step.to())}}));
+  });
   return builder.Plan<Redirect>(RedirectSettings{
       builder.Query(step.to(), "to"),
       builder.AddProbe({absl::StrCat(Code(step.to()), " matched nothing in "), "record"})});

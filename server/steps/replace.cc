@@ -111,6 +111,13 @@ std::unique_ptr<StepPlan> BuildReplace(const v1::ReplaceStep& step, StepBuilder&
     builder.traits().reads.AddAll();
     builder.traits().writes.AddAll();
   }
+  builder.ChangeRecords([&step](Flow& flow) {
+    flow.Read(step.mapping());
+    for (const std::string& path : step.fields()) flow.Read(path);
+    for (const std::string& path : step.fields())
+      flow.Become(flow.shapes().With(flow.record(), flow.RouteOf(path), {}, std::nullopt));
+    if (step.fields().empty()) flow.EditAllValues();
+  });
   return builder.Plan<Replace>(std::move(settings));
 }
 

@@ -45,7 +45,14 @@ std::unique_ptr<StepPlan> BuildRewrite(const v1::RewriteStep& step, StepBuilder&
   for (const std::string& path : step.path())
     settings.editor.AddQuery(path, /*may_be_absent=*/false, builder);
   settings.with = builder.Lambda(step.with(), "with");
-  builder.traits().emits_in_place = true;
+  builder.traits().emits_in_place = builder.traits().keeps_every_record = true;
+  builder.ChangeRecords([&step](Flow& flow) {
+    Shape match;
+    for (const std::string& path : step.path())
+      match = flow.Query(path, flow.record(), /*enters_arrays=*/true);
+    flow.Lambda(step.with(), step.path_size() == 1 ? match : Shape(), flow.record());
+    for (const std::string& path : step.path()) flow.Edit(path);
+  });
   return builder.Plan<Rewrite>(std::move(settings));
 }
 

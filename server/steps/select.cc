@@ -66,13 +66,35 @@ ExprPtr ObjectOfShapes(const Shapes& fields, StepBuilder& builder) {
   return MakeObject("select", std::move(names), std::move(values));
 }
 
+std::vector<typing::Member> FollowFields(const Shapes& fields, Flow& flow);
+
+Shape FollowShape(const v1::NamedShape& shape, Flow& flow) {
+  if (!shape.fields().empty()) return flow.shapes().ObjectOf(FollowFields(shape.fields(), flow));
+  if (shape.items().empty()) return flow.Read(shape.expression());
+  Shape element = FollowShape(shape.items(0), flow);
+  for (int i = 1; i < shape.items_size(); ++i)
+    element = flow.shapes().Either(element, FollowShape(shape.items(i), flow));
+  return flow.shapes().ArrayOf(element);
+}
+
+std::vector<typing::Member> FollowFields(const Shapes& fields, Flow& flow) {
+  std::vector<typing::Member> members;
+  for (const v1::NamedShape& field : fields) {
+    std::string name = field.name();
+    if (name.empty()) name = flow.RouteOf(field.expression()).front().value_or("");
+    members.push_back(
+        {flow.shapes().Keep(std::move(name)), FollowShape(field, flow), flow.SiteOf(&field)});
+  }
+  return members;
+}
+
 }  // namespace
 
 std::unique_ptr<StepPlan> BuildSelect(const v1::SelectStep& step, StepBuilder& builder) {
   if (step.fields().empty()) builder.Refuse("it needs a shape, as in `select: {ref: id}`");
-  StepTraits& traits = builder.traits();
-  traits.writes.AddAll();
-  traits.makes_new_records = traits.emits_in_place = true;
+  builder.traits().emits_in_place = builder.traits().keeps_every_record = true;
+  builder.MakeRecords(
+      [&step](Flow& flow) { flow.BecomeObject(FollowFields(step.fields(), flow)); });
   return builder.Plan<Select>(ObjectOfShapes(step.fields(), builder));
 }
 

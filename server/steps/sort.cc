@@ -43,7 +43,7 @@ std::unique_ptr<StepPlan> BuildSort(const v1::SortStep& step, StepBuilder& build
     settings.keys.push_back(std::move(key));
   }
   traits.scope = StepTraits::Scope::kRanged;
-  traits.gathers = traits.can_omit_results = true;
+  traits.gathers = traits.can_omit_results = traits.keeps_every_record = true;
   traits.state = StepTraits::State::kPerRecord;
   return PlanOf(std::move(settings), [](const SortSettings& own, const StepContext& context) {
     return NewSortOperator(own.keys, context);

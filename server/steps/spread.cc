@@ -374,11 +374,18 @@ std::unique_ptr<StepPlan> BuildSpread(const v1::SpreadStep& step, StepBuilder& b
   // Each result has the names of all the others.
   builder.ScopeBy({});
   StepTraits& traits = builder.traits();
-  traits.gathers = traits.makes_new_records = true;
+  traits.gathers = true;
   traits.prefetch_key = is_total ? settings.cell_key : settings.row_key;
   const bool keeps_values = !is_total || settings.totals.shape().has_members;
   traits.state = keeps_values ? StepTraits::State::kPerRecord : StepTraits::State::kPerKey;
-  traits.writes.AddAll();
+  builder.MakeRecords([&step, is_total](Flow& flow) {
+    const Shape record = flow.record();
+    FollowKeys(step.by(), nullptr, flow);
+    flow.Expression(step.name(), record);
+    flow.Expression(step.value(), is_total ? flow.record() : record, &record);
+    const std::span<const typing::Member> members = flow.shapes().MembersOf(flow.record());
+    flow.Become(flow.shapes().ObjectOf({members.begin(), members.end()}, Shape()));
+  });
   return PlanOf(std::move(settings), NewSpread);
 }
 

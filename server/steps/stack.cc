@@ -3,6 +3,7 @@
 #include "base/wording.h"
 #include "steps/step_builder.h"
 #include "steps/support/row_merger.h"
+#include "steps/support/table_rows.h"
 
 namespace sluice {
 namespace {
@@ -21,7 +22,9 @@ class Stack final : public OrderedStep {
 
   absl::Status Push(Record input, Output& out) override {
     const size_t number = records_++;
-    return out.Replace(input, number < table_->size() ? Pair(input, number, out) : input.value);
+    return out.Replace(input, number < table_->size()
+                                  ? Pair(input, rows_.Row(number, out.evaluator()), out)
+                                  : input.value);
   }
 
   absl::Status Finish(Output& out) override {
@@ -31,13 +34,9 @@ class Stack final : public OrderedStep {
           absl::StrCat(": ", Counted(records_, "record"), ", but ", Counted(table_->size(), "row"),
                        " in the table ", Code(table_->name())));
     }
-    for (size_t number = records_; number < table_->size(); ++number) {
-      const Arena::Scope scope(out.arena());
-      const Value alone = Pair({Value::Object({}, out.arena()), 0}, number, out);
-      if (alone.failed()) return table_->FailureOnRow(number, out.evaluator());
-      RETURN_IF_ERROR(out.Emit({alone, -static_cast<int64_t>(number + 1)}));
-    }
-    return absl::OkStatus();
+    return EmitRows(
+        *table_, records_, table_->size(), [](size_t /*number*/) { return true; },
+        [&](Value row) { return Pair({Value::Object({}, out.arena()), 0}, row, out); }, out);
   }
 
   absl::Status Save(StateWriter& state) override {
@@ -51,8 +50,7 @@ class Stack final : public OrderedStep {
   }
 
  private:
-  Value Pair(Record record, size_t number, Output& out) {
-    const Value row = rows_.Row(number, out.evaluator());
+  Value Pair(Record record, Value row, Output& out) const {
     const Value pair = row.failed() ? row : merger_.Merge(record.value, row, out.evaluator());
     merger_.WarnOfLoss(record, row, pair, out);
     return pair;
@@ -69,6 +67,11 @@ class Stack final : public OrderedStep {
 std::unique_ptr<StepPlan> BuildStack(const v1::StackStep& step, StepBuilder& builder) {
   builder.ScopeBy({});
   builder.traits().state = StepTraits::State::kBounded;
+  builder.traits().keeps_every_record = true;
+  builder.ChangeRecords([&step](Flow& flow) {
+    FollowMerge(step.table(), step.into(), step.on_clash(), flow.Table(step.table()),
+                /*always_has_record=*/false, /*always_has_row=*/false, flow);
+  });
   return builder.Plan<Stack>(StackSettings{builder.Table(step.table()),
                                            {step.table(), step.into(), step.on_clash(), builder}});
 }

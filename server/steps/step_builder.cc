@@ -11,12 +11,31 @@
 #include "expr/lexer.h"
 #include "expr/nodes.h"
 #include "script/pool.h"
+#include "steps/totals/accumulator.h"
 
 namespace sluice {
 
 IndexSpec StepTraits::Index::Bind(std::span<const Value> values) const {
   return {RowExpressions::Bind(key, params, values), RowExpressions::Bind(agreed, params, values),
           RowExpressions::Bind(time, params, values)};
+}
+
+void StepBuilder::MakeRecords(typing::Effect effect) {
+  traits_.writes.AddAll();
+  traits_.makes_new_records = traits_.drops_other_fields = true;
+  traits_.effect = std::move(effect);
+}
+
+StepTraits StepBuilder::Finish() {
+  if (traits_.effect == nullptr) {
+    traits_.effect = [expressions = std::move(expressions_), outputs = std::move(outputs_),
+                      writes = !traits_.writes.is_empty()](Flow& flow) {
+      for (const std::string* source : expressions) flow.Read(*source);
+      for (const std::string* name : outputs) flow.Output(*name);
+      if (writes) flow.Become({});
+    };
+  }
+  return std::move(traits_);
 }
 
 void StepBuilder::ScopeBy(const ExprList& key) {
@@ -79,15 +98,20 @@ CompileContext StepBuilder::Context() {
 }
 
 CompileContext StepBuilder::ContextOn(absl::string_view noun) {
-  CompileContext context{parts_.limits,    parts_.arena,   parts_.params,
-                         parts_.footprint, &parts_.probes, noun};
+  CompileContext context{parts_.limits, parts_.arena, parts_.params,  parts_.footprint,
+                         &parts_.trees, AllTotals(),  &parts_.probes, noun};
   context.folded = &traits_.folded;
   context.hmac_keys = &parts_.hmac_keys;
   return context;
 }
 
+const absl::StatusOr<Syntax>& StepBuilder::Parse(const std::string& source) {
+  return parts_.trees.Parse(source, parts_.limits.max_expression_depth);
+}
+
 ExprPtr StepBuilder::Compile(const std::string& source, const CompileContext& context,
                              absl::string_view advice) {
+  if (context.reads != nullptr && context.totals == nullptr) expressions_.push_back(&source);
   absl::StatusOr<ExprPtr> expr = CompileExpression(source, context);
   if (expr.ok()) return *std::move(expr);
   Refuse(&source, absl::StrCat(expr.status().message(), advice), OffsetOfFault(expr.status()));
@@ -122,6 +146,7 @@ std::unique_ptr<const JsonPath> StepBuilder::Query(const std::string& source,
   if (path.ok()) {
     parts_.footprint += (*path)->bytes();
     (*path)->AddTo(traits_.reads);
+    parts_.trees.NoteQuery(source, (*path)->query());
     return *std::move(path);
   }
   Refuse(source, path.status());
@@ -221,6 +246,7 @@ OutputId StepBuilder::NamedOutput(const std::string& name) {
       static_cast<OutputId>(std::find(names.begin(), names.end(), name) - names.begin());
   if (static_cast<size_t>(id) == names.size()) names.push_back(name);
   traits_.outputs.push_back(id);
+  outputs_.push_back(&name);
   return id;
 }
 

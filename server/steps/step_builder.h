@@ -17,15 +17,19 @@
 #include "steps/operators/operator.h"
 #include "steps/step.h"
 #include "steps/windows/window_settings.h"
+#include "typing/flow.h"
 
 namespace sluice {
 
+using typing::Flow;
+using typing::Shape;
 using Strings = google::protobuf::RepeatedPtrField<std::string>;
 
 // What the steps of one pipeline share while they are compiled.
 struct PipelineParts {
   const Limits& limits;
   Arena& arena;
+  Trees& trees;
   script::Pool& scripts;
   std::vector<std::string> params;
   // By OutputId. The first, which is kNone, has no name.
@@ -103,8 +107,14 @@ struct StepTraits {
   // What it looks at in a record, and what it may change.
   FieldSet reads;
   FieldSet writes;
+  // The shape of its results, and what it needs of its input's.
+  typing::Effect effect;
   // Its results have nothing of its input but what it reads, or has stored whole.
   bool makes_new_records = false;
+  // They have nothing of it but the fields that it reads or writes.
+  bool drops_other_fields = false;
+  // It drops no record because of what that holds.
+  bool keeps_every_record = false;
   // Its results stay valid after it has emitted them, for as long as its input does.
   bool emits_in_place = false;
   // Inside an `each`, one operator serves all arrays, whatever its scope.
@@ -138,6 +148,14 @@ class StepBuilder {
   bool is_inner() const { return parent_reads_ != nullptr; }
 
   StepTraits& traits() { return traits_; }
+  // Says what the step does to a record's fields. Without either, its expressions read the record
+  // as it comes, that is what its named outputs get, and its results are unknown if it writes.
+  void ChangeRecords(typing::Effect effect) { traits_.effect = std::move(effect); }
+  // The same for a step whose results have only what it has read.
+  void MakeRecords(typing::Effect effect = nullptr);
+  // Gives up the traits, once the step is built.
+  StepTraits Finish();
+
   // Declares that the step must see together the records with an equal `key`, or else all.
   void ScopeBy(const ExprList& key);
   // The same for a KeyedStep, which must keep nothing but its groups. Unless those `have_members`,
@@ -169,6 +187,7 @@ class StepBuilder {
   // the first has `$parent`.
   CompileContext Context();
   CompileContext ContextOn(absl::string_view noun);
+  const absl::StatusOr<Syntax>& Parse(const std::string& source);
   // `advice` follows the message of a mistake.
   ExprPtr Compile(const std::string& source, const CompileContext& context,
                   absl::string_view advice = "");
@@ -210,6 +229,9 @@ class StepBuilder {
   StepTraits traits_;
   StepTraits::Key group_key_;
   Grouping grouping_;
+  // Its expressions on the record, and the names of its outputs.
+  std::vector<const std::string*> expressions_;
+  std::vector<const std::string*> outputs_;
 };
 
 template <typename Step, typename Settings>

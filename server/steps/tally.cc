@@ -52,6 +52,13 @@ std::unique_ptr<StepPlan> BuildTally(const v1::TallyStep& step, StepBuilder& bui
     if (!total.name().empty()) builder.DeclareTotal(total.name());
   }
   builder.traits().outlasts_arrays = builder.traits().emits_in_place = true;
+  builder.traits().keeps_every_record = true;
+  builder.ChangeRecords([&step](Flow& flow) {
+    Shape totals = flow.shapes().ObjectOf({});
+    for (const v1::NamedExpression& total : step.totals())
+      totals = flow.With(totals, total.name(),
+                         flow.Expression(total.expression(), totals, &flow.record()));
+  });
   TotalsCompiler compiler(builder, TotalsCompiler::Reach::kGroup);
   TotalFields fields(step.totals(), {}, compiler);
   TallySettings settings{std::move(fields), compiler.Finish(Gaps::kWarn)};

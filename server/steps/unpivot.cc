@@ -102,10 +102,11 @@ std::unique_ptr<StepPlan> BuildUnpivot(const v1::UnpivotStep& step, StepBuilder&
   static const auto* const kValue = new std::string("value");
   if (!step.fields().empty() && !step.keep().empty())
     builder.Refuse("give `fields` or `keep`, not both: each leaves the rest to the other");
-  UnpivotSettings settings{
-      .lists_kept = step.fields().empty(),
-      .name_into = builder.Field(step.name_into().empty() ? *kName : step.name_into()),
-      .value_into = builder.Field(step.value_into().empty() ? *kValue : step.value_into())};
+  const std::string& name_into = step.name_into().empty() ? *kName : step.name_into();
+  const std::string& value_into = step.value_into().empty() ? *kValue : step.value_into();
+  UnpivotSettings settings{.lists_kept = step.fields().empty(),
+                           .name_into = builder.Field(name_into),
+                           .value_into = builder.Field(value_into)};
   if (!settings.name_into.is_root() && !settings.value_into.is_root() &&
       settings.name_into.Overlaps(settings.value_into))
     builder.Refuse("`name_into` and `value_into` must be different fields");
@@ -126,6 +127,18 @@ std::unique_ptr<StepPlan> BuildUnpivot(const v1::UnpivotStep& step, StepBuilder&
     traits.reads.AddAll();
     traits.writes.AddAll();
   }
+  builder.ChangeRecords([&step, &name_into, &value_into](Flow& flow) {
+    Shape rest = step.fields().empty() ? flow.shapes().ObjectOf({}) : flow.record();
+    for (const std::string& path : step.keep()) rest = flow.With(rest, path, flow.Read(path));
+    std::optional<Shape> value;
+    for (const std::string& path : step.fields()) {
+      const Shape field = flow.Read(path);
+      value = value ? flow.shapes().Either(*value, field) : field;
+      rest = flow.Without(rest, path);
+    }
+    rest = flow.With(rest, name_into, Shape::Sure(Kind::kText));
+    flow.Become(flow.With(rest, value_into, value.value_or(Shape()).Unsure()));
+  });
   return builder.Plan<Unpivot>(std::move(settings));
 }
 

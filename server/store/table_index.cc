@@ -14,8 +14,6 @@
 #include "base/problem.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
-#include "expr/compiler.h"
-#include "expr/lexer.h"
 #include "record/key.h"
 #include "store/row_keys.h"
 #include "store/table.h"
@@ -26,52 +24,7 @@ namespace {
 // Near misses are looked for among this many rows, so that a large table is indexed only once.
 constexpr size_t kLooseRows = 4096;
 
-// RowExpressions, ready to run. They must outlive it.
-class CompiledExpressions {
- public:
-  CompiledExpressions(const RowExpressions& source, const Limits& limits,
-                      const Cancellation& cancellation)
-      : evaluator_(limits, cancellation, bindings_) {
-    for (const std::string& json : source.param_json)
-      bindings_.params.push_back(evaluator_.parser().Parse(json, evaluator_.arena()));
-    // An index serves any pipeline, so it can't tell which of them are secret.
-    bindings_.secrets = Secrets({.may_be_any_param = true}, bindings_.params);
-    size_t footprint = 0;
-    for (const std::string& code : source.codes) {
-      absl::StatusOr<ExprPtr> part =
-          CompileExpression(code, {limits, evaluator_.arena(), source.param_names, footprint});
-      if (!part.ok()) evaluator_.Abort(part.status());
-      if (part.ok()) parts_.push_back(*std::move(part));
-    }
-  }
-
-  Evaluator& evaluator() { return evaluator_; }
-  const ExprList& parts() const { return parts_; }
-
- private:
-  Bindings bindings_;
-  Evaluator evaluator_;
-  ExprList parts_;
-};
-
 }  // namespace
-
-RowExpressions RowExpressions::Bind(std::vector<std::string> codes,
-                                    const std::vector<std::string>& names,
-                                    std::span<const Value> values) {
-  RowExpressions bound{std::move(codes)};
-  for (const std::string& code : bound.codes) {
-    for (const Token& token : Tokenize(code).value_or(std::vector<Token>())) {
-      if (token.type != Token::Type::kParam ||
-          std::ranges::count(bound.param_names, token.text) > 0)
-        continue;
-      bound.param_names.push_back(token.text);
-      bound.param_json.push_back(
-          values[std::ranges::find(names, token.text) - names.begin()].ToJson());
-    }
-  }
-  return bound;
-}
 
 // First works out the keys of a range of rows at a time, and sorts them into partitions. Then fills
 // a partition at a time, which stays in a core's cache.
@@ -122,10 +75,10 @@ class TableIndex::Builder {
 
   absl::Status ReadRange(size_t range) {
     constexpr size_t kRowsAtOnce = 64;
-    CompiledExpressions compiled(spec_.key, table_.resources().limits, cancellation_);
+    RowExpressions::Runner compiled(spec_.key, table_.resources().limits, cancellation_);
     Evaluator& evaluator = compiled.evaluator();
     RETURN_IF_ERROR(evaluator.aborted());
-    std::optional<CompiledExpressions> time;
+    std::optional<RowExpressions::Runner> time;
     if (has_times()) time.emplace(spec_.time, table_.resources().limits, cancellation_);
     if (time) RETURN_IF_ERROR(time->evaluator().aborted());
     std::vector<Keys>& partitions = ranges_[range];
@@ -258,7 +211,7 @@ void TableIndex::Prefetch(std::span<uint32_t> short_hashes, const RecordStore& r
 
 absl::Status TableIndex::CheckAgreement(const Table& table, const IndexSpec& spec,
                                         const Cancellation& cancellation) const {
-  CompiledExpressions agreed(spec.agreed, table.resources().limits, cancellation);
+  RowExpressions::Runner agreed(spec.agreed, table.resources().limits, cancellation);
   Evaluator& evaluator = agreed.evaluator();
   RETURN_IF_ERROR(evaluator.aborted());
   const auto value_of = [&](uint32_t number) {
@@ -278,7 +231,7 @@ absl::Status TableIndex::CheckAgreement(const Table& table, const IndexSpec& spe
       const Value other = value_of(number);
       if (other.failed()) return table.FailureOnRow(number, evaluator);
       if (first.kind() == other.kind() && Equal(first, other)) continue;
-      CompiledExpressions keys(spec.key, table.resources().limits, cancellation);
+      RowExpressions::Runner keys(spec.key, table.resources().limits, cancellation);
       const std::string start =
           absl::StrCat("the table ", Code(table.name()), " contradicts itself");
       return WithLoggable(

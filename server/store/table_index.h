@@ -12,6 +12,7 @@
 #include "base/budget.h"
 #include "base/cancellation.h"
 #include "expr/expr.h"
+#include "expr/row_expressions.h"
 #include "store/key_map.h"
 #include "store/record_store.h"
 #include "store/row_keys.h"
@@ -20,20 +21,6 @@
 namespace sluice {
 
 class Table;
-
-// Expressions on a table's rows, with the parameters that they read. It holds all that their
-// results depend on, so it both identifies an index and is all that building one may use.
-struct RowExpressions {
-  // Takes from `names` and `values` the parameters that `codes` read.
-  static RowExpressions Bind(std::vector<std::string> codes, const std::vector<std::string>& names,
-                             std::span<const Value> values);
-
-  bool operator==(const RowExpressions&) const = default;
-
-  std::vector<std::string> codes;
-  std::vector<std::string> param_names;
-  std::vector<std::string> param_json;
-};
 
 struct IndexSpec {
   bool operator==(const IndexSpec&) const = default;

@@ -1,44 +1,21 @@
 #include "typing/expressions.h"
 
 #include <algorithm>
-#include <initializer_list>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
+#include "expr/call.h"
+#include "expr/function.h"
+#include "expr/total_calls.h"
 #include "record/json_text.h"
 
 namespace sluice::typing {
 namespace {
 
-using Kind = Shape::Kind;
 using Type = Syntax::Type;
-
-bool IsOneOf(absl::string_view name, std::initializer_list<absl::string_view> names) {
-  return std::ranges::find(names, name) != names.end();
-}
-
-// For a function that gives one kind whatever its arguments. One that isn't here gives unknown.
-Kind KindOfResult(absl::string_view function) {
-  if (IsOneOf(function, {"lower",         "upper",       "trim",          "substring", "replace",
-                         "text",          "extract",     "regex_replace", "join",      "to_json",
-                         "type",          "format_time", "phone",         "pad_start", "pad_end",
-                         "format_number", "sha256",      "hmac_sha256",   "md5",       "to_base64",
-                         "from_base64",   "url_encode",  "url_decode"})) {
-    return Kind::kText;
-  }
-  if (IsOneOf(function, {"length", "index_of", "number", "round", "floor", "ceil", "abs", "sum",
-                         "avg", "time", "time_floor", "time_add"})) {
-    return Kind::kNumber;
-  }
-  if (IsOneOf(function, {"contains", "starts_with", "ends_with", "matches", "any", "all", "has",
-                         "is_blank"})) {
-    return Kind::kBool;
-  }
-  return Kind::kUnknown;
-}
 
 class Walker {
  public:
@@ -50,7 +27,7 @@ class Walker {
     EnumCodes& enums = reader_.findings().enums();
     if (shape.enumeration != nullptr) {
       enums.push_back({CodeOf(node), shape.enumeration});
-    } else if (shape.is(Kind::kUnknown) || shape.literals != nullptr) {
+    } else if (!shape.is_known() || shape.literals != nullptr) {
       if (const EnumDescriptor* type = InInput(node).enumeration)
         enums.push_back({CodeOf(node), type, /*may_be_other_text=*/true});
     }
@@ -95,12 +72,12 @@ class Walker {
       case Type::kIndex:
         return Index(node);
       case Type::kUnary:
-        Of(node.parts[0]);
-        return Shape::Sure(node.text == "!" ? Kind::kBool : Kind::kNumber);
+        return Shape::Sure(
+            OfKind(node.text == "!" ? Kind::kBool : Kind::kNumber, node.parts[0], node));
       case Type::kBinary:
         return Binary(node);
       case Type::kConditional: {
-        Of(node.parts[0]);
+        OfKind(Kind::kBool, node.parts[0], node);
         const Shape first = Of(node.parts[1]);
         return shapes_.Either(first, Of(node.parts[2]));
       }
@@ -119,6 +96,19 @@ class Walker {
 
   absl::string_view CodeOf(const Syntax& node) const {
     return absl::string_view(context_.source).substr(node.begin, node.end - node.begin);
+  }
+
+  void Require(bool fits, const Syntax& user, absl::string_view wanted, const Syntax& operand,
+               const Shape& shape) {
+    reader_.Require(fits || tries_ > 0, CodeOf(user), wanted, {shape, CodeOf(operand)},
+                    SiteOf(operand));
+  }
+
+  // Follows an operand that must be of that kind, and returns the kind.
+  Kind OfKind(Kind kind, const Syntax& operand, const Syntax& user) {
+    const Shape shape = Of(operand);
+    Require(shape.is(kind), user, KindPhrase(kind), operand, shape);
+    return kind;
   }
 
   Shape AnyOf(const std::vector<Syntax>& nodes) {
@@ -170,7 +160,7 @@ class Walker {
   Shape Binary(const Syntax& node) {
     if (node.text == "??") return AnyOf(node.parts);
     if (node.text == "&&" || node.text == "||") {
-      AnyOf(node.parts);
+      for (const Syntax& part : node.parts) OfKind(Kind::kBool, part, node);
       return Shape::Sure(Kind::kBool);
     }
     const Syntax& left = node.parts[0];
@@ -187,19 +177,26 @@ class Walker {
       CheckEnumNumber(b, left);
     } else if (node.text[0] == '<' || node.text[0] == '>') {
       Order(a, b, node);
-    } else if (node.text != "+" || a.shape.is(Kind::kNumber) || b.shape.is(Kind::kNumber)) {
-      return Shape::Sure(Kind::kNumber);
     } else {
-      const bool is_text = a.shape.is(Kind::kText) || b.shape.is(Kind::kText);
-      return Shape::Sure(is_text ? Kind::kText : Kind::kUnknown);
+      return Arithmetic(a.shape, b.shape, node);
     }
     return Shape::Sure(Kind::kBool);
+  }
+
+  Shape Arithmetic(const Shape& a, const Shape& b, const Syntax& node) {
+    const auto is_text = [](const Shape& side) { return side.is(Kind::kText) && !side.is_enum(); };
+    const bool may_join = node.text == "+" && !a.is(Kind::kNumber) && !b.is(Kind::kNumber);
+    const bool joins = may_join && (is_text(a) || is_text(b));
+    const Kind kind = joins ? Kind::kText : Kind::kNumber;
+    Require(a.is(kind), node, KindPhrase(kind), node.parts[0], a);
+    Require(b.is(kind), node, KindPhrase(kind), node.parts[1], b);
+    return Shape::Sure(may_join && !joins ? Kind::kMissing : kind);
   }
 
   // A number that the enum has a name for never occurs.
   void CheckEnumNumber(const Operand& value, const Syntax& other) {
     int number = 0;
-    if (!value.shape.is(Kind::kEnum) || other.type != Type::kNumber ||
+    if (!value.shape.is_enum() || other.type != Type::kNumber ||
         !absl::SimpleAtoi(other.text, &number)) {
       return;
     }
@@ -235,70 +232,84 @@ class Walker {
     }
   }
 
-  Shape Total(const Syntax& node, TotalCall::Type type) {
-    using enum TotalCall::Type;
+  Shape CallOfTotal(const Syntax& node, const Total& total) {
     const ExpressionContext inner{context_.source, *context_.group};
     std::vector<Shape> inputs;
     inputs.reserve(node.parts.size());
     for (const Syntax& part : node.parts) inputs.push_back(Walker(inner, reader_).Of(part));
-    switch (type) {
-      case kCount:
-      case kCountDistinct:
-      case kSum:
-      case kRank:
-        return Shape::Sure(Kind::kNumber);
-      case kAvg:
-      case kStddev:
-      case kMedian:
-      case kPercentile:
-        return {.kind = Kind::kNumber};
-      case kAny:
-      case kAll:
-        return Shape::Sure(Kind::kBool);
-      case kJoin:
-        return Shape::Sure(Kind::kText);
-      case kList:
-        return shapes_.ArrayOf(inputs.front());
-      default:
-        return inputs.front().Unsure();
-    }
+    if (total.takes == Total::Takes::kNumbers)
+      Require(inputs[0].is(Kind::kNumber), node, "a number", node.parts[0], inputs[0]);
+    if (total.gives == Gives::kElements) return shapes_.ArrayOf(inputs[0]);
+    Shape result = total.gives == Gives::kElement ? inputs[0] : Given(total.gives);
+    result.is_sure = total.is_never_null;
+    return result;
   }
 
   Shape Call(const Syntax& node) {
-    const std::string& name = node.text;
-    if (context_.group != nullptr && locals_.empty()) {
-      if (const auto total = context_.total_scope->TypeOf(node)) return Total(node, *total);
-    }
+    if (const Total* total = reader_.trees().TotalAt(CodeOf(node)))
+      return CallOfTotal(node, *total);
+    const Signature& signature = *FindFunction(node.text);
     std::vector<Shape> arguments;
-    for (const Syntax& part : node.parts) {
-      if (part.type != Type::kLambda) {
-        arguments.push_back(Of(part));
-        continue;
-      }
-      const bool takes_elements = arguments.size() == 1 &&
-                                  IsOneOf(name, {"map", "filter", "any", "all", "sum", "avg", "min",
-                                                 "max", "find", "sort_by", "min_by", "max_by"});
-      const Shape element = arguments.empty() ? Shape() : arguments[0].Element();
-      arguments.push_back(takes_elements
-                              ? OfLambda(part, element, Shape::Sure(Kind::kNumber))
-                              : OfLambda(part, {}, name == "reduce" ? element : Shape()));
-    }
-    if (arguments.empty()) return {};
+    for (const Syntax& part : node.parts)
+      arguments.push_back(Argument(part, node, signature, arguments));
     const Shape& first = arguments.front();
-    if (name == "contains" && first.is(Kind::kArray)) {
+    if (node.text == "contains" && first.is(Kind::kArray)) {
       const std::string element = absl::StrCat(CodeOf(node.parts[0]), "[0]");
       reader_.Equate({first.Element(), element}, {arguments.back(), CodeOf(node.parts.back())},
                      SiteOf(node));
     }
-    if (name == "map") return shapes_.ArrayOf(arguments.back()).SureOnlyIf(first.is_sure);
-    if (IsOneOf(name, {"find", "min_by", "max_by"})) return Selected(first.Element()).Unsure();
-    if (IsOneOf(name, {"filter", "distinct", "sort_by", "slice", "reverse"}) &&
-        first.is(Kind::kArray))
-      return shapes_.ArrayOf(Selected(first.Element())).SureOnlyIf(first.is_sure);
-    if (name == "split" || name == "keys") return shapes_.ArrayOf({.kind = Kind::kText}).Unsure();
-    if (IsOneOf(name, {"first", "last", "min", "max"}))
-      return Selected(arguments.size() == 1 ? first.Element() : arguments.back()).Unsure();
-    return {.kind = KindOfResult(name)};
+    switch (signature.gives) {
+      case Gives::kElement:
+        return Selected(first.Element()).Unsure();
+      case Gives::kElements:
+        if (!first.is(Kind::kArray)) return {};
+        return shapes_.ArrayOf(Selected(first.Element())).SureOnlyIf(first.is_sure);
+      case Gives::kResult:
+        return Selected(arguments.size() == 1 ? first.Element() : arguments.back()).Unsure();
+      case Gives::kResults:
+        return shapes_.ArrayOf(arguments.back()).SureOnlyIf(first.is_sure);
+      default:
+        return Given(signature.gives).Unsure();
+    }
+  }
+
+  // Of the argument that follows the `earlier` ones.
+  Shape Argument(const Syntax& node, const Syntax& call, const Signature& signature,
+                 const std::vector<Shape>& earlier) {
+    if (node.type == Type::kLambda) {
+      // Straight after its array, it gets an element and its index. Otherwise the element is
+      // second.
+      const Shape element = earlier.front().Element();
+      return earlier.size() == 1 ? OfLambda(node, element, Shape::Sure(Kind::kNumber))
+                                 : OfLambda(node, {}, element);
+    }
+    const Signature::Parameter& parameter = signature.ParameterAt(earlier.size());
+    const int tries = parameter.type == "expression" ? 1 : 0;
+    tries_ += tries;
+    const Shape shape = Of(node);
+    tries_ -= tries;
+    Require(parameter.Accepts(shape.kind), call, TypePhrase(parameter.type), node, shape);
+    return shape;
+  }
+
+  // For a result that doesn't depend on the arguments.
+  Shape Given(Gives gives) {
+    switch (gives) {
+      case Gives::kText:
+        return {.kind = Kind::kText};
+      case Gives::kNumber:
+        return {.kind = Kind::kNumber};
+      case Gives::kBoolean:
+        return {.kind = Kind::kBool};
+      case Gives::kArray:
+        return shapes_.ArrayOf({});
+      case Gives::kTexts:
+        return shapes_.ArrayOf({.kind = Kind::kText});
+      case Gives::kObject:
+        return shapes_.ObjectOf({}, Shape());
+      default:
+        return {};
+    }
   }
 
   // Some of the values of that shape. Those that the pipeline made may lack what it gave others.
@@ -311,6 +322,8 @@ class Walker {
   Reader& reader_;
   Shapes& shapes_;
   std::vector<Member> locals_;
+  // How many calls of `try` are around, where an operand of the wrong type may be meant.
+  int tries_ = 0;
 };
 
 }  // namespace

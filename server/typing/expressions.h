@@ -3,7 +3,6 @@
 #include <string>
 
 #include "expr/parser.h"
-#include "expr/total_calls.h"
 #include "typing/reader.h"
 #include "typing/shape.h"
 
@@ -15,7 +14,6 @@ struct ExpressionContext {
   Shape record;
   // If set, the expression is a total, whose outermost calls run over records of this shape.
   const Shape* group = nullptr;
-  const TotalScope* total_scope = nullptr;
   // A name that meets an array goes on in its elements.
   bool enters_arrays = false;
 };

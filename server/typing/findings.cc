@@ -16,7 +16,7 @@ void Findings::Add(const Site& site, const std::string& message) {
     if (!offset && site.step != nullptr) offset = source_->Find(site.step->message, 0);
     problem = source_->ProblemAt(offset.value_or(0), problem.message);
   }
-  if (site.step != nullptr) problem.step = site.step->label;
+  if (site.step != nullptr) problem.step = std::string(site.step->label);
   if (std::ranges::count(problems_, problem.message, &Problem::message) == 0)
     problems_.push_back(std::move(problem));
 }

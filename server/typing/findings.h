@@ -18,14 +18,11 @@ namespace sluice::typing {
 
 // The step that is being checked.
 struct StepPlace {
-  std::string label;   // "2:map"
-  std::string phrase;  // "step 2 (map)"
+  absl::string_view label;   // "2:map"
+  absl::string_view phrase;  // "step 2 (map)"
   const void* message = nullptr;
   // It grows with each step that is checked, in any table.
   size_t turn = 0;
-  // As NameStep() takes them.
-  std::string number;
-  std::string table;
 };
 
 // A place in the pipeline.

@@ -9,7 +9,6 @@
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
 #include "expr/parser.h"
-#include "record/arena.h"
 #include "record/json_text.h"
 #include "record/utc_spelling.h"
 #include "typing/expressions.h"
@@ -17,11 +16,10 @@
 namespace sluice::typing {
 namespace {
 
-using Kind = Shape::Kind;
-
 std::string AdviseOnTypes(const Shape& a, const Shape& b) {
   const Shape& text = a.is(Kind::kText) ? a : b;
-  if (!text.is(Kind::kText) || !(a.is(Kind::kNumber) || b.is(Kind::kNumber))) return "";
+  if (!text.is(Kind::kText) || text.is_enum() || !(a.is(Kind::kNumber) || b.is(Kind::kNumber)))
+    return "";
   if (text.message != nullptr) return "; `time(…)` gives a timestamp's seconds";
   return text.literals != nullptr ? "; write a number without quotes"
                                   : "; convert with `number(…)` or `text(…)`";
@@ -32,47 +30,34 @@ std::string AdviseOnTypes(const Shape& a, const Shape& b) {
 bool AreUnlike(const Shape& a, const Shape& b) {
   // A number that the schema doesn't know stays a number.
   const auto is_enum_and_its_kind = [](const Shape& x, const Shape& y) {
-    return x.is(Kind::kEnum) && (y.is(Kind::kText) || y.is(Kind::kNumber));
+    return x.is_enum() && y.is(Kind::kNumber);
   };
-  return a.kind != b.kind && !a.is(Kind::kUnknown) && !b.is(Kind::kUnknown) &&
-         !is_enum_and_its_kind(a, b) && !is_enum_and_its_kind(b, a);
+  return a.kind != b.kind && a.is_known() && b.is_known() && !is_enum_and_its_kind(a, b) &&
+         !is_enum_and_its_kind(b, a);
 }
 
-Shape Reader::Expression(const std::string& source, const Shape& record) {
-  const absl::StatusOr<Syntax> syntax = ParseExpression(source, limits_.max_expression_depth);
-  return syntax.ok() ? ShapeOfExpression(*syntax, {source, record}, *this) : Shape();
-}
-
-Shape Reader::Total(const std::string& source, const std::string& path, const Shape& records,
-                    const Shape& earlier, TotalScope& scope) {
-  const absl::StatusOr<Syntax> syntax = ParseExpression(source, limits_.max_expression_depth);
-  if (!syntax.ok()) return {};
-  const Shape shape = ShapeOfExpression(*syntax, {source, earlier, &records, &scope}, *this);
-  if (const auto name = RouteOf(path).front()) scope.AddTotal(*name, *syntax);
-  return shape;
-}
-
-bool Reader::HasTotal(const std::string& source, const TotalScope& scope) const {
-  const absl::StatusOr<Syntax> syntax = ParseExpression(source, limits_.max_expression_depth);
-  return syntax.ok() && scope.HasTotal(*syntax);
+Shape Reader::Expression(const std::string& source, const Shape& record, const Shape* group) {
+  const Syntax* const tree = trees_.Find(source);
+  return tree == nullptr ? Shape() : ShapeOfExpression(*tree, {source, record, group}, *this);
 }
 
 Shape Reader::Lambda(const std::string& source, const Shape& argument, const Shape& record) {
-  const absl::StatusOr<Syntax> syntax = ParseLambda(source, limits_.max_expression_depth);
-  return syntax.ok() ? ShapeOfLambda(*syntax, argument, {source, record}, *this) : Shape();
+  return ShapeOfLambda(*trees_.Find(source, /*is_lambda=*/true), argument, {source, record}, *this);
 }
 
 void Reader::ThroughArrays(const std::string& source, const Shape& record) {
-  const absl::StatusOr<Syntax> syntax = ParseExpression(source, limits_.max_expression_depth);
-  if (syntax.ok())
-    ShapeOfExpression(*syntax, {.source = source, .record = record, .enters_arrays = true}, *this);
+  if (IsQuery(source)) {
+    Query(source, record, /*enters_arrays=*/true);
+  } else {
+    ShapeOfExpression(*trees_.Find(source),
+                      {.source = source, .record = record, .enters_arrays = true}, *this);
+  }
 }
 
 std::vector<std::optional<std::string>> Reader::RouteOf(const std::string& source) const {
-  const absl::StatusOr<Syntax> syntax = ParseExpression(source, limits_.max_expression_depth);
-  if (!syntax.ok()) return {std::nullopt};
+  const Syntax* node = trees_.Find(source);
+  if (node == nullptr) return {std::nullopt};
   std::vector<std::optional<std::string>> route;
-  const Syntax* node = &*syntax;
   for (; node->type == Syntax::Type::kIndex; node = node->parts.data()) {
     const Syntax& key = node->parts[1];
     route.push_back(key.type == Syntax::Type::kText ? std::optional(key.text) : std::nullopt);
@@ -165,24 +150,34 @@ void Reader::Equate(const Operand& a, const Operand& b, const Site& site) {
   CheckEnum(a.shape, b.shape);
 }
 
+void Reader::Require(bool fits, absl::string_view user, absl::string_view wanted,
+                     const Operand& operand, const Site& site) {
+  const Shape& shape = operand.shape;
+  if (fits || !shape.is_known() || shape.is_enum()) return;
+  findings_.Refuse(site, [&] {
+    return absl::StrCat(
+        Code(user), " needs ", wanted, ", but ", Code(operand.code), " is ", shape.Phrase(),
+        absl::StrContains(wanted, "number") || wanted == "text"
+            ? AdviseOnTypes(shape, Shape::Sure(shape.is(Kind::kText) ? Kind::kNumber : Kind::kText))
+            : "");
+  });
+}
+
 void Reader::CheckEnum(const Shape& a, const Shape& b) {
-  const Shape& value = a.is(Kind::kEnum) ? a : b;
-  const std::vector<Literal>* literals = (a.is(Kind::kEnum) ? b : a).literals;
+  const Shape& value = a.is_enum() ? a : b;
+  const std::vector<Literal>* literals = (a.is_enum() ? b : a).literals;
   // Of several, some may be meant to match nothing.
-  if (value.is(Kind::kEnum) && literals != nullptr && literals->size() == 1)
+  if (value.is_enum() && literals != nullptr && literals->size() == 1)
     CheckName(literals->front(), *value.enumeration);
 }
 
 Shape Reader::Query(const std::string& source, const Shape& record, bool enters_arrays) {
-  Arena arena;
-  const absl::StatusOr<jsonpath::Query> query = jsonpath::Parse(source, limits_, arena);
-  return query.ok() ? Select(*query, record, record, source, enters_arrays) : Shape();
+  return Select(*trees_.QueryAt(source), record, record, source, enters_arrays);
 }
 
 std::optional<std::string> Reader::FirstNameOf(const std::string& query) const {
-  Arena arena;
-  const absl::StatusOr<jsonpath::Query> parsed = jsonpath::Parse(query, limits_, arena);
-  if (!parsed.ok() || parsed->segments.empty()) return std::nullopt;
+  const jsonpath::Query* const parsed = trees_.QueryAt(query);
+  if (parsed->segments.empty()) return std::nullopt;
   const jsonpath::Segment& first = parsed->segments.front();
   const bool is_name = !first.descends && first.selectors.size() == 1 &&
                        first.selectors[0].type == jsonpath::Selector::Type::kName;

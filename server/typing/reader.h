@@ -6,9 +6,8 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
-#include "base/limits.h"
 #include "expr/json_path_syntax.h"
-#include "expr/total_calls.h"
+#include "expr/trees.h"
 #include "typing/findings.h"
 #include "typing/shape.h"
 
@@ -23,8 +22,8 @@ struct Operand {
 // Each `source` is a string of the pipeline, which has compiled.
 class Reader {
  public:
-  Reader(const Limits& limits, Shapes& shapes, Findings& findings)
-      : limits_(limits), shapes_(shapes), findings_(findings) {}
+  // `source` is what the pipeline was loaded from, or null.
+  Reader(const Trees& trees, const Source* source) : trees_(trees), findings_(source) {}
 
   // What is read from now on belongs to `step`.
   void Enter(const StepPlace& step) { step_ = &step; }
@@ -38,16 +37,12 @@ class Reader {
   const Shape& input() const { return input_; }
   void set_input(const Shape& input) { input_ = input; }
 
-  // What the expression gives for `record`.
-  Shape Expression(const std::string& source, const Shape& record);
-  // The same for a total over `records`, which may also read `earlier`. It adds the total to
-  // `scope`, unless its `path` is empty.
-  Shape Total(const std::string& source, const std::string& path, const Shape& records,
-              const Shape& earlier, TotalScope& scope);
-  bool HasTotal(const std::string& source, const TotalScope& scope) const;
+  // What the expression gives for `record`. Its totals, if any, run over records like `group`.
+  Shape Expression(const std::string& source, const Shape& record, const Shape* group = nullptr);
   // The same for a lambda, which is given `argument`.
   Shape Lambda(const std::string& source, const Shape& argument, const Shape& record);
-  // Refuses a path of `remove` that leads nowhere.
+  bool IsQuery(const std::string& source) const { return trees_.QueryAt(source) != nullptr; }
+  // Refuses a path or a JSONPath that leads nowhere, if a name may go on in an array's elements.
   void ThroughArrays(const std::string& source, const Shape& record);
   // What a JSONPath matches. If it `enters_arrays`, a name that meets one goes on in each element.
   Shape Query(const std::string& source, const Shape& record, bool enters_arrays = false);
@@ -61,6 +56,9 @@ class Reader {
               const Site& site);
   // Refuses sides that are never equal.
   void Equate(const Operand& a, const Operand& b, const Site& site);
+  // Unless it `fits`, refuses an operand of the code `user` whose kind is known.
+  void Require(bool fits, absl::string_view user, absl::string_view wanted, const Operand& operand,
+               const Site& site);
   // Refuses a text that is no value of the enum.
   void CheckName(const Literal& literal, const EnumDescriptor& type);
   // The same for the sides of a comparison, if one is an enum and the other a constant.
@@ -68,6 +66,7 @@ class Reader {
   // If one is a Timestamp and the other a constant, that must compare as the time that it means.
   void CheckTime(const Operand& a, const Operand& b, bool is_equality);
 
+  const Trees& trees() const { return trees_; }
   Shapes& shapes() { return shapes_; }
   Findings& findings() { return findings_; }
 
@@ -77,9 +76,9 @@ class Reader {
   void CheckFilter(const jsonpath::Term& term, const Shape& root, const Shape& current,
                    const std::string& source);
 
-  const Limits& limits_;
-  Shapes& shapes_;
-  Findings& findings_;
+  const Trees& trees_;
+  Shapes shapes_;
+  Findings findings_;
   const StepPlace* step_ = nullptr;
   const Shape* parent_ = nullptr;
   Shape input_;

@@ -12,8 +12,6 @@
 namespace sluice::typing {
 namespace {
 
-using Kind = Shape::Kind;
-
 class Fitter {
  public:
   Fitter(size_t last_choice, Reader& reader) : last_choice_(last_choice), reader_(reader) {}

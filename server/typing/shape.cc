@@ -9,8 +9,6 @@
 namespace sluice::typing {
 namespace {
 
-using Kind = Shape::Kind;
-
 // Members are searched one by one, so an object with more is left unknown.
 constexpr int kMaxMembers = 2000;
 constexpr size_t kMaxParts = 100'000;
@@ -18,23 +16,8 @@ constexpr size_t kMaxParts = 100'000;
 }  // namespace
 
 std::string Shape::Phrase() const {
-  switch (kind) {
-    case Kind::kBool:
-      return "a boolean";
-    case Kind::kNumber:
-      return "a number";
-    case Kind::kText:
-      return "text";
-    case Kind::kEnum:
-      return absl::StrCat("the name of a ", Code(enumeration->full_name()));
-    case Kind::kArray:
-      return "an array";
-    case Kind::kObject:
-      return "an object";
-    case Kind::kUnknown:
-      break;
-  }
-  return "a value";
+  if (is_enum()) return absl::StrCat("the name of a ", Code(enumeration->full_name()));
+  return is_known() ? std::string(KindPhrase(kind)) : "a value";
 }
 
 std::string NameOf(const FieldDescriptor& field) {
@@ -51,7 +34,7 @@ std::vector<const FieldDescriptor*> FieldsOf(const Descriptor& message) {
 }
 
 std::optional<Shape> OthersOf(const Shape& object) {
-  if (object.is(Kind::kUnknown)) return Shape();
+  if (!object.is_known()) return Shape();
   if (!object.is(Kind::kObject) || object.inner == nullptr) return std::nullopt;
   return object.inner->Unsure();
 }
@@ -94,7 +77,7 @@ Shape Shapes::OfOne(const FieldDescriptor& field) {
       return Of(*field.message_type());
     case FieldDescriptor::CPPTYPE_ENUM:
       if (field.enum_type()->full_name() == "google.protobuf.NullValue") return {};
-      return {.kind = Kind::kEnum, .is_sure = true, .enumeration = field.enum_type()};
+      return {.kind = Kind::kText, .is_sure = true, .enumeration = field.enum_type()};
     case FieldDescriptor::CPPTYPE_STRING:
       return Shape::Sure(Kind::kText);
     case FieldDescriptor::CPPTYPE_BOOL:
@@ -170,7 +153,8 @@ Shape Shapes::Either(const Shape& a, const Shape& b) {
   }
   if (a.is(Kind::kArray)) return ArrayOf({}).SureOnlyIf(is_sure);
   if (a.is(Kind::kObject)) return ObjectOf({}, Shape()).SureOnlyIf(is_sure);
-  if (a.literals == nullptr || b.literals == nullptr) return {.kind = a.kind, .is_sure = is_sure};
+  if (a.literals == nullptr || b.literals == nullptr)
+    return {.kind = a.kind, .is_sure = is_sure, .enumeration = a.enumeration};
   std::vector<Literal> both = *a.literals;
   both.insert(both.end(), b.literals->begin(), b.literals->end());
   return TextOf(std::move(both)).SureOnlyIf(is_sure);
@@ -180,7 +164,7 @@ Shape Shapes::With(const Shape& whole, Route route, const Shape& value,
                    const std::optional<Site>& site) {
   if (route.empty()) return value;
   const std::optional<std::string>& name = route.front();
-  if (!name || !(whole.is(Kind::kObject) || whole.is(Kind::kUnknown))) return {};
+  if (!name || !(whole.is(Kind::kObject) || !whole.is_known())) return {};
   std::vector<Member> members;
   // If the object wasn't there, it now has only the new field.
   for (const Member& member : MembersOf(whole))

@@ -4,7 +4,6 @@
 #include <google/protobuf/descriptor.h>
 
 #include <cstddef>
-#include <cstdint>
 #include <deque>
 #include <optional>
 #include <span>
@@ -13,6 +12,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
+#include "record/value.h"
 #include "typing/findings.h"
 
 namespace sluice::typing {
@@ -31,11 +31,12 @@ struct Literal {
 
 // It allows at least all the values that can occur, and points into the Shapes that made it.
 struct Shape {
-  enum class Kind : uint8_t { kUnknown, kBool, kNumber, kText, kEnum, kArray, kObject };
-
   static Shape Sure(Kind kind) { return {.kind = kind, .is_sure = true}; }
 
   bool is(Kind other) const { return kind == other; }
+  bool is_known() const { return !is(Kind::kMissing); }
+  // That is text, but for a number that has no name.
+  bool is_enum() const { return is_known() && enumeration != nullptr; }
   Shape SureOnlyIf(bool condition) const {
     Shape copy = *this;
     copy.is_sure = is_sure && condition;
@@ -47,7 +48,8 @@ struct Shape {
   // "a number"
   std::string Phrase() const;
 
-  Kind kind = Kind::kUnknown;
+  // kMissing if it is not known.
+  Kind kind = Kind::kMissing;
   // It is never null or missing.
   bool is_sure = false;
   // The message that it was read from, if no step has changed it. For an object, that gives its

@@ -69,6 +69,18 @@ TEST_F(OptimizerTest, WhatIsReadAfterGatheringIsDecodedOnlyThen) {
   EXPECT_EQ(ReadsOf("[aggregate: {by: k, totals: {n: sum(v)}}, flatten]"), "{k:*,v:*}");
 }
 
+TEST_F(OptimizerTest, OtherFieldsAreLeftOutUnlessAChangedRecordShowsThem) {
+  const auto kept = [&](const std::string& source, bool is_traced = false) {
+    const FieldSet& projection = PlanFor(source).Projection(is_traced);
+    return projection.is_closed() ? absl::StrJoin(projection.names(), ",") : "all";
+  };
+  EXPECT_EQ(kept("[tally: {n: sum(a)}, dedupe: b, filter: c]"), "a,b,c");
+  EXPECT_EQ(kept("[map: {set: {a: b}}, select: {n: c}]"), "a,b,c");
+  EXPECT_EQ(kept("[map: {set: {a: b}}, select: {n: c}]", /*is_traced=*/true), "all");
+  EXPECT_EQ(kept("[map: {set: {a: b}}]"), "all");
+  EXPECT_EQ(kept("[map: {set: {a: b}}, group: c]"), "all");
+}
+
 TEST_F(OptimizerTest, ADerivedTableIsDecodedWhole) {
   const Plan& plan = PlanFor("{tables: {u: {from: t, steps: [filter: a]}}, steps: [stack: u]}");
   EXPECT_EQ(Spell(plan.tables.at(0).steps.at(0).reads), "*");

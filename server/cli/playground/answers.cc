@@ -116,7 +116,7 @@ std::string FunctionsAnswer() {
       for (const Function::Example& example : function.examples)
         examples.push_back(QuoteJson(absl::StrCat(example.expression, "  →  ", example.json)));
       functions.push_back(absl::StrCat(R"({"family":)", QuoteJson(family.title), R"(,"signature":)",
-                                       QuoteJson(function.signature), R"(,"description":)",
+                                       QuoteJson(function.form()), R"(,"description":)",
                                        QuoteJson(function.description), R"(,"examples":)",
                                        JsonArray(examples), "}"));
     }

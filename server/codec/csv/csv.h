@@ -9,7 +9,4 @@ namespace sluice {
 
 std::unique_ptr<Decoder> NewCsvDecoder(const Limits& limits, const InputType& type);
 
-// It needs `tools.sheet`.
-absl::Status EncodeRow(Value record, const CodecTools& tools, Buffer& content);
-
 }  // namespace sluice

@@ -115,6 +115,9 @@ class CsvDecoder final : public Decoder {
 
   void Resume(const InputProgress& progress) override {
     absent_columns_ = progress.absent_columns;
+    // The pipeline may no longer declare one.
+    std::erase_if(absent_columns_,
+                  [&](const auto& absent) { return !options().columns.contains(absent.first); });
     empty_rows_ = progress.empty_rows;
     totals_rows_ = progress.totals_rows;
   }
@@ -140,7 +143,7 @@ class CsvDecoder final : public Decoder {
     bool ends_with_total = false;
   };
 
-  const CsvReading& options() const { return type_.csv; }
+  const CsvReading& options() const { return type_.options.csv; }
   char known_separator() const {
     return options().separator == '\0' ? file_.named_separator : options().separator;
   }
@@ -234,9 +237,9 @@ class CsvDecoder final : public Decoder {
 
   // Files with one header share a layout, so that many small ones take no more memory.
   const CsvLayout& LayoutFor(const CsvHeader& header) {
-    const auto [place, is_new] = layouts_.try_emplace(
-        {header.dialect.separator, header.dialect.is_padded, header.names}, header.names,
-        header.dialect, options(), type_.only_fields ? &*type_.only_fields : nullptr);
+    const auto [place, is_new] =
+        layouts_.try_emplace({header.dialect.separator, header.dialect.is_padded, header.names},
+                             header.names, header.dialect, options(), *type_.reads);
     if (!is_new) return place->second;
     const std::set<absl::string_view> names(header.names.begin(), header.names.end());
     for (const auto& [column, type] : options().columns) {
@@ -298,7 +301,7 @@ class CsvDecoder final : public Decoder {
 }  // namespace
 
 std::unique_ptr<Decoder> NewCsvDecoder(const Limits& limits, const InputType& type) {
-  return NewTranscoder(std::make_unique<CsvDecoder>(limits, type), type.csv.encoding);
+  return NewTranscoder(std::make_unique<CsvDecoder>(limits, type), type.options.csv.encoding);
 }
 
 }  // namespace sluice

@@ -41,7 +41,7 @@ bool RowFormat::TryAppendJson(absl::string_view source, Buffer& out) const {
 }
 
 CsvLayout::CsvLayout(const std::vector<std::string>& names, CsvScan dialect,
-                     const CsvReading& options, const std::vector<std::string>* only_fields)
+                     const CsvReading& options, const FieldSet& reads)
     : dialect_(dialect),
       style_(StyleOf(dialect.separator, options.decimal)),
       null_words_(options.nulls.begin(), options.nulls.end()) {
@@ -60,7 +60,7 @@ CsvLayout::CsvLayout(const std::vector<std::string>& names, CsvScan dialect,
   }
   may_be_verbatim_ = all_.only_checked.empty() && !dialect.is_padded && longest_null_ == 0;
   wanted_ = all_;
-  if (only_fields != nullptr && !has_json_) Select(names, *only_fields);
+  if (reads.is_closed() && !has_json_) Select(names, reads.names());
 }
 
 [[gnu::noinline]] bool CsvLayout::IsNullWord(absl::string_view cell) const {
@@ -70,9 +70,7 @@ CsvLayout::CsvLayout(const std::vector<std::string>& names, CsvScan dialect,
 void CsvLayout::Select(const std::vector<std::string>& names,
                        const std::vector<std::string>& only_fields) {
   constexpr size_t kMaxComparisons = 1'000'000;
-  if (only_fields.size() > Value::kMaxUnindexed ||
-      only_fields.size() * names.size() > kMaxComparisons)
-    return;
+  if (only_fields.size() * names.size() > kMaxComparisons) return;
   absl::flat_hash_set<absl::string_view> wanted;
   for (const std::string& field : only_fields) {
     // A name that the header lacks may be a slip, and a hint needs to see what it is near.

@@ -49,10 +49,9 @@ class CsvLayout {
     absl::string_view json_prefix;
   };
 
-  // `names` must differ, unless they are empty. If `only_fields` is not null, it is as in
-  // InputType.
+  // `names` must differ, unless they are empty. `reads` is as in InputType.
   CsvLayout(const std::vector<std::string>& names, CsvScan dialect, const CsvReading& options,
-            const std::vector<std::string>* only_fields);
+            const FieldSet& reads);
   CsvLayout(const CsvLayout&) = delete;
   CsvLayout& operator=(const CsvLayout&) = delete;
 

@@ -263,8 +263,4 @@ void AppendRearranged(const CsvRow& row, std::span<const size_t> origins, char s
   EndRow(origins.size(), out);
 }
 
-absl::Status EncodeRow(Value record, const CodecTools& tools, Buffer& content) {
-  return tools.sheet->Append(record, tools, content);
-}
-
 }  // namespace sluice

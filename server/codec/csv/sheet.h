@@ -12,6 +12,7 @@
 #include "absl/strings/string_view.h"
 #include "base/buffer.h"
 #include "codec/chunk.h"
+#include "codec/codec.h"
 #include "codec/csv/options.h"
 #include "codec/csv/rows.h"
 #include "record/value.h"
@@ -39,19 +40,18 @@ class ColumnList {
 
 // Writes consecutive rows, without a header. Unless the options fix the columns, it adds one for
 // each new field, so that rows written before that are too short.
-class Sheet {
+class Sheet final : public PieceEncoder {
  public:
   // `options` must outlive it.
   explicit Sheet(const CsvWriting& options);
 
-  // As an Encoder.
-  absl::Status Append(Value record, const CodecTools& tools, Buffer& out);
+  absl::Status Append(Value record, const CodecTools& tools, Buffer& out) override;
   void AppendHeader(std::span<const std::string> names, Buffer& out);
 
   const ColumnList& columns() const { return columns_; }
   bool has_short_rows() const { return has_short_rows_; }
   // How many cells got a `'` so as not to be formulas.
-  uint64_t formulas() const { return formulas_; }
+  uint64_t altered() const override { return formulas_; }
 
  private:
   // Copies the row that the record came from, if that is what its first fields would give. Returns

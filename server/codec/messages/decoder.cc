@@ -40,14 +40,13 @@ class ChunkReader {
         reads_(reads),
         tools_(tools),
         out_(out),
-        is_partial_(input.only_fields && !reads.is_whole() &&
-                    input.only_fields->size() <= Value::kMaxUnindexed),
+        is_partial_(reads.is_closed()),
         walker_(tools.arena, tools.limits.max_depth),
         reader_(tools.arena) {
     fields_.reserve(type_.fields.size());
     for (const FieldType& field : type_.fields) {
       if (!is_partial_ || std::ranges::binary_search(
-                              *input.only_fields, field.name.text(),
+                              reads.names(), field.name.text(),
                               [](absl::string_view a, absl::string_view b) { return a < b; }))
         fields_.push_back({&field, &reads.Find(field.name.text())});
     }

@@ -98,7 +98,7 @@ Value Phone(Call& call) {
 FunctionFamily ContactFunctions() {
   return {"Contacts",
           {
-              {"phone(s: text|number, region?: text)",
+              {"phone(s: text|number, region?: text) -> text",
                "The phone number in E.164 form, with `;ext=` for an extension, or null if it isn't "
                "valid. `region` is the country of numbers written without their prefix. Valid "
                "numbers are those in libphonenumber's data, which in Debian 12 is of October 2022, "

@@ -216,14 +216,14 @@ FunctionFamily RegexFunctions() {
   return {
       "Regular expressions",
       {
-          {.signature = "matches(s: text, pattern: text)",
+          {.signature = "matches(s: text, pattern: text) -> boolean",
            .description = "Whether the [RE2 pattern](expressions.md#patterns) matches anywhere in "
                           "`s`. Start it with `(?i)` to ignore case.",
            .examples = {{R"(matches("AB-123", "^AB-\d+$"))", "true"}},
            .run = Matches,
            .preparers = {nullptr, CompileRegex},
            .takes_patterns = true},
-          {.signature = "extract(s: text, pattern: text, group?: integer)",
+          {.signature = "extract(s: text, pattern: text, group?: integer) -> text",
            .description =
                "The text of a capture group in the first match, or null. By default that is group "
                "1, or the whole match (group 0) if the pattern has no groups.",
@@ -232,7 +232,7 @@ FunctionFamily RegexFunctions() {
            .preparers = {nullptr, CompileRegex},
            .check = CheckExtract,
            .takes_patterns = true},
-          {.signature = "regex_replace(s: text, pattern: text, with: text|function)",
+          {.signature = "regex_replace(s: text, pattern: text, with: text|function) -> text",
            .description = "`s` with every match replaced. In `with`, `$1`, `\\1`, `${1}` and "
                           "`${name}` are groups, `$0` is the whole match, and `$$` is `$`. To "
                           "compute each replacement, write a [lambda](expressions.md#patterns).",

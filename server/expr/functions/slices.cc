@@ -87,27 +87,27 @@ Value Reverse(Call& call) {
 FunctionFamily SliceFunctions() {
   return {"Cutting and combining arrays",
           {
-              {"slice(items: array|text, start: integer, end?: integer)",
+              {"slice(items: array|text, start: integer, end?: integer) -> elements",
                "The elements from `start` up to, but not including, `end`. A negative index counts "
                "from the end. On a string, it is the same as `substring`.",
                {{"slice([4, 5, 6], 0, 2)", "[4, 5]"}, {"slice([4, 5, 6], -1)", "[6]"}},
                SliceOf},
-              {"concat(items: array|text, more…: array|text)",
+              {"concat(items: array|text, more…: array|text) -> any",
                "The arrays concatenated, skipping null arguments after the first. Strings are "
                "joined, as with `+`.",
                {{"concat([1], [2, 3], null)", "[1, 2, 3]"}},
                Concat},
-              {"flatten(items: array, levels?: integer)",
+              {"flatten(items: array, levels?: integer) -> array",
                "`items` with each nested array replaced by its elements, to a depth of `levels` "
                "(by default 1).",
                {{"flatten([[1, 2], 3, [[4]]])", "[1, 2, 3, [4]]"}},
                FlattenArray},
-              {"zip(items: array, more…: array)",
+              {"zip(items: array, more…: array) -> array",
                "An array of all the first elements, then one of all the second elements, and so on "
                "until the longest array ends.",
                {{R"(zip([1, 2], ["a"]))", R"([[1, "a"], [2, null]])"}},
                Zip},
-              {"reverse(items: array)",
+              {"reverse(items: array) -> elements",
                "The elements in reverse order.",
                {{"reverse([1, 2, 3])", "[3, 2, 1]"}},
                Reverse},

@@ -103,7 +103,7 @@ Value FormatTime(Call& call) {
 FunctionFamily TimeFunctions() {
   return {"Time",
           {
-              {"time(s: text, format?: text, zone?: text)",
+              {"time(s: text, format?: text, zone?: text) -> number",
                "Parses a time into seconds since 1970, including any fraction. Without a "
                "[`format`](expressions.md#time-formats), it accepts ISO 8601, from a plain date to "
                "a full time with an offset. `zone` is an IANA name, used if the string has no "
@@ -112,14 +112,14 @@ FunctionFamily TimeFunctions() {
                 {R"(time("02/01/1970", "%d/%m/%Y", "Europe/Oslo"))", "82800"}},
                Time,
                {nullptr, CompileFormat<TimeReader>, LoadZone}},
-              {"format_time(seconds: number, format?: text, zone?: text)",
+              {"format_time(seconds: number, format?: text, zone?: text) -> text",
                "The time as a string, in the given [`format`](expressions.md#time-formats) or in "
                "ISO 8601.",
                {{"format_time(1.5)", R"("1970-01-01T00:00:01.5Z")"},
                 {R"(format_time(0, "%H:%M", "Asia/Kolkata"))", R"("05:30")"}},
                FormatTime,
                {nullptr, CompileFormat<TimeWriter>, LoadZone}},
-              {.signature = "time_floor(seconds: number, unit: text, zone?: text)",
+              {.signature = "time_floor(seconds: number, unit: text, zone?: text) -> number",
                .description = "Rounds the time down to the start of its `second`, `minute`, "
                               "`hour`, `day`, `week` (from Monday), `month`, `quarter` or `year`.",
                .examples = {{R"(format_time(time_floor(time("2026-03-29"), "month")))",
@@ -127,7 +127,8 @@ FunctionFamily TimeFunctions() {
                .run = TimeFloor,
                .preparers = {nullptr, LoadUnit, LoadZone},
                .takes_binary = true},
-              {.signature = "time_add(seconds: number, count: integer, unit: text, zone?: text)",
+              {.signature =
+                   "time_add(seconds: number, count: integer, unit: text, zone?: text) -> number",
                .description = "Adds `count` units to the time, with the same units as "
                               "`time_floor`. Days and longer units keep the time of day in `zone`. "
                               "If the resulting month is too short, the result is its last day.",

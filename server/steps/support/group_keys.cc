@@ -31,6 +31,22 @@ GroupKeys::GroupKeys(const NamedExpressions& by, bool written, StepBuilder& buil
   }
 }
 
+void FollowKeys(const NamedExpressions& by, const v1::Window* window, Flow& flow) {
+  const Shape record = flow.record();
+  std::vector<typing::Member> bounds;
+  if (window != nullptr) {
+    flow.Read(window->time());
+    flow.Output(window->late());
+    for (const std::string& bound : WindowBounds())
+      bounds.push_back({bound, Shape::Sure(Kind::kText), flow.SiteOf(window)});
+  }
+  flow.BecomeObject(std::move(bounds));
+  for (const v1::NamedExpression& key : by) {
+    flow.Write(key.name().empty() ? key.expression() : key.name(),
+               flow.Expression(key.expression(), record));
+  }
+}
+
 Value GroupKeys::Build(std::span<const Value> key, Evaluator& evaluator) const {
   Value object = Value::Object({}, evaluator.arena());
   for (size_t i = 0; i < paths_.size() && !object.failed(); ++i)

@@ -28,4 +28,7 @@ class GroupKeys {
   std::vector<Path> paths_;
 };
 
+// Makes the flow's record the object that GroupKeys::Build() gives. `window` may be null.
+void FollowKeys(const NamedExpressions& by, const v1::Window* window, Flow& flow);
+
 }  // namespace sluice

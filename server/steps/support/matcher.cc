@@ -68,6 +68,22 @@ MatchSettings::MatchSettings(const MatchFields& fields, StepBuilder& builder)
   if (key.empty()) traits.scope = StepTraits::Scope::kGlobal;
 }
 
+Shape FollowMatch(const MatchFields& fields, Flow& flow) {
+  const Shape row = flow.Table(fields.table);
+  const Strings& key = fields.key;
+  const Strings& theirs =
+      fields.table_key == nullptr || fields.table_key->empty() ? key : *fields.table_key;
+  for (int i = 0; i < key.size(); ++i) {
+    const typing::Operand mine{flow.Read(key[i]), key[i]};
+    flow.Equate(mine, {flow.Expression(theirs[i], row), theirs[i]}, flow.SiteOf(&key[i]));
+  }
+  if (const v1::AsOf* as_of = fields.as_of) {
+    flow.Read(as_of->time());
+    flow.Expression(as_of->table_time().empty() ? as_of->time() : as_of->table_time(), row);
+  }
+  return row;
+}
+
 absl::Status Matcher::Start(Output& out) {
   Evaluator& evaluator = out.evaluator();
   const ExprList& parts = settings_.table_key;

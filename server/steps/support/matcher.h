@@ -26,6 +26,9 @@ struct MatchFields {
   std::string agreed;
 };
 
+// Follows the keys and times of both sides, and returns the shape of the table's rows.
+Shape FollowMatch(const MatchFields& fields, Flow& flow);
+
 struct MatchSettings {
   MatchSettings(const MatchFields& fields, StepBuilder& builder);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <set>
 #include <span>
 #include <utility>
 
@@ -101,6 +102,38 @@ Value Renames::ApplyAll(Value record, Evaluator& evaluator) const {
     }
   }
   return record;
+}
+
+void FollowRenames(const google::protobuf::RepeatedPtrField<v1::NamedPath>& renames, Flow& flow) {
+  std::vector<Shape> moved;
+  // The top-level fields that move whole, and those from which a part moves.
+  std::set<std::optional<std::string>> wholes;
+  std::set<std::optional<std::string>> parents;
+  Flow::Columns columns = flow.columns();
+  Shape record = flow.record();
+  for (const v1::NamedPath& rename : renames) {
+    moved.push_back(flow.Read(rename.name()));
+    record = flow.Without(record, rename.name());
+    const auto from = flow.RouteOf(rename.name());
+    const auto to = flow.RouteOf(rename.to());
+    if (from.size() != 2) wholes.insert(from.size() == 1 ? from[0] : std::nullopt);
+    if (from.size() > 1) parents.insert(from[0]);
+    const bool has_only_names = from.size() == 1 && to.size() == 1 && from[0] && to[0];
+    if (columns && (!has_only_names || std::ranges::count(*columns, *to[0]) > 0)) columns.reset();
+    if (!columns) continue;
+    const size_t place = std::ranges::find(*flow.columns(), *from[0]) - flow.columns()->begin();
+    if (place < columns->size()) (*columns)[place] = *to[0];
+  }
+  const bool may_overlap =
+      renames.size() > 1 && std::ranges::any_of(parents, [&](const auto& name) {
+        return wholes.contains(name) || wholes.contains(std::nullopt);
+      });
+  for (int i = 0; i < renames.size(); ++i) {
+    const Shape value = may_overlap ? Shape() : moved[i];
+    record = flow.With(record, renames[i].to(), value, value.is_sure);
+  }
+  flow.Become(record);
+  flow.columns() = std::move(columns);
 }
 
 }  // namespace sluice

@@ -33,4 +33,6 @@ class Renames {
   bool has_only_names_ = true;
 };
 
+void FollowRenames(const google::protobuf::RepeatedPtrField<v1::NamedPath>& renames, Flow& flow);
+
 }  // namespace sluice

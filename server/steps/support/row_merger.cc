@@ -69,4 +69,40 @@ void RowMerger::WarnOfUnknownFields(Record record, Value row, Value merged, Outp
                    count(record.value) + count(row), count(merged), record.position, out);
 }
 
+void FollowMerge(const std::string& table, const std::string& into, v1::OnClash on_clash,
+                 const Shape& row, bool always_has_record, bool always_has_row, Flow& flow) {
+  using typing::Member;
+  typing::Shapes& shapes = flow.shapes();
+  std::vector<Member> members;
+  for (const Member& mine : shapes.MembersOf(flow.record()))
+    members.push_back({mine.name, mine.shape.SureOnlyIf(always_has_record), mine.site});
+  const std::optional<Shape> my_others = OthersOf(flow.record());
+  if (!into.empty()) {
+    return flow.Become(
+        flow.With(shapes.ObjectOf(std::move(members), my_others), into, row, always_has_row));
+  }
+  const bool row_is_open = OthersOf(row).has_value();
+  const auto may_give_way = [&](const Member& mine) {
+    return !mine.shape.is_sure || on_clash == v1::ON_CLASH_TABLE;
+  };
+  for (Member& mine : members) {
+    if (row_is_open && may_give_way(mine)) mine.shape = {};
+  }
+  for (const Member& theirs : shapes.MembersOf(row)) {
+    const absl::string_view name = on_clash == v1::ON_CLASH_PREFIX
+                                       ? shapes.Keep(absl::StrCat(table, "_", theirs.name))
+                                       : theirs.name;
+    const Shape value = theirs.shape.SureOnlyIf(always_has_row);
+    const auto mine = std::ranges::find(members, name, &Member::name);
+    if (mine == members.end()) {
+      members.push_back({name, my_others ? shapes.Either(value, *my_others) : value,
+                         theirs.shape.is_sure ? std::optional(flow.SiteOf(&table)) : std::nullopt});
+    } else if (may_give_way(*mine)) {
+      mine->shape = shapes.Either(mine->shape, value);
+    }
+  }
+  flow.Become(shapes.ObjectOf(std::move(members),
+                              row_is_open || my_others ? std::optional(Shape()) : std::nullopt));
+}
+
 }  // namespace sluice

@@ -35,4 +35,9 @@ class RowMerger {
   v1::OnClash on_clash_;
 };
 
+// What a RowMerger with those settings makes of the flow's record and a `row`, either of which may
+// be absent from some results.
+void FollowMerge(const std::string& table, const std::string& into, v1::OnClash on_clash,
+                 const Shape& row, bool always_has_record, bool always_has_row, Flow& flow);
+
 }  // namespace sluice

@@ -1,5 +1,7 @@
 #include "steps/totals/accumulator.h"
 
+#include <algorithm>
+#include <iterator>
 #include <string>
 
 namespace sluice {
@@ -30,46 +32,16 @@ class ReversibleFrame final : public Frame {
 
 }  // namespace
 
-std::unique_ptr<const RunningTotal> RunningTotal::For(const Share& share) {
-  if (share.call.type == TotalCall::Type::kRank) return NewRank(share);
-  if (share.call.is_positional()) return NewPrevious(share);
-  return Accumulator::For(share);
-}
-
-std::unique_ptr<const Accumulator> Accumulator::For(const Share& share) {
-  using enum TotalCall::Type;
-  switch (share.call.type) {
-    case kCount:
-    case kAny:
-    case kAll:
-      return NewCount(share);
-    case kCountDistinct:
-      return NewDistinctCount(share);
-    case kSum:
-    case kAvg:
-      return NewSum(share);
-    case kStddev:
-      return NewDeviation(share);
-    case kMedian:
-    case kPercentile:
-      return NewPercentile(share);
-    case kMin:
-    case kMax:
-    case kMinBy:
-    case kMaxBy:
-      return NewExtreme(share);
-    case kFirst:
-    case kLast:
-      return NewEndmost(share);
-    case kList:
-    case kJoin:
-      return NewCollection(share);
-    case kPrevious:
-    case kNext:
-    case kRank:
-      break;
-  }
-  return nullptr;
+std::span<const Total> AllTotals() {
+  static const auto* const kAll = [] {
+    auto* all = new std::vector<Total>;
+    for (const auto family :
+         {CountTotals, DistinctCountTotals, SumTotals, DeviationTotals, PercentileTotals,
+          ExtremeTotals, EndmostTotals, CollectionTotals, PreviousTotals, RankTotals})
+      std::ranges::copy(family(), std::back_inserter(*all));
+    return all;
+  }();
+  return *kAll;
 }
 
 void Accumulator::Save(Group group, StateWriter& state) const {

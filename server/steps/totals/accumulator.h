@@ -5,7 +5,9 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <utility>
+#include <vector>
 
 #include "expr/total_calls.h"
 #include "steps/step.h"
@@ -39,8 +41,6 @@ struct Share {
 // takes_numbers(), its input is null, missing or a number, which is binary if it can be.
 class RunningTotal {
  public:
-  static std::unique_ptr<const RunningTotal> For(const Share& share);
-
   virtual ~RunningTotal() = default;
 
   // For a total that covers so many records. If this is not null, it stands in for the other two.
@@ -73,9 +73,6 @@ class Accumulator : public RunningTotal {
     virtual absl::Status Add(absl::string_view member) = 0;
     virtual Value Result() = 0;
   };
-
-  // The call must not be positional.
-  static std::unique_ptr<const Accumulator> For(const Share& share);
 
   // It is not called for a call without inputs.
   virtual void Add(Group group, const Value* inputs, Output& out) const = 0;
@@ -133,17 +130,23 @@ Value SettingOf(const TotalCall& call, Evaluator& evaluator);
 // How far a `previous` or `next` reaches, whose setting is known to be good.
 uint64_t DistanceOf(const TotalCall& call, Evaluator& evaluator);
 
-// Each family is in the file of its name.
-std::unique_ptr<const Accumulator> NewCount(const Share& share);
-std::unique_ptr<const Accumulator> NewDistinctCount(const Share& share);
-std::unique_ptr<const Accumulator> NewSum(const Share& share);
-std::unique_ptr<const Accumulator> NewDeviation(const Share& share);
-std::unique_ptr<const Accumulator> NewPercentile(const Share& share);
-std::unique_ptr<const Accumulator> NewExtreme(const Share& share);
-std::unique_ptr<const Accumulator> NewEndmost(const Share& share);
-std::unique_ptr<const Accumulator> NewCollection(const Share& share);
-// `next` is `previous`, for records that come from the last to the first.
-std::unique_ptr<const RunningTotal> NewPrevious(const Share& share);
-std::unique_ptr<const RunningTotal> NewRank(const Share& share);
+// For Total::make.
+template <typename Class>
+std::unique_ptr<const RunningTotal> Make(const Share& share) {
+  return std::make_unique<Class>(share);
+}
+
+// The entries of each family, which is in the file of its name, and of all.
+std::vector<Total> CountTotals();
+std::vector<Total> DistinctCountTotals();
+std::vector<Total> SumTotals();
+std::vector<Total> DeviationTotals();
+std::vector<Total> PercentileTotals();
+std::vector<Total> ExtremeTotals();
+std::vector<Total> EndmostTotals();
+std::vector<Total> CollectionTotals();
+std::vector<Total> PreviousTotals();
+std::vector<Total> RankTotals();
+std::span<const Total> AllTotals();
 
 }  // namespace sluice

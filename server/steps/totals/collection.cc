@@ -9,10 +9,11 @@
 namespace sluice {
 namespace {
 
+bool IsList(const TotalCall& call) { return call.total->gives == Gives::kElements; }
+
 // None of `values` is binary or missing.
 Value Collected(const TotalCall& call, std::span<const Value> values, Evaluator& evaluator) {
-  if (call.type == TotalCall::Type::kList)
-    return evaluator.Checked(Value::Array(values, evaluator.arena()), call.code);
+  if (IsList(call)) return evaluator.Checked(Value::Array(values, evaluator.arena()), call.code);
   const Value separator = SettingOf(call, evaluator);
   if (separator.failed()) return separator;
   const Evaluator::Scratch text(evaluator);
@@ -27,9 +28,7 @@ Value Collected(const TotalCall& call, std::span<const Value> values, Evaluator&
 class CollectionFrame final : public Frame {
  public:
   CollectionFrame(const TotalCall& call, uint64_t length)
-      : Frame(1, length),
-        call_(call),
-        only_grows_(call.type == TotalCall::Type::kList && length == kEndless) {}
+      : Frame(1, length), call_(call), only_grows_(IsList(call) && length == kEndless) {}
 
  private:
   // A long list that only grows is kept as a value too, so that each record need only add to it.
@@ -58,7 +57,7 @@ class CollectionFrame final : public Frame {
   }
 
   bool Enter(const Row& row, Output& /*out*/) override {
-    return call_.type == TotalCall::Type::kList || !row.inputs->is_nullish();
+    return IsList(call_) || !row.inputs->is_nullish();
   }
 
   Value Result(Group /*group*/, Evaluator& evaluator) override {
@@ -102,7 +101,7 @@ class Collection final : public Accumulator {
         offset_(share.TakeState<uint64_t>()) {}
 
   void Add(Group group, const Value* inputs, Output& out) const override {
-    const bool is_list = call_.type == TotalCall::Type::kList;
+    const bool is_list = IsList(call_);
     if (inputs->is_nullish() && !is_list) return;
     const Value input = Spelled(*inputs, out.arena()).OrNull();
     SizeOf(group) += is_list ? input.json_size() + 1
@@ -154,8 +153,22 @@ class Collection final : public Accumulator {
 
 }  // namespace
 
-std::unique_ptr<const Accumulator> NewCollection(const Share& share) {
-  return std::make_unique<Collection>(share);
+std::vector<Total> CollectionTotals() {
+  using enum Total::Takes;
+  return {
+      {.form = "list(x)",
+       .make = Make<Collection>,
+       .takes = kAnything,
+       .gives = Gives::kElements,
+       .is_never_null = true,
+       .has_likeness = true},
+      {.form = "join(x, separator)",
+       .make = Make<Collection>,
+       .takes = kValues,
+       .gives = Gives::kText,
+       .is_never_null = true,
+       .setting = Total::Setting::kSeparator},
+  };
 }
 
 }  // namespace sluice

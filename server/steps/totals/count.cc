@@ -38,7 +38,7 @@ class CountRecords final : public Accumulator {
 class CountValues final : public Reversible {
  public:
   explicit CountValues(const Share& share)
-      : type_(share.call.type), offset_(share.TakeState<uint64_t>()) {}
+      : takes_(share.call.total->takes), offset_(share.TakeState<uint64_t>()) {}
 
   void Add(Group group, const Value* inputs, Output& /*out*/) const override {
     CountOf(group) += inputs->is_nullish() ? 0 : 1;
@@ -49,8 +49,8 @@ class CountValues final : public Reversible {
   void Merge(Group into, Group other) const override { CountOf(into) += CountOf(other); }
 
   Value Result(Group group, Evaluator& /*evaluator*/) const override {
-    if (type_ == TotalCall::Type::kAny) return Value::Bool(CountOf(group) > 0);
-    if (type_ == TotalCall::Type::kAll) return Value::Bool(CountOf(group) == 0);
+    if (takes_ == Total::Takes::kTruth) return Value::Bool(CountOf(group) > 0);
+    if (takes_ == Total::Takes::kUntruth) return Value::Bool(CountOf(group) == 0);
     return CountAsValue(CountOf(group));
   }
 
@@ -67,15 +67,38 @@ class CountValues final : public Reversible {
  private:
   uint64_t& CountOf(Group group) const { return group.state<uint64_t>(offset_); }
 
-  const TotalCall::Type type_;
+  const Total::Takes takes_;
   const size_t offset_;
 };
 
+std::unique_ptr<const RunningTotal> MakeCount(const Share& share) {
+  if (share.call.inputs.empty()) return std::make_unique<CountRecords>();
+  return Make<CountValues>(share);
+}
+
 }  // namespace
 
-std::unique_ptr<const Accumulator> NewCount(const Share& share) {
-  if (share.call.inputs.empty()) return std::make_unique<CountRecords>();
-  return std::make_unique<CountValues>(share);
+std::vector<Total> CountTotals() {
+  using enum Total::Takes;
+  return {
+      {.form = "count(x?)",
+       .make = MakeCount,
+       .takes = kPresence,
+       .gives = Gives::kNumber,
+       .is_never_null = true,
+       .misuse = "over a group, `count` is written `count(x)`; calls inside that run over arrays",
+       .has_likeness = true},
+      {.form = "any(condition)",
+       .make = MakeCount,
+       .takes = kTruth,
+       .gives = Gives::kBoolean,
+       .is_never_null = true},
+      {.form = "all(condition)",
+       .make = MakeCount,
+       .takes = kUntruth,
+       .gives = Gives::kBoolean,
+       .is_never_null = true},
+  };
 }
 
 }  // namespace sluice

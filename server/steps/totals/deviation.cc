@@ -180,8 +180,11 @@ class Deviation final : public Reversible {
 
 }  // namespace
 
-std::unique_ptr<const Accumulator> NewDeviation(const Share& share) {
-  return std::make_unique<Deviation>(share);
+std::vector<Total> DeviationTotals() {
+  using enum Total::Takes;
+  return {
+      {"stddev(x)", Make<Deviation>, kNumbers, Gives::kNumber},
+  };
 }
 
 }  // namespace sluice

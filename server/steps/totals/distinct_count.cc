@@ -121,8 +121,16 @@ class CountDistinct final : public Accumulator {
 
 }  // namespace
 
-std::unique_ptr<const Accumulator> NewDistinctCount(const Share& share) {
-  return std::make_unique<CountDistinct>(share);
+std::vector<Total> DistinctCountTotals() {
+  using enum Total::Takes;
+  return {
+      {.form = "count_distinct(x)",
+       .make = Make<CountDistinct>,
+       .takes = kValues,
+       .gives = Gives::kNumber,
+       .is_never_null = true,
+       .has_likeness = true},
+  };
 }
 
 }  // namespace sluice

@@ -109,9 +109,12 @@ class Endmost final : public Accumulator {
 
 }  // namespace
 
-std::unique_ptr<const Accumulator> NewEndmost(const Share& share) {
-  if (share.call.type == TotalCall::Type::kLast) return std::make_unique<Endmost<true>>(share);
-  return std::make_unique<Endmost<false>>(share);
+std::vector<Total> EndmostTotals() {
+  using enum Total::Takes;
+  return {
+      {"first(x)", Make<Endmost<false>>, kAnything, Gives::kElement},
+      {"last(x)", Make<Endmost<true>>, kAnything, Gives::kElement},
+  };
 }
 
 }  // namespace sluice

@@ -290,11 +290,14 @@ class Extreme final : public Accumulator {
 
 }  // namespace
 
-std::unique_ptr<const Accumulator> NewExtreme(const Share& share) {
-  const TotalCall::Type type = share.call.type;
-  if (type == TotalCall::Type::kMin || type == TotalCall::Type::kMinBy)
-    return std::make_unique<Extreme<-1>>(share);
-  return std::make_unique<Extreme<1>>(share);
+std::vector<Total> ExtremeTotals() {
+  using enum Total::Takes;
+  return {
+      {"min(x)", Make<Extreme<-1>>, kOrdered, Gives::kElement},
+      {"max(x)", Make<Extreme<1>>, kOrdered, Gives::kElement},
+      {"min_by(x, key)", Make<Extreme<-1>>, kOrdered, Gives::kElement},
+      {"max_by(x, key)", Make<Extreme<1>>, kOrdered, Gives::kElement},
+  };
 }
 
 }  // namespace sluice

@@ -271,8 +271,16 @@ class Percentile final : public Accumulator {
 
 }  // namespace
 
-std::unique_ptr<const Accumulator> NewPercentile(const Share& share) {
-  return std::make_unique<Percentile>(share);
+std::vector<Total> PercentileTotals() {
+  using enum Total::Takes;
+  return {
+      {"median(x)", Make<Percentile>, kNumbers, Gives::kNumber},
+      {.form = "percentile(x, p)",
+       .make = Make<Percentile>,
+       .takes = kNumbers,
+       .gives = Gives::kNumber,
+       .setting = Total::Setting::kPercentage},
+  };
 }
 
 }  // namespace sluice

@@ -54,8 +54,23 @@ uint64_t DistanceOf(const TotalCall& call, Evaluator& evaluator) {
   return call.setting == nullptr ? 1 : ToCount(SettingOf(call, evaluator)).value_or(1);
 }
 
-std::unique_ptr<const RunningTotal> NewPrevious(const Share& share) {
-  return std::make_unique<Previous>(share);
+std::vector<Total> PreviousTotals() {
+  using enum Total::Takes;
+  // `next` is `previous`, for records that come from the last to the first.
+  return {
+      {.form = "previous(x, n?)",
+       .make = Make<Previous>,
+       .takes = kAnything,
+       .gives = Gives::kElement,
+       .setting = Total::Setting::kDistance,
+       .covers = Total::Covers::kEarlier},
+      {.form = "next(x, n?)",
+       .make = Make<Previous>,
+       .takes = kAnything,
+       .gives = Gives::kElement,
+       .setting = Total::Setting::kDistance,
+       .covers = Total::Covers::kLater},
+  };
 }
 
 }  // namespace sluice

@@ -196,8 +196,17 @@ class Rank final : public RunningTotal {
 
 }  // namespace
 
-std::unique_ptr<const RunningTotal> NewRank(const Share& share) {
-  return std::make_unique<Rank>(share);
+std::vector<Total> RankTotals() {
+  using enum Total::Takes;
+  return {
+      {.form = "rank(x)",
+       .make = Make<Rank>,
+       .takes = kValues,
+       .gives = Gives::kNumber,
+       .is_never_null = true,
+       .covers = Total::Covers::kEarlier,
+       .misuse = "to rank by `x`, put `sort: x` before this step, and write `rank(x)`"},
+  };
 }
 
 }  // namespace sluice

@@ -29,7 +29,7 @@ RunningPlan::RunningPlan(const Totals& totals, absl::FunctionRef<bool(const Tota
   size_t inputs = 0;
   for (const TotalCall& call : totals.calls()) {
     if (is_wanted(call))
-      parts_.push_back({RunningTotal::For({call, number, shape_}), number, inputs, &call});
+      parts_.push_back({call.total->make({call, number, shape_}), number, inputs, &call});
     ++number;
     inputs += call.inputs.size();
   }

@@ -76,9 +76,16 @@ class AddUp final : public Reversible {
 
 }  // namespace
 
-std::unique_ptr<const Accumulator> NewSum(const Share& share) {
-  if (share.call.type == TotalCall::Type::kAvg) return std::make_unique<AddUp<true>>(share);
-  return std::make_unique<AddUp<false>>(share);
+std::vector<Total> SumTotals() {
+  using enum Total::Takes;
+  return {
+      {.form = "sum(x)",
+       .make = Make<AddUp<false>>,
+       .takes = kNumbers,
+       .gives = Gives::kNumber,
+       .is_never_null = true},
+      {"avg(x)", Make<AddUp<true>>, kNumbers, Gives::kNumber},
+  };
 }
 
 }  // namespace sluice

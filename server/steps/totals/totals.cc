@@ -14,10 +14,9 @@ namespace {
 
 // The others only count or keep theirs.
 bool ReadsInFull(const TotalCall& call, const ExprPtr& input) {
-  using enum TotalCall::Type;
-  if (&input != &call.inputs.back()) return false;
-  return call.type != kCount && call.type != kFirst && call.type != kLast && call.type != kList &&
-         call.type != kPrevious && call.type != kNext;
+  using enum Total::Takes;
+  return &input == &call.inputs.back() && call.total->takes != kAnything &&
+         call.total->takes != kPresence;
 }
 
 }  // namespace
@@ -28,8 +27,9 @@ Totals::Totals(std::vector<TotalCall> calls, Gaps gaps) : calls_(std::move(calls
     TotalCall& call = calls_[number];
     call.skips_missing = gaps == Gaps::kSkip;
     if (call.is_positional()) continue;
-    parts_.push_back(
-        {Accumulator::For({call, parts_.size(), shape_}), number, inputs, !call.inputs.empty()});
+    std::unique_ptr<const Accumulator> accumulator(
+        static_cast<const Accumulator*>(call.total->make({call, parts_.size(), shape_}).release()));
+    parts_.push_back({std::move(accumulator), number, inputs, !call.inputs.empty()});
   }
 }
 

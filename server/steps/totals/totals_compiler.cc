@@ -1,18 +1,11 @@
 #include "steps/totals/totals_compiler.h"
 
-#include <optional>
 #include <span>
 
-#include "expr/parser.h"
+#include "base/wording.h"
 
 namespace sluice {
 namespace {
-
-std::optional<Syntax> SyntaxOf(const std::string& source, StepBuilder& builder) {
-  absl::StatusOr<Syntax> syntax =
-      ParseExpression(source, builder.ContextOn("").limits.max_expression_depth);
-  return syntax.ok() ? std::optional(*std::move(syntax)) : std::nullopt;
-}
 
 bool IsNamed(const v1::NamedExpression& field, StepBuilder& builder) {
   if (field.name().empty())
@@ -23,8 +16,8 @@ bool IsNamed(const v1::NamedExpression& field, StepBuilder& builder) {
 }  // namespace
 
 bool TotalsCompiler::HasTotal(const std::string& source) const {
-  const std::optional<Syntax> syntax = SyntaxOf(source, builder_);
-  return syntax && scope_.HasTotal(*syntax);
+  const absl::StatusOr<Syntax>& syntax = builder_.Parse(source);
+  return syntax.ok() && scope_.HasTotal(*syntax);
 }
 
 void TotalsCompiler::AddKey(const Path& path) {
@@ -39,17 +32,19 @@ ExprPtr TotalsCompiler::Compile(const std::string& source, const Path& path) {
   const size_t earlier_calls = calls_.size();
   ExprPtr expr = builder_.Compile(source, context);
   for (TotalCall& call : std::span(calls_).subspan(earlier_calls)) {
-    if (call.type == TotalCall::Type::kRank) call.collations = builder_.collations();
+    call.collations = builder_.collations();
     const size_t offset = call.code.data() - source.data();
     if (reach_ == Reach::kGroup && call.is_positional()) {
-      builder_.Refuse(&source, ExplainMisplacedTotal(call.type), offset);
-    } else if (reach_ == Reach::kEarlier && call.type == TotalCall::Type::kNext) {
-      builder_.Refuse(&source, "`next` reads a later record, so it needs `over: all`", offset);
+      builder_.Refuse(&source, ExplainMisplacedTotal(*call.total), offset);
+    } else if (reach_ == Reach::kEarlier && call.total->covers == Total::Covers::kLater) {
+      builder_.Refuse(&source,
+                      Code(call.total->name()) + " reads a later record, so it needs `over: all`",
+                      offset);
     }
   }
   if (path.is_root()) return expr;
   const std::string& name = names_.emplace_back(path.segments()[0].key.text());
-  if (const std::optional<Syntax> syntax = SyntaxOf(source, builder_))
+  if (const absl::StatusOr<Syntax>& syntax = builder_.Parse(source); syntax.ok())
     scope_.AddTotal(name, *syntax);
   return expr;
 }
@@ -78,6 +73,11 @@ void TotalFields::Add(const v1::NamedExpression& field, const Path& path,
                       TotalsCompiler& compiler) {
   if (compiler.builder().Require(!field.expression().empty(), field.name()))
     fields_.emplace_back(path, compiler.Compile(field.expression(), path));
+}
+
+void FollowTotals(const NamedExpressions& totals, const Shape& records, Flow& flow) {
+  for (const v1::NamedExpression& total : totals)
+    flow.Write(total.name(), flow.Expression(total.expression(), flow.record(), &records));
 }
 
 Value TotalFields::WriteInto(Value object, Evaluator& evaluator) const {

@@ -40,7 +40,7 @@ class TotalsCompiler {
   const Reach reach_;
   std::vector<TotalCall> calls_;
   std::vector<std::string> names_;
-  TotalScope scope_;
+  TotalScope scope_{AllTotals()};
 };
 
 // Fields whose expressions read the results of totals. Immutable.
@@ -59,5 +59,8 @@ class TotalFields {
 
   std::vector<std::pair<Path, ExprPtr>> fields_;
 };
+
+// Writes totals over `records` into the flow's record.
+void FollowTotals(const NamedExpressions& totals, const Shape& records, Flow& flow);
 
 }  // namespace sluice

@@ -167,3 +167,9 @@
       - filter: change == "added" || before.id == after.customer_id || length(fields) > 1
   tables: {old: []}
   output: []
+- name: an operand of the wrong type inside try
+  pipeline:
+    types: {input: t.Order}
+    steps: [select: {n: "try(card * 2, 0)"}]
+  input: [{card: x}]
+  output: [{n: 0}]

@@ -291,3 +291,38 @@
     types: {input: t.Order}
     steps: [unpivot: "id, customer_id", filter: customer_id > 1]
   error: [customer_id]
+- name: arithmetic on text
+  pipeline:
+    types: {input: t.Order}
+    steps: [select: {n: card * 2}]
+  error: ["`card * 2` needs a number, but `card` is text; convert with"]
+- name: text added to a number
+  pipeline:
+    types: {input: t.Order}
+    steps: [select: {n: id + card}]
+  error: ["`id + card` needs a number, but `card` is text"]
+- name: a negated time
+  pipeline:
+    types: {input: t.Order}
+    steps: [select: {n: -created}]
+  error: ["`time(…)` gives a timestamp"]
+- name: a number as a condition
+  pipeline:
+    types: {input: t.Order}
+    steps: [filter: cash && id]
+  error: ["needs a boolean, but `id` is a number"]
+- name: an argument of the wrong type
+  pipeline:
+    types: {input: t.Order}
+    steps: [select: {n: lower(id)}]
+  error: ["`lower(id)` needs text, but `id` is a number"]
+- name: the result of a function of the wrong type
+  pipeline:
+    types: {input: t.Order}
+    steps: [select: {n: round(values(by_sku))}]
+  error: ["`values(by_sku)` is an array"]
+- name: a sum of text
+  pipeline:
+    types: {input: t.Order}
+    steps: [aggregate: {totals: {n: sum(card)}}]
+  error: ["`sum(card)` needs a number, but `card` is text"]

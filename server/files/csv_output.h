@@ -13,6 +13,7 @@
 #include "base/buffer.h"
 #include "codec/csv/options.h"
 #include "codec/csv/sheet.h"
+#include "files/assembler.h"
 #include "state/state_reader.h"
 #include "state/state_writer.h"
 #include "store/record_store.h"
@@ -22,30 +23,22 @@ namespace sluice {
 // Joins the pieces of one output into a CSV file. If its columns are known, they pass straight
 // through. Otherwise each was written with the columns that its own records have, and waits until
 // the last has completed the header. Those that turn out to fit that are not touched again.
-class CsvOutput {
+class CsvOutput final : public Assembler {
  public:
-  // Gets whole rows, and may move them away.
-  using Sink = std::function<absl::Status(Buffer&)>;
-
   CsvOutput(CsvWriting options, const Resources& resources, Sink sink);
 
-  const CsvWriting& options() const { return options_; }
+  void SetColumns(std::vector<std::string> columns) override;
+  std::unique_ptr<PieceEncoder> NewEncoder() const override {
+    return std::make_unique<Sheet>(options_);
+  }
+  absl::Status Add(const PieceEncoder& encoder, Buffer& rows) override;
+  absl::Status Finish() override;
+  absl::Status Save(StateWriter& state) override;
+  uint64_t altered() const override;
 
-  // Fixes the columns, unless that is done. No row may have been written yet.
-  void SetColumns(std::vector<std::string> columns);
-
-  // `sheet` wrote the `rows`.
-  absl::Status Add(const Sheet& sheet, Buffer& rows);
-
-  absl::Status Save(StateWriter& state);
   // `output` is null if it is no longer CSV. It must be new.
   // Rows that go to a `new_file` get a header, even if earlier ones did.
   static absl::Status Restore(StateReader& state, CsvOutput* output, bool new_file);
-
-  // How many names in the header get a `'` so as not to be formulas.
-  uint64_t FormulasInHeader() const;
-  // Ends the file. Any more rows start another.
-  absl::Status Finish();
 
  private:
   // Some rows that were gathered.

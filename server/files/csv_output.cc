@@ -1,4 +1,4 @@
-#include "engine/csv_output.h"
+#include "files/csv_output.h"
 
 #include <algorithm>
 #include <array>
@@ -10,7 +10,6 @@
 #include "base/problem.h"
 #include "base/status_macros.h"
 #include "codec/csv/rows.h"
-#include "engine/result_writer.h"
 
 namespace sluice {
 
@@ -25,7 +24,8 @@ void CsvOutput::SetColumns(std::vector<std::string> columns) {
   if (!options_.columns) columns_ = ColumnList(options_.columns.emplace(std::move(columns)));
 }
 
-absl::Status CsvOutput::Add(const Sheet& sheet, Buffer& rows) {
+absl::Status CsvOutput::Add(const PieceEncoder& encoder, Buffer& rows) {
+  const auto& sheet = static_cast<const Sheet&>(encoder);
   if (!options_.columns)
     return Gather(sheet.columns().names(), sheet.has_short_rows(), rows.view());
   RETURN_IF_ERROR(SendHeader());
@@ -48,11 +48,11 @@ absl::Status CsvOutput::Gather(std::span<const std::string> names, bool has_shor
   return gathered_->Add(rows);
 }
 
-uint64_t CsvOutput::FormulasInHeader() const {
+uint64_t CsvOutput::altered() const {
   Sheet sheet(options_);
   Buffer header;
   sheet.AppendHeader(columns_.names(), header);
-  return sheet.formulas();
+  return sheet.altered();
 }
 
 absl::Status CsvOutput::Finish() {
@@ -148,7 +148,7 @@ absl::Status CsvOutput::SendRearranged(absl::string_view rows, std::span<const s
   RowSplitter splitter(rows, {options_.separator});
   Buffer out;
   for (CsvRow row; splitter.Next(row);) {
-    if (out.size() + row.text().size() > ResultWriter::kPieceBytes && !out.empty()) {
+    if (out.size() + row.text().size() > 256 * kKiB && !out.empty()) {
       RETURN_IF_ERROR(resources_.cancellation.Check());
       RETURN_IF_ERROR(sink_(out));
       out.Clear();

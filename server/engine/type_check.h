@@ -1,15 +1,15 @@
-// Checks a pipeline against the protobuf types of its records, before there is any record.
+// Follows what is known of the records through a plan's steps, before there is any record.
 #pragma once
 
 #include <map>
 #include <string>
 #include <vector>
 
-#include "base/limits.h"
 #include "base/problem.h"
+#include "engine/plan.h"
 #include "pipeline/source.h"
-#include "sluice/v1/pipeline.pb.h"
 #include "typing/findings.h"
+#include "typing/flow.h"
 
 namespace sluice {
 
@@ -27,15 +27,18 @@ struct RecordTypes {
 
 struct TypeCheck {
   // What can't be right: a field that the records lack, text that is no value of its enum, a
-  // comparison of unlike types, and a result's field that its type lacks.
+  // comparison of unlike types, an operand of the wrong type, and a result's field that its type
+  // lacks.
   std::vector<Problem> problems;
   typing::EnumCodes enums;
 };
 
-// Follows the records' shape through the steps. Where that is unknown, it says nothing.
-//
-// `pipeline` must have compiled. `source` is what it was loaded from, or null.
-TypeCheck CheckTypes(const v1::Pipeline& pipeline, const Source* source, const RecordTypes& types,
-                     const Limits& limits);
+// Where the records' shape is unknown, it says nothing. `source` is what the plan was loaded from,
+// or null.
+TypeCheck CheckTypes(const Plan& plan, const Source* source, const RecordTypes& types);
+
+// The top-level names that the plan's results can have, in order, if that can be told. `input` has
+// those of its records, if they are known.
+typing::Flow::Columns KnownColumns(const Plan& plan, typing::Flow::Columns input = std::nullopt);
 
 }  // namespace sluice
