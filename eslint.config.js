@@ -8,7 +8,7 @@ export default typescript.config(
   { files: ["**/*.ts"], extends: [typescript.configs.strict] },
   { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
   {
-    files: ["server/cli/playground/**"],
+    files: ["server/playground/**"],
     languageOptions: { globals: { ...globals.browser, CodeMirror: "readonly" } },
   },
   { files: ["server/script/**"], languageOptions: { sourceType: "script" } },

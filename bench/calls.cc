@@ -20,7 +20,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "codec/json_records.h"
-#include "record/json_parser.h"
+#include "record/json/json_parser.h"
 #include "sluice/client.h"
 #include "sluice/v1/service.grpc.pb.h"
 

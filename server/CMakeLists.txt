@@ -1,6 +1,7 @@
 # Each folder is one library, and may use only those above it.
-function(sluice_layer name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${name}/*.cc")
+function(sluice_layer folder)
+  get_filename_component(name "${folder}" NAME)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cc")
   list(FILTER sources EXCLUDE REGEX "/(main\\.cc|worker/[^/]*)$")
   add_library(sluice_${name} STATIC ${sources})
   target_include_directories(sluice_${name} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
@@ -22,21 +23,28 @@ sluice_layer(script sluice_store)
 sluice_layer(pipeline sluice_codec yaml-cpp PkgConfig::regex)
 sluice_layer(typing sluice_expr sluice_pipeline)
 sluice_layer(steps sluice_script sluice_state sluice_typing)
-sluice_layer(engine sluice_files sluice_steps OpenSSL::Crypto)
+sluice_layer(engine/plan sluice_files sluice_steps)
+sluice_layer(engine/catalogue sluice_plan OpenSSL::Crypto)
+sluice_layer(engine/output sluice_catalogue)
+sluice_layer(engine/exec sluice_output)
+sluice_layer(engine/shard sluice_exec)
+sluice_layer(engine/session sluice_shard)
+add_library(sluice_engine ALIAS sluice_session)
 sluice_generated(sluice_ext_proc mesh/ext_proc.proto)
 sluice_layer(mesh sluice_engine sluice_ext_proc)
 sluice_layer(rpc sluice_mesh sluice_service sluice_standard_services OpenSSL::SSL prometheus-cpp::core
              PkgConfig::http ZLIB::ZLIB)
 sluice_layer(cli sluice_rpc sluice_client CLI11::CLI11)
+sluice_layer(playground sluice_cli)
 
 # Nothing refers to these services' descriptors, which reflection looks up by name.
 target_link_options(sluice_rpc PUBLIC -Wl,--undefined=descriptor_table_sluice_2fv1_2fservice_2eproto
                     -Wl,--undefined=descriptor_table_reflection_5fv1alpha_2eproto)
 
-include(cli/playground/files.cmake)
+include(playground/files.cmake)
 
 add_executable(sluice cli/main.cc)
-target_link_libraries(sluice PRIVATE sluice_cli)
+target_link_libraries(sluice PRIVATE sluice_playground)
 target_compile_definitions(sluice PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
 install(TARGETS sluice COMPONENT server)
 

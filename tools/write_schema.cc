@@ -10,7 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "pipeline/names.h"
-#include "record/json_text.h"
+#include "record/json/json_text.h"
 #include "tools/descriptors.h"
 
 namespace sluice {

@@ -8,7 +8,7 @@
 #include "cli/connect.h"
 #include "codec/typed/messages.h"
 #include "record/fields.h"
-#include "record/json_parser.h"
+#include "record/json/json_parser.h"
 
 namespace sluice {
 

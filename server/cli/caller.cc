@@ -7,8 +7,8 @@
 #include "base/status_macros.h"
 #include "cli/connect.h"
 #include "codec/codec.h"
-#include "engine/config_folder.h"
-#include "engine/session.h"
+#include "engine/catalogue/config_folder.h"
+#include "engine/session/session.h"
 #include "store/spill_file.h"
 
 namespace sluice {

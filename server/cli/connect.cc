@@ -9,7 +9,7 @@
 #include "base/wording.h"
 #include "cli/files.h"
 #include "cli/ledger.h"
-#include "engine/last_lines.h"
+#include "engine/exec/last_lines.h"
 #include "pipeline/source.h"
 
 namespace sluice {

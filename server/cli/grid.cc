@@ -11,8 +11,8 @@
 #include "base/status_macros.h"
 #include "base/wording.h"
 #include "cli/text_table.h"
-#include "record/json_parser.h"
-#include "record/json_text.h"
+#include "record/json/json_parser.h"
+#include "record/json/json_text.h"
 #include "record/unicode.h"
 
 namespace sluice {

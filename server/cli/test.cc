@@ -12,8 +12,8 @@
 #include "cli/connect.h"
 #include "codec/json_records.h"
 #include "pipeline/proto_files.h"
-#include "record/decimal.h"
-#include "record/json_parser.h"
+#include "record/json/json_parser.h"
+#include "record/numbers/decimal.h"
 
 namespace sluice {
 namespace {

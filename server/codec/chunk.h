@@ -11,7 +11,7 @@
 #include "base/problem.h"
 #include "record/arena.h"
 #include "record/field_set.h"
-#include "record/json_parser.h"
+#include "record/json/json_parser.h"
 #include "record/value.h"
 
 namespace sluice {

@@ -11,7 +11,7 @@
 #include "expr/cells.h"
 #include "expr/enums.h"
 #include "expr/unreadable.h"
-#include "record/decimal.h"
+#include "record/numbers/decimal.h"
 
 namespace sluice {
 namespace {

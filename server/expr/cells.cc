@@ -10,9 +10,9 @@
 #include "absl/strings/str_join.h"
 #include "base/problem.h"
 #include "base/wording.h"
-#include "expr/parser.h"
+#include "expr/syntax/parser.h"
 #include "record/fields.h"
-#include "record/json_text.h"
+#include "record/json/json_text.h"
 
 namespace sluice {
 namespace {

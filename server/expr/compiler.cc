@@ -14,13 +14,13 @@
 #include "base/status_macros.h"
 #include "base/wording.h"
 #include "expr/call.h"
-#include "expr/fault.h"
 #include "expr/function.h"
 #include "expr/nodes.h"
-#include "expr/parser.h"
-#include "expr/replacement.h"
+#include "expr/regex/replacement.h"
+#include "expr/syntax/fault.h"
+#include "expr/syntax/parser.h"
 #include "re2/re2.h"
-#include "record/json_text.h"
+#include "record/json/json_text.h"
 
 namespace sluice {
 namespace {

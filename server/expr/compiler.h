@@ -14,8 +14,8 @@
 #include "expr/observations.h"
 #include "expr/path.h"
 #include "expr/secrets.h"
+#include "expr/syntax/trees.h"
 #include "expr/total_calls.h"
-#include "expr/trees.h"
 #include "record/arena.h"
 
 namespace sluice {

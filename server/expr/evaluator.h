@@ -19,7 +19,7 @@
 #include "expr/observations.h"
 #include "record/arena.h"
 #include "record/expand.h"
-#include "record/json_parser.h"
+#include "record/json/json_parser.h"
 #include "record/packed.h"
 #include "record/value.h"
 

@@ -7,7 +7,7 @@
 
 #include "absl/strings/string_view.h"
 #include "expr/evaluator.h"
-#include "record/decimal.h"
+#include "record/numbers/decimal.h"
 #include "record/value.h"
 
 namespace sluice {

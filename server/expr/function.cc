@@ -11,7 +11,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/wording.h"
-#include "record/decimal.h"
+#include "record/numbers/decimal.h"
 
 namespace sluice {
 namespace {

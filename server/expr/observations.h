@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
-#include "record/numeric_text.h"
+#include "record/numbers/numeric_text.h"
 
 namespace sluice {
 

@@ -10,8 +10,8 @@
 #include "expr/enums.h"
 #include "expr/nodes.h"
 #include "expr/unreadable.h"
-#include "record/decimal.h"
 #include "record/key.h"
+#include "record/numbers/decimal.h"
 
 namespace sluice {
 namespace {

@@ -10,10 +10,10 @@
 #include "absl/strings/strip.h"
 #include "base/wording.h"
 #include "expr/cells.h"
-#include "expr/lexer.h"
-#include "record/decimal.h"
+#include "expr/syntax/lexer.h"
 #include "record/fields.h"
-#include "record/json_text.h"
+#include "record/json/json_text.h"
+#include "record/numbers/decimal.h"
 
 namespace sluice {
 namespace {

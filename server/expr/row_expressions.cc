@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "expr/compiler.h"
-#include "expr/lexer.h"
+#include "expr/syntax/lexer.h"
 
 namespace sluice {
 

@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/utf8.h"
 #include "base/wording.h"
-#include "record/json_text.h"
+#include "record/json/json_text.h"
 
 namespace sluice {
 namespace {

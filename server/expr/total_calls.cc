@@ -9,9 +9,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
-#include "expr/fault.h"
 #include "expr/function.h"
-#include "expr/parser.h"
+#include "expr/syntax/fault.h"
+#include "expr/syntax/parser.h"
 
 namespace sluice {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
-#include "engine/failure_notes.h"
+#include "engine/output/failure_notes.h"
 #include "mesh/refusal.h"
 
 namespace sluice::mesh {

@@ -7,7 +7,7 @@
 
 #include "absl/status/status.h"
 #include "base/cancellation.h"
-#include "engine/engine.h"
+#include "engine/catalogue/engine.h"
 #include "mesh/body_transform.h"
 #include "mesh/headers.h"
 #include "mesh/protocol.h"

@@ -12,10 +12,10 @@
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "base/wording.h"
-#include "engine/failure_notes.h"
+#include "engine/output/failure_notes.h"
 #include "mesh/body_codec.h"
 #include "mesh/refusal.h"
-#include "record/json_text.h"
+#include "record/json/json_text.h"
 
 namespace sluice::mesh {
 namespace {

@@ -8,9 +8,9 @@
 #include "absl/strings/str_join.h"
 #include "base/problem.h"
 #include "base/wording.h"
-#include "engine/failure_notes.h"
+#include "engine/output/failure_notes.h"
 #include "mesh/headers.h"
-#include "record/json_text.h"
+#include "record/json/json_text.h"
 
 namespace sluice::mesh {
 namespace {

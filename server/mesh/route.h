@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "engine/catalogue.h"
+#include "engine/catalogue/catalogue.h"
 #include "mesh/body_type.h"
 #include "mesh/headers.h"
 #include "mesh/protocol.h"

@@ -9,7 +9,7 @@
 #include "base/place.h"
 #include "base/utf8.h"
 #include "base/wording.h"
-#include "record/json_text.h"
+#include "record/json/json_text.h"
 #include "record/unicode.h"
 
 namespace sluice {

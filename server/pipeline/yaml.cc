@@ -15,8 +15,8 @@
 #include "absl/strings/str_join.h"
 #include "base/utf8.h"
 #include "base/wording.h"
-#include "record/json_text.h"
-#include "record/json_tokens.h"
+#include "record/json/json_text.h"
+#include "record/json/json_tokens.h"
 
 namespace sluice {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "absl/strings/string_view.h"
 #include "record/arena.h"
-#include "record/json_text.h"
+#include "record/json/json_text.h"
 #include "record/value.h"
 
 namespace sluice {

@@ -2,7 +2,7 @@
 
 #include "record/arena.h"
 #include "record/field_set.h"
-#include "record/json_parser.h"
+#include "record/json/json_parser.h"
 #include "record/value.h"
 
 namespace sluice {

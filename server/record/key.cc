@@ -10,11 +10,11 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/utf8.h"
-#include "record/decimal.h"
-#include "record/digits.h"
 #include "record/enumeration.h"
 #include "record/fields.h"
-#include "record/json_text.h"
+#include "record/json/json_text.h"
+#include "record/numbers/decimal.h"
+#include "record/numbers/digits.h"
 #include "record/utc_spelling.h"
 
 namespace sluice {

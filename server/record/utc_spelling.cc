@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/time/civil_time.h"
-#include "record/json_text.h"
+#include "record/json/json_text.h"
 
 namespace sluice {
 namespace {

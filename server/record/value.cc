@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
-#include "record/json_text.h"
+#include "record/json/json_text.h"
 
 namespace sluice {
 

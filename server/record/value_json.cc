@@ -2,8 +2,8 @@
 
 #include "record/field_set.h"
 #include "record/fields.h"
-#include "record/json_text.h"
-#include "record/json_tokens.h"
+#include "record/json/json_text.h"
+#include "record/json/json_tokens.h"
 #include "record/value.h"
 
 namespace sluice {

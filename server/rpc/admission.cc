@@ -6,7 +6,7 @@
 #include "absl/time/clock.h"
 #include "base/problem.h"
 #include "base/wording.h"
-#include "engine/failure_notes.h"
+#include "engine/output/failure_notes.h"
 #include "sluice/v1/problem.pb.h"
 
 namespace sluice {

@@ -9,7 +9,7 @@
 #include "absl/status/status.h"
 #include "absl/time/time.h"
 #include "base/log.h"
-#include "engine/engine.h"
+#include "engine/catalogue/engine.h"
 #include "rpc/metrics.h"
 #include "rpc/security.h"
 #include "rpc/server_call.h"

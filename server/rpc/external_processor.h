@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/engine.h"
+#include "engine/catalogue/engine.h"
 #include "rpc/admission.h"
 #include "rpc/dispatcher.h"
 

@@ -5,7 +5,7 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
-#include "engine/engine.h"
+#include "engine/catalogue/engine.h"
 #include "rpc/address.h"
 #include "sluice/v1/report.pb.h"
 

@@ -12,7 +12,7 @@
 #include "base/limits.h"
 #include "base/problem.h"
 #include "base/status_macros.h"
-#include "engine/last_lines.h"
+#include "engine/exec/last_lines.h"
 #include "rpc/decompress.h"
 #include "sluice/v1/problem.pb.h"
 

@@ -8,9 +8,9 @@
 #include "absl/time/clock.h"
 #include "base/problem.h"
 #include "base/status_macros.h"
-#include "engine/calls.h"
-#include "engine/job.h"
-#include "engine/merge.h"
+#include "engine/catalogue/job.h"
+#include "engine/session/calls.h"
+#include "engine/shard/merge.h"
 #include "rpc/batch_wire.h"
 
 namespace sluice {

@@ -7,8 +7,8 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
-#include "record/decimal.h"
-#include "record/json_text.h"
+#include "record/json/json_text.h"
+#include "record/numbers/decimal.h"
 
 namespace sluice::script {
 namespace {

@@ -11,10 +11,10 @@
 #include "absl/strings/strip.h"
 #include "base/wording.h"
 #include "expr/path.h"
-#include "record/decimal.h"
 #include "record/enumeration.h"
 #include "record/fields.h"
-#include "record/json_text.h"
+#include "record/json/json_text.h"
+#include "record/numbers/decimal.h"
 
 namespace sluice::script {
 namespace {

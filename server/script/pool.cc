@@ -12,7 +12,7 @@
 #include "base/status_macros.h"
 #include "base/wording.h"
 #include "base/worker_pool.h"
-#include "expr/fault.h"
+#include "expr/syntax/fault.h"
 
 namespace sluice::script {
 namespace {

@@ -10,7 +10,7 @@
 #include "codec/messages/scalars.h"
 #include "codec/messages/walker.h"
 #include "record/fields.h"
-#include "record/json_tokens.h"
+#include "record/json/json_tokens.h"
 
 namespace sluice {
 namespace {

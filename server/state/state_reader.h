@@ -8,7 +8,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
-#include "expr/instant.h"
+#include "expr/time/instant.h"
 #include "record/arena.h"
 #include "record/value.h"
 #include "state/saved_state.h"

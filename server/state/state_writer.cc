@@ -6,7 +6,7 @@
 #include "codec/messages/scalars.h"
 #include "codec/messages/types.h"
 #include "codec/messages/unknown_fields.h"
-#include "record/decimal.h"
+#include "record/numbers/decimal.h"
 
 namespace sluice {
 

@@ -12,7 +12,7 @@
 #include "steps/support/differences.h"
 #include "steps/support/matcher.h"
 #include "steps/support/table_rows.h"
-#include "store/group_cache.h"
+#include "store/groups/group_cache.h"
 
 namespace sluice {
 namespace {

@@ -2,7 +2,7 @@
 #include <vector>
 
 #include "expr/nodes.h"
-#include "expr/parser.h"
+#include "expr/syntax/parser.h"
 #include "record/fields.h"
 #include "steps/step_builder.h"
 #include "steps/support/expected_field.h"

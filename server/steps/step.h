@@ -17,14 +17,14 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "expr/instant.h"
+#include "expr/time/instant.h"
 #include "record/fields.h"
 #include "state/state_reader.h"
 #include "state/state_writer.h"
 #include "steps/output.h"
-#include "store/group.h"
+#include "store/groups/group.h"
 #include "store/resources.h"
-#include "store/table.h"
+#include "store/tables/table.h"
 
 namespace sluice {
 

@@ -7,9 +7,9 @@
 #include "absl/strings/strip.h"
 #include "base/wording.h"
 #include "codec/typed/messages.h"
-#include "expr/fault.h"
-#include "expr/lexer.h"
 #include "expr/nodes.h"
+#include "expr/syntax/fault.h"
+#include "expr/syntax/lexer.h"
 #include "script/pool.h"
 #include "steps/totals/accumulator.h"
 

@@ -11,7 +11,7 @@
 #include "absl/strings/string_view.h"
 #include "base/problem.h"
 #include "expr/compiler.h"
-#include "expr/json_path.h"
+#include "expr/jsonpath/json_path.h"
 #include "record/key.h"
 #include "sluice/v1/steps.pb.h"
 #include "steps/operators/operator.h"

@@ -7,8 +7,8 @@
 #include "absl/numeric/int128.h"
 #include "absl/strings/str_format.h"
 #include "base/status_macros.h"
-#include "record/decimal.h"
 #include "record/key.h"
+#include "record/numbers/decimal.h"
 #include "store/sorted_reader.h"
 
 namespace sluice {

@@ -10,7 +10,7 @@
 #include "expr/call.h"
 #include "expr/function.h"
 #include "expr/total_calls.h"
-#include "record/json_text.h"
+#include "record/json/json_text.h"
 
 namespace sluice::typing {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "expr/parser.h"
+#include "expr/syntax/parser.h"
 #include "typing/reader.h"
 #include "typing/shape.h"
 

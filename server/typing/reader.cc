@@ -8,8 +8,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
-#include "expr/parser.h"
-#include "record/json_text.h"
+#include "expr/syntax/parser.h"
+#include "record/json/json_text.h"
 #include "record/utc_spelling.h"
 #include "typing/expressions.h"
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
-#include "expr/json_path_syntax.h"
-#include "expr/trees.h"
+#include "expr/jsonpath/json_path_syntax.h"
+#include "expr/syntax/trees.h"
 #include "typing/findings.h"
 #include "typing/shape.h"
 

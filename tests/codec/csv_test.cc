@@ -10,7 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "base/instruction_set.h"
 #include "codec/csv/rows.h"
-#include "record/json_text.h"
+#include "record/json/json_text.h"
 #include "tests/engine/harness.h"
 #include "tests/random.h"
 

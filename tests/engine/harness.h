@@ -11,7 +11,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "codec/codec.h"
-#include "engine/calls.h"
+#include "engine/session/calls.h"
 
 namespace sluice {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/strings/str_join.h"
-#include "engine/engine.h"
+#include "engine/catalogue/engine.h"
 #include "expr/compiler.h"
 
 namespace sluice {
@@ -74,7 +74,7 @@ TEST_F(OptimizerTest, OtherFieldsAreLeftOutUnlessAChangedRecordShowsThem) {
     const FieldSet& projection = PlanFor(source).Projection(is_traced);
     return projection.is_closed() ? absl::StrJoin(projection.names(), ",") : "all";
   };
-  EXPECT_EQ(kept("[tally: {n: sum(a)}, dedupe: b, filter: c]"), "a,b,c");
+  EXPECT_EQ(kept("[tally: {totals: {n: sum(a)}}, dedupe: b, filter: c]"), "a,b,c");
   EXPECT_EQ(kept("[map: {set: {a: b}}, select: {n: c}]"), "a,b,c");
   EXPECT_EQ(kept("[map: {set: {a: b}}, select: {n: c}]", /*is_traced=*/true), "all");
   EXPECT_EQ(kept("[map: {set: {a: b}}]"), "all");

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "absl/strings/str_join.h"
-#include "engine/job.h"
+#include "engine/catalogue/job.h"
 
 namespace sluice {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "absl/strings/str_join.h"
-#include "record/json_parser.h"
+#include "record/json/json_parser.h"
 #include "record/key.h"
 #include "tests/engine/harness.h"
 #include "tests/engine/samples.h"

@@ -1,6 +1,6 @@
 // The scheduler, its lanes and their journals, with steps and an input made for the purpose.
 
-#include "engine/scheduler.h"
+#include "engine/exec/scheduler.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "base/status_macros.h"
-#include "engine/journal.h"
+#include "engine/exec/journal.h"
 #include "tests/store/fixture.h"
 
 namespace sluice {

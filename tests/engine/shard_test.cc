@@ -10,8 +10,8 @@
 
 #include "absl/strings/str_replace.h"
 #include "base/status_macros.h"
-#include "engine/job.h"
-#include "engine/merge.h"
+#include "engine/catalogue/job.h"
+#include "engine/shard/merge.h"
 #include "tests/engine/harness.h"
 #include "tests/engine/samples.h"
 

@@ -4,8 +4,8 @@
 #include <random>
 
 #include "absl/strings/str_cat.h"
-#include "expr/time_reader.h"
-#include "expr/time_writer.h"
+#include "expr/time/time_reader.h"
+#include "expr/time/time_writer.h"
 
 namespace sluice {
 namespace {

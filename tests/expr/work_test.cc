@@ -5,8 +5,8 @@
 #include "absl/strings/str_cat.h"
 #include "base/problem.h"
 #include "expr/compiler.h"
-#include "expr/regex_lookahead.h"
-#include "record/json_text.h"
+#include "expr/regex/regex_lookahead.h"
+#include "record/json/json_text.h"
 
 namespace sluice {
 namespace {

@@ -5,9 +5,9 @@
 #include <iostream>
 
 #include "absl/strings/str_split.h"
-#include "record/json_parser.h"
-#include "record/json_text.h"
-#include "record/json_tokens.h"
+#include "record/json/json_parser.h"
+#include "record/json/json_text.h"
+#include "record/json/json_tokens.h"
 #include "tests/engine/harness.h"
 
 namespace sluice {

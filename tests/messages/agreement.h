@@ -6,9 +6,9 @@
 #include "codec/codec.h"
 #include "codec/list_decoder.h"
 #include "codec/messages/messages.h"
-#include "record/digits.h"
 #include "record/expand.h"
 #include "record/fields.h"
+#include "record/numbers/digits.h"
 #include "record/packed.h"
 #include "tests/messages/oracle.h"
 

@@ -16,7 +16,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "record/json_text.h"
+#include "record/json/json_text.h"
 #include "tests/messages/schema.h"
 
 namespace sluice {

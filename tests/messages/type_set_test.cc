@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "absl/strings/str_cat.h"
-#include "engine/type_cache.h"
+#include "engine/catalogue/type_cache.h"
 #include "tests/messages/schema.h"
 
 namespace sluice {

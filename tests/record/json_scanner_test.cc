@@ -1,6 +1,6 @@
 // The scanner against the plain parser, with each instruction set that the machine has.
 
-#include "record/json_scanner.h"
+#include "record/json/json_scanner.h"
 
 #include <gtest/gtest.h>
 
@@ -11,7 +11,7 @@
 #include "base/byte_masks.h"
 #include "base/instruction_set.h"
 #include "record/expand.h"
-#include "record/json_parser.h"
+#include "record/json/json_parser.h"
 #include "tests/random.h"
 #include "tests/record/values.h"
 

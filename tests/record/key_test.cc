@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "record/decimal.h"
-#include "record/json_parser.h"
+#include "record/json/json_parser.h"
+#include "record/numbers/decimal.h"
 
 namespace sluice {
 namespace {

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "record/decimal.h"
 #include "record/key.h"
-#include "record/sum.h"
+#include "record/numbers/decimal.h"
+#include "record/numbers/sum.h"
 #include "tests/random.h"
 
 namespace sluice {

@@ -1,4 +1,4 @@
-#include "store/grouper.h"
+#include "store/groups/grouper.h"
 
 #include <gtest/gtest.h>
 

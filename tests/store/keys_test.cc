@@ -6,7 +6,7 @@
 #include <string>
 
 #include "store/distinct_counter.h"
-#include "store/key_linker.h"
+#include "store/groups/key_linker.h"
 #include "store/key_map.h"
 #include "tests/random.h"
 #include "tests/store/fixture.h"

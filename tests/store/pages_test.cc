@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "store/member_list.h"
+#include "store/groups/member_list.h"
 #include "store/paged_stack.h"
 #include "tests/random.h"
 #include "tests/store/fixture.h"

@@ -1,4 +1,4 @@
-#include "store/table.h"
+#include "store/tables/table.h"
 
 #include <gtest/gtest.h>
 
@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "record/key.h"
 #include "record/packed.h"
-#include "store/table_index.h"
+#include "store/tables/table_index.h"
 #include "tests/store/fixture.h"
 
 namespace sluice {

@@ -8,7 +8,7 @@
 #include "base/wording.h"
 #include "codec/csv/header.h"
 #include "record/cell.h"
-#include "record/json_tokens.h"
+#include "record/json/json_tokens.h"
 #include "record/unicode.h"
 
 namespace sluice {

@@ -13,7 +13,7 @@
 #include "base/place.h"
 #include "base/wording.h"
 #include "codec/csv/rows.h"
-#include "record/json_tokens.h"
+#include "record/json/json_tokens.h"
 #include "record/unicode.h"
 
 namespace sluice {

@@ -12,7 +12,7 @@
 #include "codec/csv/options.h"
 #include "codec/csv/rows.h"
 #include "record/arena.h"
-#include "record/json_parser.h"
+#include "record/json/json_parser.h"
 #include "record/value.h"
 
 namespace sluice {

@@ -15,7 +15,7 @@
 #include "record/cell.h"
 #include "record/expand.h"
 #include "record/fields.h"
-#include "record/json_tokens.h"
+#include "record/json/json_tokens.h"
 
 namespace sluice {
 namespace {

@@ -6,7 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "base/utf8.h"
-#include "record/json_text.h"
+#include "record/json/json_text.h"
 
 namespace sluice {
 namespace {

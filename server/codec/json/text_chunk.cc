@@ -3,7 +3,7 @@
 #include <algorithm>
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "record/json_text.h"
+#include "record/json/json_text.h"
 
 namespace sluice {
 namespace {

@@ -6,10 +6,10 @@
 #include <cmath>
 
 #include "absl/strings/escaping.h"
-#include "record/digits.h"
-#include "record/doubles.h"
-#include "record/json_text.h"
-#include "record/json_tokens.h"
+#include "record/json/json_text.h"
+#include "record/json/json_tokens.h"
+#include "record/numbers/digits.h"
+#include "record/numbers/doubles.h"
 
 namespace sluice {
 namespace {

@@ -7,9 +7,9 @@
 #include "base/wording.h"
 #include "codec/messages/scalars.h"
 #include "record/cell.h"
-#include "record/digits.h"
-#include "record/json_text.h"
-#include "record/json_tokens.h"
+#include "record/json/json_text.h"
+#include "record/json/json_tokens.h"
+#include "record/numbers/digits.h"
 
 namespace sluice {
 namespace {

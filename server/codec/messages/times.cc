@@ -5,8 +5,8 @@
 #include <cstdlib>
 
 #include "absl/strings/strip.h"
-#include "record/digits.h"
-#include "record/json_text.h"
+#include "record/json/json_text.h"
+#include "record/numbers/digits.h"
 
 namespace sluice {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "codec/messages/occurrences.h"
-#include "record/json_tokens.h"
+#include "record/json/json_tokens.h"
 
 namespace sluice {
 namespace {

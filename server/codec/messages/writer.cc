@@ -12,7 +12,7 @@
 #include "codec/messages/unknown_fields.h"
 #include "record/cell.h"
 #include "record/expand.h"
-#include "record/json_text.h"
+#include "record/json/json_text.h"
 #include "record/key.h"
 
 namespace sluice {

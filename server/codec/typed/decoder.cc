@@ -11,9 +11,9 @@
 #include "codec/typed/dialects.h"
 #include "codec/typed/messages.h"
 #include "codec/typed/typed.h"
-#include "record/doubles.h"
 #include "record/fields.h"
-#include "record/json_text.h"
+#include "record/json/json_text.h"
+#include "record/numbers/doubles.h"
 #include "record/packed.h"
 
 namespace sluice {

@@ -8,8 +8,8 @@
 #include "codec/list_decoder.h"
 #include "codec/typed/dialects.h"
 #include "codec/typed/typed.h"
-#include "record/doubles.h"
 #include "record/expand.h"
+#include "record/numbers/doubles.h"
 
 namespace sluice {
 namespace {

@@ -7,9 +7,9 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
-#include "record/doubles.h"
 #include "record/fields.h"
-#include "record/json_text.h"
+#include "record/json/json_text.h"
+#include "record/numbers/doubles.h"
 
 namespace sluice {
 namespace {

@@ -8,10 +8,10 @@
 #include "expr/call.h"
 #include "expr/enums.h"
 #include "expr/function.h"
-#include "record/decimal.h"
 #include "record/fields.h"
 #include "record/key.h"
-#include "record/sum.h"
+#include "record/numbers/decimal.h"
+#include "record/numbers/sum.h"
 #include "record/text_joiner.h"
 
 namespace sluice {

@@ -8,10 +8,10 @@
 #include "absl/strings/strip.h"
 #include "base/wording.h"
 #include "expr/call.h"
-#include "expr/fault.h"
 #include "expr/function.h"
-#include "record/decimal.h"
-#include "record/json_text.h"
+#include "expr/syntax/fault.h"
+#include "record/json/json_text.h"
+#include "record/numbers/decimal.h"
 
 namespace sluice {
 namespace {

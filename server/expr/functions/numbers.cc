@@ -8,10 +8,10 @@
 #include "base/wording.h"
 #include "expr/call.h"
 #include "expr/function.h"
-#include "expr/number_style.h"
-#include "expr/regex.h"
-#include "record/digits.h"
-#include "record/json_text.h"
+#include "expr/functions/number_style.h"
+#include "expr/regex/regex.h"
+#include "record/json/json_text.h"
+#include "record/numbers/digits.h"
 #include "record/unicode.h"
 
 namespace sluice {

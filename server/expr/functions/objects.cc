@@ -8,7 +8,7 @@
 #include "base/wording.h"
 #include "expr/call.h"
 #include "expr/function.h"
-#include "expr/json_path.h"
+#include "expr/jsonpath/json_path.h"
 #include "record/fields.h"
 #include "record/key.h"
 

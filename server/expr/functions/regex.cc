@@ -1,4 +1,4 @@
-#include "expr/regex.h"
+#include "expr/regex/regex.h"
 
 #include <algorithm>
 #include <mutex>
@@ -11,11 +11,11 @@
 #include "base/utf8.h"
 #include "base/wording.h"
 #include "expr/call.h"
-#include "expr/fault.h"
 #include "expr/function.h"
-#include "expr/regex_lookahead.h"
-#include "expr/replacement.h"
-#include "record/decimal.h"
+#include "expr/regex/regex_lookahead.h"
+#include "expr/regex/replacement.h"
+#include "expr/syntax/fault.h"
+#include "record/numbers/decimal.h"
 
 namespace sluice {
 namespace {

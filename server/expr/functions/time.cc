@@ -4,15 +4,15 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
-#include "expr/calendar.h"
 #include "expr/call.h"
 #include "expr/function.h"
-#include "expr/instant.h"
-#include "expr/iso_time.h"
-#include "expr/time_reader.h"
-#include "expr/time_writer.h"
-#include "record/decimal.h"
-#include "record/digits.h"
+#include "expr/time/calendar.h"
+#include "expr/time/instant.h"
+#include "expr/time/iso_time.h"
+#include "expr/time/time_reader.h"
+#include "expr/time/time_writer.h"
+#include "record/numbers/decimal.h"
+#include "record/numbers/digits.h"
 
 namespace sluice {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "steps/operators/group_archive.h"
 #include "steps/operators/operator.h"
-#include "store/grouper.h"
+#include "store/groups/grouper.h"
 
 namespace sluice {
 

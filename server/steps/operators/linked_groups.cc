@@ -7,7 +7,7 @@
 #include "base/status_macros.h"
 #include "record/key.h"
 #include "steps/operators/keyed_operator.h"
-#include "store/key_linker.h"
+#include "store/groups/key_linker.h"
 #include "store/sorted_reader.h"
 
 namespace sluice {

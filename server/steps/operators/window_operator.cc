@@ -12,14 +12,14 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/wording.h"
-#include "expr/time_writer.h"
-#include "record/decimal.h"
+#include "expr/time/time_writer.h"
+#include "record/numbers/decimal.h"
 #include "steps/operators/keyed_operator.h"
 #include "steps/windows/clock.h"
 #include "steps/windows/sessions.h"
 #include "steps/windows/sliding_panes.h"
 #include "steps/windows/window_settings.h"
-#include "store/due_groups.h"
+#include "store/groups/due_groups.h"
 
 namespace sluice {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
-#include "expr/window_bounds.h"
+#include "expr/time/window_bounds.h"
 
 namespace sluice {
 

@@ -9,7 +9,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/strings/string_view.h"
-#include "expr/json_path.h"
+#include "expr/jsonpath/json_path.h"
 #include "expr/path.h"
 #include "steps/step_builder.h"
 

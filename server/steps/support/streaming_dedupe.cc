@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "steps/windows/clock.h"
-#include "store/group_cache.h"
+#include "store/groups/group_cache.h"
 #include "store/row_keys.h"
 
 namespace sluice {

@@ -6,7 +6,7 @@
 #include "absl/status/status.h"
 #include "base/status_macros.h"
 #include "steps/output.h"
-#include "store/table.h"
+#include "store/tables/table.h"
 
 namespace sluice {
 

@@ -10,7 +10,7 @@
 #include "state/state_reader.h"
 #include "state/state_writer.h"
 #include "steps/output.h"
-#include "store/group.h"
+#include "store/groups/group.h"
 
 namespace sluice {
 

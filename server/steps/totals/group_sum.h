@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "record/sum.h"
+#include "record/numbers/sum.h"
 #include "steps/totals/accumulator.h"
 
 namespace sluice {

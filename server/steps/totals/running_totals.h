@@ -10,7 +10,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "steps/totals/totals.h"
-#include "store/group_cache.h"
+#include "store/groups/group_cache.h"
 
 namespace sluice {
 

@@ -7,12 +7,12 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
-#include "expr/iso_time.h"
-#include "expr/time_writer.h"
+#include "expr/time/iso_time.h"
+#include "expr/time/time_writer.h"
 #include "expr/unreadable.h"
 #include "record/cell.h"
-#include "record/decimal.h"
 #include "record/key.h"
+#include "record/numbers/decimal.h"
 #include "steps/step_builder.h"
 
 namespace sluice {

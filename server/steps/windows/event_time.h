@@ -7,7 +7,7 @@
 
 #include "absl/time/time.h"
 #include "expr/expr.h"
-#include "expr/instant.h"
+#include "expr/time/instant.h"
 
 namespace sluice {
 

@@ -11,7 +11,7 @@
 #include "state/state_reader.h"
 #include "state/state_writer.h"
 #include "steps/windows/event_time.h"
-#include "store/group_cache.h"
+#include "store/groups/group_cache.h"
 
 namespace sluice {
 

@@ -7,8 +7,8 @@
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "steps/windows/event_time.h"
-#include "store/fragments.h"
-#include "store/group_cache.h"
+#include "store/groups/fragments.h"
+#include "store/groups/group_cache.h"
 #include "store/paged_stack.h"
 #include "store/sorter.h"
 

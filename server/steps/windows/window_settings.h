@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "expr/expr.h"
-#include "expr/instant.h"
+#include "expr/time/instant.h"
 #include "steps/output.h"
 #include "steps/windows/event_time.h"
 #include "steps/windows/window_grid.h"

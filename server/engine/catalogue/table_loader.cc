@@ -1,0 +1,97 @@
+#include "engine/catalogue/table_loader.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "base/wording.h"
+
+namespace sluice {
+namespace {
+
+// Some chunks, and their rows up to the first bad one.
+struct Portion {
+  void Pack(const Limits& limits) {
+    JsonParser parser(limits.max_depth);
+    Arena arena;
+    Decoded decoded;
+    for (const auto& chunk : chunks)
+      chunk->Decode(FieldSet::Whole(), {limits, parser, arena}, decoded);
+    packed.Reserve(bytes + bytes / 4);
+    for (const Value row : decoded.records) {
+      if (row.failed()) break;
+      PackDecoded(row, packed);
+      ends.push_back(packed.size());
+    }
+    if (!decoded.bad.empty()) bad = decoded.bad.front();
+  }
+
+  std::span<const std::unique_ptr<const Chunk>> chunks;
+  size_t bytes = 0;
+  Buffer packed;
+  Vector<size_t> ends;
+  std::optional<BadRecord> bad;
+};
+
+absl::Status FailureOnNextRow(const BadRecord& bad, const Table& table) {
+  const auto describe = [&](const BadRecord& shown) {
+    Problem problem = shown.Describe(0);
+    problem.step.clear();
+    problem.message = absl::StrCat("table ", Code(table.name()), ", row ", table.size() + 1, ": ",
+                                   problem.message);
+    return problem;
+  };
+  // The parser quotes the text only at the start of a cause, or after "found".
+  BadRecord unquoted = bad;
+  unquoted.cause = bad.cause.substr(0, bad.cause.find(", found "));
+  if (unquoted.cause.starts_with('`'))
+    unquoted.cause.replace(0, unquoted.cause.rfind("` is not") + 1, "this");
+  return WithLoggable(Failure(describe(bad)), describe(unquoted).message);
+}
+
+}  // namespace
+
+absl::Status TableLoader::Add(const Batch& batch) {
+  Chunks chunks;
+  RETURN_IF_ERROR(decoder_->Read(batch, chunks));
+  return Load(chunks);
+}
+
+absl::StatusOr<std::shared_ptr<const Table>> TableLoader::Finish() {
+  Chunks chunks;
+  decoder_->End(chunks);
+  RETURN_IF_ERROR(Load(chunks));
+  RETURN_IF_ERROR(table_->Seal());
+  return table_;
+}
+
+absl::Status TableLoader::Load(const Chunks& chunks) {
+  const Resources& resources = table_->resources();
+  for (auto next = chunks.begin(); next != chunks.end();) {
+    std::vector<Portion> portions;
+    while (next != chunks.end() && portions.size() < 2 * resources.parallel.threads()) {
+      Portion& portion = portions.emplace_back();
+      const auto first = next;
+      while (next != chunks.end() && portion.bytes < Chunk::kTargetBytes / 2)
+        portion.bytes += (*next++)->bytes();
+      portion.chunks = {first, next};
+    }
+    RETURN_IF_ERROR(resources.parallel.ForEach(portions.size(), [&](size_t i) {
+      portions[i].Pack(resources.limits);
+      return resources.cancellation.Check();
+    }));
+    for (const Portion& portion : portions) {
+      for (size_t begin = 0; const size_t end : portion.ends) {
+        RETURN_IF_ERROR(table_->Add(portion.packed.view().substr(begin, end - begin)));
+        begin = end;
+      }
+      if (portion.bad) return FailureOnNextRow(*portion.bad, *table_);
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace sluice

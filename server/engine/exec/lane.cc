@@ -1,0 +1,233 @@
+#include "engine/exec/lane.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/problem.h"
+#include "base/status_macros.h"
+#include "engine/exec/link.h"
+#include "steps/windows/sources.h"
+
+namespace sluice {
+
+// What a step sees of its lane.
+class Lane::StepLink final : public Link {
+ public:
+  StepLink(Lane& lane, size_t number, size_t step)
+      : Link(lane.evaluator_, number, lane.context_.cancellation, lane.context_.trace),
+        lane_(lane),
+        step_(step),
+        label_(lane.context_.steps[step].label) {}
+
+  // Once the step's input has ended, each result counts as a record for the stopwatch.
+  void set_is_source() { is_source_ = true; }
+  void set_veto(absl::Status veto) { veto_ = std::move(veto); }
+
+  // Puts the step's name to a failure that has none yet.
+  [[gnu::cold]] absl::Status Blame(const absl::Status& status, int64_t position) const {
+    Problem problem = ProblemOf(status);
+    if (problem.kind == ProblemKind::kNone || !problem.step.empty()) return status;
+    problem.step = label_;
+    if (problem.position == 0) problem.position = position;
+    if (problem.position == Problem::kNoRecord) problem.position = 0;
+    lane_.context_.bindings.secrets.Hide(problem.message);
+    return Failure(problem);
+  }
+
+  absl::Status Emit(Record record) override {
+    if (is_source_) {
+      RETURN_IF_ERROR(veto_);
+      lane_.stopwatch_.NextRecord();
+    }
+    if (!CountResult(record.value)) [[unlikely]]
+      RETURN_IF_ERROR(Blame(Inspect(record.value), record.position));
+    return lane_.Enter(step_ + 1, record);
+  }
+
+  absl::Status RejectAll(Record record, uint64_t inputs) override {
+    if (!evaluator().aborted().ok()) return Blame(evaluator().aborted(), record.position);
+    Count(Fate::kRejected, inputs);
+    // Later steps may run first, with the same evaluator.
+    RecordError error = evaluator().error();
+    lane_.context_.bindings.secrets.Hide(error.cause);
+    return lane_.Reject(step_ + 1, label_, record, error);
+  }
+
+ private:
+  absl::Status EmitNamed(OutputId output, Record record) override {
+    return lane_.EmitNamed(step_ + 1, output, record);
+  }
+
+  Lane& lane_;
+  size_t step_;
+  const std::string& label_;
+  bool is_source_ = false;
+  absl::Status veto_;
+};
+
+template <typename Work>
+[[gnu::always_inline]] inline absl::Status Lane::As(size_t step, int64_t position, Work work) {
+  StepLink& link = links_[step];
+  evaluator_.observations().set_position(position);
+  auto* const before = stopwatch_.Switch(link.time());
+  absl::Status status = CatchOutOfMemory([&] { return work(*context_.operators[step], link); });
+  stopwatch_.Switch(before);
+  if (!status.ok()) [[unlikely]]
+    status = link.Blame(status, position);
+  return status;
+}
+
+template <typename Work>
+[[gnu::always_inline]] inline absl::Status Lane::Untimed(Work work) {
+  auto* const before = stopwatch_.Switch(nullptr);
+  absl::Status status = work();
+  stopwatch_.Switch(before);
+  return status;
+}
+
+[[gnu::always_inline]] inline absl::Status Lane::Enter(size_t step, Record record) {
+  if (step == route_.end)
+    return Untimed([&] { return route_.outlet->Add(OutputId::kNone, record, evaluator_); });
+  return As(step, record.position,
+            [&](Operator& next, Link& link) { return next.Push(record, link); });
+}
+
+Lane::Lane(const LaneContext& context, size_t number)
+    : context_(context), evaluator_(context.limits, context.cancellation, context.bindings) {
+  links_.reserve(context.steps.size());
+  for (size_t step = 0; step < context.steps.size(); ++step)
+    links_.emplace_back(*this, number, step);
+  evaluator_.observations() = Observations(context.plan.probes.size());
+}
+
+Lane::~Lane() = default;
+
+void Lane::BeginMorsel(uint64_t morsel, const Route& route) {
+  evaluator_.observations().set_morsel(morsel);
+  route_ = route;
+  decoded_record_ = {};
+}
+
+size_t Lane::Decode(const Chunks& chunks) {
+  if (morsel_ == nullptr) morsel_ = std::make_unique<DecodedMorsel>();
+  Decoded& decoded = morsel_->decoded;
+  morsel_->arena.Reset();
+  decoded.Clear();
+  for (const auto& chunk : chunks) {
+    if (decoded.has_ended()) break;
+    chunk->Decode(context_.ReadsFrom(0), {context_.limits, evaluator_.parser(), morsel_->arena},
+                  decoded);
+  }
+  return decoded.records.size();
+}
+
+absl::Status Lane::RunDecoded(int64_t first_position) {
+  RETURN_IF_ERROR(context_.cancellation.Check());
+  const std::span<const Value> records = morsel_->decoded.records;
+  const bool prefetches = morsel_->decoded.bad.empty() && records.size() > kPrefetchWindow;
+  auto bad = morsel_->decoded.bad.begin();
+  for (size_t i = 0; i < records.size(); ++i) {
+    if (i % kPrefetchWindow == 0 && prefetches)
+      Prefetch(records.subspan(i, std::min(kPrefetchWindow, records.size() - i)));
+    const Record record{records[i], first_position + static_cast<int64_t>(i)};
+    if (record.value.failed()) [[unlikely]] {
+      RETURN_IF_ERROR(RejectInput(*bad++, record.position));
+      continue;
+    }
+    const Arena::Scope scope(evaluator_.arena());
+    decoded_record_ = record.value;
+    ++records_;
+    stopwatch_.NextRecord();
+    RETURN_IF_ERROR(Enter(0, record));
+  }
+  return absl::OkStatus();
+}
+
+void Lane::Prefetch(std::span<const Value> records) {
+  for (size_t step = 0; step < route_.stage_end; ++step) {
+    // It is of no use to a step that few records reach.
+    if (context_.steps[step].prefetches &&
+        (step == 0 || 2 * links_[step - 1].results() >= records_))
+      PrefetchAt(step, records);
+  }
+}
+
+void Lane::PrefetchAt(size_t step, std::span<const Value> records) {
+  const Arena::Scope scope(evaluator_.arena());
+  context_.operators[step]->Prefetch(records, links_[step]);
+}
+
+absl::Status Lane::Start(size_t step) {
+  stopwatch_.Attend();
+  return As(step, 0, [](Operator& own, Link& link) { return own.Start(link); });
+}
+
+absl::Status Lane::Checkpoint(size_t step, std::optional<Nanos> clock) {
+  stopwatch_.Attend();
+  return As(step, 0, [&](Operator& own, Link& link) { return own.Checkpoint(clock, link); });
+}
+
+absl::Status Lane::Finish(size_t step, absl::Status veto) {
+  stopwatch_.Attend();
+  links_[step].set_veto(std::move(veto));
+  links_[step].set_is_source();
+  return As(step, 0, [](Operator& own, Link& link) { return own.Finish(link); });
+}
+
+absl::Status Lane::EmitPart(size_t step, size_t part) {
+  links_[step].set_is_source();
+  return As(step, 0, [&](Operator& own, Link& link) { return own.EmitPart(part, link); });
+}
+
+absl::Status Lane::FlushPending(size_t step) {
+  for (; step < route_.stage_end; ++step) {
+    if (!context_.steps[step].traits.is_ordered) continue;
+    stopwatch_.Attend();
+    RETURN_IF_ERROR(As(step, 0, [](Operator& own, Link& link) { return own.FlushPending(link); }));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Lane::Resume(size_t step, OutputId output, Record record) {
+  if (output != OutputId::kNone) return EmitNamed(step, output, record);
+  stopwatch_.NextRecord();
+  return Enter(step, record);
+}
+
+// Later steps may still hold earlier records. Whatever those add to an output, or whatever error
+// they meet, must come first.
+
+absl::Status Lane::EmitNamed(size_t next_step, OutputId output, Record record) {
+  const auto shares = [&](const PlannedStep& later) {
+    return std::ranges::count(later.traits.outputs, output) > 0;
+  };
+  if (std::ranges::any_of(context_.steps.subspan(next_step), shares))
+    RETURN_IF_ERROR(FlushPending(next_step));
+  return Untimed([&] { return route_.outlet->Add(output, record, evaluator_); });
+}
+
+absl::Status Lane::Reject(size_t step, const std::string& label, Record record,
+                          const RecordError& error) {
+  RETURN_IF_ERROR(FlushPending(step));
+  if (route_.sources != nullptr) route_.sources->NoteMishap();
+  return Untimed([&] { return route_.outlet->Reject(label, record, error, evaluator_); });
+}
+
+absl::Status Lane::RejectInput(const BadRecord& bad, int64_t position) {
+  RETURN_IF_ERROR(FlushPending(0));
+  if (route_.sources != nullptr) route_.sources->NoteMishap();
+  return route_.outlet->RejectInput(bad, position, evaluator_);
+}
+
+void Lane::Shrink() {
+  morsel_ = nullptr;
+  evaluator_.arena().Release();
+}
+
+void Lane::AddCountsTo(Counts& counts) {
+  if (!links_.empty()) counts.steps.front().in += records_;
+  for (size_t step = 0; step < links_.size(); ++step) links_[step].AddCountsTo(counts.steps[step]);
+  counts.observations.Merge(evaluator_.observations());
+}
+
+}  // namespace sluice

@@ -1,0 +1,11 @@
+// Passes over a plan. None changes a result, an error or a report's counts.
+#pragma once
+
+#include "engine/plan/plan.h"
+
+namespace sluice {
+
+// Fills in what each PlannedStep says is the optimiser's.
+void Optimize(Plan& plan);
+
+}  // namespace sluice

@@ -1,0 +1,411 @@
+#include "record/json/json_scanner.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <deque>
+#include <span>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "base/limits.h"
+#include "record/json/json_text.h"
+#include "record/json/json_tokens.h"
+
+namespace sluice {
+namespace {
+
+// Past these, names are data and not worth learning.
+constexpr size_t kMaxMembers = 2048;
+constexpr size_t kMaxMembersOfShape = 512;
+constexpr size_t kMaxNameBytes = 128;
+
+// The first offset from `at` whose bit is set.
+[[gnu::always_inline]] inline size_t NextMarked(const uint64_t* bitmap, size_t at) {
+  while (true) {
+    const uint64_t bits =
+        LoadAt<uint64_t>(reinterpret_cast<const char*>(bitmap) + at / 8) >> at % 8;
+    if (bits != 0) [[likely]]
+      return at + __builtin_ctzll(bits);
+    at = (at & ~size_t{7}) + 64;
+  }
+}
+
+// Names are short, and abseil's own functions would make calls.
+struct NameHash {
+  size_t operator()(absl::string_view name) const {
+    if (name.empty() || name.size() > 16) return absl::Hash<absl::string_view>()(name);
+    const uint64_t first = LoadShort(name.substr(0, 8));
+    const uint64_t last = name.size() > 8 ? LoadAt<uint64_t>(name.end() - 8) : 0;
+    return absl::Hash<std::pair<uint64_t, uint64_t>>()({first, last});
+  }
+};
+struct SameName {
+  bool operator()(absl::string_view a, absl::string_view b) const { return SameBytes(a, b); }
+};
+
+}  // namespace
+
+// What came next the last time: all the bytes from the end of one value to the start of the next,
+// such as `, "total": `, or to the end of the object.
+struct JsonScanner::Guess {
+  static constexpr size_t kMaxBytes = 64;
+  static constexpr size_t kHead = 16;
+
+  [[gnu::always_inline]] bool Matches(const char* text, size_t left) const {
+    if (left < kHead) [[unlikely]]
+      return size <= left && SameBytes({text, size}, {bytes.data(), size});
+    const uint64_t differences =
+        ((LoadAt<uint64_t>(text) ^ LoadAt<uint64_t>(bytes.data())) & masks[0]) |
+        ((LoadAt<uint64_t>(text + 8) ^ LoadAt<uint64_t>(bytes.data() + 8)) & masks[1]);
+    if (differences != 0) return false;
+    return size <= kHead || (size <= left && SameBytes({text + kHead, size - kHead},
+                                                       {bytes.data() + kHead, size - kHead}));
+  }
+
+  void Set(absl::string_view text) {
+    const auto mask = [](size_t count) {
+      return count >= 8 ? ~uint64_t{0} : (uint64_t{1} << 8 * count) - 1;
+    };
+    size = text.size();
+    masks = {mask(size), mask(size - std::min<size_t>(size, 8))};
+    CopyBytes(text, bytes.data());
+  }
+
+  Member* member = nullptr;  // Null for the end of the object.
+  uint8_t size = 1;
+  uint8_t spaces = 0;
+  uint8_t name_offset = 0;
+  uint8_t name_size = 0;
+  std::array<uint64_t, 2> masks = {0xFF, 0};
+  // At first it is right for the end of an object.
+  std::array<char, kMaxBytes> bytes = {'}'};
+};
+
+// What has been seen at one place in the records: in a field, or in the arrays that it holds.
+class JsonScanner::Shape {
+ public:
+  explicit Shape(const FieldSet& reads) : reads(reads), is_read(!reads.is_empty()) {}
+
+  const FieldSet& reads;
+  const bool is_read;
+  // The rest is for objects and arrays, and is made for the first of them.
+  struct Names {
+    Guess first;
+    absl::flat_hash_map<absl::string_view, Member*, NameHash, SameName> members;
+    // For those that there was no room to learn: the unread, and the read.
+    std::array<Member*, 2> strangers{};
+  };
+  Names* names = nullptr;
+  Shape* elements = nullptr;
+};
+
+struct JsonScanner::Member {
+  Member(const FieldSet& reads, bool is_stranger) : shape(reads), is_stranger(is_stranger) {}
+
+  // The number of the last object that had it.
+  uint64_t object = 0;
+  Shape shape;
+  const bool is_stranger;
+  Guess next;
+};
+
+// Owns all that has been learned.
+class JsonScanner::Shapes {
+ public:
+  Shape& RootFor(const FieldSet& reads) {
+    Shape*& root = roots_[&reads];
+    if (root == nullptr) root = New<Shape>(reads);
+    return *root;
+  }
+
+  Shape::Names* NewNames() { return &names_.emplace_back(); }
+
+  Shape* NewElements(const Shape& array) { return New<Shape>(array.reads.OfElements()); }
+
+  Member* Find(Shape& shape, absl::string_view name) {
+    Shape::Names& names = *shape.names;
+    if (const auto found = names.members.find(name); found != names.members.end())
+      return found->second;
+    const FieldSet& reads = shape.reads.Find(name);
+    if (members_ < kMaxMembers && names.members.size() < kMaxMembersOfShape &&
+        name.size() <= kMaxNameBytes) {
+      ++members_;
+      return names.members[arena_.Copy(name)] = New<Member>(reads, false);
+    }
+    Member*& stranger = names.strangers[reads.is_empty() ? 0 : 1];
+    if (stranger == nullptr)
+      stranger = New<Member>(reads.is_empty() ? reads : FieldSet::Whole(), true);
+    return stranger;
+  }
+
+ private:
+  template <typename T, typename... Arguments>
+  T* New(const Arguments&... arguments) {
+    return new (arena_.Allocate(sizeof(T))) T(arguments...);
+  }
+
+  Arena arena_;
+  std::deque<Shape::Names, ChargedAllocator<Shape::Names>> names_;
+  absl::flat_hash_map<const FieldSet*, Shape*> roots_;
+  size_t members_ = 0;
+};
+
+JsonScanner::JsonScanner(size_t max_depth) : max_depth_(max_depth) {}
+JsonScanner::~JsonScanner() = default;
+
+bool JsonScanner::Start(absl::string_view text) {
+  const size_t words = JsonMarks::WordsFor(text.size());
+  const size_t needed = 3 * words * sizeof(uint64_t);
+  // One huge record must not leave its memory behind.
+  if (bitmaps_.size() < needed || bitmaps_.size() > std::max(2 * needed, kMiB)) {
+    bitmaps_ = {};
+    bitmaps_ = Block(needed + needed / 4);
+  }
+  if (stack_.size() == 0 || stack_.size() > kMiB) stack_ = Block(2 * kKiB);
+  auto* bitmaps = reinterpret_cast<uint64_t*>(bitmaps_.data());
+  marks_ = {bitmaps, bitmaps + words, bitmaps + 2 * words};
+  text_ = text;
+  const JsonSurvey survey = MarkJson(text, marks_);
+  return survey.has_good_escapes && (survey.is_ascii || IsValidUtf8(text));
+}
+
+Value JsonScanner::Next(size_t& at, const FieldSet& reads, Arena& arena) {
+  if (&reads != reads_) [[unlikely]] {
+    if (shapes_ == nullptr) shapes_ = std::make_unique<Shapes>();
+    root_ = &shapes_->RootFor(reads);
+    reads_ = &reads;
+  }
+  arena_ = &arena;
+  top_ = reinterpret_cast<Value*>(stack_.data());
+  stack_end_ = top_ + stack_.size() / sizeof(Value);
+  strangers_.clear();
+  at = ScanValue<true>(at, *root_, 0);
+  return at == kFailed ? Value::Error() : top_[-1];
+}
+
+Value JsonScanner::Scan(absl::string_view text, const FieldSet& reads, Arena& arena) {
+  if (!Start(text)) return Value::Error();
+  size_t at = SkipSpace(0);
+  const Value value = Next(at, reads, arena);
+  return value.failed() || SkipSpace(at) < text.size() ? Value::Error() : value;
+}
+
+[[gnu::always_inline]] inline size_t JsonScanner::SkipSpace(size_t at) {
+  if (static_cast<uint8_t>(Peek(at)) > ' ') [[likely]]
+    return at;
+  const size_t begin = at;
+  while (IsJsonSpace(Peek(at))) ++at;
+  spaces_ += at - begin;
+  return at;
+}
+
+[[gnu::always_inline]] inline void JsonScanner::Push(Value value) {
+  if (top_ == stack_end_) [[unlikely]]
+    GrowStack();
+  *top_++ = value;
+}
+
+void JsonScanner::GrowStack() {
+  Block larger(2 * stack_.size());
+  auto* bottom = reinterpret_cast<Value*>(larger.data());
+  top_ = std::uninitialized_copy(reinterpret_cast<Value*>(stack_.data()), top_, bottom);
+  stack_end_ = bottom + larger.size() / sizeof(Value);
+  stack_ = std::move(larger);
+}
+
+[[gnu::always_inline]] inline size_t JsonScanner::ScanNumber(size_t at) const {
+  size_t end = NextMarked(marks_.non_digits, at);
+  if (end == at || (text_[at] == '0' && end > at + 1)) return kFailed;
+  if (Peek(end) == '.') {
+    at = end + 1;
+    end = NextMarked(marks_.non_digits, at);
+    if (end == at) return kFailed;
+  }
+  if ((Peek(end) | 0x20) != 'e') [[likely]]
+    return end;
+  at = end + (Peek(end + 1) == '+' || Peek(end + 1) == '-' ? 2 : 1);
+  end = NextMarked(marks_.non_digits, at);
+  return end == at ? kFailed : end;
+}
+
+template <bool Build>
+[[gnu::always_inline]] inline size_t JsonScanner::ScanValue(size_t at, Shape& shape, size_t depth) {
+  const char first = Peek(at);
+  if (first == '"') {
+    const size_t end = NextMarked(Build ? marks_.specials : marks_.string_ends, at + 1);
+    if (Peek(end) != '"') return Build ? ScanEscapedText(at, shape) : kFailed;
+    if (Build) Push(Value::PlainText({text_.data() + at + 1, end - at - 1}));
+    return end + 1;
+  }
+  if (IsDigit(first) || first == '-') {
+    const size_t end = ScanNumber(first == '-' ? at + 1 : at);
+    if (Build && end != kFailed) Push(Value::Number({text_.data() + at, end - at}));
+    return end;
+  }
+  if ((first | 0x20) == '{') {
+    if (Build) return BuildContainer(at, shape, depth + 1);
+    return first == '{' ? ScanMembers<false>(at, shape, depth + 1)
+                        : ScanElements<false>(at, shape, depth + 1);
+  }
+  // Without a branch for each: which of them comes is often chance.
+  const size_t end = at + (first == 'f' ? 5 : 4);
+  if (end > text_.size()) return kFailed;
+  const auto tail = LoadAt<uint32_t>(text_.data() + end - 4);
+  if (tail != LoadAt<uint32_t>(first == 'f' ? "alse" : (first == 't' ? "true" : "null"))) {
+    // A guess may have ended before all the whitespace did.
+    return IsJsonSpace(first) ? ScanAfterSpace<Build>(at, shape, depth) : kFailed;
+  }
+  if (Build) Push(first == 'n' ? Value::Null() : Value::Bool(first == 't'));
+  return end;
+}
+
+template <bool Build>
+[[gnu::noinline]] size_t JsonScanner::ScanAfterSpace(size_t at, Shape& shape, size_t depth) {
+  return ScanValue<Build>(SkipSpace(at), shape, depth);
+}
+
+size_t JsonScanner::ScanEscapedText(size_t at, const Shape& shape) {
+  const size_t end = NextMarked(marks_.string_ends, at + 1);
+  if (Peek(end) != '"') return kFailed;
+  const absl::string_view spelling(text_.data() + at, end + 1 - at);
+  Push(shape.is_read ? Value::Unescaped(spelling, *arena_)
+                     : Value::Deferred({Kind::kText, {spelling}, spelling.size(), 0}, *arena_));
+  return end + 1;
+}
+
+size_t JsonScanner::BuildContainer(size_t at, Shape& shape, size_t depth) {
+  const bool is_object = text_[at] == '{';
+  const size_t spaces_before = spaces_;
+  const size_t deepest_before = std::exchange(deepest_, 0);
+  const size_t bottom = top_ - reinterpret_cast<Value*>(stack_.data());
+  size_t end = 0;
+  if (shape.is_read) {
+    end = is_object ? ScanMembers<true>(at, shape, depth) : ScanElements<true>(at, shape, depth);
+  } else {
+    end = is_object ? ScanMembers<false>(at, shape, depth) : ScanElements<false>(at, shape, depth);
+  }
+  if (end == kFailed) return kFailed;
+  const Value::Outline outline{is_object ? Kind::kObject : Kind::kArray,
+                               {{text_.data() + at, end - at}},
+                               end - at - (spaces_ - spaces_before),
+                               deepest_ - depth + 1};
+  deepest_ = std::max(deepest_, deepest_before);
+  if (!shape.is_read) {
+    Push(Value::Deferred(outline, *arena_));
+    return end;
+  }
+  Value* const first = reinterpret_cast<Value*>(stack_.data()) + bottom;
+  const std::span<const Value> parts(first, std::exchange(top_, first));
+  if (is_object && parts.size() > 2 * Value::kMaxUnindexed) [[unlikely]] {
+    Push(Value::Object({reinterpret_cast<const Field*>(first), parts.size() / 2}, *arena_,
+                       outline.source));
+  } else {
+    Push(Value::Parsed(outline, parts, !shape.reads.is_whole(), *arena_));
+  }
+  return end;
+}
+
+template <bool Build>
+size_t JsonScanner::ScanMembers(size_t at, Shape& shape, size_t depth) {
+  if (depth > max_depth_) return kFailed;
+  deepest_ = std::max(deepest_, depth);
+  if (shape.names == nullptr) [[unlikely]]
+    shape.names = shapes_->NewNames();
+  const uint64_t object = ++objects_;
+  const size_t strangers_before = strangers_.size();
+  const char* const text = text_.data();
+  const size_t size = text_.size();
+  Guess* guess = &shape.names->first;
+  for (++at;;) {
+    Member* member = guess->member;
+    if (guess->Matches(text + at, size - at)) [[likely]] {
+      if (Build && member != nullptr)
+        Push(Value::PlainText({text + at + guess->name_offset, guess->name_size}));
+      at += guess->size;
+      spaces_ += guess->spaces;
+    } else {
+      Value name;
+      Member* found = nullptr;
+      at = LearnMember(at, guess == &shape.names->first, shape, *guess, found, name);
+      if (at == kFailed) return kFailed;
+      member = found;
+      if (Build && member != nullptr) Push(name);
+    }
+    if (member == nullptr) break;
+    if (std::exchange(member->object, object) == object && !member->is_stranger) [[unlikely]]
+      return kFailed;
+    at = ScanValue<Build>(at, member->shape, depth);
+    if (at == kFailed) return kFailed;
+    guess = &member->next;
+  }
+  return strangers_.size() > strangers_before && HasRepeatedStrangers(strangers_before) ? kFailed
+                                                                                        : at;
+}
+
+size_t JsonScanner::LearnMember(size_t at, bool is_first, Shape& shape, Guess& guess,
+                                Member*& member, Value& name) {
+  const size_t begin = at;
+  const size_t spaces_before = spaces_;
+  size_t name_begin = begin;
+  bool can_guess = true;
+  at = SkipSpace(at);
+  if (Peek(at) == '}') {
+    ++at;
+  } else {
+    if (!is_first) {
+      if (Peek(at) != ',') return kFailed;
+      at = SkipSpace(at + 1);
+    }
+    if (Peek(at) != '"') return kFailed;
+    name_begin = at + 1;
+    const size_t end = NextMarked(marks_.string_ends, name_begin);
+    if (Peek(end) != '"') return kFailed;
+    can_guess = NextMarked(marks_.specials, name_begin) == end;
+    name = can_guess ? Value::PlainText({text_.data() + name_begin, end - name_begin})
+                     : Value::Unescaped({text_.data() + at, end + 1 - at}, *arena_);
+    at = SkipSpace(end + 1);
+    if (Peek(at) != ':') return kFailed;
+    at = SkipSpace(at + 1);
+    member = shapes_->Find(shape, name.text());
+    if (member->is_stranger) {
+      strangers_.push_back(name.text());
+      can_guess = false;
+    }
+  }
+  if (can_guess && at - begin <= Guess::kMaxBytes) {
+    guess.Set({text_.data() + begin, at - begin});
+    guess.member = member;
+    guess.spaces = spaces_ - spaces_before;
+    guess.name_offset = name_begin - begin;
+    guess.name_size = name.text().size();
+  }
+  return at;
+}
+
+bool JsonScanner::HasRepeatedStrangers(size_t first) {
+  const auto begin = strangers_.begin() + static_cast<ptrdiff_t>(first);
+  std::sort(begin, strangers_.end());
+  const bool repeats = std::adjacent_find(begin, strangers_.end()) != strangers_.end();
+  strangers_.resize(first);
+  return repeats;
+}
+
+template <bool Build>
+size_t JsonScanner::ScanElements(size_t at, Shape& shape, size_t depth) {
+  if (depth > max_depth_) return kFailed;
+  deepest_ = std::max(deepest_, depth);
+  if (shape.elements == nullptr) [[unlikely]]
+    shape.elements = shapes_->NewElements(shape);
+  at = SkipSpace(at + 1);
+  if (Peek(at) == ']') return at + 1;
+  while (true) {
+    at = ScanValue<Build>(at, *shape.elements, depth);
+    if (at == kFailed) return kFailed;
+    at = SkipSpace(at);
+    if (Peek(at) != ',') return Peek(at) == ']' ? at + 1 : kFailed;
+    at = SkipSpace(at + 1);
+  }
+}
+
+}  // namespace sluice
