@@ -13,7 +13,6 @@
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "expr/evaluator.h"
-#include "expr/gives.h"
 #include "record/value.h"
 
 namespace sluice {
@@ -31,6 +30,22 @@ struct FixedArgument {
   bool is_lambda = false;
 };
 using FixedArguments = std::array<FixedArgument, kMaxArguments>;
+
+// What a function or a total gives, unless that is null. Its *elements* are those of a function's
+// first argument, or the values that a total gets for its own.
+enum class Gives : uint8_t {
+  kAny,
+  kText,
+  kNumber,
+  kBoolean,
+  kArray,
+  kObject,
+  kTexts,     // An array of them.
+  kElement,   // One of its elements.
+  kElements,  // An array of some of those. For text, text.
+  kResult,    // What its lambda gives for one element, or without a lambda, one element.
+  kResults,   // An array of what its lambda gives.
+};
 
 struct Function {
   struct Example {

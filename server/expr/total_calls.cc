@@ -9,7 +9,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
-#include "expr/function.h"
 #include "expr/syntax/fault.h"
 #include "expr/syntax/parser.h"
 

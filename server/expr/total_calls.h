@@ -14,7 +14,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "expr/expr.h"
-#include "expr/gives.h"
+#include "expr/function.h"
 
 namespace sluice {
 

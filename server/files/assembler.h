@@ -14,6 +14,11 @@
 
 namespace sluice {
 
+// Follows "3 cells" in the warning about texts that were altered.
+inline constexpr absl::string_view kWhyAltered =
+    " got a `'` in front, or a spreadsheet would run the text as a formula; for the exact text, "
+    "set `csv.output.formulas` to `keep`";
+
 // Joins the pieces of one output into a file that is more than its records, as one with a header
 // is.
 class Assembler {

@@ -462,4 +462,14 @@ std::string StepPhrase(absl::string_view number, absl::string_view name) {
                       name.empty() ? "" : absl::StrCat(" (", Printable(Shorten(name, 60)), ")"));
 }
 
+std::pair<std::string, std::string> NameStep(const v1::Step& step, absl::string_view number,
+                                             absl::string_view table) {
+  const auto* operation = v1::Step::descriptor()->FindFieldByNumber(step.operation_case());
+  const std::string& name =
+      !step.name().empty() || operation == nullptr ? step.name() : operation->name();
+  return {Shorten(absl::StrCat(table, table.empty() ? "" : "/", number, ":", name), 100),
+          absl::StrCat(table.empty() ? "" : absl::StrCat("table ", Code(table), ", "),
+                       StepPhrase(number, name))};
+}
+
 }  // namespace sluice

@@ -15,7 +15,6 @@
 #include "pipeline/loader.h"
 #include "pipeline/proto_files.h"
 #include "pipeline/source.h"
-#include "pipeline/step_names.h"
 #include "record/json/json_text.h"
 
 namespace sluice::playground {
@@ -51,7 +50,7 @@ void ListSteps(const pb::RepeatedPtrField<v1::Step>& steps, const std::string& p
     const std::string number = absl::StrCat(prefix, i + 1);
     const std::optional<size_t> offset = source.Find(&steps[i], 0);
     list.push_back(
-        absl::StrCat(R"({"step":)", QuoteJson(NameStep(steps[i], number, table.name()).label),
+        absl::StrCat(R"({"step":)", QuoteJson(NameStep(steps[i], number, table.name()).first),
                      R"(,"line":)", offset ? source.ProblemAt(*offset, "").line : 0, R"(,"table":)",
                      QuoteJson(table.name()), R"(,"from":)", QuoteJson(table.table().from()), "}"));
     ListSteps(StepsInside(steps[i]), number + ".", table, source, list);

@@ -20,7 +20,7 @@ struct AnnotateSettings {
   RunningPlan running;
 };
 
-class AnnotateSoFar final : public OrderedStep {
+class AnnotateSoFar : public OrderedStep {
  public:
   AnnotateSoFar(const AnnotateSettings& settings, const StepContext& context)
       : settings_(settings), running_(settings.running, context.resources) {}
@@ -35,7 +35,7 @@ class AnnotateSoFar final : public OrderedStep {
   }
 
   // What `previous` keeps depends on its distance, which a parameter can give.
-  absl::Status Save(StateWriter& state) override {
+  absl::Status Save(StateWriter& state, Output& /*out*/) override {
     for (const TotalCall& call : settings_.totals.calls()) {
       if (call.total->setting == Total::Setting::kDistance)
         state.WriteNumber(SavedDistance(call, state.evaluator()));

@@ -28,7 +28,7 @@ struct DiffSettings {
   std::vector<IgnoredField> ignored_fields;
 };
 
-class Diff final : public OrderedStep {
+class Diff : public OrderedStep {
  public:
   Diff(const DiffSettings& settings, const StepContext& context)
       : settings_(settings),
@@ -41,7 +41,7 @@ class Diff final : public OrderedStep {
     return matcher_.RequireOneRowForEachKey(out);
   }
 
-  void Prefetch(std::span<const Value> records, Output& out) const override {
+  void Prefetch(std::span<const Value> records, Output& out) override {
     matcher_.Prefetch(records, out);
   }
 
@@ -88,7 +88,7 @@ class Diff final : public OrderedStep {
         [&](Value row) { return Change("removed", {{Name("before"), row}}, out); }, out);
   }
 
-  absl::Status Save(StateWriter& state) override {
+  absl::Status Save(StateWriter& state, Output& /*out*/) override {
     state.WriteFlags(is_paired_);
     RETURN_IF_ERROR(added_.ForEachKey([&](absl::string_view key) {
       state.BeginItem();

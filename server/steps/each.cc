@@ -36,7 +36,7 @@ class Each final : public RecordStep {
     return steps_ == nullptr ? absl::OkStatus() : steps_->Start(out);
   }
 
-  absl::Status Push(Record input, Output& out) const override {
+  absl::Status Push(Record input, Output& out) override {
     Evaluator& evaluator = out.evaluator();
     const bool scrubs = !settings_.masked_way.empty() && MayHideData(input.value);
     const Value given = scrubs ? settings_.masked_way.Scrub(input, out) : input.value;

@@ -18,7 +18,7 @@ class Explode final : public RecordStep {
   explicit Explode(const ExplodeSettings& settings)
       : settings_(settings), path_(*settings.array->path()) {}
 
-  absl::Status Push(Record input, Output& out) const override {
+  absl::Status Push(Record input, Output& out) override {
     Evaluator& evaluator = out.evaluator();
     const Value array = settings_.array->Eval(input.value, evaluator);
     if (!array.is_array() && !array.is_nullish()) {

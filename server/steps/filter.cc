@@ -12,12 +12,11 @@ class Filter final : public RecordStep {
  public:
   explicit Filter(const FilterSettings& settings) : settings_(settings) {}
 
-  absl::Status Push(Record input, Output& out) const override {
+  absl::Status Push(Record input, Output& out) override {
     const Value holds = settings_.where->Test(input.value, out.evaluator());
     if (holds.failed()) return out.Reject(input);
     if (holds.is_true()) return out.Replace(input, input.value);
-    out.Count(Fate::kFiltered);
-    return out.EmitTo(settings_.otherwise, input);
+    return out.Divert(settings_.otherwise, input);
   }
 
  private:

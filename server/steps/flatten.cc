@@ -92,7 +92,7 @@ class Flatten final : public RecordStep {
  public:
   explicit Flatten(const FlattenSettings& settings) : settings_(settings) {}
 
-  absl::Status Push(Record input, Output& out) const override {
+  absl::Status Push(Record input, Output& out) override {
     for (const ExpectedField& field : settings_.expected) field.Read(input.value, out.evaluator());
     const Value flat = Flattener(settings_, out.evaluator()).Run(input.value);
     if (input.value.has_unknown_fields() && !flat.failed()) {

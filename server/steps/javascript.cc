@@ -32,7 +32,7 @@ struct ScriptSettings {
 };
 
 // While the workers run some batches, the step takes in the next and passes on the last.
-class JavaScript final : public OrderedStep {
+class JavaScript : public OrderedStep {
  public:
   JavaScript(const ScriptSettings& settings, const StepContext& context)
       : settings_(settings),

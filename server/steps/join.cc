@@ -50,11 +50,11 @@ class Join final : public RecordStep {
 
   absl::Status Start(Output& out) override { return matcher_.Start(out); }
 
-  void Prefetch(std::span<const Value> records, Output& out) const override {
+  void Prefetch(std::span<const Value> records, Output& out) override {
     matcher_.Prefetch(records, out);
   }
 
-  absl::Status Push(Record input, Output& out) const override {
+  absl::Status Push(Record input, Output& out) override {
     TableIndex::Rows matches;
     if (!matcher_.Match(input, out, matches)) return out.Reject(input);
     if (settings_.expects_one && matches.size() > 1) return RejectRepeat(input, matches, out);
@@ -86,7 +86,7 @@ class Join final : public RecordStep {
         out);
   }
 
-  absl::Status Save(StateWriter& state) override {
+  absl::Status Save(StateWriter& state, Output& /*out*/) override {
     state.WriteFlags(paired_);
     return state.status();
   }

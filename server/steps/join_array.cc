@@ -82,7 +82,7 @@ class JoinArray final : public RecordStep {
  public:
   explicit JoinArray(const JoinArraySettings& settings) : into_(settings.into), joiner_(settings) {}
 
-  absl::Status Push(Record input, Output& out) const override {
+  absl::Status Push(Record input, Output& out) override {
     const Value text = joiner_.TextOf(input.value, out.evaluator());
     if (text.failed()) return out.Reject(input);
     return out.Replace(input, into_.Write(input.value, text.is_null() ? Value::PlainText("") : text,

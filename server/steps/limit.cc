@@ -13,7 +13,7 @@ struct LimitSettings {
   ExprList by;
 };
 
-class Limit final : public OrderedStep {
+class Limit : public OrderedStep {
  public:
   explicit Limit(const LimitSettings& settings) : settings_(settings) {}
 
@@ -38,7 +38,7 @@ class Limit final : public OrderedStep {
     return settings_.by.empty();
   }
 
-  absl::Status Save(StateWriter& state) override {
+  absl::Status Save(StateWriter& state, Output& /*out*/) override {
     const Arena::Scope scope(state.evaluator().arena());
     const Vector<absl::string_view> keys = keys_.KeysByNumber(state.evaluator().arena());
     for (size_t number = 0; number < seen_.size(); ++number) {

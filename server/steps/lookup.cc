@@ -23,11 +23,11 @@ class Lookup final : public RecordStep {
 
   absl::Status Start(Output& out) override { return matcher_.Start(out); }
 
-  void Prefetch(std::span<const Value> records, Output& out) const override {
+  void Prefetch(std::span<const Value> records, Output& out) override {
     matcher_.Prefetch(records, out);
   }
 
-  absl::Status Push(Record input, Output& out) const override {
+  absl::Status Push(Record input, Output& out) override {
     Evaluator& evaluator = out.evaluator();
     TableIndex::Rows matches;
     if (!matcher_.Match(input, out, matches)) return out.Reject(input);

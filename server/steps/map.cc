@@ -25,7 +25,7 @@ class Map final : public RecordStep {
  public:
   explicit Map(const MapSettings& settings) : settings_(settings) {}
 
-  absl::Status Push(Record input, Output& out) const override {
+  absl::Status Push(Record input, Output& out) override {
     const Value record = Apply(input.value, out.evaluator());
     if (settings_.remove.empty() || record.failed()) return out.Replace(input, record);
     return out.Replace(input, settings_.remove.Remove({record, input.position}, out));

@@ -9,9 +9,7 @@ class None final : public RecordStep {
  public:
   explicit None(const NoneSettings& /*settings*/) {}
 
-  absl::Status Push(Record input, Output& out) const override {
-    return out.Replace(input, input.value);
-  }
+  absl::Status Push(Record input, Output& out) override { return out.Replace(input, input.value); }
 };
 
 }  // namespace

@@ -50,6 +50,12 @@ class Output {
 
   void Count(Fate fate, uint64_t inputs = 1) { fates_[static_cast<size_t>(fate)] += inputs; }
 
+  // Counts it as filtered, and sends it to `output`, which may be none.
+  absl::Status Divert(OutputId output, Record record) {
+    Count(Fate::kFiltered);
+    return EmitTo(output, record);
+  }
+
   // Emits `result` in place of `record` and counts that, unless it has failed.
   absl::Status Replace(Record record, Value result) {
     if (result.failed()) return Reject(record);

@@ -23,7 +23,7 @@ class Pivot final : public RecordStep {
  public:
   explicit Pivot(const PivotSettings& settings) : settings_(settings) {}
 
-  absl::Status Push(Record input, Output& out) const override {
+  absl::Status Push(Record input, Output& out) override {
     Evaluator& evaluator = out.evaluator();
     ValueList parents = {input.value};
     if (settings_.parent && !settings_.parent->Select(input.value, evaluator, parents))

@@ -15,7 +15,7 @@ class Redirect final : public RecordStep {
  public:
   explicit Redirect(const RedirectSettings& settings) : settings_(settings) {}
 
-  absl::Status Push(Record input, Output& out) const override {
+  absl::Status Push(Record input, Output& out) override {
     Evaluator& evaluator = out.evaluator();
     ValueList matches;
     if (!settings_.to->Select(input.value, evaluator, matches)) return out.Reject(input);

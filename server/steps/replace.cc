@@ -57,7 +57,7 @@ class Replace final : public RecordStep {
  public:
   explicit Replace(const ReplaceSettings& settings) : settings_(settings) {}
 
-  absl::Status Push(Record input, Output& out) const override {
+  absl::Status Push(Record input, Output& out) override {
     return out.Replace(input, Apply(input.value, out.evaluator()));
   }
 

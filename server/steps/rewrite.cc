@@ -20,7 +20,7 @@ class Rewrite final : public RecordStep {
  public:
   explicit Rewrite(const RewriteSettings& settings) : settings_(settings) {}
 
-  absl::Status Push(Record input, Output& out) const override {
+  absl::Status Push(Record input, Output& out) override {
     Evaluator& evaluator = out.evaluator();
     const auto rewrite = [&](Value match, MatchEditor::Way way) {
       Value result = AsResult(match, "it", evaluator);
@@ -48,8 +48,7 @@ std::unique_ptr<StepPlan> BuildRewrite(const v1::RewriteStep& step, StepBuilder&
   builder.traits().emits_in_place = builder.traits().keeps_every_record = true;
   builder.ChangeRecords([&step](Flow& flow) {
     Shape match;
-    for (const std::string& path : step.path())
-      match = flow.Query(path, flow.record(), /*enters_arrays=*/true);
+    for (const std::string& path : step.path()) match = flow.ThroughArrays(path, flow.record());
     flow.Lambda(step.with(), step.path_size() == 1 ? match : Shape(), flow.record());
     for (const std::string& path : step.path()) flow.Edit(path);
   });

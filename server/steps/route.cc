@@ -18,13 +18,12 @@ class Route final : public RecordStep {
  public:
   explicit Route(const Branches& branches) : branches_(branches) {}
 
-  absl::Status Push(Record input, Output& out) const override {
+  absl::Status Push(Record input, Output& out) override {
     for (const auto& [output, condition] : branches_) {
       const Value holds = condition->Test(input.value, out.evaluator());
       if (holds.failed()) return out.Reject(input);
       if (!holds.is_true()) continue;
-      out.Count(Fate::kFiltered);
-      return out.EmitTo(output, input);
+      return out.Divert(output, input);
     }
     return out.Replace(input, input.value);
   }

@@ -19,7 +19,7 @@ class Select final : public RecordStep {
  public:
   explicit Select(const ExprPtr& shape) : shape_(*shape) {}
 
-  absl::Status Push(Record input, Output& out) const override {
+  absl::Status Push(Record input, Output& out) override {
     return out.Replace(input, shape_.Compute(input.value, out.evaluator()));
   }
 

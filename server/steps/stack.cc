@@ -13,7 +13,7 @@ struct StackSettings {
   RowMerger merger;
 };
 
-class Stack final : public OrderedStep {
+class Stack : public OrderedStep {
  public:
   Stack(const StackSettings& settings, const StepContext& context)
       : merger_(settings.merger),
@@ -39,7 +39,7 @@ class Stack final : public OrderedStep {
         [&](Value row) { return Pair({Value::Object({}, out.arena()), 0}, row, out); }, out);
   }
 
-  absl::Status Save(StateWriter& state) override {
+  absl::Status Save(StateWriter& state, Output& /*out*/) override {
     state.WriteNumber(records_);
     return state.status();
   }

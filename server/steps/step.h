@@ -17,11 +17,12 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "expr/time/instant.h"
+#include "absl/status/statusor.h"
 #include "record/fields.h"
 #include "state/state_reader.h"
 #include "state/state_writer.h"
 #include "steps/output.h"
+#include "steps/windows/event_time.h"
 #include "store/groups/group.h"
 #include "store/resources.h"
 #include "store/tables/table.h"
@@ -36,46 +37,61 @@ class Sources;
 class Totals;
 struct WindowSettings;
 
-// A step that needs no other record.
-class RecordStep {
+// A step at work on one data set.
+class Operator {
  public:
-  virtual ~RecordStep() = default;
+  virtual ~Operator() = default;
 
   // Before any record. If it matches a table's rows and keeps no state, also when that has changed.
   virtual absl::Status Start(Output& /*out*/) { return absl::OkStatus(); }
-  // It runs on many threads at once.
-  virtual absl::Status Push(Record record, Output& out) const = 0;
-  // A hint that records with the keys of these will come soon. It is given only if the step's key
-  // is made of fixed paths.
-  virtual void Prefetch(std::span<const Value> /*records*/, Output& /*out*/) const {}
-  // After the last record.
-  virtual absl::Status Finish(Output& /*out*/) { return absl::OkStatus(); }
-  // As in Operator.
-  virtual absl::Status Save(StateWriter& /*state*/) { return absl::OkStatus(); }
-  virtual absl::Status Restore(StateReader& /*state*/, Output& /*out*/) { return absl::OkStatus(); }
-};
-
-// A step that gets the records one after another.
-class OrderedStep {
- public:
-  virtual ~OrderedStep() = default;
-
-  virtual absl::Status Start(Output& /*out*/) { return absl::OkStatus(); }
+  // Lanes call these two at the same time, unless the step's traits say that it is ordered.
   virtual absl::Status Push(Record record, Output& out) = 0;
-  // As in RecordStep, if its traits have a `prefetch_key`.
-  virtual void Prefetch(std::span<const Value> /*records*/, Output& /*out*/) const {}
+  // A hint that records with the keys of these will come soon, if its key is made of fixed paths.
+  virtual void Prefetch(std::span<const Value> /*records*/, Output& /*out*/) {}
   // Emits the records that were buffered to be processed as one batch.
   virtual absl::Status FlushPending(Output& /*out*/) { return absl::OkStatus(); }
   virtual absl::Status Finish(Output& /*out*/) { return absl::OkStatus(); }
-  // As in Operator.
+
+  // After that, what it gathered is the next stage's input. Each of so many parts is a morsel, and
+  // lanes emit them at the same time.
+  virtual size_t parts() const { return 0; }
+  virtual absl::Status EmitPart(size_t /*part*/, Output& /*out*/) const { return absl::OkStatus(); }
+  // The results that it left out of those, because they were not wanted.
+  virtual uint64_t omitted() const { return 0; }
+
+  // These come at a checkpoint, while no lane runs.
+  // If the step is ordered: moves its clock to at least that, and emits what is then due.
   virtual absl::Status Checkpoint(std::optional<Nanos> /*clock*/, Output& /*out*/) {
     return absl::OkStatus();
   }
-  virtual absl::Status Save(StateWriter& /*state*/) { return absl::OkStatus(); }
-  virtual absl::Status Restore(StateReader& /*state*/, Output& /*out*/) { return absl::OkStatus(); }
+  // Null if it has none.
   virtual const Clock* clock() const { return nullptr; }
+  // If it has one and regroups: the start of the earliest window that it may still emit.
+  virtual absl::StatusOr<Nanos> EarliestStart() { return kDawn; }
+  // Adds to its findings the totals that it would give if the data set ended now, if that is cheap.
+  virtual absl::Status PreviewTotals(const StateTools& /*tools*/, Output& /*out*/) {
+    return absl::OkStatus();
+  }
+  // If its traits say that it keeps state. Restore() follows Start(), and makes it as the saved one
+  // was. `out` is a QuietOutput.
+  virtual absl::Status Save(StateWriter& /*state*/, Output& /*out*/) { return absl::OkStatus(); }
+  virtual absl::Status Restore(StateReader& /*state*/, Output& /*out*/) { return absl::OkStatus(); }
+  // How many of the inputs that were restored have a fate that is still open.
+  virtual uint64_t restored_inputs() const { return 0; }
+
+  // The rest is for inside an `each`.
+  // Makes it as it was after Start(), for the next array. False if that takes a new operator.
   virtual bool Restart() { return false; }
+  // If it outlasts arrays: says whether the records that it got in this lane since the last such
+  // call count.
+  virtual absl::Status Settle(bool /*they_count*/, Output& /*out*/) { return absl::OkStatus(); }
 };
+
+// A step that needs no other record. It runs on many threads at once.
+class RecordStep : public Operator {};
+
+// A step that gets the records one after another.
+class OrderedStep : public Operator {};
 
 // A record that a group has kept.
 struct KeptRecord {

@@ -239,16 +239,13 @@ std::unique_ptr<StepPlan> StepBuilder::Plan(Settings settings) {
   if constexpr (std::is_base_of_v<KeyedStep, Step>) {
     return PlanOf(std::move(settings), [key = group_key_, grouping = grouping_](
                                            const Settings& own, const StepContext& context) {
-      return NewKeyedOperator(std::unique_ptr<Step>(new Step(MakeStep<Step>(own, context))), key,
-                              grouping, context);
+      return NewKeyedOperator(MakeStep<Step>(own, context), key, grouping, context);
     });
   } else {
     constexpr bool kIsOrdered = std::is_base_of_v<OrderedStep, Step>;
     traits_.is_ordered = kIsOrdered;
-    using Adapter = std::conditional_t<kIsOrdered, OrderedOperator<Step>, RecordOperator<Step>>;
-    return PlanOf(std::move(settings), [](const Settings& own, const StepContext& context) {
-      return std::make_unique<Adapter>(own, context);
-    });
+    return PlanOf(std::move(settings),
+                  MakeStep<std::conditional_t<kIsOrdered, Charged<Step>, Step>, Settings>);
   }
 }
 

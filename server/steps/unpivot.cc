@@ -28,7 +28,7 @@ class Unpivot final : public RecordStep {
  public:
   explicit Unpivot(const UnpivotSettings& settings) : settings_(settings) {}
 
-  absl::Status Push(Record input, Output& out) const override {
+  absl::Status Push(Record input, Output& out) override {
     Evaluator& evaluator = out.evaluator();
     FieldList kept;
     FieldList turned;

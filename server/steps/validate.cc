@@ -23,7 +23,7 @@ class Validate final : public RecordStep {
  public:
   explicit Validate(const Conditions& conditions) : conditions_(conditions) {}
 
-  absl::Status Push(Record input, Output& out) const override {
+  absl::Status Push(Record input, Output& out) override {
     Evaluator& evaluator = out.evaluator();
     std::vector<std::string> reasons;
     std::string causes;

@@ -27,7 +27,6 @@ absl::Status DiskMap::Commit(const Expiry& has_expired) {
   for (; !runs_.empty() && runs_.back()->file.size() <= 2 * pending_bytes_; runs_.pop_back())
     RETURN_IF_ERROR(
         runs_.back()->ForEach([this](auto key, auto bytes) { return Put(key, bytes); }));
-  RETURN_IF_ERROR(pending_->Seal());
   // To drop an entry from a later run would uncover what it has overwritten.
   RETURN_IF_ERROR(WriteRun(runs_.empty() ? has_expired : nullptr));
   pending_ = nullptr;
@@ -58,12 +57,12 @@ absl::Status DiskMap::Run::ForEach(
 absl::Status DiskMap::WriteRun(const Expiry& has_expired) {
   constexpr size_t kPageBytes = 2 * kKiB;
   Run& run = *runs_.emplace_back(std::make_unique<Run>(resources_));
-  const Sorter* const sorter = pending_.get();
   // The runs halve in size, so all their filters take at most half of the call's memory.
-  if (sorter->size() <= resources_.limits.call_memory / 4) run.filter = HashFilter(sorter->size());
+  if (pending_->size() <= resources_.limits.call_memory / 4)
+    run.filter = HashFilter(pending_->size());
   Buffer last;
   uint64_t last_hash = 0;
-  RETURN_IF_ERROR(SortedReader(std::span(&sorter, 1)).ForEach([&](const SortEntry& entry) {
+  RETURN_IF_ERROR(Drain(*pending_, [&](const SortEntry& entry) {
     if (entry.key == last.view()) return absl::OkStatus();
     last.Clear();
     last.Append(entry.key);

@@ -1,4 +1,4 @@
-#include "typing/expressions.h"
+// How a Reader follows an expression.
 
 #include <algorithm>
 #include <utility>
@@ -11,11 +11,22 @@
 #include "expr/function.h"
 #include "expr/total_calls.h"
 #include "record/json/json_text.h"
+#include "typing/reader.h"
 
 namespace sluice::typing {
 namespace {
 
 using Type = Syntax::Type;
+
+struct ExpressionContext {
+  const std::string& source;
+  // What its names are fields of.
+  Shape record;
+  // If set, the expression is a total, whose outermost calls run over records of this shape.
+  const Shape* group = nullptr;
+  // A name that meets an array goes on in its elements.
+  bool enters_arrays = false;
+};
 
 class Walker {
  public:
@@ -328,13 +339,19 @@ class Walker {
 
 }  // namespace
 
-Shape ShapeOfExpression(const Syntax& syntax, const ExpressionContext& context, Reader& reader) {
-  return Walker(context, reader).Of(syntax);
+Shape Reader::Expression(const std::string& source, const Shape& record, const Shape* group) {
+  const Syntax* const tree = trees_.Find(source);
+  return tree == nullptr ? Shape() : Walker({source, record, group}, *this).Of(*tree);
 }
 
-Shape ShapeOfLambda(const Syntax& lambda, const Shape& argument, const ExpressionContext& context,
-                    Reader& reader) {
-  return Walker(context, reader).OfLambda(lambda, argument);
+Shape Reader::Lambda(const std::string& source, const Shape& argument, const Shape& record) {
+  return Walker({source, record}, *this)
+      .OfLambda(*trees_.Find(source, /*is_lambda=*/true), argument);
+}
+
+Shape Reader::ThroughArrays(const std::string& source, const Shape& record) {
+  if (IsQuery(source)) return Query(source, record, /*enters_arrays=*/true);
+  return Walker({source, record, nullptr, /*enters_arrays=*/true}, *this).Of(*trees_.Find(source));
 }
 
 }  // namespace sluice::typing

@@ -46,6 +46,12 @@ class Flow : public Reader {
     return shapes().Without(whole, RouteOf(path));
   }
 
+  // Refuses the record's fields that `type` lacks, and the texts that its enums lack. `site` is for
+  // the fields that no step asked for; of those, one that may be unset is left to each record. The
+  // step whose turn was `last_choice` may have dropped all the records with a certain field or
+  // text.
+  void CheckResults(const Descriptor& type, const Site& site, size_t last_choice);
+
   // The shape of its rows.
   virtual Shape Table(const std::string& name) = 0;
   // The record, as it is now, may go to that named output. `name` may be empty.

@@ -11,7 +11,6 @@
 #include "expr/syntax/parser.h"
 #include "record/json/json_text.h"
 #include "record/utc_spelling.h"
-#include "typing/expressions.h"
 
 namespace sluice::typing {
 namespace {
@@ -27,6 +26,19 @@ std::string AdviseOnTypes(const Shape& a, const Shape& b) {
 
 }  // namespace
 
+void Findings::Add(const Site& site, const std::string& message) {
+  Problem problem{ProblemKind::kPipeline,
+                  site.step == nullptr ? message : absl::StrCat(site.step->phrase, ": ", message)};
+  if (source_ != nullptr) {
+    std::optional<size_t> offset = source_->Find(site.where, site.offset);
+    if (!offset && site.step != nullptr) offset = source_->Find(site.step->message, 0);
+    problem = source_->ProblemAt(offset.value_or(0), problem.message);
+  }
+  if (site.step != nullptr) problem.step = std::string(site.step->label);
+  if (std::ranges::count(problems_, problem.message, &Problem::message) == 0)
+    problems_.push_back(std::move(problem));
+}
+
 bool AreUnlike(const Shape& a, const Shape& b) {
   // A number that the schema doesn't know stays a number.
   const auto is_enum_and_its_kind = [](const Shape& x, const Shape& y) {
@@ -34,24 +46,6 @@ bool AreUnlike(const Shape& a, const Shape& b) {
   };
   return a.kind != b.kind && a.is_known() && b.is_known() && !is_enum_and_its_kind(a, b) &&
          !is_enum_and_its_kind(b, a);
-}
-
-Shape Reader::Expression(const std::string& source, const Shape& record, const Shape* group) {
-  const Syntax* const tree = trees_.Find(source);
-  return tree == nullptr ? Shape() : ShapeOfExpression(*tree, {source, record, group}, *this);
-}
-
-Shape Reader::Lambda(const std::string& source, const Shape& argument, const Shape& record) {
-  return ShapeOfLambda(*trees_.Find(source, /*is_lambda=*/true), argument, {source, record}, *this);
-}
-
-void Reader::ThroughArrays(const std::string& source, const Shape& record) {
-  if (IsQuery(source)) {
-    Query(source, record, /*enters_arrays=*/true);
-  } else {
-    ShapeOfExpression(*trees_.Find(source),
-                      {.source = source, .record = record, .enters_arrays = true}, *this);
-  }
 }
 
 std::vector<std::optional<std::string>> Reader::RouteOf(const std::string& source) const {

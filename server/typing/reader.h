@@ -43,7 +43,7 @@ class Reader {
   Shape Lambda(const std::string& source, const Shape& argument, const Shape& record);
   bool IsQuery(const std::string& source) const { return trees_.QueryAt(source) != nullptr; }
   // Refuses a path or a JSONPath that leads nowhere, if a name may go on in an array's elements.
-  void ThroughArrays(const std::string& source, const Shape& record);
+  Shape ThroughArrays(const std::string& source, const Shape& record);
   // What a JSONPath matches. If it `enters_arrays`, a name that meets one goes on in each element.
   Shape Query(const std::string& source, const Shape& record, bool enters_arrays = false);
   // The field of the record in which all its matches lie, if there is one.

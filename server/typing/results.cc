@@ -1,4 +1,4 @@
-#include "typing/results.h"
+// Whether a flow's records fit a message type.
 
 #include <string>
 #include <utility>
@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
+#include "typing/flow.h"
 
 namespace sluice::typing {
 namespace {
@@ -80,9 +81,8 @@ class Fitter {
 
 }  // namespace
 
-void CheckResults(const Records& results, const Descriptor& type, const Site& site,
-                  Reader& reader) {
-  Fitter(results.last_choice, reader).FitMessage(results.shape, type, site, 0);
+void Flow::CheckResults(const Descriptor& type, const Site& site, size_t last_choice) {
+  Fitter(last_choice, *this).FitMessage(record_, type, site, 0);
 }
 
 }  // namespace sluice::typing

@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "engine/plan/passes.h"
+#include "engine/plan/optimizer.h"
 #include "expr/secrets.h"
 
 namespace sluice {

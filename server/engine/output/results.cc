@@ -137,7 +137,7 @@ absl::Status Results::AddWarnings(v1::Report& report) {
   for (const Channel& channel : channels_) {
     if (channel.assembler != nullptr) altered.Add({channel.assembler->altered()});
   }
-  WarnOf(altered, "cell", WhyAltered(), report);
+  WarnOf(altered, "cell", kWhyAltered, report);
   return absl::OkStatus();
 }
 

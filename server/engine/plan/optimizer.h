@@ -8,4 +8,7 @@ namespace sluice {
 // Fills in what each PlannedStep says is the optimiser's.
 void Optimize(Plan& plan);
 
+// What that has decided for one step, in words.
+std::vector<std::string> DescribePasses(std::span<const PlannedStep> steps, size_t index);
+
 }  // namespace sluice

@@ -77,13 +77,6 @@ bool InputHasOneHeader(const v1::Job& job) {
   return file != nullptr && file->input_is_one_file();
 }
 
-bool EndsFiles(const v1::Checkpoint& checkpoint) { return checkpoint.ends_csv(); }
-
-absl::string_view WhyAltered() {
-  return " got a `'` in front, or a spreadsheet would run the text as a formula; for the exact "
-         "text, set `csv.output.formulas` to `keep`";
-}
-
 std::string OutputPhrase(const std::string& name) {
   return name.empty() ? "the main output" : "the output " + Code(name);
 }

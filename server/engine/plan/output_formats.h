@@ -33,11 +33,6 @@ absl::Status RestoreAssembler(StateReader& state, Assembler* assembler, bool has
 
 // Whether the caller says that the first header of the input holds for all its records.
 bool InputHasOneHeader(const v1::Job& job);
-// Whether the outputs' assemblers finish at the checkpoint.
-bool EndsFiles(const v1::Checkpoint& checkpoint);
-
-// Follows "3 cells" in the warning about texts that were altered.
-absl::string_view WhyAltered();
 
 // "the main output"
 std::string OutputPhrase(const std::string& name);

@@ -11,7 +11,7 @@
 #include "engine/plan/optimizer.h"
 #include "expr/secrets.h"
 #include "expr/syntax/lexer.h"
-#include "pipeline/step_names.h"
+#include "pipeline/loader.h"
 
 namespace sluice {
 namespace {
@@ -133,10 +133,8 @@ class Planner {
     for (const v1::Step& message : messages) {
       const auto* operation = v1::Step::descriptor()->FindFieldByNumber(message.operation_case());
       const std::string number = absl::StrCat(prefix, steps.size() + 1);
-      StepNames names = NameStep(message, number, table);
       PlannedStep& step = steps.emplace_back();
-      step.label = std::move(names.label);
-      step.phrase = std::move(names.phrase);
+      std::tie(step.label, step.phrase) = NameStep(message, number, table);
       if (operation != nullptr) step.operation = operation->name();
       step.message = &message;
       step.first_probe = parts_.probes.size();

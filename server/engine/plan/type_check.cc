@@ -5,12 +5,9 @@
 #include <span>
 #include <utility>
 
-#include "typing/results.h"
-
 namespace sluice {
 namespace {
 
-using typing::Records;
 using typing::Site;
 using typing::StepPlace;
 
@@ -19,7 +16,8 @@ class PlanFlow final : public Flow {
   PlanFlow(const Plan& plan, const Source* source, const RecordTypes& types)
       : Flow(plan.trees, source), plan_(plan), types_(types) {}
 
-  Records FollowMain(Columns names) {
+  // Returns the turn of the last step that chose among the records.
+  size_t FollowMain(Columns names) {
     Become(ShapeOf(types_.input));
     columns() = std::move(names);
     return Follow(plan_.steps);
@@ -39,8 +37,7 @@ class PlanFlow final : public Flow {
   void Output(const std::string& name) override {
     const auto type = types_.outputs.find(name);
     const Site site = SiteOf(&name);
-    if (type != types_.outputs.end())
-      CheckResults({record(), site.step->turn}, *type->second, site, *this);
+    if (type != types_.outputs.end()) CheckResults(*type->second, site, site.step->turn);
   }
 
   Shape Inside(const Shape& element) override {
@@ -65,7 +62,8 @@ class PlanFlow final : public Flow {
     Columns old_columns = std::move(columns());
     set_parent(new_parent);
     Become(rows);
-    const Shape results = Follow(steps).shape;
+    Follow(steps);
+    const Shape results = record();
     Become(old_record);
     columns() = std::move(old_columns);
     set_input(old_input);
@@ -74,7 +72,7 @@ class PlanFlow final : public Flow {
     return results;
   }
 
-  Records Follow(std::span<const PlannedStep> steps) {
+  size_t Follow(std::span<const PlannedStep> steps) {
     size_t last_choice = 0;
     set_input(record());
     for (const PlannedStep& step : steps) {
@@ -87,7 +85,7 @@ class PlanFlow final : public Flow {
       if (!traits.keeps_every_record) last_choice = places_.size();
       if (traits.has_script && traits.writes.is_whole()) set_input({});
     }
-    return {record(), last_choice};
+    return last_choice;
   }
 
   const Plan& plan_;
@@ -101,11 +99,11 @@ class PlanFlow final : public Flow {
 
 TypeCheck CheckTypes(const Plan& plan, const Source* source, const RecordTypes& types) {
   PlanFlow flow(plan, source, types);
-  const Records results = flow.FollowMain(std::nullopt);
+  const size_t last_choice = flow.FollowMain(std::nullopt);
   if (types.output != nullptr) {
     const std::string& named = plan.pipeline.types().output();
-    CheckResults(results, *types.output,
-                 named.empty() ? flow.SiteOf(nullptr) : Site{.where = &named}, flow);
+    flow.CheckResults(*types.output, named.empty() ? flow.SiteOf(nullptr) : Site{.where = &named},
+                      last_choice);
   }
   return {flow.findings().problems(), flow.findings().enums()};
 }

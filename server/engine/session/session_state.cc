@@ -9,7 +9,6 @@
 #include "base/wording.h"
 #include "engine/catalogue/server_table.h"
 #include "engine/exec/saved_steps.h"
-#include "engine/plan/output_formats.h"
 #include "engine/session/data_set.h"
 #include "engine/session/job_sources.h"
 #include "steps/windows/event_time.h"
@@ -150,7 +149,7 @@ absl::Status Session::Pause(const v1::Checkpoint& checkpoint, const ByteSink& se
   RETURN_IF_ERROR(AddToReport(counts, ProbeReport::kWarnings, report));
   execution.ReportClocks(report);
   data_set_->findings = table_findings_;
-  RETURN_IF_ERROR(EndsFiles(checkpoint) || has_output_files() ? results.EndFiles()
+  RETURN_IF_ERROR(checkpoint.ends_csv() || has_output_files() ? results.EndFiles()
                                                               : results.SendAll());
   results.FillIn(report);
   if (!checkpoint.save()) return absl::OkStatus();

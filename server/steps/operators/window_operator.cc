@@ -271,10 +271,7 @@ Group WindowOperator::GroupOf(absl::string_view key, std::span<const Value> part
 }
 
 absl::Status WindowOperator::RefuseLate(Record record, Nanos time, Output& out) const {
-  if (settings_.late != OutputId::kNone) {
-    out.Count(Fate::kFiltered);
-    return out.EmitTo(settings_.late, record);
-  }
+  if (settings_.late != OutputId::kNone) return out.Divert(settings_.late, record);
   out.evaluator().Fail(
       absl::StrCat("the record is late: its time, ", Formatted(time, out.arena()).text(),
                    ", is in a window that has closed, as the clock is at ",

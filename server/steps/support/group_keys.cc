@@ -1,10 +1,16 @@
 #include "steps/support/group_keys.h"
 
+#include <array>
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
-#include "expr/time/window_bounds.h"
 
 namespace sluice {
+
+// The fields that a window's result starts with.
+static const std::array<std::string, 2>& WindowBounds() {
+  static const auto* const kBounds = new std::array<std::string, 2>{"window_start", "window_end"};
+  return *kBounds;
+}
 
 GroupKeys::GroupKeys(const NamedExpressions& by, bool written, StepBuilder& builder,
                      bool has_window) {

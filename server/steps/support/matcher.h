@@ -68,7 +68,7 @@ class Matcher {
   bool HasKeyOf(Record input, Output& out) const;
   // If no row has what is matched on: "; set `table_key`…" or another guess at why. Else "".
   const std::string& hint_for_table() const { return hint_for_table_; }
-  // As in RecordStep.
+  // As in Operator.
   void Prefetch(std::span<const Value> records, Output& out) const;
 
   // For a record without a match: what a row's key differs from its own in, such as "case", or "".

@@ -32,7 +32,7 @@ size_t CountBefore(Nanos time, absl::string_view cell) {
 
 // A key's group has the size 1 once a record has passed. With `within`, its first cell has the
 // times of those that passed, in order; with `changes`, its last has the key of those expressions.
-class StreamingDedupe final : public OrderedStep {
+class StreamingDedupe : public OrderedStep {
  public:
   StreamingDedupe(const StreamingSettings& settings, const StepContext& context)
       : settings_(settings),
@@ -43,7 +43,7 @@ class StreamingDedupe final : public OrderedStep {
               forgets() ? GroupCache::Expiry([this](Group key) { return Remembered(key).empty(); })
                         : nullptr) {}
 
-  void Prefetch(std::span<const Value> records, Output& out) const override {
+  void Prefetch(std::span<const Value> records, Output& out) override {
     if (keys_.is_large()) PrefetchKeys(settings_.by, records, out.evaluator(), keys_);
   }
 
@@ -67,7 +67,7 @@ class StreamingDedupe final : public OrderedStep {
 
   bool Restart() override { return !forgets() && keys_.Clear(); }
 
-  absl::Status Save(StateWriter& state) override {
+  absl::Status Save(StateWriter& state, Output& /*out*/) override {
     if (forgets()) {
       clock_.Save(state);
       SaveClockTime(horizon_, state);
@@ -131,10 +131,7 @@ class StreamingDedupe final : public OrderedStep {
 
   [[gnu::cold]] absl::Status RefuseLate(Record input, Nanos time, Output& out) const {
     if (sources_ != nullptr) sources_->NoteMishap();
-    if (settings_.late != OutputId::kNone) {
-      out.Count(Fate::kFiltered);
-      return out.EmitTo(settings_.late, input);
-    }
+    if (settings_.late != OutputId::kNone) return out.Divert(settings_.late, input);
     out.evaluator().Fail(absl::StrCat(
         "the record is too late to be checked: its time is ", FormatEventTime(time),
         ", and the clock is at ", FormatEventTime(clock_.now()),

@@ -88,16 +88,8 @@ std::vector<Total> CountTotals() {
        .is_never_null = true,
        .misuse = "over a group, `count` is written `count(x)`; calls inside that run over arrays",
        .has_likeness = true},
-      {.form = "any(condition)",
-       .make = MakeCount,
-       .takes = kTruth,
-       .gives = Gives::kBoolean,
-       .is_never_null = true},
-      {.form = "all(condition)",
-       .make = MakeCount,
-       .takes = kUntruth,
-       .gives = Gives::kBoolean,
-       .is_never_null = true},
+      {"any(condition)", MakeCount, kTruth, Gives::kBoolean, /*is_never_null=*/true},
+      {"all(condition)", MakeCount, kUntruth, Gives::kBoolean, /*is_never_null=*/true},
   };
 }
 

@@ -79,11 +79,7 @@ class AddUp final : public Reversible {
 std::vector<Total> SumTotals() {
   using enum Total::Takes;
   return {
-      {.form = "sum(x)",
-       .make = Make<AddUp<false>>,
-       .takes = kNumbers,
-       .gives = Gives::kNumber,
-       .is_never_null = true},
+      {"sum(x)", Make<AddUp<false>>, kNumbers, Gives::kNumber, /*is_never_null=*/true},
       {"avg(x)", Make<AddUp<true>>, kNumbers, Gives::kNumber},
   };
 }
