@@ -341,6 +341,10 @@ std::string SpellField(absl::string_view parent, absl::string_view name) {
 }
 
 std::vector<std::string> SomeNames(Value object) {
+  Arena arena;
+  // It may show only the fields that the plan touches.
+  if (const Format* format = object.start().format; object.is_deferred() && format != nullptr)
+    object = format->Expand(object, FieldSet::Whole(), arena);
   constexpr size_t kMaxNames = 200;
   std::vector<std::string> names;
   for (const Field& field : object.fields().first(std::min(object.fields().size(), kMaxNames))) {

@@ -33,6 +33,26 @@ class MessagesTest : public testing::Test {
   const Client client_{server_->InProcessChannel(), nullptr};
 };
 
+TEST_F(MessagesTest, TextCanBeSharedInBothDirections) {
+  const auto text = std::make_shared<std::string>();
+  for (int i = 0; i < 50'000; ++i) *text += "{\"n\":" + std::to_string(i) + "}\n";
+  std::string results;
+  const auto take = [&](const v1::Batch& batch, std::span<const absl::string_view> pieces) {
+    EXPECT_TRUE(batch.has_json() && batch.json().empty());
+    for (const absl::string_view piece : pieces) results += std::string(piece);
+    return absl::OkStatus();
+  };
+  v1::Job job;
+  job.set_source("- none");
+  const std::unique_ptr<Stream> stream = client_.Open(job, {.on_text = take});
+  v1::Batch batch;
+  EXPECT_EQ(stream->SendShared(batch, *text, text).code(), absl::StatusCode::kInvalidArgument);
+  batch.set_json("");
+  EXPECT_TRUE(stream->SendShared(batch, *text, text).ok());
+  EXPECT_TRUE(stream->Finish().ok());
+  EXPECT_EQ(results, *text);
+}
+
 TEST_F(MessagesTest, NamingTheResultIsAllItTakes) {
   const Client& client = client_;
   const std::vector<Order> orders = Orders(2);

@@ -79,6 +79,7 @@ TEST_F(OptimizerTest, OtherFieldsAreLeftOutUnlessAChangedRecordShowsThem) {
   EXPECT_EQ(kept("[map: {set: {a: b}}, select: {n: c}]", /*is_traced=*/true), "all");
   EXPECT_EQ(kept("[map: {set: {a: b}}]"), "all");
   EXPECT_EQ(kept("[map: {set: {a: b}}, group: c]"), "all");
+  EXPECT_EQ(kept("[map: {set: {a: b}}, sort: c, select: a]"), "all");
 }
 
 TEST_F(OptimizerTest, ADerivedTableIsDecodedWhole) {

@@ -53,6 +53,9 @@ class GrpcStream final : public Stream {
 
   absl::Status SendShared(v1::Batch batch, absl::string_view text,
                           std::shared_ptr<const void> owner) override {
+    if (!batch.has_json() && !batch.has_csv())
+      return absl::InvalidArgumentError(
+          "a batch for shared text must have its `json` or `csv` set");
     return Write(SerializeWithText(std::move(batch), text, std::move(owner)));
   }
 

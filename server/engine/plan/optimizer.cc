@@ -30,7 +30,10 @@ FieldSet PlanProjection(const Plan& plan, bool is_traced) {
   bool is_changed = false;
   for (const PlannedStep& step : plan.steps) {
     const StepTraits& traits = step.traits;
-    if (is_changed && (is_traced || plan.rejects != OutputId::kNone || !traits.outputs.empty()))
+    // What a step holds may be saved, and resumed by a pipeline that reads more.
+    const bool holds_input = (traits.gathers || traits.regroups) && !traits.drops_other_fields;
+    if (is_changed &&
+        (is_traced || plan.rejects != OutputId::kNone || !traits.outputs.empty() || holds_input))
       return reads;
     touched.Add(traits.reads);
     if (!(traits.makes_new_records && traits.drops_other_fields)) touched.Add(traits.writes);
