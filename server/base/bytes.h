@@ -1,6 +1,7 @@
 // Short runs of bytes, for which a call of memcpy or memcmp would cost more than the work.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -39,13 +40,15 @@ absl::string_view BytesOf(const T& value) {
 // One to eight bytes, with zeros after them.
 inline uint64_t LoadShort(absl::string_view bytes) {
   const size_t size = bytes.size();
-  if (size >= 4)
-    return LoadAt<uint32_t>(bytes.data()) | uint64_t{LoadAt<uint32_t>(bytes.end() - 4)}
-                                                << 8 * (size - 4);
+  // Without a branch, since the size of a number is often chance.
+  static constexpr std::array<char, 4> kZeros{};
+  const absl::string_view four = size >= 4 ? bytes : absl::string_view(kZeros.data(), 4);
   const auto placed = [&](size_t at) {
     return uint64_t{static_cast<uint8_t>(bytes[at])} << 8 * at;
   };
-  return placed(0) | placed(size / 2) | placed(size - 1);
+  return LoadAt<uint32_t>(four.data()) |
+         uint64_t{LoadAt<uint32_t>(four.end() - 4)} << 8 * (four.size() - 4) | placed(0) |
+         placed(size / 2) | placed(size - 1);
 }
 
 // Copies `text` to `out`, and returns the end.

@@ -48,6 +48,8 @@ struct Limits {
   bool named_only = false;
   // No flag. Tests turn it off, to check the plan's passes against a plan without them.
   bool optimizes = true;
+  // No flag. The most records that go through the steps as one batch. With 0, none do.
+  size_t batch_rows = 1024;
   // No flag either. How much of a file a lane reads at a time; tests make it tiny.
   size_t file_window = 128 * kKiB;
 

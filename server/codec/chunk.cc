@@ -1,5 +1,7 @@
 #include "codec/chunk.h"
 
+#include <algorithm>
+#include <bit>
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
 
@@ -14,6 +16,22 @@ Problem BadRecord::Describe(int64_t position) const {
           position,
           line,
           column};
+}
+
+bool Decoded::MakeRoomForCells() {
+  constexpr size_t kLeastBytes = 16 * kKiB;
+  constexpr size_t kMostBytes = kMiB;
+  if (wanted == nullptr) return false;
+  const size_t row_bytes = std::max<size_t>(width, 1) * sizeof(Value);
+  const size_t needed = (records.size() + 1) * row_bytes;
+  if (needed > kMostBytes) return false;
+  if (needed > cell_memory.size()) {
+    Block larger(std::max(std::bit_ceil(needed), kLeastBytes));
+    CopyBytes({cell_memory.data(), cell_memory.size()}, larger.data());
+    cell_memory = std::move(larger);
+  }
+  rows_with_cells = cell_memory.size() / row_bytes;
+  return true;
 }
 
 std::optional<BadRecord> CheckLimits(size_t size, size_t depth, const Limits& limits) {

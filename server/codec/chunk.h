@@ -44,7 +44,24 @@ struct Decoded {
     records.push_back(Value::Error());
     bad.push_back(std::move(record));
   }
-  void Clear() {
+  // Where the next record's values of the `wanted` names go, which are missing so far. Null if
+  // none are wanted, or there is no more room. Otherwise the record may be a *shell*: an object
+  // that is deferred, and shows no field.
+  Value* NextCells() {
+    if (records.size() >= rows_with_cells && !MakeRoomForCells()) [[unlikely]]
+      return nullptr;
+    Value* const next = cells() + records.size() * width;
+    for (size_t i = 0; i < width; ++i) next[i] = {};
+    return next;
+  }
+  Value* cells() const { return reinterpret_cast<Value*>(cell_memory.data()); }
+  bool MakeRoomForCells();
+
+  // `new_wanted` may be null, and must otherwise outlive the parser.
+  void Clear(const FieldSet* new_wanted = nullptr) {
+    wanted = new_wanted;
+    width = wanted == nullptr ? 0 : wanted->names().size();
+    rows_with_cells = 0;
     records.clear();
     bad.clear();
     causes.Set(0);
@@ -56,6 +73,12 @@ struct Decoded {
   Vector<Value> records;
   Vector<BadRecord> bad;
   Charge causes;
+
+  const FieldSet* wanted = nullptr;
+  // The cells are in rows of this many, in the order of the names. Only a shell's are filled in.
+  size_t width = 0;
+  size_t rows_with_cells = 0;
+  Block cell_memory;
 };
 
 // What a thread decodes and encodes with.

@@ -21,7 +21,8 @@ std::unique_ptr<Decoder> Untyped(const Limits& limits, const InputType& /*type*/
 }
 
 constexpr auto kCodecs = std::to_array<Codec>({
-    {v1::ENCODING_JSON, v1::Batch::kJsonFieldNumber, Untyped<NewTextDecoder>, EncodeLine, true},
+    {v1::ENCODING_JSON, v1::Batch::kJsonFieldNumber, Untyped<NewTextDecoder>, EncodeLine, true,
+     nullptr, EncodeLines},
     {v1::ENCODING_DOCUMENTS, v1::Batch::kDocumentsFieldNumber, Untyped<NewDocumentDecoder>,
      EncodeDocument},
     {v1::ENCODING_RECORDS, v1::Batch::kRecordsFieldNumber, Untyped<NewRecordDecoder>, EncodeRecord},

@@ -14,6 +14,7 @@
 #include "codec/batch.h"
 #include "codec/chunk.h"
 #include "codec/csv/options.h"
+#include "record/column.h"
 
 namespace sluice {
 
@@ -83,6 +84,10 @@ class Decoder {
 // and returns a plain status that says why.
 using Encoder = absl::Status (*)(Value record, const CodecTools& tools, Buffer& content);
 
+// A short cut that does the same for as many of the first `rows` as it can without growing the
+// `content`, which may be none. It returns how many.
+using RowsEncoder = size_t (*)(const RecordColumns& records, Rows rows, Buffer& content);
+
 // Encodes consecutive records, in a format where each depends on those before it.
 class PieceEncoder {
  public:
@@ -90,6 +95,8 @@ class PieceEncoder {
 
   // As an Encoder.
   virtual absl::Status Append(Value record, const CodecTools& tools, Buffer& content) = 0;
+  // As a RowsEncoder.
+  virtual size_t AppendRows(const RecordColumns& records, Rows rows, Buffer& content) = 0;
   // How many texts it has altered so far, to make them safe.
   virtual uint64_t altered() const = 0;
 };
@@ -106,6 +113,7 @@ struct Codec {
   bool is_text = false;
   // If its values are cells, which depend on the ReadOptions: the format's name in messages.
   const char* name_if_untyped = nullptr;
+  RowsEncoder encode_rows = nullptr;
 };
 
 // That of JSON, for ENCODING_UNSPECIFIED.

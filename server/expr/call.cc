@@ -66,13 +66,36 @@ class CallExpr final : public Expr {
   }
 
   Value Compute(Value record, Evaluator& evaluator) const override {
+    return Run(record, evaluator, [&](size_t i) {
+      return NeedsNumber(i) ? arguments_[i]->ComputeNumber(record, evaluator)
+                            : arguments_[i]->Compute(record, evaluator);
+    });
+  }
+
+  Column ComputeAll(Rows rows, Evaluator& evaluator) const override {
+    std::array<Column, kMaxArguments> columns;
+    for (const size_t i : computed_) {
+      if (NeedsNumber(i)) return Expr::ComputeAll(rows, evaluator);
+      columns[i] = arguments_[i]->ComputeAll(rows, evaluator);
+    }
+    return ForEachRow(rows, evaluator, [&](Row row) {
+      return evaluator.OnRow(
+          row, [&] { return Run({}, evaluator, [&](size_t i) { return columns[i][row]; }); });
+    });
+  }
+
+ private:
+  bool NeedsNumber(size_t index) const {
+    return arguments_[index]->leaning() != Leaning::kNone &&
+           !signature_.parameters[index].Accepts(Kind::kText);
+  }
+
+  // `argument(i)` computes one.
+  [[gnu::always_inline]] Value Run(Value record, Evaluator& evaluator, auto argument) const {
     Call call(code(), signature_, arguments_, constants_, prepared_, record, evaluator);
     for (const size_t i : computed_) {
       const Signature::Parameter& parameter = signature_.parameters[i];
-      const Expr& argument = *arguments_[i];
-      Value value = argument.leaning() != Leaning::kNone && !parameter.Accepts(Value::PlainText(""))
-                        ? argument.ComputeNumber(record, evaluator)
-                        : argument.Compute(record, evaluator);
+      Value value = argument(i);
       if (!value.is_bare()) value = ReadFor(parameter, value, arguments_[i]->code(), evaluator);
       if (i > 0 || !signature_.function->takes_binary) value = Spelled(value, evaluator.arena());
       if (value.failed())
@@ -87,7 +110,6 @@ class CallExpr final : public Expr {
     return prepares_ ? PrepareAndRun(call) : signature_.function->run(call);
   }
 
- private:
   [[gnu::noinline]] Value PrepareAndRun(Call& call) const {
     const Function& function = *signature_.function;
     Evaluator& evaluator = call.evaluator();

@@ -281,7 +281,12 @@ class Compiler {
     if (hint.empty() && whole.type == Type::kName) hint = HintForName(whole.text, setting);
     const bool may_mean_parent =
         start == nullptr && context_.parent_reads != nullptr && !setting.expects_missing;
-    return MakePath(std::move(start), std::move(path), probe, {std::move(hint), may_mean_parent});
+    std::optional<size_t> column;
+    if (start == nullptr && context_.columns != nullptr && !path.is_root() &&
+        path.segments()[0].key.is_text())
+      column = context_.columns->Add(path.segments()[0].key.text());
+    return MakePath(std::move(start), std::move(path), column, probe,
+                    {std::move(hint), may_mean_parent});
   }
 
   std::optional<size_t> FindLocal(absl::string_view name) const {

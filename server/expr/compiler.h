@@ -40,6 +40,8 @@ struct CompileContext {
   const std::vector<std::string>* fields = nullptr;
   // If set, gets the parts of the record that it reads.
   FieldSet* reads = nullptr;
+  // If set, gets the record's names that it reads, so that it can be rehearsed on a batch.
+  ColumnNumbers* columns = nullptr;
   // If set, there is a `$parent`, and this gets the parts of that which it reads.
   FieldSet* parent_reads = nullptr;
   // If set, gets what its HMACs' keys are made of.

@@ -16,6 +16,7 @@
 #include "base/cancellation.h"
 #include "base/limits.h"
 #include "expr/bindings.h"
+#include "expr/field_columns.h"
 #include "expr/observations.h"
 #include "record/arena.h"
 #include "record/expand.h"
@@ -128,6 +129,47 @@ class Evaluator {
   const GroupPlace& group() const { return group_; }
   void set_group(const GroupPlace& group) { group_ = group; }
 
+  // Until it ends, expressions read `columns` in place of their record, and leave no trace.
+  class Rehearsal {
+   public:
+    Rehearsal(Evaluator& evaluator, FieldColumns& columns) : evaluator_(evaluator) {
+      evaluator.columns_ = &columns;
+      evaluator.observations_.set_rehearsal(true);
+    }
+    Rehearsal(const Rehearsal&) = delete;
+    Rehearsal& operator=(const Rehearsal&) = delete;
+    ~Rehearsal() {
+      evaluator_.columns_ = nullptr;
+      evaluator_.observations_.set_rehearsal(false);
+      evaluator_.observations_.Calm();
+      evaluator_.ForgetAbort();
+    }
+
+   private:
+    Evaluator& evaluator_;
+  };
+  // Null outside a rehearsal. The next three are only for one.
+  FieldColumns* columns() const { return columns_; }
+  Row row() const { return row_; }
+  // Room for a value for each row.
+  Value* NewColumn() {
+    return reinterpret_cast<Value*>(arena_.Allocate(columns_->size * sizeof(Value)));
+  }
+  // What `compute` gives for one row, or an error if that can't be told without leaving a trace.
+  template <typename Compute>
+  [[gnu::always_inline]] Value OnRow(Row row, Compute compute) {
+    // Unlike a record's, what rows compute piles up.
+    constexpr size_t kMostPiledUp = 4 * kMiB;
+    row_ = row;
+    const Value value = arena_.bytes() > kMostPiledUp ? Value::Error() : compute();
+    if (!observations_.is_disturbed()) [[likely]]
+      return value;
+    observations_.Calm();
+    return Value::Error();
+  }
+  // So much of the arena doesn't count toward the limit on the work for a record.
+  void set_discount(size_t bytes) { discounted_ = bytes; }
+
   // What `$parent` gives: the record whose array is going through steps of its own.
   Value parent() const { return parent_; }
   void set_parent(Value parent) { parent_ = parent; }
@@ -158,7 +200,7 @@ class Evaluator {
   // False, having aborted, if what `code` computes would be `bytes` long and that is past the
   // limit.
   bool Fits(size_t bytes, absl::string_view code) {
-    if (bytes <= limits_.max_record && arena_.bytes() <= MaxWork()) return true;
+    if (bytes <= limits_.max_record && arena_.bytes() <= discounted_ + MaxWork()) return true;
     AbortTooLarge(code);
     return false;
   }
@@ -196,6 +238,9 @@ class Evaluator {
   Observations observations_;
   std::vector<std::unique_ptr<Buffer>> buffers_;
   size_t buffers_taken_ = 0;
+  FieldColumns* columns_ = nullptr;
+  Row row_ = 0;
+  size_t discounted_ = 0;
   GroupPlace group_;
   std::array<uint16_t, 256> places_{};
   Value parent_;

@@ -21,4 +21,44 @@ Value Expr::ToCondition(Value value, Evaluator& evaluator) const {
                                      "; compare it with something, or use `is_blank`"));
 }
 
+Column Expr::EvalAll(Rows rows, Evaluator& evaluator) const {
+  const Column values = ComputeAll(rows, evaluator);
+  if (path() != nullptr) return values;
+  return ForEachRow(rows, evaluator,
+                    [&](Row row) { return Spelled(values[row], evaluator.arena()); });
+}
+
+Column Expr::ComputeAll(Rows rows, Evaluator& evaluator) const {
+  return ForEachRow(rows, evaluator, [&](Row row) {
+    return evaluator.OnRow(row, [&] { return Compute({}, evaluator); });
+  });
+}
+
+Column Expr::NumbersForAll(Rows rows, Evaluator& evaluator) const {
+  if (leaning_ == Leaning::kNone)
+    return ReadAsNumbers(ComputeAll(rows, evaluator), rows, evaluator);
+  const Column values = ForEachRow(rows, evaluator, [&](Row row) {
+    return evaluator.OnRow(row, [&] { return ComputeWithNumbers({}, evaluator); });
+  });
+  return ReadAsNumbers(values, rows, evaluator);
+}
+
+Column Expr::ReadAsNumbers(Column values, Rows rows, Evaluator& evaluator) const {
+  const auto read = [&](Row row) {
+    const Value value =
+        values[row].is_cell() ? NumberInCell(values[row], evaluator.arena()) : values[row];
+    return value.is_number() ? ToBinary(value) : value;
+  };
+  if (!values.is_constant()) return ForEachRow(rows, evaluator, read);
+  return Column(new (evaluator.arena().Allocate(sizeof(Value))) Value(read(0)), /*stride=*/0);
+}
+
+Column Expr::TestAll(Rows rows, Evaluator& evaluator) const {
+  const Column values = ComputeAll(rows, evaluator);
+  bool are_all_bools = true;
+  for (const Row row : rows) are_all_bools &= values[row].is_bool();
+  if (are_all_bools) return values;
+  return ForEachRow(rows, evaluator, [&](Row row) { return ToCondition(values[row], evaluator); });
+}
+
 }  // namespace sluice

@@ -50,6 +50,14 @@ class Expr {
     return value.is_bool() || value.failed() ? value : ToCondition(value, evaluator);
   }
 
+  // The same four for some rows of a batch, during a rehearsal. These are the *kernels*. Where one
+  // gives an error, only the general path above can tell the result.
+  Column EvalAll(Rows rows, Evaluator& evaluator) const;
+  virtual Column ComputeAll(Rows rows, Evaluator& evaluator) const;
+  // Cells are read as numbers, and numbers are binary if they can be.
+  virtual Column NumbersForAll(Rows rows, Evaluator& evaluator) const;
+  Column TestAll(Rows rows, Evaluator& evaluator) const;
+
   // Words the result `value` for a message: "`total` is the text "150"".
   std::string Is(Value value) const;
 
@@ -65,6 +73,10 @@ class Expr {
   // Its path if it is nothing but one into the record, or null.
   virtual const Path* path() const { return nullptr; }
 
+ protected:
+  // For NumbersForAll(), of what ComputeNumber() gives.
+  Column ReadAsNumbers(Column values, Rows rows, Evaluator& evaluator) const;
+
  private:
   // For an expression that has a leaning.
   virtual Value ComputeWithNumbers(Value record, Evaluator& evaluator) const {
@@ -75,6 +87,26 @@ class Expr {
   absl::string_view code_;
   Leaning leaning_;
 };
+
+// The column that has `compute(row)` for each of the rows.
+template <typename Compute>
+[[gnu::always_inline]] inline Column ForEachRow(Rows rows, Evaluator& evaluator, Compute compute) {
+  Value* const values = evaluator.NewColumn();
+  for (const Row row : rows) values[row] = compute(row);
+  return Column(values);
+}
+
+// Those of the rows that `holds` for, in the arena.
+template <typename Holds>
+[[gnu::always_inline]] inline Rows RowsWhere(Rows rows, Arena& arena, Holds holds) {
+  Row* const kept = reinterpret_cast<Row*>(arena.Allocate(rows.size_bytes()));
+  size_t count = 0;
+  for (const Row row : rows) {
+    kept[count] = row;
+    count += holds(row) ? 1 : 0;
+  }
+  return {kept, count};
+}
 
 using ExprPtr = std::unique_ptr<const Expr>;
 using ExprList = std::vector<ExprPtr>;

@@ -18,6 +18,9 @@ class Constant final : public Expr {
       : Expr(code), value_(value), written_(written), folded_(folded) {}
 
   Value Compute(Value /*record*/, Evaluator& /*evaluator*/) const override { return value_; }
+  Column ComputeAll(Rows /*rows*/, Evaluator& /*evaluator*/) const override {
+    return Column(&value_, /*stride=*/0);
+  }
   Value constant() const override { return written_; }
   Value folded() const override { return folded_; }
 
@@ -36,6 +39,10 @@ class Slot final : public Expr {
   Value Compute(Value /*record*/, Evaluator& evaluator) const override {
     return (evaluator.*List)()[index_];
   }
+  // Only a parameter stands outside a lambda or a total.
+  Column ComputeAll(Rows /*rows*/, Evaluator& evaluator) const override {
+    return Column(&(evaluator.*List)()[index_], /*stride=*/0);
+  }
   size_t index() const { return index_; }
 
  private:
@@ -52,14 +59,17 @@ class ParentExpr final : public Expr {
 
 class PathExpr : public Expr {
  public:
-  PathExpr(ExprPtr start, Path path, std::optional<size_t> probe, MissingAdvice advice)
+  PathExpr(ExprPtr start, Path path, std::optional<size_t> column, std::optional<size_t> probe,
+           MissingAdvice advice)
       : Expr(path.code()),
         start_(std::move(start)),
         path_(std::move(path)),
+        column_(column),
         probe_(probe),
         advice_(std::move(advice)) {}
 
   Value Compute(Value record, Evaluator& evaluator) const override {
+    if (IsRehearsed(evaluator)) return InRow(evaluator.row(), evaluator);
     const Value start = start_ == nullptr ? record : start_->Eval(record, evaluator);
     if (start.failed()) return start;
     Value value = path_.Read(start, record, evaluator);
@@ -68,13 +78,35 @@ class PathExpr : public Expr {
     return IsWatched(evaluator) ? Observe(value, start, evaluator) : value;
   }
 
+  Column ComputeAll(Rows rows, Evaluator& evaluator) const override {
+    return IsColumn(evaluator) ? FieldOf(evaluator).values : Expr::ComputeAll(rows, evaluator);
+  }
+
+  // A field's numbers are read once, however often they are mentioned.
+  Column NumbersForAll(Rows rows, Evaluator& evaluator) const override {
+    if (!IsColumn(evaluator)) return Expr::NumbersForAll(rows, evaluator);
+    FieldColumns::Field& field = FieldOf(evaluator);
+    if (field.numbers != nullptr) return Column(field.numbers);
+    const Column numbers = ReadAsNumbers(field.values, rows, evaluator);
+    if (rows.size() == evaluator.columns()->left && !numbers.is_constant())
+      field.numbers = &numbers[0];
+    return numbers;
+  }
+
   std::string HintForMissing(Value record, Evaluator& evaluator) const override {
+    if (evaluator.columns() != nullptr) return "";
     return Hint(start_ == nullptr ? record : start_->Eval(record, evaluator), evaluator);
   }
 
   const Path* path() const override { return start_ == nullptr ? &path_ : nullptr; }
 
  protected:
+  bool IsRehearsed(const Evaluator& evaluator) const {
+    return evaluator.columns() != nullptr && column_;
+  }
+  FieldColumns::Field& FieldOf(const Evaluator& evaluator) const {
+    return evaluator.columns()->fields[*column_];
+  }
   bool IsWatched(Evaluator& evaluator) const {
     return probe_ && !evaluator.observations().is_retired(*probe_);
   }
@@ -83,6 +115,19 @@ class PathExpr : public Expr {
   }
 
  private:
+  bool IsColumn(Evaluator& evaluator) const {
+    return column_ && path_.segments().size() == 1 && !IsWatched(evaluator);
+  }
+
+  Value InRow(Row row, Evaluator& evaluator) const {
+    if (IsWatched(evaluator)) evaluator.observations().Disturb();
+    const Value first = FieldOf(evaluator).values[row];
+    const Value value = path_.ReadRest(first, evaluator);
+    if (value.is_missing() && !path_.DefaultAt(first, /*taken=*/1).is_missing())
+      evaluator.observations().Disturb();
+    return value;
+  }
+
   // A message's field may declare a default, or hold what can't be read.
   [[gnu::noinline]] Value InMessage(Value value, Value start, Evaluator& evaluator) const {
     if (value.is_missing()) value = path_.DefaultAt(start);
@@ -109,6 +154,7 @@ class PathExpr : public Expr {
 
   ExprPtr start_;
   Path path_;
+  std::optional<size_t> column_;
   std::optional<size_t> probe_;
   MissingAdvice advice_;
 };
@@ -127,6 +173,8 @@ class FieldExpr final : public PathExpr {
         number_(Evaluator::NumberOfName(name)) {}
 
   Value Compute(Value record, Evaluator& evaluator) const override {
+    if (!IsOfLocal && IsRehearsed(evaluator) && !IsWatched(evaluator))
+      return FieldOf(evaluator).values[evaluator.row()];
     const Field* field =
         evaluator.LikelyField(IsOfLocal ? evaluator.locals()[local_] : record, number_);
     if (field != nullptr && IsOwn(field->name.text()) && !field->value.has_unreadable() &&
@@ -238,11 +286,12 @@ ExprPtr MakeTotal(absl::string_view code, size_t index) {
   return std::make_unique<Slot<&Evaluator::totals>>(code, index);
 }
 
-ExprPtr MakePath(ExprPtr start, Path path, std::optional<size_t> probe, MissingAdvice advice) {
+ExprPtr MakePath(ExprPtr start, Path path, std::optional<size_t> column,
+                 std::optional<size_t> probe, MissingAdvice advice) {
   const Value name = path.only_name();
   const bool is_of_record = start == nullptr;
   const auto* local = dynamic_cast<const Slot<&Evaluator::locals>*>(start.get());
-  PathExpr general(std::move(start), std::move(path), probe, std::move(advice));
+  PathExpr general(std::move(start), std::move(path), column, probe, std::move(advice));
   if (name.is_text() && is_of_record) return MakeField<false>(name.text(), 0, std::move(general));
   if (name.is_text() && local != nullptr)
     return MakeField<true>(name.text(), local->index(), std::move(general));

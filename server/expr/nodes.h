@@ -31,8 +31,9 @@ struct MissingAdvice {
   bool may_mean_parent = false;
 };
 // `path` from what `start` gives, or from the record if that is null. `probe` watches for it always
-// being missing.
-ExprPtr MakePath(ExprPtr start, Path path, std::optional<size_t> probe, MissingAdvice advice);
+// being missing. `column` is that of its first name, if it may be rehearsed.
+ExprPtr MakePath(ExprPtr start, Path path, std::optional<size_t> column,
+                 std::optional<size_t> probe, MissingAdvice advice);
 ExprPtr MakeArray(absl::string_view code, ExprList items);
 ExprPtr MakeObject(absl::string_view code, std::vector<Value> names, ExprList values);
 

@@ -71,6 +71,14 @@ class Observations {
   int64_t own_position() const { return own_position_; }
   void set_own_position(int64_t position) { own_position_ = position; }
 
+  // During a rehearsal nothing is recorded. Whatever would have been *disturbs* it instead, and the
+  // record must then be evaluated in earnest.
+  bool is_rehearsal() const { return is_rehearsal_; }
+  void set_rehearsal(bool is_on) { is_rehearsal_ = is_on; }
+  void Disturb() { is_disturbed_ = true; }
+  bool is_disturbed() const { return is_disturbed_; }
+  void Calm() { is_disturbed_ = false; }
+
   // A probe that has seen the usual needs to see nothing more.
   bool is_retired(size_t probe) const { return entries_[probe].saw_usual; }
 
@@ -80,6 +88,7 @@ class Observations {
     Entry& entry = entries_[probe];
     if (entry.saw_usual) [[likely]]
       return;
+    if (is_rehearsal_) return Disturb();
     entry.saw_usual = is_usual;
     if (is_usual || paused_ || entry.count++ > 0) return;
     entry.morsel = morsel_;
@@ -92,7 +101,7 @@ class Observations {
 
   // For a NumericTextProbe(): a text that is being put in order.
   void SeeOrdered(size_t probe, absl::string_view text) {
-    if (!is_retired(probe)) WatchOrder(probe, text);
+    if (!is_retired(probe)) is_rehearsal_ ? Disturb() : WatchOrder(probe, text);
   }
 
   // Some of those, which tell as much as all.
@@ -115,6 +124,8 @@ class Observations {
   int64_t position_ = 0;
   int64_t own_position_ = 0;
   bool paused_ = false;
+  bool is_rehearsal_ = false;
+  bool is_disturbed_ = false;
 };
 
 }  // namespace sluice

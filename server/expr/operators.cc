@@ -65,11 +65,16 @@ class Not final : public Expr {
   Not(absl::string_view code, ExprPtr operand) : Expr(code), operand_(std::move(operand)) {}
 
   Value Compute(Value record, Evaluator& evaluator) const override {
-    const Value value = operand_->Test(record, evaluator);
-    return value.failed() ? value : Value::Bool(!value.is_true());
+    return Apply(operand_->Test(record, evaluator));
+  }
+  Column ComputeAll(Rows rows, Evaluator& evaluator) const override {
+    const Column values = operand_->TestAll(rows, evaluator);
+    return ForEachRow(rows, evaluator, [&](Row row) { return Apply(values[row]); });
   }
 
  private:
+  static Value Apply(Value value) { return value.failed() ? value : Value::Bool(!value.is_true()); }
+
   ExprPtr operand_;
 };
 
@@ -98,12 +103,24 @@ class Logic final : public Expr {
   Value Compute(Value record, Evaluator& evaluator) const override {
     for (const ExprPtr& operand : operands_) {
       const Value value = operand->Test(record, evaluator);
-      if (value.failed() || value.is_true() == stop_at_) return value;
+      if (Stops(value)) return value;
     }
     return Value::Bool(!stop_at_);
   }
 
+  Column ComputeAll(Rows rows, Evaluator& evaluator) const override {
+    Value* const results = evaluator.NewColumn();
+    for (const ExprPtr& operand : operands_) {
+      const Column values = operand->TestAll(rows, evaluator);
+      rows = RowsWhere(rows, evaluator.arena(),
+                       [&](Row row) { return !Stops(results[row] = values[row]); });
+    }
+    return Column(results);
+  }
+
  private:
+  bool Stops(Value value) const { return value.failed() || value.is_true() == stop_at_; }
+
   ExprList operands_;
   bool stop_at_;
 };
@@ -188,7 +205,29 @@ class Binary : public Expr {
     return static_cast<const Derived*>(this)->Apply(a, b, record, evaluator);
   }
 
+  Column ComputeAll(Rows rows, Evaluator& evaluator) const override {
+    // A number on one side is a use that needs a number on the other.
+    if (Derived::kMayTakeNumbers && (left_->folded().is_number() || right_->folded().is_number()))
+      return ApplyToAll(left_->NumbersForAll(rows, evaluator),
+                        right_->NumbersForAll(rows, evaluator), rows, evaluator);
+    if (has_leaning_side_) return Expr::ComputeAll(rows, evaluator);
+    return ApplyToAll(left_->ComputeAll(rows, evaluator), right_->ComputeAll(rows, evaluator), rows,
+                      evaluator);
+  }
+
  protected:
+  static constexpr bool kMayTakeNumbers = true;
+
+  Column ApplyToAll(Column a, Column b, Rows rows, Evaluator& evaluator) const {
+    return ForEachRow(rows, evaluator, [&](Row row) {
+      if (a[row].failed() || b[row].failed()) [[unlikely]]
+        return Value::Error();
+      return evaluator.OnRow(row, [&] {
+        return static_cast<const Derived*>(this)->Apply(a[row], b[row], {}, evaluator);
+      });
+    });
+  }
+
   const Expr& left() const { return *left_; }
   const Expr& right() const { return *right_; }
 
@@ -323,6 +362,8 @@ class Ordering final : public Binary<Ordering<Holds>> {
 
 class Membership final : public Binary<Membership> {
  public:
+  static constexpr bool kMayTakeNumbers = false;
+
   using Binary::Binary;
 
   Value Apply(Value a, Value b, Value /*record*/, Evaluator& evaluator) const {
@@ -352,6 +393,25 @@ class Arithmetic final : public Binary<Arithmetic<Operation>> {
     return kTakesText && this->leaning() != Leaning::kNumeric
                ? Binary<Arithmetic>::Compute(record, evaluator)
                : ComputeWithNumbers(record, evaluator);
+  }
+
+  Column ComputeAll(Rows rows, Evaluator& evaluator) const override {
+    return kTakesText && this->leaning() != Leaning::kNumeric
+               ? Binary<Arithmetic>::ComputeAll(rows, evaluator)
+               : NumbersForAll(rows, evaluator);
+  }
+
+  Column NumbersForAll(Rows rows, Evaluator& evaluator) const override {
+    if (kTakesText && this->leaning() == Leaning::kNone)
+      return Expr::NumbersForAll(rows, evaluator);
+    const Column a = this->left().NumbersForAll(rows, evaluator);
+    const Column b = this->right().NumbersForAll(rows, evaluator);
+    return ForEachRow(rows, evaluator, [&](Row row) {
+      if (!a[row].is_number() || !b[row].is_number()) [[unlikely]]
+        return Value::Error();
+      const Decimal result = Operation()(Decimal::Of(a[row]), Decimal::Of(b[row]));
+      return result.ok() ? result.ToOperand(evaluator.arena()) : Value::Error();
+    });
   }
 
   template <bool NeedsNumbers = false>

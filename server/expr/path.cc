@@ -208,9 +208,9 @@ Value Path::ReadOther(Value container, const Segment& segment, Value record, Eva
   return Child(container, KeyOf(segment, container, record, evaluator));
 }
 
-Value Path::DefaultAt(Value start) const {
-  if (is_root()) return {};
-  for (const Segment& segment : segments().first(segments_.size() - 1))
+Value Path::DefaultAt(Value start, size_t taken) const {
+  if (segments_.size() == taken) return {};
+  for (const Segment& segment : segments().first(segments_.size() - 1).subspan(taken))
     start = Child(start, segment.key);
   if (!start.has_origin()) return {};
   return start.start().format->DefaultOf(segments_.back().key.text());

@@ -58,18 +58,18 @@ class Path {
 
   // What lies at this path from `start`. Computed segments read `record`.
   Value Read(Value start, Value record, Evaluator& evaluator) const {
-    for (const Segment& segment : segments_) {
-      start = segment.key.is_text() ? evaluator.FindField(start, segment.key.text())
-                                    : ReadOther(start, segment, record, evaluator);
-      if (start.failed()) break;
-    }
-    return start;
+    return ReadFrom(segments_, start, record, evaluator);
   }
   Value Read(Value record, Evaluator& evaluator) const { return Read(record, record, evaluator); }
 
+  // The same, given what lies at its first segment.
+  Value ReadRest(Value first, Evaluator& evaluator) const {
+    return ReadFrom(segments().subspan(1), first, {}, evaluator);
+  }
+
   // Where Read() gave missing: the default that a message declares for the field, if the path
-  // is fixed.
-  Value DefaultAt(Value start) const;
+  // is fixed. `start` is what lies at so many of its segments.
+  Value DefaultAt(Value start, size_t taken = 0) const;
 
   // The same place with fixed keys, and indexes from the start. Something must lie there.
   Path Resolved(Value record, Evaluator& evaluator) const;
@@ -102,6 +102,15 @@ class Path {
                              bool enters_arrays = false) const;
 
  private:
+  static Value ReadFrom(std::span<const Segment> segments, Value start, Value record,
+                        Evaluator& evaluator) {
+    for (const Segment& segment : segments) {
+      start = segment.key.is_text() ? evaluator.FindField(start, segment.key.text())
+                                    : ReadOther(start, segment, record, evaluator);
+      if (start.failed()) break;
+    }
+    return start;
+  }
   static Value ReadOther(Value container, const Segment& segment, Value record,
                          Evaluator& evaluator);
 

@@ -280,6 +280,9 @@ class Value {
   void AppendJson(Buffer& out) const;
   void AppendJson(std::string& out) const;
   std::string ToJson() const;
+  // The same for a value without foreign parts, at `out`, which has room for json_size() and
+  // kMinifySlack. Returns the end.
+  char* WriteJson(char* out) const;
   // The same without a copy, if it is a number or its source is that.
   absl::string_view Json(Arena& arena) const;
 
@@ -352,8 +355,6 @@ class Value {
   const Field* FindIndexed(absl::string_view name) const;
   // It with its foreign parts decoded, so that json_size() is exact.
   Value WithoutForeign(Arena& arena) const;
-  // Returns the end. It may write a little past that.
-  char* WriteJson(char* out) const;
   char* WriteComposite(char* out) const;
 
   const char* data_ = nullptr;
@@ -387,6 +388,15 @@ inline const Field* Value::FindField(absl::string_view name) const {
 inline Value Value::Find(absl::string_view name) const {
   const Field* field = FindField(name);
   return field == nullptr ? Value() : field->value;
+}
+
+[[gnu::always_inline]] inline char* Value::WriteJson(char* out) const {
+  if (has(kHasHeader)) return WriteComposite(out);
+  if (!is_text()) return CopyBytes(text(), out);
+  *out++ = '"';
+  out = CopyBytes(text(), out);
+  *out++ = '"';
+  return out;
 }
 
 inline Field* Value::RoomForFields(size_t count, Arena& arena) {

@@ -8,15 +8,6 @@
 
 namespace sluice {
 
-[[gnu::always_inline]] inline char* Value::WriteJson(char* out) const {
-  if (has(kHasHeader)) return WriteComposite(out);
-  if (!is_text()) return CopyBytes(text(), out);
-  *out++ = '"';
-  out = CopyBytes(text(), out);
-  *out++ = '"';
-  return out;
-}
-
 char* Value::WriteComposite(char* out) const {
   const Header& known = header();
   size_t written_fields = 0;

@@ -66,6 +66,8 @@ class TakePartials final : public Aggregate {
     return false;
   }
 
+  bool has_kernel() const override { return false; }
+
   void Add(Group group, Record /*record*/, std::span<const Value> inputs,
            Output& out) const override {
     partials().Add(group, inputs, out);

@@ -112,6 +112,8 @@ class Dedupe final : public KeyedStep {
     MorselOf(group) = out.morsel();
   }
 
+  bool has_kernel() const override { return true; }
+
   void Merge(Group into, Group other) const override {
     AddNote(into, NoteOn(other));
     if (needs_all_) return;

@@ -19,6 +19,14 @@ class Filter final : public RecordStep {
     return out.Divert(settings_.otherwise, input);
   }
 
+  bool has_kernel() const override { return true; }
+  RowBatch::Commit Rehearse(RowBatch& batch, Output& /*out*/) override {
+    const Column holds = batch.Test(*settings_.where);
+    batch.DropWhere([&](Row row) { return !holds[row].is_true(); }, Fate::kFiltered,
+                    settings_.otherwise);
+    return nullptr;
+  }
+
  private:
   const FilterSettings& settings_;
 };

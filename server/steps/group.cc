@@ -32,6 +32,8 @@ class GroupAsList final : public KeyedStep {
 
   bool Read(Record record, std::span<const Value> /*key*/, Output& out,
             ValueList& /*inputs*/) const override {
+    // The size of a row's shell is only an estimate.
+    if (out.observations().is_rehearsal() && record.value.has_foreign()) return false;
     const Limits& limits = out.evaluator().limits();
     if (record.value.depth() + 2 > limits.max_depth)
       out.evaluator().Abort(TooDeep("the group", limits));
@@ -46,6 +48,8 @@ class GroupAsList final : public KeyedStep {
     Pack(record.value, *packed);
     group.AddMember(packed->view(), out.morsel());
   }
+
+  bool has_kernel() const override { return true; }
 
   void Merge(Group into, Group other) const override {
     into.state<uint64_t>() += other.state<uint64_t>();
@@ -111,6 +115,7 @@ class GroupAsTopOne final : public KeyedStep {
     group.SetCell(0, packed->view());
   }
 
+  bool has_kernel() const override { return true; }
   void Merge(Group /*into*/, Group /*other*/) const override {}
 
   absl::Status Emit(Group group, std::span<const Value> /*key*/, Members /*members*/,

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <map>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -12,6 +15,18 @@
 namespace sluice {
 namespace {
 
+// A map that only writes, renames and keeps top-level fields.
+struct MapKernel {
+  std::vector<FieldColumn> writes;
+  // For each that is kept, its name before any rename, unless a rename has left it free.
+  std::vector<FieldColumn> kept;
+  std::vector<std::optional<FieldColumn>> origins;
+  // The new names, which a record must lack.
+  std::vector<FieldColumn> free;
+  // For the fields that it expects.
+  std::vector<size_t> probes;
+};
+
 struct MapSettings {
   // The constants, then `set`.
   std::vector<std::pair<Path, ExprPtr>> writes;
@@ -19,6 +34,7 @@ struct MapSettings {
   std::vector<ExpectedField> keep;
   bool keeps_only_names = true;
   MatchEditor remove;
+  std::optional<MapKernel> kernel;
 };
 
 class Map final : public RecordStep {
@@ -29,6 +45,24 @@ class Map final : public RecordStep {
     const Value record = Apply(input.value, out.evaluator());
     if (settings_.remove.empty() || record.failed()) return out.Replace(input, record);
     return out.Replace(input, settings_.remove.Remove({record, input.position}, out));
+  }
+
+  bool has_kernel() const override { return settings_.kernel.has_value(); }
+  RowBatch::Commit Rehearse(RowBatch& batch, Output& out) override {
+    const MapKernel& kernel = *settings_.kernel;
+    for (size_t i = 0; i < kernel.writes.size(); ++i)
+      batch.Write(kernel.writes[i], batch.Eval(*settings_.writes[i].second));
+    if (kernel.kept.empty()) return nullptr;
+    const auto is_retired = [&](size_t probe) { return out.observations().is_retired(probe); };
+    if (!std::ranges::all_of(kernel.probes, is_retired))
+      batch.FlagWhere([](Row /*row*/) { return true; });
+    for (const FieldColumn& field : kernel.free)
+      batch.FlagWhere([values = batch[field]](Row row) { return !values[row].is_missing(); });
+    std::vector<Column> values;
+    values.reserve(kernel.origins.size());
+    for (const auto& origin : kernel.origins) values.push_back(origin ? batch[*origin] : Column());
+    batch.Replace(kernel.kept, values);
+    return nullptr;
   }
 
  private:
@@ -67,6 +101,37 @@ class Map final : public RecordStep {
 
   const MapSettings& settings_;
 };
+
+std::optional<MapKernel> KernelOf(const MapSettings& settings, StepBuilder& builder) {
+  const std::span<const Renames::Rename> renames = settings.renames.all();
+  if (!settings.remove.empty() || !settings.keeps_only_names ||
+      (!renames.empty() && settings.keep.empty()))
+    return std::nullopt;
+  MapKernel kernel;
+  for (const auto& [path, expr] : settings.writes) {
+    if (!path.only_name().is_text()) return std::nullopt;
+    kernel.writes.push_back(*builder.ColumnOf(path));
+  }
+  // Null for an old name.
+  std::map<absl::string_view, const Path*> origins;
+  for (const Renames::Rename& rename : renames) {
+    const Value from = rename.from.path.only_name();
+    const Value to = rename.to.only_name();
+    if (!from.is_text() || !to.is_text() || !origins.emplace(from.text(), nullptr).second ||
+        !origins.emplace(to.text(), &rename.from.path).second)
+      return std::nullopt;
+    kernel.free.push_back(*builder.ColumnOf(rename.to));
+    kernel.probes.push_back(rename.from.probe);
+  }
+  for (const ExpectedField& field : settings.keep) {
+    const Path* const origin =
+        origins.emplace(field.path.only_name().text(), &field.path).first->second;
+    kernel.kept.push_back(*builder.ColumnOf(field.path));
+    kernel.origins.push_back(origin == nullptr ? std::nullopt : builder.ColumnOf(*origin));
+    kernel.probes.push_back(field.probe);
+  }
+  return kernel;
+}
 
 void FollowMap(const v1::MapStep& step, Flow& flow) {
   for (const v1::NamedValue& constant : step.constants())
@@ -127,6 +192,7 @@ std::unique_ptr<StepPlan> BuildMap(const v1::MapStep& step, StepBuilder& builder
   builder.traits().emits_in_place = builder.traits().keeps_every_record = true;
   builder.traits().drops_other_fields = !step.keep().empty();
   builder.ChangeRecords([&step](Flow& flow) { FollowMap(step, flow); });
+  settings.kernel = KernelOf(settings, builder);
   return builder.Plan<Map>(std::move(settings));
 }
 

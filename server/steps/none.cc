@@ -10,6 +10,7 @@ class None final : public RecordStep {
   explicit None(const NoneSettings& /*settings*/) {}
 
   absl::Status Push(Record input, Output& out) override { return out.Replace(input, input.value); }
+  bool has_kernel() const override { return true; }
 };
 
 }  // namespace

@@ -66,6 +66,7 @@ class Output {
   // `summary` must tell nothing of a record: equal ones are counted together, and clients log it.
   void Warn(const std::string& summary, int64_t position, uint64_t count = 1,
             const std::string& detail = "") {
+    if (observations().is_rehearsal()) return observations().Disturb();
     warnings_.Add(summary, {count, InInput(position), detail, morsel()});
   }
   // A record's place in the input. Inside an `each`, positions number the elements from 1, and this

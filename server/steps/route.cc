@@ -28,6 +28,16 @@ class Route final : public RecordStep {
     return out.Replace(input, input.value);
   }
 
+  bool has_kernel() const override { return true; }
+  RowBatch::Commit Rehearse(RowBatch& batch, Output& /*out*/) override {
+    for (const Branch& branch : branches_) {
+      const Column holds = batch.Test(*branch.condition);
+      batch.DropWhere([&](Row row) { return holds[row].is_true(); }, Fate::kFiltered,
+                      branch.output);
+    }
+    return nullptr;
+  }
+
  private:
   const Branches& branches_;
 };

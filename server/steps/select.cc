@@ -15,19 +15,37 @@ namespace {
 
 using Shapes = google::protobuf::RepeatedPtrField<v1::NamedShape>;
 
+struct SelectSettings {
+  ExprPtr shape;
+  // Its top-level fields.
+  std::vector<FieldColumn> fields;
+  std::vector<const Expr*> values;
+};
+
 class Select final : public RecordStep {
  public:
-  explicit Select(const ExprPtr& shape) : shape_(*shape) {}
+  explicit Select(const SelectSettings& settings) : settings_(settings) {}
 
   absl::Status Push(Record input, Output& out) override {
-    return out.Replace(input, shape_.Compute(input.value, out.evaluator()));
+    return out.Replace(input, settings_.shape->Compute(input.value, out.evaluator()));
+  }
+
+  bool has_kernel() const override { return true; }
+  RowBatch::Commit Rehearse(RowBatch& batch, Output& /*out*/) override {
+    std::vector<Column> values;
+    values.reserve(settings_.values.size());
+    for (const Expr* value : settings_.values) values.push_back(batch.Eval(*value));
+    batch.Replace(settings_.fields, values);
+    return nullptr;
   }
 
  private:
-  const Expr& shape_;
+  const SelectSettings& settings_;
 };
 
-ExprPtr ObjectOfShapes(const Shapes& fields, StepBuilder& builder);
+// `settings` is null unless these are the top-level fields.
+ExprPtr ObjectOfShapes(const Shapes& fields, StepBuilder& builder,
+                       SelectSettings* settings = nullptr);
 
 ExprPtr ValueOfShape(const v1::NamedShape& shape, StepBuilder& builder) {
   if (!shape.expression().empty() + !shape.fields().empty() + !shape.items().empty() != 1) {
@@ -44,7 +62,7 @@ ExprPtr ValueOfShape(const v1::NamedShape& shape, StepBuilder& builder) {
   return MakeArray("select", std::move(items));
 }
 
-ExprPtr ObjectOfShapes(const Shapes& fields, StepBuilder& builder) {
+ExprPtr ObjectOfShapes(const Shapes& fields, StepBuilder& builder, SelectSettings* settings) {
   absl::flat_hash_set<absl::string_view> seen;
   std::vector<Value> names;
   ExprList values;
@@ -62,6 +80,9 @@ ExprPtr ObjectOfShapes(const Shapes& fields, StepBuilder& builder) {
       builder.Refuse(&field, "this needs the name of a field, as in `city: address.city`");
     }
     names.push_back(name);
+    if (settings == nullptr || !name.is_text()) continue;
+    settings->fields.push_back(*builder.ColumnOf(Path(name.text(), {{name}})));
+    settings->values.push_back(&value);
   }
   return MakeObject("select", std::move(names), std::move(values));
 }
@@ -95,7 +116,9 @@ std::unique_ptr<StepPlan> BuildSelect(const v1::SelectStep& step, StepBuilder& b
   builder.traits().emits_in_place = builder.traits().keeps_every_record = true;
   builder.MakeRecords(
       [&step](Flow& flow) { flow.BecomeObject(FollowFields(step.fields(), flow)); });
-  return builder.Plan<Select>(ObjectOfShapes(step.fields(), builder));
+  SelectSettings settings;
+  settings.shape = ObjectOfShapes(step.fields(), builder, &settings);
+  return builder.Plan<Select>(std::move(settings));
 }
 
 }  // namespace sluice

@@ -22,6 +22,7 @@
 #include "state/state_reader.h"
 #include "state/state_writer.h"
 #include "steps/output.h"
+#include "steps/row_batch.h"
 #include "steps/windows/event_time.h"
 #include "store/groups/group.h"
 #include "store/resources.h"
@@ -48,6 +49,12 @@ class Operator {
   virtual absl::Status Push(Record record, Output& out) = 0;
   // A hint that records with the keys of these will come soon, if its key is made of fixed paths.
   virtual void Prefetch(std::span<const Value> /*records*/, Output& /*out*/) {}
+  // A step that isn't ordered may have a kernel, which does for a batch what Push() does for each
+  // of its records: see RowBatch. Its expressions must read the record only by names. The engine
+  // counts the rows, and passes on those that are left unless the step gathers. The result may be
+  // null.
+  virtual bool has_kernel() const { return false; }
+  virtual RowBatch::Commit Rehearse(RowBatch& /*batch*/, Output& /*out*/) { return nullptr; }
   // Emits the records that were buffered to be processed as one batch.
   virtual absl::Status FlushPending(Output& /*out*/) { return absl::OkStatus(); }
   virtual absl::Status Finish(Output& /*out*/) { return absl::OkStatus(); }
@@ -123,6 +130,11 @@ class KeyedStep {
   // The group's size() counts this record already.
   virtual void Add(Group group, Record record, std::span<const Value> inputs,
                    Output& out) const = 0;
+  // The kernels for those two, if it has them. The first gives the second, which gets each row's
+  // group, and counts the row in that. By default they call the above for each row.
+  using AddAll = std::function<void(Rows rows, const Group* groups)>;
+  virtual bool has_kernel() const { return false; }
+  virtual AddAll ReadAll(RowBatch& batch, std::span<const Column> key, Output& out) const;
   // The first record of `into` came before that of `other`. Their members are merged without it.
   virtual void Merge(Group into, Group other) const = 0;
   // `key` is as its first record had it, if the step's Grouping keeps that.

@@ -94,6 +94,7 @@ CompileContext StepBuilder::Context() {
   CompileContext context = ContextOn("record");
   context.reads = &traits_.reads;
   context.parent_reads = parent_reads_;
+  if (!is_inner()) context.columns = &parts_.columns;
   return context;
 }
 
@@ -198,6 +199,11 @@ Path StepBuilder::Field(const std::string& source) {
   if (!path.is_fixed()) traits_.reads.AddAll();
   path.AddTo(traits_.writes);
   return path;
+}
+
+std::optional<FieldColumn> StepBuilder::ColumnOf(const Path& path) {
+  if (!path.only_name().is_text()) return std::nullopt;
+  return FieldColumn(path.only_name(), parts_.columns, parts_.arena);
 }
 
 std::optional<Path> StepBuilder::OptionalField(const std::string& source) {

@@ -36,6 +36,7 @@ struct PipelineParts {
   std::vector<std::string> outputs = {""};
   std::vector<std::string> totals;
   std::vector<Probe> probes;
+  ColumnNumbers columns;
   // Each with the string or the message at fault, in the Pipeline. Its column is as in FaultAt().
   std::vector<std::pair<const void*, Problem>> problems;
   // The bytes of regular expressions and the like, which their text says little about.
@@ -209,6 +210,8 @@ class StepBuilder {
   Path ParsePath(const std::string& source);
   // The same for a field of the record that the step writes or moves, but doesn't look into.
   Path Field(const std::string& source);
+  // For a kernel. Nothing unless the path is just a name.
+  std::optional<FieldColumn> ColumnOf(const Path& path);
   // Nothing if `source` is empty.
   std::optional<Path> OptionalField(const std::string& source);
   // Refuses `path` unless it can be written into a new record that has `others`.

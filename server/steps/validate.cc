@@ -49,6 +49,15 @@ class Validate final : public RecordStep {
     return out.Reject(input);
   }
 
+  bool has_kernel() const override { return true; }
+  RowBatch::Commit Rehearse(RowBatch& batch, Output& /*out*/) override {
+    for (const Condition& condition : conditions_) {
+      const Column holds = batch.Test(*condition.test);
+      batch.FlagWhere([&](Row row) { return !holds[row].is_true(); });
+    }
+    return nullptr;
+  }
+
  private:
   const Conditions& conditions_;
 };

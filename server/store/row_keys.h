@@ -16,14 +16,20 @@
 
 namespace sluice {
 
-// Appends what `part` gives for `record` to `key`, and returns that, which may have failed.
-inline Value AppendKeyPart(const Expr& part, Value record, Evaluator& evaluator, Buffer& key,
-                           KeyOrder order = {}) {
-  Value value = ReadInFull(part.Compute(record, evaluator), part.code(), evaluator);
+// Appends the `value` that `part` gave to `key`, and returns that, which may have failed.
+inline Value AppendComputedPart(const Expr& part, Value value, Evaluator& evaluator, Buffer& key,
+                                const KeyOrder& order) {
+  value = ReadInFull(value, part.code(), evaluator);
   if (order.numbers_enums) value = Ordinal(Orderable(value, part.code(), evaluator));
   if (value.failed()) return value;
   AppendKey(value, key, order);
   return evaluator.Fits(key.size() / 2, part.code()) ? value : Value::Error();
+}
+
+// The same for what it gives for `record`.
+inline Value AppendKeyPart(const Expr& part, Value record, Evaluator& evaluator, Buffer& key,
+                           const KeyOrder& order = {}) {
+  return AppendComputedPart(part, part.Compute(record, evaluator), evaluator, key, order);
 }
 
 // What AppendKeys() found.

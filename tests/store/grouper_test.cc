@@ -49,8 +49,8 @@ std::vector<Summary> Fill(Grouper& grouper, size_t lanes, int64_t records, size_
     const std::string key = absl::StrCat("k", random.Below(keys), ".");
     const std::string text = absl::StrCat(position, ",");
     GroupTable& table = grouper.table(lane);
-    const Group group =
-        table.FindOrAdd(key, [&] { return table.Add(key, key + text, morsel, position); });
+    const Group group = table.FindOrAdd(
+        key, HashOfKey(key), [&] { return table.Add(key, key + text, morsel, position); });
     ++group.size();
     group.state<int64_t>() += position;
     group.SetCell(0, text);

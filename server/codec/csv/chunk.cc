@@ -38,6 +38,8 @@ class RowReader {
     const char separator = layout_.dialect().separator;
     const size_t width = layout_.columns().size();
     const size_t max_record = tools_.limits.max_record;
+    const auto wanted =
+        out_.wanted == nullptr ? std::nullopt : layout_.ColumnsOf(out_.wanted->names());
     for (CsvRow row; splitter_.Next(row);) {
       const absl::string_view text = row.text();
       if (text.empty()) {
@@ -49,7 +51,11 @@ class RowReader {
                             text.front() != separator && text.size() <= max_record &&
                             !row.has(CsvScan::kOddities) && is_utf8_ && !splitter_.is_in_quotes();
       if (is_usual || Admit(row)) [[likely]] {
-        const Value record = layout_.Read(row, tools_.parser, tools_.arena);
+        // A shell knows its size only roughly, which won't do near the limit.
+        Value* const cells = wanted && text.size() < max_record / 16 ? out_.NextCells() : nullptr;
+        const Value record = cells == nullptr
+                                 ? layout_.Read(row, tools_.parser, tools_.arena)
+                                 : layout_.ReadShell(row, *wanted, cells, tools_.arena);
         if (!record.failed() && record.depth() <= tools_.limits.max_depth) [[likely]] {
           out_.records.push_back(record);
           continue;

@@ -52,8 +52,10 @@ CsvLayout::CsvLayout(const std::vector<std::string>& names, CsvScan dialect,
     const auto declared = options.columns.find(name);
     Column& column = columns_.emplace_back(Column{
         .type = declared == options.columns.end() ? ColumnType::kUndeclared : declared->second});
+    if (name.empty() || IsTyped(column.type)) checked_.push_back(columns_.size() - 1);
     if (name.empty()) continue;
     column.name = Value::CopyText(name, arena_);
+    numbers_[column.name.text()] = columns_.size() - 1;
     column.json_prefix = arena_.Copy(absl::StrCat(",", column.name.ToJson(), ":"));
     json_overhead_ += column.json_prefix.size() + Value::Null().json_size();
     has_json_ = has_json_ || column.type == ColumnType::kJson;
@@ -141,6 +143,38 @@ Value CsvLayout::ReadColumns(const CsvRow& row, const Selection& selection, Json
   const SourceBytes source{row.text(), is_verbatim ? &verbatim_ : &other_};
   if (!selection.is_partial) return Value::ObjectInRoom(fields, source);
   return Value::Partial({Kind::kObject, source, source.bytes.size() + json_overhead_, 1}, fields);
+}
+
+std::optional<std::vector<uint32_t>> CsvLayout::ColumnsOf(
+    const std::vector<std::string>& names) const {
+  if (has_json_) return std::nullopt;
+  std::vector<uint32_t> columns;
+  for (const std::string& name : names) {
+    const auto found = numbers_.find(name);
+    columns.push_back(found == numbers_.end() ? kNoColumn : found->second);
+  }
+  return columns;
+}
+
+Value CsvLayout::ReadShell(const CsvRow& row, std::span<const uint32_t> wanted, Value* cells,
+                           Arena& arena) const {
+  bool is_verbatim = may_be_verbatim_ && !row.has(CsvScan::kSpecials);
+  for (const uint32_t index : checked_) {
+    if (index >= row.size()) break;
+    const Value value = ReadTyped(row, index, nullptr, arena);
+    if (value.failed()) return value;
+    is_verbatim = is_verbatim && IsSpelledAs(row[index], value);
+  }
+  for (const uint32_t index : wanted) {
+    if (index != kNoColumn)
+      *cells = columns_[index].type == ColumnType::kUndeclared
+                   ? ReadUntyped(row, index, arena)
+                   : ReadTyped(row, index, nullptr, arena);
+    ++cells;
+  }
+  const SourceBytes source{row.text(), is_verbatim ? &verbatim_ : &other_};
+  return Value::Partial({Kind::kObject, source, source.bytes.size() + json_overhead_, 1},
+                        {Value::RoomForFields(0, arena), 0});
 }
 
 void CsvLayout::AppendVerbatimJson(absl::string_view row, Buffer& out) const {

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/string_view.h"
 #include "base/budget.h"
@@ -69,6 +71,12 @@ class CsvLayout {
     return ReadColumns(row, wanted_, &parser, arena);
   }
 
+  // For each of the names, its column, or kNoColumn. Nothing if it can give no shells.
+  static constexpr uint32_t kNoColumn = UINT32_MAX;
+  std::optional<std::vector<uint32_t>> ColumnsOf(const std::vector<std::string>& names) const;
+  // Read(), as a shell whose `cells` are those of the `wanted` columns.
+  Value ReadShell(const CsvRow& row, std::span<const uint32_t> wanted, Value* cells,
+                  Arena& arena) const;
   // The record for an empty line, in a file of one column.
   Value ReadEmptyLine(Arena& arena) const;
 
@@ -102,6 +110,9 @@ class CsvLayout {
   size_t longest_null_ = 0;
   Arena arena_;
   Vector<Column> columns_;
+  absl::flat_hash_map<absl::string_view, uint32_t> numbers_;
+  // The columns whose cells can be wrong.
+  std::vector<uint32_t> checked_;
   Selection all_;
   Selection wanted_;
   // What a record's JSON has besides its cells, at most.

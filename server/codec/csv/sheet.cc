@@ -184,14 +184,55 @@ absl::Status Sheet::AppendInAnyOrder(std::span<const Field> fields, const CodecT
   return absl::OkStatus();
 }
 
+[[gnu::always_inline]] inline bool Sheet::StandsAsItIs(Value value) const {
+  const absl::string_view text = value.text();
+  if (value.is_deferred()) return false;
+  return value.is_plain_text() ? !text.empty() && !kIsWatchedStart[static_cast<uint8_t>(text[0])] &&
+                                     !HasByte(text, options_.separator)
+                               : value.is_bool() || (value.is_number() && options_.decimal == '.');
+}
+
+size_t Sheet::AppendRows(const RecordColumns& records, Rows rows, Buffer& out) {
+  // The written fields must be the last columns, and a lone column has rules of its own.
+  const std::vector<std::string>& names = columns_.names();
+  const size_t from_source = records.originals == nullptr ? 0 : fitting_width_;
+  const auto name_of = [](const WrittenField& field) { return field.name.text(); };
+  if (!has_rows_ || names.size() < 2 || from_source + records.fields.size() != names.size() ||
+      !std::ranges::equal(records.fields, std::span(names).subspan(from_source), {}, name_of))
+    return 0;
+  const char* const end = out.data() + out.capacity();
+  const auto append = [&](absl::string_view text, char* next) -> char* {
+    if (text.size() + 2 > static_cast<size_t>(end - next)) return nullptr;
+    next = CopyBytes(text, next);
+    *next = options_.separator;
+    return next + 1;
+  };
+  for (size_t count = 0; count < rows.size(); ++count) {
+    char* next = out.data() + out.size();
+    if (records.originals != nullptr) {
+      const SourceBytes source = records.originals[rows[count]].source();
+      if (source.format == nullptr || source.format != fitting_ || NeedsRewriting(source.bytes))
+        return count;
+      next = append(source.bytes, next);
+    }
+    for (const WrittenField& field : records.fields) {
+      const Value value = field.values[rows[count]];
+      if (next == nullptr || !field.before[rows[count]].is_missing() ||
+          !(StandsAsItIs(value) || value.is_nullish()))
+        return count;
+      next = append(value.is_nullish() ? "" : value.text(), next);
+    }
+    if (next == nullptr) return count;
+    out.Commit(next);
+    EndRow(names.size(), out);
+  }
+  return rows.size();
+}
+
 [[gnu::always_inline]] inline void Sheet::AppendCell(Value value, const CodecTools& tools,
                                                      Buffer& out) {
+  if (!StandsAsItIs(value)) return AppendOtherCell(value, tools, out);
   const absl::string_view text = value.text();
-  const bool is_as_it_stands =
-      value.is_plain_text() ? !text.empty() && !kIsWatchedStart[static_cast<uint8_t>(text[0])] &&
-                                  !HasByte(text, options_.separator)
-                            : value.is_bool() || (value.is_number() && options_.decimal == '.');
-  if (!is_as_it_stands || value.is_deferred()) return AppendOtherCell(value, tools, out);
   char* const end = CopyBytes(text, out.Reserve(text.size() + 1));
   *end = options_.separator;
   out.Commit(end + 1);

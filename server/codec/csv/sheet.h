@@ -46,6 +46,7 @@ class Sheet final : public PieceEncoder {
   explicit Sheet(const CsvWriting& options);
 
   absl::Status Append(Value record, const CodecTools& tools, Buffer& out) override;
+  size_t AppendRows(const RecordColumns& records, Rows rows, Buffer& out) override;
   void AppendHeader(std::span<const std::string> names, Buffer& out);
 
   const ColumnList& columns() const { return columns_; }
@@ -57,6 +58,8 @@ class Sheet final : public PieceEncoder {
   // Copies the row that the record came from, if that is what its first fields would give. Returns
   // how many cells that has, or 0.
   size_t CopySource(Value record, Buffer& out);
+  // Whether the text of a value is its cell.
+  bool StandsAsItIs(Value value) const;
   bool HasColumnsOf(const Format* format);
   bool NeedsRewriting(absl::string_view row) const;
 

@@ -45,7 +45,9 @@ size_t TextChunk::DecodeWellFormed(const FieldSet& reads, const CodecTools& tool
   size_t begin = skip_space(0);
   while (begin < text.size() && text[begin] == '{') {
     size_t end = begin;
-    const Value record = scanner.Next(end, reads, tools.arena);
+    Value* const cells = out.NextCells();
+    const Value record = cells == nullptr ? scanner.Next(end, reads, tools.arena)
+                                          : scanner.NextShell(end, *out.wanted, cells, tools.arena);
     if (record.failed()) break;
     end = skip_space(end);
     if (end - begin > tools.limits.max_record) break;

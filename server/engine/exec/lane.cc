@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
+#include "absl/container/inlined_vector.h"
 #include "base/problem.h"
 #include "base/status_macros.h"
 #include "engine/exec/link.h"
@@ -112,7 +114,12 @@ size_t Lane::Decode(const Chunks& chunks) {
   if (morsel_ == nullptr) morsel_ = std::make_unique<DecodedMorsel>();
   Decoded& decoded = morsel_->decoded;
   morsel_->arena.Reset();
-  decoded.Clear();
+  size_t bytes = 0;
+  for (const auto& chunk : chunks) bytes += chunk->bytes();
+  const KernelChain* const chain = ChainFor(bytes);
+  // Each of the first records is read twice, which only a large input makes up for.
+  decoded.Clear(chain != nullptr && bytes >= 16 * context_.limits.batch_rows ? chain->wanted()
+                                                                             : nullptr);
   for (const auto& chunk : chunks) {
     if (decoded.has_ended()) break;
     chunk->Decode(context_.ReadsFrom(0), {context_.limits, evaluator_.parser(), morsel_->arena},
@@ -121,24 +128,146 @@ size_t Lane::Decode(const Chunks& chunks) {
   return decoded.records.size();
 }
 
+KernelChain* Lane::ChainFor(size_t bytes) {
+  const Limits& limits = context_.limits;
+  if (chain_ == nullptr && bytes >= 4 * limits.batch_rows && limits.batch_rows > 0 &&
+      limits.optimizes && context_.trace == 0) {
+    chain_ =
+        std::make_unique<KernelChain>(context_.steps, context_.operators, context_.plan.columns,
+                                      context_.ReadsFrom(0), evaluator_);
+  }
+  return chain_ != nullptr && chain_->size() > 0 ? chain_.get() : nullptr;
+}
+
 absl::Status Lane::RunDecoded(int64_t first_position) {
-  RETURN_IF_ERROR(context_.cancellation.Check());
-  const std::span<const Value> records = morsel_->decoded.records;
-  const bool prefetches = morsel_->decoded.bad.empty() && records.size() > kPrefetchWindow;
-  auto bad = morsel_->decoded.bad.begin();
-  for (size_t i = 0; i < records.size(); ++i) {
-    if (i % kPrefetchWindow == 0 && prefetches)
-      Prefetch(records.subspan(i, std::min(kPrefetchWindow, records.size() - i)));
-    const Record record{records[i], first_position + static_cast<int64_t>(i)};
-    if (record.value.failed()) [[unlikely]] {
-      RETURN_IF_ERROR(RejectInput(*bad++, record.position));
-      continue;
-    }
+  const Decoded& decoded = morsel_->decoded;
+  KernelChain* const chain = ChainFor(0);
+  bad_records_ = 0;
+  for (size_t first = 0, size = 0; first < decoded.records.size(); first += size) {
+    RETURN_IF_ERROR(context_.cancellation.Check());
     const Arena::Scope scope(evaluator_.arena());
-    decoded_record_ = record.value;
-    ++records_;
+    size_t alone = decoded.records.size();
+    size = chain == nullptr
+               ? 0
+               : chain->Begin(decoded, first, first_position + static_cast<int64_t>(first), alone);
+    RETURN_IF_ERROR(size > 0 ? RunBatch(chain->batch())
+                             : RunAlone(first, first + alone, first_position));
+    if (size == 0) size = alone;
+  }
+  return context_.cancellation.Check();
+}
+
+absl::Status Lane::RunAlone(size_t first, size_t end, int64_t first_position) {
+  const Decoded& decoded = morsel_->decoded;
+  const std::span<const Value> records = std::span(decoded.records).first(end);
+  const bool prefetches =
+      decoded.bad.empty() && decoded.rows_with_cells == 0 && end > kPrefetchWindow;
+  for (size_t i = first; i < end; ++i) {
+    if (i % kPrefetchWindow == 0 && prefetches)
+      Prefetch(records.subspan(i, std::min(kPrefetchWindow, end - i)));
+    const Arena::Scope scope(evaluator_.arena());
+    Value record = decoded_record_ = records[i];
+    if (i < decoded.rows_with_cells && record.is_deferred() && record.fields().empty())
+      record = Expand(record, context_.ReadsFrom(0), evaluator_.parser(), evaluator_.arena());
+    RETURN_IF_ERROR(RunRecord({record, first_position + static_cast<int64_t>(i)}));
+  }
+  return absl::OkStatus();
+}
+
+[[gnu::always_inline]] inline absl::Status Lane::RunRecord(Record record) {
+  if (record.value.failed()) [[unlikely]]
+    return RejectInput(morsel_->decoded.bad[bad_records_++], record.position);
+  ++records_;
+  stopwatch_.NextRecord();
+  return Enter(0, record);
+}
+
+absl::Status Lane::RunBatch(RowBatch& batch) {
+  // What each step has kept, and has yet to commit.
+  struct Pending {
+    Rows rows;
+    RowBatch::Commit commit;
+
+    // Takes the rows before `end`, and forgets that one.
+    Rows TakeBefore(size_t end) {
+      size_t count = end > rows.back() ? rows.size() : 0;
+      while (count < rows.size() && rows[count] < end) ++count;
+      const size_t skipped = count < rows.size() && rows[count] == end ? 1 : 0;
+      return std::exchange(rows, rows.subspan(count + skipped)).first(count);
+    }
+  };
+  const size_t steps = chain_->size();
+  absl::InlinedVector<Pending, 8> pending(steps + 1);
+  std::vector<RowBatch::Exit>& exits = batch.exits();
+  stopwatch_.Attend();
+  for (size_t step = 0; step < steps && !batch.rows().empty(); ++step) {
+    const Evaluator::Rehearsal rehearsal(evaluator_, batch.columns());
+    batch.set_step(step);
+    RETURN_IF_ERROR(As(step, 0, [&](Operator& own, Link& link) {
+      pending[step].commit = own.Rehearse(batch, link);
+      return absl::OkStatus();
+    }));
+    pending[step].rows = batch.rows();
+    const auto [dropped, fate] = batch.TakeDropped();
+    links_[step].Count(fate, dropped);
+  }
+  const bool is_held = context_.steps[steps - 1].traits.gathers;
+  if (!is_held) pending[steps].rows = batch.rows();
+
+  // A flagged row is counted when it goes through by itself.
+  size_t flagged = 0;
+  for (size_t step = steps; step-- > 0;) {
+    if (step + 1 < steps || !is_held) links_[step].CountPassed(pending[step].rows.size() - flagged);
+    flagged += std::ranges::count_if(exits, [&](const RowBatch::Exit& exit) {
+      return exit.step == step && exit.output == OutputId::kNone;
+    });
+  }
+  records_ += batch.columns().size - flagged;
+
+  std::ranges::sort(exits, {}, &RowBatch::Exit::row);
+  evaluator_.set_discount(evaluator_.arena().bytes());
+  const absl::Cleanup undiscount = [this] { evaluator_.set_discount(0); };
+  for (size_t next = 0; next <= exits.size(); ++next) {
+    const bool is_last = next == exits.size();
+    const RowBatch::Exit exit = is_last ? RowBatch::Exit{UINT16_MAX} : exits[next];
+    for (size_t step = 0; step <= steps; ++step) {
+      Pending& own = pending[step];
+      // The steps before the one that sent it away have taken a row that isn't flagged.
+      const bool has_taken = exit.output != OutputId::kNone;
+      if (own.rows.empty() || (step < steps && (own.commit == nullptr || has_taken))) continue;
+      const Rows rows = own.TakeBefore(exit.row);
+      if (rows.empty()) continue;
+      rows.size() < kPrefetchWindow ? stopwatch_.NextRecord() : stopwatch_.Attend();
+      RETURN_IF_ERROR(
+          step == steps ? PassOn(batch, rows)
+                        : As(step, batch.PositionOf(rows.front()),
+                             [&](Operator& /*own*/, Link& /*link*/) { return own.commit(rows); }));
+    }
+    if (is_last) break;
+    const Arena::Scope scope(evaluator_.arena());
+    const bool is_read = exit.output == OutputId::kNone || !route_.outlet->takes_shells();
+    decoded_record_ = batch.UnreadOriginalAt(exit.row);
+    const Record record{is_read ? batch.OriginalAt(exit.row) : decoded_record_,
+                        batch.PositionOf(exit.row)};
+    RETURN_IF_ERROR(exit.output == OutputId::kNone ? RunRecord(record)
+                                                   : EmitNamed(exit.step + 1, exit.output, record));
+  }
+  chain_->End(flagged);
+  return absl::OkStatus();
+}
+
+absl::Status Lane::PassOn(RowBatch& batch, Rows rows) {
+  const size_t step = chain_->size();
+  const bool is_output = step == context_.steps.size() && step == route_.end;
+  const bool is_read = !is_output || !route_.outlet->takes_shells();
+  const RecordColumns records = batch.records();
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (is_output) i += route_.outlet->AddRows(records, rows.subspan(i));
+    if (i == rows.size()) break;
+    const Arena::Scope scope(evaluator_.arena());
+    decoded_record_ = batch.UnreadOriginalAt(rows[i]);
     stopwatch_.NextRecord();
-    RETURN_IF_ERROR(Enter(0, record));
+    RETURN_IF_ERROR(Enter(step, {batch.RecordAt(rows[i], is_read), batch.PositionOf(rows[i])}));
   }
   return absl::OkStatus();
 }

@@ -12,6 +12,7 @@
 #include "base/cancellation.h"
 #include "codec/chunk.h"
 #include "engine/exec/counts.h"
+#include "engine/exec/kernel_chain.h"
 #include "engine/exec/stopwatch.h"
 #include "engine/output/outlet.h"
 #include "engine/plan/plan.h"
@@ -108,6 +109,12 @@ class Lane {
  private:
   class StepLink;
 
+  // Null if it has no steps, or isn't worth making yet for so many bytes of input.
+  KernelChain* ChainFor(size_t bytes);
+  absl::Status RunAlone(size_t first, size_t end, int64_t first_position);
+  absl::Status RunRecord(Record record);
+  absl::Status RunBatch(RowBatch& batch);
+  absl::Status PassOn(RowBatch& batch, Rows rows);
   absl::Status Enter(size_t step, Record record);
   absl::Status EmitNamed(size_t next_step, OutputId output, Record record);
   void Prefetch(std::span<const Value> records);
@@ -119,9 +126,12 @@ class Lane {
 
   const LaneContext context_;
   Evaluator evaluator_;
+  std::unique_ptr<KernelChain> chain_;
   std::vector<StepLink> links_;
   Route route_{};
   std::unique_ptr<DecodedMorsel> morsel_;
+  // How many of its bad records have been passed on.
+  size_t bad_records_ = 0;
   Value decoded_record_;
   // How many entered the first step.
   uint64_t records_ = 0;

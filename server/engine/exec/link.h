@@ -15,6 +15,11 @@ namespace sluice {
 class Link : public Output {
  public:
   uint64_t results() const { return results_; }
+  // For records that it has passed on in a batch.
+  void CountPassed(uint64_t records) {
+    Count(Fate::kUsed, records);
+    results_ += records;
+  }
   Stopwatch::Clock::duration* time() { return &time_; }
 
   // All but its inputs.

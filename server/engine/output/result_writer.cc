@@ -46,6 +46,18 @@ absl::Status ResultWriter::Add(OutputId output, Record record, Evaluator& evalua
   return absl::OkStatus();
 }
 
+size_t ResultWriter::AddRows(const RecordColumns& records, Rows rows) {
+  EncodedPiece& open = piece(OutputId::kNone);
+  const RowsEncoder encode = settings_.outputs.front().codec->encode_rows;
+  // After a large record, the buffer has room for more than a piece.
+  if (settings_.takes_messages || open.content.capacity() > 2 * kPieceBytes) return 0;
+  size_t count = 0;
+  if (open.encoder != nullptr) count = open.encoder->AppendRows(records, rows, open.content);
+  if (encode != nullptr) count = encode(records, rows, open.content);
+  open.records += count;
+  return count;
+}
+
 absl::Status ResultWriter::MakeRoom(EncodedPiece& piece, Value record) {
   constexpr size_t kFewRecords = 16 * kKiB;
   if (piece.content.size() + record.json_size() + kKiB > kPieceBytes) RETURN_IF_ERROR(Close(piece));

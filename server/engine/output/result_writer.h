@@ -73,6 +73,8 @@ class ResultWriter final : public Outlet {
   const Settings& settings() const { return settings_; }
 
   absl::Status Add(OutputId output, Record record, Evaluator& evaluator) override;
+  size_t AddRows(const RecordColumns& records, Rows rows) override;
+  bool takes_shells() const override { return !settings_.takes_messages; }
   absl::Status Reject(const std::string& step, Record record, const RecordError& error,
                       Evaluator& evaluator) override;
   absl::Status RejectInput(const BadRecord& bad, int64_t position, Evaluator& evaluator) override;

@@ -76,6 +76,7 @@ class Planner {
     plan_.footprint += parts_.footprint;
     plan_.params = std::move(parts_.params);
     plan_.outputs = std::move(parts_.outputs);
+    plan_.columns = std::move(parts_.columns);
     plan_.probes = std::move(parts_.probes);
     plan_.hmac_keys = std::move(parts_.hmac_keys);
     plan_.hmac_keys.may_be_any_text = plan_.hmac_keys.may_be_any_param &&

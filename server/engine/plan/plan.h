@@ -92,6 +92,7 @@ struct Plan {
   // kNone unless record errors are set aside.
   OutputId rejects = OutputId::kNone;
   std::vector<Probe> probes;
+  ColumnNumbers columns;
   ExprList checks;
   // Checks it against protobuf types, and remembers those that fit.
   std::shared_ptr<TypeChecks> type_checks;

@@ -20,11 +20,40 @@ constexpr size_t kMaxMembers = 2048;
 constexpr size_t kMaxMembersOfShape = 512;
 constexpr size_t kMaxNameBytes = 128;
 
+// One load of a bitmap tells of at least so many bytes.
+constexpr size_t kShortValue = 57;
+
+[[gnu::always_inline]] inline uint64_t MarksFrom(const uint64_t* bitmap, size_t at) {
+  return LoadAt<uint64_t>(reinterpret_cast<const char*>(bitmap) + at / 8) >> at % 8;
+}
+
+// The most usual values: short text without escapes, and a short number without a sign or an
+// exponent. It moves past such a one, and gives missing for any other. More than kShortValue bytes
+// must follow `at`.
+[[gnu::always_inline]] inline Value ShortValueAt(const char* text, size_t& at,
+                                                 const JsonMarks& marks) {
+  constexpr uint64_t kLast = uint64_t{1} << (kShortValue - 2);
+  const char* const start = text + at;
+  if (*start == '"') {
+    const size_t size = __builtin_ctzll(MarksFrom(marks.specials, at + 1) | kLast);
+    if (start[size + 1] != '"') return {};
+    at += size + 2;
+    return Value::PlainText({start + 1, size});
+  }
+  const uint64_t others = MarksFrom(marks.non_digits, at) | kLast | kLast << 1;
+  const size_t whole = __builtin_ctzll(others);
+  const size_t size = start[whole] == '.' ? __builtin_ctzll(others & (others - 1)) : whole;
+  if (whole == 0 || size == whole + 1 || size >= kShortValue - 2 || (start[size] | 0x20) == 'e' ||
+      (*start == '0' && whole > 1))
+    return {};
+  at += size;
+  return Value::Number({start, size});
+}
+
 // The first offset from `at` whose bit is set.
 [[gnu::always_inline]] inline size_t NextMarked(const uint64_t* bitmap, size_t at) {
   while (true) {
-    const uint64_t bits =
-        LoadAt<uint64_t>(reinterpret_cast<const char*>(bitmap) + at / 8) >> at % 8;
+    const uint64_t bits = MarksFrom(bitmap, at);
     if (bits != 0) [[likely]]
       return at + __builtin_ctzll(bits);
     at = (at & ~size_t{7}) + 64;
@@ -52,15 +81,16 @@ struct JsonScanner::Guess {
   static constexpr size_t kMaxBytes = 64;
   static constexpr size_t kHead = 16;
 
-  [[gnu::always_inline]] bool Matches(const char* text, size_t left) const {
-    if (left < kHead) [[unlikely]]
-      return size <= left && SameBytes({text, size}, {bytes.data(), size});
+  // `text` has more than kMaxBytes.
+  [[gnu::always_inline]] bool Matches(const char* text) const {
     const uint64_t differences =
         ((LoadAt<uint64_t>(text) ^ LoadAt<uint64_t>(bytes.data())) & masks[0]) |
         ((LoadAt<uint64_t>(text + 8) ^ LoadAt<uint64_t>(bytes.data() + 8)) & masks[1]);
-    if (differences != 0) return false;
-    return size <= kHead || (size <= left && SameBytes({text + kHead, size - kHead},
-                                                       {bytes.data() + kHead, size - kHead}));
+    return differences == 0 && (size <= kHead || SameBytes({text + kHead, size - kHead},
+                                                           {bytes.data() + kHead, size - kHead}));
+  }
+  [[gnu::noinline]] bool MatchesLast(absl::string_view rest) const {
+    return size <= rest.size() && SameBytes(rest.substr(0, size), {bytes.data(), size});
   }
 
   void Set(absl::string_view text) {
@@ -101,12 +131,17 @@ class JsonScanner::Shape {
 };
 
 struct JsonScanner::Member {
-  Member(const FieldSet& reads, bool is_stranger) : shape(reads), is_stranger(is_stranger) {}
+  static constexpr uint32_t kNoCell = UINT32_MAX;
+
+  Member(const FieldSet& reads, bool is_stranger, uint32_t cell = kNoCell)
+      : shape(reads), is_stranger(is_stranger), cell(cell) {}
 
   // The number of the last object that had it.
   uint64_t object = 0;
   Shape shape;
   const bool is_stranger;
+  // Its place among the names that are read of its object.
+  const uint32_t cell;
   Guess next;
 };
 
@@ -128,6 +163,11 @@ class JsonScanner::Shapes {
     if (const auto found = names.members.find(name); found != names.members.end())
       return found->second;
     const FieldSet& reads = shape.reads.Find(name);
+    const std::vector<std::string>& wanted = shape.reads.names();
+    if (const auto place = std::lower_bound(wanted.begin(), wanted.end(), name);
+        place != wanted.end() && *place == name)
+      return names.members[*place] =
+                 New<Member>(reads, false, static_cast<uint32_t>(place - wanted.begin()));
     if (members_ < kMaxMembers && names.members.size() < kMaxMembersOfShape &&
         name.size() <= kMaxNameBytes) {
       ++members_;
@@ -170,7 +210,7 @@ bool JsonScanner::Start(absl::string_view text) {
   return survey.has_good_escapes && (survey.is_ascii || IsValidUtf8(text));
 }
 
-Value JsonScanner::Next(size_t& at, const FieldSet& reads, Arena& arena) {
+[[gnu::always_inline]] inline void JsonScanner::BeginValue(const FieldSet& reads, Arena& arena) {
   if (&reads != reads_) [[unlikely]] {
     if (shapes_ == nullptr) shapes_ = std::make_unique<Shapes>();
     root_ = &shapes_->RootFor(reads);
@@ -180,8 +220,21 @@ Value JsonScanner::Next(size_t& at, const FieldSet& reads, Arena& arena) {
   top_ = reinterpret_cast<Value*>(stack_.data());
   stack_end_ = top_ + stack_.size() / sizeof(Value);
   strangers_.clear();
+}
+
+Value JsonScanner::Next(size_t& at, const FieldSet& reads, Arena& arena) {
+  BeginValue(reads, arena);
   at = ScanValue<true>(at, *root_, 0);
   return at == kFailed ? Value::Error() : top_[-1];
+}
+
+Value JsonScanner::NextShell(size_t& at, const FieldSet& wanted, Value* cells, Arena& arena) {
+  BeginValue(wanted, arena);
+  spaces_ = deepest_ = 0;
+  const size_t begin = std::exchange(at, ScanMembers<Use::kFillCells>(at, *root_, 1, cells));
+  if (at == kFailed) return Value::Error();
+  return Value::Deferred(
+      {Kind::kObject, {{text_.data() + begin, at - begin}}, at - begin - spaces_, deepest_}, arena);
 }
 
 Value JsonScanner::Scan(absl::string_view text, const FieldSet& reads, Arena& arena) {
@@ -245,7 +298,7 @@ template <bool Build>
   }
   if ((first | 0x20) == '{') {
     if (Build) return BuildContainer(at, shape, depth + 1);
-    return first == '{' ? ScanMembers<false>(at, shape, depth + 1)
+    return first == '{' ? ScanMembers<Use::kSkip>(at, shape, depth + 1)
                         : ScanElements<false>(at, shape, depth + 1);
   }
   // Without a branch for each: which of them comes is often chance.
@@ -254,14 +307,14 @@ template <bool Build>
   const auto tail = LoadAt<uint32_t>(text_.data() + end - 4);
   if (tail != LoadAt<uint32_t>(first == 'f' ? "alse" : (first == 't' ? "true" : "null"))) {
     // A guess may have ended before all the whitespace did.
-    return IsJsonSpace(first) ? ScanAfterSpace<Build>(at, shape, depth) : kFailed;
+    return IsJsonSpace(first) ? ScanAnyValue<Build>(at, shape, depth) : kFailed;
   }
   if (Build) Push(first == 'n' ? Value::Null() : Value::Bool(first == 't'));
   return end;
 }
 
 template <bool Build>
-[[gnu::noinline]] size_t JsonScanner::ScanAfterSpace(size_t at, Shape& shape, size_t depth) {
+[[gnu::noinline]] size_t JsonScanner::ScanAnyValue(size_t at, Shape& shape, size_t depth) {
   return ScanValue<Build>(SkipSpace(at), shape, depth);
 }
 
@@ -281,9 +334,11 @@ size_t JsonScanner::BuildContainer(size_t at, Shape& shape, size_t depth) {
   const size_t bottom = top_ - reinterpret_cast<Value*>(stack_.data());
   size_t end = 0;
   if (shape.is_read) {
-    end = is_object ? ScanMembers<true>(at, shape, depth) : ScanElements<true>(at, shape, depth);
+    end = is_object ? ScanMembers<Use::kBuild>(at, shape, depth)
+                    : ScanElements<true>(at, shape, depth);
   } else {
-    end = is_object ? ScanMembers<false>(at, shape, depth) : ScanElements<false>(at, shape, depth);
+    end = is_object ? ScanMembers<Use::kSkip>(at, shape, depth)
+                    : ScanElements<false>(at, shape, depth);
   }
   if (end == kFailed) return kFailed;
   const Value::Outline outline{is_object ? Kind::kObject : Kind::kArray,
@@ -306,39 +361,54 @@ size_t JsonScanner::BuildContainer(size_t at, Shape& shape, size_t depth) {
   return end;
 }
 
-template <bool Build>
-size_t JsonScanner::ScanMembers(size_t at, Shape& shape, size_t depth) {
+template <JsonScanner::Use How>
+size_t JsonScanner::ScanMembers(size_t at, Shape& shape, size_t depth, Value* cells) {
   if (depth > max_depth_) return kFailed;
   deepest_ = std::max(deepest_, depth);
   if (shape.names == nullptr) [[unlikely]]
     shape.names = shapes_->NewNames();
   const uint64_t object = ++objects_;
   const size_t strangers_before = strangers_.size();
+  // Copies, which can stay in registers.
   const char* const text = text_.data();
   const size_t size = text_.size();
+  const JsonMarks marks = marks_;
+  size_t spaces = 0;
   Guess* guess = &shape.names->first;
   for (++at;;) {
     Member* member = guess->member;
-    if (guess->Matches(text + at, size - at)) [[likely]] {
-      if (Build && member != nullptr)
+    const bool is_far_from_end = at + Guess::kMaxBytes + kShortValue < size;
+    if (is_far_from_end ? guess->Matches(text + at) : guess->MatchesLast({text + at, size - at}))
+        [[likely]] {
+      if (How == Use::kBuild && member != nullptr)
         Push(Value::PlainText({text + at + guess->name_offset, guess->name_size}));
       at += guess->size;
-      spaces_ += guess->spaces;
+      spaces += guess->spaces;
     } else {
       Value name;
       Member* found = nullptr;
       at = LearnMember(at, guess == &shape.names->first, shape, *guess, found, name);
       if (at == kFailed) return kFailed;
       member = found;
-      if (Build && member != nullptr) Push(name);
+      if (How == Use::kBuild && member != nullptr) Push(name);
     }
     if (member == nullptr) break;
     if (std::exchange(member->object, object) == object && !member->is_stranger) [[unlikely]]
       return kFailed;
-    at = ScanValue<Build>(at, member->shape, depth);
-    if (at == kFailed) return kFailed;
     guess = &member->next;
+    const bool has_cell = How == Use::kFillCells && member->cell != Member::kNoCell;
+    const Value value = at + kShortValue < size ? ShortValueAt(text, at, marks) : Value();
+    if (!value.is_missing()) [[likely]] {
+      if (How == Use::kBuild) Push(value);
+      if (has_cell) cells[member->cell] = value;
+      continue;
+    }
+    at = How == Use::kBuild || has_cell ? ScanAnyValue<true>(at, member->shape, depth)
+                                        : ScanAnyValue<false>(at, member->shape, depth);
+    if (at == kFailed) return kFailed;
+    if (has_cell) cells[member->cell] = *--top_;
   }
+  spaces_ += spaces;
   return strangers_.size() > strangers_before && HasRepeatedStrangers(strangers_before) ? kFailed
                                                                                         : at;
 }

@@ -30,6 +30,10 @@ class JsonScanner {
   // nothing. What is outside `reads` may be deferred. `reads` must outlive the scanner.
   Value Next(size_t& at, const FieldSet& reads, Arena& arena);
 
+  // The same for an object, which is deferred. What is `wanted` of its fields goes to `cells`, in
+  // the order of that set's names.
+  Value NextShell(size_t& at, const FieldSet& wanted, Value* cells, Arena& arena);
+
   // Both, for a text that is one value.
   Value Scan(absl::string_view text, const FieldSet& reads, Arena& arena);
 
@@ -39,16 +43,20 @@ class JsonScanner {
   class Shape;
   class Shapes;
 
+  // What becomes of an object's members.
+  enum class Use : uint8_t { kSkip, kBuild, kFillCells };
+
   static constexpr size_t kFailed = SIZE_MAX;
 
   // These return the offset after what they read, or kFailed. If they `Build`, they push its value.
   template <bool Build>
   size_t ScanValue(size_t at, Shape& shape, size_t depth);
+  // The same after any whitespace, and not inlined.
   template <bool Build>
-  size_t ScanAfterSpace(size_t at, Shape& shape, size_t depth);
+  size_t ScanAnyValue(size_t at, Shape& shape, size_t depth);
   size_t BuildContainer(size_t at, Shape& shape, size_t depth);
-  template <bool Build>
-  size_t ScanMembers(size_t at, Shape& shape, size_t depth);
+  template <Use How>
+  size_t ScanMembers(size_t at, Shape& shape, size_t depth, Value* cells = nullptr);
   template <bool Build>
   size_t ScanElements(size_t at, Shape& shape, size_t depth);
   size_t ScanEscapedText(size_t at, const Shape& shape);
@@ -56,6 +64,7 @@ class JsonScanner {
   // Reads up to the next value or past the closing brace, without the help of `guess`, and learns.
   size_t LearnMember(size_t at, bool is_first, Shape& shape, Guess& guess, Member*& member,
                      Value& name);
+  void BeginValue(const FieldSet& reads, Arena& arena);
   bool HasRepeatedStrangers(size_t first);
 
   char Peek(size_t at) const { return at < text_.size() ? text_[at] : '\0'; }

@@ -31,9 +31,13 @@ class Sum {
   int32_t exponent() const { return exponent_; }
 
   // These are false if the term belongs in the rest. `number` may be binary.
-  bool TryAdd(Value number) {
+  [[gnu::always_inline]] bool TryAdd(Value number) {
     number = ToBinary(number);
-    return number.is_binary() && TryAdd(number.coefficient(), number.exponent());
+    if (!number.is_binary()) return false;
+    // How many places a term has is often chance, so one with fewer takes no branch of its own.
+    const auto fewer = static_cast<uint32_t>(number.exponent() - exponent_);
+    if (fewer > kMaxSmallDigits) return TryAdd(number.coefficient(), number.exponent());
+    return TryAdd(Int128{number.coefficient()} * kPowersOfTen[fewer], exponent_);
   }
   bool TryAdd(const Sum& other) { return TryAdd(other.coefficient(), other.exponent_); }
 

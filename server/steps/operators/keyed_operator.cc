@@ -1,6 +1,7 @@
 #include "steps/operators/keyed_operator.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "base/problem.h"
@@ -16,6 +17,7 @@ class PlainGroups final : public KeyedOperator {
  public:
   using KeyedOperator::KeyedOperator;
 
+  bool has_kernel() const override { return step().has_kernel(); }
   bool Restart() override {
     ForgetGroups();
     return true;
@@ -56,7 +58,7 @@ KeyedOperator::KeyedOperator(std::unique_ptr<const KeyedStep> step,
     return is_alone ? table.AddAlone(label->view(), out.morsel(), position)
                     : table.Add(key, label->view(), out.morsel(), position);
   };
-  return is_alone ? add() : table.FindOrAdd(key, add);
+  return is_alone ? add() : table.FindOrAdd(key, HashOfKey(key), add);
 }
 
 absl::Status KeyedOperator::Add(const Input& input, absl::string_view key, Output& out) {
@@ -75,6 +77,105 @@ absl::Status KeyedOperator::Push(Record record, Output& out) {
   if (grouping_.blanks_differ && std::ranges::any_of(input.key, IsBlank)) key->Clear();
   RETURN_IF_ERROR(Add(input, key->view(), out));
   return grouping_.passes_records ? out.Replace(record, record.value) : absl::OkStatus();
+}
+
+KeyedStep::AddAll KeyedStep::ReadAll(RowBatch& batch, std::span<const Column> key,
+                                     Output& out) const {
+  const Column records = batch.RecordsToStore();
+  ValueList parts(key.size());
+  ValueList own;
+  auto* const inputs = reinterpret_cast<std::span<const Value>*>(
+      out.arena().Allocate(batch.columns().size * sizeof(std::span<const Value>)));
+  batch.ForEach([&](Row row) {
+    for (size_t i = 0; i < key.size(); ++i) parts[i] = key[i][row].OrNull();
+    own.clear();
+    if (!Read({records[row], batch.PositionOf(row)}, parts, out, own)) return Value::Error();
+    auto* const kept = reinterpret_cast<Value*>(out.arena().Allocate(own.size() * sizeof(Value)));
+    inputs[row] = {kept, std::ranges::copy(own, kept).out};
+    return Value();
+  });
+  return [this, &batch, records, inputs, &out](Rows rows, const Group* groups) {
+    for (const Row row : rows) {
+      ++groups[row].size();
+      Add(groups[row], {records[row], batch.PositionOf(row)}, inputs[row], out);
+    }
+  };
+}
+
+RowBatch::Commit KeyedOperator::Rehearse(RowBatch& batch, Output& out) {
+  std::vector<Column> key;
+  for (const Expr* part : key_) {
+    const Column values = key.emplace_back(part->ComputeAll(batch.rows(), out.evaluator()));
+    // Encoding any other value can't fail.
+    batch.FlagWhere([&, most = out.evaluator().limits().max_record / 32 / key_.size()](Row row) {
+      const Value value = values[row];
+      return value.failed() || value.has_unreadable() ||
+             (!value.is_binary() && value.json_size() > most);
+    });
+    if (grouping_.blanks_differ) batch.FlagWhere([&](Row row) { return IsBlank(values[row]); });
+  }
+  KeyedStep::AddAll add = step_->ReadAll(batch, key, out);
+  auto* const groups =
+      reinterpret_cast<Group*>(out.arena().Allocate(batch.columns().size * sizeof(Group)));
+  return [this, key = std::move(key), add = std::move(add), groups, &batch, &out](Rows rows) {
+    const Budget::Scope scope(resources_.budget);
+    const Arena::Scope arena_scope(out.arena());
+    GroupTable& table = grouper_.table(out.lane());
+    const bool recalls = key.size() <= RecentGroups::Spelling::kMostParts &&
+                         table.recent().Fit(table.groups().size());
+    const Rows unknown = recalls ? RecallGroups(key, rows, table, groups, out.arena()) : rows;
+    FindGroups(key, unknown, batch, groups, out);
+    for (const Row row : recalls ? unknown : Rows()) {
+      if (RecentGroups::Spelling spelling; spelling.Read(key, row))
+        table.recent().Add(spelling, groups[row].data());
+    }
+    add(rows, groups);
+    return table.SpillIfDue();
+  };
+}
+
+Rows KeyedOperator::RecallGroups(std::span<const Column> key, Rows rows, GroupTable& table,
+                                 Group* groups, Arena& arena) {
+  const auto recall = [&](std::span<const Column> parts) __attribute__((always_inline)) {
+    return RowsWhere(rows, arena, [&](Row row) {
+      RecentGroups::Spelling spelling;
+      groups[row] =
+          table.GroupAt(spelling.Read(parts, row) ? table.recent().Find(spelling) : nullptr);
+      return groups[row].data() == nullptr;
+    });
+  };
+  return key.size() == 1 ? recall(std::array{key.front()}) : recall(key);
+}
+
+void KeyedOperator::FindGroups(std::span<const Column> key, Rows rows, const RowBatch& batch,
+                               Group* groups, Output& out) {
+  constexpr size_t kRowsAtOnce = 32;
+  GroupTable& table = grouper_.table(out.lane());
+  const Evaluator::Scratch bytes(out.evaluator());
+  const Evaluator::Scratch label(out.evaluator());
+  std::array<size_t, kRowsAtOnce> hashes;
+  std::array<size_t, kRowsAtOnce + 1> starts{};
+  const auto key_of = [&](size_t i) {
+    return absl::string_view(bytes->data() + starts[i], starts[i + 1] - starts[i]);
+  };
+  for (size_t first = 0; first < rows.size(); first += kRowsAtOnce) {
+    const Rows some = rows.subspan(first, std::min(kRowsAtOnce, rows.size() - first));
+    bytes->Clear();
+    for (size_t i = 0; i < some.size(); ++i) {
+      for (const Column& part : key) AppendKey(part[some[i]], *bytes);
+      starts[i + 1] = bytes->size();
+    }
+    for (size_t i = 0; i < some.size(); ++i) table.PrefetchSlot(hashes[i] = HashOfKey(key_of(i)));
+    for (size_t i = 0; i < some.size() && table.is_large(); ++i) table.PrefetchGroup(hashes[i]);
+    for (size_t i = 0; i < some.size(); ++i) {
+      groups[some[i]] = table.FindOrAdd(key_of(i), hashes[i], [&] {
+        label->Clear();
+        for (const Column& part : grouping_.keeps_key ? key : std::span<Column>())
+          Pack(part[some[i]].OrNull(), *label);
+        return table.Add(key_of(i), label->view(), out.morsel(), batch.PositionOf(some[i]));
+      });
+    }
+  }
 }
 
 void KeyedOperator::Prefetch(std::span<const Value> records, Output& out) {

@@ -27,6 +27,7 @@ class KeyedOperator : public UnloadingOperator {
                 Grouping grouping, const StepContext& context);
 
   absl::Status Push(Record record, Output& out) override;
+  RowBatch::Commit Rehearse(RowBatch& batch, Output& out) override;
   void Prefetch(std::span<const Value> records, Output& out) override;
   absl::Status Finish(Output& out) override;
   size_t parts() const override { return grouper_.parts(); }
@@ -47,6 +48,7 @@ class KeyedOperator : public UnloadingOperator {
   // Emits all the groups in this lane, and forgets them.
   absl::Status EmitAll(Output& out);
 
+  const KeyedStep& step() const { return *step_; }
   void ForgetGroups() { grouper_.Clear(); }
 
   std::span<const Expr* const> key_parts() const { return key_; }
@@ -54,6 +56,11 @@ class KeyedOperator : public UnloadingOperator {
 
  private:
   Group GroupOf(std::span<const Value> parts, absl::string_view key, int64_t position, Output& out);
+  // These fill in the rows' groups. The first returns the rows whose groups it doesn't know.
+  static Rows RecallGroups(std::span<const Column> key, Rows rows, GroupTable& table, Group* groups,
+                           Arena& arena);
+  void FindGroups(std::span<const Column> key, Rows rows, const RowBatch& batch, Group* groups,
+                  Output& out);
   absl::Status Emit(Group group, Grouper::Members members, Output& out) const;
   GroupArchive archive() const { return {*step_, key_, {.keeps_key = grouping_.keeps_key}}; }
 

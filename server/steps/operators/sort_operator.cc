@@ -10,6 +10,7 @@
 #include "base/status_macros.h"
 #include "base/wording.h"
 #include "expr/cells.h"
+#include "steps/support/key_columns.h"
 #include "store/row_keys.h"
 #include "store/sorted_reader.h"
 
@@ -51,20 +52,36 @@ class SortOperator final : public UnloadingOperator {
           key.probe ? Unambiguous(values.back(), key.expr->code(), evaluator) : values.back();
       if (value.failed()) return out.Reject(record);
     }
-    std::unique_ptr<Lane>& lane = lanes_[out.lane()];
-    if (lane == nullptr) lane = std::make_unique<Lane>(*this);
-    ++lane->records;
-    for (size_t i = 0; i < keys_.size(); ++i) {
-      Sightings& seen = lane->kinds[i][static_cast<size_t>(values[i].kind())];
-      if (seen.count++ == 0) seen = {1, out.morsel(), lane->records, record.position};
-      if (keys_[i].probe && values[i].is_text())
-        out.observations().SeeOrdered(*keys_[i].probe, values[i].text());
+    return Add(record, values, *bytes, out);
+  }
+
+  bool has_kernel() const override { return true; }
+  RowBatch::Commit Rehearse(RowBatch& batch, Output& out) override {
+    std::vector<const Expr*> parts;
+    std::vector<KeyOrder> orders;
+    for (const SortKey& key : keys_) {
+      parts.push_back(key.expr.get());
+      orders.push_back(key.order);
     }
-    if (lane->sorter.IsUnwanted(bytes->view())) return absl::OkStatus();
-    const size_t key_size = bytes->size();
-    Pack(record.value, *bytes);
-    return lane->sorter.Add({bytes->view().substr(0, key_size), bytes->view().substr(key_size),
-                             out.morsel(), record.position});
+    KeyColumns keys(parts, orders, batch);
+    for (size_t i = 0; i < keys_.size(); ++i) {
+      if (!keys_[i].probe) continue;
+      batch.FlagWhere([&, values = keys.parts()[i]](Row row) {
+        return Unambiguous(values[row], parts[i]->code(), out.evaluator()).failed();
+      });
+    }
+    return
+        [this, keys = std::move(keys), records = batch.RecordsToStore(), &batch, &out](Rows rows) {
+          const Evaluator::Scratch bytes(out.evaluator());
+          ValueList values(keys_.size());
+          for (const Row row : rows) {
+            for (size_t i = 0; i < values.size(); ++i) values[i] = keys.parts()[i][row];
+            bytes->Clear();
+            bytes->Append(keys[row]);
+            RETURN_IF_ERROR(Add({records[row], batch.PositionOf(row)}, values, *bytes, out));
+          }
+          return absl::OkStatus();
+        };
   }
 
   absl::Status Finish(Output& out) override {
@@ -139,6 +156,25 @@ class SortOperator final : public UnloadingOperator {
   }
 
  private:
+  // `bytes` has the key of those `values`.
+  [[gnu::always_inline]] absl::Status Add(Record record, std::span<const Value> values,
+                                          Buffer& bytes, Output& out) {
+    std::unique_ptr<Lane>& lane = lanes_[out.lane()];
+    if (lane == nullptr) lane = std::make_unique<Lane>(*this);
+    ++lane->records;
+    for (size_t i = 0; i < keys_.size(); ++i) {
+      Sightings& seen = lane->kinds[i][static_cast<size_t>(values[i].kind())];
+      if (seen.count++ == 0) seen = {1, out.morsel(), lane->records, record.position};
+      if (keys_[i].probe && values[i].is_text())
+        out.observations().SeeOrdered(*keys_[i].probe, values[i].text());
+    }
+    if (lane->sorter.IsUnwanted(bytes.view())) return absl::OkStatus();
+    const size_t key_size = bytes.size();
+    Pack(record.value, bytes);
+    return lane->sorter.Add({bytes.view().substr(0, key_size), bytes.view().substr(key_size),
+                             out.morsel(), record.position});
+  }
+
   struct Lane {
     explicit Lane(const SortOperator& sort)
         : sorter(sort.resources_, sort.wanted_), kinds(sort.keys_.size()) {}

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "expr/path.h"
@@ -11,6 +12,13 @@ namespace sluice {
 // stays in its object keeps its place. Immutable once built.
 class Renames {
  public:
+  struct Rename {
+    ExpectedField from;
+    Path to;
+    bool keeps_place;
+  };
+
+  std::span<const Rename> all() const { return renames_; }
   void Add(ExpectedField from, Path to);
 
   // The changed record, or a failure.
@@ -19,12 +27,6 @@ class Renames {
   }
 
  private:
-  struct Rename {
-    ExpectedField from;
-    Path to;
-    bool keeps_place;
-  };
-
   Value ApplyAll(Value record, Evaluator& evaluator) const;
   // The usual case, in one pass. Missing if two fields would share a name.
   Value ApplyToNames(Value record, Evaluator& evaluator) const;

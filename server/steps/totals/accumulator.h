@@ -1,11 +1,13 @@
 // How a total is computed. Each is one class, which serves every step that takes totals.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -74,8 +76,23 @@ class Accumulator : public RunningTotal {
     virtual Value Result() = 0;
   };
 
-  // It is not called for a call without inputs.
+  // Some rows of a batch.
+  struct Batch {
+    Rows rows;
+    // By row.
+    const Group* groups;
+    std::span<const Column> inputs;
+    // If the call orders() and its last input is a number: that in binary form. It may be missing.
+    Column ranks;
+    int64_t first_position;
+  };
+
+  // It is not called for a call without inputs, and must not ask for the group's size().
   virtual void Add(Group group, const Value* inputs, Output& out) const = 0;
+  // The same for each row. Make() writes it.
+  virtual void AddAll(const Batch& /*batch*/, Output& /*out*/) const {}
+  // A class may hide this with a quick test for a row that would change nothing.
+  static bool Ignores(Group /*group*/, Value /*rank*/) { return false; }
   // As in KeyedStep.
   virtual void Merge(Group into, Group other) const = 0;
   // If this is not null, it gives the result. It gets the members, less their number.
@@ -130,10 +147,28 @@ Value SettingOf(const TotalCall& call, Evaluator& evaluator);
 // How far a `previous` or `next` reaches, whose setting is known to be good.
 uint64_t DistanceOf(const TotalCall& call, Evaluator& evaluator);
 
-// For Total::make.
+// Gives an accumulator its loop, in which Add() is inlined.
+template <typename Class>
+struct WithLoop final : Class {
+  using Class::Class;
+
+  void AddAll(const Accumulator::Batch& batch, Output& out) const override {
+    const Column first = batch.inputs.front();
+    const Column last = batch.inputs.back();
+    for (const Row row : batch.rows) {
+      if (Class::Ignores(batch.groups[row], batch.ranks[row])) continue;
+      const std::array<Value, 2> inputs = {first[row], last[row]};
+      out.observations().set_position(batch.first_position + row);
+      Class::Add(batch.groups[row], inputs.data(), out);
+    }
+  }
+};
+
+// For Total::make. A total has at most two inputs.
 template <typename Class>
 std::unique_ptr<const RunningTotal> Make(const Share& share) {
-  return std::make_unique<Class>(share);
+  return std::make_unique<
+      std::conditional_t<std::is_base_of_v<Accumulator, Class>, WithLoop<Class>, Class>>(share);
 }
 
 // The entries of each family, which is in the file of its name, and of all.

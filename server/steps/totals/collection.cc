@@ -93,7 +93,7 @@ class Collector final : public Accumulator::Reader {
 
 // Each value is a member, and the state is the least size of the result. Once that is past the
 // limit, nothing more is kept.
-class Collection final : public Accumulator {
+class Collection : public Accumulator {
  public:
   explicit Collection(const Share& share)
       : call_(share.call),

@@ -35,7 +35,7 @@ class CountRecords final : public Accumulator {
 };
 
 // Counts the inputs that are not null.
-class CountValues final : public Reversible {
+class CountValues : public Reversible {
  public:
   explicit CountValues(const Share& share)
       : takes_(share.call.total->takes), offset_(share.TakeState<uint64_t>()) {}

@@ -79,7 +79,7 @@ std::optional<Value> QuickDeviation(uint64_t count, const Sum& sum, const Sum& s
   return std::nullopt;
 }
 
-class Deviation final : public Reversible {
+class Deviation : public Reversible {
  public:
   explicit Deviation(const Share& share)
       : call_(share.call),

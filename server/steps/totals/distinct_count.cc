@@ -67,7 +67,7 @@ class Recount final : public Accumulator::Reader {
 };
 
 // Each distinct value's key is a member.
-class CountDistinct final : public Accumulator {
+class CountDistinct : public Accumulator {
  public:
   explicit CountDistinct(const Share& share)
       : number_(share.TakeMembers(/*in_order=*/false)), offset_(share.TakeState<State>()) {}

@@ -55,7 +55,7 @@ class LastFrame final : public Frame {
 
 // The cell has the value, unless there is none yet, and the state its morsel.
 template <bool IsLast>
-class Endmost final : public Accumulator {
+class Endmost : public Accumulator {
  public:
   explicit Endmost(const Share& share)
       : skips_(share.call.skips_missing),

@@ -95,7 +95,7 @@ struct FirstOfKind {
 // One cell has the best rank's key as a part, and then its record's inputs. The other is empty
 // while all ranks are of one kind, and then has the FirstOfKind of the first that differs.
 template <int Sign>
-class Extreme final : public Accumulator {
+class Extreme : public Accumulator {
  public:
   explicit Extreme(const Share& share)
       : call_(share.call),
@@ -113,15 +113,17 @@ class Extreme final : public Accumulator {
     return false;
   }
 
+  [[gnu::always_inline]] bool Ignores(Group group, Value rank) const {
+    const State& state = StateOf(group);
+    return state.is_binary && rank.is_binary() &&
+           CompareNumbers(rank, Value::Binary(state.coefficient, state.exponent)) * Sign <= 0;
+  }
+
   void Add(Group group, const Value* inputs, Output& out) const override {
     const Value rank = inputs[width_ - 1];
     if (rank.is_nullish()) return;
-    const State& state = StateOf(group);
-    if (state.is_binary && rank.is_number() &&
-        CompareNumbers(rank, Value::Binary(state.coefficient, state.exponent)) * Sign <= 0)
-        [[likely]] {
+    if (rank.is_number() && Ignores(group, ToBinary(rank))) [[likely]]
       return;
-    }
     if (rank.is_text()) out.observations().SeeOrdered(call_.probe, rank.text());
     Consider(group, inputs, out);
     NoteKind(group, {out.morsel(), out.observations().own_position(), Ordinal(rank).kind()});

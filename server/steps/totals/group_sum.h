@@ -19,9 +19,9 @@ class GroupSum {
   absl::string_view rest(Group group) const { return group.cell(cell_); }
 
   // `number` may be binary.
-  void Add(Group group, Value number) const {
+  [[gnu::always_inline]] void Add(Group group, Value number) const {
     if (!fixed(group).TryAdd(number)) [[unlikely]]
-      SetRest(group, Sum::AddToRest(rest(group), number));
+      AddToRest(group, number);
   }
   void Add(Group group, const Sum& term) const {
     if (!fixed(group).TryAdd(term)) [[unlikely]]
@@ -44,6 +44,9 @@ class GroupSum {
   }
 
  private:
+  [[gnu::noinline]] void AddToRest(Group group, Value number) const {
+    SetRest(group, Sum::AddToRest(rest(group), number));
+  }
   // A rest that is back at zero must not keep a moving sum slow.
   void SetRest(Group group, const std::string& rest) const {
     group.SetCell(cell_, rest == "0" ? absl::string_view() : rest);

@@ -173,7 +173,7 @@ class PercentileReader final : public Accumulator::Reader {
 
 // A member for each number would be mostly overhead, so the state collects a list, which becomes a
 // member when it is full.
-class Percentile final : public Accumulator {
+class Percentile : public Accumulator {
  public:
   explicit Percentile(const Share& share)
       : call_(share.call),

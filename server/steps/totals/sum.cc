@@ -8,7 +8,7 @@ namespace sluice {
 namespace {
 
 template <bool IsMean>
-class AddUp final : public Reversible {
+class AddUp : public Reversible {
  public:
   explicit AddUp(const Share& share)
       : call_(share.call), sum_(share), count_offset_(IsMean ? share.TakeState<uint64_t>() : 0) {}

@@ -58,6 +58,43 @@ bool Totals::Read(Record record, Output& out, ValueList& inputs) const {
   return true;
 }
 
+std::vector<Column> Totals::ReadAll(RowBatch& batch, std::vector<Column>& ranks) const {
+  Evaluator& evaluator = batch.evaluator();
+  std::vector<Column> columns;
+  for (const TotalCall& call : calls_) {
+    ranks.emplace_back();
+    if (call.fraction_probe && !evaluator.observations().is_retired(*call.fraction_probe))
+      batch.FlagWhere([](Row /*row*/) { return true; });
+    for (const ExprPtr& expr : call.inputs) {
+      if (call.takes_numbers()) {
+        const Column numbers = columns.emplace_back(expr->NumbersForAll(batch.rows(), evaluator));
+        batch.FlagWhere([&, skips = gaps_ == Gaps::kSkip](Row row) {
+          return !numbers[row].is_number() && !(skips && numbers[row].is_nullish());
+        });
+        continue;
+      }
+      Column values = expr->ComputeAll(batch.rows(), evaluator);
+      bool is_usual = true;
+      for (const Row row : batch.rows())
+        is_usual &= values[row].is_number() || values[row].is_nullish();
+      if (is_usual && call.orders() && &expr == &call.inputs.back())
+        ranks.back() =
+            expr->path() == nullptr ? values : expr->NumbersForAll(batch.rows(), evaluator);
+      if (!is_usual) {
+        values = batch.ForEach([&, given = values](Row row) {
+          const bool orders = call.orders() && &expr == &call.inputs.back();
+          const Value value = given[row].has_unreadable() ? Value::Error() : given[row];
+          return orders ? Orderable(Unambiguous(value, expr->code(), evaluator), expr->code(),
+                                    evaluator)
+                        : value;
+        });
+      }
+      columns.push_back(values);
+    }
+  }
+  return columns;
+}
+
 // For an input that should be a number, and is none. Unless it is left out, the evaluator fails.
 bool Totals::IsLeftOut(const TotalCall& call, Value value, Record record, Output& out) const {
   if (value.is_nullish() && gaps_ == Gaps::kWarn) {
@@ -81,6 +118,24 @@ void TotalsStep::Add(Group group, Record /*record*/, std::span<const Value> inpu
   for (const Totals::Part& total : totals_.parts()) {
     if (total.has_inputs) total.accumulator->Add(group, &inputs[total.first_input], out);
   }
+}
+
+KeyedStep::AddAll TotalsStep::ReadAll(RowBatch& batch, std::span<const Column> /*key*/,
+                                      Output& out) const {
+  std::vector<Column> ranks;
+  std::vector<Column> inputs = totals_.ReadAll(batch, ranks);
+  return [this, inputs = std::move(inputs), ranks = std::move(ranks), first = batch.PositionOf(0),
+          &out](Rows rows, const Group* groups) {
+    for (const Row row : rows) ++groups[row].size();
+    for (const Totals::Part& total : totals_.parts()) {
+      const size_t count = totals_.calls()[total.number].inputs.size();
+      if (count > 0)
+        total.accumulator->AddAll(
+            {rows, groups, std::span(inputs).subspan(total.first_input, count), ranks[total.number],
+             first},
+            out);
+    }
+  };
 }
 
 void TotalsStep::Merge(Group into, Group other) const {

@@ -37,6 +37,10 @@ class Totals {
   // Appends the inputs of each call in turn. False if the evaluator failed.
   bool Read(Record record, Output& out, ValueList& inputs) const;
 
+  // Its kernel. It gives a column for each input, and for each call its `ranks`, as an accumulator
+  // takes them.
+  std::vector<Column> ReadAll(RowBatch& batch, std::vector<Column>& ranks) const;
+
  private:
   bool IsLeftOut(const TotalCall& call, Value value, Record record, Output& out) const;
 
@@ -55,6 +59,8 @@ class TotalsStep : public KeyedStep {
     return totals_.Read(record, out, inputs);
   }
   void Add(Group group, Record record, std::span<const Value> inputs, Output& out) const override;
+  bool has_kernel() const override { return true; }
+  AddAll ReadAll(RowBatch& batch, std::span<const Column> key, Output& out) const final;
   void Merge(Group into, Group other) const final;
   const Totals* totals() const final { return &totals_; }
 

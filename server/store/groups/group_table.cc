@@ -54,6 +54,7 @@ void GroupTable::Clear() {
   constexpr size_t kFew = 64;
   slots_ = {};
   heap_.Clear();
+  recent_.Clear();
   if (groups_.size() > kFew) {
     groups_ = Vector<char*>();
     runs_ = Vector<Run>();

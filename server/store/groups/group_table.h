@@ -9,6 +9,7 @@
 
 #include "absl/status/status.h"
 #include "store/groups/group.h"
+#include "store/groups/recent_groups.h"
 #include "store/hash_set.h"
 #include "store/sorter.h"
 
@@ -56,10 +57,10 @@ class GroupTable {
   GroupTable(const GroupShape& shape, const Resources& resources)
       : heap_(shape), spilled_(resources) {}
 
-  // `add` is called if the key is new, and returns what Add() does.
+  // `hash` is HashOfKey(). `add` is called if the key is new, and returns what Add() does.
   template <typename AddGroup>
-  Group FindOrAdd(absl::string_view key, AddGroup add) {
-    const Wanted wanted{HashOfKey(key), key, heap_};
+  Group FindOrAdd(absl::string_view key, size_t hash, AddGroup add) {
+    const Wanted wanted{hash, key, heap_};
     return {slots_.FindOrAdd(wanted, [&] { return Slot{wanted.own_hash, add().data()}; }).group,
             heap_};
   }
@@ -75,6 +76,10 @@ class GroupTable {
   bool is_large() const { return slots_.size() > 4096; }
   void PrefetchSlot(size_t hash) const { slots_.Prefetch(AnyKey{hash}); }
   void PrefetchGroup(size_t hash) const;
+
+  // They are forgotten with the groups.
+  RecentGroups& recent() { return recent_; }
+  Group GroupAt(char* data) { return {data, heap_}; }
 
   // Call it between records.
   absl::Status SpillIfDue() {
@@ -100,6 +105,7 @@ class GroupTable {
 
   GroupHeap heap_;
   HashSet<Slot> slots_;
+  RecentGroups recent_;
   Vector<char*> groups_;
   Vector<Run> runs_;
   size_t checked_bytes_ = 0;

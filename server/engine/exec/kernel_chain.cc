@@ -1,0 +1,87 @@
+#include "engine/exec/kernel_chain.h"
+
+#include <algorithm>
+
+namespace sluice {
+namespace {
+
+// Each batch clears a list of all the plan's columns.
+constexpr size_t kMostColumns = 2048;
+constexpr size_t kMostCells = 16 * kKiB;
+
+}  // namespace
+
+KernelChain::KernelChain(std::span<const PlannedStep> steps,
+                         std::span<const std::unique_ptr<Operator>> operators,
+                         const ColumnNumbers& numbers, const FieldSet& reads, Evaluator& evaluator)
+    : evaluator_(evaluator),
+      batch_(evaluator, reads, std::min(numbers.size(), kMostColumns)),
+      warm_up_(evaluator.limits().batch_rows / 64) {
+  wanted_.Open();
+  for (bool reads_input = true; size_ < steps.size() && numbers.size() <= kMostColumns;) {
+    const StepTraits& traits = steps[size_].traits;
+    if (traits.is_ordered || traits.reads.is_whole() || !operators[size_]->has_kernel()) break;
+    for (const FieldSet* fields : {&traits.reads, &traits.writes}) {
+      for (const std::string& name : reads_input ? fields->names() : FieldSet::Empty().names()) {
+        if (numbers.Find(name)) wanted_.Field(name).Add(reads.Find(name));
+      }
+    }
+    reads_input = reads_input && !traits.drops_other_fields;
+    ++size_;
+    if (traits.gathers) break;
+  }
+  for (const std::string& name : wanted_.names()) columns_.push_back(*numbers.Find(name));
+}
+
+size_t KernelChain::Begin(const Decoded& decoded, size_t first, int64_t position, size_t& alone) {
+  const size_t left = decoded.records.size() - first;
+  for (size_t* due : {&warm_up_, &rest_}) {
+    alone = std::min(*due, left);
+    *due -= alone;
+    if (alone > 0) return 0;
+  }
+  const size_t width = columns_.size();
+  const bool has_shells = first < decoded.rows_with_cells;
+  const size_t count = std::min({has_shells ? decoded.rows_with_cells - first : left, left,
+                                 evaluator_.limits().batch_rows, kMostCells / (width + 1)});
+  const std::span<const Value> records = std::span(decoded.records).subspan(first, count);
+  Value* const cells =
+      has_shells
+          ? decoded.cells() + first * width
+          : reinterpret_cast<Value*>(evaluator_.arena().Allocate(count * width * sizeof(Value)));
+  batch_.Begin(records, has_shells, position);
+  for (size_t i = 0; i < width; ++i) batch_.Bind(columns_[i], Column(cells + i, width));
+  FillCells(records, has_shells, cells);
+  return count;
+}
+
+void KernelChain::FillCells(std::span<const Value> records, bool has_shells, Value* cells) {
+  const std::vector<std::string>& names = wanted_.names();
+  bool has_default = false;
+  const auto has_default_for = [&](Value record, size_t i) {
+    return record.has_origin() && !record.start().format->DefaultOf(names[i]).is_missing();
+  };
+  for (const Row row : batch_.rows()) {
+    const Value record = records[row];
+    if (has_shells && record.is_deferred() && record.fields().empty()) continue;
+    for (size_t i = 0; i < names.size(); ++i) {
+      Value& cell = cells[row * names.size() + i] = evaluator_.FindField(record, names[i]);
+      // An expression would read the default, but `keep` wouldn't.
+      if (cell.is_missing() && has_default_for(record, i)) cell = Value::Error();
+      has_default = has_default || cell.failed();
+    }
+  }
+  for (size_t i = 0; i < names.size() && has_default; ++i)
+    batch_.Checked(Column(cells + i, names.size()));
+}
+
+void KernelChain::End(size_t flagged) {
+  const size_t rows = batch_.columns().size;
+  // A shell that is needed whole is read twice.
+  prefers_shells_ = 3 * batch_.wholes() <= rows;
+  // So is a flagged row computed. The longer that goes on, the more seldom a batch is tried.
+  next_rest_ = 2 * flagged > rows ? std::clamp(2 * next_rest_, rows / 16, 64 * rows) : 0;
+  rest_ = next_rest_;
+}
+
+}  // namespace sluice

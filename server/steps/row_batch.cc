@@ -1,0 +1,112 @@
+#include "steps/row_batch.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+
+namespace sluice {
+
+FieldColumn::FieldColumn(Value name, ColumnNumbers& numbers, Arena& arena)
+    : path(name.text(), {{name}}),
+      number(numbers.Add(name.text())),
+      json_prefix(arena.Copy(absl::StrCat(",", name.ToJson(), ":"))) {}
+
+RowBatch::RowBatch(Evaluator& evaluator, const FieldSet& reads, size_t columns)
+    : evaluator_(evaluator),
+      reads_(reads),
+      columns_{.fields = std::vector<FieldColumns::Field>(columns)} {}
+
+void RowBatch::Begin(std::span<const Value> records, bool has_shells, int64_t first_position) {
+  while (all_rows_.size() < records.size()) all_rows_.push_back(all_rows_.size());
+  originals_ = records;
+  has_shells_ = has_shells;
+  first_position_ = first_position;
+  rows_ = Rows(all_rows_).first(records.size());
+  columns_.size = columns_.left = records.size();
+  is_new_ = false;
+  written_.clear();
+  written_paths_.clear();
+  first_fields_ = step_ = wholes_ = 0;
+  exits_.clear();
+  std::ranges::fill(columns_.fields, FieldColumns::Field());
+  // What stays within these shares can't make a record too large.
+  room_ = evaluator_.limits().max_record / 4;
+  FlagWhere([&, most = room_](Row row) {
+    const Value record = records[row];
+    return record.failed() || record.has_unreadable() || record.json_size() > most;
+  });
+}
+
+Column RowBatch::Checked(Column values) {
+  FlagWhere([&](Row row) { return values[row].failed(); });
+  return values;
+}
+
+void RowBatch::FlagUnfit(Column values, size_t most_bytes) {
+  const size_t max_depth = evaluator_.limits().max_depth;
+  FlagWhere([&](Row row) {
+    const Value value = values[row];
+    return value.failed() || value.has_unreadable() || value.json_size() > most_bytes ||
+           value.depth() >= max_depth;
+  });
+}
+
+void RowBatch::Write(const FieldColumn& field, Column values) {
+  const size_t share = room_ / 16;
+  room_ -= share;
+  if (field.json_prefix.size() > share) return FlagWhere([](Row /*row*/) { return true; });
+  FlagUnfit(values, share - field.json_prefix.size());
+  // A message may have a default for a field that it lacks.
+  if (!is_new_ && !has_shells_)
+    FlagWhere([&](Row row) { return values[row].is_missing() && originals_[row].has_origin(); });
+  written_.push_back({field.path.only_name(), field.json_prefix, values, (*this)[field]});
+  written_paths_.push_back(&field.path);
+  Bind(field.number, values);
+}
+
+void RowBatch::Replace(std::span<const FieldColumn> fields, std::span<const Column> values) {
+  const size_t share = evaluator_.limits().max_record / 4 / std::max<size_t>(fields.size(), 1);
+  std::ranges::fill(columns_.fields, FieldColumns::Field());
+  is_new_ = true;
+  written_.clear();
+  written_paths_.clear();
+  first_fields_ = fields.size();
+  for (size_t i = 0; i < fields.size(); ++i) {
+    const absl::string_view prefix = fields[i].json_prefix;
+    if (prefix.size() > share) return FlagWhere([](Row /*row*/) { return true; });
+    FlagUnfit(values[i], share - prefix.size());
+    written_.push_back({fields[i].path.only_name(), prefix, values[i]});
+    Bind(fields[i].number, values[i]);
+  }
+}
+
+Column RowBatch::RecordsToStore() {
+  if (!is_changed()) return Column(originals_.data());
+  return ForEach([&](Row row) { return RecordAt(row, /*is_read=*/false); });
+}
+
+Value RowBatch::OriginalAt(Row row) {
+  ++wholes_;
+  const Value record = originals_[row];
+  const bool is_shell = has_shells_ && record.is_deferred() && record.fields().empty();
+  return is_shell ? Expand(record, reads_, evaluator_.parser(), evaluator_.arena()) : record;
+}
+
+Value RowBatch::RecordAt(Row row, bool is_read) {
+  Value record;
+  if (is_new_) {
+    Field* const room = Value::RoomForFields(first_fields_, evaluator_.arena());
+    Field* end = room;
+    for (const WrittenField& field : std::span(written_).first(first_fields_)) {
+      if (!field.values[row].is_missing()) new (end++) Field{field.name, field.values[row]};
+    }
+    record = Value::ObjectInRoom({room, end});
+  } else {
+    record = is_read || is_changed() ? OriginalAt(row) : originals_[row];
+  }
+  for (size_t i = 0; i < written_paths_.size(); ++i)
+    record = written_paths_[i]->Write(record, written_[first_fields_ + i].values[row], evaluator_);
+  return record;
+}
+
+}  // namespace sluice
