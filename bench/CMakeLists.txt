@@ -2,7 +2,7 @@ add_executable(bench_calls EXCLUDE_FROM_ALL calls.cc)
 target_link_libraries(bench_calls PRIVATE sluice_codec sluice_client sluice_service)
 
 add_executable(bench_job EXCLUDE_FROM_ALL run_job.cc)
-target_link_libraries(bench_job PRIVATE sluice_codec sluice_client sluice_service)
+target_link_libraries(bench_job PRIVATE sluice_files sluice_client sluice_service)
 
 sluice_generated(bench_shop protobuf/shop.proto)
 add_executable(bench_messages EXCLUDE_FROM_ALL protobuf/main.cc protobuf/workloads.cc)

@@ -6,8 +6,10 @@
 // The main input, which comes last, and the main output have an empty name. With `drop` in place of
 // the rest, it is a gRPC server that drops what it is sent.
 
+#include <fcntl.h>
 #include <grpcpp/generic/async_generic_service.h>
 #include <grpcpp/grpcpp.h>
+#include <sys/uio.h>
 
 #include <chrono>
 #include <fstream>
@@ -22,6 +24,7 @@
 #include "base/limits.h"
 #include "base/status_macros.h"
 #include "codec/file_name.h"
+#include "files/descriptor.h"
 #include "sluice/client.h"
 
 namespace sluice {
@@ -80,7 +83,7 @@ absl::Status RunJob(const client::Client& client, bool in_place, const std::stri
   v1::Job job;
   job.set_source(pipeline);
   job.set_encoding(v1::ENCODING_JSON);
-  std::map<std::string, std::ofstream> files;
+  std::map<std::string, FileDescriptor> files;
   for (const auto& [name, path] : outputs) {
     if (FileName(path).is_csv()) {
       v1::CsvFile& csv = *job.add_csv_outputs();
@@ -92,12 +95,18 @@ absl::Status RunJob(const client::Client& client, bool in_place, const std::stri
       file.set_name(name);
       file.set_path(path);
     } else {
-      files[name].open(path, std::ios::binary);
+      files.emplace(name, open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0644));
     }
   }
   const auto write = [&](const v1::Batch& batch, std::span<const absl::string_view> text) {
-    for (const absl::string_view piece : text) files[batch.name()] << piece;
-    return absl::OkStatus();
+    std::vector<iovec> pieces;
+    ssize_t bytes = 0;
+    for (const absl::string_view piece : text)
+      bytes += static_cast<ssize_t>(
+          pieces.emplace_back(iovec{const_cast<char*>(piece.data()), piece.size()}).iov_len);
+    const bool is_whole = writev(files.at(batch.name()).number(), pieces.data(),
+                                 static_cast<int>(pieces.size())) == bytes;
+    return is_whole ? absl::OkStatus() : absl::DataLossError("can't write the results");
   };
   const std::unique_ptr<client::Stream> stream = client.Open(job, {.on_text = write});
   for (const JobFile& input : inputs) {

@@ -248,6 +248,14 @@ size_t FlipAsciiCase(absl::string_view text, char first, char* out, uint16_t* ot
   return count;
 }
 
+// Calls `visit(window, at, size)` for each window from `at` on. For the full ones, `size` is a
+// constant.
+template <typename Visit>
+HWY_INLINE void ForEachWindow(absl::string_view text, size_t at, Visit visit) {
+  for (; at + 64 <= text.size(); at += 64) visit(Window({text.data() + at, 64}, 0), at, 64);
+  if (at < text.size()) visit(Window(text, at), at, text.size() - at);
+}
+
 // Most files are so, and get loops without the tests for the others.
 HWY_INLINE bool IsUsual(const CsvScan& scan) {
   return !scan.is_padded && scan.has_quoting && scan.comment == '\0';
@@ -341,14 +349,15 @@ template <bool Usual>
 RowEnds FindRowEndsIn(absl::string_view text, CsvScan& shared_scan) {
   CsvScan scan = shared_scan;
   RowEnds found{};
-  for (size_t at = 0; at < text.size(); at += 64) {
-    const uint64_t ends =
-        CsvWindow(Window(text, at), std::min<size_t>(text.size() - at, 64), scan, Usual).row_ends;
-    if (found.first == 0 && ends != 0) found.first = at + std::countr_zero(ends) + 1;
-    // Without a branch, which rows of a window or two would defeat.
-    const size_t length = 64 - std::countl_zero(ends);
-    found.last = std::max(found.last, (at + length) & -CsvWindow::Bit(ends != 0));
-  }
+  ForEachWindow(text, 0,
+                [&](const Window& window, size_t at, size_t size) HWY_ATTR
+                __attribute__((always_inline)) {
+                  const uint64_t ends = CsvWindow(window, size, scan, Usual).row_ends;
+                  if (found.first == 0 && ends != 0) found.first = at + std::countr_zero(ends) + 1;
+                  // Without a branch, which rows of a window or two would defeat.
+                  const size_t length = 64 - std::countl_zero(ends);
+                  found.last = std::max(found.last, (at + length) & -CsvWindow::Bit(ends != 0));
+                });
   shared_scan = scan;
   return found;
 }
@@ -358,41 +367,41 @@ RowEnds FindRowEnds(absl::string_view text, CsvScan& scan) {
 }
 
 template <bool Usual>
-void MarkCsvIn(absl::string_view text, size_t at, CsvScan& shared_scan, CsvMarks& shared_marks) {
+void MarkCsvIn(absl::string_view text, size_t first, CsvScan& shared_scan, CsvMarks& shared_marks) {
   // Copies, which can stay in registers.
   CsvScan scan = shared_scan;
   CsvMarks marks = shared_marks;
   bool had_specials = (scan.traits & CsvScan::kSpecials) != 0;
   bool had_oddities = (scan.traits & CsvScan::kOddities) != 0;
-  for (; at < text.size(); at += 64) {
-    const Window window(text, at);
-    const size_t size = std::min<size_t>(text.size() - at, 64);
-    const CsvWindow csv(window, size, scan, Usual);
-    const uint64_t specials =
-        (csv.quotes | window.Equal('\\') | window.Within(0, 0x20)) & ~csv.cell_ends & Before(size);
-    const uint64_t with_specials = EndsAfter(specials, csv.row_ends, had_specials);
+  ForEachWindow(
+      text, first,
+      [&](const Window& window, size_t at, size_t size) HWY_ATTR __attribute__((always_inline)) {
+        const CsvWindow csv(window, size, scan, Usual);
+        const uint64_t specials = (csv.quotes | window.Equal('\\') | window.Within(0, 0x20)) &
+                                  ~csv.cell_ends & Before(size);
+        const uint64_t with_specials = EndsAfter(specials, csv.row_ends, had_specials);
 
-    // It writes one even if there is none, since that is hard to predict.
-    uint32_t* row = marks.row_ends + marks.rows;
-    uint64_t rest = csv.row_ends;
-    do {
-      const uint64_t end = rest & -rest;
-      *row++ = (marks.cells + std::popcount(csv.cell_ends & (rest ^ (rest - 1))))
-                   << CsvScan::kTraitBits |
-               CsvWindow::Bit((with_specials & end) != 0) * CsvScan::kSpecials;
-      rest ^= end;
-    } while (rest != 0);
-    if (csv.oddities != 0 || had_oddities) [[unlikely]] {
-      for (rest = EndsAfter(csv.oddities, csv.row_ends, had_oddities); rest != 0;
-           rest &= rest - 1) {
-        marks.row_ends[marks.rows + std::popcount(csv.row_ends & ((rest & -rest) - 1))] |=
-            CsvScan::kOddities;
-      }
-    }
-    WriteOffsets(csv.cell_ends, at, marks.cell_ends + marks.cells);
-    marks.rows += std::popcount(csv.row_ends);
-    marks.cells += std::popcount(csv.cell_ends);
-  }
+        // It writes one even if there is none, since that is hard to predict.
+        uint32_t* row = marks.row_ends + marks.rows;
+        uint64_t rest = csv.row_ends;
+        do {
+          const uint64_t end = rest & -rest;
+          *row++ = (marks.cells + std::popcount(csv.cell_ends & (rest ^ (rest - 1))))
+                       << CsvScan::kTraitBits |
+                   CsvWindow::Bit((with_specials & end) != 0) * CsvScan::kSpecials;
+          rest ^= end;
+        } while (rest != 0);
+        if (csv.oddities != 0 || had_oddities) [[unlikely]] {
+          for (rest = EndsAfter(csv.oddities, csv.row_ends, had_oddities); rest != 0;
+               rest &= rest - 1) {
+            marks.row_ends[marks.rows + std::popcount(csv.row_ends & ((rest & -rest) - 1))] |=
+                CsvScan::kOddities;
+          }
+        }
+        WriteOffsets(csv.cell_ends, at, marks.cell_ends + marks.cells);
+        marks.rows += std::popcount(csv.row_ends);
+        marks.cells += std::popcount(csv.cell_ends);
+      });
   scan.traits = (had_specials ? CsvScan::kSpecials : 0) | (had_oddities ? CsvScan::kOddities : 0);
   shared_scan = scan;
   shared_marks = marks;

@@ -44,7 +44,7 @@ Column Expr::NumbersForAll(Rows rows, Evaluator& evaluator) const {
 }
 
 Column Expr::ReadAsNumbers(Column values, Rows rows, Evaluator& evaluator) const {
-  const auto read = [&](Row row) {
+  const auto read = [&](Row row) __attribute__((always_inline)) {
     const Value value =
         values[row].is_cell() ? NumberInCell(values[row], evaluator.arena()) : values[row];
     return value.is_number() ? ToBinary(value) : value;

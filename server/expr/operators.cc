@@ -218,8 +218,22 @@ class Binary : public Expr {
  protected:
   static constexpr bool kMayTakeNumbers = true;
 
+  // A class may hide this with what Apply() gives for its usual operands, if no probe is watching.
+  static Value Quickly(Value /*a*/, Value /*b*/) { return {}; }
+  bool IsWatched(bool /*has_text*/, Evaluator& /*evaluator*/) const { return false; }
+  bool IsProbeWatching(size_t offset, Evaluator& evaluator) const {
+    return probe_ && !evaluator.observations().is_retired(*probe_ + offset);
+  }
+
   Column ApplyToAll(Column a, Column b, Rows rows, Evaluator& evaluator) const {
+    const bool may_have_text = !left_->folded().is_number() && !right_->folded().is_number();
+    const bool is_unwatched =
+        !static_cast<const Derived*>(this)->IsWatched(may_have_text, evaluator);
     return ForEachRow(rows, evaluator, [&](Row row) {
+      if (is_unwatched) {
+        if (const Value quick = Derived::Quickly(a[row], b[row]); !quick.is_missing()) [[likely]]
+          return quick;
+      }
       if (a[row].failed() || b[row].failed()) [[unlikely]]
         return Value::Error();
       return evaluator.OnRow(row, [&] {
@@ -319,6 +333,15 @@ class Equality final : public Binary<Equality<Wanted>> {
  public:
   using Binary<Equality>::Binary;
 
+  bool IsWatched(bool has_text, Evaluator& evaluator) const {
+    return this->IsProbeWatching(0, evaluator) || (has_text && this->IsProbeWatching(1, evaluator));
+  }
+  [[gnu::always_inline]] static Value Quickly(Value a, Value b) {
+    if (a.is_binary() && b.is_binary()) return Value::Bool((CompareNumbers(a, b) == 0) == Wanted);
+    if (!a.is_plain_text() || !b.is_plain_text() || a.is_enum() || b.is_enum()) return {};
+    return Value::Bool(AreEquivalent(a.text(), b.text()) == Wanted);
+  }
+
   Value Apply(Value a, Value b, Value /*record*/, Evaluator& evaluator) const {
     if (MeetsUnreadable(a, b)) return this->FailOnUnreadable(a, b, evaluator);
     if (!this->ReadCells(a, b, evaluator)) return Value::Error();
@@ -333,6 +356,10 @@ template <typename Holds>
 class Ordering final : public Binary<Ordering<Holds>> {
  public:
   using Binary<Ordering>::Binary;
+
+  [[gnu::always_inline]] static Value Quickly(Value a, Value b) {
+    return a.is_binary() && b.is_binary() ? Value::Bool(Holds()(CompareNumbers(a, b), 0)) : Value();
+  }
 
   Value Apply(Value a, Value b, Value record, Evaluator& evaluator) const {
     if (a.is_nullish() || b.is_nullish()) return Value::Bool(false);

@@ -3,9 +3,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/problem.h"
+#include "base/status_macros.h"
 #include "base/wording.h"
 #include "steps/operators/annotate_operator.h"
 #include "steps/step_builder.h"
+#include "steps/support/key_columns.h"
 #include "steps/totals/running_totals.h"
 #include "steps/totals/totals_compiler.h"
 #include "store/row_keys.h"
@@ -23,7 +25,9 @@ struct AnnotateSettings {
 class AnnotateSoFar : public OrderedStep {
  public:
   AnnotateSoFar(const AnnotateSettings& settings, const StepContext& context)
-      : settings_(settings), running_(settings.running, context.resources) {}
+      : settings_(settings),
+        resources_(context.resources),
+        running_(settings.running, context.resources) {}
 
   absl::Status Start(Output& out) override {
     return CheckDistances(settings_.totals, out.evaluator());
@@ -32,6 +36,19 @@ class AnnotateSoFar : public OrderedStep {
   absl::Status Push(Record input, Output& out) override {
     if (!Advance(input, out)) return out.Reject(input);
     return out.Replace(input, settings_.fields.WriteInto(input.value, out.evaluator()));
+  }
+
+  bool has_kernel() const override { return !settings_.fields.flat_columns().empty(); }
+  RowBatch::Commit Rehearse(RowBatch& batch, Output& out) override {
+    KeyColumns keys(PartsOf(settings_.keys.parts()), {}, batch);
+    std::vector<Column> ranks;
+    std::vector<Column> inputs = settings_.totals.ReadAll(batch, ranks);
+    std::vector<Value*> results;
+    for (const FieldColumn& field : settings_.fields.flat_columns())
+      results.push_back(batch.WriteLater(field));
+    return [=, this, keys = std::move(keys), &batch, &out](Rows rows) {
+      return AdvanceAll(rows, keys, inputs, results, batch, out);
+    };
   }
 
   // What `previous` keeps depends on its distance, which a parameter can give.
@@ -59,6 +76,55 @@ class AnnotateSoFar : public OrderedStep {
     return std::min(DistanceOf(call, evaluator), StateReader::kMaxCount);
   }
 
+  absl::Status AdvanceAll(Rows rows, const KeyColumns& keys, std::span<const Column> columns,
+                          std::span<Value* const> results, RowBatch& batch, Output& out) {
+    const Budget::Scope budget(resources_.budget);
+    Evaluator& evaluator = out.evaluator();
+    const Arena::Scope scope(evaluator.arena());
+    ValueList inputs(columns.size());
+    size_t passed = 0;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const Row row = rows[i];
+      for (size_t input = 0; input < inputs.size(); ++input) inputs[input] = columns[input][row];
+      evaluator.totals().resize(settings_.totals.calls().size());
+      out.observations().set_position(batch.PositionOf(row));
+      const bool has_totals = running_.Advance(keys[row], inputs.data(), out);
+      if (has_totals && Keep(row, results, batch)) [[likely]]
+        continue;
+      // The totals last only until the next record, and later steps use the same evaluator.
+      const Record input{batch.OriginalAt(row), batch.PositionOf(row)};
+      const Value result =
+          has_totals ? settings_.fields.WriteInto(input.value, evaluator) : Value::Error();
+      RecordError error = evaluator.error();
+      const absl::Status aborted = evaluator.aborted();
+      evaluator.ForgetAbort();
+      RETURN_IF_ERROR(batch.PassOn(rows.subspan(passed, i - passed)));
+      passed = i + 1;
+      if (result.failed())
+        aborted.ok() ? evaluator.Fail(std::move(error.cause), std::move(error.reasons))
+                     : evaluator.Abort(aborted);
+      RETURN_IF_ERROR(out.Replace(input, result));
+    }
+    return batch.PassOn(rows.subspan(passed));
+  }
+
+  // Puts the fields' values into the row. False if that won't do.
+  bool Keep(Row row, std::span<Value* const> results, RowBatch& batch) const {
+    Evaluator& evaluator = batch.evaluator();
+    const Evaluator::Rehearsal rehearsal(evaluator, batch.columns());
+    for (size_t i = 0; i < results.size(); ++i) {
+      const Value value =
+          evaluator.OnRow(row, [&] { return settings_.fields.FlatValue(i, evaluator); });
+      if (!batch.Fits(value) || !(value.is_number() || value.is_null() || value.is_bool()) ||
+          !value.is_bare())
+        return false;
+      // It may lie in the key's group, which changes.
+      results[i][row] =
+          value.is_number() ? Value::Number(evaluator.arena().Copy(value.text())) : value;
+    }
+    return true;
+  }
+
   bool Advance(Record input, Output& out) {
     Evaluator& evaluator = out.evaluator();
     const Evaluator::Scratch key(evaluator);
@@ -70,6 +136,7 @@ class AnnotateSoFar : public OrderedStep {
   }
 
   const AnnotateSettings& settings_;
+  const Resources resources_;
   RunningTotals running_;
 };
 

@@ -11,9 +11,10 @@ FieldColumn::FieldColumn(Value name, ColumnNumbers& numbers, Arena& arena)
       number(numbers.Add(name.text())),
       json_prefix(arena.Copy(absl::StrCat(",", name.ToJson(), ":"))) {}
 
-RowBatch::RowBatch(Evaluator& evaluator, const FieldSet& reads, size_t columns)
+RowBatch::RowBatch(Evaluator& evaluator, const FieldSet& reads, size_t columns, Commit pass_on)
     : evaluator_(evaluator),
       reads_(reads),
+      pass_on_(std::move(pass_on)),
       columns_{.fields = std::vector<FieldColumns::Field>(columns)} {}
 
 void RowBatch::Begin(std::span<const Value> records, bool has_shells, int64_t first_position) {
@@ -30,7 +31,7 @@ void RowBatch::Begin(std::span<const Value> records, bool has_shells, int64_t fi
   exits_.clear();
   std::ranges::fill(columns_.fields, FieldColumns::Field());
   // What stays within these shares can't make a record too large.
-  room_ = evaluator_.limits().max_record / 4;
+  room_ = room_for_later_ = evaluator_.limits().max_record / 4;
   FlagWhere([&, most = room_](Row row) {
     const Value record = records[row];
     return record.failed() || record.has_unreadable() || record.json_size() > most;
@@ -42,23 +43,41 @@ Column RowBatch::Checked(Column values) {
   return values;
 }
 
+bool RowBatch::IsUnfit(Value value, size_t most_bytes) const {
+  return value.failed() || value.has_unreadable() || value.json_size() > most_bytes ||
+         value.depth() >= evaluator_.limits().max_depth;
+}
+
 void RowBatch::FlagUnfit(Column values, size_t most_bytes) {
-  const size_t max_depth = evaluator_.limits().max_depth;
-  FlagWhere([&](Row row) {
-    const Value value = values[row];
-    return value.failed() || value.has_unreadable() || value.json_size() > most_bytes ||
-           value.depth() >= max_depth;
-  });
+  FlagWhere([&](Row row) { return IsUnfit(values[row], most_bytes); });
+}
+
+size_t RowBatch::TakeRoom(const FieldColumn& field) {
+  const size_t share = room_ / 16;
+  room_ -= share;
+  return share - std::min(share, field.json_prefix.size());
+}
+
+Value* RowBatch::WriteLater(const FieldColumn& field) {
+  Value* const values = evaluator_.NewColumn();
+  room_for_later_ = std::min(room_for_later_, TakeRoom(field));
+  NoteWritten(field, Column(values));
+  return values;
+}
+
+bool RowBatch::Fits(Value value) const {
+  return !value.is_missing() && !IsUnfit(value, room_for_later_);
 }
 
 void RowBatch::Write(const FieldColumn& field, Column values) {
-  const size_t share = room_ / 16;
-  room_ -= share;
-  if (field.json_prefix.size() > share) return FlagWhere([](Row /*row*/) { return true; });
-  FlagUnfit(values, share - field.json_prefix.size());
+  FlagUnfit(values, TakeRoom(field));
   // A message may have a default for a field that it lacks.
   if (!is_new_ && !has_shells_)
     FlagWhere([&](Row row) { return values[row].is_missing() && originals_[row].has_origin(); });
+  NoteWritten(field, values);
+}
+
+void RowBatch::NoteWritten(const FieldColumn& field, Column values) {
   written_.push_back({field.path.only_name(), field.json_prefix, values, (*this)[field]});
   written_paths_.push_back(&field.path);
   Bind(field.number, values);
@@ -73,8 +92,7 @@ void RowBatch::Replace(std::span<const FieldColumn> fields, std::span<const Colu
   first_fields_ = fields.size();
   for (size_t i = 0; i < fields.size(); ++i) {
     const absl::string_view prefix = fields[i].json_prefix;
-    if (prefix.size() > share) return FlagWhere([](Row /*row*/) { return true; });
-    FlagUnfit(values[i], share - prefix.size());
+    FlagUnfit(values[i], share - std::min(share, prefix.size()));
     written_.push_back({fields[i].path.only_name(), prefix, values[i]});
     Bind(fields[i].number, values[i]);
   }

@@ -46,8 +46,9 @@ class RowBatch {
     uint32_t step;
   };
 
-  // The steps' reads are `reads`, as far as those are of the input.
-  RowBatch(Evaluator& evaluator, const FieldSet& reads, size_t columns);
+  // The steps' reads are `reads`, as far as those are of the input. `pass_on` takes the results of
+  // the last step that has rehearsed it.
+  RowBatch(Evaluator& evaluator, const FieldSet& reads, size_t columns, Commit pass_on);
 
   // For the engine. `records` are objects, shells if it `has_shells`, or errors. The columns of the
   // input must then be bound.
@@ -111,6 +112,11 @@ class RowBatch {
 
   // As Path::Write(). `values` must not be binary.
   void Write(const FieldColumn& field, Column values);
+  // For an ordered step, which computes the values as it commits the rows, and passes those on
+  // itself. A row whose value doesn't `Fit()` must go on as a record instead.
+  Value* WriteLater(const FieldColumn& field);
+  bool Fits(Value value) const;
+  absl::Status PassOn(Rows rows) { return rows.empty() ? absl::OkStatus() : pass_on_(rows); }
   // Makes each record a new one that has only those fields, less any that are missing.
   void Replace(std::span<const FieldColumn> fields, std::span<const Column> values);
 
@@ -127,7 +133,11 @@ class RowBatch {
 
  private:
   bool is_changed() const { return is_new_ || !written_.empty(); }
+  bool IsUnfit(Value value, size_t most_bytes) const;
+  // How long the field's value may be.
+  size_t TakeRoom(const FieldColumn& field);
   void FlagUnfit(Column values, size_t most_bytes);
+  void NoteWritten(const FieldColumn& field, Column values);
 
   template <typename IsKept>
   void Narrow(IsKept is_kept) {
@@ -137,6 +147,7 @@ class RowBatch {
 
   Evaluator& evaluator_;
   const FieldSet& reads_;
+  const Commit pass_on_;
   FieldColumns columns_;
   std::vector<Row> all_rows_;
 
@@ -151,6 +162,7 @@ class RowBatch {
   size_t first_fields_ = 0;
   // How much the fields that are still to be written may take of a record, in all.
   size_t room_ = 0;
+  size_t room_for_later_ = 0;
 
   uint32_t step_ = 0;
   std::vector<Exit> exits_;

@@ -49,10 +49,10 @@ class Operator {
   virtual absl::Status Push(Record record, Output& out) = 0;
   // A hint that records with the keys of these will come soon, if its key is made of fixed paths.
   virtual void Prefetch(std::span<const Value> /*records*/, Output& /*out*/) {}
-  // A step that isn't ordered may have a kernel, which does for a batch what Push() does for each
+  // A step may have a kernel, which does for a batch what Push() does for each
   // of its records: see RowBatch. Its expressions must read the record only by names. The engine
-  // counts the rows, and passes on those that are left unless the step gathers. The result may be
-  // null.
+  // counts the rows, and passes on those that are left unless the step gathers or is ordered. The
+  // result may be null.
   virtual bool has_kernel() const { return false; }
   virtual RowBatch::Commit Rehearse(RowBatch& /*batch*/, Output& /*out*/) { return nullptr; }
   // Emits the records that were buffered to be processed as one batch.

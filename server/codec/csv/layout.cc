@@ -8,6 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
 #include "record/cell.h"
+#include "record/json/json_text.h"
+#include "record/json/json_tokens.h"
 #include "record/key.h"
 
 namespace sluice {
@@ -35,8 +37,9 @@ Value RowFormat::Expand(Value deferred, const FieldSet& /*reads*/, Arena& arena)
 }
 
 bool RowFormat::TryAppendJson(absl::string_view source, Buffer& out) const {
-  if (!is_verbatim_ || source.size() > UINT16_MAX) return false;
-  layout_.AppendVerbatimJson(source, out);
+  if (spelling_ == Spelling::kOther || source.size() > UINT16_MAX) return false;
+  spelling_ == Spelling::kVerbatim ? layout_.AppendVerbatimJson(source, out)
+                                   : layout_.AppendQuotedJson(source, out);
   return true;
 }
 
@@ -119,12 +122,12 @@ Value CsvLayout::ReadCell(const CsvRow& row, size_t index, JsonParser& parser, A
 
 Value CsvLayout::ReadColumns(const CsvRow& row, const Selection& selection, JsonParser* parser,
                              Arena& arena) const {
-  bool is_verbatim = may_be_verbatim_ && !row.has(CsvScan::kSpecials);
+  bool is_plain = true;
   bool has_failed = false;
   const auto read_checked = [&](size_t index) {
     const Value value = ReadTyped(row, index, parser, arena);
     has_failed = has_failed || value.failed();
-    is_verbatim = is_verbatim && IsSpelledAs(row[index], value);
+    is_plain = is_plain && IsSpelledAs(row[index], value);
     return value;
   };
   for (const uint32_t index : selection.only_checked) {
@@ -140,7 +143,7 @@ Value CsvLayout::ReadColumns(const CsvRow& row, const Selection& selection, Json
   }
   if (has_failed) return Value::Error();
   if (has_json_) return Value::ObjectInRoom(fields);
-  const SourceBytes source{row.text(), is_verbatim ? &verbatim_ : &other_};
+  const SourceBytes source = SourceOf(row, is_plain);
   if (!selection.is_partial) return Value::ObjectInRoom(fields, source);
   return Value::Partial({Kind::kObject, source, source.bytes.size() + json_overhead_, 1}, fields);
 }
@@ -158,12 +161,12 @@ std::optional<std::vector<uint32_t>> CsvLayout::ColumnsOf(
 
 Value CsvLayout::ReadShell(const CsvRow& row, std::span<const uint32_t> wanted, Value* cells,
                            Arena& arena) const {
-  bool is_verbatim = may_be_verbatim_ && !row.has(CsvScan::kSpecials);
+  bool is_plain = true;
   for (const uint32_t index : checked_) {
     if (index >= row.size()) break;
     const Value value = ReadTyped(row, index, nullptr, arena);
     if (value.failed()) return value;
-    is_verbatim = is_verbatim && IsSpelledAs(row[index], value);
+    is_plain = is_plain && IsSpelledAs(row[index], value);
   }
   for (const uint32_t index : wanted) {
     if (index != kNoColumn)
@@ -172,9 +175,35 @@ Value CsvLayout::ReadShell(const CsvRow& row, std::span<const uint32_t> wanted, 
                    : ReadTyped(row, index, nullptr, arena);
     ++cells;
   }
-  const SourceBytes source{row.text(), is_verbatim ? &verbatim_ : &other_};
+  const SourceBytes source = SourceOf(row, is_plain);
   return Value::Partial({Kind::kObject, source, source.bytes.size() + json_overhead_, 1},
                         {Value::RoomForFields(0, arena), 0});
+}
+
+void CsvLayout::AppendQuotedJson(absl::string_view text, Buffer& out) const {
+  constexpr size_t kLongestEscape = 6;
+  const SplitRow split(text, dialect_, columns_.size());
+  char* const begin = out.Reserve(kLongestEscape * text.size() + json_overhead_ + kMinifySlack);
+  char* next = begin;
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    absl::string_view cell = (*split)[i];
+    next = CopyBytes(columns_[i].json_prefix, next);
+    if (cell.empty() || IsTyped(columns_[i].type)) {
+      next = CopyBytes(cell.empty() ? Value::Null().text() : cell, next);
+    } else if (!IsQuoted(cell, dialect_)) {
+      next = WriteQuoted(cell, next);
+    } else {
+      // Of each two quotes the first is written, and the second is skipped.
+      cell = cell.substr(1, cell.size() - 2);
+      *next++ = '"';
+      for (size_t at = 0; (at = cell.find('"')) < cell.size(); cell.remove_prefix(at + 2))
+        next = WriteEscaped(cell.substr(0, at + 1), next);
+      next = CopyBytes("\"", WriteEscaped(cell, next));
+    }
+  }
+  *begin = '{';
+  *next++ = '}';
+  out.Commit(next);
 }
 
 void CsvLayout::AppendVerbatimJson(absl::string_view row, Buffer& out) const {

@@ -24,19 +24,24 @@ class CsvLayout;
 // The Format of a record whose source is a row of CSV.
 class RowFormat final : public Format {
  public:
-  RowFormat(const CsvLayout& layout, bool is_verbatim)
-      : layout_(layout), is_verbatim_(is_verbatim) {}
+  enum class Spelling : uint8_t {
+    kVerbatim,  // Each cell is empty or exactly its field's text(), which needs no quotes and no
+                // escapes.
+    kQuoted,    // The same, but a text may be in quotes, and have any characters.
+    kOther,
+  };
+
+  RowFormat(const CsvLayout& layout, Spelling spelling) : layout_(layout), spelling_(spelling) {}
 
   const CsvLayout& layout() const { return layout_; }
-  // If so, each cell is empty or exactly its field's text(), which needs no quotes and no escapes.
-  bool is_verbatim() const { return is_verbatim_; }
+  Spelling spelling() const { return spelling_; }
 
   Value Expand(Value deferred, const FieldSet& reads, Arena& arena) const override;
   bool TryAppendJson(absl::string_view source, Buffer& out) const override;
 
  private:
   const CsvLayout& layout_;
-  const bool is_verbatim_;
+  const Spelling spelling_;
 };
 
 // The columns of a file, which turn its rows into records. Immutable. It must outlive those, also
@@ -101,6 +106,12 @@ class CsvLayout {
   Value ReadTyped(const CsvRow& row, size_t index, JsonParser* parser, Arena& arena) const;
   Value ReadColumns(const CsvRow& row, const Selection& selection, JsonParser* parser,
                     Arena& arena) const;
+  // `is_plain` if each cell that was checked is spelled as its value is.
+  SourceBytes SourceOf(const CsvRow& row, bool is_plain) const {
+    if (!is_plain || !may_be_verbatim_ || row.has(CsvScan::kOddities)) return {row.text(), &other_};
+    return {row.text(), row.has(CsvScan::kSpecials) ? &quoted_ : &verbatim_};
+  }
+  void AppendQuotedJson(absl::string_view text, Buffer& out) const;
   // The row must be short enough for FindEach().
   void AppendVerbatimJson(absl::string_view row, Buffer& out) const;
 
@@ -120,8 +131,9 @@ class CsvLayout {
   // Expanding has no parser, so such a record doesn't remember its row.
   bool has_json_ = false;
   bool may_be_verbatim_ = true;
-  const RowFormat verbatim_{*this, true};
-  const RowFormat other_{*this, false};
+  const RowFormat verbatim_{*this, RowFormat::Spelling::kVerbatim};
+  const RowFormat quoted_{*this, RowFormat::Spelling::kQuoted};
+  const RowFormat other_{*this, RowFormat::Spelling::kOther};
 };
 
 [[gnu::always_inline]] inline Value CsvLayout::ReadUntyped(const CsvRow& row, size_t index,

@@ -121,12 +121,42 @@ absl::Status Sheet::Append(Value record, const CodecTools& tools, Buffer& out) {
 
 size_t Sheet::CopySource(Value record, Buffer& out) {
   const SourceBytes source = record.start();
-  if (source.format == nullptr || source.format == unfitting_ ||
-      (source.format != fitting_ && !HasColumnsOf(source.format)) || NeedsRewriting(source.bytes))
-    return 0;
+  if (!CanCopy(source)) return 0;
   out.Append(source.bytes);
   out.Append(options_.separator);
   return fitting_width_;
+}
+
+bool Sheet::CanCopy(SourceBytes source) {
+  if (source.format == nullptr || source.format == unfitting_) return false;
+  if (source.format != verbatim_ && source.format != quoted_ && !HasColumnsOf(source.format))
+    return false;
+  return source.format == verbatim_ ? !NeedsRewriting(source.bytes) : HasOwnQuotes(source.bytes);
+}
+
+bool Sheet::HasOwnQuotes(absl::string_view row) const {
+  const CsvScan& dialect = quoted_->layout().dialect();
+  const SplitRow split(row, dialect, fitting_width_);
+  for (size_t i = 0; i < fitting_width_; ++i) {
+    absl::string_view text = (*split)[i];
+    if (text.empty()) continue;
+    const bool is_quoted = IsQuoted(text, dialect);
+    if (is_quoted) text = text.substr(1, text.size() - 2);
+    if (text.empty() ||
+        (kIsWatchedStart[static_cast<uint8_t>(text[0])] && (is_quoted || MayBeRewritten(text))))
+      return false;
+    if (is_quoted ? !NeedsQuotes(text) : HasByte(text, '"')) return false;
+  }
+  return true;
+}
+
+bool Sheet::NeedsQuotes(absl::string_view text) const {
+  return IsBlankCell(text) || HasByte(text, options_.separator) || HasByte(text, '"') ||
+         HasByte(text, '\n') || HasByte(text, '\r');
+}
+
+bool Sheet::MayBeRewritten(absl::string_view cell) const {
+  return IsBlankCell(cell) || (IsFormula(cell) && !options_.keeps_formulas);
 }
 
 bool Sheet::HasColumnsOf(const Format* format) {
@@ -140,11 +170,13 @@ bool Sheet::HasColumnsOf(const Format* format) {
            std::ranges::mismatch(layout.columns(), columns_.names(), is_same).in1 ==
                layout.columns().end();
   };
-  if (rows == nullptr || !rows->is_verbatim() || !fits(rows->layout())) {
+  if (rows == nullptr || rows->spelling() == RowFormat::Spelling::kOther || !fits(rows->layout()) ||
+      (rows->spelling() == RowFormat::Spelling::kQuoted && rows->layout().columns().size() < 2)) {
     unfitting_ = format;
     return false;
   }
-  fitting_ = format;
+  if (fitting_width_ != rows->layout().columns().size()) verbatim_ = quoted_ = nullptr;
+  (rows->spelling() == RowFormat::Spelling::kVerbatim ? verbatim_ : quoted_) = rows;
   fitting_width_ = rows->layout().columns().size();
   return true;
 }
@@ -152,7 +184,7 @@ bool Sheet::HasColumnsOf(const Format* format) {
 bool Sheet::NeedsRewriting(absl::string_view row) const {
   for (size_t at = 0; (at = FindCellWithSign(row, options_.separator)) < row.size();) {
     const absl::string_view cell = row.substr(at, row.find(options_.separator, at) - at);
-    if (IsBlankCell(cell) || (IsFormula(cell) && !options_.keeps_formulas)) return true;
+    if (MayBeRewritten(cell)) return true;
     row.remove_prefix(at + cell.size());
   }
   return false;
@@ -211,8 +243,7 @@ size_t Sheet::AppendRows(const RecordColumns& records, Rows rows, Buffer& out) {
     char* next = out.data() + out.size();
     if (records.originals != nullptr) {
       const SourceBytes source = records.originals[rows[count]].source();
-      if (source.format == nullptr || source.format != fitting_ || NeedsRewriting(source.bytes))
-        return count;
+      if (!CanCopy(source) || fitting_width_ != from_source) return count;
       next = append(source.bytes, next);
     }
     for (const WrittenField& field : records.fields) {
@@ -260,8 +291,7 @@ void Sheet::AppendOtherCell(Value value, const CodecTools& tools, Buffer& out) {
 
 void Sheet::AppendText(absl::string_view text, Buffer& out, bool needs_quotes) {
   const char separator = options_.separator;
-  needs_quotes = needs_quotes || IsBlankCell(text) || HasByte(text, '"') ||
-                 HasByte(text, separator) || HasByte(text, '\n') || HasByte(text, '\r');
+  needs_quotes = needs_quotes || NeedsQuotes(text);
   if (needs_quotes) out.Append('"');
   if (!text.empty() && !options_.keeps_formulas && IsFormula(text)) {
     out.Append('\'');

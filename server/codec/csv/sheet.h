@@ -19,6 +19,8 @@
 
 namespace sluice {
 
+class RowFormat;
+
 // Names in order, each with its number.
 class ColumnList {
  public:
@@ -60,6 +62,12 @@ class Sheet final : public PieceEncoder {
   size_t CopySource(Value record, Buffer& out);
   // Whether the text of a value is its cell.
   bool StandsAsItIs(Value value) const;
+  bool CanCopy(SourceBytes source);
+  // Whether a row of the `quoted_` format has quotes just where this would write them.
+  bool HasOwnQuotes(absl::string_view row) const;
+  bool NeedsQuotes(absl::string_view text) const;
+  // For a cell without quotes.
+  bool MayBeRewritten(absl::string_view cell) const;
   bool HasColumnsOf(const Format* format);
   bool NeedsRewriting(absl::string_view row) const;
 
@@ -77,8 +85,9 @@ class Sheet final : public PieceEncoder {
   uint64_t formulas_ = 0;
   // The row at hand has text that is not UTF-8.
   bool has_met_surrogate_ = false;
-  // The last formats of which HasColumnsOf() was true and false, and the former's width.
-  const Format* fitting_ = nullptr;
+  // The last formats of which HasColumnsOf() was true and false, and the width of the former.
+  const RowFormat* verbatim_ = nullptr;
+  const RowFormat* quoted_ = nullptr;
   const Format* unfitting_ = nullptr;
   size_t fitting_width_ = 0;
 };

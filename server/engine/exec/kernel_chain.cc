@@ -13,14 +13,18 @@ constexpr size_t kMostCells = 16 * kKiB;
 
 KernelChain::KernelChain(std::span<const PlannedStep> steps,
                          std::span<const std::unique_ptr<Operator>> operators,
-                         const ColumnNumbers& numbers, const FieldSet& reads, Evaluator& evaluator)
+                         const ColumnNumbers& numbers, const FieldSet& reads, Evaluator& evaluator,
+                         RowBatch::Commit pass_on)
     : evaluator_(evaluator),
-      batch_(evaluator, reads, std::min(numbers.size(), kMostColumns)),
+      batch_(evaluator, reads, std::min(numbers.size(), kMostColumns), std::move(pass_on)),
       warm_up_(evaluator.limits().batch_rows / 64) {
   wanted_.Open();
   for (bool reads_input = true; size_ < steps.size() && numbers.size() <= kMostColumns;) {
     const StepTraits& traits = steps[size_].traits;
-    if (traits.is_ordered || traits.reads.is_whole() || !operators[size_]->has_kernel()) break;
+    // Only the driver runs an ordered step, and only if that is the first does it get batches.
+    if ((traits.is_ordered && size_ > 0) || traits.reads.is_whole() ||
+        !operators[size_]->has_kernel())
+      break;
     for (const FieldSet* fields : {&traits.reads, &traits.writes}) {
       for (const std::string& name : reads_input ? fields->names() : FieldSet::Empty().names()) {
         if (numbers.Find(name)) wanted_.Field(name).Add(reads.Find(name));
@@ -28,7 +32,7 @@ KernelChain::KernelChain(std::span<const PlannedStep> steps,
     }
     reads_input = reads_input && !traits.drops_other_fields;
     ++size_;
-    if (traits.gathers) break;
+    if (traits.gathers || traits.is_ordered) break;
   }
   for (const std::string& name : wanted_.names()) columns_.push_back(*numbers.Find(name));
 }

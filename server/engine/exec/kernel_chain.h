@@ -12,19 +12,21 @@
 
 namespace sluice {
 
-// The first steps of a pipeline, as far as they have kernels, and the columns that they need of its
-// input. It learns from one lane's batches whether those are worth having, and shells too.
+// The first steps of a pipeline, as far as they have kernels and any lane can run them, and the
+// columns that they need of its input. It learns from one lane's batches whether those are worth
+// having, and shells too.
 class KernelChain {
  public:
   // `reads` is what all the steps read of the input.
   KernelChain(std::span<const PlannedStep> steps,
               std::span<const std::unique_ptr<Operator>> operators, const ColumnNumbers& numbers,
-              const FieldSet& reads, Evaluator& evaluator);
+              const FieldSet& reads, Evaluator& evaluator, RowBatch::Commit pass_on);
 
   // How many steps it has.
   size_t size() const { return size_; }
-  // What a decoder should give as the cells of shells, or null if it should give records.
-  const FieldSet* wanted() const { return prefers_shells_ && rest_ == 0 ? &wanted_ : nullptr; }
+  // What a decoder should give as the cells of shells, and whether those are better than records.
+  const FieldSet& wanted() const { return wanted_; }
+  bool prefers_shells() const { return prefers_shells_ && rest_ == 0; }
 
   // Takes up as many records from `first` on as should be a batch, and returns how many. If that is
   // none, `alone` says how many should go through the steps one by one instead.

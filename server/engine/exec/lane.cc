@@ -110,7 +110,12 @@ void Lane::BeginMorsel(uint64_t morsel, const Route& route) {
   decoded_record_ = {};
 }
 
-size_t Lane::Decode(const Chunks& chunks) {
+void Lane::Adopt(std::unique_ptr<DecodedMorsel> morsel, size_t bytes) {
+  morsel_ = std::move(morsel);
+  ChainFor(bytes);
+}
+
+size_t Lane::Decode(const Chunks& chunks, const Lane& runner) {
   if (morsel_ == nullptr) morsel_ = std::make_unique<DecodedMorsel>();
   Decoded& decoded = morsel_->decoded;
   morsel_->arena.Reset();
@@ -118,8 +123,9 @@ size_t Lane::Decode(const Chunks& chunks) {
   for (const auto& chunk : chunks) bytes += chunk->bytes();
   const KernelChain* const chain = ChainFor(bytes);
   // Each of the first records is read twice, which only a large input makes up for.
-  decoded.Clear(chain != nullptr && bytes >= 16 * context_.limits.batch_rows ? chain->wanted()
-                                                                             : nullptr);
+  const bool gives_shells =
+      chain != nullptr && bytes >= 16 * context_.limits.batch_rows && runner.prefers_shells_;
+  decoded.Clear(gives_shells ? &chain->wanted() : nullptr);
   for (const auto& chunk : chunks) {
     if (decoded.has_ended()) break;
     chunk->Decode(context_.ReadsFrom(0), {context_.limits, evaluator_.parser(), morsel_->arena},
@@ -132,9 +138,12 @@ KernelChain* Lane::ChainFor(size_t bytes) {
   const Limits& limits = context_.limits;
   if (chain_ == nullptr && bytes >= 4 * limits.batch_rows && limits.batch_rows > 0 &&
       limits.optimizes && context_.trace == 0) {
-    chain_ =
-        std::make_unique<KernelChain>(context_.steps, context_.operators, context_.plan.columns,
-                                      context_.ReadsFrom(0), evaluator_);
+    chain_ = std::make_unique<KernelChain>(
+        context_.steps, context_.operators, context_.plan.columns, context_.ReadsFrom(0),
+        evaluator_, [this](Rows rows) {
+          links_[chain_->size() - 1].CountPassed(rows.size());
+          return Untimed([&] { return PassOn(chain_->batch(), rows); });
+        });
   }
   return chain_ != nullptr && chain_->size() > 0 ? chain_.get() : nullptr;
 }
@@ -154,6 +163,7 @@ absl::Status Lane::RunDecoded(int64_t first_position) {
                              : RunAlone(first, first + alone, first_position));
     if (size == 0) size = alone;
   }
+  if (chain != nullptr) prefers_shells_ = chain->prefers_shells();
   return context_.cancellation.Check();
 }
 
@@ -211,7 +221,8 @@ absl::Status Lane::RunBatch(RowBatch& batch) {
     const auto [dropped, fate] = batch.TakeDropped();
     links_[step].Count(fate, dropped);
   }
-  const bool is_held = context_.steps[steps - 1].traits.gathers;
+  const StepTraits& last = context_.steps[steps - 1].traits;
+  const bool is_held = last.gathers || last.is_ordered;
   if (!is_held) pending[steps].rows = batch.rows();
 
   // A flagged row is counted when it goes through by itself.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -75,7 +76,10 @@ class Lane {
   void BeginMorsel(uint64_t morsel, const Route& route);
 
   // Returns the number of records, which RunDecoded() then numbers from `first_position`.
-  size_t Decode(const Chunks& chunks);
+  // `runner` is the lane that will do that, which may be busy on another thread.
+  size_t Decode(const Chunks& chunks, const Lane& runner);
+  // Takes over what another lane has decoded of so many bytes.
+  void Adopt(std::unique_ptr<DecodedMorsel> morsel, size_t bytes);
   absl::Status RunDecoded(int64_t first_position);
   // Whether `value` is the record at hand as it was decoded, and so lives as long as the result of
   // TakeDecoded().
@@ -127,6 +131,7 @@ class Lane {
   const LaneContext context_;
   Evaluator evaluator_;
   std::unique_ptr<KernelChain> chain_;
+  std::atomic<bool> prefers_shells_ = true;
   std::vector<StepLink> links_;
   Route route_{};
   std::unique_ptr<DecodedMorsel> morsel_;

@@ -38,6 +38,7 @@ struct Scheduler::Morsel {
   size_t part = 0;
   // Known once it is decoded.
   bool has_records = false;
+  int64_t first_position = 0;
 
   // The rest is for one that runs ahead of its commit.
   State state = State::kRunning;
@@ -193,7 +194,11 @@ void Scheduler::RunAhead(Morsel& morsel, bool is_driver, Lock& lock) {
   ++running_;
   lock.unlock();
 
-  if (UsesJournals()) {
+  if (first_ordered_ == 0 && stage_begin_ == 0) {
+    // All the steps are the driver's.
+    morsel.status = Decode(morsel, lane, own_lane_);
+    if (morsel.status.ok()) morsel.decoded = lane.TakeDecoded();
+  } else if (UsesJournals()) {
     morsel.journal.emplace(lane, context_.plan.rejects == OutputId::kNone,
                            [this, &morsel, is_driver] { return HandOver(morsel, is_driver); });
     lane.BeginMorsel(morsel.number,
@@ -222,17 +227,21 @@ void Scheduler::RunAhead(Morsel& morsel, bool is_driver, Lock& lock) {
 
 absl::Status Scheduler::Run(Morsel& morsel, Lane& lane) {
   if (morsel.chunks.empty() && !morsel.window) return lane.EmitPart(stage_begin_ - 1, morsel.part);
-  const absl::StatusOr<size_t> records = CatchOutOfMemory([&]() -> absl::StatusOr<size_t> {
-    if (morsel.window) RETURN_IF_ERROR(ReadWindow(morsel));
-    return lane.Decode(morsel.chunks);
-  });
-  const int64_t first_position = TakePositions(morsel, records.value_or(0));
-  RETURN_IF_ERROR(records.status());
-  morsel.has_records = *records > 0;
+  RETURN_IF_ERROR(Decode(morsel, lane, lane));
   return CatchOutOfMemory([&] {
     if (&lane == &own_lane_) RETURN_IF_ERROR(TurnToSourceOf(morsel));
-    return lane.RunDecoded(first_position);
+    return lane.RunDecoded(morsel.first_position);
   });
+}
+
+absl::Status Scheduler::Decode(Morsel& morsel, Lane& lane, const Lane& runner) {
+  const absl::StatusOr<size_t> records = CatchOutOfMemory([&]() -> absl::StatusOr<size_t> {
+    if (morsel.window) RETURN_IF_ERROR(ReadWindow(morsel));
+    return lane.Decode(morsel.chunks, runner);
+  });
+  morsel.first_position = TakePositions(morsel, records.value_or(0));
+  morsel.has_records = records.value_or(0) > 0;
+  return records.status();
 }
 
 absl::Status Scheduler::TurnToSourceOf(const Morsel& morsel) {
@@ -311,10 +320,13 @@ absl::Status Scheduler::Drain(Morsel& morsel) {
   for (EncodedPiece& piece : morsel.pieces) RETURN_IF_ERROR(results_->Append(piece));
   morsel.pieces.clear();
   morsel.piece_bytes = 0;
-  if (!morsel.journal) return absl::OkStatus();
+  if (!morsel.journal && morsel.decoded == nullptr) return absl::OkStatus();
   own_lane_.BeginMorsel(morsel.number, DirectRoute());
   RETURN_IF_ERROR(TurnToSourceOf(morsel));
-  return morsel.journal->Replay(own_lane_, first_ordered_, context_.ReadsFrom(first_ordered_));
+  if (morsel.journal)
+    return morsel.journal->Replay(own_lane_, first_ordered_, context_.ReadsFrom(first_ordered_));
+  own_lane_.Adopt(std::move(morsel.decoded), morsel.bytes);
+  return own_lane_.RunDecoded(morsel.first_position);
 }
 
 absl::Status Scheduler::FlushAfter(size_t step) {

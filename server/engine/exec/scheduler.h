@@ -92,6 +92,7 @@ class Scheduler {
   absl::Status Commit(Lock& lock);
 
   absl::Status Run(Morsel& morsel, Lane& lane);
+  absl::Status Decode(Morsel& morsel, Lane& lane, const Lane& runner);
   absl::Status ReadWindow(Morsel& morsel);
   int64_t TakePositions(const Morsel& morsel, size_t records);
   absl::Status TurnToSourceOf(const Morsel& morsel);

@@ -96,9 +96,14 @@ size_t QuotedSize(absl::string_view text) {
   return size;
 }
 
+char* WriteEscaped(absl::string_view text, char* out) {
+  ForEachEscapedPiece(text, [&](absl::string_view piece) { out = CopyBytes(piece, out); });
+  return out;
+}
+
 char* WriteQuoted(absl::string_view text, char* out) {
   *out++ = '"';
-  ForEachEscapedPiece(text, [&](absl::string_view piece) { out = CopyBytes(piece, out); });
+  out = WriteEscaped(text, out);
   *out++ = '"';
   return out;
 }

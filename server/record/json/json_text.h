@@ -82,6 +82,8 @@ inline bool IsPlainAscii(absl::string_view text) {
 size_t QuotedSize(absl::string_view text);
 // Writes that string, and returns its end.
 char* WriteQuoted(absl::string_view text, char* out);
+// The same without the quotes.
+char* WriteEscaped(absl::string_view text, char* out);
 
 // `text`, in which two halves of a surrogate pair that have come together are one character, as
 // they would be once written and read: itself, or a view of `storage`.

@@ -188,6 +188,12 @@ Value Decimal::SpellWide(Decimal number, Arena& arena) {
 
 absl::string_view SpellBinary(Value binary, char* out) {
   uint64_t magnitude = Magnitude(binary.coefficient());
+  if (magnitude < 100'000'000 && binary.exponent() <= 0 && binary.exponent() >= -6 &&
+      magnitude != 0) {
+    *out = '-';
+    const size_t sign = binary.coefficient() < 0 ? 1 : 0;
+    return {out, sign + ShortDigits::Write(magnitude, -binary.exponent(), out + sign)};
+  }
   int32_t exponent = magnitude == 0 ? 0 : binary.exponent();
   for (; exponent < 0 && magnitude % 10 == 0; ++exponent) magnitude /= 10;
   const bool is_negative = binary.coefficient() < 0;

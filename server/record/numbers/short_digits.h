@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -25,6 +26,24 @@ struct ShortDigits {
     const uint64_t whole = ~(~uint64_t{0} << 4 * point << 4 * point);
     return ShortDigits{((word & whole) | (word >> 8 & ~whole)) & kOnes * 0x0F,
                        size - (point < size ? 1 : 0), point};
+  }
+
+  // Writes a `number` from 1 to 99,999,999, of which up to 7 `places` follow the point, without
+  // needless zeros. It needs room for 17 bytes, and returns how many count.
+  static size_t Write(uint64_t number, int places, char* out) {
+    const uint64_t fours = number / 10000 | number % 10000 << 32;
+    const uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007F0000007F;
+    const uint64_t pairs = hundreds | (fours - hundreds * 100) << 16;
+    const uint64_t tens = (pairs * 103 >> 10) & 0x000F000F000F000F;
+    const uint64_t eight = tens | (pairs - tens * 10) << 8;
+    const int skipped = std::min(std::countr_zero(eight) / 8, 7 - places);
+    const int whole = 8 - places - skipped;
+    const int fraction = places - std::min(std::countl_zero(eight) / 8, places);
+    const uint64_t text = eight | 0x3030303030303030;
+    StoreAt(out, text >> 8 * skipped);
+    out[whole] = '.';
+    StoreAt(out + whole + 1, text >> 8 * (7 - places) >> 8);
+    return whole + fraction + (fraction > 0 ? 1 : 0);
   }
 
   // Each two digits as a number in the low byte of their two.

@@ -1,11 +1,22 @@
 #include "steps/totals/totals_compiler.h"
 
+#include <algorithm>
 #include <span>
 
 #include "base/wording.h"
 
 namespace sluice {
 namespace {
+
+constexpr size_t kMostFlat = 32;
+
+bool ReadsFields(const Syntax& node, const TotalScope& scope) {
+  if (node.type == Syntax::Type::kCall && scope.TotalOf(node) != nullptr) return false;
+  return node.type == Syntax::Type::kName || node.type == Syntax::Type::kRecord ||
+         node.type == Syntax::Type::kLambda ||
+         std::ranges::any_of(node.parts,
+                             [&](const Syntax& part) { return ReadsFields(part, scope); });
+}
 
 bool IsNamed(const v1::NamedExpression& field, StepBuilder& builder) {
   if (field.name().empty())
@@ -44,8 +55,9 @@ ExprPtr TotalsCompiler::Compile(const std::string& source, const Path& path) {
   }
   if (path.is_root()) return expr;
   const std::string& name = names_.emplace_back(path.segments()[0].key.text());
-  if (const absl::StatusOr<Syntax>& syntax = builder_.Parse(source); syntax.ok())
-    scope_.AddTotal(name, *syntax);
+  const absl::StatusOr<Syntax>& syntax = builder_.Parse(source);
+  reads_fields_ = !syntax.ok() || ReadsFields(*syntax, scope_);
+  if (syntax.ok()) scope_.AddTotal(name, *syntax);
   return expr;
 }
 
@@ -71,8 +83,12 @@ TotalFields::TotalFields(const NamedExpressions& set, TotalsCompiler& compiler) 
 
 void TotalFields::Add(const v1::NamedExpression& field, const Path& path,
                       TotalsCompiler& compiler) {
-  if (compiler.builder().Require(!field.expression().empty(), field.name()))
-    fields_.emplace_back(path, compiler.Compile(field.expression(), path));
+  if (!compiler.builder().Require(!field.expression().empty(), field.name())) return;
+  fields_.emplace_back(path, compiler.Compile(field.expression(), path));
+  const std::optional<FieldColumn> column = compiler.builder().ColumnOf(path);
+  is_flat_ = is_flat_ && column && !compiler.reads_fields() && columns_.size() < kMostFlat &&
+             std::ranges::count(columns_, column->number, &FieldColumn::number) == 0;
+  if (is_flat_) columns_.push_back(*column);
 }
 
 void FollowTotals(const NamedExpressions& totals, const Shape& records, Flow& flow) {
@@ -81,7 +97,26 @@ void FollowTotals(const NamedExpressions& totals, const Shape& records, Flow& fl
 }
 
 Value TotalFields::WriteInto(Value object, Evaluator& evaluator) const {
-  for (const auto& [path, expr] : fields_) {
+  // New fields that need none of the others are added at once.
+  FieldList added;
+  size_t done = 0;
+  for (size_t bytes = object.json_size(); done < flat_columns().size() && object.is_object();
+       ++done) {
+    const Value name = columns_[done].path.only_name();
+    if (object.FindField(name.text()) != nullptr) break;
+    const Value value = FlatValue(done, evaluator);
+    if (value.failed()) return value;
+    if (value.is_missing()) continue;
+    added.push_back({name, value});
+    bytes += columns_[done].json_prefix.size() + value.json_size();
+    if (bytes <= evaluator.limits().max_record && value.depth() < evaluator.limits().max_depth)
+      continue;
+    if (evaluator.Checked(object.Extended(added, evaluator.arena()), fields_[done].first.code())
+            .failed())
+      return Value::Error();
+  }
+  if (!added.empty()) object = object.Extended(added, evaluator.arena());
+  for (const auto& [path, expr] : std::span(fields_).subspan(done)) {
     const Value value = object.failed() ? object : expr->Eval(object, evaluator);
     if (value.failed()) return value;
     object = path.Write(object, value, evaluator);

@@ -32,12 +32,16 @@ class TotalsCompiler {
   // Later expressions can read its result at `path`, unless that is the root.
   ExprPtr Compile(const std::string& source, const Path& path = {});
 
+  // Whether the last expression reads the record or its other fields, outside its totals.
+  bool reads_fields() const { return reads_fields_; }
+
   // Call it last.
   Totals Finish(Gaps gaps) { return {std::move(calls_), gaps}; }
 
  private:
   StepBuilder& builder_;
   const Reach reach_;
+  bool reads_fields_ = false;
   std::vector<TotalCall> calls_;
   std::vector<std::string> names_;
   TotalScope scope_{AllTotals()};
@@ -54,10 +58,21 @@ class TotalFields {
   // The results are the evaluator's totals(). Each field sees those before it. It may fail.
   Value WriteInto(Value object, Evaluator& evaluator) const;
 
+  // If each is at the top and reads nothing but totals: their columns. Otherwise it is empty.
+  std::span<const FieldColumn> flat_columns() const {
+    return is_flat_ ? std::span(columns_) : std::span<FieldColumn>();
+  }
+  // The value of one of those, which may have failed.
+  Value FlatValue(size_t index, Evaluator& evaluator) const {
+    return fields_[index].second->Eval({}, evaluator);
+  }
+
  private:
   void Add(const v1::NamedExpression& field, const Path& path, TotalsCompiler& compiler);
 
   std::vector<std::pair<Path, ExprPtr>> fields_;
+  std::vector<FieldColumn> columns_;
+  bool is_flat_ = true;
 };
 
 // Writes totals over `records` into the flow's record.
