@@ -133,6 +133,29 @@ INPUTS = {
         """,
         is_text=True,
     ),
+    # Sparse: all fields but `id` may be absent, most may be null, and the texts have escapes.
+    "contacts": Input(
+        500_000,
+        r"""'{"id":' || i || array_to_string([
+            CASE WHEN roll(i, 100 + number, 100) < field.absent THEN ''
+                 ELSE ',"' || field.name || '":'
+                     || if(roll(i, 200 + number, 100) < field.nulls, 'null', field.json::TEXT) END
+            FOR field, number IN [
+                {name: 'name', absent: 5, nulls: 5, json: to_json(given_name(i, 1) || ' ' || i)},
+                {name: 'email', absent: 20, nulls: 10, json: to_json('user' || i || '@example.com')},
+                {name: 'company', absent: 30, nulls: 20, json: to_json(pick(i, 2,
+                    ['Acme', 'Müller & Söhne', 'The "Corner" Shop', 'North\South Ltd', 'Initech']))},
+                {name: 'address', absent: 40, nulls: 10,
+                 json: to_json((1 + roll(i, 3, 200)) || E' High Street\n' || town(i, 4))},
+                {name: 'score', absent: 25, nulls: 15, json: to_json(roll(i, 5, 100))},
+                {name: 'bonus', absent: 70, nulls: 20, json: to_json(roll(i, 6, 30))},
+                {name: 'opted_out', absent: 60, nulls: 0, json: to_json(roll(i, 7, 3) = 0)},
+                {name: 'seen_at', absent: 30, nulls: 20, json: to_json(moment(i, 8))},
+                {name: 'note', absent: 40, nulls: 25, json: to_json(words(i, 9, 2 + roll(i, 10, 20)))}
+            ]], '') || '}'
+        """,
+        is_text=True,
+    ),
     # Text-heavy: 2 KB of prose, with escapes and several scripts.
     "articles": Input(
         50_000,
