@@ -228,6 +228,19 @@ void AppendKey(Value value, Buffer& key, const KeyOrder& order) {
   if (value.is_number() && !value.is_binary() &&
       AppendShortNumber(value.text(), order.descending, key))
     return;
+  // Text of up to eight bytes is too short to be a time.
+  if (const absl::string_view text = value.text(); value.is_text() && text.size() - 1 < 8 &&
+                                                   !value.is_enum() && !order.natural &&
+                                                   order.collation == nullptr) {
+    if (const uint64_t word = LoadShort(text); (word & kTopBits) == 0) {
+      const uint64_t inverse = order.descending ? ~uint64_t{0} : 0;
+      char* const out = key.Reserve(2 + sizeof word);
+      out[0] = static_cast<char>(kTextTag ^ inverse);
+      StoreAt(out + 1, (word + 0x0202020202020202) ^ inverse);
+      out[1 + text.size()] = static_cast<char>(kEndTag ^ inverse);
+      return key.Commit(out + 2 + text.size());
+    }
+  }
   if (value.is_nullish()) return Put(order.nulls_first ? kNullFirst : kNullLast, key);
   const size_t begin = key.size();
   AppendAscending(value, order, key);

@@ -25,6 +25,8 @@ struct JoinSettings {
   bool expects_one;
   // The two sides' times have one name, and would clash.
   bool leaves_out_time;
+  // That of `into`.
+  std::optional<FieldColumn> column;
 };
 
 class Join final : public RecordStep {
@@ -75,6 +77,28 @@ class Join final : public RecordStep {
       default:
         return matches.empty() ? Drop(input, out) : EmitPairs(input, matches, out);
     }
+  }
+
+  bool has_kernel() const override {
+    return settings_.kind == v1::JOIN_KIND_SEMI || settings_.kind == v1::JOIN_KIND_ANTI ||
+           (settings_.column && settings_.kind <= v1::JOIN_KIND_LEFT);
+  }
+  RowBatch::Commit Rehearse(RowBatch& batch, Output& out) override {
+    const Column matches = matcher_.MatchAll(batch, out);
+    if (settings_.probe && !out.observations().is_retired(*settings_.probe))
+      batch.FlagWhere([](Row /*row*/) { return true; });
+    if (settings_.kind != v1::JOIN_KIND_LEFT) {
+      batch.DropWhere([&, drops_matches = settings_.kind == v1::JOIN_KIND_ANTI](
+                          Row row) { return matches[row].is_missing() != drops_matches; },
+                      Fate::kUnmatched, settings_.unmatched);
+    }
+    if (!settings_.column) return nullptr;
+    const Column before = batch[*settings_.column];
+    batch.Write(*settings_.column, batch.ForEach([&](Row row) {
+      if (!matches[row].is_missing()) return RowAt(matches[row].coefficient(), out.evaluator());
+      return before[row].is_missing() ? Value() : Value::Error();
+    }));
+    return nullptr;
   }
 
   absl::Status Finish(Output& out) override {
@@ -211,13 +235,15 @@ std::unique_ptr<StepPlan> BuildJoin(const v1::JoinStep& step, StepBuilder& build
   const v1::AsOf& as_of = step.as_of();
   const bool leaves_out_time = step.has_as_of() && step.on_clash() <= v1::ON_CLASH_ERROR &&
                                (as_of.table_time().empty() || as_of.table_time() == as_of.time());
-  return builder.Plan<Join>(JoinSettings{{MatchOf(step), builder},
-                                         {step.table(), step.into(), step.on_clash(), builder},
-                                         kind,
-                                         builder.NamedOutput(step.unmatched()),
-                                         probe,
-                                         step.expect() == v1::EXPECT_ONE,
-                                         leaves_out_time});
+  JoinSettings settings{{MatchOf(step), builder},
+                        {step.table(), step.into(), step.on_clash(), builder},
+                        kind,
+                        builder.NamedOutput(step.unmatched()),
+                        probe,
+                        step.expect() == v1::EXPECT_ONE,
+                        leaves_out_time};
+  if (settings.merger.into()) settings.column = builder.ColumnOf(*settings.merger.into());
+  return builder.Plan<Join>(std::move(settings));
 }
 
 }  // namespace sluice

@@ -14,6 +14,7 @@ struct LookupSettings {
   Path into;
   bool keep = false;
   Value fallback;
+  std::optional<FieldColumn> column;
 };
 
 class Lookup final : public RecordStep {
@@ -41,6 +42,21 @@ class Lookup final : public RecordStep {
     }
     return out.Replace(
         input, value.failed() ? value : settings_.into.Write(input.value, value, evaluator));
+  }
+
+  bool has_kernel() const override { return settings_.column.has_value(); }
+  RowBatch::Commit Rehearse(RowBatch& batch, Output& out) override {
+    const Column matches = matcher_.MatchAll(batch, out);
+    const Column before = batch[*settings_.column];
+    batch.Write(*settings_.column, batch.ForEach([&](Row row) {
+      const Value value = matches[row].is_missing()
+                              ? Value()
+                              : ValueOfRow(matches[row].coefficient(), out.evaluator());
+      if (!value.is_missing()) return value;
+      if (settings_.keep) return before[row].is_missing() ? Value() : Value::Error();
+      return settings_.fallback.is_missing() ? Value::Error() : settings_.fallback;
+    }));
+    return nullptr;
   }
 
  private:
@@ -85,6 +101,7 @@ std::unique_ptr<StepPlan> BuildLookup(const v1::LookupStep& step, StepBuilder& b
   if (!step.value().empty())
     settings.value = builder.Compile(step.value(), builder.ContextOn("matching row"));
   if (builder.Require(!step.into().empty(), "into")) settings.into = builder.Field(step.into());
+  settings.column = builder.ColumnOf(settings.into);
   settings.keep = step.on_missing() == v1::ON_MISSING_KEEP;
   if (step.has_fallback()) {
     settings.fallback = builder.Constant(step.fallback());

@@ -148,9 +148,9 @@ class Columns {
 };
 
 // Each member of a row starts with its name's key as a part. The rest is a subclass's.
-class Rows : public KeyedStep {
+class SpreadRows : public KeyedStep {
  public:
-  Rows(const SpreadSettings& settings, std::shared_ptr<Columns> columns)
+  SpreadRows(const SpreadSettings& settings, std::shared_ptr<Columns> columns)
       : settings_(settings), columns_(std::move(columns)) {}
 
   GroupShape shape() const final { return {.has_members = true}; }
@@ -206,9 +206,9 @@ class Rows : public KeyedStep {
 };
 
 // A member has a record's position and value, and the record, in case it must be rejected.
-class RowsOfRecords final : public Rows {
+class RowsOfRecords final : public SpreadRows {
  public:
-  using Rows::Rows;
+  using SpreadRows::SpreadRows;
 
   bool Read(Record record, std::span<const Value> /*key*/, Output& out,
             ValueList& inputs) const override {
@@ -281,6 +281,17 @@ class Cells final : public TotalsStep {
     return TotalsStep::Read(record, key, out, inputs) && columns_->Add(key.back(), out);
   }
 
+  AddAll ReadAll(RowBatch& batch, std::span<const Column> key, Output& out) const override {
+    return [this, add = TotalsStep::ReadAll(batch, key, out), names = key.back(), &out](
+               Rows rows, const Group* groups) {
+      // A name can be new only with its group.
+      for (const Row row : rows) {
+        if (groups[row].size() == 0 && !columns_->Add(names[row], out)) break;
+      }
+      add(rows, groups);
+    };
+  }
+
   bool Readmit(std::span<const Value> key, Output& out) const override {
     if (key.back().is_text()) return columns_->Add(key.back(), out);
     out.evaluator().Fail("its `name` is no text");
@@ -307,9 +318,9 @@ class Cells final : public TotalsStep {
 };
 
 // A member has what follows the name in a cell's array.
-class RowsOfCells final : public Rows {
+class RowsOfCells final : public SpreadRows {
  public:
-  using Rows::Rows;
+  using SpreadRows::SpreadRows;
 
   void Add(Group group, Record cell, std::span<const Value> /*inputs*/,
            Output& out) const override {

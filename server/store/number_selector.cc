@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <span>
 
 #include "absl/numeric/int128.h"
@@ -64,12 +65,38 @@ absl::Status NumberSelector::MoveToSorter() {
   return absl::OkStatus();
 }
 
+// Comparing is mostly mispredicted, so numbers that can't be near are ruled out by counting.
+uint64_t NumberSelector::KeepNear(uint64_t first, uint64_t last) {
+  constexpr int kBits = 10;
+  if (scaled_.size() < 1 << kBits) return 0;
+  const auto [least, most] = std::ranges::minmax(scaled_);
+  if (least < -(Int128{1} << 62) || most >= Int128{1} << 62) return 0;
+  const int shift =
+      std::max(static_cast<int>(std::bit_width(static_cast<uint64_t>(most - least))) - kBits, 0);
+  const auto bucket_of = [&, base = least](Int128 number) {
+    return static_cast<uint64_t>(number - base) >> shift;
+  };
+  std::array<uint64_t, 1 << kBits> counts{};
+  for (const Int128 number : scaled_) ++counts[bucket_of(number)];
+  uint64_t below = 0;
+  uint64_t low = 0;
+  while (below + counts[low] <= first) below += counts[low++];
+  uint64_t high = low;
+  for (uint64_t seen = below + counts[low]; seen <= last;) seen += counts[++high];
+  scaled_.erase(std::remove_if(scaled_.begin(), scaled_.end(),
+                               [&](Int128 number) { return bucket_of(number) - low > high - low; }),
+                scaled_.end());
+  return below;
+}
+
 absl::StatusOr<std::pair<Value, Value>> NumberSelector::Select(uint64_t index, Arena& arena) {
   const uint64_t next = std::min(index + 1, size() - 1);
   if (sorter_ == nullptr) {
-    std::nth_element(scaled_.begin(), scaled_.begin() + index, scaled_.end());
-    return std::pair(Unscaled(scaled_[index], arena),
-                     Unscaled(*std::min_element(scaled_.begin() + next, scaled_.end()), arena));
+    const uint64_t below = KeepNear(index, next);
+    Int128* const low = scaled_.begin() + (index - below);
+    std::nth_element(scaled_.begin(), low, scaled_.end());
+    return std::pair(Unscaled(*low, arena),
+                     Unscaled(*std::min_element(low + (next - index), scaled_.end()), arena));
   }
   RETURN_IF_ERROR(sorter_->Seal());
   const Sorter* const sorter = sorter_.get();

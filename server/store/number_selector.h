@@ -33,6 +33,9 @@ class NumberSelector {
  private:
   __extension__ using Int128 = __int128;
 
+  // Drops many of those that aren't from the place `first` to `last`, and returns how many were
+  // lower.
+  uint64_t KeepNear(uint64_t first, uint64_t last);
   bool TryAddScaled(Value binary);
   Value Unscaled(Int128 coefficient, Arena& arena) const;
   absl::Status AddToSorter(Value number);

@@ -117,23 +117,23 @@ class Samples {
     const std::string where = quoted(Condition());
     const std::string value = quoted(Any());
     const std::string name = random_.OneOf({"n", "m", "m", "a", "s"});
-    return random_.OneOf({"none", "filter: " + where, "filter: " + where,
-                          "filter: {where: " + where + ", otherwise: rest}",
-                          "route: {rest: " + where + ", more: b == 0}",
-                          "validate: {good: " + where + "}",
-                          "map: {set: {" + name + ": " + value + "}}",
-                          "map: {set: {" + name + ": " + value + ", z: " + name + "}}",
-                          "map: {constants: {c: 1}, keep: [s, a, b, k, c, f, i, at]}",
-                          "map: {rename: {i: n}, keep: [n, a, b, k, i, s]}",
-                          "map: {set: {" + name + ": " + value + "}, remove: [f, o]}",
-                          "select: {a: a, b: b, k: k, s: s, n: " + value + ", w: {x: i}}",
-                          absl::StrCat("tally: {totals: {t", number, ": 'sum(", Number(1), ")'}}"),
-                          "lookup: {table: t, key: k, value: v, into: " + name +
-                              random_.OneOf({"}", ", on_missing: keep}", ", fallback: 0}"}),
-                          "join: {table: t, key: k" +
-                              random_.OneOf({"}", ", kind: left}", ", kind: semi}", ", kind: anti}",
-                                             ", into: r}", ", unmatched: rest}"}),
-                          "limit: {offset: 3}"});
+    return random_.OneOf(
+        {"none", "filter: " + where, "filter: " + where,
+         "filter: {where: " + where + ", otherwise: rest}",
+         "route: {rest: " + where + ", more: b == 0}", "validate: {good: " + where + "}",
+         "map: {set: {" + name + ": " + value + "}}",
+         "map: {set: {" + name + ": " + value + ", z: " + name + "}}",
+         "map: {constants: {c: 1}, keep: [s, a, b, k, c, f, i, at]}",
+         "map: {rename: {i: n}, keep: [n, a, b, k, i, s]}",
+         "map: {set: {" + name + ": " + value + "}, remove: [f, o]}",
+         "select: {a: a, b: b, k: k, s: s, n: " + value + ", w: {x: i}}",
+         absl::StrCat("tally: {totals: {t", number, ": 'sum(", Number(1), ")'}}"),
+         "lookup: {table: t, key: k, value: v, into: " + name +
+             random_.OneOf({"}", ", on_missing: keep}", ", fallback: 0}"}),
+         "join: {table: t, key: k" +
+             random_.OneOf({"}", ", kind: left}", ", kind: semi}", ", kind: anti}", ", into: r}",
+                            ", into: n, kind: left}", ", unmatched: rest}"}),
+         "limit: {offset: 3}"});
   }
 
   std::string LastStep() {
@@ -146,9 +146,11 @@ class Samples {
          "aggregate: {by: " + Key() + ", totals: {p: median(a), v: stddev(b), w: 'max_by(i, " + x +
              ")', e: last(s), y: list(b)}}",
          "aggregate: {totals: {c: count(s), lo: min(s), e: first(o)}}", "sort: '" + Any() + "'",
-         "sort: 'k desc, s'", "sort: 'a desc', limit: 5", "sort: s, limit: {count: 2, by: k}",
-         "dedupe: " + Key(), "dedupe: {by: " + Key() + ", keep: newest, time: at}",
-         "group: " + Key(), "group: {by: " + Key() + ", method: top_one}",
+         "sort: 'k desc, s'", "sort: 's desc'", "spread: {by: k, name: s, value: 'sum(" + x + ")'}",
+         "annotate: {by: k, set: {n: next(a)}}", "sort: 'a desc', limit: 5",
+         "sort: s, limit: {count: 2, by: k}", "dedupe: " + Key(),
+         "dedupe: {by: " + Key() + ", keep: newest, time: at}", "group: " + Key(),
+         "group: {by: " + Key() + ", method: top_one}",
          "annotate: {by: " + Key() + ", set: {share: 'sum(" + x + ")'}}",
          "annotate: {by: " + Key() + ", over: so_far, set: {run: 'sum(" + x +
              ")', was: previous(a)}}"});

@@ -10,6 +10,7 @@
 #include "base/status_macros.h"
 #include "record/key.h"
 #include "steps/operators/side_pass.h"
+#include "steps/support/key_columns.h"
 #include "store/dictionary.h"
 #include "store/row_keys.h"
 #include "store/spool.h"
@@ -200,6 +201,24 @@ class AnnotateOperator final : public UnloadingOperator {
       return out.Reject(record);
     return HeldRecord::Add(record, key->view(), totals, inputs.data(), *records_, out);
   }
+  bool has_kernel() const override { return true; }
+  RowBatch::Commit Rehearse(RowBatch& batch, Output& out) override {
+    KeyColumns keys(annotations_.key, {}, batch);
+    std::vector<Column> ranks;
+    std::vector<Column> columns = annotations_.totals.ReadAll(batch, ranks);
+    const Column records = batch.RecordsToStore();
+    RowBatch::Commit total = has_totals() ? groups_->Rehearse(batch, out) : nullptr;
+    return [=, this, keys = std::move(keys), &batch, &out](Rows rows) {
+      ValueList inputs(columns.size());
+      for (const Row row : rows) {
+        for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = columns[i][row];
+        RETURN_IF_ERROR(HeldRecord::Add({records[row], batch.PositionOf(row)}, keys[row],
+                                        annotations_.totals, inputs.data(), *records_, out));
+      }
+      return total == nullptr ? absl::OkStatus() : total(rows);
+    };
+  }
+
   void Prefetch(std::span<const Value> records, Output& out) override {
     groups_->Prefetch(records, out);
   }

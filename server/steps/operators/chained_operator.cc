@@ -15,6 +15,10 @@ class ChainedOperator final : public Operator {
       : first_(std::move(first)), second_(std::move(second)), context_(std::move(context)) {}
 
   absl::Status Push(Record record, Output& out) override { return first_->Push(record, out); }
+  bool has_kernel() const override { return first_->has_kernel(); }
+  RowBatch::Commit Rehearse(RowBatch& batch, Output& out) override {
+    return first_->Rehearse(batch, out);
+  }
   void Prefetch(std::span<const Value> records, Output& out) override {
     first_->Prefetch(records, out);
   }

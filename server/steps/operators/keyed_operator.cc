@@ -12,15 +12,14 @@
 namespace sluice {
 namespace {
 
-// For a step that keeps nothing but its groups.
 class PlainGroups final : public KeyedOperator {
  public:
   using KeyedOperator::KeyedOperator;
 
   bool has_kernel() const override { return step().has_kernel(); }
   bool Restart() override {
-    ForgetGroups();
-    return true;
+    if (grouping().keeps_only_groups) ForgetGroups();
+    return grouping().keeps_only_groups;
   }
 };
 
@@ -130,6 +129,7 @@ RowBatch::Commit KeyedOperator::Rehearse(RowBatch& batch, Output& out) {
         table.recent().Add(spelling, groups[row].data());
     }
     add(rows, groups);
+    RETURN_IF_ERROR(out.evaluator().aborted());
     return table.SpillIfDue();
   };
 }
@@ -166,8 +166,12 @@ void KeyedOperator::FindGroups(std::span<const Column> key, Rows rows, const Row
       starts[i + 1] = bytes->size();
     }
     for (size_t i = 0; i < some.size(); ++i) table.PrefetchSlot(hashes[i] = HashOfKey(key_of(i)));
-    for (size_t i = 0; i < some.size() && table.is_large(); ++i) table.PrefetchGroup(hashes[i]);
+    for (size_t i = 0; i < some.size(); ++i)
+      groups[some[i]] = table.GroupAt(table.PrefetchGroup(hashes[i]));
     for (size_t i = 0; i < some.size(); ++i) {
+      if (const Group likely = groups[some[i]];
+          likely.data() != nullptr && SameBytes(likely.key(), key_of(i)))
+        continue;
       groups[some[i]] = table.FindOrAdd(key_of(i), hashes[i], [&] {
         label->Clear();
         for (const Column& part : grouping_.keeps_key ? key : std::span<Column>())
@@ -257,8 +261,6 @@ std::unique_ptr<Operator> NewKeyedOperator(std::unique_ptr<const KeyedStep> step
   if (grouping.is_provisional) return NewProvisionalGroups(std::move(step), key, grouping, context);
   if (grouping.is_sorted) return NewSortedGroups(std::move(step), key, grouping, context);
   if (grouping.matches_any_part) return NewLinkedGroups(std::move(step), key, grouping, context);
-  if (!grouping.keeps_only_groups)
-    return std::make_unique<KeyedOperator>(std::move(step), key, grouping, context);
   return std::make_unique<PlainGroups>(std::move(step), key, grouping, context);
 }
 

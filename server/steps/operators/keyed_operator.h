@@ -49,6 +49,7 @@ class KeyedOperator : public UnloadingOperator {
   absl::Status EmitAll(Output& out);
 
   const KeyedStep& step() const { return *step_; }
+  const Grouping& grouping() const { return grouping_; }
   void ForgetGroups() { grouper_.Clear(); }
 
   std::span<const Expr* const> key_parts() const { return key_; }

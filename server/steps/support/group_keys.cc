@@ -34,6 +34,7 @@ GroupKeys::GroupKeys(const NamedExpressions& by, bool written, StepBuilder& buil
     }
     builder.CheckFits(path, paths_, key.name().empty() ? &key.expression() : &key.name());
     paths_.push_back(path);
+    has_only_names_ = has_only_names_ && path.only_name().is_text();
   }
 }
 
@@ -54,6 +55,14 @@ void FollowKeys(const NamedExpressions& by, const v1::Window* window, Flow& flow
 }
 
 Value GroupKeys::Build(std::span<const Value> key, Evaluator& evaluator) const {
+  if (has_only_names_) {
+    FieldList fields;
+    for (size_t i = 0; i < paths_.size(); ++i) fields.push_back({paths_[i].only_name(), key[i]});
+    const Value object = Value::Object(fields, evaluator.arena());
+    const Limits& limits = evaluator.limits();
+    if (object.json_size() <= limits.max_record && object.depth() <= limits.max_depth)
+      return object;
+  }
   Value object = Value::Object({}, evaluator.arena());
   for (size_t i = 0; i < paths_.size() && !object.failed(); ++i)
     object = paths_[i].Write(object, key[i], evaluator);

@@ -26,6 +26,7 @@ class GroupKeys {
  private:
   ExprList parts_;
   std::vector<Path> paths_;
+  bool has_only_names_ = true;
 };
 
 // Makes the flow's record the object that GroupKeys::Build() gives. `window` may be null.

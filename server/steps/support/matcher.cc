@@ -8,6 +8,7 @@
 #include "base/wording.h"
 #include "record/key.h"
 #include "record/unicode.h"
+#include "steps/support/key_columns.h"
 
 namespace sluice {
 namespace {
@@ -187,6 +188,33 @@ bool Matcher::Match(Record input, Output& out, TableIndex::Rows& rows) const {
                    Code(settings_.table_time->code()), " and this record, where ",
                    DescribeRecord(input, out), "; ", TimeForms::kAdvice));
   return false;
+}
+
+Column Matcher::MatchAll(RowBatch& batch, Output& out) const {
+  constexpr size_t kRowsAtOnce = 32;
+  const KeyColumns keys(PartsOf(settings_.key), {}, batch);
+  // Unless a cell meets a number, those are the keys that Match() would look for.
+  const KeyKinds& theirs = index_->kinds();
+  bool are_plain = settings_.time == nullptr && theirs.cells == 0;
+  for (const Column part : theirs.numbers == 0 ? std::span<Column>() : keys.parts()) {
+    for (const Row row : batch.rows()) are_plain &= !part[row].is_cell();
+  }
+  const Rows rows = batch.rows();
+  size_t done = 0;
+  return batch.ForEach([&](Row row) {
+    while (rows[done] < row) ++done;
+    if (done % kRowsAtOnce == 0 && index_->is_large()) {
+      absl::InlinedVector<uint32_t, kRowsAtOnce> hashes;
+      for (const Row next : rows.subspan(done, std::min(kRowsAtOnce, rows.size() - done)))
+        hashes.push_back(KeyMap::Key(keys[next]).short_hash());
+      index_->Prefetch(hashes, table_->rows());
+    }
+    TableIndex::Rows matches;
+    if (are_plain) index_->Find(keys[row], matches);
+    if ((!are_plain && !Match({}, out, matches)) || matches.size() > 1) return Value::Error();
+    if (matches.empty()) WarnOfNearMiss({}, out);
+    return matches.empty() ? Value() : Value::Binary(matches.front());
+  });
 }
 
 bool Matcher::HasKeyOf(Record input, Output& out) const {

@@ -61,6 +61,9 @@ class Matcher {
 
   // Appends the numbers of the rows that the record matches. False if the evaluator failed.
   bool Match(Record input, Output& out, TableIndex::Rows& rows) const;
+  // Its kernel, for a step that wants one row at most. The column has that row's number in binary
+  // form, or is missing. It flags the records with several, and those that nearly match.
+  Column MatchAll(RowBatch& batch, Output& out) const;
   // Appends the record's key, and sets `index` to the one in which to find it. Where one side has a
   // number and the other a cell, that is read as a number.
   KeyState ReadKey(Record input, Evaluator& evaluator, Buffer& key, const TableIndex*& index) const;

@@ -60,7 +60,7 @@ class TotalsStep : public KeyedStep {
   }
   void Add(Group group, Record record, std::span<const Value> inputs, Output& out) const override;
   bool has_kernel() const override { return true; }
-  AddAll ReadAll(RowBatch& batch, std::span<const Column> key, Output& out) const final;
+  AddAll ReadAll(RowBatch& batch, std::span<const Column> key, Output& out) const override;
   void Merge(Group into, Group other) const final;
   const Totals* totals() const final { return &totals_; }
 

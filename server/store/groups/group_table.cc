@@ -1,6 +1,5 @@
 #include "store/groups/group_table.h"
 
-#include "base/prefetch.h"
 #include "base/status_macros.h"
 
 namespace sluice {
@@ -11,13 +10,6 @@ Group GroupTable::Add(absl::string_view key, absl::string_view label, uint64_t m
   const Group group = Group::New(key, label, morsel, position, heap_);
   groups_.push_back(group.data());
   return group;
-}
-
-void GroupTable::PrefetchGroup(size_t hash) const {
-  const Slot* slot = slots_.Find(AnyKey{hash});
-  if (slot == nullptr) return;
-  Prefetch(slot->group);
-  Prefetch(slot->group + 64);
 }
 
 absl::Status GroupTable::ConsiderSpilling() {

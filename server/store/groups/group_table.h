@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/status/status.h"
+#include "base/prefetch.h"
 #include "store/groups/group.h"
 #include "store/groups/recent_groups.h"
 #include "store/hash_set.h"
@@ -75,7 +76,14 @@ class GroupTable {
   // then the second.
   bool is_large() const { return slots_.size() > 4096; }
   void PrefetchSlot(size_t hash) const { slots_.Prefetch(AnyKey{hash}); }
-  void PrefetchGroup(size_t hash) const;
+  // It returns the group that most likely has the key, or null.
+  char* PrefetchGroup(size_t hash) const {
+    const Slot* slot = slots_.Find(AnyKey{hash});
+    if (slot == nullptr) return nullptr;
+    Prefetch(slot->group);
+    Prefetch(slot->group + 64);
+    return slot->group;
+  }
 
   // They are forgotten with the groups.
   RecentGroups& recent() { return recent_; }
