@@ -7,13 +7,15 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <numeric>
 #include <utility>
 
 #include "base/instruction_set.h"
 
 #define HWY_IS_DEBUG_BUILD 0
+#define HWY_WANT_AVX3_DL
 #define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+  (HWY_SSSE3 | HWY_AVX3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "base/byte_masks.cc"
 // clang-format off
@@ -99,35 +101,89 @@ HWY_INLINE uint64_t Parity(uint64_t bits) {
 #endif
 }
 
-JsonSurvey MarkJson(absl::string_view text, const JsonMarks& marks) {
+// Calls `visit(window, at, size)` for each window from `at` on. For the full ones, `size` is a
+// constant.
+template <typename Visit>
+HWY_INLINE void ForEachWindow(absl::string_view text, size_t at, Visit visit) {
+  for (; at + 64 <= text.size(); at += 64) visit(Window({text.data() + at, 64}, 0), at, 64);
+  if (at < text.size()) visit(Window(text, at), at, text.size() - at);
+}
+
+// The `ends` that are the next after any of `bits`. `carry` says whether one of those came after
+// the last end of the window before.
+HWY_INLINE uint64_t EndsAfter(uint64_t bits, uint64_t ends, bool& carry) {
+  bits |= carry ? 1 : 0;
+  uint64_t sum = 0;
+  carry = __builtin_add_overflow(~ends, bits & ~ends, &sum);
+  return (sum | bits) & ends;
+}
+
+// Writes `base` plus the place of each of the `bits`, and up to CsvMarks::kSlack more.
+HWY_INLINE void WriteOffsets(uint64_t bits, uint32_t base, uint32_t* out) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  // Highway's own compression of bytes goes through memory.
+  static constexpr auto kPlaces = [] {
+    std::array<uint8_t, 64> all{};
+    std::iota(all.begin(), all.end(), 0);
+    return all;
+  }();
+  __m512i places = _mm512_maskz_compress_epi8(bits, _mm512_loadu_si512(kPlaces.data()));
+  for (int left = std::popcount(bits);; left -= 16, out += 16) {
+    const __m512i some = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(places));
+    _mm512_storeu_si512(out, _mm512_add_epi32(some, _mm512_set1_epi32(static_cast<int>(base))));
+    if (left <= 16) [[likely]]
+      return;
+    places = _mm512_alignr_epi32(places, places, 4);
+  }
+#else
+  do {
+    for (int i = 0; i < 8; ++i, bits &= bits - 1) *out++ = base + std::countr_zero(bits);
+  } while (bits != 0);
+#endif
+}
+
+// The escaped bytes that JSON doesn't allow, and those that should be hexadecimal digits but
+// aren't.
+HWY_INLINE uint64_t BadEscapes(const Window& window, uint64_t escaped, uint64_t& hex_carry) {
+  escaped &= ~(window.Equal('"') | window.Equal('\\') | window.Equal('n') | window.Equal('t'));
+  if ((escaped | hex_carry) == 0) return 0;
+  const uint64_t units = escaped & window.Equal('u');
+  const uint64_t hex = units << 1 | units << 2 | units << 3 | units << 4 | hex_carry;
+  hex_carry = units >> 63 | units >> 62 | units >> 61 | units >> 60;
+  return (escaped & ~(units | window.Equal('r') | window.Equal('/') | window.Equal('b') |
+                      window.Equal('f'))) |
+         (hex & ~(window.Within('0', 10) | window.Within('a', 6, 0x20)));
+}
+
+JsonSurvey MarkJson(absl::string_view text, const JsonMarks& shared_marks) {
+  const JsonMarks marks = shared_marks;
+  uint32_t busy = 0;
   uint64_t high = 0;
   uint64_t bad = 0;
   uint64_t escape_carry = 0;
   uint64_t hex_carry = 0;
-  size_t word = 0;
-  for (size_t at = 0; at <= text.size(); at += 64, ++word) {
-    const Window window(text, at);
+  const auto mark = [&](const Window& window, size_t word) HWY_ATTR __attribute__((always_inline)) {
     const uint64_t quotes = window.Equal('"');
     const uint64_t backslashes = window.Equal('\\');
     const uint64_t controls = window.Within(0, 0x20);
-    const uint64_t digits = window.Within('0', 10);
     high |= window.Within(0x80, 0x80);
     uint64_t escaped = 0;
-    if ((backslashes | escape_carry | hex_carry) != 0) {
+    // Where escapes are frequent, which windows have one is chance, so all are searched for a
+    // while.
+    busy = (backslashes | hex_carry) != 0 ? 0xFFFF : busy >> 1;
+    if (busy != 0) {
       escaped = Escaped(backslashes, escape_carry);
-      const uint64_t units = escaped & window.Equal('u');
-      bad |= escaped &
-             ~(units | quotes | backslashes | window.Equal('n') | window.Equal('t') |
-               window.Equal('r') | window.Equal('/') | window.Equal('b') | window.Equal('f'));
-      const uint64_t hex = units << 1 | units << 2 | units << 3 | units << 4 | hex_carry;
-      hex_carry = units >> 63 | units >> 62 | units >> 61 | units >> 60;
-      bad |= hex & ~(digits | window.Within('a', 6, 0x20));
+      bad |= BadEscapes(window, escaped, hex_carry);
     }
     marks.specials[word] = quotes | backslashes | controls;
     marks.string_ends[word] = (quotes & ~escaped) | controls;
-    marks.non_digits[word] = ~digits;
-  }
-  marks.specials[word] = marks.string_ends[word] = marks.non_digits[word] = ~uint64_t{0};
+    marks.non_digits[word] = ~window.Within('0', 10);
+  };
+  const size_t last = text.size() / 64;
+  for (size_t word = 0; word < last; ++word) mark(Window({text.data() + 64 * word, 64}, 0), word);
+  mark(Window(text, 64 * last), last);
+  marks.specials[last + 1] = marks.string_ends[last + 1] = marks.non_digits[last + 1] =
+      ~uint64_t{0};
   return {high == 0, bad == 0};
 }
 
@@ -248,14 +304,6 @@ size_t FlipAsciiCase(absl::string_view text, char first, char* out, uint16_t* ot
   return count;
 }
 
-// Calls `visit(window, at, size)` for each window from `at` on. For the full ones, `size` is a
-// constant.
-template <typename Visit>
-HWY_INLINE void ForEachWindow(absl::string_view text, size_t at, Visit visit) {
-  for (; at + 64 <= text.size(); at += 64) visit(Window({text.data() + at, 64}, 0), at, 64);
-  if (at < text.size()) visit(Window(text, at), at, text.size() - at);
-}
-
 // Most files are so, and get loops without the tests for the others.
 HWY_INLINE bool IsUsual(const CsvScan& scan) {
   return !scan.is_padded && scan.has_quoting && scan.comment == '\0';
@@ -318,32 +366,6 @@ struct CsvWindow {
   uint64_t cell_ends;
   uint64_t oddities;
 };
-
-// The `ends` that are the next after any of `bits`. `carry` says whether one of those came after
-// the last end of the window before.
-HWY_INLINE uint64_t EndsAfter(uint64_t bits, uint64_t ends, bool& carry) {
-  const uint64_t marked = (bits | CsvWindow::Bit(carry)) & ends;
-  uint64_t sum = 0;
-  carry = __builtin_add_overflow(~ends, (bits | CsvWindow::Bit(carry)) & ~ends, &sum);
-  return (sum & ends) | marked;
-}
-
-// Writes `base` plus the place of each of the `bits`, and up to CsvMarks::kSlack more.
-HWY_INLINE void WriteOffsets(uint64_t bits, uint32_t base, uint32_t* out) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
-  const hn::FixedTag<uint32_t, 16> tag;
-  for (uint32_t at = 0; at < 64; at += 16) {
-    const auto some = static_cast<uint16_t>(bits >> at);
-    const auto offsets = hn::Add(hn::Iota(tag, at), hn::Set(tag, base));
-    hn::StoreU(hn::CompressBits(offsets, reinterpret_cast<const uint8_t*>(&some)), tag, out);
-    out += std::popcount(some);
-  }
-#else
-  do {
-    for (int i = 0; i < 8; ++i, bits &= bits - 1) *out++ = base + std::countr_zero(bits);
-  } while (bits != 0);
-#endif
-}
 
 template <bool Usual>
 RowEnds FindRowEndsIn(absl::string_view text, CsvScan& shared_scan) {
@@ -448,7 +470,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ARCH_X86_64 && (HWY_TARGETS & HWY_SSE4)
 #define BEST_VERSION(name)                                           \
   (std::array{HWY_STATIC_DISPATCH(name), N_SSE4::name, N_AVX2::name, \
-              N_AVX3::name}[static_cast<size_t>(BestInstructionSet())])
+              N_AVX3_DL::name}[static_cast<size_t>(BestInstructionSet())])
 #else
 #define BEST_VERSION(name) HWY_STATIC_DISPATCH(name)
 #endif

@@ -10,8 +10,9 @@ std::atomic<InstructionSet> limit = InstructionSet::kAvx512;
 
 InstructionSet OfProcessor() {
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
-      __builtin_cpu_supports("avx512dq"))
+  // The first processors with AVX-512 lack these, and slow down when they use it.
+  if (__builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512bitalg") &&
+      __builtin_cpu_supports("avx512vpopcntdq") && __builtin_cpu_supports("vpclmulqdq"))
     return InstructionSet::kAvx512;
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
     return InstructionSet::kAvx2;

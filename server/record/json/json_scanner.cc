@@ -28,26 +28,37 @@ constexpr size_t kShortValue = 57;
 }
 
 // The most usual values: short text without escapes, and a short number without a sign or an
-// exponent. It moves past such a one, and gives missing for any other. More than kShortValue bytes
-// must follow `at`.
-[[gnu::always_inline]] inline Value ShortValueAt(const char* text, size_t& at,
-                                                 const JsonMarks& marks) {
+// exponent. It gives the size of such a one, or else 0. More than kShortValue bytes must follow
+// `at`.
+[[gnu::always_inline]] inline size_t SizeOfShortValue(const char* text, size_t at,
+                                                      const JsonMarks& marks) {
   constexpr uint64_t kLast = uint64_t{1} << (kShortValue - 2);
   const char* const start = text + at;
   if (*start == '"') {
     const size_t size = __builtin_ctzll(MarksFrom(marks.specials, at + 1) | kLast);
-    if (start[size + 1] != '"') return {};
-    at += size + 2;
-    return Value::PlainText({start + 1, size});
+    if (start[size + 1] != '"') [[unlikely]]
+      return 0;
+    return size + 2;
   }
   const uint64_t others = MarksFrom(marks.non_digits, at) | kLast | kLast << 1;
-  const size_t whole = __builtin_ctzll(others);
-  const size_t size = start[whole] == '.' ? __builtin_ctzll(others & (others - 1)) : whole;
-  if (whole == 0 || size == whole + 1 || size >= kShortValue - 2 || (start[size] | 0x20) == 'e' ||
-      (*start == '0' && whole > 1))
-    return {};
-  at += size;
-  return Value::Number({start, size});
+  size_t size = __builtin_ctzll(others);
+  if (size == 0 || (*start == '0' && size > 1)) [[unlikely]]
+    return 0;
+  // A branch lets the processor go on before it has this byte, and a field tends to keep its form.
+  if (start[size] == ',') [[likely]]
+    return size;
+  if (start[size] == '.') {
+    const size_t whole = std::exchange(size, __builtin_ctzll(others & (others - 1)));
+    if (size == whole + 1) [[unlikely]]
+      return 0;
+  }
+  if (size >= kShortValue - 2 || (start[size] | 0x20) == 'e') [[unlikely]]
+    return 0;
+  return size;
+}
+
+[[gnu::always_inline]] inline Value ShortValue(const char* start, size_t size) {
+  return *start == '"' ? Value::PlainText({start + 1, size - 2}) : Value::Number({start, size});
 }
 
 // The first offset from `at` whose bit is set.
@@ -60,18 +71,12 @@ constexpr size_t kShortValue = 57;
   }
 }
 
-// Names are short, and abseil's own functions would make calls.
-struct NameHash {
-  size_t operator()(absl::string_view name) const {
-    if (name.empty() || name.size() > 16) return absl::Hash<absl::string_view>()(name);
-    const uint64_t first = LoadShort(name.substr(0, 8));
-    const uint64_t last = name.size() > 8 ? LoadAt<uint64_t>(name.end() - 8) : 0;
-    return absl::Hash<std::pair<uint64_t, uint64_t>>()({first, last});
-  }
-};
-struct SameName {
-  bool operator()(absl::string_view a, absl::string_view b) const { return SameBytes(a, b); }
-};
+// A hash of a name, without a branch on its size. Eight bytes may be read from its start.
+[[gnu::always_inline]] inline size_t HintOf(const char* name, size_t size) {
+  const uint64_t last = LoadAt<uint64_t>(name + size - std::min<size_t>(size, 8))
+                        << (64 - 8 * std::clamp<size_t>(size, 1, 8));
+  return (last >> 5 ^ last ^ size) * 0x9E3779B97F4A7C15 >> 56;
+}
 
 }  // namespace
 
@@ -86,8 +91,12 @@ struct JsonScanner::Guess {
     const uint64_t differences =
         ((LoadAt<uint64_t>(text) ^ LoadAt<uint64_t>(bytes.data())) & masks[0]) |
         ((LoadAt<uint64_t>(text + 8) ^ LoadAt<uint64_t>(bytes.data() + 8)) & masks[1]);
-    return differences == 0 && (size <= kHead || SameBytes({text + kHead, size - kHead},
-                                                           {bytes.data() + kHead, size - kHead}));
+    if (differences != 0 || size <= kHead) [[likely]]
+      return differences == 0;
+    uint64_t more = 0;
+    for (size_t end = size; end > kHead; end -= 8)
+      more |= LoadAt<uint64_t>(text + end - 8) ^ LoadAt<uint64_t>(bytes.data() + end - 8);
+    return more == 0;
   }
   [[gnu::noinline]] bool MatchesLast(absl::string_view rest) const {
     return size <= rest.size() && SameBytes(rest.substr(0, size), {bytes.data(), size});
@@ -103,8 +112,8 @@ struct JsonScanner::Guess {
   }
 
   Member* member = nullptr;  // Null for the end of the object.
-  uint8_t size = 1;
-  uint8_t spaces = 0;
+  size_t size = 1;
+  size_t spaces = 0;
   uint8_t name_offset = 0;
   uint8_t name_size = 0;
   std::array<uint64_t, 2> masks = {0xFF, 0};
@@ -122,7 +131,7 @@ class JsonScanner::Shape {
   // The rest is for objects and arrays, and is made for the first of them.
   struct Names {
     Guess first;
-    absl::flat_hash_map<absl::string_view, Member*, NameHash, SameName> members;
+    absl::flat_hash_map<absl::string_view, Member*> members;
     // For those that there was no room to learn: the unread, and the read.
     std::array<Member*, 2> strangers{};
   };
@@ -136,6 +145,9 @@ struct JsonScanner::Member {
   Member(const FieldSet& reads, bool is_stranger, uint32_t cell = kNoCell)
       : shape(reads), is_stranger(is_stranger), cell(cell) {}
 
+  // The shape whose member it is, and its name there. Neither for a stranger.
+  const Shape* owner = nullptr;
+  absl::string_view name;
   // The number of the last object that had it.
   uint64_t object = 0;
   Shape shape;
@@ -158,7 +170,17 @@ class JsonScanner::Shapes {
 
   Shape* NewElements(const Shape& array) { return New<Shape>(array.reads.OfElements()); }
 
-  Member* Find(Shape& shape, absl::string_view name) {
+  // If it `is_padded`, eight bytes may be read from the name's start.
+  Member* Find(Shape& shape, absl::string_view name, bool is_padded) {
+    if (!is_padded) return FindOrLearn(shape, name);
+    Member*& recent = recent_[HintOf(name.data(), name.size())];
+    if (recent == nullptr || recent->owner != &shape || !SameBytes(recent->name, name))
+      recent = FindOrLearn(shape, name);
+    return recent;
+  }
+
+ private:
+  Member* FindOrLearn(Shape& shape, absl::string_view name) {
     Shape::Names& names = *shape.names;
     if (const auto found = names.members.find(name); found != names.members.end())
       return found->second;
@@ -166,12 +188,11 @@ class JsonScanner::Shapes {
     const std::vector<std::string>& wanted = shape.reads.names();
     if (const auto place = std::lower_bound(wanted.begin(), wanted.end(), name);
         place != wanted.end() && *place == name)
-      return names.members[*place] =
-                 New<Member>(reads, false, static_cast<uint32_t>(place - wanted.begin()));
+      return Learn(shape, *place, reads, static_cast<uint32_t>(place - wanted.begin()));
     if (members_ < kMaxMembers && names.members.size() < kMaxMembersOfShape &&
         name.size() <= kMaxNameBytes) {
       ++members_;
-      return names.members[arena_.Copy(name)] = New<Member>(reads, false);
+      return Learn(shape, arena_.Copy(name), reads, Member::kNoCell);
     }
     Member*& stranger = names.strangers[reads.is_empty() ? 0 : 1];
     if (stranger == nullptr)
@@ -179,7 +200,13 @@ class JsonScanner::Shapes {
     return stranger;
   }
 
- private:
+  Member* Learn(Shape& shape, absl::string_view name, const FieldSet& reads, uint32_t cell) {
+    auto* const member = New<Member>(reads, false, cell);
+    member->owner = &shape;
+    member->name = name;
+    return shape.names->members[name] = member;
+  }
+
   template <typename T, typename... Arguments>
   T* New(const Arguments&... arguments) {
     return new (arena_.Allocate(sizeof(T))) T(arguments...);
@@ -189,6 +216,8 @@ class JsonScanner::Shapes {
   std::deque<Shape::Names, ChargedAllocator<Shape::Names>> names_;
   absl::flat_hash_map<const FieldSet*, Shape*> roots_;
   size_t members_ = 0;
+  // By HintOf() their names.
+  std::array<Member*, 256> recent_{};
 };
 
 JsonScanner::JsonScanner(size_t max_depth) : max_depth_(max_depth) {}
@@ -203,9 +232,13 @@ bool JsonScanner::Start(absl::string_view text) {
     bitmaps_ = Block(needed + needed / 4);
   }
   if (stack_.size() == 0 || stack_.size() > kMiB) stack_ = Block(2 * kKiB);
+  top_ = reinterpret_cast<Value*>(stack_.data());
+  stack_end_ = top_ + stack_.size() / sizeof(Value);
+  strangers_.clear();
   auto* bitmaps = reinterpret_cast<uint64_t*>(bitmaps_.data());
   marks_ = {bitmaps, bitmaps + words, bitmaps + 2 * words};
   text_ = text;
+  far_from_end_ = text.size() - std::min(text.size(), Guess::kMaxBytes + kShortValue);
   const JsonSurvey survey = MarkJson(text, marks_);
   return survey.has_good_escapes && (survey.is_ascii || IsValidUtf8(text));
 }
@@ -217,15 +250,12 @@ bool JsonScanner::Start(absl::string_view text) {
     reads_ = &reads;
   }
   arena_ = &arena;
-  top_ = reinterpret_cast<Value*>(stack_.data());
-  stack_end_ = top_ + stack_.size() / sizeof(Value);
-  strangers_.clear();
 }
 
 Value JsonScanner::Next(size_t& at, const FieldSet& reads, Arena& arena) {
   BeginValue(reads, arena);
   at = ScanValue<true>(at, *root_, 0);
-  return at == kFailed ? Value::Error() : top_[-1];
+  return at == kFailed ? Value::Error() : *--top_;
 }
 
 Value JsonScanner::NextShell(size_t& at, const FieldSet& wanted, Value* cells, Arena& arena) {
@@ -371,14 +401,14 @@ size_t JsonScanner::ScanMembers(size_t at, Shape& shape, size_t depth, Value* ce
   const size_t strangers_before = strangers_.size();
   // Copies, which can stay in registers.
   const char* const text = text_.data();
-  const size_t size = text_.size();
-  const JsonMarks marks = marks_;
+  const size_t far_from_end = far_from_end_;
+  const JsonMarks& marks = marks_;
   size_t spaces = 0;
   Guess* guess = &shape.names->first;
   for (++at;;) {
     Member* member = guess->member;
-    const bool is_far_from_end = at + Guess::kMaxBytes + kShortValue < size;
-    if (is_far_from_end ? guess->Matches(text + at) : guess->MatchesLast({text + at, size - at}))
+    bool is_far_from_end = at < far_from_end;
+    if (is_far_from_end ? guess->Matches(text + at) : guess->MatchesLast(text_.substr(at)))
         [[likely]] {
       if (How == Use::kBuild && member != nullptr)
         Push(Value::PlainText({text + at + guess->name_offset, guess->name_size}));
@@ -390,6 +420,7 @@ size_t JsonScanner::ScanMembers(size_t at, Shape& shape, size_t depth, Value* ce
       at = LearnMember(at, guess == &shape.names->first, shape, *guess, found, name);
       if (at == kFailed) return kFailed;
       member = found;
+      is_far_from_end = at < far_from_end;
       if (How == Use::kBuild && member != nullptr) Push(name);
     }
     if (member == nullptr) break;
@@ -397,14 +428,15 @@ size_t JsonScanner::ScanMembers(size_t at, Shape& shape, size_t depth, Value* ce
       return kFailed;
     guess = &member->next;
     const bool has_cell = How == Use::kFillCells && member->cell != Member::kNoCell;
-    const Value value = at + kShortValue < size ? ShortValueAt(text, at, marks) : Value();
-    if (!value.is_missing()) [[likely]] {
-      if (How == Use::kBuild) Push(value);
-      if (has_cell) cells[member->cell] = value;
+    if (const size_t length = is_far_from_end ? SizeOfShortValue(text, at, marks) : 0; length > 0)
+        [[likely]] {
+      if (How == Use::kBuild) Push(ShortValue(text + at, length));
+      if (has_cell) cells[member->cell] = ShortValue(text + at, length);
+      at += length;
       continue;
     }
-    at = How == Use::kBuild || has_cell ? ScanAnyValue<true>(at, member->shape, depth)
-                                        : ScanAnyValue<false>(at, member->shape, depth);
+    at = How == Use::kBuild || has_cell ? ScanValue<true>(at, member->shape, depth)
+                                        : ScanValue<false>(at, member->shape, depth);
     if (at == kFailed) return kFailed;
     if (has_cell) cells[member->cell] = *--top_;
   }
@@ -437,7 +469,7 @@ size_t JsonScanner::LearnMember(size_t at, bool is_first, Shape& shape, Guess& g
     at = SkipSpace(end + 1);
     if (Peek(at) != ':') return kFailed;
     at = SkipSpace(at + 1);
-    member = shapes_->Find(shape, name.text());
+    member = shapes_->Find(shape, name.text(), can_guess && at < far_from_end_);
     if (member->is_stranger) {
       strangers_.push_back(name.text());
       can_guess = false;

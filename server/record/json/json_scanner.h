@@ -26,8 +26,8 @@ class JsonScanner {
   // Takes up a text of any number of values. False if something in it is wrong.
   bool Start(absl::string_view text);
 
-  // Reads the value that starts at `at`, and moves past it. If the result has failed(), `at` means
-  // nothing. What is outside `reads` may be deferred. `reads` must outlive the scanner.
+  // Reads the value that starts at `at`, and moves past it. After a result that has failed(), only
+  // Start() may follow. What is outside `reads` may be deferred. `reads` must outlive the scanner.
   Value Next(size_t& at, const FieldSet& reads, Arena& arena);
 
   // The same for an object, which is deferred. What is `wanted` of its fields goes to `cells`, in
@@ -74,6 +74,8 @@ class JsonScanner {
 
   const size_t max_depth_;
   absl::string_view text_;
+  // Before this offset, a guess and a short value can be read without a look at the text's size.
+  size_t far_from_end_ = 0;
   Block bitmaps_;
   JsonMarks marks_{};
   Arena* arena_ = nullptr;
