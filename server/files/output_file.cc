@@ -1,6 +1,10 @@
 #include "files/output_file.h"
+#include "base/limits.h"
+#include "base/status_macros.h"
 
+#include <fcntl.h>
 #include <unistd.h>
+#include <algorithm>
 
 namespace sluice {
 
@@ -10,11 +14,26 @@ absl::Status OutputFile::Write(absl::string_view bytes) {
 }
 
 absl::Status OutputFile::End() {
-  if (packing_ == nullptr) return absl::OkStatus();
-  return packing_->Add("", [this](const std::string& packed) { return WriteAsIs(packed); });
+  if (packing_ != nullptr) {
+    RETURN_IF_ERROR(
+        packing_->Add("", [this](const std::string& packed) { return WriteAsIs(packed); }));
+  }
+  if (reserved_ > size_ && ftruncate(descriptor(), static_cast<off_t>(size_)) != 0)
+    return FileTrouble(ProblemKind::kInput, "write", name_);
+  return absl::OkStatus();
+}
+
+// It makes writing a third quicker on ext4, and does no harm where it fails. But ext4 would no
+// longer write a file's bytes before it replaces another.
+void OutputFile::ReserveAhead(size_t bytes) {
+  if (size_ < kMiB || size_ + bytes <= reserved_ || whole_ == nullptr || whole_->replaced()) return;
+  const uint64_t more = bytes + std::min<uint64_t>(size_ / 2, 16 * kMiB);
+  fallocate(descriptor(), FALLOC_FL_KEEP_SIZE, static_cast<off_t>(size_), static_cast<off_t>(more));
+  reserved_ = size_ + more;
 }
 
 absl::Status OutputFile::WriteAsIs(absl::string_view bytes) {
+  ReserveAhead(bytes.size());
   while (!bytes.empty()) {
     const ssize_t count = TEMP_FAILURE_RETRY(write(descriptor(), bytes.data(), bytes.size()));
     if (count < 0) return FileTrouble(ProblemKind::kInput, "write", name_);

@@ -41,6 +41,7 @@ class OutputFile {
 
  private:
   absl::Status WriteAsIs(absl::string_view bytes);
+  void ReserveAhead(size_t bytes);
   absl::Status StatusOf(std::error_code error) const;
 
   std::string name_;
@@ -50,6 +51,8 @@ class OutputFile {
   std::unique_ptr<WholeFile> whole_;
   FileDescriptor in_place_;
   uint64_t size_ = 0;
+  // How far the file system has been asked for space.
+  uint64_t reserved_ = 0;
 };
 
 }  // namespace sluice

@@ -24,7 +24,7 @@ absl::Status Stop() { return absl::AbortedError("an earlier record has failed");
 }  // namespace
 
 struct Scheduler::Morsel {
-  enum class State : uint8_t { kRunning, kFull, kDone };
+  enum class State : uint8_t { kRunning, kParked, kFull, kDone };
 
   uint64_t number = 0;
   // It is some chunks, a window that becomes those, or else a part of what the step before the
@@ -33,11 +33,10 @@ struct Scheduler::Morsel {
   std::optional<FileWindow> window;
   uint32_t window_turn = 0;
   size_t bytes = 0;
-  uint32_t turn = 0;
   size_t source = 0;
-  size_t part = 0;
-  // Known once it is decoded.
-  bool has_records = false;
+  std::optional<size_t> part;
+  // Known once it is decoded, and once it has started.
+  size_t records = 0;
   int64_t first_position = 0;
 
   // The rest is for one that runs ahead of its commit.
@@ -95,8 +94,7 @@ absl::Status Scheduler::Add(Chunks chunks, size_t source) {
     if (claimed_ == morsels_.size() || morsels_.back()->source != source ||
         morsels_.back()->window ||
         morsels_.back()->bytes + chunk->bytes() > Chunk::kTargetBytes * 3 / 2)
-      morsels_.emplace_back(new Morsel{
-          .number = ++last_morsel_, .turn = position_turns_.NewTicket(), .source = source});
+      morsels_.emplace_back(new Morsel{.number = ++last_morsel_, .source = source});
     // Even an empty chunk takes memory.
     const size_t size = std::max<size_t>(chunk->bytes(), 256);
     bytes += size;
@@ -115,7 +113,6 @@ void Scheduler::Add(const FileWindow& window, size_t source) {
                                    .window = window,
                                    .window_turn = window_turns_.NewTicket(),
                                    .bytes = window.size,
-                                   .turn = position_turns_.NewTicket(),
                                    .source = source});
   queued_.Set(queued_.bytes() + window.size);
   StartHelpers();
@@ -140,7 +137,7 @@ void Scheduler::StartHelpers() {
                 : 1;
   // The driver takes one morsel, and waking a thread for that would cost more than it saves.
   const size_t claimable = std::min(morsels_.size(), window_);
-  for (; helpers_ + 1 < parallel_.threads() && claimed_ + helpers_ + 1 < claimable; ++helpers_) {
+  for (; helpers_ + 1 < parallel_.threads() && started_ + helpers_ + 1 < claimable; ++helpers_) {
     parallel_.pool().Run([shared = shared_] {
       Lock lock(shared->mutex);
       Scheduler* const self = shared->scheduler;
@@ -153,23 +150,58 @@ void Scheduler::StartHelpers() {
 }
 
 Scheduler::Morsel* Scheduler::Claim(bool is_driver) {
-  if (claimed_ >= std::min(morsels_.size(), window_) || has_failed_ || is_closing_) return nullptr;
-  if (!is_driver && WorkerPool::ShouldYield()) return nullptr;
+  if (has_failed_ || is_closing_ || (!is_driver && WorkerPool::ShouldYield())) return nullptr;
+  if (started_ < claimed_ && morsels_[started_]->state == Morsel::State::kParked) {
+    Morsel& parked = *morsels_[started_];
+    parked.state = Morsel::State::kRunning;
+    TryStart(parked);
+    return &parked;
+  }
+  if (claimed_ >= std::min(morsels_.size(), window_)) return nullptr;
   const bool is_large = morsels_[claimed_]->bytes > kLargeMorsel;
   if (is_large && (!is_driver || claimed_ > 0)) return nullptr;
-  return morsels_[claimed_++].get();
+  Morsel& next = *morsels_[claimed_++];
+  if (next.part) TryStart(next);
+  return &next;
+}
+
+bool Scheduler::TryStart(Morsel& morsel) {
+  if (morsels_[started_].get() != &morsel) return false;
+  morsel.first_position = records_ + 1;
+  records_ += static_cast<int64_t>(morsel.records);
+  if (++started_ < claimed_ && morsels_[started_]->state == Morsel::State::kParked) {
+    changed_.notify_all();
+    StartHelpers();
+  }
+  return true;
+}
+
+// Gives `lane` the morsel's records, for `runner` to run. False if it has parked them.
+bool Scheduler::Prepare(Morsel& morsel, Lane& lane, const Lane& runner, Lock& lock) {
+  if (morsel.first_position != 0) return true;
+  lock.unlock();
+  morsel.status = CatchOutOfMemory([&] {
+    if (morsel.window) RETURN_IF_ERROR(ReadWindow(morsel));
+    morsel.records = lane.Decode(morsel.chunks, runner);
+    return absl::OkStatus();
+  });
+  lock.lock();
+  if (TryStart(morsel)) return true;
+  morsel.decoded = lane.TakeDecoded();
+  return false;
 }
 
 absl::Status Scheduler::Advance() {
   Lock lock(shared_->mutex);
-  while (claimed_ == 0 || morsels_.front()->state == Morsel::State::kRunning) {
+  while (claimed_ == 0 || morsels_.front()->state < Morsel::State::kFull) {
     Morsel* const morsel = Claim(/*is_driver=*/true);
     if (morsel == nullptr) {
       changed_.wait(lock);
-    } else if (claimed_ > 1) {
+    } else if (morsel != morsels_.front().get()) {
       RunAhead(*morsel, /*is_driver=*/true, lock);
       return failure_;
     } else {
+      Prepare(*morsel, own_lane_, own_lane_, lock);
       lock.unlock();
       own_lane_.BeginMorsel(morsel->number, DirectRoute());
       RETURN_IF_ERROR(Run(*morsel, own_lane_));
@@ -192,12 +224,25 @@ void Scheduler::RunAhead(Morsel& morsel, bool is_driver, Lock& lock) {
   }
   Lane& lane = borrowed == nullptr ? own_lane_ : *borrowed;
   ++running_;
-  lock.unlock();
+  if (!Prepare(morsel, lane, IsAllForDriver() ? own_lane_ : lane, lock)) {
+    morsel.state = Morsel::State::kParked;
+  } else {
+    lock.unlock();
+    RunApart(morsel, lane, is_driver);
+    lock.lock();
+    morsel.state = Morsel::State::kDone;
+    // Nothing after a failure counts, and its lane may be unfit for more.
+    has_failed_ = has_failed_ || !morsel.status.ok();
+  }
+  if (borrowed != nullptr) idle_lanes_.push_back(std::move(borrowed));
+  --running_;
+  changed_.notify_all();
+}
 
-  if (first_ordered_ == 0 && stage_begin_ == 0) {
-    // All the steps are the driver's.
-    morsel.status = Decode(morsel, lane, own_lane_);
-    if (morsel.status.ok()) morsel.decoded = lane.TakeDecoded();
+// Leaves with the morsel what its commit needs.
+void Scheduler::RunApart(Morsel& morsel, Lane& lane, bool is_driver) {
+  if (IsAllForDriver()) {
+    if (morsel.decoded == nullptr) morsel.decoded = lane.TakeDecoded();
   } else if (UsesJournals()) {
     morsel.journal.emplace(lane, context_.plan.rejects == OutputId::kNone,
                            [this, &morsel, is_driver] { return HandOver(morsel, is_driver); });
@@ -214,38 +259,24 @@ void Scheduler::RunAhead(Morsel& morsel, bool is_driver, Lock& lock) {
     lane.BeginMorsel(morsel.number, {&writer, context_.steps.size(), stage_end_});
     morsel.status = Run(morsel, lane);
     morsel.status.Update(writer.CloseAll());
+    // So the next window is read into memory that is still in this core's cache.
+    morsel.chunks.clear();
   }
-
-  lock.lock();
-  if (borrowed != nullptr) idle_lanes_.push_back(std::move(borrowed));
-  morsel.state = Morsel::State::kDone;
-  // Nothing after a failure counts, and its lane may be unfit for more.
-  has_failed_ = has_failed_ || !morsel.status.ok();
-  --running_;
-  changed_.notify_all();
 }
 
 absl::Status Scheduler::Run(Morsel& morsel, Lane& lane) {
-  if (morsel.chunks.empty() && !morsel.window) return lane.EmitPart(stage_begin_ - 1, morsel.part);
-  RETURN_IF_ERROR(Decode(morsel, lane, lane));
+  if (morsel.part) return lane.EmitPart(stage_begin_ - 1, *morsel.part);
+  std::unique_ptr<DecodedMorsel> decoded = std::move(morsel.decoded);
+  RETURN_IF_ERROR(morsel.status);
   return CatchOutOfMemory([&] {
+    if (decoded != nullptr) lane.Adopt(std::move(decoded), morsel.bytes);
     if (&lane == &own_lane_) RETURN_IF_ERROR(TurnToSourceOf(morsel));
     return lane.RunDecoded(morsel.first_position);
   });
 }
 
-absl::Status Scheduler::Decode(Morsel& morsel, Lane& lane, const Lane& runner) {
-  const absl::StatusOr<size_t> records = CatchOutOfMemory([&]() -> absl::StatusOr<size_t> {
-    if (morsel.window) RETURN_IF_ERROR(ReadWindow(morsel));
-    return lane.Decode(morsel.chunks, runner);
-  });
-  morsel.first_position = TakePositions(morsel, records.value_or(0));
-  morsel.has_records = records.value_or(0) > 0;
-  return records.status();
-}
-
 absl::Status Scheduler::TurnToSourceOf(const Morsel& morsel) {
-  if (sources_ == nullptr || !morsel.has_records || sources_->current() == morsel.source)
+  if (sources_ == nullptr || morsel.records == 0 || sources_->current() == morsel.source)
     return absl::OkStatus();
   // What steps have buffered is still of the source before.
   RETURN_IF_ERROR(own_lane_.FlushPending(0));
@@ -253,9 +284,8 @@ absl::Status Scheduler::TurnToSourceOf(const Morsel& morsel) {
   return absl::OkStatus();
 }
 
-// In these two the wait is short: the morsels before were claimed earlier, and neither reading a
-// regular file nor decoding waits for anybody.
-
+// The wait is short: the windows before were claimed earlier, and reading a regular file waits for
+// nobody.
 absl::Status Scheduler::ReadWindow(Morsel& morsel) {
   const FileWindow& window = *morsel.window;
   const absl::StatusOr<SharedBytes> bytes =
@@ -268,12 +298,6 @@ absl::Status Scheduler::ReadWindow(Morsel& morsel) {
           [&] { return window.decoder.Read(window.packer.TextOf(*bytes), morsel.chunks); });
     }
     return window_failure_;
-  });
-}
-
-int64_t Scheduler::TakePositions(const Morsel& morsel, size_t records) {
-  return position_turns_.Take(morsel.turn, [&] {
-    return std::exchange(records_, records_ + static_cast<int64_t>(records)) + 1;
   });
 }
 
@@ -312,6 +336,7 @@ absl::Status Scheduler::Commit(Lock& lock) {
   lock.lock();
   morsels_.pop_front();
   --claimed_;
+  --started_;
   StartHelpers();
   return absl::OkStatus();
 }
@@ -322,11 +347,9 @@ absl::Status Scheduler::Drain(Morsel& morsel) {
   morsel.piece_bytes = 0;
   if (!morsel.journal && morsel.decoded == nullptr) return absl::OkStatus();
   own_lane_.BeginMorsel(morsel.number, DirectRoute());
+  if (!morsel.journal) return Run(morsel, own_lane_);
   RETURN_IF_ERROR(TurnToSourceOf(morsel));
-  if (morsel.journal)
-    return morsel.journal->Replay(own_lane_, first_ordered_, context_.ReadsFrom(first_ordered_));
-  own_lane_.Adopt(std::move(morsel.decoded), morsel.bytes);
-  return own_lane_.RunDecoded(morsel.first_position);
+  return morsel.journal->Replay(own_lane_, first_ordered_, context_.ReadsFrom(first_ordered_));
 }
 
 absl::Status Scheduler::FlushAfter(size_t step) {

@@ -25,6 +25,10 @@ namespace sluice {
 // the worker pool, claim morsels in order, and each runs its morsel in a lane of its own. What
 // leaves the steps waits with the morsel until the driver *commits* it, again in order. If the
 // stage has an ordered step, helpers stop before that, and committing runs the rest.
+//
+// A morsel *starts* through the steps once those before it have, since only then are its records'
+// positions known. One that is decoded sooner is *parked* for whoever is free, so nobody waits for
+// a thread that has lost its core.
 class Scheduler {
  public:
   // How many lanes it may use.
@@ -81,6 +85,7 @@ class Scheduler {
   Lane::Route DirectRoute() const {
     return {&outlet_, context_.steps.size(), stage_end_, sources_};
   }
+  bool IsAllForDriver() const { return first_ordered_ == 0 && stage_begin_ == 0; }
   bool UsesJournals() const {
     return results_ == nullptr || first_ordered_ < context_.steps.size();
   }
@@ -88,13 +93,14 @@ class Scheduler {
   // These need the lock, and some release it for a while.
   void StartHelpers();
   Morsel* Claim(bool is_driver);
+  bool TryStart(Morsel& morsel);
+  bool Prepare(Morsel& morsel, Lane& lane, const Lane& runner, Lock& lock);
   void RunAhead(Morsel& morsel, bool is_driver, Lock& lock);
   absl::Status Commit(Lock& lock);
 
   absl::Status Run(Morsel& morsel, Lane& lane);
-  absl::Status Decode(Morsel& morsel, Lane& lane, const Lane& runner);
+  void RunApart(Morsel& morsel, Lane& lane, bool is_driver);
   absl::Status ReadWindow(Morsel& morsel);
-  int64_t TakePositions(const Morsel& morsel, size_t records);
   absl::Status TurnToSourceOf(const Morsel& morsel);
   absl::Status HandOver(Morsel& morsel, bool is_driver);
   absl::Status Drain(Morsel& morsel);
@@ -116,19 +122,18 @@ class Scheduler {
   // The number of steps, if it has none.
   size_t first_ordered_ = 0;
 
-  // Windows go to their decoder in turn, and morsels take their positions so, once they are
-  // decoded.
+  // Windows go to their decoder in turn.
   Turns window_turns_;
   absl::Status window_failure_;
-  Turns position_turns_;
-  int64_t records_ = 0;
 
   // Its mutex guards the rest. Only the driver adds and removes morsels.
   const std::shared_ptr<Shared> shared_;
   std::condition_variable changed_;
   std::deque<std::unique_ptr<Morsel>> morsels_;
   uint64_t last_morsel_ = 0;
-  // How many of the first morsels have been claimed, and how many may be.
+  int64_t records_ = 0;
+  // How many of the first morsels have started, have been claimed, and may be claimed.
+  size_t started_ = 0;
   size_t claimed_ = 0;
   size_t window_ = 1;
   std::vector<std::unique_ptr<Lane>> idle_lanes_;
