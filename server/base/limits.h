@@ -9,6 +9,9 @@
 
 namespace sluice {
 
+// What one thread changes for each record is aligned to this, so that no other's data shares it.
+inline constexpr size_t kCacheLine = 64;
+
 inline constexpr size_t kKiB = 1024;
 inline constexpr size_t kMiB = 1024 * kKiB;
 inline constexpr size_t kGiB = 1024 * kMiB;

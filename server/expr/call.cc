@@ -19,11 +19,12 @@ namespace {
 template <auto Run>
 Value WithLocals(const Expr& body, Value first, Value second, Value record, Evaluator& evaluator) {
   if (!evaluator.Proceed()) return Value::Error();
-  std::vector<Value>& locals = evaluator.locals();
+  Evaluator::Values& locals = evaluator.locals();
   locals.push_back(first);
   locals.push_back(second);
   const Value result = (body.*Run)(record, evaluator);
-  locals.erase(locals.end() - 2, locals.end());
+  locals.pop_back();
+  locals.pop_back();
   return result;
 }
 
@@ -66,7 +67,8 @@ class CallExpr final : public Expr {
   }
 
   Value Compute(Value record, Evaluator& evaluator) const override {
-    return Run(record, evaluator, [&](size_t i) {
+    Call call = NewCall(record, evaluator);
+    return Run(call, [&](size_t i) {
       return NeedsNumber(i) ? arguments_[i]->ComputeNumber(record, evaluator)
                             : arguments_[i]->Compute(record, evaluator);
     });
@@ -78,9 +80,26 @@ class CallExpr final : public Expr {
       if (NeedsNumber(i)) return Expr::ComputeAll(rows, evaluator);
       columns[i] = arguments_[i]->ComputeAll(rows, evaluator);
     }
-    return ForEachRow(rows, evaluator, [&](Row row) {
-      return evaluator.OnRow(
-          row, [&] { return Run({}, evaluator, [&](size_t i) { return columns[i][row]; }); });
+    const auto for_each = [&](auto run) {
+      return ForEachRow(rows, evaluator,
+                        [&](Row row) { return evaluator.OnRow(row, [&] { return run(row); }); });
+    };
+    const auto run_in_full = [&](Row row) {
+      Call call = NewCall({}, evaluator);
+      return Run(call, [&](size_t i) { return columns[i][row]; });
+    };
+    if (prepares_ || computed_.size() != 1 || computed_.front() != 0) return for_each(run_in_full);
+    // As a rule only the first argument changes from row to row, and needs nothing done to it.
+    Call call = NewCall({}, evaluator);
+    return for_each([&, parameter = signature_.parameters.front(),
+                     function = signature_.function->run,
+                     takes_binary = signature_.function->takes_binary](Row row) {
+      const Value first = takes_binary ? columns[0][row] : Spelled(columns[0][row], call.arena());
+      if (!first.is_bare() || first.is_nullish() || first.failed() || !parameter.Accepts(first))
+          [[unlikely]]
+        return run_in_full(row);
+      call.values_[0] = first;
+      return function(call);
     });
   }
 
@@ -90,9 +109,15 @@ class CallExpr final : public Expr {
            !signature_.parameters[index].Accepts(Kind::kText);
   }
 
-  // `argument(i)` computes one.
-  [[gnu::always_inline]] Value Run(Value record, Evaluator& evaluator, auto argument) const {
+  [[gnu::always_inline]] Call NewCall(Value record, Evaluator& evaluator) const {
     Call call(code(), signature_, arguments_, constants_, prepared_, record, evaluator);
+    call.probe_ = probe_;
+    return call;
+  }
+
+  // `argument(i)` computes one.
+  [[gnu::always_inline]] Value Run(Call& call, auto argument) const {
+    Evaluator& evaluator = call.evaluator();
     for (const size_t i : computed_) {
       const Signature::Parameter& parameter = signature_.parameters[i];
       Value value = argument(i);
@@ -106,7 +131,6 @@ class CallExpr final : public Expr {
       return i == 0 && value.is_nullish() ? Value::Null()
                                           : call.Wrong(i, TypePhrase(parameter.type));
     }
-    call.probe_ = probe_;
     return prepares_ ? PrepareAndRun(call) : signature_.function->run(call);
   }
 

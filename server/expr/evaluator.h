@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
@@ -174,10 +175,11 @@ class Evaluator {
   Value parent() const { return parent_; }
   void set_parent(Value parent) { parent_ = parent; }
 
+  using Values = absl::InlinedVector<Value, 16>;
   // The arguments of the lambdas that are running, outermost first.
-  std::vector<Value>& locals() { return locals_; }
+  Values& locals() { return locals_; }
   // The results of the calls that ran over the group at hand.
-  std::vector<Value>& totals() { return totals_; }
+  Values& totals() { return totals_; }
 
   // A record error.
   Value Fail(std::string cause, std::vector<std::string> reasons = {});
@@ -214,6 +216,10 @@ class Evaluator {
   std::shared_ptr<const Prepared> Prepare(Preparer preparer, absl::string_view text);
 
  private:
+  struct alignas(kCacheLine) OwnBuffer {
+    Buffer bytes;
+  };
+
   static const Bindings& NoBindings();
 
   // The memory for all that is computed from one record.
@@ -223,8 +229,8 @@ class Evaluator {
 
   Buffer& TakeBuffer() {
     if (buffers_taken_ == buffers_.size()) [[unlikely]]
-      buffers_.push_back(std::make_unique<Buffer>());
-    return *buffers_[buffers_taken_++];
+      buffers_.push_back(std::make_unique<OwnBuffer>());
+    return buffers_[buffers_taken_++]->bytes;
   }
 
   void AbortTooLarge(absl::string_view code);
@@ -236,7 +242,7 @@ class Evaluator {
   Arena arena_;
   JsonParser parser_;
   Observations observations_;
-  std::vector<std::unique_ptr<Buffer>> buffers_;
+  std::vector<std::unique_ptr<OwnBuffer>> buffers_;
   size_t buffers_taken_ = 0;
   FieldColumns* columns_ = nullptr;
   Row row_ = 0;
@@ -244,8 +250,8 @@ class Evaluator {
   GroupPlace group_;
   std::array<uint16_t, 256> places_{};
   Value parent_;
-  std::vector<Value> locals_;
-  std::vector<Value> totals_;
+  Values locals_;
+  Values totals_;
   RecordError error_;
   absl::Status aborted_;
   std::map<std::pair<uintptr_t, std::string>, std::shared_ptr<const Prepared>> prepared_;

@@ -138,7 +138,22 @@ class Coalesce final : public Expr {
     return First<&Expr::Compute>(has_typed_default_, record, evaluator);
   }
 
+  Column ComputeAll(Rows rows, Evaluator& evaluator) const override {
+    Value* const values = evaluator.NewColumn();
+    for (const ExprPtr& operand : operands_) {
+      const Column own = operand->ComputeAll(rows, evaluator);
+      rows = RowsWhere(rows, evaluator.arena(), [&](Row row) {
+        return IsSkipped(values[row] = own[row], has_typed_default_);
+      });
+    }
+    return Column(values);
+  }
+
  private:
+  static bool IsSkipped(Value value, bool skips_blanks) {
+    return value.is_nullish() || (value.is_cell() && skips_blanks && IsBlank(value));
+  }
+
   Value ComputeWithNumbers(Value record, Evaluator& evaluator) const override {
     return First<&Expr::ComputeNumber>(/*skips_blanks=*/true, record, evaluator);
   }
@@ -148,7 +163,7 @@ class Coalesce final : public Expr {
     Value value;
     for (const ExprPtr& operand : operands_) {
       value = (*operand.*Run)(record, evaluator);
-      if (!value.is_nullish() && !(value.is_cell() && skips_blanks && IsBlank(value))) break;
+      if (!IsSkipped(value, skips_blanks)) break;
     }
     return value;
   }

@@ -8,12 +8,13 @@
 #include "absl/strings/string_view.h"
 #include "base/allocator.h"
 #include "base/bytes.h"
+#include "base/limits.h"
 
 namespace sluice {
 
 // Memory for values: taken by moving a pointer, and given back a scope at a time. It is charged to
 // the budget that was current when it was made. Used by one thread at a time.
-class Arena {
+class alignas(kCacheLine) Arena {
  public:
   // Frees what is allocated during its life.
   class Scope {

@@ -42,6 +42,8 @@ struct WrittenField {
   Column values;
   // What it replaces.
   Column before;
+  // That is what an earlier step wrote, and not the record's own.
+  bool is_rewritten = false;
 };
 
 // The records of a batch, as steps have left them.

@@ -1,5 +1,6 @@
 #include "record/packed.h"
 
+#include <algorithm>
 #include <new>
 
 #include "record/enumeration.h"
@@ -24,6 +25,7 @@ enum Tag : char {
   kForeign,      // The same, and the address of its Format.
   kOrigin,       // OriginBits, the address of a Format, the source as a part, and a kObject.
   kExtended,     // A kForeign, and a kObject of the fields that were added to it.
+  kPartial,      // A kJson or a kForeign, and a kObject of the fields that it shows.
   kEnum,         // The address of its Enumeration, and its number.
   kPlainText,    // A part. Its CellStyle is added to this tag.
 };
@@ -82,12 +84,15 @@ template <bool KeepsSources>
 template <bool KeepsSources>
 void PackOther(Value value, Buffer& out) {
   const SourceBytes source = value.source();
-  if (value.is_deferred() || value.is_unreadable() || (KeepsSources && !source.bytes.empty())) {
+  const bool is_partial =
+      KeepsSources && value.is_deferred() && !value.fields().empty() && !value.has_origin();
+  if (!is_partial &&
+      (value.is_deferred() || value.is_unreadable() || (KeepsSources && !source.bytes.empty()))) {
     PackSource(value, source, out);
   } else if (value.is_container()) {
     std::span<const Field> fields = value.fields();
-    if (KeepsSources && value.extends_origin()) {
-      out.Append(kExtended);
+    if (is_partial || (KeepsSources && value.extends_origin())) {
+      out.Append(is_partial ? kPartial : kExtended);
       PackSource(value, value.start(), out);
       fields = fields.subspan(value.source_fields());
     } else if (value.has_origin()) {
@@ -164,6 +169,8 @@ class Unpacker {
         const Value start = FromSource(kForeign, ++at, FieldSet::Empty());
         return Expand(start, reads, parser_, arena_).Extended(Fields(++at, reads), arena_);
       }
+      case kPartial:
+        return Partial(at, reads);
       case kEnum: {
         const auto* type = LoadAt<const Enumeration*>(std::exchange(at, at + sizeof(void*)));
         return type->ValueOf(LoadAt<int32_t>(std::exchange(at, at + sizeof(int32_t))), arena_);
@@ -186,6 +193,22 @@ class Unpacker {
     }
     packed = at;
     return {fields, count};
+  }
+
+  // The fields that were stored spare decoding it, if they are all that is read.
+  Value Partial(const char*& at, const FieldSet& reads) const {
+    const char tag = *at++;
+    const Value whole = FromSource(tag, at, FieldSet::Empty());
+    const std::span<Field> shown = Fields(++at, reads.is_closed() ? reads : FieldSet::Empty());
+    if (reads.is_empty()) return whole;
+    const Value partial =
+        Value::Partial({Kind::kObject, whole.source(), whole.json_size(), whole.depth()}, shown);
+    const auto is_shown = [&](const std::string& name) {
+      return partial.FindField(name) != nullptr;
+    };
+    return reads.is_closed() && std::ranges::all_of(reads.names(), is_shown)
+               ? partial
+               : Expand(whole, reads, parser_, arena_);
   }
 
   Value WithOrigin(const char*& at, const FieldSet& reads) const {

@@ -172,7 +172,7 @@ class Value {
                        kIsDeferred | kHasDeferred | (outline.source.format ? kHasForeign : 0),
                        arena);
   }
-  // A deferred object of a format other than JSON that shows the `fields` that the plan touches.
+  // A deferred object that shows the `fields` that the plan touches.
   // They lie in room from RoomForFields(), and are no more than kMaxUnindexed.
   static Value Partial(const Outline& outline, std::span<Field> fields);
   // An array or object of JSON. An object's `parts` are its names and values in turn, and are few.
@@ -408,8 +408,11 @@ inline Value Value::Partial(const Outline& outline, std::span<Field> fields) {
   new (reinterpret_cast<Header*>(fields.data()) - 1)
       Header{outline.source.bytes.data(), outline.source.format, outline.json_size,
              static_cast<uint32_t>(outline.source.bytes.size()), 0};
+  const uint8_t of_json = outline.source.bytes.size() == outline.json_size ? 0 : kIsSpaced;
+  const uint8_t flags = outline.source.format == nullptr ? of_json : uint8_t{kHasForeign};
   return {reinterpret_cast<const char*>(fields.data()), static_cast<uint32_t>(fields.size()),
-          Kind::kObject, kHasHeader | kIsDeferred | kHasDeferred | kHasForeign, outline.depth};
+          Kind::kObject, static_cast<uint8_t>(kHasHeader | kIsDeferred | kHasDeferred | flags),
+          outline.depth};
 }
 
 // "a number", "text", "missing": completes "`x` is …".

@@ -15,9 +15,10 @@
 namespace sluice {
 namespace {
 
-// A map that only writes, renames and keeps top-level fields.
+// A map that only writes, renames, keeps and removes top-level fields.
 struct MapKernel {
   std::vector<FieldColumn> writes;
+  std::vector<FieldColumn> removed;
   // For each that is kept, its name before any rename, unless a rename has left it free.
   std::vector<FieldColumn> kept;
   std::vector<std::optional<FieldColumn>> origins;
@@ -52,10 +53,11 @@ class Map final : public RecordStep {
     const MapKernel& kernel = *settings_.kernel;
     for (size_t i = 0; i < kernel.writes.size(); ++i)
       batch.Write(kernel.writes[i], batch.Eval(*settings_.writes[i].second));
-    if (kernel.kept.empty()) return nullptr;
     const auto is_retired = [&](size_t probe) { return out.observations().is_retired(probe); };
     if (!std::ranges::all_of(kernel.probes, is_retired))
       batch.FlagWhere([](Row /*row*/) { return true; });
+    for (const FieldColumn& field : kernel.removed) batch.Write(field, Column());
+    if (kernel.kept.empty()) return nullptr;
     for (const FieldColumn& field : kernel.free)
       batch.FlagWhere([values = batch[field]](Row row) { return !values[row].is_missing(); });
     std::vector<Column> values;
@@ -104,10 +106,15 @@ class Map final : public RecordStep {
 
 std::optional<MapKernel> KernelOf(const MapSettings& settings, StepBuilder& builder) {
   const std::span<const Renames::Rename> renames = settings.renames.all();
-  if (!settings.remove.empty() || !settings.keeps_only_names ||
-      (!renames.empty() && settings.keep.empty()))
+  const auto removed = settings.remove.SimpleNames();
+  if (!removed || !settings.keeps_only_names ||
+      !(settings.keep.empty() ? renames.empty() : removed->empty()))
     return std::nullopt;
   MapKernel kernel;
+  for (const auto& [path, probe] : *removed) {
+    kernel.removed.push_back(*builder.ColumnOf(*path));
+    kernel.probes.push_back(probe);
+  }
   for (const auto& [path, expr] : settings.writes) {
     if (!path.only_name().is_text()) return std::nullopt;
     kernel.writes.push_back(*builder.ColumnOf(path));

@@ -78,7 +78,10 @@ void RowBatch::Write(const FieldColumn& field, Column values) {
 }
 
 void RowBatch::NoteWritten(const FieldColumn& field, Column values) {
-  written_.push_back({field.path.only_name(), field.json_prefix, values, (*this)[field]});
+  const bool is_rewritten =
+      std::ranges::count(written_, field.json_prefix, &WrittenField::json_prefix) > 0;
+  written_.push_back(
+      {field.path.only_name(), field.json_prefix, values, (*this)[field], is_rewritten});
   written_paths_.push_back(&field.path);
   Bind(field.number, values);
 }
@@ -99,15 +102,28 @@ void RowBatch::Replace(std::span<const FieldColumn> fields, std::span<const Colu
 }
 
 Column RowBatch::RecordsToStore() {
-  if (!is_changed()) return Column(originals_.data());
-  return ForEach([&](Row row) { return RecordAt(row, /*is_read=*/false); });
+  if (is_changed()) return ForEach([&](Row row) { return RecordAt(row, /*is_read=*/false); });
+  if (shown_.empty()) return Column(originals_.data());
+  return ForEachRow(rows_, evaluator_, [&](Row row) { return WithShownFields(row); });
+}
+
+Value RowBatch::WithShownFields(Row row) const {
+  const Value record = originals_[row];
+  if (!IsShell(record)) return record;
+  Field* const room = Value::RoomForFields(shown_.size(), evaluator_.arena());
+  for (Field* next = room; const auto& [name, column] : shown_) {
+    const Value value = columns_.fields[column].values[row];
+    if (value.is_missing()) return record;
+    new (next++) Field{name, value};
+  }
+  return Value::Partial({Kind::kObject, record.source(), record.json_size(), record.depth()},
+                        {room, shown_.size()});
 }
 
 Value RowBatch::OriginalAt(Row row) {
   ++wholes_;
   const Value record = originals_[row];
-  const bool is_shell = has_shells_ && record.is_deferred() && record.fields().empty();
-  return is_shell ? Expand(record, reads_, evaluator_.parser(), evaluator_.arena()) : record;
+  return IsShell(record) ? Expand(record, reads_, evaluator_.parser(), evaluator_.arena()) : record;
 }
 
 Value RowBatch::RecordAt(Row row, bool is_read) {

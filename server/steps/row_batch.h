@@ -54,6 +54,8 @@ class RowBatch {
   // input must then be bound.
   void Begin(std::span<const Value> records, bool has_shells, int64_t first_position);
   void Bind(size_t column, Column values) { columns_.fields[column] = {values}; }
+  // Has RecordsToStore() make each shell show that field, for the steps that will read it back.
+  void Show(Value name, size_t column) { shown_.emplace_back(name, column); }
   FieldColumns& columns() { return columns_; }
   void set_step(uint32_t step) { step_ = step; }
   std::vector<Exit>& exits() { return exits_; }
@@ -132,6 +134,10 @@ class RowBatch {
   Value UnreadOriginalAt(Row row) const { return originals_[row]; }
 
  private:
+  bool IsShell(Value record) const {
+    return has_shells_ && record.is_deferred() && record.fields().empty();
+  }
+  Value WithShownFields(Row row) const;
   bool is_changed() const { return is_new_ || !written_.empty(); }
   bool IsUnfit(Value value, size_t most_bytes) const;
   // How long the field's value may be.
@@ -150,6 +156,7 @@ class RowBatch {
   const Commit pass_on_;
   FieldColumns columns_;
   std::vector<Row> all_rows_;
+  std::vector<std::pair<Value, size_t>> shown_;
 
   std::span<const Value> originals_;
   bool has_shells_ = false;

@@ -51,6 +51,13 @@ class HashSet {
     room_ = slots_.capacity() - slots_.capacity() / 8 - 1;
   }
 
+  // A small one keeps its memory.
+  void Clear() {
+    constexpr size_t kSmall = 64;
+    if (slots_.capacity() > kSmall) *this = {};
+    slots_.clear();
+  }
+
   auto begin() const { return slots_.begin(); }
   auto end() const { return slots_.end(); }
 

@@ -1,20 +1,28 @@
 #include "store/record_store.h"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "base/status_macros.h"
 
 namespace sluice {
 
 absl::Status RecordStore::Add(absl::string_view bytes) {
+  return AddAll(bytes, std::array{bytes.size()});
+}
+
+absl::Status RecordStore::AddAll(absl::string_view bytes, std::span<const size_t> ends) {
   const Budget::Scope scope(budget_);
   if (is_full_) {
-    file_ends_.push_back(file_.size() + bytes.size());
+    for (const size_t end : ends) file_ends_.push_back(file_.size() + end);
     return file_.Append(bytes);
   }
   if (arena_ == nullptr) arena_ = std::make_unique<Arena>();
   const size_t before = arena_->bytes();
-  in_memory_.push_back(arena_->Copy(bytes).data());
+  const char* const copy = arena_->Copy(bytes).data();
+  for (size_t begin = 0; const size_t end : ends)
+    in_memory_.push_back(copy + std::exchange(begin, end));
   is_full_ = arena_->bytes() != before && !budget_.HasRoomToPin();
   return absl::OkStatus();
 }

@@ -31,6 +31,8 @@ class RecordStore {
   size_t size() const { return in_memory_.size() + file_ends_.size(); }
 
   absl::Status Add(absl::string_view bytes);
+  // The same for some that follow each other in `bytes`, and end at those offsets.
+  absl::Status AddAll(absl::string_view bytes, std::span<const size_t> ends);
   // Makes all that was added readable.
   absl::Status Seal() { return file_.Flush(); }
 

@@ -59,7 +59,14 @@ class Sorter {
 
   // Whether an entry with that key would be dropped.
   bool IsUnwanted(absl::string_view key) const {
-    return !last_wanted_.empty() && key >= last_wanted_.view();
+    if (last_wanted_.empty()) return false;
+    // Most differ in their first bytes, which spares a call.
+    if (key.size() >= 4 && last_wanted_.size() >= 4) {
+      const uint32_t own = be32toh(LoadAt<uint32_t>(key.data()));
+      const uint32_t last = be32toh(LoadAt<uint32_t>(last_wanted_.data()));
+      if (own != last) return own > last;
+    }
+    return key >= last_wanted_.view();
   }
 
   absl::Status Add(const SortEntry& entry);

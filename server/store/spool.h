@@ -43,7 +43,7 @@ class Spool {
   static constexpr size_t kBlockBytes = 128 * kKiB;
 
   // A block starts with its size, and has the entries of morsels that follow each other.
-  struct Lane {
+  struct alignas(kCacheLine) Lane {
     explicit Lane(const Resources& resources) : blocks(resources) {}
 
     absl::Status EndBlock();

@@ -7,6 +7,7 @@
 #include "codec/list_decoder.h"
 #include "record/expand.h"
 #include "record/json/json_text.h"
+#include "record/json/splice.h"
 
 namespace sluice {
 namespace {
@@ -33,32 +34,12 @@ absl::Status EncodeLine(Value record, const CodecTools& tools, Buffer& content) 
 size_t EncodeLines(const RecordColumns& records, Rows rows, Buffer& content) {
   const char* const end = content.data() + content.capacity();
   char* committed = content.data() + content.size();
-  const auto fits = [end](Value value, size_t more, const char* out) {
-    return !value.has_foreign() &&
-           value.json_size() + more + kMinifySlack + 2 <= static_cast<size_t>(end - out);
-  };
-  const auto write = [&](Row row, char* const begin) -> char* {
-    char* out = begin;
-    if (records.originals != nullptr) {
-      const Value original = records.originals[row];
-      if (original.start().format != nullptr || !fits(original, 0, out)) return nullptr;
-      // An empty object leaves nothing, so that its first field finds no other before it.
-      out = original.json_size() == 2 ? out : original.WriteJson(out) - 1;
-    }
-    for (const WrittenField& field : records.fields) {
-      const Value value = field.values[row];
-      if (!field.before[row].is_missing() || !fits(value, field.json_prefix.size(), out))
-        return nullptr;
-      if (!value.is_missing()) out = value.WriteJson(CopyBytes(field.json_prefix, out));
-    }
-    if (end - out < 3) return nullptr;
-    *begin = '{';
-    return CopyBytes("}\n", std::max(out, begin + 1));
-  };
   size_t count = 0;
-  for (char* next = nullptr;
-       count < rows.size() && (next = write(rows[count], committed)) != nullptr; ++count)
-    committed = next;
+  for (; count < rows.size(); ++count) {
+    char* const next = SpliceJson(records, rows[count], committed, end);
+    if (next == nullptr) break;
+    committed = CopyBytes("\n", next);
+  }
   content.Commit(committed);
   return count;
 }

@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "base/turns.h"
 #include "base/wording.h"
 
 namespace sluice {
@@ -21,6 +22,7 @@ struct Portion {
     for (const auto& chunk : chunks)
       chunk->Decode(FieldSet::Whole(), {limits, parser, arena}, decoded);
     packed.Reserve(bytes + bytes / 4);
+    ends.reserve(decoded.records.size());
     for (const Value row : decoded.records) {
       if (row.failed()) break;
       PackDecoded(row, packed);
@@ -52,6 +54,11 @@ absl::Status FailureOnNextRow(const BadRecord& bad, const Table& table) {
   return WithLoggable(Failure(describe(bad)), describe(unquoted).message);
 }
 
+absl::Status AddRows(const Portion& portion, Table& table) {
+  RETURN_IF_ERROR(table.AddAll(portion.packed.view(), portion.ends));
+  return portion.bad ? FailureOnNextRow(*portion.bad, table) : absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status TableLoader::Add(const Batch& batch) {
@@ -70,28 +77,29 @@ absl::StatusOr<std::shared_ptr<const Table>> TableLoader::Finish() {
 
 absl::Status TableLoader::Load(const Chunks& chunks) {
   const Resources& resources = table_->resources();
+  std::vector<Portion> portions;
   for (auto next = chunks.begin(); next != chunks.end();) {
-    std::vector<Portion> portions;
-    while (next != chunks.end() && portions.size() < 2 * resources.parallel.threads()) {
-      Portion& portion = portions.emplace_back();
-      const auto first = next;
-      while (next != chunks.end() && portion.bytes < Chunk::kTargetBytes / 2)
-        portion.bytes += (*next++)->bytes();
-      portion.chunks = {first, next};
-    }
-    RETURN_IF_ERROR(resources.parallel.ForEach(portions.size(), [&](size_t i) {
-      portions[i].Pack(resources.limits);
-      return resources.cancellation.Check();
-    }));
-    for (const Portion& portion : portions) {
-      for (size_t begin = 0; const size_t end : portion.ends) {
-        RETURN_IF_ERROR(table_->Add(portion.packed.view().substr(begin, end - begin)));
-        begin = end;
-      }
-      if (portion.bad) return FailureOnNextRow(*portion.bad, *table_);
-    }
+    Portion& portion = portions.emplace_back();
+    const auto first = next;
+    while (next != chunks.end() && portion.bytes < Chunk::kTargetBytes / 2)
+      portion.bytes += (*next++)->bytes();
+    portion.chunks = {first, next};
   }
-  return absl::OkStatus();
+  // One thread adds its rows while the others decode theirs.
+  Turns turns;
+  absl::Status status;
+  return resources.parallel.ForEach(portions.size(), [&](size_t i) {
+    Portion portion = std::move(portions[i]);
+    const absl::Status packed = CatchOutOfMemory([&] {
+      portion.Pack(resources.limits);
+      return resources.cancellation.Check();
+    });
+    return turns.Take(i, [&] {
+      status.Update(packed);
+      if (status.ok()) status = CatchOutOfMemory([&] { return AddRows(portion, *table_); });
+      return status;
+    });
+  });
 }
 
 }  // namespace sluice

@@ -1,4 +1,5 @@
 #include "engine/exec/kernel_chain.h"
+#include "record/json/json_text.h"
 
 #include <algorithm>
 
@@ -32,9 +33,24 @@ KernelChain::KernelChain(std::span<const PlannedStep> steps,
     }
     reads_input = reads_input && !traits.drops_other_fields;
     ++size_;
+    if (reads_input && traits.gathers && !traits.makes_new_records && traits.writes.is_empty())
+      ShowLaterReads(steps[size_ - 1].later_reads, numbers);
     if (traits.gathers || traits.is_ordered) break;
   }
   for (const std::string& name : wanted_.names()) columns_.push_back(*numbers.Find(name));
+}
+
+void KernelChain::ShowLaterReads(const FieldSet& later, const ColumnNumbers& numbers) {
+  constexpr size_t kFew = 4;
+  const auto has_column = [&](const std::string& name) { return numbers.Find(name).has_value(); };
+  if (!later.is_closed() || later.names().size() > kFew ||
+      !std::ranges::all_of(later.names(), has_column))
+    return;
+  for (const std::string& name : later.names()) {
+    if (QuotedSize(name) > name.size() + 2) continue;
+    wanted_.Field(name).Add(later.Find(name));
+    batch_.Show(Value::PlainText(name), *numbers.Find(name));
+  }
 }
 
 size_t KernelChain::Begin(const Decoded& decoded, size_t first, int64_t position, size_t& alone) {

@@ -15,7 +15,7 @@ namespace sluice {
 // The first steps of a pipeline, as far as they have kernels and any lane can run them, and the
 // columns that they need of its input. It learns from one lane's batches whether those are worth
 // having, and shells too.
-class KernelChain {
+class alignas(kCacheLine) KernelChain {
  public:
   // `reads` is what all the steps read of the input.
   KernelChain(std::span<const PlannedStep> steps,
@@ -36,6 +36,7 @@ class KernelChain {
   void End(size_t flagged);
 
  private:
+  void ShowLaterReads(const FieldSet& later, const ColumnNumbers& numbers);
   void FillCells(std::span<const Value> records, bool has_shells, Value* cells);
 
   Evaluator& evaluator_;

@@ -13,7 +13,7 @@
 namespace sluice {
 
 // What a step sees of its lane.
-class Lane::StepLink final : public Link {
+class alignas(kCacheLine) Lane::StepLink final : public Link {
  public:
   StepLink(Lane& lane, size_t number, size_t step)
       : Link(lane.evaluator_, number, lane.context_.cancellation, lane.context_.trace),

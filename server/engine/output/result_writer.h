@@ -36,7 +36,7 @@ struct Incidents {
 };
 
 // Consecutive records of one output, encoded.
-struct EncodedPiece {
+struct alignas(kCacheLine) EncodedPiece {
   OutputId output = OutputId::kNone;
   Buffer content;
   uint64_t records = 0;

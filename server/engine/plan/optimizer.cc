@@ -51,6 +51,17 @@ FieldSet PlanProjection(const Plan& plan, bool is_traced) {
   return closed;
 }
 
+// After a step that gathers, closes what the rest read if they change no record. It can then store
+// those fields beside each record's source.
+void CloseLaterReads(std::span<PlannedStep> steps) {
+  const auto gathers = [](const PlannedStep& step) { return step.traits.gathers; };
+  for (size_t i = steps.size(); i-- > 1 && std::ranges::any_of(steps.first(i), gathers);) {
+    if (!steps[i].traits.writes.is_empty() || !steps[i].reads.has_only_names()) return;
+    steps[i].reads.Close();
+    steps[i - 1].later_reads.Close();
+  }
+}
+
 // Lets a step keep only the results that the next one wants, as for `sort` and then `limit`.
 void PlanOmissions(std::span<PlannedStep> steps) {
   for (size_t i = 1; i < steps.size(); ++i) {
@@ -88,6 +99,7 @@ void OptimizeSteps(std::span<PlannedStep> steps, const FieldSet& read_at_end) {
 
 void Optimize(Plan& plan) {
   OptimizeSteps(plan.steps, FieldSet::Empty());
+  CloseLaterReads(plan.steps);
   plan.projection = PlanProjection(plan, /*is_traced=*/false);
   plan.traced_projection = PlanProjection(plan, /*is_traced=*/true);
   for (PlannedTable& table : plan.tables) OptimizeSteps(table.steps, FieldSet::Whole());

@@ -30,7 +30,7 @@ class Regex : public Prepared {
   const RE2& ForThisThread() const;
 
  private:
-  struct alignas(64) Copy {
+  struct alignas(kCacheLine) Copy {
     std::atomic<uint32_t> uses = 0;
     std::atomic<const RE2*> ready = nullptr;
     std::unique_ptr<const RE2> owned;

@@ -44,7 +44,7 @@ class ProvisionalGroups final : public KeyedOperator {
 
  private:
   // Lanes write theirs at the same time, so each has a cache line.
-  struct alignas(64) Unsettled {
+  struct alignas(kCacheLine) Unsettled {
     // For each record, the number of its inputs, and then those, packed.
     Buffer inputs;
   };

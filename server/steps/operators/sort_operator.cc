@@ -18,7 +18,7 @@ namespace sluice {
 namespace {
 
 // The values of one kind that a key gave.
-struct Sightings {
+struct alignas(kCacheLine) Sightings {
   bool operator<(const Sightings& other) const {
     return std::tie(morsel, serial) < std::tie(other.morsel, other.serial);
   }
@@ -52,7 +52,8 @@ class SortOperator final : public UnloadingOperator {
           key.probe ? Unambiguous(values.back(), key.expr->code(), evaluator) : values.back();
       if (value.failed()) return out.Reject(record);
     }
-    return Add(record, values, *bytes, out);
+    const bool is_wanted = Note(record.position, values, bytes->view(), out);
+    return is_wanted ? Add(record, *bytes, out) : absl::OkStatus();
   }
 
   bool has_kernel() const override { return true; }
@@ -76,9 +77,10 @@ class SortOperator final : public UnloadingOperator {
           ValueList values(keys_.size());
           for (const Row row : rows) {
             for (size_t i = 0; i < values.size(); ++i) values[i] = keys.parts()[i][row];
+            if (!Note(batch.PositionOf(row), values, keys[row], out)) continue;
             bytes->Clear();
             bytes->Append(keys[row]);
-            RETURN_IF_ERROR(Add({records[row], batch.PositionOf(row)}, values, *bytes, out));
+            RETURN_IF_ERROR(Add({records[row], batch.PositionOf(row)}, *bytes, out));
           }
           return absl::OkStatus();
         };
@@ -156,26 +158,31 @@ class SortOperator final : public UnloadingOperator {
   }
 
  private:
-  // `bytes` has the key of those `values`.
-  [[gnu::always_inline]] absl::Status Add(Record record, std::span<const Value> values,
-                                          Buffer& bytes, Output& out) {
+  // Counts a record whose `key` is that of those `values`, and returns whether it may be wanted.
+  [[gnu::always_inline]] bool Note(int64_t position, std::span<const Value> values,
+                                   absl::string_view key, Output& out) {
     std::unique_ptr<Lane>& lane = lanes_[out.lane()];
     if (lane == nullptr) lane = std::make_unique<Lane>(*this);
     ++lane->records;
     for (size_t i = 0; i < keys_.size(); ++i) {
       Sightings& seen = lane->kinds[i][static_cast<size_t>(values[i].kind())];
-      if (seen.count++ == 0) seen = {1, out.morsel(), lane->records, record.position};
+      if (seen.count++ == 0) seen = {1, out.morsel(), lane->records, position};
       if (keys_[i].probe && values[i].is_text())
         out.observations().SeeOrdered(*keys_[i].probe, values[i].text());
     }
-    if (lane->sorter.IsUnwanted(bytes.view())) return absl::OkStatus();
+    return !lane->sorter.IsUnwanted(key);
+  }
+
+  // `bytes` has its key.
+  absl::Status Add(Record record, Buffer& bytes, Output& out) {
+    Lane* const lane = lanes_[out.lane()].get();
     const size_t key_size = bytes.size();
     Pack(record.value, bytes);
     return lane->sorter.Add({bytes.view().substr(0, key_size), bytes.view().substr(key_size),
                              out.morsel(), record.position});
   }
 
-  struct Lane {
+  struct alignas(kCacheLine) Lane {
     explicit Lane(const SortOperator& sort)
         : sorter(sort.resources_, sort.wanted_), kinds(sort.keys_.size()) {}
 

@@ -302,6 +302,16 @@ Value MatchEditor::Replace(Record record, Change change, Output& out) const {
   return result.failed() ? result : out.evaluator().Checked(result, targets_.front().query->code());
 }
 
+std::optional<std::vector<std::pair<const Path*, size_t>>> MatchEditor::SimpleNames() const {
+  if (!std::ranges::all_of(stages_, &Stage::is_simple)) return std::nullopt;
+  std::vector<std::pair<const Path*, size_t>> names;
+  for (const Target& target : targets_) {
+    if (target.query != nullptr || !target.path.only_name().is_text()) return std::nullopt;
+    names.emplace_back(&target.path, target.probe);
+  }
+  return names;
+}
+
 Value MatchEditor::Remove(Record record, Output& out) const {
   const auto remove = [](Value /*match*/, Way /*way*/) { return Value(); };
   return Pass(*this, record, remove, /*enters_matches=*/false, out).Run();

@@ -35,6 +35,8 @@ class MatchEditor {
   // For a Path, which may be absent. What lies there is not decoded.
   void AddPath(const std::string& source, StepBuilder& builder);
   bool empty() const { return targets_.empty(); }
+  // If all its targets are top-level names that only the same bytes match: each with its probe.
+  std::optional<std::vector<std::pair<const Path*, size_t>>> SimpleNames() const;
 
   // These give the changed record, or a failure.
   // Matches inside a match are changed before it.

@@ -52,8 +52,17 @@ void Group::SpliceCell(size_t index, size_t begin, size_t end, absl::string_view
 }
 
 Group::Member* Group::Link(absl::string_view bytes, uint64_t morsel) const {
-  auto* member = new (heap_->arena_.Allocate(sizeof(Member) + bytes.size()))
-      Member{newest(), morsel, bytes.size(), 0, 0};
+  constexpr uint64_t kMostRoom = 4096;
+  const auto padded = [](size_t size) { return (size + 7) & ~size_t{7}; };
+  const size_t needed = sizeof(Member) + padded(bytes.size());
+  const Member* const last = newest();
+  const bool fits = last != nullptr && last->room >= needed;
+  // At most four bytes for each record are wasted.
+  const size_t spare = std::min(4 * size(), kMostRoom);
+  const size_t room = fits ? last->room - needed : spare - spare % needed;
+  char* const memory = fits ? const_cast<char*>(last->bytes().data()) + padded(last->size)
+                            : heap_->arena_.Allocate(needed + room);
+  auto* member = new (memory) Member{last, morsel, bytes.size(), room, 0, 0};
   CopyBytes(bytes, reinterpret_cast<char*>(member + 1));
   newest() = member;
   return member;

@@ -40,7 +40,7 @@ class GroupHeap {
   size_t bytes() const { return arena_.bytes() + distinct_.bytes(); }
   void Clear() {
     arena_.Reset();
-    distinct_ = {};
+    distinct_.Clear();
   }
 
  private:
@@ -62,7 +62,9 @@ class GroupHeap {
 
     const Member* older;
     uint64_t morsel;
-    uint64_t size : 62;
+    uint64_t size : 46;
+    // Free bytes after it, where the group's next members may lie, so that they are quick to visit.
+    uint64_t room : 16;
     uint64_t is_distinct : 1;
     // Its bytes are the address of another group's list.
     uint64_t is_joint : 1;

@@ -44,7 +44,7 @@ absl::Status GroupTable::Spill() {
 
 void GroupTable::Clear() {
   constexpr size_t kFew = 64;
-  slots_ = {};
+  slots_.Clear();
   heap_.Clear();
   recent_.Clear();
   if (groups_.size() > kFew) {

@@ -45,6 +45,9 @@ class Table {
 
   // Takes what PackDecoded() wrote.
   absl::Status Add(absl::string_view packed) { return rows_.Add(packed); }
+  absl::Status AddAll(absl::string_view packed, std::span<const size_t> ends) {
+    return rows_.AddAll(packed, ends);
+  }
   absl::Status Seal() { return rows_.Seal(); }
 
   const RecordStore& rows() const { return rows_; }

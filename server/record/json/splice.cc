@@ -1,0 +1,109 @@
+#include "record/json/splice.h"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+
+#include "absl/strings/match.h"
+#include "record/json/json_text.h"
+#include "record/json/json_tokens.h"
+
+namespace sluice {
+namespace {
+
+// Bytes of a source that give way to a value, or to nothing if that is missing.
+struct Edit {
+  absl::string_view bytes;
+  Value value;
+};
+
+bool Fits(Value value, size_t more, const char* out, const char* end) {
+  return !value.has_foreign() &&
+         value.json_size() + more + kMinifySlack + 2 <= static_cast<size_t>(end - out);
+}
+
+// Where a decoded value stands in `source`. Empty if it doesn't tell, as null and booleans don't.
+absl::string_view PlaceOf(Value value, absl::string_view source) {
+  const bool is_view = value.is_plain_text() || value.is_number();
+  const absl::string_view bytes = is_view ? value.text() : value.source().bytes;
+  if (std::less_equal()(bytes.begin(), source.begin()) || std::less()(source.end(), bytes.end()))
+    return {};
+  return value.is_plain_text() ? absl::string_view(bytes.data() - 1, bytes.size() + 2) : bytes;
+}
+
+// The same with the field's name, unless that is spelled in another way.
+absl::string_view WithName(absl::string_view place, absl::string_view json_prefix,
+                           absl::string_view source) {
+  const absl::string_view name = json_prefix.substr(1, json_prefix.size() - 2);
+  absl::string_view before(source.data(), place.begin() - source.begin());
+  while (before.back() != '"') before.remove_suffix(1);
+  if (!absl::EndsWith(before, name)) return {};
+  const char* const begin = before.end() - name.size();
+  return {begin, static_cast<size_t>(place.end() - begin)};
+}
+
+// Writes the record's own fields, each after one byte that is a comma or stands for the brace.
+[[gnu::noinline]] char* WriteEdited(const RecordColumns& records, Row row, char* out,
+                                    const char* end) {
+  const Value original = records.originals[row];
+  const absl::string_view source = original.source().bytes;
+  std::array<Edit, 8> edits;
+  size_t count = 0;
+  size_t added = 0;
+  for (const WrittenField& field : records.fields) {
+    if (field.before[row].is_missing()) continue;
+    const Value value = field.values[row];
+    absl::string_view place = PlaceOf(field.before[row], source);
+    if (value.is_missing() && !place.empty()) place = WithName(place, field.json_prefix, source);
+    added += value.json_size();
+    if (place.empty() || field.is_rewritten || count == edits.size() || value.has_foreign())
+      return nullptr;
+    size_t at = count++;
+    for (; at > 0 && edits[at - 1].bytes.data() > place.data(); --at) edits[at] = edits[at - 1];
+    edits[at] = {place, value};
+  }
+  if (!Fits(original, added, out, end)) return nullptr;
+  const char* next = source.begin();
+  const auto copy_up_to = [&](const char* stop) {
+    const absl::string_view piece(next, stop - next);
+    out = source.size() == original.json_size() ? CopyBytes(piece, out) : MinifyJson(piece, out);
+  };
+  for (const Edit& edit : std::span(edits).first(count)) {
+    copy_up_to(edit.bytes.begin());
+    out = edit.value.is_missing() ? out - 1 : edit.value.WriteJson(out);
+    next = edit.bytes.end();
+  }
+  copy_up_to(source.end());
+  return out - 1;
+}
+
+}  // namespace
+
+char* SpliceJson(const RecordColumns& records, Row row, char* const begin, const char* end) {
+  char* out = begin;
+  bool is_edited = false;
+  for (const WrittenField& field : records.fields) is_edited |= !field.before[row].is_missing();
+  if (records.originals != nullptr) {
+    const Value original = records.originals[row];
+    if (original.start().format != nullptr || !Fits(original, 0, out, end)) return nullptr;
+    // An empty object leaves nothing, so that its first field finds no other before it.
+    if (original.json_size() > 2)
+      out = is_edited ? WriteEdited(records, row, out, end) : original.WriteJson(out) - 1;
+    if (out == nullptr) return nullptr;
+  }
+  if (is_edited && (records.originals == nullptr || records.originals[row].json_size() <= 2))
+    return nullptr;
+  for (const WrittenField& field : records.fields) {
+    const Value value = field.values[row];
+    if (value.is_missing() || (is_edited && !field.before[row].is_missing())) continue;
+    if (!Fits(value, field.json_prefix.size(), out, end)) return nullptr;
+    out = value.WriteJson(CopyBytes(field.json_prefix, out));
+  }
+  if (end - out < 3) return nullptr;
+  *begin = '{';
+  out = std::max(out, begin + 1);
+  *out = '}';
+  return out + 1;
+}
+
+}  // namespace sluice
