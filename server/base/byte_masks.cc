@@ -261,6 +261,35 @@ void CopyUnescaping(absl::string_view& escaped, const char* plain, char*& out) {
   out = next;
 }
 
+void CopyEscaping(absl::string_view& rest, size_t quote_width, char*& out) {
+  static constexpr auto kLetters = [] {
+    std::array<char, 256> letters{};
+    for (const char* pair : {"\"\"", "\\\\", "\nn", "\rr", "\tt"}) letters[pair[0]] = pair[1];
+    return letters;
+  }();
+  const absl::string_view text = rest;
+  char* next = out;
+  size_t at = 0;
+  while (at < text.size()) {
+    const Window window(text, at);
+    const hn::CappedTag<uint8_t, 64> tag;
+    for (size_t i = 0; i < 64; i += hn::Lanes(tag))
+      hn::StoreU(hn::LoadU(tag, window.bytes() + i), tag, reinterpret_cast<uint8_t*>(next) + i);
+    const int length = std::countr_zero(window.Equal('"') | window.Equal('\\') |
+                                        window.Within(0, 0x20) | window.Equal(0xED));
+    at += length;
+    next += length;
+    if (length == 64) continue;
+    const char letter = at < text.size() ? kLetters[static_cast<uint8_t>(text[at])] : '\0';
+    if (letter == '\0') break;
+    *next++ = '\\';
+    *next++ = letter;
+    at += letter == '"' ? quote_width : 1;
+  }
+  rest.remove_prefix(at);
+  out = next;
+}
+
 // Tries the places where the first and the last byte fit, while those are few.
 size_t FindText(absl::string_view text, absl::string_view part) {
   if (part.empty()) return 0;
@@ -495,6 +524,10 @@ EscapeSurvey SurveyEscapes(absl::string_view text) { return BEST_VERSION(SurveyE
 
 void CopyUnescaping(absl::string_view& escaped, const char* plain, char*& out) {
   BEST_VERSION(CopyUnescaping)(escaped, plain, out);
+}
+
+void CopyEscaping(absl::string_view& text, size_t quote_width, char*& out) {
+  BEST_VERSION(CopyEscaping)(text, quote_width, out);
 }
 
 size_t FindText(absl::string_view text, absl::string_view part) {

@@ -53,6 +53,11 @@ EscapeSurvey SurveyEscapes(absl::string_view text);
 // much room as `escaped` is long.
 void CopyUnescaping(absl::string_view& escaped, const char* plain, char*& out);
 
+// The reverse, for the escapes that SurveyEscapes() calls usual. In `text` a quote takes
+// `quote_width` bytes. It stops at any other byte that FindEscapable() finds, or at the end, and
+// writes up to 64 bytes too many.
+void CopyEscaping(absl::string_view& text, size_t quote_width, char*& out);
+
 // As find(), but it takes linear time whatever the texts.
 size_t FindText(absl::string_view text, absl::string_view part);
 

@@ -10,6 +10,7 @@
 #include "codec/messages/declared_type.h"
 #include "codec/messages/messages.h"
 #include "codec/typed/typed.h"
+#include "record/json/splice.h"
 #include "sluice/v1/pipeline.pb.h"
 
 namespace sluice {
@@ -22,7 +23,7 @@ std::unique_ptr<Decoder> Untyped(const Limits& limits, const InputType& /*type*/
 
 constexpr auto kCodecs = std::to_array<Codec>({
     {v1::ENCODING_JSON, v1::Batch::kJsonFieldNumber, Untyped<NewTextDecoder>, EncodeLine, true,
-     nullptr, EncodeLines},
+     nullptr, SpliceJsonLines},
     {v1::ENCODING_DOCUMENTS, v1::Batch::kDocumentsFieldNumber, Untyped<NewDocumentDecoder>,
      EncodeDocument},
     {v1::ENCODING_RECORDS, v1::Batch::kRecordsFieldNumber, Untyped<NewRecordDecoder>, EncodeRecord},

@@ -26,7 +26,7 @@ class FieldSet {
 
   // The part of it in the field `name`.
   const FieldSet& Find(absl::string_view name) const {
-    if (is_whole_) return *this;
+    if (is_whole_ || (!is_open_ && elements_.empty())) return *this;
     const FieldSet* found = FindField(name);
     return found == nullptr ? Empty() : *found;
   }

@@ -101,16 +101,18 @@ Value Value::Unreadable(absl::string_view stand_in, SourceBytes source, Arena& a
 }
 
 Value Value::Array(std::span<const Value> items, Arena& arena, SourceBytes source) {
-  auto* room = reinterpret_cast<Value*>(arena.Allocate(sizeof(Header) + items.size_bytes()) +
-                                        sizeof(Header));
+  Value* const room = RoomForItems(items.size(), arena);
   Measure measure;
   for (size_t i = 0; i < items.size(); ++i) measure.Add(*new (room + i) Value(items[i]), 1);
   return measure.Finish(Kind::kArray, room, items.size(), source);
 }
 
+Value Value::ArrayOfTexts(std::span<Value> texts, size_t json_size) {
+  return Measure{json_size - 1}.Finish(Kind::kArray, texts.data(), texts.size(), {});
+}
+
 Value Value::ArrayWithRoom(size_t capacity, Arena& arena) {
-  char* memory = arena.Allocate(sizeof(Header) + capacity * sizeof(Value));
-  return Measure().Finish(Kind::kArray, memory + sizeof(Header), 0, {});
+  return Measure().Finish(Kind::kArray, RoomForItems(capacity, arena), 0, {});
 }
 
 Value Value::WithItemInRoom(Value item) const {

@@ -139,6 +139,13 @@ class Value {
   static Field* RoomForFields(size_t count, Arena& arena);
   static Value ObjectInRoom(std::span<Field> fields, SourceBytes source = {});
 
+  // The same for an array of texts whose size as JSON is known.
+  static Value* RoomForItems(size_t count, Arena& arena) {
+    return reinterpret_cast<Value*>(arena.Allocate(sizeof(Header) + count * sizeof(Value)) +
+                                    sizeof(Header));
+  }
+  static Value ArrayOfTexts(std::span<Value> texts, size_t json_size);
+
   // An empty array that can grow to so many items, and such an array with one more. The array that
   // it grew from can't be used again.
   static Value ArrayWithRoom(size_t capacity, Arena& arena);

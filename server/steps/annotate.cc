@@ -115,12 +115,13 @@ class AnnotateSoFar : public OrderedStep {
     for (size_t i = 0; i < results.size(); ++i) {
       const Value value =
           evaluator.OnRow(row, [&] { return settings_.fields.FlatValue(i, evaluator); });
-      if (!batch.Fits(value) || !(value.is_number() || value.is_null() || value.is_bool()) ||
-          !value.is_bare())
+      if (!(value.is_number() || value.is_null() || value.is_bool()) || !value.is_bare())
         return false;
-      // It may lie in the key's group, which changes.
-      results[i][row] =
-          value.is_number() ? Value::Number(evaluator.arena().Copy(value.text())) : value;
+      // Its spelling may lie in the key's group, which changes.
+      results[i][row] = value.is_number() && !value.is_binary()
+                            ? Value::Number(evaluator.arena().Copy(value.text()))
+                            : Spelled(value, evaluator.arena());
+      if (!batch.Fits(results[i][row])) return false;
     }
     return true;
   }
@@ -179,8 +180,13 @@ std::unique_ptr<StepPlan> BuildAnnotate(const v1::AnnotateStep& step, StepBuilde
   RunningPlan back(totals, LooksBack);
   RunningPlan ahead(totals, LooksAhead);
   traits.gathers = true;
+  std::vector<FieldColumn> viewed;
+  for (const std::string& name : traits.reads.names()) {
+    if (!fields.flat_columns().empty()) break;
+    viewed.push_back(builder.ColumnNamed(name));
+  }
   return PlanOf(Annotations{std::move(keys), traits.key, std::move(fields), std::move(totals),
-                            std::move(back), std::move(ahead), traits.reads},
+                            std::move(back), std::move(ahead), traits.reads, std::move(viewed)},
                 NewAnnotateOperator);
 }
 

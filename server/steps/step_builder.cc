@@ -206,6 +206,10 @@ std::optional<FieldColumn> StepBuilder::ColumnOf(const Path& path) {
   return FieldColumn(path.only_name(), parts_.columns, parts_.arena);
 }
 
+FieldColumn StepBuilder::ColumnNamed(absl::string_view name) {
+  return {Value::CopyText(name, parts_.arena), parts_.columns, parts_.arena};
+}
+
 std::optional<Path> StepBuilder::OptionalField(const std::string& source) {
   return source.empty() ? std::nullopt : std::optional(Field(source));
 }

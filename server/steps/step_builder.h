@@ -212,6 +212,7 @@ class StepBuilder {
   Path Field(const std::string& source);
   // For a kernel. Nothing unless the path is just a name.
   std::optional<FieldColumn> ColumnOf(const Path& path);
+  FieldColumn ColumnNamed(absl::string_view name);
   // Nothing if `source` is empty.
   std::optional<Path> OptionalField(const std::string& source);
   // Refuses `path` unless it can be written into a new record that has `others`.

@@ -14,7 +14,7 @@
 
 namespace sluice {
 
-absl::Status NumberSelector::Add(Value number) {
+absl::Status NumberSelector::AddAny(Value number) {
   if (sorter_ != nullptr) return AddToSorter(number);
   bool has_room = true;
   if (scaled_.size() == scaled_.capacity()) {
@@ -69,12 +69,17 @@ absl::Status NumberSelector::MoveToSorter() {
 uint64_t NumberSelector::KeepNear(uint64_t first, uint64_t last) {
   constexpr int kBits = 10;
   if (scaled_.size() < 1 << kBits) return 0;
-  const auto [least, most] = std::ranges::minmax(scaled_);
-  if (least < -(Int128{1} << 62) || most >= Int128{1} << 62) return 0;
+  int64_t least = INT64_MAX;
+  int64_t most = INT64_MIN;
+  for (const Int128 number : scaled_) {
+    if (number < -(Int128{1} << 62) || number >= Int128{1} << 62) return 0;
+    least = std::min(least, static_cast<int64_t>(number));
+    most = std::max(most, static_cast<int64_t>(number));
+  }
   const int shift =
       std::max(static_cast<int>(std::bit_width(static_cast<uint64_t>(most - least))) - kBits, 0);
-  const auto bucket_of = [&, base = least](Int128 number) {
-    return static_cast<uint64_t>(number - base) >> shift;
+  const auto bucket_of = [&](Int128 number) {
+    return static_cast<uint64_t>(number - least) >> shift;
   };
   std::array<uint64_t, 1 << kBits> counts{};
   for (const Int128 number : scaled_) ++counts[bucket_of(number)];

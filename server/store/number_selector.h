@@ -8,6 +8,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "record/numbers/decimal.h"
 #include "record/value.h"
 #include "store/sorter.h"
 
@@ -24,7 +25,16 @@ class NumberSelector {
   uint64_t size() const { return sorter_ != nullptr ? sorter_->size() : scaled_.size(); }
 
   // `number` may be binary, and so may the results below.
-  absl::Status Add(Value number);
+  absl::Status Add(Value number) {
+    // As a rule it has as many places as those before, or fewer.
+    if (const auto shift = static_cast<uint32_t>(number.exponent() - exponent_);
+        number.is_binary() && shift <= static_cast<uint32_t>(-exponent_) && sorter_ == nullptr &&
+        scaled_.size() < scaled_.capacity()) [[likely]] {
+      scaled_.push_back(Int128{number.coefficient()} * kPowersOfTen[shift]);
+      return absl::OkStatus();
+    }
+    return AddAny(number);
+  }
 
   // The number at `index` from the lowest, and the next, or the same again if there is none. Call
   // it once.
@@ -36,6 +46,7 @@ class NumberSelector {
   // Drops many of those that aren't from the place `first` to `last`, and returns how many were
   // lower.
   uint64_t KeepNear(uint64_t first, uint64_t last);
+  absl::Status AddAny(Value number);
   bool TryAddScaled(Value binary);
   Value Unscaled(Int128 coefficient, Arena& arena) const;
   absl::Status AddToSorter(Value number);

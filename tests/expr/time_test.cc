@@ -17,12 +17,13 @@ void ForManyTimes(Check check) {
   for (const char* name : {"UTC", "Europe/Oslo", "America/St_Johns", "Asia/Kathmandu"}) {
     absl::TimeZone zone;
     ASSERT_TRUE(absl::LoadTimeZone(name, &zone));
+    const Zone own(zone);
     for (int i = 0; i < 2000; ++i) {
       const int64_t seconds =
           i % 2 == 0 ? static_cast<int64_t>(random() % 2'000'000'000)
                      : static_cast<int64_t>(random() % 280'000'000'000) - 30'000'000'000;
       const auto nanoseconds = static_cast<int32_t>(i % 3 == 0 ? 0 : random() % 1'000'000 * 1000);
-      check(seconds, nanoseconds, zone, zone == absl::UTCTimeZone() ? nullptr : &zone);
+      check(seconds, nanoseconds, zone, own.OrNull());
     }
   }
 }
@@ -41,6 +42,20 @@ TEST(TimeTest, WritesAsAbseilDoes) {
     ASSERT_EQ((*writer)->Write(seconds, nanoseconds, zone_or_null, arena).ToJson(),
               Value::CopyText(absl::FormatTime(format, time, zone), arena).ToJson());
   });
+}
+
+TEST(TimeTest, AZoneAgreesWithAbseilAroundEachChange) {
+  for (const char* name : {"Europe/Oslo", "Pacific/Apia", "Africa/Casablanca", "Asia/Kolkata"}) {
+    absl::TimeZone rules;
+    ASSERT_TRUE(absl::LoadTimeZone(name, &rules));
+    const Zone zone(rules);
+    for (int64_t time = 900'000'000; time < 2'900'000'000; time += 9'000) {
+      ASSERT_EQ(zone.PeriodAt(time).offset, rules.At(absl::FromUnixSeconds(time)).offset) << time;
+      const absl::TimeZone::TimeInfo expected = rules.At(absl::CivilSecond(1970) + time);
+      ASSERT_EQ(zone.InstantsAt(time).before, absl::ToUnixSeconds(expected.pre)) << time;
+      ASSERT_EQ(zone.InstantsAt(time).after, absl::ToUnixSeconds(expected.post)) << time;
+    }
+  }
 }
 
 TEST(TimeTest, ReadsAsAbseilDoes) {

@@ -193,12 +193,7 @@ void CsvLayout::AppendQuotedJson(absl::string_view text, Buffer& out) const {
     } else if (!IsQuoted(cell, dialect_)) {
       next = WriteQuoted(cell, next);
     } else {
-      // Of each two quotes the first is written, and the second is skipped.
-      cell = cell.substr(1, cell.size() - 2);
-      *next++ = '"';
-      for (size_t at = 0; (at = cell.find('"')) < cell.size(); cell.remove_prefix(at + 2))
-        next = WriteEscaped(cell.substr(0, at + 1), next);
-      next = CopyBytes("\"", WriteEscaped(cell, next));
+      next = WriteQuoted(cell.substr(1, cell.size() - 2), next, /*quote_width=*/2);
     }
   }
   *begin = '{';

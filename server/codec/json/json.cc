@@ -7,7 +7,6 @@
 #include "codec/list_decoder.h"
 #include "record/expand.h"
 #include "record/json/json_text.h"
-#include "record/json/splice.h"
 
 namespace sluice {
 namespace {
@@ -29,19 +28,6 @@ absl::Status EncodeLine(Value record, const CodecTools& tools, Buffer& content) 
   }
   content.Append('\n');
   return absl::OkStatus();
-}
-
-size_t EncodeLines(const RecordColumns& records, Rows rows, Buffer& content) {
-  const char* const end = content.data() + content.capacity();
-  char* committed = content.data() + content.size();
-  size_t count = 0;
-  for (; count < rows.size(); ++count) {
-    char* const next = SpliceJson(records, rows[count], committed, end);
-    if (next == nullptr) break;
-    committed = CopyBytes("\n", next);
-  }
-  content.Commit(committed);
-  return count;
 }
 
 std::unique_ptr<Decoder> NewDocumentDecoder(const Limits& /*limits*/) {

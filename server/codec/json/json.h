@@ -8,7 +8,6 @@
 namespace sluice {
 
 std::unique_ptr<Decoder> NewTextDecoder(const Limits& limits);
-size_t EncodeLines(const RecordColumns& records, Rows rows, Buffer& content);
 absl::Status EncodeLine(Value record, const CodecTools& tools, Buffer& content);
 
 std::unique_ptr<Decoder> NewDocumentDecoder(const Limits& limits);

@@ -74,33 +74,35 @@ Value Substring(Call& call) {
 }
 
 // Split() for a separator of one byte, which can find many at once.
+constexpr size_t kMostSplitAtOnce = 4 * kKiB;
+
+// `separator` is one that JSON doesn't escape.
 Value SplitAtByte(Call& call, char separator) {
-  constexpr size_t kBlock = 4 * kKiB;
   const absl::string_view text = call.text(0);
-  ValueList parts;
-  size_t begin = 0;
-  // Parts that end before this need no escapes.
-  size_t escapable = call[0].is_plain_text() ? text.size() : FindEscapable(text);
-  const auto add = [&](size_t end) {
-    const absl::string_view part(text.data() + begin, end - begin);
-    parts.push_back(end <= escapable ? Value::PlainText(part) : Value::Text(part, call.arena()));
-    begin = end + 1;
-    if (escapable < begin && begin <= text.size())
-      escapable = begin + FindEscapable(text.substr(begin));
+  std::array<uint16_t, kMostSplitAtOnce + 1> ends;
+  const size_t count = FindEach(text, separator, ends.data()) + 1;
+  ends[count - 1] = text.size();
+  Value* const parts = Value::RoomForItems(count, call.arena());
+  const auto part_at = [&](size_t i) {
+    const size_t begin = i == 0 ? 0 : ends[i - 1] + 1;
+    return absl::string_view(text.data() + begin, ends[i] - begin);
   };
-  std::array<uint16_t, kBlock> offsets;
-  for (size_t block = 0; block < text.size(); block += kBlock) {
-    const size_t count = FindEach(text.substr(block, kBlock), separator, offsets.data());
-    if (!call.Fits((parts.size() + count) * 3)) return Value::Error();
-    if (block == 0) parts.reserve(count + 1);
-    for (const size_t offset : std::span(offsets).first(count)) add(block + offset);
+  for (size_t i = 0; i < count; ++i) new (parts + i) Value(Value::PlainText(part_at(i)));
+  size_t json_size = text.size() + 2 * count + 2;
+  for (size_t at = 0, i = 0; !call[0].is_plain_text(); at = ends[i]) {
+    at += FindEscapable(text.substr(at));
+    if (at == text.size()) break;
+    while (ends[i] < at) ++i;
+    parts[i] = Value::Text(part_at(i), call.arena());
+    json_size += parts[i].json_size() - part_at(i).size() - 2;
   }
-  add(text.size());
-  return call.Array(parts);
+  return call.Checked(Value::ArrayOfTexts({parts, count}, json_size));
 }
 
 Value Split(Call& call) {
-  if (call.text(1).size() == 1) return SplitAtByte(call, call.text(1).front());
+  if (call.text(1).size() == 1 && call[1].is_plain_text() &&
+      call.text(0).size() <= kMostSplitAtOnce)
+    return SplitAtByte(call, call.text(1).front());
   absl::string_view text = call.text(0);
   const absl::string_view separator = call.text(1);
   ValueList parts;

@@ -16,8 +16,6 @@ namespace {
 
 namespace chrono = std::chrono;
 
-constexpr int64_t kSecondsInDay = 86'400;
-
 struct NamedUnit {
   absl::string_view name;
   int64_t seconds;
@@ -39,25 +37,8 @@ int64_t FloorToMultiple(int64_t number, int64_t step) {
   return number - (rest < 0 ? rest + step : rest);
 }
 
-// A *wall* time counts seconds as if the zone's clocks were UTC's.
-int64_t WallTime(int64_t time, const absl::TimeZone* zone) {
-  return zone == nullptr ? time : time + zone->At(absl::FromUnixSeconds(time)).offset;
-}
-
-chrono::year_month_day DateOf(int64_t wall) {
-  return chrono::floor<chrono::days>(chrono::sys_seconds(chrono::seconds(wall)));
-}
-
-int64_t MidnightOf(chrono::year_month_day date) {
-  return chrono::sys_days(date).time_since_epoch().count() * kSecondsInDay;
-}
-
-absl::TimeZone::TimeInfo InstantsAt(int64_t wall, const absl::TimeZone& zone) {
-  const chrono::year_month_day date = DateOf(wall);
-  const int64_t of_day = wall - MidnightOf(date);
-  return zone.At(absl::CivilSecond(
-      static_cast<int>(date.year()), static_cast<unsigned>(date.month()),
-      static_cast<unsigned>(date.day()), of_day / 3600, of_day / 60 % 60, of_day % 60));
+int64_t WallTime(int64_t time, const Zone* zone) {
+  return zone == nullptr ? time : time + zone->PeriodAt(time).offset;
 }
 
 }  // namespace
@@ -76,7 +57,7 @@ absl::StatusOr<std::unique_ptr<const TimeUnit>> TimeUnit::Named(absl::string_vie
   return FaultAt(0, absl::StrCat("unknown unit ", Code(name), Alternatives(name, names)));
 }
 
-int64_t TimeUnit::Floor(int64_t time, const absl::TimeZone* zone) const {
+int64_t TimeUnit::Floor(int64_t time, const Zone* zone) const {
   const int64_t wall = WallTime(time, zone);
   int64_t start = 0;
   if (months > 0) {
@@ -89,15 +70,13 @@ int64_t TimeUnit::Floor(int64_t time, const absl::TimeZone* zone) const {
     start = monday + FloorToMultiple(wall - monday, seconds + days * kSecondsInDay);
   }
   if (zone == nullptr) return start;
-  const absl::TimeZone::TimeInfo instants = InstantsAt(start, *zone);
-  if (instants.kind == absl::TimeZone::TimeInfo::SKIPPED)
-    return absl::ToUnixSeconds(instants.trans);
+  const Zone::Instants instants = zone->InstantsAt(start);
   // An hour that clocks show twice is two hours, but a day that starts twice is one day.
-  const int64_t later = absl::ToUnixSeconds(instants.post);
-  return seconds > 0 && later <= time ? later : absl::ToUnixSeconds(instants.pre);
+  const bool is_repeated = instants.after > instants.before;
+  return seconds > 0 && is_repeated && instants.after <= time ? instants.after : instants.first;
 }
 
-int64_t TimeUnit::Add(int64_t time, int64_t count, const absl::TimeZone* zone) const {
+int64_t TimeUnit::Add(int64_t time, int64_t count, const Zone* zone) const {
   if (seconds > 0 || count == 0) return time + count * seconds;
   int64_t wall = WallTime(time, zone) + count * days * kSecondsInDay;
   if (months > 0) {
@@ -106,7 +85,7 @@ int64_t TimeUnit::Add(int64_t time, int64_t count, const absl::TimeZone* zone) c
     wall +=
         MidnightOf(month / std::min(date.day(), (month / chrono::last).day())) - MidnightOf(date);
   }
-  return zone == nullptr ? wall : absl::ToUnixSeconds(InstantsAt(wall, *zone).pre);
+  return SecondsAt(wall, zone);
 }
 
 }  // namespace sluice

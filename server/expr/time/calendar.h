@@ -8,6 +8,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 #include "expr/evaluator.h"
+#include "expr/time/zone.h"
 
 namespace sluice {
 
@@ -17,9 +18,9 @@ struct TimeUnit final : Prepared {
   static absl::StatusOr<std::unique_ptr<const TimeUnit>> Named(absl::string_view name);
 
   // The start of the unit that `time` lies in. A week starts on Monday.
-  int64_t Floor(int64_t time, const absl::TimeZone* zone) const;
+  int64_t Floor(int64_t time, const Zone* zone) const;
   // Days and longer units keep the time of day. A month that is too short gives its last day.
-  int64_t Add(int64_t time, int64_t count, const absl::TimeZone* zone) const;
+  int64_t Add(int64_t time, int64_t count, const Zone* zone) const;
 
   int64_t seconds = 0;
   int64_t days = 0;

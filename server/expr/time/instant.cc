@@ -1,14 +1,7 @@
 #include "expr/time/instant.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
-#include <filesystem>
-#include <string>
 
-#include "absl/strings/str_cat.h"
-#include "base/wording.h"
-#include "expr/syntax/fault.h"
 #include "expr/time/time_writer.h"
 #include "record/json/json_text.h"
 #include "record/numbers/digits.h"
@@ -52,23 +45,6 @@ Instant Instant::From(bool negative, absl::string_view whole, absl::string_view 
 Instant Instant::Of(Nanos time) {
   const Nanos seconds = FloorDivide(time, kNanosInSecond);
   return {static_cast<int64_t>(seconds), static_cast<int32_t>(time - seconds * kNanosInSecond)};
-}
-
-absl::StatusOr<std::unique_ptr<const Zone>> Zone::Named(absl::string_view name) {
-  // abseil opens any path, reads `localtime` as this machine's zone, and remembers every name that
-  // it is asked for. Each part of an IANA name starts with a capital.
-  static const LazyRE2 kName = {R"([A-Z][\w+-]*(/[A-Z][\w+-]*)*)"};
-  const std::string text(name);
-  auto result = std::make_unique<Zone>();
-  result->is_utc = text == "UTC";
-  std::error_code error;
-  if (result->is_utc || (RE2::FullMatch(text, *kName) &&
-                         std::filesystem::is_regular_file("/usr/share/zoneinfo/" + text, error) &&
-                         absl::LoadTimeZone(text, &result->zone))) {
-    return result;
-  }
-  return FaultAt(
-      0, absl::StrCat("unknown time zone ", Code(name), "; write one such as `Europe/Oslo`"));
 }
 
 const TimeWriter& IsoWriter(bool is_utc) {

@@ -1,14 +1,10 @@
-// Times to the nanosecond, and the zones that they are written in.
+// Times to the nanosecond.
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 
-#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "absl/time/time.h"
-#include "expr/evaluator.h"
 
 namespace sluice {
 
@@ -43,17 +39,6 @@ struct Instant {
 
   int64_t seconds = 0;
   int32_t nanoseconds = 0;
-};
-
-struct Zone final : Prepared {
-  // By its IANA name. An error is a FaultAt().
-  static absl::StatusOr<std::unique_ptr<const Zone>> Named(absl::string_view name);
-
-  // Null for UTC, which needs none.
-  const absl::TimeZone* rules() const { return is_utc ? nullptr : &zone; }
-
-  absl::TimeZone zone;
-  bool is_utc = true;
 };
 
 // Writes ISO 8601.

@@ -14,7 +14,8 @@ namespace sluice {
 namespace {
 
 // Takes `count` digits whose value is at most `most`.
-bool TakeNumber(absl::string_view& text, size_t count, int most, int& number) {
+[[gnu::always_inline]] inline bool TakeNumber(absl::string_view& text, size_t count, int most,
+                                              int& number) {
   if (text.size() < count) return false;
   number = 0;
   for (const char c : text.substr(0, count)) {
@@ -25,7 +26,7 @@ bool TakeNumber(absl::string_view& text, size_t count, int most, int& number) {
   return number <= most;
 }
 
-bool TakeOneOf(absl::string_view& text, absl::string_view set) {
+[[gnu::always_inline]] inline bool TakeOneOf(absl::string_view& text, absl::string_view set) {
   if (text.empty() || std::find(set.begin(), set.end(), text.front()) == set.end()) return false;
   text.remove_prefix(1);
   return true;
@@ -52,7 +53,7 @@ absl::string_view WithoutTrailingZeros(absl::string_view digits) {
 
 }  // namespace
 
-std::optional<IsoTime> IsoTime::Parse(absl::string_view text, const absl::TimeZone* zone) {
+std::optional<IsoTime> IsoTime::Parse(absl::string_view text, const Zone* zone) {
   if (text.empty() || !IsDigit(text.front()) || !absl::ascii_isalnum(text.back()))
     text = Trim(text);
   int year = 0;
@@ -64,8 +65,8 @@ std::optional<IsoTime> IsoTime::Parse(absl::string_view text, const absl::TimeZo
       !TakeNumber(text, 2, 31, day)) {
     return std::nullopt;
   }
-  const absl::CivilDay date(year, month, day);
-  if (date.month() != month || date.day() != day) return std::nullopt;
+  const std::chrono::year_month_day date = std::chrono::year(year) / month / day;
+  if (!date.ok()) return std::nullopt;
 
   IsoTime time;
   int hour = 0;
@@ -88,8 +89,8 @@ std::optional<IsoTime> IsoTime::Parse(absl::string_view text, const absl::TimeZo
   }
   if (!text.empty()) return std::nullopt;
 
-  const absl::CivilSecond civil(year, month, day, hour, minute, second);
-  time.seconds = SecondsAt(civil, time.offset ? nullptr : zone) - time.offset.value_or(0);
+  const int64_t wall = MidnightOf(date) + (int64_t{hour} * 60 + minute) * 60 + second;
+  time.seconds = SecondsAt(wall, time.offset ? nullptr : zone) - time.offset.value_or(0);
   return time;
 }
 

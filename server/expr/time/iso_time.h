@@ -4,6 +4,7 @@
 
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
+#include "expr/time/zone.h"
 #include "record/arena.h"
 #include "record/value.h"
 
@@ -14,7 +15,7 @@ struct IsoTime {
   // Reads ISO 8601: a date; optionally `T` or a space and a time, with or without seconds; and
   // optionally `Z` or an offset, without which `zone` applies, or UTC if that is null. The basic
   // form, 20260304T093000Z, is read too. The result points into `text`.
-  static std::optional<IsoTime> Parse(absl::string_view text, const absl::TimeZone* zone = nullptr);
+  static std::optional<IsoTime> Parse(absl::string_view text, const Zone* zone = nullptr);
 
   // Seconds since 1970.
   Value ToSeconds(Arena& arena) const;
@@ -23,13 +24,6 @@ struct IsoTime {
   absl::string_view fraction;  // The digits after the point.
   std::optional<int> offset;   // As written, in seconds.
 };
-
-// The seconds since 1970 at which clocks in `zone`, or in UTC if that is null, show `civil`. Where
-// clocks change, the offset before the change counts.
-inline int64_t SecondsAt(absl::CivilSecond civil, const absl::TimeZone* zone) {
-  return zone == nullptr ? civil - absl::CivilSecond(1970)
-                         : absl::ToUnixSeconds(zone->At(civil).pre);
-}
 
 // The number ±`whole`.`fraction`.
 Value DecimalSeconds(bool negative, uint64_t whole, absl::string_view fraction, Arena& arena);

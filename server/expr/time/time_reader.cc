@@ -132,7 +132,7 @@ class Scan {
   }
 
   // As TimeReader::Read().
-  Value Finish(const absl::TimeZone* zone, Arena& arena, absl::string_view& hint) {
+  Value Finish(const Zone* zone, Arena& arena, absl::string_view& hint) {
     SkipSpace();
     if (!rest_.empty()) return {};
     if (Has(PartType::kEpoch)) return DecimalSeconds(negative_, epoch_, fraction_, arena);
@@ -159,7 +159,8 @@ class Scan {
     const absl::CivilSecond civil(day->year(), day->month(), day->day(), Get(PartType::kHour),
                                   Get(PartType::kMinute), Get(PartType::kSecond));
     const int64_t seconds =
-        SecondsAt(civil, Has(PartType::kOffset) ? nullptr : zone) - Get(PartType::kOffset);
+        SecondsAt(civil - absl::CivilSecond(1970), Has(PartType::kOffset) ? nullptr : zone) -
+        Get(PartType::kOffset);
     return IsoTime{seconds, fraction_}.ToSeconds(arena);
   }
 
@@ -349,7 +350,7 @@ TimeReader::TimeReader(std::vector<TimePart> parts) : parts_(std::move(parts)) {
   }
 }
 
-Value TimeReader::Read(absl::string_view text, const absl::TimeZone* zone, Arena& arena,
+Value TimeReader::Read(absl::string_view text, const Zone* zone, Arena& arena,
                        absl::string_view& hint) const {
   Scan scan(text);
   for (const TimePart& part : parts_) {

@@ -11,6 +11,7 @@
 #include "absl/time/time.h"
 #include "expr/evaluator.h"
 #include "expr/time/time_format.h"
+#include "expr/time/zone.h"
 #include "record/arena.h"
 #include "record/value.h"
 
@@ -27,8 +28,7 @@ class TimeReader final : public Prepared {
   // Seconds since 1970. `zone`, or UTC if it is null, applies where the text has no offset.
   //
   // Missing if `text` is no time in this format. Then `hint` may get words to follow that message.
-  Value Read(absl::string_view text, const absl::TimeZone* zone, Arena& arena,
-             absl::string_view& hint) const;
+  Value Read(absl::string_view text, const Zone* zone, Arena& arena, absl::string_view& hint) const;
 
   size_t bytes() const override { return parts_.size() * sizeof(TimePart); }
 

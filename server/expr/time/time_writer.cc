@@ -24,8 +24,8 @@ struct Moment {
   int64_t seconds;
   int32_t nanoseconds;
   absl::CivilSecond civil;
-  int offset = 0;
-  const char* zone_name = "UTC";
+  int offset;
+  const char* zone_name;
 };
 
 // An ISO week belongs to the year of its Thursday.
@@ -159,18 +159,6 @@ char* WritePart(const TimePart& part, const Moment& moment, char* out) {
   }
 }
 
-// abseil would count its way through the years and months one by one.
-absl::CivilSecond CivilInUtc(int64_t seconds) {
-  namespace chrono = std::chrono;
-  const chrono::sys_seconds time{chrono::seconds(seconds)};
-  const chrono::sys_days midnight = chrono::floor<chrono::days>(time);
-  const chrono::year_month_day date(midnight);
-  const auto of_day = static_cast<uint32_t>((time - midnight).count());
-  return absl::CivilSecond(static_cast<int>(date.year()), static_cast<unsigned>(date.month()),
-                           static_cast<unsigned>(date.day()), of_day / 3600, of_day / 60 % 60,
-                           of_day % 60);
-}
-
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<const TimeWriter>> TimeWriter::Compile(absl::string_view format) {
@@ -186,15 +174,11 @@ TimeWriter::TimeWriter(std::vector<TimePart> parts) : parts_(std::move(parts)) {
   }
 }
 
-Value TimeWriter::Write(int64_t seconds, int32_t nanoseconds, const absl::TimeZone* zone,
+Value TimeWriter::Write(int64_t seconds, int32_t nanoseconds, const Zone* zone,
                         Arena& arena) const {
-  Moment moment{seconds, nanoseconds};
-  if (zone == nullptr) {
-    moment.civil = CivilInUtc(seconds);
-  } else {
-    const absl::TimeZone::CivilInfo local = zone->At(absl::FromUnixSeconds(seconds));
-    moment = {seconds, nanoseconds, local.cs, local.offset, local.zone_abbr};
-  }
+  const Zone::Period period = zone == nullptr ? Zone::Period{0, 0, "UTC"} : zone->PeriodAt(seconds);
+  const Moment moment{seconds, nanoseconds, CivilOf(seconds + period.offset), period.offset,
+                      period.name};
   char* const begin = arena.Allocate(max_size_);
   char* end = begin;
   for (const TimePart& part : parts_) end = WritePart(part, moment, end);

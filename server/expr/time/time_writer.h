@@ -10,6 +10,7 @@
 #include "absl/time/time.h"
 #include "expr/evaluator.h"
 #include "expr/time/time_format.h"
+#include "expr/time/zone.h"
 #include "record/arena.h"
 #include "record/value.h"
 
@@ -24,7 +25,7 @@ class TimeWriter final : public Prepared {
   explicit TimeWriter(std::vector<TimePart> parts);
 
   // The text of the time `nanoseconds` after `seconds` since 1970. A null `zone` is UTC.
-  Value Write(int64_t seconds, int32_t nanoseconds, const absl::TimeZone* zone, Arena& arena) const;
+  Value Write(int64_t seconds, int32_t nanoseconds, const Zone* zone, Arena& arena) const;
 
   size_t bytes() const override { return parts_.size() * sizeof(TimePart); }
 

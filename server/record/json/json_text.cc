@@ -12,6 +12,7 @@
 #include "base/byte_masks.h"
 #include "base/bytes.h"
 #include "base/utf8.h"
+#include "record/json/json_tokens.h"
 
 namespace sluice {
 namespace {
@@ -96,16 +97,15 @@ size_t QuotedSize(absl::string_view text) {
   return size;
 }
 
-char* WriteEscaped(absl::string_view text, char* out) {
-  ForEachEscapedPiece(text, [&](absl::string_view piece) { out = CopyBytes(piece, out); });
-  return out;
-}
-
-char* WriteQuoted(absl::string_view text, char* out) {
+char* WriteQuoted(absl::string_view text, char* out, size_t quote_width) {
   *out++ = '"';
-  out = WriteEscaped(text, out);
-  *out++ = '"';
-  return out;
+  while (true) {
+    CopyEscaping(text, quote_width, out);
+    if (text.empty()) return CopyBytes("\"", out);
+    const absl::string_view rare = text.substr(0, IsSurrogateAt(text, 0) ? 3 : 1);
+    ForEachEscapedPiece(rare, [&](absl::string_view piece) { out = CopyBytes(piece, out); });
+    text.remove_prefix(rare.size());
+  }
 }
 
 absl::string_view JoinSurrogates(absl::string_view text, std::string& storage) {
@@ -125,8 +125,8 @@ absl::string_view JoinSurrogates(absl::string_view text, std::string& storage) {
 }
 
 std::string QuoteJson(absl::string_view text) {
-  std::string out(QuotedSize(text), '\0');
-  WriteQuoted(text, out.data());
+  std::string out(QuotedSize(text) + kMinifySlack, '\0');
+  out.resize(WriteQuoted(text, out.data()) - out.data());
   return out;
 }
 

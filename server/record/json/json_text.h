@@ -80,10 +80,9 @@ inline bool IsPlainAscii(absl::string_view text) {
 
 // The size of `text` as a JSON string, quotes included.
 size_t QuotedSize(absl::string_view text);
-// Writes that string, and returns its end.
-char* WriteQuoted(absl::string_view text, char* out);
-// The same without the quotes.
-char* WriteEscaped(absl::string_view text, char* out);
+// Writes that string, and returns its end. It may write kMinifySlack bytes past that. In `text`
+// each quote takes `quote_width` bytes.
+char* WriteQuoted(absl::string_view text, char* out, size_t quote_width = 1);
 
 // `text`, in which two halves of a surrogate pair that have come together are one character, as
 // they would be once written and read: itself, or a view of `storage`.

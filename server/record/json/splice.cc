@@ -43,8 +43,7 @@ absl::string_view WithName(absl::string_view place, absl::string_view json_prefi
 }
 
 // Writes the record's own fields, each after one byte that is a comma or stands for the brace.
-[[gnu::noinline]] char* WriteEdited(const RecordColumns& records, Row row, char* out,
-                                    const char* end) {
+[[gnu::noinline]] char* WriteEdited(RecordColumns records, Row row, char* out, const char* end) {
   const Value original = records.originals[row];
   const absl::string_view source = original.source().bytes;
   std::array<Edit, 8> edits;
@@ -77,33 +76,70 @@ absl::string_view WithName(absl::string_view place, absl::string_view json_prefi
   return out - 1;
 }
 
-}  // namespace
-
-char* SpliceJson(const RecordColumns& records, Row row, char* const begin, const char* end) {
-  char* out = begin;
+// The same for all its fields.
+[[gnu::always_inline]] inline char* WriteFields(RecordColumns records, Row row, char* out,
+                                                const char* end) {
   bool is_edited = false;
   for (const WrittenField& field : records.fields) is_edited |= !field.before[row].is_missing();
   if (records.originals != nullptr) {
     const Value original = records.originals[row];
     if (original.start().format != nullptr || !Fits(original, 0, out, end)) return nullptr;
-    // An empty object leaves nothing, so that its first field finds no other before it.
-    if (original.json_size() > 2)
-      out = is_edited ? WriteEdited(records, row, out, end) : original.WriteJson(out) - 1;
-    if (out == nullptr) return nullptr;
-  }
-  if (is_edited && (records.originals == nullptr || records.originals[row].json_size() <= 2))
+    if (is_edited) {
+      out = WriteEdited(records, row, out, end);
+      if (out == nullptr) return nullptr;
+    } else if (original.json_size() > 2) {
+      // An empty object leaves nothing, so that its first field finds no other before it.
+      const absl::string_view source = original.source().bytes;
+      out = (source.size() == original.json_size() ? CopyBytes(source, out)
+                                                   : original.WriteJson(out)) -
+            1;
+    }
+  } else if (is_edited) {
     return nullptr;
+  }
   for (const WrittenField& field : records.fields) {
     const Value value = field.values[row];
     if (value.is_missing() || (is_edited && !field.before[row].is_missing())) continue;
     if (!Fits(value, field.json_prefix.size(), out, end)) return nullptr;
     out = value.WriteJson(CopyBytes(field.json_prefix, out));
   }
-  if (end - out < 3) return nullptr;
-  *begin = '{';
-  out = std::max(out, begin + 1);
-  *out = '}';
-  return out + 1;
+  return out;
+}
+
+}  // namespace
+
+size_t SpliceJsonLines(const RecordColumns& records, Rows rows, Buffer& content) {
+  const char* const end = content.data() + content.capacity();
+  char* committed = content.data() + content.size();
+  size_t count = 0;
+  for (; count < rows.size(); ++count) {
+    char* const out = WriteFields(records, rows[count], committed, end);
+    if (out == nullptr || end - out < 3) break;
+    *committed = '{';
+    committed = CopyBytes("}\n", std::max(out, committed + 1));
+  }
+  content.Commit(committed);
+  return count;
+}
+
+Value WithMoreFields(Value object, std::span<const Field> more, Arena& arena) {
+  size_t size = object.json_size() + kMinifySlack;
+  size_t depth = object.depth();
+  for (const Field& field : more) {
+    size += field.name.json_size() + field.value.json_size() + 2;
+    depth = std::max(depth, field.value.depth() + 1);
+  }
+  char* const begin = arena.Allocate(size);
+  char* out = object.WriteJson(begin) - 1;
+  for (const Field& field : more) {
+    if (out > begin + 1) *out++ = ',';
+    out = field.name.WriteJson(out);
+    *out++ = ':';
+    out = field.value.WriteJson(out);
+  }
+  *out++ = '}';
+  const absl::string_view json(begin, out - begin);
+  return Value::Deferred({Kind::kObject, {json}, json.size(), depth}, arena);
 }
 
 }  // namespace sluice

@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "base/prefetch.h"
 #include "base/status_macros.h"
+#include "record/json/splice.h"
 #include "record/key.h"
 #include "steps/operators/side_pass.h"
 #include "steps/support/key_columns.h"
@@ -18,23 +19,27 @@
 namespace sluice {
 namespace {
 
-// A record as it is held: its position, and three parts.
+// A record as it is held: its position, and four parts.
 struct HeldRecord {
   // `inputs` are those of all the calls.
   static absl::Status Add(Record record, absl::string_view key, const Totals& totals,
-                          const Value* inputs, Spool& records, Output& out) {
+                          const Value* inputs, Spool& records, Output& out,
+                          std::span<const Value> view = {}) {
     const Evaluator::Scratch part(out.evaluator());
     for (const TotalCall& call : totals.calls()) {
       if (call.is_positional()) Pack(*inputs, *part);
       inputs += call.inputs.size();
     }
-    const size_t input_bytes = part->size();
+    const size_t inputs_end = part->size();
+    for (const Value value : view) Pack(value, *part);
+    const size_t view_end = part->size();
     Pack(record.value, *part);
     return records.Add(out.lane(), out.morsel(), [&](Buffer& entry) {
       entry.AppendVarint(record.position);
       entry.AppendPart(key);
-      entry.AppendPart(part->view().substr(0, input_bytes));
-      entry.AppendPart(part->view().substr(input_bytes));
+      entry.AppendPart(part->view().substr(0, inputs_end));
+      entry.AppendPart(part->view().substr(inputs_end, view_end - inputs_end));
+      entry.AppendPart(part->view().substr(view_end));
     });
   }
 
@@ -43,9 +48,10 @@ struct HeldRecord {
     for (size_t at = 0; at < block.size(); at += 64) Prefetch(block.data() + at);
     Vector<HeldRecord> all;
     all.reserve(block.size() / 64);
-    for (const char* at = block.begin(); at != block.end();)
-      all.push_back(
-          {static_cast<int64_t>(ReadVarint(at)), ReadPart(at), ReadPart(at), ReadPart(at)});
+    for (const char* at = block.begin(); at != block.end();) {
+      all.push_back({static_cast<int64_t>(ReadVarint(at)), ReadPart(at), ReadPart(at), ReadPart(at),
+                     ReadPart(at)});
+    }
     return all;
   }
 
@@ -53,6 +59,9 @@ struct HeldRecord {
   absl::string_view key;
   // Those of the positional calls, packed.
   absl::string_view inputs;
+  // Empty unless it is JSON to which the step only adds. Then it has the values of the `viewed`
+  // fields, or a null if there are no such, which spares decoding the record again.
+  absl::string_view view;
   absl::string_view packed;
 };
 
@@ -210,10 +219,13 @@ class AnnotateOperator final : public UnloadingOperator {
     RowBatch::Commit total = has_totals() ? groups_->Rehearse(batch, out) : nullptr;
     return [=, this, keys = std::move(keys), &batch, &out](Rows rows) {
       ValueList inputs(columns.size());
+      ValueList view(std::max<size_t>(annotations_.viewed.size(), 1), Value::Null());
       for (const Row row : rows) {
         for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = columns[i][row];
+        const bool has_view = ReadView(batch, records[row], row, view);
         RETURN_IF_ERROR(HeldRecord::Add({records[row], batch.PositionOf(row)}, keys[row],
-                                        annotations_.totals, inputs.data(), *records_, out));
+                                        annotations_.totals, inputs.data(), *records_, out,
+                                        has_view ? std::span(view) : std::span<Value>()));
       }
       return total == nullptr ? absl::OkStatus() : total(rows);
     };
@@ -250,14 +262,18 @@ class AnnotateOperator final : public UnloadingOperator {
     for (size_t i = 0; i < all.size(); ++i) {
       if (totals_by_key_.is_large()) PrefetchTotals(std::span(all).subspan(i));
       const Arena::Scope scope(out.arena());
-      const Record record{evaluator.Unpack(all[i].packed, reads_), all[i].position};
+      const bool has_view = !all[i].view.empty();
+      const Record record{evaluator.Unpack(all[i].packed, has_view ? FieldSet::Empty() : reads_),
+                          all[i].position};
       out.observations().set_position(out.InInput(record.position));
       evaluator.totals().resize(annotations_.totals.calls().size());
       back_.Load(back, evaluator);
       ahead_.Load(ahead, evaluator);
-      const Value result = LoadTotals(all[i].key, buffer, evaluator)
-                               ? annotations_.fields.WriteInto(record.value, evaluator)
-                               : Value::Error();
+      Value result = Value::Error();
+      if (LoadTotals(all[i].key, buffer, evaluator)) {
+        result = has_view ? WriteAfter(record.value, all[i].view, evaluator)
+                          : annotations_.fields.WriteInto(record.value, evaluator);
+      }
       RETURN_IF_ERROR(out.Replace(record, result));
     }
     return absl::OkStatus();
@@ -285,6 +301,43 @@ class AnnotateOperator final : public UnloadingOperator {
     state.EndList();
     Reset();
     return state.status();
+  }
+
+  // False if the record can't have one.
+  bool ReadView(const RowBatch& batch, Value record, Row row, ValueList& view) const {
+    const std::span<const FieldColumn> written = annotations_.fields.columns();
+    const SourceBytes source = record.source();
+    bool has_view = !written.empty() && context_.later_reads.is_empty() && !source.bytes.empty() &&
+                    source.format == nullptr;
+    for (const FieldColumn& field : written) has_view &= batch[field][row].is_missing();
+    for (size_t i = 0; i < annotations_.viewed.size(); ++i)
+      view[i] = batch[annotations_.viewed[i]][row];
+    return has_view;
+  }
+
+  // As WriteInto() for a deferred record with that view.
+  Value WriteAfter(Value record, absl::string_view view, Evaluator& evaluator) const {
+    FieldList fields;
+    for (const char* at = view.data(); const FieldColumn& field : annotations_.viewed) {
+      const Value name = field.path.only_name();
+      const Value value = evaluator.Unpack(at, reads_.Find(name.text()));
+      if (!value.is_missing()) fields.push_back({name, value});
+    }
+    // Only the whole record can explain a failure or a missing field.
+    Observations& observations = evaluator.observations();
+    observations.set_rehearsal(true);
+    Value result =
+        annotations_.fields.WriteInto(Value::Object(fields, evaluator.arena()), evaluator);
+    observations.set_rehearsal(false);
+    const bool is_usual = !observations.is_disturbed() && !result.failed() &&
+                          !result.has_foreign() &&
+                          record.json_size() + result.json_size() <= evaluator.limits().max_record;
+    observations.Calm();
+    if (is_usual)
+      return WithMoreFields(record, result.fields().subspan(fields.size()), evaluator.arena());
+    evaluator.ForgetAbort();
+    return annotations_.fields.WriteInto(
+        Expand(record, reads_, evaluator.parser(), evaluator.arena()), evaluator);
   }
 
   bool has_totals() const { return !annotations_.totals.parts().empty(); }

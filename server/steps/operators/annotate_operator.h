@@ -20,6 +20,8 @@ struct Annotations {
   RunningPlan ahead;
   // What the step reads of a record.
   FieldSet reads;
+  // The top-level fields among that which `fields` may read.
+  std::vector<FieldColumn> viewed;
 };
 
 // It holds the records in their order while it groups them. At the end it works out each key's

@@ -90,7 +90,7 @@ class WindowOperator final : public UnloadingOperator {
   absl::Status Push(Record record, Output& out) override {
     const Budget::Scope scope(resources_.budget);
     const std::optional<Nanos> time =
-        ReadEventTime(*settings_.time, record.value, out.evaluator(), settings_.zone->rules());
+        ReadEventTime(*settings_.time, record.value, out.evaluator(), settings_.zone->OrNull());
     if (!time) return out.Reject(record);
     RETURN_IF_ERROR(Take(record, *time, out));
     if (!settings_.lateness) return absl::OkStatus();
@@ -355,8 +355,8 @@ absl::Status WindowOperator::Emit(Nanos start, Nanos end, Group group, Grouper::
 
 Value WindowOperator::Formatted(Nanos time, Arena& arena) const {
   const Instant instant = Instant::Of(time);
-  return IsoWriter(settings_.zone->is_utc)
-      .Write(instant.seconds, instant.nanoseconds, settings_.zone->rules(), arena);
+  return IsoWriter(settings_.zone->OrNull() == nullptr)
+      .Write(instant.seconds, instant.nanoseconds, settings_.zone->OrNull(), arena);
 }
 
 absl::Status WindowOperator::Unload(StateWriter& state, Output& /*out*/) {

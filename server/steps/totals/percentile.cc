@@ -131,7 +131,7 @@ char* WriteBinaryNumber(Value number, char* out) {
   return WriteVarint(Zigzag(number.coefficient()), WriteVarint(Zigzag(number.exponent()) + 1, out));
 }
 
-Value ReadListedNumber(const char*& at) {
+[[gnu::always_inline]] inline Value ReadListedNumber(const char*& at) {
   const uint64_t exponent = ReadVarint(at);
   if (exponent == 0) return Value::Number(ReadPart(at));
   return Value::Binary(Unzigzag(ReadVarint(at)), static_cast<int32_t>(Unzigzag(exponent - 1)));
@@ -180,7 +180,7 @@ class Percentile : public Accumulator {
         number_(share.TakeMembers(/*in_order=*/false)),
         offset_(share.TakeState<OpenList>()) {}
 
-  void Add(Group group, const Value* inputs, Output& out) const override {
+  [[gnu::always_inline]] void Add(Group group, const Value* inputs, Output& out) const override {
     if (inputs->is_nullish()) return;
     const Value number = *inputs;
     OpenList& list = ListOf(group);

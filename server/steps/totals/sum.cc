@@ -18,7 +18,8 @@ class AddUp : public Reversible {
            !AsResult(Decimal::Of(*inputs), evaluator).failed();
   }
 
-  void Add(Group group, const Value* inputs, Output& /*out*/) const override {
+  [[gnu::always_inline]] void Add(Group group, const Value* inputs,
+                                  Output& /*out*/) const override {
     if (inputs->is_nullish()) return;
     if constexpr (IsMean) ++CountOf(group);
     sum_.Add(group, *inputs);

@@ -86,9 +86,10 @@ void TotalFields::Add(const v1::NamedExpression& field, const Path& path,
   if (!compiler.builder().Require(!field.expression().empty(), field.name())) return;
   fields_.emplace_back(path, compiler.Compile(field.expression(), path));
   const std::optional<FieldColumn> column = compiler.builder().ColumnOf(path);
-  is_flat_ = is_flat_ && column && !compiler.reads_fields() && columns_.size() < kMostFlat &&
-             std::ranges::count(columns_, column->number, &FieldColumn::number) == 0;
-  if (is_flat_) columns_.push_back(*column);
+  is_flat_ = is_flat_ && !compiler.reads_fields();
+  if (column && columns_.size() < kMostFlat &&
+      std::ranges::count(columns_, column->number, &FieldColumn::number) == 0)
+    columns_.push_back(*column);
 }
 
 void FollowTotals(const NamedExpressions& totals, const Shape& records, Flow& flow) {
@@ -104,7 +105,7 @@ Value TotalFields::WriteInto(Value object, Evaluator& evaluator) const {
        ++done) {
     const Value name = columns_[done].path.only_name();
     if (object.FindField(name.text()) != nullptr) break;
-    const Value value = FlatValue(done, evaluator);
+    const Value value = Spelled(FlatValue(done, evaluator), evaluator.arena());
     if (value.failed()) return value;
     if (value.is_missing()) continue;
     added.push_back({name, value});

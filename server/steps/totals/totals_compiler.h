@@ -58,13 +58,17 @@ class TotalFields {
   // The results are the evaluator's totals(). Each field sees those before it. It may fail.
   Value WriteInto(Value object, Evaluator& evaluator) const;
 
-  // If each is at the top and reads nothing but totals: their columns. Otherwise it is empty.
-  std::span<const FieldColumn> flat_columns() const {
-    return is_flat_ ? std::span(columns_) : std::span<FieldColumn>();
+  // If each has a name of its own at the top: their columns. Otherwise it is empty.
+  std::span<const FieldColumn> columns() const {
+    return columns_.size() == fields_.size() ? std::span(columns_) : std::span<FieldColumn>();
   }
-  // The value of one of those, which may have failed.
+  // The same, if they also read nothing but totals.
+  std::span<const FieldColumn> flat_columns() const {
+    return is_flat_ ? columns() : std::span<FieldColumn>();
+  }
+  // The value of one of those, which may be binary or have failed.
   Value FlatValue(size_t index, Evaluator& evaluator) const {
-    return fields_[index].second->Eval({}, evaluator);
+    return fields_[index].second->Compute({}, evaluator);
   }
 
  private:

@@ -89,7 +89,7 @@ Duration Duration::Compile(const std::string& source, absl::string_view field, U
   return {count * unit->nanos, unit->unit, count};
 }
 
-std::optional<Nanos> ParseEventTime(absl::string_view text, const absl::TimeZone* zone) {
+std::optional<Nanos> ParseEventTime(absl::string_view text, const Zone* zone) {
   const std::optional<IsoTime> iso = IsoTime::Parse(text, zone);
   if (!iso) return std::nullopt;
   return IfFourDigitYear(Nanos{iso->seconds} * kNanosInSecond +
@@ -97,7 +97,7 @@ std::optional<Nanos> ParseEventTime(absl::string_view text, const absl::TimeZone
 }
 
 std::optional<Nanos> ReadEventTime(const Expr& time, Value record, Evaluator& evaluator,
-                                   const absl::TimeZone* zone) {
+                                   const Zone* zone) {
   Value value = ReadInFull(time.Compute(record, evaluator), time.code(), evaluator);
   if (value.failed()) return std::nullopt;
   if (value.is_text()) {

@@ -8,6 +8,7 @@
 #include "absl/time/time.h"
 #include "expr/expr.h"
 #include "expr/time/instant.h"
+#include "expr/time/zone.h"
 
 namespace sluice {
 
@@ -37,10 +38,10 @@ struct Duration {
 
 // In these, a text without an offset is in `zone`, or in UTC if that is null.
 // An ISO 8601 time, if `text` is one in the years 0 to 9999.
-std::optional<Nanos> ParseEventTime(absl::string_view text, const absl::TimeZone* zone = nullptr);
+std::optional<Nanos> ParseEventTime(absl::string_view text, const Zone* zone = nullptr);
 // What `time` gives for `record`. Nothing if the evaluator failed.
 std::optional<Nanos> ReadEventTime(const Expr& time, Value record, Evaluator& evaluator,
-                                   const absl::TimeZone* zone = nullptr);
+                                   const Zone* zone = nullptr);
 
 // A time in the years 0 to 9999 as ISO 8601, in UTC.
 std::string FormatEventTime(Nanos time);

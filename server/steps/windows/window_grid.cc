@@ -15,8 +15,8 @@ Nanos MarksIn(const Duration& duration) {
 
 }  // namespace
 
-WindowGrid::WindowGrid(const Duration& size, const Duration& every, const absl::TimeZone* zone)
-    : zone_(zone == nullptr ? absl::UTCTimeZone() : *zone),
+WindowGrid::WindowGrid(const Duration& size, const Duration& every, const Zone* zone)
+    : zone_(zone == nullptr ? absl::UTCTimeZone() : zone->rules()),
       spacing_(SpacingOf(every, zone)),
       is_by_calendar_(every.unit != Duration::Unit::kFixed),
       longest_size_(size.nanos),
@@ -25,7 +25,7 @@ WindowGrid::WindowGrid(const Duration& size, const Duration& every, const absl::
       // 1970 began on a Thursday.
       origin_(every.unit == Duration::Unit::kWeek ? -3 * kNanosInDay : 0) {}
 
-WindowGrid::Spacing WindowGrid::SpacingOf(const Duration& every, const absl::TimeZone* zone) {
+WindowGrid::Spacing WindowGrid::SpacingOf(const Duration& every, const Zone* zone) {
   if (every.unit == Duration::Unit::kMonth) return Spacing::kMonths;
   if (every.unit != Duration::Unit::kFixed) return Spacing::kLocalTime;
   if (zone == nullptr || kNanosInDay % every.nanos != 0) return Spacing::kEven;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "absl/time/time.h"
+#include "expr/time/zone.h"
 #include "steps/windows/event_time.h"
 
 namespace sluice {
@@ -23,7 +24,7 @@ class WindowGrid {
 
   // If `every` follows the calendar, `size` must too, and months go only with months. A null `zone`
   // is UTC.
-  WindowGrid(const Duration& size, const Duration& every, const absl::TimeZone* zone);
+  WindowGrid(const Duration& size, const Duration& every, const Zone* zone);
 
   Cover CoverOf(Nanos time) const;
   // Of the last window that starts at `time` or before.
@@ -48,7 +49,7 @@ class WindowGrid {
     kMonths,
   };
 
-  static Spacing SpacingOf(const Duration& every, const absl::TimeZone* zone);
+  static Spacing SpacingOf(const Duration& every, const Zone* zone);
   Spacing SpacingAt(Nanos time) const { return time < even_until_ ? Spacing::kEven : spacing_; }
 
   Nanos OffsetAt(Nanos time) const;

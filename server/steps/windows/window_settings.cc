@@ -30,7 +30,7 @@ std::string FaultInOverlap(const Duration& size, const Duration& every) {
 
 WindowSettings::WindowSettings(const v1::Window& message, StepBuilder& builder)
     : time(builder.Expression(message.time(), "window.time")),
-      zone(std::make_unique<Zone>()),
+      zone(std::make_unique<Zone>(absl::UTCTimeZone())),
       max_ahead(CompileMaxAhead(message.max_ahead(), builder)),
       late(builder.NamedOutput(message.late())) {
   using enum Duration::Use;
@@ -66,7 +66,7 @@ WindowSettings::WindowSettings(const v1::Window& message, StepBuilder& builder)
       builder.Refuse(&message.every(), std::move(fault));
     length = size.nanos;
     overlaps = every.nanos < size.nanos;
-    grid.emplace(size, overlaps ? every : size, zone->rules());
+    grid.emplace(size, overlaps ? every : size, zone->OrNull());
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "expr/expr.h"
 #include "expr/time/instant.h"
+#include "expr/time/zone.h"
 #include "steps/output.h"
 #include "steps/windows/event_time.h"
 #include "steps/windows/window_grid.h"

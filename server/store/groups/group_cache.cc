@@ -36,7 +36,13 @@ absl::Status GroupCache::SweepOrSpill() {
   return ShouldSpill(bytes()) ? Spill([](Group /*group*/, Buffer& /*note*/) {}) : absl::OkStatus();
 }
 
+void GroupCache::ForgetRecent() {
+  recent_ = Vector<Recent>();
+  finds_ = 0;
+}
+
 void GroupCache::Sweep() {
+  ForgetRecent();
   const std::unique_ptr<GroupHeap> old = std::exchange(heap_, std::make_unique<GroupHeap>(shape_));
   for (const Slot& slot : std::exchange(slots_, {})) {
     const Group group(slot.group, *old);
@@ -70,6 +76,7 @@ absl::Status GroupCache::Spill(NoteWriter write_note) {
 }
 
 bool GroupCache::Clear() {
+  ForgetRecent();
   slots_ = {};
   heap_->Clear();
   checked_bytes_ = 0;

@@ -42,10 +42,17 @@ class GroupCache {
 
   // The group lives until the next Spill() or MakeRoom(). A new one has the size 0.
   absl::StatusOr<Group> FindOrAdd(absl::string_view key, Arrival on_arrival) {
+    // Keys that are made to collide only lose the short cut.
+    const uint64_t word = key.size() - 1 < 7 ? LoadShort(key) << 8 | key.size() : 0;
+    Recent* const recent =
+        recent_.empty() ? nullptr : &recent_[word * 0x9E3779B97F4A7C15 >> (64 - kRecentBits)];
+    if (recent != nullptr && word != 0 && recent->word == word) return Group(recent->group, *heap_);
     const Wanted wanted{HashOfKey(key), key, *heap_};
-    if (const Slot* slot = slots_.Find(wanted)) [[likely]]
-      return Group(slot->group, *heap_);
-    return Add(wanted, on_arrival);
+    const Slot* const slot = slots_.Find(wanted);
+    if (slot == nullptr) return Add(wanted, on_arrival);
+    if (recent != nullptr) *recent = {word, slot->group};
+    if (++finds_ == size_t{1} << kRecentBits && !is_large()) recent_.resize(finds_);
+    return Group(slot->group, *heap_);
   }
 
   // `other_bytes` is what the owner would free along with the groups.
@@ -80,6 +87,13 @@ class GroupCache {
  private:
   using Slot = GroupTable::Slot;
 
+  // The group of a key that is so short that it fits a word, with its size.
+  struct Recent {
+    uint64_t word;
+    char* group;
+  };
+  static constexpr int kRecentBits = 11;
+
   struct Wanted {
     size_t hash() const { return own_hash; }
     bool Matches(const Slot& slot) const {
@@ -96,12 +110,16 @@ class GroupCache {
   bool ShouldSpill(size_t bytes);
   absl::Status SweepOrSpill();
   void Sweep();
+  void ForgetRecent();
 
   const GroupShape shape_;
   const Resources resources_;
   const Expiry has_expired_;
   std::unique_ptr<GroupHeap> heap_;
   HashSet<Slot> slots_;
+  // Empty until it has found so many that this is worth having.
+  Vector<Recent> recent_;
+  size_t finds_ = 0;
   size_t checked_bytes_ = 0;
   // What was left after the last sweep.
   size_t swept_bytes_ = 0;
