@@ -65,6 +65,11 @@ class Window {
   }
 
   HWY_INLINE uint64_t Equal(uint8_t byte) const { return Within(byte, 1); }
+  HWY_INLINE void CopyTo(char* out) const {
+    const hn::CappedTag<uint8_t, 64> tag;
+    for (size_t at = 0; at < 64; at += hn::Lanes(tag))
+      hn::StoreU(hn::LoadU(tag, bytes_ + at), tag, reinterpret_cast<uint8_t*>(out) + at);
+  }
   HWY_INLINE const uint8_t* bytes() const { return bytes_; }
 
  private:
@@ -187,6 +192,19 @@ JsonSurvey MarkJson(absl::string_view text, const JsonMarks& shared_marks) {
   return {high == 0, bad == 0};
 }
 
+size_t CopyBeyondAscii(absl::string_view text, char* out) {
+  size_t size = 0;
+  uint64_t before = 0;
+  ForEachWindow(text, 0,
+                [&](const Window& window, size_t /*at*/, size_t /*size*/) HWY_ATTR
+                __attribute__((always_inline)) {
+                  const uint64_t high = window.Within(0x80, 0x80);
+                  window.CopyTo(out + size);
+                  size += (high | std::exchange(before, high) >> 63) != 0 ? 64 : 0;
+                });
+  return size;
+}
+
 std::vector<size_t> FindElementEnds(absl::string_view text, size_t spacing) {
   std::vector<size_t> ends;
   size_t last_end = 0;
@@ -243,12 +261,9 @@ void CopyUnescaping(absl::string_view& escaped, const char* plain, char*& out) {
   char* next = out;
   size_t at = 0;
   while (at + 64 < text.size()) {
-    const hn::CappedTag<uint8_t, 64> tag;
-    for (size_t i = 0; i < 64; i += hn::Lanes(tag)) {
-      hn::StoreU(hn::LoadU(tag, reinterpret_cast<const uint8_t*>(text.data()) + at + i), tag,
-                 reinterpret_cast<uint8_t*>(next) + i);
-    }
-    const int length = std::countr_zero(Window(text, at).Equal('\\'));
+    const Window window({text.data() + at, 64}, 0);
+    const int length = std::countr_zero(window.Equal('\\'));
+    window.CopyTo(next);
     at += length;
     next += length;
     if (length == 64) continue;
@@ -272,11 +287,9 @@ void CopyEscaping(absl::string_view& rest, size_t quote_width, char*& out) {
   size_t at = 0;
   while (at < text.size()) {
     const Window window(text, at);
-    const hn::CappedTag<uint8_t, 64> tag;
-    for (size_t i = 0; i < 64; i += hn::Lanes(tag))
-      hn::StoreU(hn::LoadU(tag, window.bytes() + i), tag, reinterpret_cast<uint8_t*>(next) + i);
     const int length = std::countr_zero(window.Equal('"') | window.Equal('\\') |
                                         window.Within(0, 0x20) | window.Equal(0xED));
+    window.CopyTo(next);
     at += length;
     next += length;
     if (length == 64) continue;
@@ -508,6 +521,10 @@ namespace sluice {
 
 JsonSurvey MarkJson(absl::string_view text, const JsonMarks& marks) {
   return BEST_VERSION(MarkJson)(text, marks);
+}
+
+size_t CopyBeyondAscii(absl::string_view text, char* out) {
+  return BEST_VERSION(CopyBeyondAscii)(text, out);
 }
 
 std::vector<size_t> FindElementEnds(absl::string_view text, size_t spacing) {

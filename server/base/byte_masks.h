@@ -30,6 +30,11 @@ struct JsonSurvey {
 
 JsonSurvey MarkJson(absl::string_view text, const JsonMarks& marks);
 
+// Copies the blocks of 64 bytes that aren't all ASCII, and each that follows a block whose last
+// byte isn't. The copy is UTF-8 if and only if the text is. Returns its size, up to 64 more than
+// the text's.
+size_t CopyBeyondAscii(absl::string_view text, char* out);
+
 // For a text that starts between the elements of a JSON array: the offsets just after some of the
 // brackets that end elements, `spacing` or more apart, and of the last such. It follows only
 // brackets and strings, and stops where the array ends.

@@ -78,6 +78,11 @@ template <bool KeepsSources>
   }
   if (value.is_number() && !value.is_binary() && !value.is_deferred())
     return PackPart(kNumber, value.text(), out);
+  if (value.is_binary()) {
+    char* const at = out.Reserve(1 + sizeof(int64_t) + sizeof(int32_t));
+    *at = kBinary;
+    return out.Commit(StoreAt(StoreAt(at + 1, value.coefficient()), value.exponent()));
+  }
   PackOther<KeepsSources>(value, out);
 }
 
@@ -109,10 +114,6 @@ void PackOther(Value value, Buffer& out) {
     PackPart(kSpelledText, value.text(), out);
     out.AppendPart(source.bytes);
     out.Append(static_cast<char>(value.cell_style()));
-  } else if (value.is_binary()) {
-    out.Append(kBinary);
-    out.Append(BytesOf(value.coefficient()));
-    out.Append(BytesOf(value.exponent()));
   } else if (value.is_bool()) {
     out.Append(value.is_true() ? kTrue : kFalse);
   } else {
@@ -131,6 +132,10 @@ class Unpacker {
     if (tag >= kPlainText)
       return Value::PlainText(ReadPart(at)).AsCell(static_cast<CellStyle>(tag - kPlainText));
     if (tag == kNumber) return Value::Number(ReadPart(at));
+    if (tag == kBinary) {
+      const char* const start = std::exchange(at, at + sizeof(int64_t) + sizeof(int32_t));
+      return Value::Binary(LoadAt<int64_t>(start), LoadAt<int32_t>(start + sizeof(int64_t)));
+    }
     const char* rest = at;
     const Value value = Other(tag, rest, name.is_missing() ? parent : parent.Find(name.text()));
     at = rest;
@@ -145,10 +150,6 @@ class Unpacker {
       case kFalse:
       case kTrue:
         return Value::Bool(tag == kTrue);
-      case kBinary:
-        at += sizeof(int64_t) + sizeof(int32_t);
-        return Value::Binary(LoadAt<int64_t>(at - sizeof(int64_t) - sizeof(int32_t)),
-                             LoadAt<int32_t>(at - sizeof(int32_t)));
       case kSpelledText: {
         const absl::string_view text = ReadPart(at);
         const absl::string_view spelling = ReadPart(at);

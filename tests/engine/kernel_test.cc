@@ -22,6 +22,7 @@ class Samples {
   std::string Input() {
     const size_t odds = std::array<size_t, 3>{12, 60, 100'000}[random_.Below(3)];
     const std::string comma = random_.OneIn(3) ? ", " : ",";
+    const std::string colon = random_.OneIn(5) ? " : " : ":";
     std::string text = is_csv_ ? "i,a,b,k,s,f,at\n" : "";
     for (size_t i = 0, count = 50 + random_.Below(500); i < count; ++i) {
       std::vector<std::pair<std::string, std::string>> fields = {
@@ -40,7 +41,9 @@ class Samples {
       for (auto& [name, value] : fields) {
         if (random_.OneIn(odds)) value = Odd();
         if (is_csv_) parts.push_back(value);
-        if (!is_csv_ && !value.empty()) parts.push_back(absl::StrCat("\"", name, "\":", value));
+        if (!is_csv_ && !value.empty())
+          parts.push_back(absl::StrCat(
+              "\"", random_.OneIn(4 * odds) && name == "s" ? "\\u0073" : name, "\"", colon, value));
       }
       if (!is_csv_ && random_.OneIn(odds))
         parts.emplace_back(random_.OneOf({R"("n":1)", R"("a":2)", "!"}));
@@ -126,6 +129,8 @@ class Samples {
          "map: {constants: {c: 1}, keep: [s, a, b, k, c, f, i, at]}",
          "map: {rename: {i: n}, keep: [n, a, b, k, i, s]}",
          "map: {set: {" + name + ": " + value + "}, remove: [f, o]}",
+         "map: {set: {" + name + ": " + value + "}, remove: " +
+             random_.OneOf({"[i, a]}", "[l, s]}", "n}", "[i, a, b, k, s, at, o, l]}"}),
          "select: {a: a, b: b, k: k, s: s, n: " + value + ", w: {x: i}}",
          absl::StrCat("tally: {totals: {t", number, ": 'sum(", Number(1), ")'}}"),
          "lookup: {table: t, key: k, value: v, into: " + name +
@@ -145,11 +150,20 @@ class Samples {
              ")', d: count_distinct(s), u: 'any(" + Condition() + ")'}}",
          "aggregate: {by: " + Key() + ", totals: {p: median(a), v: stddev(b), w: 'max_by(i, " + x +
              ")', e: last(s), y: list(b)}}",
-         "aggregate: {totals: {c: count(s), lo: min(s), e: first(o)}}", "sort: '" + Any() + "'",
-         "sort: 'k desc, s'", "sort: 's desc'", "spread: {by: k, name: s, value: 'sum(" + x + ")'}",
-         "annotate: {by: k, set: {n: next(a)}}", "sort: 'a desc', limit: 5",
-         "sort: s, limit: {count: 2, by: k}", "dedupe: " + Key(),
-         "dedupe: {by: " + Key() + ", keep: newest, time: at}", "group: " + Key(),
+         "aggregate: {totals: {c: count(s), lo: min(s), e: first(o)}}",
+         "sort: '" + Any() + "'",
+         "sort: 'k desc, s'",
+         "sort: 's desc'",
+         "spread: {by: k, name: s, value: 'sum(" + x + ")'}",
+         "annotate: {by: k, set: {n: next(a)}}",
+         "sort: 'a desc', limit: 5",
+         "sort: s, limit: {count: 2, by: k}",
+         "sort: at, filter: '" + Condition() + "'",
+         "dedupe: {by: k, keep: last}, sort: '" + x + "'",
+         "annotate: {by: k, set: {share: '" + x + " / sum(i)', more: '[share, o, s]'}}",
+         "dedupe: " + Key(),
+         "dedupe: {by: " + Key() + ", keep: newest, time: at}",
+         "group: " + Key(),
          "group: {by: " + Key() + ", method: top_one}",
          "annotate: {by: " + Key() + ", set: {share: 'sum(" + x + ")'}}",
          "annotate: {by: " + Key() + ", over: so_far, set: {run: 'sum(" + x +

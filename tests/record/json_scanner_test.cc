@@ -12,6 +12,8 @@
 #include "base/instruction_set.h"
 #include "record/expand.h"
 #include "record/json/json_parser.h"
+#include "record/json/json_text.h"
+#include "record/json/json_tokens.h"
 #include "tests/random.h"
 #include "tests/record/values.h"
 
@@ -107,6 +109,47 @@ TEST_P(JsonScannerTest, ElementsEndWhereTheyWereWritten) {
     EXPECT_TRUE(std::ranges::includes(ends, found));
     EXPECT_EQ(found.back(), ends.back());
   });
+}
+
+TEST_P(JsonScannerTest, ChecksUtf8AcrossTheBlocksAndPiecesOfALongText) {
+  for (const size_t border : {64, 8192, 8256}) {
+    for (size_t at = border - 5; at < border + 2; ++at) {
+      const auto is_valid = [&](absl::string_view part, size_t gap = 0,
+                                absl::string_view more = "") {
+        return IsValidUtf8(absl::StrCat(std::string(at, 'x'), part, std::string(gap, 'x'), more,
+                                        std::string(20'000, 'x')));
+      };
+      for (const char* good : {"é", "配送", "😀😀"}) EXPECT_TRUE(is_valid(good)) << at;
+      for (const char* bad : {"\xc3", "\xa9", "\xf0\x9f\x98", "😀\x80\x80\x80", "\xed\xa0\x80"})
+        EXPECT_FALSE(is_valid(bad)) << at;
+      EXPECT_FALSE(is_valid("\xc3", 64, "\xa9")) << at;
+    }
+  }
+}
+
+TEST_P(JsonScannerTest, WhatIsQuotedIsReadBack) {
+  ForSeeds(300, [](Random& random) {
+    std::string text;
+    for (size_t count = random.Below(12); count > 0; --count) {
+      text +=
+          std::string(random.OneIn(2) ? 0 : random.Below(70), 'x') +
+          random.OneOf({"\"", "\\", "\n", "\t", "\x01", "\b", "é", "\xed\x9f\xbf", "\xed\xa0\x80"});
+    }
+    const std::string json = QuoteJson(text);
+    EXPECT_EQ(json.size(), QuotedSize(text));
+    Arena arena;
+    EXPECT_EQ(JsonParser(1).ParsePlainly(json, arena).text(), text);
+  });
+}
+
+TEST(JsonNumberTest, TheShortCutAgreesWithTheGrammar) {
+  constexpr absl::string_view kBytes = "019.-e/:\xb0";
+  for (size_t number = 1; number < 3'000'000; number += number < 100'000 ? 1 : 7) {
+    std::string text = number % 3 == 0 ? "12" : "";
+    for (size_t rest = number; rest > 0; rest = (rest - 1) / kBytes.size())
+      text += kBytes[(rest - 1) % kBytes.size()];
+    ASSERT_EQ(IsJsonNumber(text), JsonNumberLength(text) == text.size()) << text;
+  }
 }
 
 TEST_P(JsonScannerTest, CountsLineEndsAsALoopDoes) {

@@ -49,12 +49,13 @@ size_t TextChunk::DecodeWellFormed(const FieldSet& reads, const CodecTools& tool
     const Value record = cells == nullptr ? scanner.Next(end, reads, tools.arena)
                                           : scanner.NextShell(end, *out.wanted, cells, tools.arena);
     if (record.failed()) break;
-    end = skip_space(end);
+    const bool is_line = end + 1 < text.size() && text[end] == '\n' && text[end + 1] == '{';
+    end = is_line ? end + 1 : skip_space(end);
     if (end - begin > tools.limits.max_record) break;
     if (layout_ == Layout::kElements) {
       if (end == text.size() || text[end] != ',') break;
       end = skip_space(end + 1);
-    } else if (end < text.size() && text[end] != '{') {
+    } else if (!is_line && end < text.size() && text[end] != '{') {
       break;
     }
     out.records.push_back(record);

@@ -328,7 +328,7 @@ template <bool Build>
   }
   if ((first | 0x20) == '{') {
     if (Build) return BuildContainer(at, shape, depth + 1);
-    return first == '{' ? ScanMembers<Use::kSkip>(at, shape, depth + 1)
+    return first == '{' ? ScanObject<Use::kSkip>(at, shape, depth + 1)
                         : ScanElements<false>(at, shape, depth + 1);
   }
   // Without a branch for each: which of them comes is often chance.
@@ -364,10 +364,10 @@ size_t JsonScanner::BuildContainer(size_t at, Shape& shape, size_t depth) {
   const size_t bottom = top_ - reinterpret_cast<Value*>(stack_.data());
   size_t end = 0;
   if (shape.is_read) {
-    end = is_object ? ScanMembers<Use::kBuild>(at, shape, depth)
+    end = is_object ? ScanObject<Use::kBuild>(at, shape, depth)
                     : ScanElements<true>(at, shape, depth);
   } else {
-    end = is_object ? ScanMembers<Use::kSkip>(at, shape, depth)
+    end = is_object ? ScanObject<Use::kSkip>(at, shape, depth)
                     : ScanElements<false>(at, shape, depth);
   }
   if (end == kFailed) return kFailed;
@@ -392,7 +392,13 @@ size_t JsonScanner::BuildContainer(size_t at, Shape& shape, size_t depth) {
 }
 
 template <JsonScanner::Use How>
-size_t JsonScanner::ScanMembers(size_t at, Shape& shape, size_t depth, Value* cells) {
+[[gnu::noinline]] size_t JsonScanner::ScanObject(size_t at, Shape& shape, size_t depth) {
+  return ScanMembers<How>(at, shape, depth, nullptr);
+}
+
+template <JsonScanner::Use How>
+[[gnu::always_inline]] inline size_t JsonScanner::ScanMembers(size_t at, Shape& shape, size_t depth,
+                                                              Value* cells) {
   if (depth > max_depth_) return kFailed;
   deepest_ = std::max(deepest_, depth);
   if (shape.names == nullptr) [[unlikely]]

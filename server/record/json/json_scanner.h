@@ -56,7 +56,10 @@ class JsonScanner {
   size_t ScanAnyValue(size_t at, Shape& shape, size_t depth);
   size_t BuildContainer(size_t at, Shape& shape, size_t depth);
   template <Use How>
-  size_t ScanMembers(size_t at, Shape& shape, size_t depth, Value* cells = nullptr);
+  size_t ScanMembers(size_t at, Shape& shape, size_t depth, Value* cells);
+  // The same, not inlined.
+  template <Use How>
+  size_t ScanObject(size_t at, Shape& shape, size_t depth);
   template <bool Build>
   size_t ScanElements(size_t at, Shape& shape, size_t depth);
   size_t ScanEscapedText(size_t at, const Shape& shape);

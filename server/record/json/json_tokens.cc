@@ -3,10 +3,13 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <new>
 
+#include "base/byte_masks.h"
 #include "base/limits.h"
+#include "base/utf8.h"
 
 namespace sluice {
 
@@ -33,6 +36,15 @@ std::span<const uint32_t> JsonTokens::Find(absl::string_view text) {
 }
 
 bool IsValidUtf8(absl::string_view text) {
+  // simdjson tests each block for ASCII, which is mispredicted where a few words aren't.
+  constexpr size_t kPiece = 8 * kKiB;
+  for (std::array<char, kPiece + 64> dense; text.size() > kPiece;) {
+    size_t end = kPiece;
+    while (end > kPiece - 3 && IsUtf8Continuation(text[end])) --end;
+    if (!simdjson::validate_utf8(dense.data(), CopyBeyondAscii(text.substr(0, end), dense.data())))
+      return false;
+    text.remove_prefix(end);
+  }
   return simdjson::validate_utf8(text.data(), text.size());
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "base/prefetch.h"
 #include "expr/enums.h"
 
 namespace sluice {
@@ -12,6 +13,8 @@ Value Frame::Advance(Group group, const Value* inputs, Output& out) {
     const Place oldest = front_;
     const Inputs leaving = ReadOn(front_, evaluator);
     --size_;
+    // Other keys' records come between this one's, so the processor sees no stream here.
+    Prefetch(queue_.data() + std::min(front_ - base_ + kCacheLine, queue_.size()));
     Leave({group, leaving.data(), oldest}, out);
   }
   if (Enter({group, inputs, back()}, out) || length_ != kEndless) Enqueue(inputs);
