@@ -122,8 +122,12 @@ def timed(command: Sequence[str], folder: Path) -> tuple[Timing, str]:
 
 def warm_memory(gib: int = 1) -> None:
     """A virtual machine may hand idle memory back to its host, and whichever program next touches
-    it pays seconds a gigabyte. Call this before each timed run, so that all start alike."""
-    mmap.mmap(-1, gib << 30, mmap.MAP_PRIVATE | mmap.MAP_POPULATE).close()
+    it pays seconds a gigabyte. Call this before each timed run, so that all start alike. Small and
+    huge pages come from different free lists, so it touches both."""
+    with mmap.mmap(-1, gib << 30, mmap.MAP_PRIVATE) as huge:
+        huge.madvise(mmap.MADV_HUGEPAGE)
+        huge[:: mmap.PAGESIZE] = bytes(len(huge) // mmap.PAGESIZE)
+        mmap.mmap(-1, gib << 30, mmap.MAP_PRIVATE | mmap.MAP_POPULATE).close()
 
 
 def prepared(orders: int, names: Sequence[str] = ("orders", "customers")) -> Path:
