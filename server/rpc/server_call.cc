@@ -22,7 +22,7 @@ namespace {
 using Serializer = grpc::SerializationTraits<google::protobuf::MessageLite>;
 
 // How much waits in each direction, besides gRPC's own buffers.
-constexpr size_t kQueueBytes = kMiB;
+constexpr size_t kQueueBytes = 2 * kMiB;
 // What a message costs, however small it is.
 constexpr size_t kMessageOverhead = 2 * kKiB;
 

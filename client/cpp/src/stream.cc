@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "connection.h"
+#include "duplex_call.h"
 #include "text_slices.h"
 
 namespace sluice::client {
@@ -22,12 +23,7 @@ class GrpcStream final : public Stream {
         owes_flush_(!job.files().empty()),
         on_stop_(options.stop, [this] { Cancel(); }) {
     connection_->Prepare(options, context_);
-    // As the stub does, but for messages as bytes.
-    const grpc::internal::RpcMethod method("/sluice.v1.TransformService/Stream",
-                                           grpc::internal::RpcMethod::BIDI_STREAMING);
-    call_.reset(
-        grpc::internal::ClientReaderWriterFactory<grpc::ByteBuffer, grpc::ByteBuffer>::Create(
-            connection_->channel.get(), method, &context_));
+    call_.emplace(connection_->channel, "/sluice.v1.TransformService/Stream", context_);
     reader_ = std::thread([this] { Read(); });
     v1::StreamRequest request;
     *request.mutable_job() = std::move(job);
@@ -104,16 +100,13 @@ class GrpcStream final : public Stream {
   }
 
   absl::Status Write(const grpc::ByteBuffer& request) {
-    if (!status_ && call_->Write(request)) return absl::OkStatus();
+    if (!status_ && !ended_ && call_->Write(request)) return absl::OkStatus();
     const absl::Status status = End();
     return status.ok() ? absl::FailedPreconditionError("the stream has finished") : status;
   }
 
   void Read() {
-    // Otherwise the first read waits for both. In gRPC 1.51 that read never returns if the server
-    // resets the stream during a write.
-    call_->WaitForInitialMetadata();
-    for (grpc::ByteBuffer bytes; call_->Read(&bytes);) {
+    for (grpc::ByteBuffer bytes; call_->Read(bytes);) {
       if (handler_status_.ok()) handler_status_ = Handle(bytes);
       if (!handler_status_.ok()) Cancel();
     }
@@ -158,7 +151,7 @@ class GrpcStream final : public Stream {
   bool owes_flush_;
   grpc::ClientContext context_;
   std::stop_callback<std::function<void()>> on_stop_;
-  std::unique_ptr<grpc::ClientReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer>> call_;
+  std::optional<DuplexCall> call_;
   std::thread reader_;
   absl::Status handler_status_;  // The reader's, until it is joined.
   std::atomic<bool> ended_ = false;
