@@ -45,6 +45,10 @@ Column Expr::NumbersForAll(Rows rows, Evaluator& evaluator) const {
 
 Column Expr::ReadAsNumbers(Column values, Rows rows, Evaluator& evaluator) const {
   const auto read = [&](Row row) __attribute__((always_inline)) {
+    if (HasDecimalPoint(values[row])) {
+      if (const std::optional<ShortDigits> digits = ShortDigits::OfText(values[row].text()))
+        return Value::Binary(digits->ToInteger(), digits->point - digits->count);
+    }
     const Value value =
         values[row].is_cell() ? NumberInCell(values[row], evaluator.arena()) : values[row];
     return value.is_number() ? ToBinary(value) : value;

@@ -8,13 +8,16 @@
 
 namespace sluice {
 
+// Whether it is a cell in which a point can only be the decimal one.
+inline bool HasDecimalPoint(Value value) {
+  return value.cell_style() == CellStyle::kPoint || value.cell_style() == CellStyle::kGroupedPoint;
+}
+
 Value UnusualNumberInCell(Value cell, Arena& arena);
 
 // These give null for a blank cell, and Value::Error() for one that spells something else.
 inline Value NumberInCell(Value cell, Arena& arena) {
-  const CellStyle style = cell.cell_style();
-  const bool is_usual = (style == CellStyle::kPoint || style == CellStyle::kGroupedPoint) &&
-                        IsJsonNumber(cell.text());
+  const bool is_usual = HasDecimalPoint(cell) && IsJsonNumber(cell.text());
   return is_usual ? Value::Number(cell.text()) : UnusualNumberInCell(cell, arena);
 }
 Value BoolInCell(Value cell);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 
@@ -14,6 +15,15 @@ namespace sluice {
 class DistinctCounter {
  public:
   explicit DistinctCounter(const Resources& resources) : late_(resources) {}
+
+  // Spares it growing, if up to so many keys come.
+  void Expect(uint64_t count) {
+    constexpr uint64_t kMostExpected = 400'000;
+    const Budget& budget = late_.resources().budget;
+    const Budget::Scope scope(budget);
+    if (budget.HasRoomToPin())
+      kept_.Reserve(std::min({count, kMostExpected, late_.resources().limits.call_memory / 256}));
+  }
 
   absl::Status Add(absl::string_view key) {
     constexpr size_t kAlwaysKept = 1024;

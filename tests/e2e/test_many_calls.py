@@ -109,7 +109,9 @@ class CrowdTest(CallCase):
         for _ in range(3):
             for caller in [self.start(*command) for _ in range(50)]:
                 output, error = caller.communicate(timeout=60)
-                self.assertEqual(output, '{"n":8192}\n' if caller.returncode == 0 else "", error)
+                # gRPC may reset a stream between its result and its status.
+                if caller.returncode == 0 or output:
+                    self.assertEqual(output, '{"n":8192}\n', error)
                 self.assertEqual(error == "", caller.returncode == 0, error)
 
 

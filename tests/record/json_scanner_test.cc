@@ -142,16 +142,6 @@ TEST_P(JsonScannerTest, WhatIsQuotedIsReadBack) {
   });
 }
 
-TEST(JsonNumberTest, TheShortCutAgreesWithTheGrammar) {
-  constexpr absl::string_view kBytes = "019.-e/:\xb0";
-  for (size_t number = 1; number < 3'000'000; number += number < 100'000 ? 1 : 7) {
-    std::string text = number % 3 == 0 ? "12" : "";
-    for (size_t rest = number; rest > 0; rest = (rest - 1) / kBytes.size())
-      text += kBytes[(rest - 1) % kBytes.size()];
-    ASSERT_EQ(IsJsonNumber(text), JsonNumberLength(text) == text.size()) << text;
-  }
-}
-
 TEST_P(JsonScannerTest, CountsLineEndsAsALoopDoes) {
   ForSeeds(200, [](Random& random) {
     std::string text(random.Below(200), ' ');

@@ -15,6 +15,8 @@ namespace {
 constexpr size_t kMorselsPerThread = 4;
 // A morsel past this size has a large record, and runs alone so as not to multiply its memory.
 constexpr size_t kLargeMorsel = 8 * Chunk::kTargetBytes;
+// Decoded records may take many times their bytes, so with less memory free few are parked.
+constexpr size_t kRoomToPark = 64 * kMiB;
 // A morsel that has encoded so many pieces waits until they are committed.
 constexpr size_t kMostPieceBytes = 6 * ResultWriter::kPieceBytes;
 
@@ -158,6 +160,9 @@ Scheduler::Morsel* Scheduler::Claim(bool is_driver) {
     return &parked;
   }
   if (claimed_ >= std::min(morsels_.size(), window_)) return nullptr;
+  const Quota& memory = budget_.memory();
+  if (claimed_ - started_ >= parallel_.threads() && memory.used() + kRoomToPark > memory.limit())
+    return nullptr;
   const bool is_large = morsels_[claimed_]->bytes > kLargeMorsel;
   if (is_large && (!is_driver || claimed_ > 0)) return nullptr;
   Morsel& next = *morsels_[claimed_++];

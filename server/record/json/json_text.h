@@ -2,14 +2,12 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 
 #include "absl/strings/string_view.h"
 #include "base/bytes.h"
-#include "base/utf8.h"
 
 namespace sluice {
 
@@ -46,18 +44,14 @@ inline size_t JsonNumberLength(absl::string_view text) {
 }
 
 [[gnu::always_inline]] inline bool IsJsonNumber(absl::string_view text) {
-  // Most are a few digits, perhaps with a point. A loop over those would be mispredicted.
-  if (text.size() - 1 < 8) {
-    constexpr uint64_t kOnes = 0x0101010101010101;
-    const uint64_t values = LoadShort(text) ^ kOnes * '0';
-    const uint64_t last = uint64_t{0x80} << 8 * (text.size() - 1);
-    const uint64_t others =
-        (values | ((values & ~kTopBits) + kOnes * 0x76)) & kTopBits & (2 * last - 1);
-    const int whole = std::countr_zero(others | last) / 8;
-    // No other byte but one point, which is neither first nor last.
-    const uint64_t point = text[whole] == '.' ? uint64_t{0x80} << 8 * whole & ~last & ~0x80 : 0;
-    if (others == point && (text[0] != '0' || whole == (others == 0 ? 0 : 1))) [[likely]]
-      return true;
+  // Most are a few digits, perhaps with a point.
+  size_t at = 0;
+  while (at < text.size() && IsDigit(text[at])) ++at;
+  if (at == 1 || (at > 1 && text[0] != '0')) {
+    if (at + 1 < text.size() && text[at] == '.') {
+      for (++at; at < text.size() && IsDigit(text[at]);) ++at;
+    }
+    if (at == text.size()) return true;
   }
   return !text.empty() && JsonNumberLength(text) == text.size();
 }

@@ -106,6 +106,24 @@ absl::string_view WithName(absl::string_view place, absl::string_view json_prefi
   return out;
 }
 
+// Copies at once the first records that are lines of one text, one after another. Returns how many.
+size_t CopyAdjacentLines(const Value* records, Rows rows, char*& out, const char* end) {
+  const char* const first = records[rows.front()].source().bytes.data();
+  size_t size = 0;
+  size_t count = 0;
+  for (; count < rows.size(); ++count) {
+    const Value record = records[rows[count]];
+    const SourceBytes source = record.source();
+    if (source.format != nullptr || source.bytes.size() != record.json_size() ||
+        source.bytes.data() != first + size || (count > 0 && first[size - 1] != '\n') ||
+        size + source.bytes.size() >= static_cast<size_t>(end - out))
+      break;
+    size += source.bytes.size() + 1;
+  }
+  if (count > 0) out = CopyBytes("\n", CopyBytes({first, size - 1}, out));
+  return count;
+}
+
 }  // namespace
 
 size_t SpliceJsonLines(const RecordColumns& records, Rows rows, Buffer& content) {
@@ -113,6 +131,10 @@ size_t SpliceJsonLines(const RecordColumns& records, Rows rows, Buffer& content)
   char* committed = content.data() + content.size();
   size_t count = 0;
   for (; count < rows.size(); ++count) {
+    if (records.fields.empty() && records.originals != nullptr) {
+      count += CopyAdjacentLines(records.originals, rows.subspan(count), committed, end);
+      if (count == rows.size()) break;
+    }
     char* const out = WriteFields(records, rows[count], committed, end);
     if (out == nullptr || end - out < 3) break;
     *committed = '{';

@@ -28,6 +28,18 @@ struct ShortDigits {
                        size - (point < size ? 1 : 0), point};
   }
 
+  // The same for any text. Nothing unless it is digits, with at most one point.
+  static std::optional<ShortDigits> OfText(absl::string_view text) {
+    constexpr uint64_t kOnes = 0x0101010101010101;
+    if (text.size() - 1 >= 8) return std::nullopt;
+    const uint64_t values = LoadShort(text) ^ kOnes * '0';
+    const uint64_t others =
+        (values | ((values & kOnes * 0x7F) + kOnes * 0x76)) & kOnes * 0x80 >> 8 * (8 - text.size());
+    const bool has_point = others != 0 && std::has_single_bit(others) && text.size() > 1 &&
+                           text[std::countr_zero(others) / 8] == '.';
+    return others == 0 || has_point ? Of(text) : std::nullopt;
+  }
+
   // Writes a `number` from 1 to 99,999,999, of which up to 7 `places` follow the point, without
   // needless zeros. It needs room for 17 bytes, and returns how many count.
   static size_t Write(uint64_t number, int places, char* out) {

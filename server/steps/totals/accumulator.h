@@ -167,8 +167,10 @@ struct WithLoop final : Class {
 // For Total::make. A total has at most two inputs.
 template <typename Class>
 std::unique_ptr<const RunningTotal> Make(const Share& share) {
-  return std::make_unique<
-      std::conditional_t<std::is_base_of_v<Accumulator, Class>, WithLoop<Class>, Class>>(share);
+  constexpr bool kNeedsLoop = requires {
+    requires std::is_same_v<decltype(&Class::AddAll), decltype(&Accumulator::AddAll)>;
+  };
+  return std::make_unique<std::conditional_t<kNeedsLoop, WithLoop<Class>, Class>>(share);
 }
 
 // The entries of each family, which is in the file of its name, and of all.

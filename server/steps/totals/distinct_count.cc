@@ -1,5 +1,7 @@
 // `count_distinct`.
 
+#include <algorithm>
+#include <array>
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
@@ -52,8 +54,10 @@ class DistinctFrame final : public Frame {
 
 class Recount final : public Accumulator::Reader {
  public:
-  Recount(const Resources& resources, Evaluator& evaluator)
-      : counter_(resources), evaluator_(evaluator) {}
+  Recount(uint64_t members, const Resources& resources, Evaluator& evaluator)
+      : counter_(resources), evaluator_(evaluator) {
+    counter_.Expect(members);
+  }
 
   absl::Status Add(absl::string_view member) override { return counter_.Add(member); }
   Value Result() override {
@@ -77,11 +81,43 @@ class CountDistinct : public Accumulator {
     AddKey(group, out, [&](Buffer& member) { AppendKey(*inputs, member); });
   }
 
-  void Merge(Group into, Group /*other*/) const override { StateOf(into).is_merged = true; }
+  void AddAll(const Batch& batch, Output& out) const override {
+    constexpr size_t kRowsAtOnce = 32;
+    const Column values = batch.inputs.front();
+    const Evaluator::Scratch bytes(out.evaluator());
+    std::array<size_t, kRowsAtOnce> hashes;
+    std::array<size_t, kRowsAtOnce + 1> starts{};
+    const auto member_of = [&](size_t i) {
+      return absl::string_view(bytes->data() + starts[i], starts[i + 1] - starts[i]);
+    };
+    for (size_t first = 0; first < batch.rows.size(); first += kRowsAtOnce) {
+      const Rows some = batch.rows.subspan(first, std::min(kRowsAtOnce, batch.rows.size() - first));
+      bytes->Clear();
+      for (size_t i = 0; i < some.size(); ++i) {
+        bytes->AppendVarint(number_);
+        AppendKey(values[some[i]], *bytes);
+        starts[i + 1] = bytes->size();
+      }
+      for (size_t i = 0; i < some.size(); ++i)
+        hashes[i] = batch.groups[some[i]].PrefetchDistinct(member_of(i));
+      for (size_t i = 0; i < some.size(); ++i) {
+        const Group group = batch.groups[some[i]];
+        if (!values[some[i]].is_nullish() &&
+            group.AddDistinctMember(member_of(i), out.morsel(), hashes[i]))
+          ++StateOf(group).count;
+      }
+    }
+  }
+
+  void Merge(Group into, Group other) const override {
+    StateOf(into).count += StateOf(other).count;
+    StateOf(into).is_merged = true;
+  }
 
   std::unique_ptr<Reader> NewReader(Group group, const Resources& resources,
                                     Evaluator& evaluator) const override {
-    return StateOf(group).is_merged ? std::make_unique<Recount>(resources, evaluator) : nullptr;
+    const State& state = StateOf(group);
+    return state.is_merged ? std::make_unique<Recount>(state.count, resources, evaluator) : nullptr;
   }
 
   Value Result(Group group, Evaluator& /*evaluator*/) const override {

@@ -68,7 +68,18 @@ Group::Member* Group::Link(absl::string_view bytes, uint64_t morsel) const {
   return member;
 }
 
-bool Group::AddDistinctMember(absl::string_view bytes, uint64_t morsel) const {
+size_t Group::PrefetchDistinct(absl::string_view bytes) const {
+  struct AnyMember {
+    size_t hash() const { return own_hash; }
+
+    size_t own_hash;
+  };
+  const size_t hash = absl::HashOf(data_, bytes) >> 8;
+  heap_->distinct_.Prefetch(AnyMember{hash});
+  return hash;
+}
+
+bool Group::AddDistinctMember(absl::string_view bytes, uint64_t morsel, size_t hash) const {
   using Slot = GroupHeap::DistinctMember;
   struct Wanted {
     size_t hash() const { return own.own_hash; }
@@ -85,8 +96,7 @@ bool Group::AddDistinctMember(absl::string_view bytes, uint64_t morsel) const {
   };
   const bool is_short = !bytes.empty() && bytes.size() <= sizeof(Slot::content);
   const uint64_t content = is_short ? LoadShort(bytes) : 0;
-  const size_t hash = is_short ? absl::HashOf(data_, content) : absl::HashOf(data_, bytes);
-  Slot slot{hash >> 8, is_short ? bytes.size() : Slot::kLong, content, data_};
+  Slot slot{hash, is_short ? bytes.size() : Slot::kLong, content, data_};
   const size_t before = heap_->distinct_.size();
   heap_->distinct_.FindOrAdd(Wanted{slot, bytes}, [&] {
     Link(bytes, morsel)->is_distinct = 1;
@@ -109,6 +119,7 @@ Group::MemberAddresses Group::Members() const {
   };
   MemberAddresses members;
   if (!heap_->shape_.has_members) return members;
+  const bool is_ordered = !heap_->shape_.ignores_member_order;
   absl::InlinedVector<const Member*, kFewLists> lists = {newest()};
   for (size_t i = 0; i < lists.size(); ++i) {
     const auto before = static_cast<ptrdiff_t>(members.size());
@@ -122,10 +133,10 @@ Group::MemberAddresses Group::Members() const {
       members.push_back(member);
     }
     std::reverse(members.begin() + before, members.end());
-    if (lists.size() <= kFewLists)
+    if (is_ordered && lists.size() <= kFewLists)
       std::inplace_merge(members.begin(), members.begin() + before, members.end(), kComesEarlier);
   }
-  if (lists.size() > kFewLists) std::ranges::stable_sort(members, kComesEarlier);
+  if (is_ordered && lists.size() > kFewLists) std::ranges::stable_sort(members, kComesEarlier);
   return members;
 }
 

@@ -135,11 +135,16 @@ class Group {
   // `morsel` must not decrease.
   void AddMember(absl::string_view bytes, uint64_t morsel) const { Link(bytes, morsel); }
   // The same, unless this heap has added those bytes to it before. Returns whether it did.
-  bool AddDistinctMember(absl::string_view bytes, uint64_t morsel) const;
+  bool AddDistinctMember(absl::string_view bytes, uint64_t morsel) const {
+    return AddDistinctMember(bytes, morsel, PrefetchDistinct(bytes));
+  }
+  // The same in two halves, so that many waits for memory can overlap.
+  size_t PrefetchDistinct(absl::string_view bytes) const;
+  bool AddDistinctMember(absl::string_view bytes, uint64_t morsel, size_t hash) const;
   // For a merge: adds one whose place among the others doesn't matter.
   void AddLooseMember(absl::string_view bytes) const { Link(bytes, newest_morsel()); }
   void TakeMembers(Group other) const;
-  // In the order of their morsels, and then of their adding.
+  // In the order of their morsels, and then of their adding, unless the shape ignores that.
   absl::Status ForEachMember(MemberVisitor visit) const;
 
   Group CopyTo(GroupHeap& heap) const;
