@@ -43,7 +43,7 @@ Column Expr::NumbersForAll(Rows rows, Evaluator& evaluator) const {
   return ReadAsNumbers(values, rows, evaluator);
 }
 
-Column Expr::ReadAsNumbers(Column values, Rows rows, Evaluator& evaluator) const {
+Column Expr::ReadAsNumbers(Column values, Rows rows, Evaluator& evaluator) {
   const auto read = [&](Row row) __attribute__((always_inline)) {
     if (HasDecimalPoint(values[row])) {
       if (const std::optional<ShortDigits> digits = ShortDigits::OfText(values[row].text()))

@@ -75,7 +75,7 @@ class Expr {
 
  protected:
   // For NumbersForAll(), of what ComputeNumber() gives.
-  Column ReadAsNumbers(Column values, Rows rows, Evaluator& evaluator) const;
+  static Column ReadAsNumbers(Column values, Rows rows, Evaluator& evaluator);
 
  private:
   // For an expression that has a leaning.

@@ -95,7 +95,8 @@ void FollowEach(const v1::EachStep& step, Flow& flow) {
   const Shape array = flow.Read(step.array());
   const Shape element = array.Element();
   const bool is_array = array.is(Kind::kArray);
-  if (array.is_known() && !(is_array && (element.is(Kind::kObject) || !element.is_known()))) {
+  const bool may_hold_objects = is_array && (element.is(Kind::kObject) || !element.is_known());
+  if (array.is_known() && !may_hold_objects) {
     flow.findings().Refuse(flow.SiteOf(&step.array()), [&] {
       return absl::StrCat("`array` must be an array of objects, but ",
                           is_array ? "each element of " : "", Code(step.array()), " is ",

@@ -261,8 +261,9 @@ class Walker {
       return CallOfTotal(node, *total);
     const Signature& signature = *FindFunction(node.text);
     std::vector<Shape> arguments;
-    for (const Syntax& part : node.parts)
-      arguments.push_back(Argument(part, node, signature, arguments));
+    arguments.reserve(node.parts.size());
+    for (const Syntax& argument : node.parts)
+      arguments.push_back(Argument(argument, node, signature, arguments));
     const Shape& first = arguments.front();
     if (node.text == "contains" && first.is(Kind::kArray)) {
       const std::string element = absl::StrCat(CodeOf(node.parts[0]), "[0]");
@@ -285,21 +286,21 @@ class Walker {
   }
 
   // Of the argument that follows the `earlier` ones.
-  Shape Argument(const Syntax& node, const Syntax& call, const Signature& signature,
+  Shape Argument(const Syntax& argument, const Syntax& call, const Signature& signature,
                  const std::vector<Shape>& earlier) {
-    if (node.type == Type::kLambda) {
+    if (argument.type == Type::kLambda) {
       // Straight after its array, it gets an element and its index. Otherwise the element is
       // second.
       const Shape element = earlier.front().Element();
-      return earlier.size() == 1 ? OfLambda(node, element, Shape::Sure(Kind::kNumber))
-                                 : OfLambda(node, {}, element);
+      return earlier.size() == 1 ? OfLambda(argument, element, Shape::Sure(Kind::kNumber))
+                                 : OfLambda(argument, {}, element);
     }
     const Signature::Parameter& parameter = signature.ParameterAt(earlier.size());
     const int tries = parameter.type == "expression" ? 1 : 0;
     tries_ += tries;
-    const Shape shape = Of(node);
+    const Shape shape = Of(argument);
     tries_ -= tries;
-    Require(parameter.Accepts(shape.kind), call, TypePhrase(parameter.type), node, shape);
+    Require(parameter.Accepts(shape.kind), call, TypePhrase(parameter.type), argument, shape);
     return shape;
   }
 

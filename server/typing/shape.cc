@@ -164,7 +164,7 @@ Shape Shapes::With(const Shape& whole, Route route, const Shape& value,
                    const std::optional<Site>& site) {
   if (route.empty()) return value;
   const std::optional<std::string>& name = route.front();
-  if (!name || !(whole.is(Kind::kObject) || !whole.is_known())) return {};
+  if (!name || (whole.is_known() && !whole.is(Kind::kObject))) return {};
   std::vector<Member> members;
   // If the object wasn't there, it now has only the new field.
   for (const Member& member : MembersOf(whole))

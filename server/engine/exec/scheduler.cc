@@ -174,7 +174,8 @@ bool Scheduler::TryStart(Morsel& morsel) {
   if (morsels_[started_].get() != &morsel) return false;
   morsel.first_position = records_ + 1;
   records_ += static_cast<int64_t>(morsel.records);
-  if (++started_ < claimed_ && morsels_[started_]->state == Morsel::State::kParked) {
+  ++started_;
+  if (started_ < claimed_ && morsels_[started_]->state == Morsel::State::kParked) {
     changed_.notify_all();
     StartHelpers();
   }

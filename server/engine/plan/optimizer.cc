@@ -55,7 +55,9 @@ FieldSet PlanProjection(const Plan& plan, bool is_traced) {
 // those fields beside each record's source.
 void CloseLaterReads(std::span<PlannedStep> steps) {
   const auto gathers = [](const PlannedStep& step) { return step.traits.gathers; };
-  for (size_t i = steps.size(); i-- > 1 && std::ranges::any_of(steps.first(i), gathers);) {
+  for (size_t end = steps.size(); end > 1; --end) {
+    const size_t i = end - 1;
+    if (std::ranges::none_of(steps.first(i), gathers)) return;
     if (!steps[i].traits.writes.is_empty() || !steps[i].reads.has_only_names()) return;
     steps[i].reads.Close();
     steps[i - 1].later_reads.Close();

@@ -5,12 +5,15 @@
 #include "base/wording.h"
 
 namespace sluice {
+namespace {
 
 // The fields that a window's result starts with.
-static const std::array<std::string, 2>& WindowBounds() {
+const std::array<std::string, 2>& WindowBounds() {
   static const auto* const kBounds = new std::array<std::string, 2>{"window_start", "window_end"};
   return *kBounds;
 }
+
+}  // namespace
 
 GroupKeys::GroupKeys(const NamedExpressions& by, bool written, StepBuilder& builder,
                      bool has_window) {
