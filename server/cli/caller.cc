@@ -66,13 +66,16 @@ class RemoteCaller final : public Caller {
 
   absl::StatusOr<v1::Report> Finish(bool saves) override {
     RETURN_IF_ERROR(saves ? stream_->Checkpoint(SavingCheckpoint()) : stream_->Flush(""));
-    RETURN_IF_ERROR(stream_->Finish());
-    return report_;
+    const absl::Status status = stream_->Finish();
+    // Nothing follows the report. A server that is shutting down closes the connection right after
+    // it, and gRPC may notice that before it reads the call's status.
+    if (report_) return *report_;
+    return status.ok() ? absl::AbortedError("the server ended the call without a report") : status;
   }
 
  private:
   const Connected connected_;
-  v1::Report report_;
+  std::optional<v1::Report> report_;
   std::unique_ptr<client::Stream> stream_;
 };
 

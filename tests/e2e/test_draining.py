@@ -1,7 +1,11 @@
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import grpc
 from harness import wait_for
 from raw_calls import NOT_SERVING, SERVICE, SERVING, WATCH, CallCase, Http2, connect, request
+
+from sluice.v1 import call_pb2
 
 
 class DrainingTest(CallCase):
@@ -74,6 +78,33 @@ class DrainingTest(CallCase):
             old = self.serve_busy(listen=listen)
             self.terminate(old)
             new = self.serve(listen=old.address)
-            self.busy.communicate("")
-            self.assertEqual((self.busy.returncode, old.process.wait(timeout=30)), (0, 0))
+            errors = self.busy.communicate("")[1]
+            self.assertEqual((self.busy.returncode, old.process.wait(timeout=30)), (0, 0), errors)
             self.run_pipeline("- none", "--server", new.address)
+
+    def serve_and_vanish(self, *responses):
+        """A server that answers a flush with those, and is gone before the call's status."""
+
+        def stream(requests, context):
+            next(request for request in requests if request.HasField("flush"))
+            yield from (call_pb2.StreamResponse(**fields) for fields in responses)
+            context.abort(grpc.StatusCode.UNAVAILABLE, "Broken pipe")
+
+        methods = {
+            "Check": grpc.unary_unary_rpc_method_handler(lambda request, context: b""),
+            "Stream": grpc.stream_stream_rpc_method_handler(
+                stream, call_pb2.StreamRequest.FromString, call_pb2.StreamResponse.SerializeToString
+            ),
+        }
+        handler = grpc.method_handlers_generic_handler(SERVICE.strip("/"), methods)
+        server = grpc.server(ThreadPoolExecutor(2), [handler])
+        port = server.add_insecure_port("127.0.0.1:0")
+        server.start()
+        self.addCleanup(server.stop, None)
+        return f"127.0.0.1:{port}"
+
+    def test_a_run_is_complete_at_its_report_and_not_before(self):
+        results = {"batch": {"json": b"{}\n"}}
+        address = self.serve_and_vanish(results, {"report": {"records_in": 1, "records_out": 1}})
+        self.assertEqual(self.run_pipeline("- none", "--server", address, stdin="{}").stdout, "{}\n")
+        self.run_pipeline("- none", "--server", self.serve_and_vanish(results), stdin="{}", code=1)
