@@ -53,6 +53,12 @@ export class User {
     return new User().#open(this.page.context(), this.page.url());
   }
 
+  /** Results may show while the page is still inert, when it would drop a key. */
+  async reloads() {
+    await this.page.reload();
+    await this.settled();
+  }
+
   async leave() {
     await this.page.context().close();
     assert.deepEqual(this.troubles, []);

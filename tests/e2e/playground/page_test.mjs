@@ -33,7 +33,7 @@ visit("work outlasts a reload and an arrow key on the menu", async (user, page) 
   await user.writes("input", '{"id": 1, "name": "Mine", "tier": "free"}');
   await user.putsCursor("pipeline");
   await page.keyboard.type("# last");
-  await page.reload();
+  await user.reloads();
   await user.sees("#output", "Mine");
   assert.match(await user.textOf("pipeline"), /# last$/);
 
@@ -50,7 +50,7 @@ visit("work outlasts a reload and an arrow key on the menu", async (user, page) 
   page.once("dialog", (dialog) => dialog.accept());
   await user.clicks("Delete");
   await user.sees("#ledger", "1:limit");
-  await page.reload();
+  await user.reloads();
   await user.sees("#ledger", "1:limit");
   assert.equal(await page.locator("#menu optgroup:first-child option").count(), 1);
 });
@@ -59,10 +59,10 @@ visit("two tabs don't overwrite each other's work", async (user, page) => {
   await user.writes("pipeline", "- limit: 1");
   const other = await user.anotherTab();
   await other.writes("pipeline", "- limit: 2");
-  await other.page.reload();
+  await other.reloads();
   await other.sees("#output-tabs", "Result (2)");
   await user.writes("pipeline", "- limit: 3");
-  await Promise.all([page.reload(), other.page.reload()]);
+  await Promise.all([user.reloads(), other.reloads()]);
   await user.sees("#output-tabs", "Result (3)");
   await other.sees("#output-tabs", "Result (2)");
 });
@@ -223,7 +223,7 @@ visit(
     await user.clicks("Go to the record");
     assert(await isOnScreen("#input .CodeMirror-code .wrong"));
     assert.deepEqual(await markedLines(page, "input"), ["200"]);
-    await page.reload();
+    await user.reloads();
     await user.sees("#error", "position 200");
     await user.opensExample("reconciliation");
     assert(
@@ -329,7 +329,7 @@ visit("a table keeps its rows when it is renamed or left out", async (user, page
     await user.settled();
     await user.sees("#output", "Fjord Bikes");
   }
-  await page.reload();
+  await user.reloads();
   await user.sees("#input-tabs", "Table customer_s");
   await user.writes("pipeline", "- none");
   await user.choosesTab("Table customer_s (unused)");
