@@ -70,6 +70,30 @@ class Window {
     for (size_t at = 0; at < 64; at += hn::Lanes(tag))
       hn::StoreU(hn::LoadU(tag, bytes_ + at), tag, reinterpret_cast<uint8_t*>(out) + at);
   }
+  // Copies the `kept` bytes, and returns their end. It writes up to 64 in all.
+  HWY_INLINE char* CopySome(uint64_t kept, char* out) const {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+    _mm512_storeu_si512(out, _mm512_maskz_compress_epi8(kept, _mm512_loadu_si512(bytes_)));
+    return out + std::popcount(kept);
+#else
+    // For each choice of eight bytes, their places.
+    static constexpr auto kPlaces = [] {
+      std::array<uint64_t, 256> places{};
+      for (size_t choice = 1; choice < places.size(); ++choice)
+        places[choice] = places[choice & (choice - 1)] << 8 | std::countr_zero(choice);
+      return places;
+    }();
+    const hn::CappedTag<uint8_t, 8> tag;
+    for (size_t at = 0; at < 64; at += hn::Lanes(tag)) {
+      const size_t choice = kept >> at & ((1 << hn::Lanes(tag)) - 1);
+      const auto places = hn::LoadU(tag, reinterpret_cast<const uint8_t*>(&kPlaces[choice]));
+      hn::StoreU(hn::TableLookupBytes(hn::LoadU(tag, bytes_ + at), places), tag,
+                 reinterpret_cast<uint8_t*>(out));
+      out += std::popcount(choice);
+    }
+    return out;
+#endif
+  }
   HWY_INLINE const uint8_t* bytes() const { return bytes_; }
 
  private:
@@ -105,6 +129,22 @@ HWY_INLINE uint64_t Parity(uint64_t bits) {
   return bits;
 #endif
 }
+
+// Follows the strings of JSON from window to window.
+class StringScan {
+ public:
+  // The bytes in strings, with their opening quotes.
+  HWY_INLINE uint64_t Next(const Window& window) {
+    const uint64_t quotes = window.Equal('"') & ~Escaped(window.Equal('\\'), escape_carry_);
+    const uint64_t inside = Parity(quotes) ^ string_carry_;
+    string_carry_ = -(inside >> 63);
+    return inside;
+  }
+
+ private:
+  uint64_t escape_carry_ = 0;
+  uint64_t string_carry_ = 0;
+};
 
 // Calls `visit(window, at, size)` for each window from `at` on. For the full ones, `size` is a
 // constant.
@@ -210,15 +250,11 @@ std::vector<size_t> FindElementEnds(absl::string_view text, size_t spacing) {
   size_t last_end = 0;
   size_t next_due = spacing;
   int64_t depth = 0;
-  uint64_t escape_carry = 0;
-  uint64_t string_carry = 0;
+  StringScan strings;
   for (size_t at = 0; at < text.size() && depth >= 0; at += 64) {
     const Window window(text, at);
-    const uint64_t backslashes = window.Equal('\\');
-    const uint64_t in_string =
-        Parity(window.Equal('"') & ~Escaped(backslashes, escape_carry)) ^ string_carry;
-    string_carry = -(in_string >> 63);
-    if ((backslashes & ~in_string) != 0) break;
+    const uint64_t in_string = strings.Next(window);
+    if ((window.Equal('\\') & ~in_string) != 0) break;
     // A square bracket differs from a curly one in one bit.
     const uint64_t opening = window.Within('{', 1, 0x20) & ~in_string;
     uint64_t brackets = opening | (window.Within('}', 1, 0x20) & ~in_string);
@@ -232,6 +268,17 @@ std::vector<size_t> FindElementEnds(absl::string_view text, size_t spacing) {
   }
   if (last_end > (ends.empty() ? 0 : ends.back())) ends.push_back(last_end);
   return ends;
+}
+
+char* MinifyJson(absl::string_view json, char* out) {
+  StringScan strings;
+  ForEachWindow(json, 0,
+                [&](const Window& window, size_t /*at*/, size_t size) HWY_ATTR
+                __attribute__((always_inline)) {
+                  const uint64_t spaces = window.Within(0, ' ' + 1) & ~strings.Next(window);
+                  out = window.CopySome(~spaces & Before(size), out);
+                });
+  return out;
 }
 
 size_t FindEscapable(absl::string_view text) {
@@ -413,15 +460,19 @@ template <bool Usual>
 RowEnds FindRowEndsIn(absl::string_view text, CsvScan& shared_scan) {
   CsvScan scan = shared_scan;
   RowEnds found{};
+  // The last window that has any. Without a branch, which rows of a window or two would defeat.
+  size_t last_at = 0;
+  uint64_t last_ends = 0;
   ForEachWindow(text, 0,
                 [&](const Window& window, size_t at, size_t size) HWY_ATTR
                 __attribute__((always_inline)) {
                   const uint64_t ends = CsvWindow(window, size, scan, Usual).row_ends;
-                  if (found.first == 0 && ends != 0) found.first = at + std::countr_zero(ends) + 1;
-                  // Without a branch, which rows of a window or two would defeat.
-                  const size_t length = 64 - std::countl_zero(ends);
-                  found.last = std::max(found.last, (at + length) & -CsvWindow::Bit(ends != 0));
+                  if (last_ends == 0) [[unlikely]]
+                    found.first = ends == 0 ? 0 : at + std::countr_zero(ends) + 1;
+                  last_at = ends != 0 ? at : last_at;
+                  last_ends = ends != 0 ? ends : last_ends;
                 });
+  found.last = last_at + std::bit_width(last_ends);
   shared_scan = scan;
   return found;
 }
@@ -530,6 +581,8 @@ size_t CopyBeyondAscii(absl::string_view text, char* out) {
 std::vector<size_t> FindElementEnds(absl::string_view text, size_t spacing) {
   return BEST_VERSION(FindElementEnds)(text, spacing);
 }
+
+char* MinifyJson(absl::string_view json, char* out) { return BEST_VERSION(MinifyJson)(json, out); }
 
 size_t FindEscapable(absl::string_view text) { return BEST_VERSION(FindEscapable)(text); }
 

@@ -44,15 +44,13 @@ struct Decoded {
     records.push_back(Value::Error());
     bad.push_back(std::move(record));
   }
-  // Where the next record's values of the `wanted` names go, which are missing so far. Null if
+  // Where the next record's values of the `wanted` names go. Null if
   // none are wanted, or there is no more room. Otherwise the record may be a *shell*: an object
   // that is deferred, and shows no field.
   Value* NextCells() {
     if (records.size() >= rows_with_cells && !MakeRoomForCells()) [[unlikely]]
       return nullptr;
-    Value* const next = cells() + records.size() * width;
-    for (size_t i = 0; i < width; ++i) next[i] = {};
-    return next;
+    return cells() + records.size() * width;
   }
   Value* cells() const { return reinterpret_cast<Value*>(cell_memory.data()); }
   bool MakeRoomForCells();

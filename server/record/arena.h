@@ -9,6 +9,7 @@
 #include "base/allocator.h"
 #include "base/bytes.h"
 #include "base/limits.h"
+#include "base/prefetch.h"
 
 namespace sluice {
 
@@ -58,6 +59,7 @@ class alignas(kCacheLine) Arena {
       Grow(bytes);
     char* result = next_;
     next_ += bytes;
+    PrefetchToWrite(next_);
     return result;
   }
 

@@ -1,9 +1,9 @@
 // Writing a Value as JSON.
 
+#include "base/byte_masks.h"
 #include "record/field_set.h"
 #include "record/fields.h"
 #include "record/json/json_text.h"
-#include "record/json/json_tokens.h"
 #include "record/value.h"
 
 namespace sluice {

@@ -6,10 +6,10 @@
 #include "absl/container/fixed_array.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "base/prefetch.h"
 #include "base/wording.h"
 #include "record/cell.h"
 #include "record/json/json_text.h"
-#include "record/json/json_tokens.h"
 #include "record/key.h"
 
 namespace sluice {
@@ -168,12 +168,15 @@ Value CsvLayout::ReadShell(const CsvRow& row, std::span<const uint32_t> wanted, 
     if (value.failed()) return value;
     is_plain = is_plain && IsSpelledAs(row[index], value);
   }
+  PrefetchToWrite(cells);
   for (const uint32_t index : wanted) {
-    if (index != kNoColumn)
-      *cells = columns_[index].type == ColumnType::kUndeclared
-                   ? ReadUntyped(row, index, arena)
-                   : ReadTyped(row, index, nullptr, arena);
-    ++cells;
+    if (index == kNoColumn) {
+      *cells++ = {};
+    } else {
+      *cells++ = columns_[index].type == ColumnType::kUndeclared
+                     ? ReadUntyped(row, index, arena)
+                     : ReadTyped(row, index, nullptr, arena);
+    }
   }
   const SourceBytes source = SourceOf(row, is_plain);
   return Value::Partial({Kind::kObject, source, source.bytes.size() + json_overhead_, 1},

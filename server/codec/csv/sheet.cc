@@ -241,6 +241,8 @@ size_t Sheet::AppendRows(const RecordColumns& records, Rows rows, Buffer& out) {
   };
   for (size_t count = 0; count < rows.size(); ++count) {
     char* next = out.data() + out.size();
+    PrefetchToWrite(next);
+    PrefetchToWrite(next + kCacheLine);
     if (records.originals != nullptr) {
       const SourceBytes source = records.originals[rows[count]].source();
       if (!CanCopy(source) || fitting_width_ != from_source) return count;

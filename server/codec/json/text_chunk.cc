@@ -60,6 +60,10 @@ size_t TextChunk::DecodeWellFormed(const FieldSet& reads, const CodecTools& tool
     }
     out.records.push_back(record);
     begin = end;
+    if (Value* const next = is_line && layout_ == Layout::kRecords ? out.NextCells() : nullptr) {
+      scanner.NextShellLines(begin, *out.wanted, out.rows_with_cells - out.records.size(),
+                             tools.limits.max_record, next, out.records, tools.arena);
+    }
   }
   return begin;
 }

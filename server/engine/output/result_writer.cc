@@ -39,6 +39,8 @@ absl::Status ResultWriter::Add(OutputId output, Record record, Evaluator& evalua
   if (open.content.size() + record.value.json_size() + kKiB >
       std::min(open.content.capacity(), kPieceBytes)) [[unlikely]]
     RETURN_IF_ERROR(MakeRoom(open, record.value));
+  PrefetchToWrite(open.content.view().end());
+  PrefetchToWrite(open.content.view().end() + kCacheLine);
   absl::Status status = Encode(record, open, evaluator);
   if (status.ok()) return status;
   RETURN_IF_ERROR(Reject("output", record, {std::string(status.message())}, evaluator));

@@ -9,6 +9,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "base/limits.h"
+#include "base/prefetch.h"
 #include "record/json/json_text.h"
 #include "record/json/json_tokens.h"
 
@@ -258,13 +259,35 @@ Value JsonScanner::Next(size_t& at, const FieldSet& reads, Arena& arena) {
   return at == kFailed ? Value::Error() : *--top_;
 }
 
-Value JsonScanner::NextShell(size_t& at, const FieldSet& wanted, Value* cells, Arena& arena) {
-  BeginValue(wanted, arena);
+[[gnu::always_inline]] inline Value JsonScanner::ScanShell(size_t& at, size_t width, Value* cells) {
+  for (size_t i = 0; i < width; ++i) cells[i] = {};
   spaces_ = deepest_ = 0;
   const size_t begin = std::exchange(at, ScanMembers<Use::kFillCells>(at, *root_, 1, cells));
   if (at == kFailed) return Value::Error();
   return Value::Deferred(
-      {Kind::kObject, {{text_.data() + begin, at - begin}}, at - begin - spaces_, deepest_}, arena);
+      {Kind::kObject, {{text_.data() + begin, at - begin}}, at - begin - spaces_, deepest_},
+      *arena_);
+}
+
+Value JsonScanner::NextShell(size_t& at, const FieldSet& wanted, Value* cells, Arena& arena) {
+  BeginValue(wanted, arena);
+  return ScanShell(at, wanted.names().size(), cells);
+}
+
+void JsonScanner::NextShellLines(size_t& at, const FieldSet& wanted, size_t most, size_t most_bytes,
+                                 Value* cells, Vector<Value>& shells, Arena& arena) {
+  BeginValue(wanted, arena);
+  const size_t width = wanted.names().size();
+  size_t begin = at;
+  for (size_t end = begin; most > 0; --most, cells += width, begin = ++end) {
+    PrefetchToWrite(cells);
+    const Value shell = ScanShell(end, width, cells);
+    if (end >= text_.size() - 1 || end - begin >= most_bytes ||
+        !SameBytes({text_.data() + end, 2}, "\n{"))
+      break;
+    shells.push_back(shell);
+  }
+  at = begin;
 }
 
 Value JsonScanner::Scan(absl::string_view text, const FieldSet& reads, Arena& arena) {
@@ -313,7 +336,7 @@ void JsonScanner::GrowStack() {
 }
 
 template <bool Build>
-[[gnu::always_inline]] inline size_t JsonScanner::ScanValue(size_t at, Shape& shape, size_t depth) {
+size_t JsonScanner::ScanValue(size_t at, Shape& shape, size_t depth) {
   const char first = Peek(at);
   if (first == '"') {
     const size_t end = NextMarked(Build ? marks_.specials : marks_.string_ends, at + 1);
@@ -328,7 +351,7 @@ template <bool Build>
   }
   if ((first | 0x20) == '{') {
     if (Build) return BuildContainer(at, shape, depth + 1);
-    return first == '{' ? ScanObject<Use::kSkip>(at, shape, depth + 1)
+    return first == '{' ? SkipObject(at, shape, depth + 1)
                         : ScanElements<false>(at, shape, depth + 1);
   }
   // Without a branch for each: which of them comes is often chance.
@@ -344,7 +367,7 @@ template <bool Build>
 }
 
 template <bool Build>
-[[gnu::noinline]] size_t JsonScanner::ScanAnyValue(size_t at, Shape& shape, size_t depth) {
+size_t JsonScanner::ScanAnyValue(size_t at, Shape& shape, size_t depth) {
   return ScanValue<Build>(SkipSpace(at), shape, depth);
 }
 
@@ -357,18 +380,17 @@ size_t JsonScanner::ScanEscapedText(size_t at, const Shape& shape) {
   return end + 1;
 }
 
-size_t JsonScanner::BuildContainer(size_t at, Shape& shape, size_t depth) {
+[[gnu::noinline]] size_t JsonScanner::BuildContainer(size_t at, Shape& shape, size_t depth) {
   const bool is_object = text_[at] == '{';
   const size_t spaces_before = spaces_;
   const size_t deepest_before = std::exchange(deepest_, 0);
   const size_t bottom = top_ - reinterpret_cast<Value*>(stack_.data());
   size_t end = 0;
   if (shape.is_read) {
-    end = is_object ? ScanObject<Use::kBuild>(at, shape, depth)
+    end = is_object ? ScanMembers<Use::kBuild>(at, shape, depth, nullptr)
                     : ScanElements<true>(at, shape, depth);
   } else {
-    end = is_object ? ScanObject<Use::kSkip>(at, shape, depth)
-                    : ScanElements<false>(at, shape, depth);
+    end = is_object ? SkipObject(at, shape, depth) : ScanElements<false>(at, shape, depth);
   }
   if (end == kFailed) return kFailed;
   const Value::Outline outline{is_object ? Kind::kObject : Kind::kArray,
@@ -391,14 +413,12 @@ size_t JsonScanner::BuildContainer(size_t at, Shape& shape, size_t depth) {
   return end;
 }
 
-template <JsonScanner::Use How>
-[[gnu::noinline]] size_t JsonScanner::ScanObject(size_t at, Shape& shape, size_t depth) {
-  return ScanMembers<How>(at, shape, depth, nullptr);
+[[gnu::noinline]] size_t JsonScanner::SkipObject(size_t at, Shape& shape, size_t depth) {
+  return ScanMembers<Use::kSkip>(at, shape, depth, nullptr);
 }
 
 template <JsonScanner::Use How>
-[[gnu::always_inline]] inline size_t JsonScanner::ScanMembers(size_t at, Shape& shape, size_t depth,
-                                                              Value* cells) {
+size_t JsonScanner::ScanMembers(size_t at, Shape& shape, size_t depth, Value* cells) {
   if (depth > max_depth_) return kFailed;
   deepest_ = std::max(deepest_, depth);
   if (shape.names == nullptr) [[unlikely]]
@@ -451,8 +471,8 @@ template <JsonScanner::Use How>
                                                                                         : at;
 }
 
-size_t JsonScanner::LearnMember(size_t at, bool is_first, Shape& shape, Guess& guess,
-                                Member*& member, Value& name) {
+[[gnu::noinline]] size_t JsonScanner::LearnMember(size_t at, bool is_first, Shape& shape,
+                                                  Guess& guess, Member*& member, Value& name) {
   const size_t begin = at;
   const size_t spaces_before = spaces_;
   size_t name_begin = begin;

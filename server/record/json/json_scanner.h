@@ -34,7 +34,12 @@ class JsonScanner {
   // the order of that set's names.
   Value NextShell(size_t& at, const FieldSet& wanted, Value* cells, Arena& arena);
 
-  // Both, for a text that is one value.
+  // NextShell() for up to `most` objects, whose cells follow each other. It stops before one that
+  // is wrong, that is longer than `most_bytes`, or that isn't a line which another object follows.
+  void NextShellLines(size_t& at, const FieldSet& wanted, size_t most, size_t most_bytes,
+                      Value* cells, Vector<Value>& shells, Arena& arena);
+
+  // Start() and Next(), for a text that is one value.
   Value Scan(absl::string_view text, const FieldSet& reads, Arena& arena);
 
  private:
@@ -50,16 +55,17 @@ class JsonScanner {
 
   // These return the offset after what they read, or kFailed. If they `Build`, they push its value.
   template <bool Build>
-  size_t ScanValue(size_t at, Shape& shape, size_t depth);
+  [[gnu::always_inline]] inline size_t ScanValue(size_t at, Shape& shape, size_t depth);
   // The same after any whitespace, and not inlined.
   template <bool Build>
-  size_t ScanAnyValue(size_t at, Shape& shape, size_t depth);
+  [[gnu::noinline]] size_t ScanAnyValue(size_t at, Shape& shape, size_t depth);
   size_t BuildContainer(size_t at, Shape& shape, size_t depth);
   template <Use How>
-  size_t ScanMembers(size_t at, Shape& shape, size_t depth, Value* cells);
-  // The same, not inlined.
-  template <Use How>
-  size_t ScanObject(size_t at, Shape& shape, size_t depth);
+  [[gnu::always_inline]] inline size_t ScanMembers(size_t at, Shape& shape, size_t depth,
+                                                   Value* cells);
+  // The same for one that is skipped, not inlined.
+  size_t SkipObject(size_t at, Shape& shape, size_t depth);
+  Value ScanShell(size_t& at, size_t width, Value* cells);
   template <bool Build>
   size_t ScanElements(size_t at, Shape& shape, size_t depth);
   size_t ScanEscapedText(size_t at, const Shape& shape);

@@ -12,7 +12,6 @@
 #include "base/byte_masks.h"
 #include "base/bytes.h"
 #include "base/utf8.h"
-#include "record/json/json_tokens.h"
 
 namespace sluice {
 namespace {

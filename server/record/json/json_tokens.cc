@@ -48,11 +48,4 @@ bool IsValidUtf8(absl::string_view text) {
   return simdjson::validate_utf8(text.data(), text.size());
 }
 
-char* MinifyJson(absl::string_view json, char* out) {
-  size_t size = 0;
-  // It fails only on a string that is never closed.
-  [[maybe_unused]] const auto error = simdjson::minify(json.data(), json.size(), out, size);
-  return out + size;
-}
-
 }  // namespace sluice

@@ -33,9 +33,4 @@ class JsonTokens {
 
 bool IsValidUtf8(absl::string_view text);
 
-// Copies valid JSON without its whitespace, and returns the end. It may write kMinifySlack bytes
-// past that.
-inline constexpr size_t kMinifySlack = 64;
-char* MinifyJson(absl::string_view json, char* out);
-
 }  // namespace sluice

@@ -5,8 +5,8 @@
 #include <functional>
 
 #include "absl/strings/match.h"
+#include "base/byte_masks.h"
 #include "record/json/json_text.h"
-#include "record/json/json_tokens.h"
 
 namespace sluice {
 namespace {
@@ -135,6 +135,8 @@ size_t SpliceJsonLines(const RecordColumns& records, Rows rows, Buffer& content)
       count += CopyAdjacentLines(records.originals, rows.subspan(count), committed, end);
       if (count == rows.size()) break;
     }
+    PrefetchToWrite(committed);
+    PrefetchToWrite(committed + kCacheLine);
     char* const out = WriteFields(records, rows[count], committed, end);
     if (out == nullptr || end - out < 3) break;
     *committed = '{';

@@ -14,30 +14,36 @@ namespace sluice {
 // The digits of an everyday number, in one word. Working on them at once spares the branches of a
 // loop, which the processor can't foresee.
 struct ShortDigits {
+  static constexpr uint64_t kOnes = 0x0101010101010101;
+
   // For a JSON number without its sign. Nothing if it has an exponent, or more than eight bytes.
-  static std::optional<ShortDigits> Of(absl::string_view spelling) {
-    constexpr uint64_t kOnes = 0x0101010101010101;
-    const auto size = static_cast<int>(spelling.size());
+  [[gnu::always_inline]] static std::optional<ShortDigits> Of(absl::string_view spelling) {
     if (spelling.size() > 8) return std::nullopt;
     const uint64_t word = LoadShort(spelling);
     if ((word & kOnes * 0x40) != 0) return std::nullopt;
-    // Digits have this bit. The point lacks it, and so do the zeros past the end.
-    const int point = std::countr_zero(~word & kOnes * 0x10) / 8;
-    const uint64_t whole = ~(~uint64_t{0} << 4 * point << 4 * point);
-    return ShortDigits{((word & whole) | (word >> 8 & ~whole)) & kOnes * 0x0F,
-                       size - (point < size ? 1 : 0), point};
+    return OfWord(word, static_cast<int>(spelling.size()));
   }
 
   // The same for any text. Nothing unless it is digits, with at most one point.
-  static std::optional<ShortDigits> OfText(absl::string_view text) {
-    constexpr uint64_t kOnes = 0x0101010101010101;
+  [[gnu::always_inline]] static std::optional<ShortDigits> OfText(absl::string_view text) {
     if (text.size() - 1 >= 8) return std::nullopt;
-    const uint64_t values = LoadShort(text) ^ kOnes * '0';
+    const uint64_t word = LoadShort(text);
+    const uint64_t values = word ^ kOnes * '0';
     const uint64_t others =
         (values | ((values & kOnes * 0x7F) + kOnes * 0x76)) & kOnes * 0x80 >> 8 * (8 - text.size());
-    const bool has_point = others != 0 && std::has_single_bit(others) && text.size() > 1 &&
-                           text[std::countr_zero(others) / 8] == '.';
-    return others == 0 || has_point ? Of(text) : std::nullopt;
+    const uint64_t other_than_points = (word ^ kOnes * '.') & (others >> 7) * 0xFF;
+    if (((others & (others - 1)) | other_than_points) != 0 || word == '.') return std::nullopt;
+    return OfWord(word, static_cast<int>(text.size()));
+  }
+
+  // For `size` digits, of which one may be a point instead, and zeros after them.
+  [[gnu::always_inline]] static ShortDigits OfWord(uint64_t word, int size) {
+    // Digits have this bit. The point lacks it, and so do the zeros past the end.
+    const uint64_t others = ~word & kOnes * 0x10;
+    const uint64_t whole = ((others & -others) >> 4) - 1;
+    const int point = std::countr_zero(others) / 8;
+    return {((word & whole) | (word >> 8 & ~whole)) & kOnes * 0x0F, size - (point < size ? 1 : 0),
+            point};
   }
 
   // Writes a `number` from 1 to 99,999,999, of which up to 7 `places` follow the point, without
@@ -60,14 +66,14 @@ struct ShortDigits {
 
   // Each two digits as a number in the low byte of their two.
   static uint64_t Pairs(uint64_t digits) {
-    return (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
+    return (digits * (10 << 8 | 1) >> 8) & 0x00FF00FF00FF00FF;
   }
 
   // The whole number that they spell, without the point.
   uint32_t ToInteger() const {
     const uint64_t pairs = Pairs(digits << 8 * (8 - count));
-    const uint64_t fours = (pairs * 100 + (pairs >> 16)) & 0x0000FFFF0000FFFF;
-    return static_cast<uint32_t>(fours * 10000 + (fours >> 32));
+    const uint64_t fours = (pairs * (100 << 16 | 1) >> 16) & 0x0000FFFF0000FFFF;
+    return static_cast<uint32_t>(fours * (uint64_t{10000} << 32 | 1) >> 32);
   }
 
   // From 0 to 9 in each byte, the first in the lowest.
