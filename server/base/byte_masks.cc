@@ -561,9 +561,12 @@ HWY_AFTER_NAMESPACE();
 
 // The best of the versions above that this processor can run.
 #if HWY_ARCH_X86_64 && (HWY_TARGETS & HWY_SSE4)
-#define BEST_VERSION(name)                                           \
-  (std::array{HWY_STATIC_DISPATCH(name), N_SSE4::name, N_AVX2::name, \
-              N_AVX3_DL::name}[static_cast<size_t>(BestInstructionSet())])
+#define BEST_VERSION(name)                                                                  \
+  [] {                                                                                      \
+    static constexpr std::array kAll{HWY_STATIC_DISPATCH(name), N_SSE4::name, N_AVX2::name, \
+                                     N_AVX3_DL::name};                                      \
+    return kAll[static_cast<size_t>(BestInstructionSet())];                                 \
+  }()
 #else
 #define BEST_VERSION(name) HWY_STATIC_DISPATCH(name)
 #endif

@@ -6,10 +6,9 @@
 namespace sluice {
 namespace {
 
-std::atomic<InstructionSet> limit = InstructionSet::kAvx512;
-
 InstructionSet OfProcessor() {
 #ifdef __x86_64__
+  __builtin_cpu_init();
   // The first processors with AVX-512 lack these, and slow down when they use it.
   if (__builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512bitalg") &&
       __builtin_cpu_supports("avx512vpopcntdq") && __builtin_cpu_supports("vpclmulqdq"))
@@ -21,12 +20,13 @@ InstructionSet OfProcessor() {
   return InstructionSet::kBaseline;
 }
 
+// Until it is initialised, it is the baseline.
+std::atomic<InstructionSet> best = OfProcessor();
+
 }  // namespace
 
-InstructionSet BestInstructionSet() {
-  return std::min(OfProcessor(), limit.load(std::memory_order_relaxed));
-}
+InstructionSet BestInstructionSet() { return best.load(std::memory_order_relaxed); }
 
-void LimitInstructionSet(InstructionSet most) { limit = most; }
+void LimitInstructionSet(InstructionSet most) { best = std::min(OfProcessor(), most); }
 
 }  // namespace sluice

@@ -54,7 +54,7 @@ struct Limits {
   // No flag. The most records that go through the steps as one batch. With 0, none do.
   size_t batch_rows = 1024;
   // No flag either. How much of a file a lane reads at a time; tests make it tiny.
-  size_t file_window = 128 * kKiB;
+  size_t file_window = 256 * kKiB;
 
   // The size of a gRPC message: a record of `max_record` with room for its envelope, and never less
   // than clients expect of any gRPC server.

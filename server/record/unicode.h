@@ -18,7 +18,7 @@ absl::string_view ToNfc(absl::string_view text, std::string& storage);
 int CompareNormalized(absl::string_view a, absl::string_view b);
 
 // Whether the two are one text, however their accents are composed.
-inline bool AreEquivalent(absl::string_view a, absl::string_view b) {
+[[gnu::always_inline]] inline bool AreEquivalent(absl::string_view a, absl::string_view b) {
   return SameBytes(a, b) || (!(IsAscii(a) && IsAscii(b)) && CompareNormalized(a, b) == 0);
 }
 

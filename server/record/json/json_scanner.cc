@@ -9,7 +9,6 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "base/limits.h"
-#include "base/prefetch.h"
 #include "record/json/json_text.h"
 #include "record/json/json_tokens.h"
 
@@ -20,6 +19,9 @@ namespace {
 constexpr size_t kMaxMembers = 2048;
 constexpr size_t kMaxMembersOfShape = 512;
 constexpr size_t kMaxNameBytes = 128;
+
+// So many are cleared ahead, which may be in vain.
+constexpr size_t kMostCellsAtOnce = 256;
 
 // One load of a bitmap tells of at least so many bytes.
 constexpr size_t kShortValue = 57;
@@ -259,8 +261,7 @@ Value JsonScanner::Next(size_t& at, const FieldSet& reads, Arena& arena) {
   return at == kFailed ? Value::Error() : *--top_;
 }
 
-[[gnu::always_inline]] inline Value JsonScanner::ScanShell(size_t& at, size_t width, Value* cells) {
-  for (size_t i = 0; i < width; ++i) cells[i] = {};
+[[gnu::always_inline]] inline Value JsonScanner::ScanShell(size_t& at, Value* cells) {
   spaces_ = deepest_ = 0;
   const size_t begin = std::exchange(at, ScanMembers<Use::kFillCells>(at, *root_, 1, cells));
   if (at == kFailed) return Value::Error();
@@ -271,17 +272,19 @@ Value JsonScanner::Next(size_t& at, const FieldSet& reads, Arena& arena) {
 
 Value JsonScanner::NextShell(size_t& at, const FieldSet& wanted, Value* cells, Arena& arena) {
   BeginValue(wanted, arena);
-  return ScanShell(at, wanted.names().size(), cells);
+  std::fill_n(cells, wanted.names().size(), Value());
+  return ScanShell(at, cells);
 }
 
 void JsonScanner::NextShellLines(size_t& at, const FieldSet& wanted, size_t most, size_t most_bytes,
                                  Value* cells, Vector<Value>& shells, Arena& arena) {
   BeginValue(wanted, arena);
   const size_t width = wanted.names().size();
+  most = std::min(most, kMostCellsAtOnce / (width + 1));
+  std::fill_n(cells, most * width, Value());
   size_t begin = at;
   for (size_t end = begin; most > 0; --most, cells += width, begin = ++end) {
-    PrefetchToWrite(cells);
-    const Value shell = ScanShell(end, width, cells);
+    const Value shell = ScanShell(end, cells);
     if (end >= text_.size() - 1 || end - begin >= most_bytes ||
         !SameBytes({text_.data() + end, 2}, "\n{"))
       break;

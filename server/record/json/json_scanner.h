@@ -34,8 +34,9 @@ class JsonScanner {
   // the order of that set's names.
   Value NextShell(size_t& at, const FieldSet& wanted, Value* cells, Arena& arena);
 
-  // NextShell() for up to `most` objects, whose cells follow each other. It stops before one that
-  // is wrong, that is longer than `most_bytes`, or that isn't a line which another object follows.
+  // NextShell() for some objects, at `most` so many, whose cells follow each other. It stops before
+  // one that is wrong, that is longer than `most_bytes`, or that isn't a line which another object
+  // follows.
   void NextShellLines(size_t& at, const FieldSet& wanted, size_t most, size_t most_bytes,
                       Value* cells, Vector<Value>& shells, Arena& arena);
 
@@ -65,7 +66,7 @@ class JsonScanner {
                                                    Value* cells);
   // The same for one that is skipped, not inlined.
   size_t SkipObject(size_t at, Shape& shape, size_t depth);
-  Value ScanShell(size_t& at, size_t width, Value* cells);
+  Value ScanShell(size_t& at, Value* cells);
   template <bool Build>
   size_t ScanElements(size_t at, Shape& shape, size_t depth);
   size_t ScanEscapedText(size_t at, const Shape& shape);
