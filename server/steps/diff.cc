@@ -66,9 +66,13 @@ class Diff : public OrderedStep {
       return out.Replace(input, Change("added", {{Name("after"), input.value}}, out));
     }
 
-    const Value row = matcher_.table().Row(rows[0], evaluator);
+    Value row = matcher_.table().Row(rows[0], evaluator, FieldSet::Empty());
+    const bool is_same_text = row.is_deferred() && input.value.source().format == nullptr &&
+                              row.source().bytes == input.value.source().bytes;
+    row = is_same_text ? input.value : evaluator.ExpandAll(row);
     ValueList paths;
-    if (row.failed() || !FindDifferences(row, input.value, settings_.ignored, evaluator, paths))
+    if (row.failed() ||
+        (!is_same_text && !FindDifferences(row, input.value, settings_.ignored, evaluator, paths)))
       return out.Reject(input);
     ObserveIgnored(row, input.value, evaluator);
     if (paths.empty()) {
@@ -196,6 +200,7 @@ std::unique_ptr<StepPlan> BuildDiff(const v1::DiffStep& step, StepBuilder& build
   traits.prefetch_key = traits.key;
   traits.state = StepTraits::State::kPerKey;
   traits.reads.AddAll();
+  traits.skims_tables = true;
   builder.MakeRecords([&step](Flow& flow) { FollowDiff(step, flow); });
   traits.needs_every_record = !step.despite_rejects();
   return builder.Plan<Diff>(std::move(settings));

@@ -133,6 +133,8 @@ struct StepTraits {
   // It takes a script worker.
   bool has_script = false;
   std::vector<const std::string*> tables;
+  // It mostly passes their rows on or over, without looking into them.
+  bool skims_tables = false;
   std::optional<Index> index;
   std::vector<OutputId> outputs;
 };

@@ -15,17 +15,20 @@ namespace {
 
 // Some chunks, and their rows up to the first bad one.
 struct Portion {
-  void Pack(const Limits& limits) {
+  void Pack(const Limits& limits, bool keeps_sources) {
+    FieldSet no_cells;
+    no_cells.Open();
     JsonParser parser(limits.max_depth);
     Arena arena;
     Decoded decoded;
+    decoded.Clear(keeps_sources ? &no_cells : nullptr);
     for (const auto& chunk : chunks)
       chunk->Decode(FieldSet::Whole(), {limits, parser, arena}, decoded);
     packed.Reserve(bytes + bytes / 4);
     ends.reserve(decoded.records.size());
     for (const Value row : decoded.records) {
       if (row.failed()) break;
-      PackDecoded(row, packed);
+      row.is_deferred() ? sluice::Pack(row, packed) : PackDecoded(row, packed);
       ends.push_back(packed.size());
     }
     if (!decoded.bad.empty()) bad = decoded.bad.front();
@@ -62,6 +65,8 @@ absl::Status AddRows(const Portion& portion, Table& table) {
 }  // namespace
 
 absl::Status TableLoader::Add(const Batch& batch) {
+  // The source of a row of cells needs its decoder, which the table outlives.
+  if (CodecOf(batch.encoding).name_if_untyped != nullptr) keeps_sources_ = false;
   Chunks chunks;
   RETURN_IF_ERROR(decoder_->Read(batch, chunks));
   return Load(chunks);
@@ -91,7 +96,7 @@ absl::Status TableLoader::Load(const Chunks& chunks) {
   return resources.parallel.ForEach(portions.size(), [&](size_t i) {
     Portion portion = std::move(portions[i]);
     const absl::Status packed = CatchOutOfMemory([&] {
-      portion.Pack(resources.limits);
+      portion.Pack(resources.limits, keeps_sources_);
       return resources.cancellation.Check();
     });
     return turns.Take(i, [&] {

@@ -22,6 +22,8 @@ class TableLoader {
       : decoder_(NewDecoder(resources.limits, std::move(type))),
         table_(std::make_shared<Table>(name, resources, is_shared)) {}
 
+  // Has it keep rows as the JSON that they came as. That is quicker, unless they are read often.
+  void KeepRowsUndecoded() { keeps_sources_ = true; }
   absl::Status Add(const Batch& batch);
   absl::StatusOr<std::shared_ptr<const Table>> Finish();
   // After that.
@@ -32,6 +34,7 @@ class TableLoader {
 
   std::unique_ptr<Decoder> decoder_;
   std::shared_ptr<Table> table_;
+  bool keeps_sources_ = false;
 };
 
 }  // namespace sluice

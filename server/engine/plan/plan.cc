@@ -152,7 +152,10 @@ class Planner {
       if (outer != nullptr && !step.traits.outlasts_arrays)
         step.traits.state = StepTraits::State::kNone;
       Collect(&message, step.phrase, step.label);
-      for (const std::string* needed : step.traits.tables) NeedTable(*needed);
+      for (const std::string* needed : step.traits.tables) {
+        NeedTable(*needed);
+        if (!step.traits.skims_tables || outer != nullptr) plan_.searched_tables.insert(*needed);
+      }
       step.inner = Steps(StepsInside(message), table, &step.traits, number + ".");
       if (outer != nullptr) Inherit(step.traits, *outer);
     }

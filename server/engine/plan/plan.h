@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -87,6 +88,8 @@ struct Plan {
   std::vector<PlannedTable> tables;
   // The tables that it needs and doesn't define.
   std::vector<std::string> outside_tables;
+  // Those whose rows some step looks into again and again.
+  std::set<std::string> searched_tables;
   // By OutputId. The first is the main output.
   std::vector<std::string> outputs;
   // kNone unless record errors are set aside.

@@ -26,6 +26,7 @@ absl::Status CallTables::Add(const Batch& batch, const BoundJob& job, const Snap
                             InputType{.message = job.types().OfInput(name),
                                       .options = ReadOptions::Of(job.plan().pipeline, name)});
   if (is_new) {
+    if (!job.plan().searched_tables.contains(name)) place->second.KeepRowsUndecoded();
     JobTypes earlier = std::exchange(types_[name], job.types());
     if (earlier.sent() != job.types().sent() || earlier.servers() != job.types().servers())
       earlier_types_.push_back(std::move(earlier));

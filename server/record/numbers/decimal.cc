@@ -260,11 +260,12 @@ Value RoundNumber(Value number, int64_t places, Rounding rounding, Arena& arena)
   }
   const int64_t unit = kPowersOfTen[dropped];
   const int64_t remainder = number.coefficient() % unit;
-  const bool is_away = rounding == Rounding::kHalfAwayFromZero
-                           ? 2 * std::abs(remainder) >= unit
-                           : remainder != 0 && (remainder < 0) == (rounding == Rounding::kFloor);
-  return Value::Binary(number.coefficient() / unit + (is_away ? (remainder < 0 ? -1 : 1) : 0),
-                       static_cast<int32_t>(-places));
+  // Without a branch, since which way it goes is chance.
+  const auto count = [](bool holds) { return static_cast<int64_t>(holds); };
+  int64_t step = rounding == Rounding::kFloor ? -count(remainder < 0) : count(remainder > 0);
+  if (rounding == Rounding::kHalfAwayFromZero)
+    step = count(2 * remainder >= unit) - count(2 * remainder <= -unit);
+  return Value::Binary(number.coefficient() / unit + step, static_cast<int32_t>(-places));
 }
 
 std::optional<int64_t> ToInteger(absl::string_view spelling) {

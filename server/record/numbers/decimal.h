@@ -75,7 +75,12 @@ class Decimal {
       return AddWide(a, b);
     return {sum, a.exponent()};
   }
-  friend Decimal operator-(Decimal a, Decimal b) { return a + b * Decimal(-1); }
+  friend Decimal operator-(Decimal a, Decimal b) {
+    int64_t difference = 0;
+    if (!Align(a, b) || __builtin_sub_overflow(a.coefficient(), b.coefficient(), &difference))
+      return AddWide(a, b * Decimal(-1));
+    return {difference, a.exponent()};
+  }
   friend Decimal operator*(Decimal a, Decimal b) {
     int64_t product = 0;
     const bool fits = a.is_small() && b.is_small() &&

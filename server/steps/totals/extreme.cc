@@ -92,8 +92,20 @@ struct FirstOfKind {
   Kind kind;
 };
 
-// One cell has the best rank's key as a part, and then its record's inputs. The other is empty
-// while all ranks are of one kind, and then has the FirstOfKind of the first that differs.
+// A number of up to six places, as it was spelled before ToBinary().
+Value Respelled(Value binary, Arena& arena) {
+  const auto places = static_cast<size_t>(-binary.exponent());
+  char* const text = arena.Allocate(kMaxBinarySpelling);
+  const absl::string_view shortest = SpellBinary(binary, text);
+  if (places == 0) return Value::Number(shortest);
+  const size_t point = std::ranges::find(shortest, '.') - shortest.begin();
+  for (size_t at = shortest.size(); at <= point + places; ++at) text[at] = at == point ? '.' : '0';
+  return Value::Number({text, point + 1 + places});
+}
+
+// One cell has the best rank's key as a part, and then its record's inputs, unless the state tells
+// those. The other is empty while all ranks are of one kind, and then has the FirstOfKind of the
+// first that differs.
 template <int Sign>
 class Extreme : public Accumulator {
  public:
@@ -115,17 +127,17 @@ class Extreme : public Accumulator {
 
   [[gnu::always_inline]] bool Ignores(Group group, Value rank) const {
     const State& state = StateOf(group);
-    return state.is_binary && rank.is_binary() &&
-           CompareNumbers(rank, Value::Binary(state.coefficient, state.exponent)) * Sign <= 0;
+    return state.is_binary && rank.is_binary() && CompareNumbers(rank, state.number()) * Sign <= 0;
   }
 
   void Add(Group group, const Value* inputs, Output& out) const override {
     const Value rank = inputs[width_ - 1];
     if (rank.is_nullish()) return;
-    if (rank.is_number() && Ignores(group, ToBinary(rank))) [[likely]]
+    const Value binary = rank.is_number() ? ToBinary(rank) : Value();
+    if (Ignores(group, binary)) [[likely]]
       return;
     if (rank.is_text()) out.observations().SeeOrdered(call_.probe, rank.text());
-    Consider(group, inputs, out);
+    Consider(group, inputs, binary, out);
     NoteKind(group, {out.morsel(), out.observations().own_position(), Ordinal(rank).kind()});
   }
 
@@ -133,12 +145,19 @@ class Extreme : public Accumulator {
     State& state = StateOf(into);
     const State& more = StateOf(other);
     if (more.is_empty()) return;
-    const int order = state.is_empty() ? 1 : KeyIn(other).compare(KeyIn(into)) * Sign;
+    const int order = state.is_empty() ? 1 : CompareBest(other, into) * Sign;
     if (order > 0 || (order == 0 && more.best_morsel < state.best_morsel)) {
       into.TakeCell(best_cell_, other);
       state.best_morsel = more.best_morsel;
-      state.is_binary = false;
+      state.coefficient = more.coefficient;
+      state.exponent = more.exponent;
+      state.is_binary = more.is_binary;
+      state.kept = more.kept;
     }
+    // As a rule all ranks are of one kind.
+    if (state.first_kind == more.first_kind && state.first_morsel <= more.first_morsel &&
+        !OddIn(into) && !OddIn(other))
+      return;
     absl::InlinedVector<FirstOfKind, 4> firsts;
     for (const Group group : {into, other}) {
       if (!StateOf(group).is_empty()) firsts.push_back(FirstIn(group));
@@ -158,6 +177,7 @@ class Extreme : public Accumulator {
     if (state.is_empty()) return Value::Null();
     if (const std::optional<FirstOfKind> odd = OddIn(group))
       return FailAsUnlike(call_, state.first_kind, odd->kind, evaluator);
+    if (state.kept != Kept::kInCell) return BestInState(state, evaluator.arena());
     const char* packed = KeyIn(group).end();
     return evaluator.Unpack(packed);
   }
@@ -177,9 +197,13 @@ class Extreme : public Accumulator {
 
   void WritePartial(Group group, const Locator& locator, Evaluator& evaluator,
                     ValueList& partial) const override {
-    const char* packed = StateOf(group).is_empty() ? nullptr : KeyIn(group).end();
-    for (size_t i = 0; i < width_; ++i)
-      partial.push_back(packed == nullptr ? Value::Null() : evaluator.Unpack(packed));
+    if (const State& state = StateOf(group); state.kept != Kept::kInCell) {
+      partial.push_back(BestInState(state, evaluator.arena()));
+    } else {
+      const char* packed = state.is_empty() ? nullptr : KeyIn(group).end();
+      for (size_t i = 0; i < width_; ++i)
+        partial.push_back(packed == nullptr ? Value::Null() : evaluator.Unpack(packed));
+    }
     for (const FirstOfKind& first : {FirstIn(group), OddIn(group).value_or(FirstOfKind())}) {
       partial.push_back(CountAsValue(static_cast<uint8_t>(first.kind)));
       partial.push_back(Value::Binary(locator.InDataSet(first.position)));
@@ -203,7 +227,7 @@ class Extreme : public Accumulator {
     // An enum is mere text after a way through JSON, and was in a state of version 1.
     const Value read = Orderable(rank, call_.inputs.back()->code(), out.evaluator());
     if (read.is_enum()) rank = read;
-    Consider(group, inputs.data(), out);
+    Consider(group, inputs.data(), rank.is_number() ? ToBinary(rank) : Value(), out);
     for (const Value* pair : {partial + width_, partial + width_ + 2}) {
       std::optional<FirstOfKind> first = ReadFirst(pair, out.morsel());
       if (!first || first->kind == Kind::kMissing) continue;
@@ -216,8 +240,13 @@ class Extreme : public Accumulator {
   uint64_t DecidingMorsel(Group group) const override { return StateOf(group).best_morsel; }
 
  private:
+  // Where the best input is. An everyday number needs no cell: it is the state's, and came as that
+  // or as text.
+  enum class Kept : uint8_t { kInCell, kComputed, kSpelled };
+
   struct State {
     bool is_empty() const { return first_kind == Kind::kMissing; }
+    Value number() const { return Value::Binary(coefficient, exponent); }
 
     uint64_t best_morsel;
     uint64_t first_morsel;
@@ -226,8 +255,13 @@ class Extreme : public Accumulator {
     int64_t coefficient;
     int32_t exponent;
     bool is_binary;
+    Kept kept;
     Kind first_kind;
   };
+
+  static Value BestInState(const State& state, Arena& arena) {
+    return state.kept == Kept::kSpelled ? Respelled(state.number(), arena) : state.number();
+  }
 
   static std::optional<FirstOfKind> ReadFirst(const Value* pair, uint64_t morsel) {
     const uint64_t kind = ToCount(pair[0]).value_or(UINT64_MAX);
@@ -241,6 +275,21 @@ class Extreme : public Accumulator {
   absl::string_view KeyIn(Group group) const {
     const char* cell = group.cell(best_cell_).data();
     return ReadPart(cell);
+  }
+
+  // Negative, zero or positive, as `key` compares with that of the best rank.
+  int CompareWithBest(absl::string_view key, Group group) const {
+    const State& state = StateOf(group);
+    return state.kept == Kept::kInCell ? key.compare(KeyIn(group))
+                                       : key.compare(KeyOf(state.number()));
+  }
+
+  int CompareBest(Group a, Group b) const {
+    const State& state = StateOf(a);
+    if (state.is_binary && StateOf(b).is_binary)
+      return CompareNumbers(state.number(), StateOf(b).number());
+    return state.kept == Kept::kInCell ? CompareWithBest(KeyIn(a), b)
+                                       : CompareWithBest(KeyOf(state.number()), b);
   }
 
   FirstOfKind FirstIn(Group group) const {
@@ -266,18 +315,32 @@ class Extreme : public Accumulator {
     }
   }
 
-  [[gnu::noinline]] void Consider(Group group, const Value* inputs, Output& out) const {
+  Kept HowToKeep(Value rank, Value binary) const {
+    constexpr int kMostPlaces = 6;
+    if (width_ > 1 || !binary.is_binary() || !rank.is_bare()) return Kept::kInCell;
+    if (rank.is_binary()) return Kept::kComputed;
+    const bool is_minus_zero = binary.coefficient() == 0 && rank.text().front() == '-';
+    return binary.exponent() < -kMostPlaces || is_minus_zero ? Kept::kInCell : Kept::kSpelled;
+  }
+
+  // `binary` is what ToBinary() gives, if the rank is a number.
+  [[gnu::noinline]] void Consider(Group group, const Value* inputs, Value binary,
+                                  Output& out) const {
     State& state = StateOf(group);
     const Value rank = inputs[width_ - 1];
-    const Evaluator::Scratch key(out.evaluator());
-    AppendKey(rank, *key, {.numbers_enums = true});
-    if (!state.is_empty() && key->view().compare(KeyIn(group)) * Sign <= 0) return;
-    const Evaluator::Scratch cell(out.evaluator());
-    cell->AppendPart(key->view());
-    for (size_t i = 0; i < width_; ++i) Pack(inputs[i].OrNull(), *cell);
-    group.SetCell(best_cell_, cell->view());
+    const Kept kept = HowToKeep(rank, binary);
+    if (Ignores(group, binary)) return;
+    if (kept == Kept::kInCell || !(state.is_binary || state.is_empty())) {
+      const Evaluator::Scratch key(out.evaluator());
+      AppendKey(rank, *key, {.numbers_enums = true});
+      if (!state.is_empty() && CompareWithBest(key->view(), group) * Sign <= 0) return;
+      const Evaluator::Scratch cell(out.evaluator());
+      cell->AppendPart(key->view());
+      for (size_t i = 0; i < width_; ++i) Pack(inputs[i].OrNull(), *cell);
+      group.SetCell(best_cell_, cell->view());
+    }
     state.best_morsel = out.morsel();
-    const Value binary = rank.is_number() ? ToBinary(rank) : Value();
+    state.kept = kept;
     state.is_binary = binary.is_binary();
     state.coefficient = binary.coefficient();
     state.exponent = binary.exponent();

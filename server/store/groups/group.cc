@@ -111,6 +111,21 @@ void Group::TakeMembers(Group other) const {
     Link(BytesOf(other.newest()), newest_morsel())->is_joint = 1;
 }
 
+// Each member leads to the next, so the waits overlap only if it follows the lists side by side.
+void Group::PrefetchMembers(std::span<const Group> groups) {
+  constexpr size_t kMostMembers = 1024;
+  absl::InlinedVector<const Member*, 2 * kMostMembers> queue;
+  const auto enqueue = [&](const Member* member) {
+    if (member != nullptr) Prefetch(queue.emplace_back(member));
+  };
+  for (const Group group : groups) enqueue(group.newest());
+  for (size_t i = 0; i < queue.size() && queue.size() < kMostMembers; ++i) {
+    const Member& member = *queue[i];
+    if (member.is_joint != 0) enqueue(LoadAt<const Member*>(member.bytes().data()));
+    enqueue(member.older);
+  }
+}
+
 Group::MemberAddresses Group::Members() const {
   // Up to so many lists, merging them one by one is faster than sorting.
   constexpr size_t kFewLists = 8;

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <ranges>
+#include <span>
 #include <type_traits>
 
 #include "absl/container/inlined_vector.h"
@@ -10,6 +11,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "base/buffer.h"
+#include "base/prefetch.h"
 #include "record/arena.h"
 #include "store/hash_set.h"
 
@@ -144,6 +146,10 @@ class Group {
   // For a merge: adds one whose place among the others doesn't matter.
   void AddLooseMember(absl::string_view bytes) const { Link(bytes, newest_morsel()); }
   void TakeMembers(Group other) const;
+  // Members lie all over memory. These start to fetch what adding one reads, and what visiting
+  // those of several groups does.
+  void PrefetchNewestMember() const { Prefetch(newest()); }
+  static void PrefetchMembers(std::span<const Group> groups);
   // In the order of their morsels, and then of their adding, unless the shape ignores that.
   absl::Status ForEachMember(MemberVisitor visit) const;
 

@@ -143,15 +143,24 @@ void Grouper::CutIntoParts(std::span<GroupTable* const> tables) {
 absl::Status Grouper::Visit(size_t part, Visitor visit) const {
   if (by_appearance_ != nullptr) return VisitOnDisk(visit);
   GroupHeap heap(shape_);
-  for (const std::span<char* const> run : parts_[part]) {
-    for (char* data : run) {
-      const Group group(data, heap);
-      if (group.size() == kAbsorbed) continue;
+  constexpr size_t kGroupsAtOnce = 16;
+  absl::InlinedVector<Group, kGroupsAtOnce> some;
+  const auto visit_some = [&] {
+    if (shape_.has_members && some.size() > 1) Group::PrefetchMembers(some);
+    for (const Group group : some) {
       RETURN_IF_ERROR(
           visit(group, [&](Group::MemberVisitor each) { return group.ForEachMember(each); }));
     }
+    some.clear();
+    return absl::OkStatus();
+  };
+  for (const std::span<char* const> run : parts_[part]) {
+    for (char* data : run) {
+      if (const Group group(data, heap); group.size() != kAbsorbed) some.push_back(group);
+      if (some.size() == kGroupsAtOnce) RETURN_IF_ERROR(visit_some());
+    }
   }
-  return absl::OkStatus();
+  return visit_some();
 }
 
 // Reads the spilled entries by key, merges each key's states, and files them and the members under

@@ -6,15 +6,15 @@
 
 namespace sluice {
 
-Value Table::Row(size_t index, Evaluator& evaluator) const {
-  if (const char* packed = rows_.Find(index)) return evaluator.Unpack(packed);
+Value Table::Row(size_t index, Evaluator& evaluator, const FieldSet& reads) const {
+  if (const char* packed = rows_.Find(index)) return evaluator.Unpack(packed, reads);
   absl::StatusOr<const char*> packed = rows_.Read(index, evaluator.arena());
-  return packed.ok() ? evaluator.Unpack(*packed) : evaluator.Abort(packed.status());
+  return packed.ok() ? evaluator.Unpack(*packed, reads) : evaluator.Abort(packed.status());
 }
 
-Value Table::Cursor::Row(size_t index, Evaluator& evaluator) {
+Value Table::Cursor::Row(size_t index, Evaluator& evaluator, const FieldSet& reads) {
   absl::StatusOr<const char*> packed = rows_.Read(index, ahead_, evaluator.arena());
-  return packed.ok() ? evaluator.Unpack(*packed) : evaluator.Abort(packed.status());
+  return packed.ok() ? evaluator.Unpack(*packed, reads) : evaluator.Abort(packed.status());
 }
 
 absl::Status Table::FailureOnRow(size_t index, const Evaluator& evaluator) const {

@@ -24,7 +24,7 @@ class Table {
     explicit Cursor(const Table& table) : rows_(table.rows_) {}
 
     // As Table::Row().
-    Value Row(size_t index, Evaluator& evaluator);
+    Value Row(size_t index, Evaluator& evaluator, const FieldSet& reads = FieldSet::Whole());
 
    private:
     const RecordStore& rows_;
@@ -43,7 +43,7 @@ class Table {
   const Resources& resources() const { return resources_; }
   Quota& memory() const { return resources_.budget.memory(); }
 
-  // Takes what PackDecoded() wrote.
+  // Takes what PackDecoded() wrote, or Pack() of JSON.
   absl::Status Add(absl::string_view packed) { return rows_.Add(packed); }
   absl::Status AddAll(absl::string_view packed, std::span<const size_t> ends) {
     return rows_.AddAll(packed, ends);
@@ -51,8 +51,9 @@ class Table {
   absl::Status Seal() { return rows_.Seal(); }
 
   const RecordStore& rows() const { return rows_; }
-  // The row numbered `index`, in the evaluator's arena. It aborts if the disk fails.
-  Value Row(size_t index, Evaluator& evaluator) const;
+  // The row numbered `index`, in the evaluator's arena. It aborts if the disk fails. What is
+  // outside `reads` may be deferred.
+  Value Row(size_t index, Evaluator& evaluator, const FieldSet& reads = FieldSet::Whole()) const;
 
   // Builds the index, unless it is at hand.
   absl::StatusOr<std::shared_ptr<const TableIndex>> Index(const IndexSpec& spec,
