@@ -1,3 +1,4 @@
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -19,6 +20,8 @@ struct JoinArraySettings {
   std::string separator;
   Path into;
   bool across_records = false;
+  // That of `into`, if the step has a kernel.
+  std::optional<FieldColumn> column;
 };
 
 // The text for each record's array.
@@ -80,17 +83,28 @@ class Joiner {
 
 class JoinArray final : public RecordStep {
  public:
-  explicit JoinArray(const JoinArraySettings& settings) : into_(settings.into), joiner_(settings) {}
+  explicit JoinArray(const JoinArraySettings& settings) : settings_(settings), joiner_(settings) {}
 
   absl::Status Push(Record input, Output& out) override {
-    const Value text = joiner_.TextOf(input.value, out.evaluator());
+    const Value text = TextOf(input.value, out.evaluator());
     if (text.failed()) return out.Reject(input);
-    return out.Replace(input, into_.Write(input.value, text.is_null() ? Value::PlainText("") : text,
-                                          out.evaluator()));
+    return out.Replace(input, settings_.into.Write(input.value, text, out.evaluator()));
+  }
+
+  bool has_kernel() const override { return settings_.column.has_value(); }
+  RowBatch::Commit Rehearse(RowBatch& batch, Output& out) override {
+    batch.Write(*settings_.column,
+                batch.ForEach([&](Row /*row*/) { return TextOf({}, out.evaluator()); }));
+    return nullptr;
   }
 
  private:
-  const Path& into_;
+  Value TextOf(Value record, Evaluator& evaluator) const {
+    const Value text = joiner_.TextOf(record, evaluator);
+    return text.is_null() ? Value::PlainText("") : text;
+  }
+
+  const JoinArraySettings& settings_;
   Joiner joiner_;
 };
 
@@ -186,6 +200,7 @@ std::unique_ptr<StepPlan> BuildJoinArray(const v1::JoinArrayStep& step, StepBuil
   };
   step.across_records() ? builder.MakeRecords(follow) : builder.ChangeRecords(follow);
   if (step.array().empty()) builder.traits().reads.AddAll();
+  if (!step.array().empty()) settings.column = builder.ColumnOf(settings.into);
   if (!step.across_records()) return builder.Plan<JoinArray>(std::move(settings));
   builder.GroupBy({}, {.always_has_group = true}, /*have_members=*/true);
   return builder.Plan<JoinAcrossRecords>(std::move(settings));

@@ -48,9 +48,14 @@ class RecordStore {
   // Those from `begin` up to `end`, with one read of the disk.
   absl::StatusOr<std::span<const char* const>> Read(size_t begin, size_t end, Arena& arena) const;
 
-  // Starts to fetch what Find() reads.
+  // These start to fetch what Find() reads, and the start of what it gives.
   void PrefetchAddress(size_t index) const {
     if (index < in_memory_.size()) Prefetch(static_cast<const void*>(&in_memory_[index]));
+  }
+  void PrefetchString(size_t index) const {
+    if (index >= in_memory_.size()) return;
+    Prefetch(in_memory_[index]);
+    Prefetch(in_memory_[index] + kCacheLine - 1);
   }
 
  private:

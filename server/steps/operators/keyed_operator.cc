@@ -128,8 +128,7 @@ RowBatch::Commit KeyedOperator::Rehearse(RowBatch& batch, Output& out) {
       if (RecentGroups::Spelling spelling; spelling.Read(key, row))
         table.recent().Add(spelling, groups[row].data());
     }
-    for (const Row row : table.is_large() && step_->shape().has_members ? rows : Rows())
-      groups[row].PrefetchNewestMember();
+    for (const Row row : table.is_large() ? rows : Rows()) groups[row].PrefetchParts();
     add(rows, groups);
     RETURN_IF_ERROR(out.evaluator().aborted());
     return table.SpillIfDue();

@@ -201,7 +201,7 @@ Column Matcher::MatchAll(RowBatch& batch, Output& out) const {
   }
   const Rows rows = batch.rows();
   size_t done = 0;
-  return batch.ForEach([&](Row row) {
+  const Column numbers = batch.ForEach([&](Row row) {
     while (rows[done] < row) ++done;
     if (done % kRowsAtOnce == 0 && index_->is_large()) {
       absl::InlinedVector<uint32_t, kRowsAtOnce> hashes;
@@ -213,8 +213,12 @@ Column Matcher::MatchAll(RowBatch& batch, Output& out) const {
     if (are_plain) index_->Find(keys[row], matches);
     if ((!are_plain && !Match({}, out, matches)) || matches.size() > 1) return Value::Error();
     if (matches.empty()) WarnOfNearMiss({}, out);
-    return matches.empty() ? Value() : Value::Binary(matches.front());
+    if (matches.empty()) return Value();
+    table_->rows().PrefetchAddress(matches.front());
+    return Value::Binary(matches.front());
   });
+  for (const Row row : batch.rows()) table_->rows().PrefetchString(numbers[row].coefficient());
+  return numbers;
 }
 
 bool Matcher::HasKeyOf(Record input, Output& out) const {

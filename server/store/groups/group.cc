@@ -112,13 +112,16 @@ void Group::TakeMembers(Group other) const {
 }
 
 // Each member leads to the next, so the waits overlap only if it follows the lists side by side.
-void Group::PrefetchMembers(std::span<const Group> groups) {
+void Group::PrefetchForVisit(std::span<const Group> groups) {
   constexpr size_t kMostMembers = 1024;
   absl::InlinedVector<const Member*, 2 * kMostMembers> queue;
   const auto enqueue = [&](const Member* member) {
     if (member != nullptr) Prefetch(queue.emplace_back(member));
   };
-  for (const Group group : groups) enqueue(group.newest());
+  for (const Group group : groups) {
+    group.PrefetchParts();
+    if (group.heap_->shape_.has_members) enqueue(group.newest());
+  }
   for (size_t i = 0; i < queue.size() && queue.size() < kMostMembers; ++i) {
     const Member& member = *queue[i];
     if (member.is_joint != 0) enqueue(LoadAt<const Member*>(member.bytes().data()));

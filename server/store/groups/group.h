@@ -146,10 +146,15 @@ class Group {
   // For a merge: adds one whose place among the others doesn't matter.
   void AddLooseMember(absl::string_view bytes) const { Link(bytes, newest_morsel()); }
   void TakeMembers(Group other) const;
-  // Members lie all over memory. These start to fetch what adding one reads, and what visiting
-  // those of several groups does.
-  void PrefetchNewestMember() const { Prefetch(newest()); }
-  static void PrefetchMembers(std::span<const Group> groups);
+  // Cells and members lie all over memory. These start to fetch what adding a record reads, and
+  // what visiting several groups does.
+  void PrefetchParts() const {
+    if (heap_->shape_.has_members) Prefetch(newest() == nullptr ? nullptr : &newest()->morsel + 1);
+    for (size_t i = 0; i < heap_->shape_.cells; ++i) {
+      if (cells()[i] != nullptr) Prefetch(cells()[i]);
+    }
+  }
+  static void PrefetchForVisit(std::span<const Group> groups);
   // In the order of their morsels, and then of their adding, unless the shape ignores that.
   absl::Status ForEachMember(MemberVisitor visit) const;
 

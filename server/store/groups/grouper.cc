@@ -146,7 +146,7 @@ absl::Status Grouper::Visit(size_t part, Visitor visit) const {
   constexpr size_t kGroupsAtOnce = 16;
   absl::InlinedVector<Group, kGroupsAtOnce> some;
   const auto visit_some = [&] {
-    if (shape_.has_members && some.size() > 1) Group::PrefetchMembers(some);
+    if (some.size() > 1) Group::PrefetchForVisit(some);
     for (const Group group : some) {
       RETURN_IF_ERROR(
           visit(group, [&](Group::MemberVisitor each) { return group.ForEachMember(each); }));

@@ -201,12 +201,7 @@ void TableIndex::Prefetch(std::span<uint32_t> short_hashes, const RecordStore& r
     hash = first == nullptr ? 0 : *first & ~kHasNext;
     rows.PrefetchAddress(hash);
   }
-  for (const uint32_t number : short_hashes) {
-    if (const char* row = rows.Find(number)) {
-      sluice::Prefetch(row);
-      sluice::Prefetch(row + 64);
-    }
-  }
+  for (const uint32_t number : short_hashes) rows.PrefetchString(number);
 }
 
 absl::Status TableIndex::CheckAgreement(const Table& table, const IndexSpec& spec,
