@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_replace.h"
 #include "codec/chunk.h"
 #include "tests/engine/harness.h"
 #include "tests/engine/rich_samples.h"
@@ -136,6 +137,59 @@ TEST(EquivalenceTest, WithLittleMemoryACallGivesTheSameOrIsRefusedAndLeavesNothi
   });
   EXPECT_GT(refused, 5);
   EXPECT_GT(served, 5);
+}
+
+// `min` and `max` keep an everyday number in another way than `min_by` and `max_by` do.
+TEST(EquivalenceTest, AnExtremeKeepsItsSpelling) {
+  ForSeeds(40, [](Random& random) {
+    std::string input;
+    for (int i = 0; i < 600; ++i) {
+      const std::string small = absl::StrCat(
+          random.OneOf({"", "-"}), random.Below(3),
+          random.OneOf({"", ".0", ".50", ".5", ".000000", ".000001", ".0000010", "e0"}));
+      absl::StrAppend(&input, R"({"k":)", random.Below(150), R"(,"v":)",
+                      random.OneIn(2) ? small : random.Number(), "}\n");
+    }
+    const Conditions conditions{
+        .limits = {.call_memory = random.OneIn(2) ? kKiB : kGiB}, .threads = 2, .cuts = {2000}};
+    for (const char* step :
+         {"- aggregate: {by: k, totals: ", "- annotate: {by: k, over: so_far, set: "}) {
+      const auto results = [&](const char* totals) {
+        return RunPipeline(absl::StrCat(step, totals, "}"), input, conditions).main();
+      };
+      const std::string expected =
+          results("{a: 'min_by(v, v)', b: 'max_by(v, v)', c: 'max_by(-v, -v)'}");
+      ASSERT_NE(expected, "");
+      ASSERT_EQ(results("{a: min(v), b: max(v), c: max(-v)}"), expected);
+    }
+  });
+}
+
+// The rows of `t` are kept as text, and those of a derived table are decoded.
+TEST(EquivalenceTest, ItMakesNoDifferenceHowATableIsKept) {
+  ForSeeds(40, [](Random& random) {
+    std::string table;
+    std::string input;
+    for (int i = 0; i < 100; ++i) {
+      const auto row = [&] {
+        return absl::StrCat(R"({"id":)", i, R"(,"o":)", random.Object(2, random.OneIn(2)), "}\n");
+      };
+      const std::string own = row();
+      table += random.OneIn(9) ? "" : own;
+      input += random.OneIn(3) ? row() : own;
+    }
+    for (const char* steps : {"[diff: {table: $, key: id}]", "[append: $]",
+                              "[append: $, filter: id > 3, map: {set: {o.n: id}}, sort: id]"}) {
+      const auto results = [&](const char* tables, const char* name) {
+        const std::string pipeline =
+            absl::StrCat(tables, "steps: ", absl::StrReplaceAll(steps, {{"$", name}}));
+        return RunPipeline(pipeline, input, {.tables = {{"t", table}}}).main();
+      };
+      const std::string expected = results("tables: {u: {from: t}}\n", "u");
+      ASSERT_NE(expected, "") << steps;
+      ASSERT_EQ(results("", "t"), expected) << steps;
+    }
+  });
 }
 
 // So many groups are read ahead of the records.

@@ -138,7 +138,9 @@ class Samples {
          "join: {table: t, key: k" +
              random_.OneOf({"}", ", kind: left}", ", kind: semi}", ", kind: anti}", ", into: r}",
                             ", into: n, kind: left}", ", unmatched: rest}"}),
-         "limit: {offset: 3}"});
+         "join_array: {array: l, value: '" + random_.OneOf({"n", "n * 2", "x"}) +
+             "', into: " + name + "}",
+         "append: {table: t}", "limit: {offset: 3}"});
   }
 
   std::string LastStep() {

@@ -115,6 +115,16 @@ TEST(LimitsTest, ReportsSpillOnAFullServer) {
   }
 }
 
+// At this rate, two threads keep a million groups in the default --call-memory.
+TEST(LimitsTest, AGroupWithASumAndAMaximumTakesUnder190Bytes) {
+  constexpr size_t kGroups = 100'000;
+  const Outcome outcome =
+      RunPipeline("- aggregate: {by: n, totals: {c: count(), s: sum(n), m: max(n)}}",
+                  Numbered(kGroups), {.limits = {.call_memory = 190 * kGroups}});
+  EXPECT_EQ(outcome.report.records_out(), kGroups);
+  EXPECT_EQ(outcome.spilled, 0);
+}
+
 TEST(LimitsTest, LongFramesStayWhileTheirKeysSpill) {
   const std::string input = Numbered(5000);
   const std::string pipeline =

@@ -111,6 +111,23 @@ TEST_P(JsonScannerTest, ElementsEndWhereTheyWereWritten) {
   });
 }
 
+TEST_P(JsonScannerTest, MinifyingLeavesOutOnlyTheSpaceBetweenTokens) {
+  ForSeeds(300, [](Random& random) {
+    std::string spaced;
+    std::string compact;
+    for (size_t count = random.Below(30); count > 0; --count) {
+      const std::string token =
+          random.OneIn(2) ? random.Text() : random.OneOf({"{", "]", ",", ":", "-1.5", "null"});
+      compact += token;
+      spaced += token + random.OneOf({"", "", " ", "\r\n\t", std::string(random.Below(70), ' ')});
+    }
+    const std::vector<char> bytes(spaced.begin(), spaced.end());
+    std::vector<char> out(compact.size() + kMinifySlack);
+    EXPECT_EQ(std::string(out.data(), MinifyJson({bytes.data(), bytes.size()}, out.data())),
+              compact);
+  });
+}
+
 TEST_P(JsonScannerTest, ChecksUtf8AcrossTheBlocksAndPiecesOfALongText) {
   for (const size_t border : {64, 8192, 8256}) {
     for (size_t at = border - 5; at < border + 2; ++at) {
