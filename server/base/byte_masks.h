@@ -41,7 +41,7 @@ size_t CopyBeyondAscii(absl::string_view text, char* out);
 std::vector<size_t> FindElementEnds(absl::string_view text, size_t spacing);
 
 // Copies valid JSON without its whitespace, and returns the end. It may write kMinifySlack bytes
-// past that. simdjson's own takes six times as long on a Zen 4.
+// past that. simdjson's own uses an instruction that is very slow on a Zen 4.
 inline constexpr size_t kMinifySlack = 64;
 char* MinifyJson(absl::string_view json, char* out);
 

@@ -4,7 +4,6 @@ from contextlib import closing
 import grpc
 from harness import wait_for
 from raw_calls import NOT_SERVING, SERVICE, SERVING, WATCH, CallCase, Http2, connect, request
-
 from sluice.v1 import call_pb2
 
 
@@ -106,5 +105,7 @@ class DrainingTest(CallCase):
     def test_a_run_is_complete_at_its_report_and_not_before(self):
         results = {"batch": {"json": b"{}\n"}}
         address = self.serve_and_vanish(results, {"report": {"records_in": 1, "records_out": 1}})
-        self.assertEqual(self.run_pipeline("- none", "--server", address, stdin="{}").stdout, "{}\n")
+        self.assertEqual(
+            self.run_pipeline("- none", "--server", address, stdin="{}").stdout, "{}\n"
+        )
         self.run_pipeline("- none", "--server", self.serve_and_vanish(results), stdin="{}", code=1)

@@ -55,7 +55,7 @@ visit("work outlasts a reload and an arrow key on the menu", async (user, page) 
   assert.equal(await page.locator("#menu optgroup:first-child option").count(), 1);
 });
 
-visit("two tabs don't overwrite each other's work", async (user, page) => {
+visit("two tabs don't overwrite each other's work", async (user) => {
   await user.writes("pipeline", "- limit: 1");
   const other = await user.anotherTab();
   await other.writes("pipeline", "- limit: 2");
