@@ -310,7 +310,7 @@ std::string Path::HintForMissing(Value start, absl::string_view prefix, bool ent
       start = child;
       continue;
     }
-    if (!key.is_text()) break;
+    if (!key.is_text() || (start.has_origin() && start.start().format->Declares(key.text()))) break;
     if (key.text() == "length" && (start.is_array() || start.is_text())) {
       return suggest(absl::StrCat("length(", walked, ")"));
     }

@@ -53,6 +53,8 @@ class Format {
   virtual Value Expand(Value deferred, const FieldSet& reads, Arena& arena) const = 0;
   // A short cut: appends the JSON for those source bytes, or nothing if it is false.
   virtual bool TryAppendJson(absl::string_view source, Buffer& out) const;
+  // Whether an object of this origin may have that field.
+  virtual bool Declares(absl::string_view /*name*/) const { return false; }
   // What expressions read for a field that an object of this origin lacks.
   virtual Value DefaultOf(absl::string_view name) const;
   // Completes "`x` is …".

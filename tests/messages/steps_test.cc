@@ -1,9 +1,12 @@
 // What steps do with the parts of a message that JSON has no place for.
 
 #include <string>
+#include <tuple>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "tests/messages/calls.h"
+#include "tests/random.h"
 
 namespace sluice {
 namespace {
@@ -135,6 +138,62 @@ TEST_F(Parcels, WhateverReadsAnUnreadableValueFails) {
     EXPECT_THAT(RunOn(parcels, step, parcels).error, refusal) << step;
   EXPECT_THAT(RunOn({Box(3, "", "\x1A\x01\xFF")}, "filter: to_json(box) != ''").error,
               HasSubstr("at `label`, which can be passed on"));
+}
+
+TEST_F(Parcels, BatchesGiveWhatTheGeneralPathDoes) {
+  const pb::LogSilencer silencer;
+  size_t runs = 0;
+  size_t fruitful = 0;
+  ForSeeds(300, [&](Random& random) {
+    const auto number = [&] {
+      return random.OneIn(15) ? random.OneOf({"nan", "inf"}) : random.OneOf({"1.5", "2", "-3"});
+    };
+    const auto text = [&] { return random.OneIn(15) ? R"('\377')" : "'a'"; };
+    const auto box = [&] { return absl::StrCat("{weight: ", number(), " label: ", text(), "}"); };
+    Texts parcels;
+    for (int id = 0; id < 120; ++id) {
+      std::string fields = absl::StrCat("id: ", id % 7);
+      for (const std::string& field : {absl::StrCat(" name: ", text()), " price: " + number(),
+                                       " box " + box(), " boxes " + box()})
+        fields += random.OneIn(20) ? "" : field;
+      parcels.push_back(Parcel(fields) + (random.OneIn(20) ? kSeven : ""));
+    }
+    const std::string value =
+        random.OneOf({"price", "name", "box", "box.weight", "box.label", "boxes", "boxes[0].weight",
+                      "map(boxes, b => b.weight)"});
+    const std::string use =
+        absl::StrReplaceAll(random.OneOf({"X != null", "has(X)", "is_blank(X)", "length([X]) > 0",
+                                          "X == X", R"(type(X) != "text")", "(X ?? X) != null"}),
+                            {{"X", value}});
+    const std::string steps = absl::StrReplaceAll(
+        random.OneOf({"filter: 'USE'", "validate: {good: 'USE'}", "route: {some: 'USE'}",
+                      "map: {set: {id: 'USE ? 1 : 2'}}", "map: {keep: [id, price, box]}",
+                      "map: {remove: price}", "tally: {totals: {n: 'count(VALUE)'}}",
+                      "lookup: {table: t, key: id, value: price, into: price}"}) +
+            "\n  - " +
+            random.OneOf({"none", "aggregate: {totals: {n: count()}}", "select: {v: 'VALUE'}",
+                          "aggregate: {by: id, totals: {v: 'last(VALUE)'}}", "sort: id",
+                          "dedupe: id", "annotate: {by: id, set: {price: count()}}"}),
+        {{"USE", use}, {"VALUE", value}});
+    Texts rows = {Parcel("id: 1 price: nan"), Parcel("id: 2 price: 1")};
+    if (!steps.starts_with("lookup")) rows.clear();
+    const auto outcome = [&](size_t batch_rows) {
+      limits_.batch_rows = batch_rows;
+      Answer answer = RunOn(parcels, steps, rows, "on_error: reject\n");
+      ClearMeasurements(answer.report);
+      return std::tuple(answer.error, answer.report.DebugString(), answer.outputs);
+    };
+    const auto general = outcome(0);
+    ASSERT_EQ(outcome(1 + random.Below(40)), general) << steps;
+    ++runs;
+    fruitful += std::get<0>(general).empty() ? 1 : 0;
+  });
+  EXPECT_GT(fruitful, runs / 2);
+}
+
+TEST_F(Parcels, AFieldThatIsNotSetIsNotTakenForASlip) {
+  const Answer answer = RunOn({Parcel("boxes {n: 1}")}, "select: {n: 'box.n + 1'}");
+  EXPECT_THAT(answer.error, HasSubstr("`box.n` is missing; to count that as zero"));
 }
 
 TEST_F(Parcels, AnUnreadableValueIsStillPassedOn) {

@@ -22,6 +22,11 @@ std::string MessageType::WhyUnreadable(Value /*value*/) const {
                                   : "a `Duration` that is out of range";
 }
 
+bool MessageType::Declares(absl::string_view field_name) const {
+  const FieldType* field = FindField(field_name);
+  return field != nullptr && field->name.text() == field_name;
+}
+
 Value MessageType::DefaultOf(absl::string_view field_name) const {
   const FieldType* field = has_defaults ? FindField(field_name) : nullptr;
   return field != nullptr && field->name.text() == field_name ? field->declared_default : Value();

@@ -128,6 +128,7 @@ class MessageType final : public Format {
 
   Value Expand(Value deferred, const FieldSet& reads, Arena& arena) const override;
   std::string WhyUnreadable(Value value) const override;
+  bool Declares(absl::string_view field_name) const override;
   Value DefaultOf(absl::string_view field_name) const override;
 
   Action ActionAt(uint32_t tag) const {

@@ -1,7 +1,8 @@
 #include "engine/exec/kernel_chain.h"
-#include "record/json/json_text.h"
 
 #include <algorithm>
+
+#include "record/json/json_text.h"
 
 namespace sluice {
 namespace {
@@ -77,7 +78,7 @@ size_t KernelChain::Begin(const Decoded& decoded, size_t first, int64_t position
 
 void KernelChain::FillCells(std::span<const Value> records, bool has_shells, Value* cells) {
   const std::vector<std::string>& names = wanted_.names();
-  bool has_default = false;
+  bool has_odd = false;
   const auto has_default_for = [&](Value record, size_t i) {
     return record.has_origin() && !record.start().format->DefaultOf(names[i]).is_missing();
   };
@@ -86,12 +87,13 @@ void KernelChain::FillCells(std::span<const Value> records, bool has_shells, Val
     if (has_shells && record.is_deferred() && record.fields().empty()) continue;
     for (size_t i = 0; i < names.size(); ++i) {
       Value& cell = cells[row * names.size() + i] = evaluator_.FindField(record, names[i]);
-      // An expression would read the default, but `keep` wouldn't.
-      if (cell.is_missing() && has_default_for(record, i)) cell = Value::Error();
-      has_default = has_default || cell.failed();
+      // An expression would read the default, or fail, but `keep` wouldn't.
+      if (cell.has_unreadable() || (cell.is_missing() && has_default_for(record, i)))
+        cell = Value::Error();
+      has_odd = has_odd || cell.failed();
     }
   }
-  for (size_t i = 0; i < names.size() && has_default; ++i)
+  for (size_t i = 0; i < names.size() && has_odd; ++i)
     batch_.Checked(Column(cells + i, names.size()));
 }
 
