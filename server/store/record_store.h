@@ -53,9 +53,7 @@ class RecordStore {
     if (index < in_memory_.size()) Prefetch(static_cast<const void*>(&in_memory_[index]));
   }
   void PrefetchString(size_t index) const {
-    if (index >= in_memory_.size()) return;
-    Prefetch(in_memory_[index]);
-    Prefetch(in_memory_[index] + kCacheLine - 1);
+    if (index < in_memory_.size()) PrefetchLines(in_memory_[index], /*offset=*/0, /*lines=*/2);
   }
 
  private:

@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/byte_masks.h"
+#include "base/prefetch.h"
 #include "base/utf8.h"
 #include "base/wording.h"
 #include "codec/csv/csv.h"
@@ -241,8 +242,7 @@ size_t Sheet::AppendRows(const RecordColumns& records, Rows rows, Buffer& out) {
   };
   for (size_t count = 0; count < rows.size(); ++count) {
     char* next = out.data() + out.size();
-    PrefetchToWrite(next);
-    PrefetchToWrite(next + kCacheLine);
+    PrefetchToWrite(next, /*lines=*/2);
     if (records.originals != nullptr) {
       const SourceBytes source = records.originals[rows[count]].source();
       if (!CanCopy(source) || fitting_width_ != from_source) return count;

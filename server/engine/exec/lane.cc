@@ -5,6 +5,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/container/inlined_vector.h"
+#include "base/prefetch.h"
 #include "base/problem.h"
 #include "base/status_macros.h"
 #include "engine/exec/link.h"
@@ -176,10 +177,8 @@ absl::Status Lane::RunAlone(size_t first, size_t end, int64_t first_position) {
     if (i % kPrefetchWindow == 0 && prefetches)
       Prefetch(records.subspan(i, std::min(kPrefetchWindow, end - i)));
     const Arena::Scope scope(evaluator_.arena());
-    // A morsel's values may not fit the nearest caches.
-    const auto* const ahead =
-        reinterpret_cast<const char*>(records[std::min(i + 4, end - 1)].fields().data());
-    for (const int offset : {-32, 32, 96}) sluice::Prefetch(ahead + offset);
+    // A morsel's values may not fit the nearest caches. An object's header precedes its fields.
+    PrefetchLines(records[std::min(i + 4, end - 1)].fields().data(), /*offset=*/-32, /*lines=*/3);
     Value record = decoded_record_ = records[i];
     if (i < decoded.rows_with_cells && record.is_deferred() && record.fields().empty())
       record = Expand(record, context_.ReadsFrom(0), evaluator_.parser(), evaluator_.arena());

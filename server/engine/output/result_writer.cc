@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "base/prefetch.h"
 #include "base/status_macros.h"
 #include "codec/messages/messages.h"
 #include "codec/messages/unknown_fields.h"
@@ -39,8 +40,7 @@ absl::Status ResultWriter::Add(OutputId output, Record record, Evaluator& evalua
   if (open.content.size() + record.value.json_size() + kKiB >
       std::min(open.content.capacity(), kPieceBytes)) [[unlikely]]
     RETURN_IF_ERROR(MakeRoom(open, record.value));
-  PrefetchToWrite(open.content.view().end());
-  PrefetchToWrite(open.content.view().end() + kCacheLine);
+  PrefetchToWrite(open.content.view().end(), /*lines=*/2);
   absl::Status status = Encode(record, open, evaluator);
   if (status.ok()) return status;
   RETURN_IF_ERROR(Reject("output", record, {std::string(status.message())}, evaluator));

@@ -6,6 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "base/byte_masks.h"
+#include "base/prefetch.h"
 #include "record/json/json_text.h"
 
 namespace sluice {
@@ -135,8 +136,7 @@ size_t SpliceJsonLines(const RecordColumns& records, Rows rows, Buffer& content)
       count += CopyAdjacentLines(records.originals, rows.subspan(count), committed, end);
       if (count == rows.size()) break;
     }
-    PrefetchToWrite(committed);
-    PrefetchToWrite(committed + kCacheLine);
+    PrefetchToWrite(committed, /*lines=*/2);
     char* const out = WriteFields(records, rows[count], committed, end);
     if (out == nullptr || end - out < 3) break;
     *committed = '{';
