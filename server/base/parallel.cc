@@ -53,7 +53,7 @@ absl::Status Parallel::ForEach(size_t count, absl::FunctionRef<absl::Status(size
   std::unique_lock lock(loop->mutex);
   loop->Work(lock);
   loop->idle.wait(lock, [&] { return loop->running == 0; });
-  return loop->failure;
+  return std::exchange(loop->failure, absl::OkStatus());
 }
 
 }  // namespace sluice

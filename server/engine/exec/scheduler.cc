@@ -129,6 +129,7 @@ void Scheduler::AddPartsOf(size_t step) {
 }
 
 bool Scheduler::full() const {
+  const Lock lock(shared_->mutex);
   if (!morsels_.empty() && morsels_.back()->window) return morsels_.size() >= window_;
   return queued_.bytes() > (window_ == 1 ? 0 : window_ * Chunk::kTargetBytes);
 }
