@@ -10,8 +10,9 @@ endfunction()
 
 sluice_layer(base sluice_messages Threads::Threads absl::cleanup absl::flat_hash_map
              absl::flat_hash_set absl::statusor absl::strings absl::time)
-# Highway has this file include itself, once for each instruction set.
-set_source_files_properties(base/byte_masks.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Highway has these files include themselves, once for each instruction set.
+file(GLOB masks CONFIGURE_DEPENDS base/masks/*.cc)
+set_source_files_properties(${masks} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 sluice_layer(record sluice_base simdjson::simdjson ICU::uc ICU::i18n "${DECIMAL_LIBRARY}")
 sluice_layer(codec sluice_record ZLIB::ZLIB PkgConfig::zstd)
 target_compile_definitions(sluice_codec PRIVATE ZLIB_CONST)

@@ -1,5 +1,5 @@
-add_library(sluice_client STATIC src/client.cc src/duplex_call.cc src/messages.cc src/stream.cc
-                                 src/status.cc src/text_slices.cc src/warnings.cc)
+add_library(sluice_client STATIC src/client.cc src/duplex_call.cc src/messages.cc src/send_buffer.cc
+                                 src/status.cc src/stream.cc src/text_slices.cc src/warnings.cc)
 add_library(sluice::client ALIAS sluice_client)
 target_include_directories(sluice_client
                            PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")

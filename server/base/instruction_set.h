@@ -1,4 +1,4 @@
-// Which version of the passes in byte_masks.h runs.
+// Which version of the passes in masks/ runs.
 #pragma once
 
 #include <cstdint>

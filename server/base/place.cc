@@ -1,6 +1,6 @@
 #include "base/place.h"
 
-#include "base/byte_masks.h"
+#include "base/masks/text_masks.h"
 #include "base/utf8.h"
 
 namespace sluice {

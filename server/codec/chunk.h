@@ -37,7 +37,7 @@ struct BadRecord {
 // The refusal of a record that is larger or deeper than the limits, or nothing.
 std::optional<BadRecord> CheckLimits(size_t size, size_t depth, const Limits& limits);
 
-// What chunks were decoded to. It points into them, and into the arena that they were given.
+// What chunks were decoded to. It points into them, and into the tools that they were given.
 struct Decoded {
   void Add(BadRecord record) {
     causes.Reserve(causes.bytes() + record.cause.capacity());

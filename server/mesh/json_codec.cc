@@ -7,7 +7,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "base/byte_masks.h"
+#include "base/masks/json_masks.h"
 #include "base/problem.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"

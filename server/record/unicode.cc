@@ -16,8 +16,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 #include "base/budget.h"
-#include "base/byte_masks.h"
 #include "base/limits.h"
+#include "base/masks/text_masks.h"
 #include "base/utf8.h"
 
 namespace sluice {

@@ -193,6 +193,17 @@ class Value {
     std::memcpy(const_cast<char*>(value.data_), parts.data(), parts.size_bytes());
     return value;
   }
+  // This array or object of JSON, but with other `parts`, which are as many and as deep, and with
+  // their `source`. The header takes the room of kHeaderSlots values before them.
+  static constexpr size_t kHeaderSlots = 2;
+  Value WithParts(Value* parts, absl::string_view source, size_t json_size) const {
+    static_assert(sizeof(Header) == kHeaderSlots * sizeof(Value));
+    new (parts - kHeaderSlots)
+        Header{source.data(), nullptr, json_size, static_cast<uint32_t>(source.size()), 0};
+    Value changed = *this;
+    changed.data_ = reinterpret_cast<const char*>(parts);
+    return changed;
+  }
   // An object with more fields than this is followed by their numbers in order of name.
   static constexpr size_t kMaxUnindexed = 512;
 

@@ -1,6 +1,6 @@
 // Writing a Value as JSON.
 
-#include "base/byte_masks.h"
+#include "base/masks/json_masks.h"
 #include "record/field_set.h"
 #include "record/fields.h"
 #include "record/json/json_text.h"

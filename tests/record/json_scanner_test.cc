@@ -8,8 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "base/byte_masks.h"
 #include "base/instruction_set.h"
+#include "base/masks/json_masks.h"
+#include "base/masks/text_masks.h"
 #include "record/expand.h"
 #include "record/json/json_parser.h"
 #include "record/json/json_text.h"

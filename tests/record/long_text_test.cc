@@ -5,7 +5,7 @@
 #include <unicode/unistr.h>
 
 #include "absl/strings/str_split.h"
-#include "base/byte_masks.h"
+#include "base/masks/text_masks.h"
 #include "base/utf8.h"
 #include "record/json/json_parser.h"
 #include "record/json/json_text.h"

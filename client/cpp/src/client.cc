@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "connection.h"
+#include "send_buffer.h"
 
 namespace sluice::client {
 namespace {
@@ -20,6 +21,7 @@ std::shared_ptr<grpc::Channel> NewChannel(const Options& options) {
   // Results come in batches of up to a megabyte, which then needn't be cut up or waited for.
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, 1024 * 1024);
   arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 4 * 1024 * 1024);
+  WidenSendBuffer(arguments);
   // A sidecar is never behind the proxy that the service uses for the outside.
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   // gRPC repeats a call that never reached the server, and keeps at most this much of it for that.

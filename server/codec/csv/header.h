@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
-#include "base/byte_masks.h"
 #include "base/limits.h"
+#include "base/masks/csv_masks.h"
 #include "codec/csv/options.h"
 
 namespace sluice {

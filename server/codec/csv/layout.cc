@@ -6,6 +6,7 @@
 #include "absl/container/fixed_array.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "base/masks/text_masks.h"
 #include "base/prefetch.h"
 #include "base/wording.h"
 #include "record/cell.h"

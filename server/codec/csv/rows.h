@@ -7,7 +7,7 @@
 #include "absl/container/fixed_array.h"
 #include "absl/strings/string_view.h"
 #include "base/buffer.h"
-#include "base/byte_masks.h"
+#include "base/masks/csv_masks.h"
 #include "record/arena.h"
 
 namespace sluice {

@@ -6,7 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "base/byte_masks.h"
+#include "base/masks/csv_masks.h"
 #include "base/prefetch.h"
 #include "base/utf8.h"
 #include "base/wording.h"

@@ -24,7 +24,10 @@ absl::string_view FaultOfFrame(Frame::Type type, absl::string_view text) {
 
 void TextChunk::Decode(const FieldSet& reads, const CodecTools& tools, Decoded& out) const {
   if (layout_ == Layout::kFramed) return DecodeFrames(0, frames_, reads, tools, out);
-  const size_t decoded = DecodeWellFormed(reads, tools, out);
+  size_t decoded = 0;
+  if (layout_ == Layout::kRecords && LineReader::IsWorthUsing(bytes()))
+    decoded = DecodeLines(reads, tools, out);
+  if (decoded < bytes()) decoded += DecodeWellFormed(text_.view.substr(decoded), reads, tools, out);
   if (decoded == text_.view.size()) return;
   Framer framer(tools.limits.max_record);
   if (layout_ == Layout::kElements) framer.RestartBeforeElement();
@@ -33,9 +36,21 @@ void TextChunk::Decode(const FieldSet& reads, const CodecTools& tools, Decoded& 
   DecodeFrames(decoded, frames, reads, tools, out);
 }
 
-size_t TextChunk::DecodeWellFormed(const FieldSet& reads, const CodecTools& tools,
-                                   Decoded& out) const {
-  const absl::string_view text = text_.view;
+size_t TextChunk::DecodeLines(const FieldSet& reads, const CodecTools& tools, Decoded& out) const {
+  LineReader& lines = tools.parser.lines();
+  lines.Start(text_.view, tools.limits.max_record);
+  for (bool more = true; more;) {
+    Value* const cells = out.NextCells();
+    more = cells == nullptr
+               ? lines.Read(reads, nullptr, SIZE_MAX, out.records, tools.arena)
+               : lines.Read(*out.wanted, cells, out.rows_with_cells - out.records.size(),
+                            out.records, tools.arena);
+  }
+  return lines.offset();
+}
+
+size_t TextChunk::DecodeWellFormed(absl::string_view text, const FieldSet& reads,
+                                   const CodecTools& tools, Decoded& out) const {
   const auto skip_space = [&](size_t at) {
     while (at < text.size() && IsJsonSpace(text[at])) ++at;
     return at;
@@ -43,6 +58,8 @@ size_t TextChunk::DecodeWellFormed(const FieldSet& reads, const CodecTools& tool
   JsonScanner& scanner = tools.parser.scanner();
   if (text.size() > tools.limits.MaxMessage() || !scanner.Start(text)) return 0;
   size_t begin = skip_space(0);
+  // The framer must see whether a line that is no record is indented.
+  if (begin < text.size() && text[begin] != '{') return 0;
   while (begin < text.size() && text[begin] == '{') {
     size_t end = begin;
     Value* const cells = out.NextCells();

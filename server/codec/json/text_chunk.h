@@ -31,8 +31,11 @@ class TextChunk final : public Chunk {
   void Decode(const FieldSet& reads, const CodecTools& tools, Decoded& out) const override;
 
  private:
-  // The fast path: objects one after another. Returns the offset at which it met anything else.
-  size_t DecodeWellFormed(const FieldSet& reads, const CodecTools& tools, Decoded& out) const;
+  // The fast paths: lines that are much alike, and objects one after another. Each returns the
+  // offset at which it met anything else.
+  size_t DecodeLines(const FieldSet& reads, const CodecTools& tools, Decoded& out) const;
+  size_t DecodeWellFormed(absl::string_view text, const FieldSet& reads, const CodecTools& tools,
+                          Decoded& out) const;
   // The frames' offsets count from `base`.
   void DecodeFrames(size_t base, std::span<const Frame> frames, const FieldSet& reads,
                     const CodecTools& tools, Decoded& out) const;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "absl/strings/match.h"
-#include "base/byte_masks.h"
+#include "base/masks/json_masks.h"
 #include "base/place.h"
 #include "codec/json/framer.h"
 #include "codec/json/json.h"

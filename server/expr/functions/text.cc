@@ -4,7 +4,8 @@
 #include <string>
 
 #include "absl/strings/match.h"
-#include "base/byte_masks.h"
+#include "base/masks/json_masks.h"
+#include "base/masks/text_masks.h"
 #include "base/utf8.h"
 #include "expr/call.h"
 #include "expr/function.h"

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 
 #include "absl/strings/string_view.h"
@@ -9,6 +10,7 @@
 #include "record/field_set.h"
 #include "record/json/json_scanner.h"
 #include "record/json/json_tokens.h"
+#include "record/json/line_reader.h"
 #include "record/value.h"
 
 namespace sluice {
@@ -41,6 +43,10 @@ class JsonParser {
 
   // For a text of many values. Parse() interrupts it.
   JsonScanner& scanner() { return scanner_; }
+  LineReader& lines() {
+    if (lines_ == nullptr) lines_ = std::make_unique<LineReader>(scanner_);
+    return *lines_;
+  }
 
  private:
   enum class Expected : uint8_t {
@@ -75,6 +81,7 @@ class JsonParser {
 
   const size_t max_depth_;
   JsonScanner scanner_;
+  std::unique_ptr<LineReader> lines_;
   JsonTokens tokens_;
   absl::string_view text_;
   const uint32_t* token_ = nullptr;

@@ -6,7 +6,7 @@
 
 #include "absl/strings/string_view.h"
 #include "base/allocator.h"
-#include "base/byte_masks.h"
+#include "base/masks/json_masks.h"
 #include "record/arena.h"
 #include "record/field_set.h"
 #include "record/value.h"

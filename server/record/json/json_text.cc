@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "base/byte_masks.h"
 #include "base/bytes.h"
+#include "base/masks/json_masks.h"
 #include "base/utf8.h"
 
 namespace sluice {

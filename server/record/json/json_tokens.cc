@@ -7,8 +7,8 @@
 #include <bit>
 #include <new>
 
-#include "base/byte_masks.h"
 #include "base/limits.h"
+#include "base/masks/text_masks.h"
 #include "base/utf8.h"
 
 namespace sluice {

@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "absl/strings/match.h"
-#include "base/byte_masks.h"
+#include "base/masks/json_masks.h"
 #include "base/prefetch.h"
 #include "record/json/json_text.h"
 
