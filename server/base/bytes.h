@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "absl/strings/string_view.h"
+#include "base/masked_moves.h"
 
 namespace sluice {
 
@@ -39,6 +40,7 @@ absl::string_view BytesOf(const T& value) {
 
 // One to eight bytes, with zeros after them.
 inline uint64_t LoadShort(absl::string_view bytes) {
+  if (HasMaskedMoves()) return LoadMasked(bytes)[0];
   const size_t size = bytes.size();
   // Without a branch, since the size of a number is often chance.
   static constexpr std::array<char, 4> kZeros{};
@@ -51,9 +53,19 @@ inline uint64_t LoadShort(absl::string_view bytes) {
          placed(size / 2) | placed(size - 1);
 }
 
+// The same for one to sixteen.
+inline std::array<uint64_t, 2> LoadTwoWords(absl::string_view bytes) {
+  if (HasMaskedMoves()) return LoadMasked(bytes);
+  return {LoadShort(bytes.substr(0, 8)), bytes.size() > 8 ? LoadShort(bytes.substr(8)) : 0};
+}
+
 // Copies `text` to `out`, and returns the end.
 inline char* CopyBytes(absl::string_view text, char* out) {
   const size_t size = text.size();
+  if (size - 1 < kMostMaskedBytes && HasMaskedMoves()) [[likely]] {
+    CopyMasked(text, out);
+    return out + size;
+  }
   const auto copy_ends = [&](size_t width) {
     std::memcpy(out, text.data(), width);
     std::memcpy(out + size - width, text.data() + size - width, width);

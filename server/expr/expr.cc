@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/wording.h"
 #include "expr/cells.h"
+#include "record/numbers/short_numbers.h"
 
 namespace sluice {
 
@@ -53,8 +54,12 @@ Column Expr::ReadAsNumbers(Column values, Rows rows, Evaluator& evaluator) {
         values[row].is_cell() ? NumberInCell(values[row], evaluator.arena()) : values[row];
     return value.is_number() ? ToBinary(value) : value;
   };
-  if (!values.is_constant()) return ForEachRow(rows, evaluator, read);
-  return Column(new (evaluator.arena().Allocate(sizeof(Value))) Value(read(0)), /*stride=*/0);
+  if (values.is_constant())
+    return Column(new (evaluator.arena().Allocate(sizeof(Value))) Value(read(0)), /*stride=*/0);
+  Value* const numbers = evaluator.NewColumn();
+  for (const Row row : ReadShortNumbers(values, rows, numbers, evaluator.arena()))
+    numbers[row] = read(row);
+  return Column(numbers);
 }
 
 Column Expr::TestAll(Rows rows, Evaluator& evaluator) const {

@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/utf8.h"
 #include "base/wording.h"
 #include "expr/cells.h"
 #include "expr/enums.h"
@@ -354,6 +355,13 @@ class Equality final : public Binary<Equality<Wanted>> {
   [[gnu::always_inline]] static Value Quickly(Value a, Value b) {
     if (a.is_binary() && b.is_binary()) return Value::Bool((CompareNumbers(a, b) == 0) == Wanted);
     if (!a.is_plain_text() || !b.is_plain_text() || a.is_enum() || b.is_enum()) return {};
+    if (((a.text().size() - 1) | (b.text().size() - 1)) < 16) {
+      // Without a branch, since whether they are equal is chance.
+      const auto [a0, a1] = LoadTwoWords(a.text());
+      const auto [b0, b1] = LoadTwoWords(b.text());
+      if (((a0 | a1 | b0 | b1) & kTopBits) == 0)
+        return Value::Bool((((a0 ^ b0) | (a1 ^ b1)) == 0) == Wanted);
+    }
     return Value::Bool(AreEquivalent(a.text(), b.text()) == Wanted);
   }
 

@@ -234,6 +234,12 @@ class Value {
   int32_t enum_number() const { return enum_header().number; }
 
   bool is_deferred() const { return has(kIsDeferred); }
+  // A deferred object that shows no field.
+  bool is_shell() const {
+    constexpr uint64_t kDeferredBit = uint64_t{kIsDeferred} << 40;
+    return (bits_ & (kDeferredBit | 0xFF'FFFFFFFF)) ==
+           (kDeferredBit | uint64_t{static_cast<uint8_t>(Kind::kObject)} << 32);
+  }
   // Whether it, or anything in it, may be deferred.
   bool has_deferred() const { return has(kHasDeferred); }
   // The same, in a format other than JSON.

@@ -50,7 +50,16 @@ class Join final : public RecordStep {
     }
   }
 
-  absl::Status Start(Output& out) override { return matcher_.Start(out); }
+  absl::Status Start(Output& out) override {
+    RETURN_IF_ERROR(matcher_.Start(out));
+    // Lanes keep the columns that they were first told of.
+    if (std::exchange(has_started_, true) || !IsPairing() || settings_.merger.into() ||
+        !nested_keys_.empty() || matcher_.table().size() == 0)
+      return absl::OkStatus();
+    const Arena::Scope scope(out.arena());
+    usual_row_ = settings_.merger.UsualRowLike(RowAt(0, out.evaluator()), key_names_);
+    return out.evaluator().aborted();
+  }
 
   void Prefetch(std::span<const Value> records, Output& out) override {
     matcher_.Prefetch(records, out);
@@ -81,8 +90,9 @@ class Join final : public RecordStep {
 
   bool has_kernel() const override {
     return settings_.kind == v1::JOIN_KIND_SEMI || settings_.kind == v1::JOIN_KIND_ANTI ||
-           (settings_.column && settings_.kind <= v1::JOIN_KIND_LEFT);
+           (settings_.column && IsPairing()) || !usual_row_.fields.empty();
   }
+  std::span<const std::string> late_fields() const override { return usual_row_.written; }
   RowBatch::Commit Rehearse(RowBatch& batch, Output& out) override {
     const Column matches = matcher_.MatchAll(batch, out);
     if (settings_.probe && !out.observations().is_retired(*settings_.probe))
@@ -92,12 +102,14 @@ class Join final : public RecordStep {
                           Row row) { return matches[row].is_missing() != drops_matches; },
                       Fate::kUnmatched, settings_.unmatched);
     }
-    if (!settings_.column) return nullptr;
-    const Column before = batch[*settings_.column];
-    batch.Write(*settings_.column, batch.ForEach([&](Row row) {
+    if (!IsPairing()) return nullptr;
+    const Column before = settings_.column ? batch[*settings_.column] : Column();
+    const Column rows = batch.ForEach([&](Row row) {
       if (!matches[row].is_missing()) return RowAt(matches[row].coefficient(), out.evaluator());
       return before[row].is_missing() ? Value() : Value::Error();
-    }));
+    });
+    settings_.column ? batch.Write(*settings_.column, rows)
+                     : RowMerger::MergeAll(usual_row_, rows, batch);
     return nullptr;
   }
 
@@ -121,6 +133,9 @@ class Join final : public RecordStep {
   }
 
  private:
+  // Whether a record's results are its pairs, and nothing more need be kept.
+  bool IsPairing() const { return settings_.kind <= v1::JOIN_KIND_LEFT; }
+
   absl::Status Drop(Record input, Output& out) const {
     out.Count(Fate::kUnmatched);
     return out.EmitTo(settings_.unmatched, input);
@@ -179,6 +194,8 @@ class Join final : public RecordStep {
   // The fields of a row that are its key, which a pair leaves out.
   std::vector<Value> key_names_;
   std::vector<const Path*> nested_keys_;
+  bool has_started_ = false;
+  RowMerger::UsualRow usual_row_;
   // For a full join: whether each row went into a pair.
   mutable Vector<std::atomic<bool>> paired_;
 };

@@ -17,6 +17,12 @@ RowBatch::RowBatch(Evaluator& evaluator, const FieldSet& reads, size_t columns, 
       pass_on_(std::move(pass_on)),
       columns_{.fields = std::vector<FieldColumns::Field>(columns)} {}
 
+void RowBatch::AddLateColumn(size_t step, FieldColumn field) {
+  columns_.fields.resize(std::max(columns_.fields.size(), field.number + 1));
+  late_columns_.resize(step + 1);
+  late_columns_[step].push_back(std::move(field));
+}
+
 void RowBatch::Begin(std::span<const Value> records, bool has_shells, int64_t first_position) {
   while (all_rows_.size() < records.size()) all_rows_.push_back(all_rows_.size());
   originals_ = records;
@@ -32,6 +38,10 @@ void RowBatch::Begin(std::span<const Value> records, bool has_shells, int64_t fi
   std::ranges::fill(columns_.fields, FieldColumns::Field());
   // What stays within these shares can't make a record too large.
   room_ = room_for_later_ = evaluator_.limits().max_record / 4;
+  has_only_shells_ = has_shells && std::ranges::all_of(records, [most = room_](Value record) {
+                       return record.is_shell() && record.json_size() <= most;
+                     });
+  if (has_only_shells_) return;
   FlagWhere([&, most = room_](Row row) {
     const Value record = records[row];
     return record.failed() || record.has_unreadable() || record.json_size() > most;

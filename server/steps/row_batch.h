@@ -56,6 +56,8 @@ class RowBatch {
   void Bind(size_t column, Column values) { columns_.fields[column] = {values}; }
   // Has RecordsToStore() make each shell show that field, for the steps that will read it back.
   void Show(Value name, size_t column) { shown_.emplace_back(name, column); }
+  void AddLateColumn(size_t step, FieldColumn field);
+  bool has_only_shells() const { return has_only_shells_; }
   FieldColumns& columns() { return columns_; }
   void set_step(uint32_t step) { step_ = step; }
   std::vector<Exit>& exits() { return exits_; }
@@ -69,6 +71,11 @@ class RowBatch {
   Rows rows() const { return rows_; }
   int64_t PositionOf(Row row) const { return first_position_ + row; }
   Column operator[](const FieldColumn& field) const { return columns_.fields[field.number].values; }
+  // Of the step at hand: see Operator::late_fields().
+  std::span<const FieldColumn> late_columns() const {
+    return step_ < late_columns_.size() ? std::span(late_columns_[step_])
+                                        : std::span<const FieldColumn>();
+  }
 
   // These two leave fewer rows.
   template <typename IsOdd>
@@ -134,9 +141,7 @@ class RowBatch {
   Value UnreadOriginalAt(Row row) const { return originals_[row]; }
 
  private:
-  bool IsShell(Value record) const {
-    return has_shells_ && record.is_deferred() && record.fields().empty();
-  }
+  bool IsShell(Value record) const { return has_shells_ && record.is_shell(); }
   Value WithShownFields(Row row) const;
   bool is_changed() const { return is_new_ || !written_.empty(); }
   bool IsUnfit(Value value, size_t most_bytes) const;
@@ -157,9 +162,11 @@ class RowBatch {
   FieldColumns columns_;
   std::vector<Row> all_rows_;
   std::vector<std::pair<Value, size_t>> shown_;
+  std::vector<std::vector<FieldColumn>> late_columns_;
 
   std::span<const Value> originals_;
   bool has_shells_ = false;
+  bool has_only_shells_ = false;
   int64_t first_position_ = 0;
   Rows rows_;
   bool is_new_ = false;

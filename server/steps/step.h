@@ -55,6 +55,9 @@ class Operator {
   // result may be null.
   virtual bool has_kernel() const { return false; }
   virtual RowBatch::Commit Rehearse(RowBatch& /*batch*/, Output& /*out*/) { return nullptr; }
+  // After Start(): fields that its kernel will write, and that only its table could tell. The batch
+  // has them as its late_columns().
+  virtual std::span<const std::string> late_fields() const { return {}; }
   // Emits the records that were buffered to be processed as one batch.
   virtual absl::Status FlushPending(Output& /*out*/) { return absl::OkStatus(); }
   virtual absl::Status Finish(Output& /*out*/) { return absl::OkStatus(); }

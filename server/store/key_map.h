@@ -38,11 +38,7 @@ class KeyMap {
     friend class KeyMap;
 
     bool is_short() const { return (hash_ & 1) != 0; }
-    uint64_t Packed() const {
-      uint64_t packed = bytes_.size();
-      for (const char byte : bytes_) packed = packed << 8 | static_cast<uint8_t>(byte);
-      return packed;
-    }
+    uint64_t Packed() const { return bytes_.empty() ? 0 : LoadShort(bytes_) << 8 | bytes_.size(); }
 
     absl::string_view bytes_;
     uint32_t hash_ = 0;  // Its last bit says whether the key is short.
@@ -88,11 +84,7 @@ class KeyMap {
         keys[slot.value] = ReadPart(stored);
         continue;
       }
-      // After the zeros comes the size, unless that is zero too.
-      const uint64_t bytes = __builtin_bswap64(slot.packed);
-      const absl::string_view all = BytesOf(bytes);
-      if (slot.packed != 0)
-        keys[slot.value] = arena.Copy(all.substr(all.find_first_not_of('\0') + 1));
+      keys[slot.value] = arena.Copy(BytesOf(slot.packed).substr(1, slot.packed & 0xFF));
     }
     return keys;
   }

@@ -1,5 +1,8 @@
 #include "codec/csv/chunk.h"
 
+#include <algorithm>
+#include <array>
+#include <span>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -47,10 +50,7 @@ class RowReader {
           out_.records.push_back(layout_.ReadEmptyLine(tools_.arena));
         continue;
       }
-      const bool is_usual = row.size() == width && static_cast<uint8_t>(text.front()) > ' ' &&
-                            text.front() != separator && text.size() <= max_record &&
-                            !row.has(CsvScan::kOddities) && is_utf8_ && !splitter_.is_in_quotes();
-      if (is_usual || Admit(row)) [[likely]] {
+      if (IsUsual(row, width, separator, max_record) || Admit(row)) [[likely]] {
         // A shell knows its size only roughly, which won't do near the limit.
         Value* const cells = wanted && text.size() < max_record / 16 ? out_.NextCells() : nullptr;
         const Value record = cells == nullptr
@@ -58,6 +58,7 @@ class RowReader {
                                  : layout_.ReadShell(row, *wanted, cells, tools_.arena);
         if (!record.failed() && record.depth() <= tools_.limits.max_depth) [[likely]] {
           out_.records.push_back(record);
+          for (bool more = cells != nullptr && width > 1; more;) more = ReadUsualShells(*wanted);
           continue;
         }
         RefuseCell(row);
@@ -67,6 +68,42 @@ class RowReader {
   }
 
  private:
+  [[gnu::always_inline]] bool IsUsual(const CsvRow& row, size_t width, char separator,
+                                      size_t most_bytes) const {
+    const absl::string_view text = row.text();
+    return row.size() == width && static_cast<uint8_t>(text.front()) > ' ' &&
+           text.front() != separator && text.size() <= most_bytes && !row.has(CsvScan::kOddities) &&
+           is_utf8_ && !splitter_.is_in_quotes();
+  }
+
+  // Takes some of the next rows at once. False if it would take no more.
+  bool ReadUsualShells(std::span<const uint32_t> wanted) {
+    Value* const cells = out_.NextCells();
+    if (cells == nullptr) return false;
+    const char separator = layout_.dialect().separator;
+    const size_t width = layout_.columns().size();
+    const size_t most_bytes = tools_.limits.max_record / 16 - 1;
+    const size_t most = std::min(rows_.size(), out_.rows_with_cells - out_.records.size());
+    const std::span<const uint32_t> marks = splitter_.marked();
+    // How many marks come before each row, since it passes over empty lines.
+    std::array<uint32_t, CsvLayout::kMostShellsAtOnce + 1> taken;
+    size_t count = 0;
+    uint32_t before = splitter_.last_mark();
+    size_t next = 0;
+    for (; next < marks.size() && count < most; ++next) {
+      const CsvRow row = splitter_.RowBetween(std::exchange(before, marks[next]), marks[next]);
+      if (row.text().empty()) continue;
+      if (!IsUsual(row, width, separator, most_bytes)) break;
+      taken[count] = next;
+      rows_[count++] = row;
+    }
+    taken[count] = next;
+    count = layout_.ReadShells({rows_.data(), count}, wanted, cells, shells_.data(), tools_.arena);
+    out_.records.insert(out_.records.end(), shells_.begin(), shells_.begin() + count);
+    splitter_.Skip(taken[count]);
+    return count == most;
+  }
+
   // Whether the line end `at` is the second half of one.
   bool IsInsideLineEnd(const char* at) const {
     return *at == '\n' && (at == begin_ ? is_after_return_ : at[-1] == '\r');
@@ -192,6 +229,8 @@ class RowReader {
   // That of `placed_`. It moves only for a bad record.
   Place place_;
   const char* placed_;
+  std::array<CsvRow, CsvLayout::kMostShellsAtOnce> rows_;
+  std::array<Value, CsvLayout::kMostShellsAtOnce> shells_;
 };
 
 class CsvChunk final : public Chunk {

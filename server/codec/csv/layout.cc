@@ -1,7 +1,9 @@
 #include "codec/csv/layout.h"
 
 #include <algorithm>
+#include <bit>
 #include <new>
+#include <utility>
 
 #include "absl/container/fixed_array.h"
 #include "absl/container/flat_hash_set.h"
@@ -179,9 +181,54 @@ Value CsvLayout::ReadShell(const CsvRow& row, std::span<const uint32_t> wanted, 
                      : ReadTyped(row, index, nullptr, arena);
     }
   }
-  const SourceBytes source = SourceOf(row, is_plain);
-  return Value::Partial({Kind::kObject, source, source.bytes.size() + json_overhead_, 1},
-                        {Value::RoomForFields(0, arena), 0});
+  return ShellOf(SourceOf(row, is_plain), arena);
+}
+
+size_t CsvLayout::ReadShells(std::span<const CsvRow> rows, std::span<const uint32_t> wanted,
+                             Value* cells, Value* shells, Arena& arena) const {
+  // First it takes each cell for what it looks like, and notes the rows that need more care.
+  uint64_t careful = may_be_verbatim_ ? 0 : ~uint64_t{0};
+  const auto note_where = [&](auto needs_care) {
+    for (size_t i = 0; i < rows.size(); ++i) careful |= uint64_t{needs_care(rows[i])} << i;
+  };
+  const auto fill = [&](Value* cell, uint32_t index, auto make) {
+    for (const size_t width = wanted.size(); const CsvRow& row : rows) {
+      *std::exchange(cell, cell + width) = row[index].empty() ? Value::Null() : make(row[index]);
+    }
+  };
+  note_where([](const CsvRow& row) { return row.has(CsvScan::kSpecials); });
+  for (const uint32_t index : std::span(checked_).first(may_be_verbatim_ ? checked_.size() : 0)) {
+    const bool is_number = columns_[index].type == ColumnType::kNumber;
+    if (is_number && !HasDecimalPoint(Value::PlainText("").AsCell(style_))) careful = ~uint64_t{0};
+    note_where([&](const CsvRow& row) {
+      const absl::string_view cell = row[index];
+      return !cell.empty() && !(is_number ? IsJsonNumber(cell)
+                                          : SameBytes(cell, Value::Bool(cell.size() == 4).text()));
+    });
+  }
+  for (size_t i = 0; i < wanted.size() && ~careful != 0; ++i) {
+    const uint32_t index = wanted[i];
+    if (index == kNoColumn) {
+      for (size_t row = 0; row < rows.size(); ++row) cells[row * wanted.size() + i] = {};
+    } else if (columns_[index].type == ColumnType::kNumber) {
+      fill(cells + i, index, Value::Number);
+    } else if (columns_[index].type == ColumnType::kBoolean) {
+      fill(cells + i, index, [](absl::string_view cell) { return Value::Bool(cell.size() == 4); });
+    } else {
+      const CellStyle style =
+          columns_[index].type == ColumnType::kText ? CellStyle::kNoCell : style_;
+      fill(cells + i, index,
+           [style](absl::string_view cell) { return Value::PlainText(cell).AsCell(style); });
+    }
+  }
+  for (size_t i = 0; i < rows.size(); ++i) shells[i] = ShellOf({rows[i].text(), &verbatim_}, arena);
+  for (; careful != 0; careful &= careful - 1) {
+    const size_t i = std::countr_zero(careful);
+    if (i >= rows.size()) break;
+    shells[i] = ReadShell(rows[i], wanted, cells + i * wanted.size(), arena);
+    if (shells[i].failed()) return i;
+  }
+  return rows.size();
 }
 
 void CsvLayout::AppendQuotedJson(absl::string_view text, Buffer& out) const {

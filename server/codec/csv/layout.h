@@ -83,6 +83,11 @@ class CsvLayout {
   // Read(), as a shell whose `cells` are those of the `wanted` columns.
   Value ReadShell(const CsvRow& row, std::span<const uint32_t> wanted, Value* cells,
                   Arena& arena) const;
+  // The same for some rows that have all their cells, a column at a time. Returns how many come
+  // before the first that fails.
+  size_t ReadShells(std::span<const CsvRow> rows, std::span<const uint32_t> wanted, Value* cells,
+                    Value* shells, Arena& arena) const;
+  static constexpr size_t kMostShellsAtOnce = 64;
   // The record for an empty line, in a file of one column.
   Value ReadEmptyLine(Arena& arena) const;
 
@@ -111,6 +116,9 @@ class CsvLayout {
   SourceBytes SourceOf(const CsvRow& row, bool is_plain) const {
     if (!is_plain || !may_be_verbatim_ || row.has(CsvScan::kOddities)) return {row.text(), &other_};
     return {row.text(), row.has(CsvScan::kSpecials) ? &quoted_ : &verbatim_};
+  }
+  Value ShellOf(SourceBytes source, Arena& arena) const {
+    return Value::Deferred({Kind::kObject, source, source.bytes.size() + json_overhead_, 1}, arena);
   }
   void AppendQuotedJson(absl::string_view text, Buffer& out) const;
   // The row must be short enough for FindEach().

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "absl/container/fixed_array.h"
 #include "absl/strings/string_view.h"
@@ -48,12 +49,25 @@ class RowSplitter {
   // False at the end. The row lives until the next call.
   bool Next(CsvRow& row) {
     if (next_row_ == marks_.rows && !MarkMore()) return false;
-    const uint32_t mark = marks_.row_ends[next_row_++];
-    const size_t end = mark >> CsvScan::kTraitBits;
-    row = {text_.data(), marks_.cell_ends + next_cell_ - 1, end - next_cell_,
-           static_cast<uint8_t>(mark)};
-    next_cell_ = end;
+    row = RowBetween(last_mark(), marked().front());
+    Skip(1);
     return true;
+  }
+
+  // The rows that Next() will give before it marks more, each as CsvMarks has it, and the same for
+  // the row before them. Skip() passes over so many.
+  std::span<const uint32_t> marked() const {
+    return {marks_.row_ends + next_row_, marks_.rows - next_row_};
+  }
+  uint32_t last_mark() const { return next_cell_ << CsvScan::kTraitBits; }
+  CsvRow RowBetween(uint32_t before, uint32_t mark) const {
+    const size_t first = before >> CsvScan::kTraitBits;
+    return {text_.data(), marks_.cell_ends + first - 1, (mark >> CsvScan::kTraitBits) - first,
+            static_cast<uint8_t>(mark)};
+  }
+  void Skip(size_t rows) {
+    next_row_ += rows;
+    if (rows > 0) next_cell_ = marks_.row_ends[next_row_ - 1] >> CsvScan::kTraitBits;
   }
 
   // Whether the text has ended in quotes, which are then those of the last row's last cell.

@@ -1,6 +1,7 @@
 #include "engine/exec/kernel_chain.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "record/json/json_text.h"
 
@@ -21,12 +22,18 @@ KernelChain::KernelChain(std::span<const PlannedStep> steps,
       batch_(evaluator, reads, std::min(numbers.size(), kMostColumns), std::move(pass_on)),
       warm_up_(evaluator.limits().batch_rows / 64) {
   wanted_.Open();
+  std::optional<ColumnNumbers> all_numbers;
   for (bool reads_input = true; size_ < steps.size() && numbers.size() <= kMostColumns;) {
     const StepTraits& traits = steps[size_].traits;
     // Only the driver runs an ordered step, and only if that is the first does it get batches.
     if ((traits.is_ordered && size_ > 0) || traits.reads.is_whole() ||
         !operators[size_]->has_kernel())
       break;
+    for (const std::string& name : operators[size_]->late_fields()) {
+      if (!all_numbers) all_numbers = numbers;
+      batch_.AddLateColumn(size_, {Value::CopyText(name, late_names_), *all_numbers, late_names_});
+      if (reads_input) wanted_.Field(name).Add(reads.Find(name));
+    }
     for (const FieldSet* fields : {&traits.reads, &traits.writes}) {
       for (const std::string& name : reads_input ? fields->names() : FieldSet::Empty().names()) {
         if (numbers.Find(name)) wanted_.Field(name).Add(reads.Find(name));
@@ -38,7 +45,8 @@ KernelChain::KernelChain(std::span<const PlannedStep> steps,
       ShowLaterReads(steps[size_ - 1].later_reads, numbers);
     if (traits.gathers || traits.is_ordered) break;
   }
-  for (const std::string& name : wanted_.names()) columns_.push_back(*numbers.Find(name));
+  for (const std::string& name : wanted_.names())
+    columns_.push_back(*(all_numbers ? *all_numbers : numbers).Find(name));
 }
 
 void KernelChain::ShowLaterReads(const FieldSet& later, const ColumnNumbers& numbers) {
@@ -72,7 +80,7 @@ size_t KernelChain::Begin(const Decoded& decoded, size_t first, int64_t position
           : reinterpret_cast<Value*>(evaluator_.arena().Allocate(count * width * sizeof(Value)));
   batch_.Begin(records, has_shells, position);
   for (size_t i = 0; i < width; ++i) batch_.Bind(columns_[i], Column(cells + i, width));
-  FillCells(records, has_shells, cells);
+  if (!batch_.has_only_shells()) FillCells(records, has_shells, cells);
   return count;
 }
 
@@ -84,7 +92,7 @@ void KernelChain::FillCells(std::span<const Value> records, bool has_shells, Val
   };
   for (const Row row : batch_.rows()) {
     const Value record = records[row];
-    if (has_shells && record.is_deferred() && record.fields().empty()) continue;
+    if (has_shells && record.is_shell()) continue;
     for (size_t i = 0; i < names.size(); ++i) {
       Value& cell = cells[row * names.size() + i] = evaluator_.FindField(record, names[i]);
       // An expression would read the default, or fail, but `keep` wouldn't.

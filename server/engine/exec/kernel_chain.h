@@ -44,6 +44,7 @@ class alignas(kCacheLine) KernelChain {
   FieldSet wanted_;
   // The ColumnNumbers of its names.
   std::vector<size_t> columns_;
+  Arena late_names_;
   RowBatch batch_;
   bool prefers_shells_ = true;
   // How many records are still to go one by one. The first ones retire most probes.

@@ -111,8 +111,8 @@ void Lane::BeginMorsel(uint64_t morsel, const Route& route) {
   decoded_record_ = {};
 }
 
-void Lane::Adopt(std::unique_ptr<DecodedMorsel> morsel, size_t bytes) {
-  morsel_ = std::move(morsel);
+void Lane::Adopt(std::unique_ptr<DecodedMorsel>& morsel, size_t bytes) {
+  morsel_.swap(morsel);
   ChainFor(bytes);
 }
 
@@ -180,7 +180,7 @@ absl::Status Lane::RunAlone(size_t first, size_t end, int64_t first_position) {
     // A morsel's values may not fit the nearest caches. An object's header precedes its fields.
     PrefetchLines(records[std::min(i + 4, end - 1)].fields().data(), /*offset=*/-32, /*lines=*/3);
     Value record = decoded_record_ = records[i];
-    if (i < decoded.rows_with_cells && record.is_deferred() && record.fields().empty())
+    if (i < decoded.rows_with_cells && record.is_shell())
       record = Expand(record, context_.ReadsFrom(0), evaluator_.parser(), evaluator_.arena());
     RETURN_IF_ERROR(RunRecord({record, first_position + static_cast<int64_t>(i)}));
   }

@@ -78,8 +78,13 @@ class Lane {
   // Returns the number of records, which RunDecoded() then numbers from `first_position`.
   // `runner` is the lane that will do that, which may be busy on another thread.
   size_t Decode(const Chunks& chunks, const Lane& runner);
-  // Takes over what another lane has decoded of so many bytes.
-  void Adopt(std::unique_ptr<DecodedMorsel> morsel, size_t bytes);
+  // Takes over what another lane has decoded of so many bytes, in exchange for what it had.
+  void Adopt(std::unique_ptr<DecodedMorsel>& morsel, size_t bytes);
+  // Takes memory to decode into, if it has none. Returns whether it did.
+  bool TakeSpare(std::unique_ptr<DecodedMorsel>& spare) {
+    if (morsel_ == nullptr) morsel_ = std::move(spare);
+    return spare == nullptr;
+  }
   absl::Status RunDecoded(int64_t first_position);
   // Whether `value` is the record at hand as it was decoded, and so lives as long as the result of
   // TakeDecoded().

@@ -46,7 +46,9 @@ struct Scheduler::Morsel {
   absl::Status status;
   std::vector<EncodedPiece> pieces;
   size_t piece_bytes = 0;
+  // Once it has run, this is only memory that a journal may point into, and that can be used again.
   std::unique_ptr<DecodedMorsel> decoded;
+  bool has_run = false;
   std::optional<Journal> journal;
 };
 
@@ -139,6 +141,7 @@ void Scheduler::StartHelpers() {
   window_ = parallel_.threads() > 1 && budget_.memory().IsAmple()
                 ? parallel_.threads() * kMorselsPerThread
                 : 1;
+  if (window_ == 1) spare_morsels_.clear();
   // The driver takes one morsel, and waking a thread for that would cost more than it saves.
   const size_t claimable = std::min(morsels_.size(), window_);
   for (; helpers_ + 1 < parallel_.threads() && started_ + helpers_ + 1 < claimable; ++helpers_) {
@@ -187,6 +190,7 @@ bool Scheduler::TryStart(Morsel& morsel) {
 // Gives `lane` the morsel's records, for `runner` to run. False if it has parked them.
 bool Scheduler::Prepare(Morsel& morsel, Lane& lane, const Lane& runner, Lock& lock) {
   if (morsel.first_position != 0) return true;
+  if (!spare_morsels_.empty() && lane.TakeSpare(spare_morsels_.back())) spare_morsels_.pop_back();
   lock.unlock();
   morsel.status = CatchOutOfMemory([&] {
     if (morsel.window) RETURN_IF_ERROR(ReadWindow(morsel));
@@ -274,10 +278,10 @@ void Scheduler::RunApart(Morsel& morsel, Lane& lane, bool is_driver) {
 
 absl::Status Scheduler::Run(Morsel& morsel, Lane& lane) {
   if (morsel.part) return lane.EmitPart(stage_begin_ - 1, *morsel.part);
-  std::unique_ptr<DecodedMorsel> decoded = std::move(morsel.decoded);
+  morsel.has_run = true;
   RETURN_IF_ERROR(morsel.status);
   return CatchOutOfMemory([&] {
-    if (decoded != nullptr) lane.Adopt(std::move(decoded), morsel.bytes);
+    if (morsel.decoded != nullptr) lane.Adopt(morsel.decoded, morsel.bytes);
     if (&lane == &own_lane_) RETURN_IF_ERROR(TurnToSourceOf(morsel));
     return lane.RunDecoded(morsel.first_position);
   });
@@ -339,9 +343,10 @@ absl::Status Scheduler::Commit(Lock& lock) {
   queued_.Set(queued_.bytes() - first.bytes);
   // Its memory is freed outside the lock.
   first.journal.reset();
-  first.decoded = nullptr;
   first.chunks.clear();
+  if (first.bytes > kLargeMorsel) first.decoded = nullptr;
   lock.lock();
+  if (first.decoded != nullptr) spare_morsels_.push_back(std::move(first.decoded));
   morsels_.pop_front();
   --claimed_;
   --started_;
@@ -353,7 +358,7 @@ absl::Status Scheduler::Drain(Morsel& morsel) {
   for (EncodedPiece& piece : morsel.pieces) RETURN_IF_ERROR(results_->Append(piece));
   morsel.pieces.clear();
   morsel.piece_bytes = 0;
-  if (!morsel.journal && morsel.decoded == nullptr) return absl::OkStatus();
+  if (!morsel.journal && (morsel.decoded == nullptr || morsel.has_run)) return absl::OkStatus();
   own_lane_.BeginMorsel(morsel.number, DirectRoute());
   if (!morsel.journal) return Run(morsel, own_lane_);
   RETURN_IF_ERROR(TurnToSourceOf(morsel));
@@ -377,6 +382,7 @@ Lane& Scheduler::LaneAt(size_t step) {
 void Scheduler::Shrink() {
   const Lock lock(shared_->mutex);
   own_lane_.Shrink();
+  spare_morsels_.clear();
   for (const auto& lane : idle_lanes_) lane->Shrink();
 }
 

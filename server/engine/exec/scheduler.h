@@ -137,6 +137,7 @@ class Scheduler {
   size_t claimed_ = 0;
   size_t window_ = 1;
   std::vector<std::unique_ptr<Lane>> idle_lanes_;
+  std::vector<std::unique_ptr<DecodedMorsel>> spare_morsels_;
   size_t lanes_ = 1;
   size_t helpers_ = 0;
   size_t running_ = 0;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "base/masks/json_masks.h"
 #include "base/prefetch.h"
 #include "base/status_macros.h"
 #include "codec/messages/messages.h"
@@ -41,6 +42,17 @@ absl::Status ResultWriter::Add(OutputId output, Record record, Evaluator& evalua
       std::min(open.content.capacity(), kPieceBytes)) [[unlikely]]
     RETURN_IF_ERROR(MakeRoom(open, record.value));
   PrefetchToWrite(open.content.view().end(), /*lines=*/2);
+  // The most usual case needs none of what Encode() provides for.
+  if (output == OutputId::kNone && !settings_.takes_messages &&
+      settings_.outputs.front().codec->encoding == v1::ENCODING_JSON &&
+      !record.value.has_foreign() && record.value.start().format == nullptr) {
+    char* const end =
+        record.value.WriteJson(open.content.Reserve(record.value.json_size() + kMinifySlack));
+    *end = '\n';
+    open.content.Commit(end + 1);
+    ++open.records;
+    return absl::OkStatus();
+  }
   absl::Status status = Encode(record, open, evaluator);
   if (status.ok()) return status;
   RETURN_IF_ERROR(Reject("output", record, {std::string(status.message())}, evaluator));

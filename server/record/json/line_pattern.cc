@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
+#include <type_traits>
 
 namespace sluice {
 namespace {
@@ -50,8 +51,10 @@ class LinePattern::Learner {
 
   const LinePattern* Learn(Value record, std::span<const Value> cells, const FieldSet& reads,
                            Arena& arena) {
+    Vector<uint32_t> missing_cells;
     for (size_t i = 0; i < cells.size(); ++i) {
-      if (!cells[i].is_missing()) Add(cells[i], reads.Find(reads.names()[i]), i, /*is_cell=*/true);
+      cells[i].is_missing() ? missing_cells.push_back(i)
+                            : Add(cells[i], reads.Find(reads.names()[i]), i, /*is_cell=*/true);
     }
     const Container outermost = ContainerFor(record, reads);
     if (is_unfit_) return nullptr;
@@ -61,7 +64,7 @@ class LinePattern::Learner {
     pattern->width_ = cells.size();
     pattern->image_ = CopyTo(arena, image_);
     pattern->has_constants_ = !std::ranges::all_of(image_, &Value::is_missing);
-    pattern->lacks_cells_ = std::ranges::any_of(cells, &Value::is_missing);
+    pattern->missing_cells_ = CopyTo(arena, missing_cells);
     pattern->scalar_cells_ = CopyTo(arena, scalar_cells_);
     pattern->scalar_parts_ = CopyTo(arena, scalar_parts_);
     pattern->containers_ = CopyTo(arena, containers_);
@@ -130,36 +133,53 @@ const LinePattern* LinePattern::Learn(absl::string_view skeleton, const FieldSet
   return Learner(skeleton).Learn(record, cells, reads, arena);
 }
 
-void LinePattern::Decode(size_t count, Lines& shared_lines, Value*& shared_cells,
-                         Vector<Value>& records, Arena& arena) const {
-  // Copies, which can stay in registers.
-  Lines lines = shared_lines;
-  Value* cells = shared_cells;
-  const auto fill = [&](std::span<const Scalar> scalars,
-                        Value* slots) __attribute__((always_inline)) {
-    for (const Scalar& scalar : scalars) {
-      slots[scalar.slot] = ScalarAt(lines, lines.offsets[scalar.end.number - 1],
-                                    scalar.end.In(lines.offsets), scalar.is_read, arena);
-    }
+[[gnu::always_inline]] inline void LinePattern::DecodeEach(auto count, const Lines lines,
+                                                           Value* cells, Vector<Value>& records,
+                                                           Arena& arena) const {
+  // Puts `make(offsets, line)` into a slot for each line, which are `stride` apart.
+  const auto fill = [&](Value* slot, size_t stride, auto make) __attribute__((always_inline)) {
+    const size_t step = offsets_;
+    const uint16_t* offsets = lines.offsets;
+    for (size_t line = 0; line < count; ++line, offsets += step, slot += stride)
+      *slot = make(offsets, line);
   };
-  for (; count > 0; --count, lines.offsets += offsets_, cells += width_) {
-    auto* const image = reinterpret_cast<Value*>(arena.Allocate(image_.size_bytes()));
-    const auto place = [&](const Container& container) __attribute__((always_inline)) {
-      const size_t begin = container.begin.In(lines.offsets);
-      const size_t size = container.end.In(lines.offsets) - begin;
-      return container.like.WithParts(image + container.parts, {lines.text + begin, size},
-                                      size - container.spaces);
+  const auto scalar_of = [&](const Scalar scalar) {
+    return [=, &arena](const uint16_t* offsets, size_t /*line*/) __attribute__((always_inline)) {
+      return ScalarAt(lines, offsets[size_t{scalar.end.number} - 1], scalar.end.In(offsets),
+                      scalar.is_read, arena);
     };
-    if (has_constants_) std::memcpy(image, image_.data(), image_.size_bytes());
-    if (lacks_cells_) std::fill_n(cells, width_, Value());
-    fill(scalar_cells_, cells);
-    fill(scalar_parts_, image);
-    for (const Container& container : containers_)
-      (container.is_cell ? cells : image)[container.slot] = place(container);
-    records.push_back(place(record_));
-  }
-  shared_lines = lines;
-  shared_cells = cells;
+  };
+  const size_t slots = image_.size();
+  auto* const images = reinterpret_cast<Value*>(arena.Allocate(count * image_.size_bytes()));
+  const auto container_of = [&](const Container container) {
+    return [=](const uint16_t* offsets, size_t line) __attribute__((always_inline)) {
+      const size_t begin = container.begin.In(offsets);
+      const size_t size = container.end.In(offsets) - begin;
+      return container.like.WithParts(images + line * slots + container.parts,
+                                      {lines.text + begin, size}, size - container.spaces);
+    };
+  };
+  for (size_t line = 0; line < count && has_constants_; ++line)
+    std::memcpy(images + line * slots, image_.data(), image_.size_bytes());
+  for (const uint32_t slot : missing_cells_)
+    fill(cells + slot, width_,
+         [](const uint16_t* /*offsets*/, size_t /*line*/) { return Value(); });
+  for (const Scalar& scalar : scalar_cells_) fill(cells + scalar.slot, width_, scalar_of(scalar));
+  for (const Scalar& scalar : scalar_parts_) fill(images + scalar.slot, slots, scalar_of(scalar));
+  for (const Container& container : containers_)
+    fill((container.is_cell ? cells : images) + container.slot, container.is_cell ? width_ : slots,
+         container_of(container));
+  count == 1 ? void(records.emplace_back()) : records.resize(records.size() + count);
+  fill(&records.back() + 1 - count, 1, container_of(record_));
+}
+
+void LinePattern::Decode(size_t count, Lines& lines, Value*& cells, Vector<Value>& records,
+                         Arena& arena) const {
+  // A constant lets the compiler drop the loops over the lines.
+  count == 1 ? DecodeEach(std::integral_constant<size_t, 1>(), lines, cells, records, arena)
+             : DecodeEach(count, lines, cells, records, arena);
+  lines.offsets += count * offsets_;
+  cells += count * width_;
 }
 
 }  // namespace sluice

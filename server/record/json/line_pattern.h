@@ -43,7 +43,9 @@ class LinePattern {
 
   // A place in a line, as so many bytes before one of its offsets.
   struct Spot {
-    size_t In(const uint16_t* offsets) const { return offsets[number] - distance; }
+    size_t In(const uint16_t* offsets) const {
+      return static_cast<uint16_t>(offsets[number] - distance);
+    }
 
     uint32_t number;
     uint32_t distance;
@@ -67,13 +69,16 @@ class LinePattern {
     bool is_cell;
   };
 
+  void DecodeEach(auto count, Lines lines, Value* cells, Vector<Value>& records,
+                  Arena& arena) const;
+
   absl::string_view skeleton_;
   size_t offsets_ = 0;
   size_t width_ = 0;
   // All that a record takes of the arena, with what is the same for each filled in.
   std::span<const Value> image_;
   bool has_constants_ = false;
-  bool lacks_cells_ = false;
+  std::span<const uint32_t> missing_cells_;
   std::span<const Scalar> scalar_cells_;
   std::span<const Scalar> scalar_parts_;
   std::span<const Container> containers_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/instruction_set.h"
 #include "base/limits.h"
 
 namespace sluice {
@@ -21,9 +22,7 @@ constexpr size_t kMostLearnedBytes = kMiB;
 
 }  // namespace
 
-bool LineReader::IsWorthUsing(size_t bytes) {
-  return bytes >= 2 * kUsualSplit && SplitLines::IsAvailable();
-}
+bool LineReader::IsWorthUsing(size_t bytes) { return bytes >= 2 * kUsualSplit && HasAvx512(); }
 
 void LineReader::Start(absl::string_view text, size_t most_bytes) {
   text_ = text;

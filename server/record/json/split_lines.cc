@@ -4,16 +4,13 @@
 
 #include "record/json/split_lines.h"
 
-#include "base/instruction_set.h"
+#include "base/avx512.h"
 
 #ifndef __x86_64__
 
-bool sluice::SplitLines::IsAvailable() { return false; }
 bool sluice::SplitLines::Split(absl::string_view /*lines*/) { return false; }
 
 #else
-
-#include <immintrin.h>
 
 #include <algorithm>
 #include <array>
@@ -24,8 +21,6 @@ bool sluice::SplitLines::Split(absl::string_view /*lines*/) { return false; }
 #include "absl/strings/ascii.h"
 #include "record/json/json_text.h"
 #include "record/json/json_tokens.h"
-
-#define WITH_AVX512 __attribute__((target("avx512bw,avx512dq,avx512vbmi,avx512vbmi2,bmi2,popcnt")))
 
 namespace sluice::splitting {
 namespace {
@@ -51,11 +46,11 @@ enum ByteClass : uint8_t {
 };
 constexpr size_t kClassBits = 4;
 
-// The last stands for all from there on.
+// DEL counts as beyond ASCII, so that it can stand for all after it.
 constexpr auto kClasses = [] {
-  std::array<ByteClass, 128> classes{};
+  std::array<ByteClass, 256> classes{};
   for (size_t byte = 0; byte < classes.size(); ++byte)
-    classes[byte] = byte < ' ' ? kControl : kOther;
+    classes[byte] = byte < ' ' ? kControl : (byte < 127 ? kOther : kBeyondAscii);
   const auto set = [&](absl::string_view bytes, ByteClass own) {
     for (const char byte : bytes) classes[byte] = own;
   };
@@ -72,11 +67,10 @@ constexpr auto kClasses = [] {
   set("-", kMinus);
   set("\\", kBackslash);
   set("/bfnrt", kEscapeLetter);
-  set("\x7F", kBeyondAscii);
   return classes;
 }();
 
-bool IsInWord(char byte) { return kClasses[std::min<uint8_t>(byte, 127)] >= kZero; }
+bool IsInWord(char byte) { return kClasses[static_cast<uint8_t>(byte)] >= kZero; }
 
 // A bit for each of 512 bytes.
 using Bits = __m512i;
@@ -124,7 +118,7 @@ struct Bitmaps {
 
   uint64_t* kept;
   uint64_t* values;
-  // Bytes that need a look: see IsHarmless().
+  // Bytes that need a look: see AreHarmless().
   uint64_t* doubts;
   // With the byte after each run, so that they are UTF-8 if and only if the text is.
   uint64_t* beyond_ascii;
@@ -295,20 +289,21 @@ WITH_AVX512 bool IsUtf8(absl::string_view text, const uint64_t* beyond_ascii, ch
   return IsValidUtf8({room, static_cast<size_t>(end - room)});
 }
 
-// Whether the byte `at` starts a good `\u`, or is in a word that is a value. No line starts with
-// either.
-bool IsHarmless(absl::string_view text, size_t at) {
-  if (at == 0) return false;
-  const absl::string_view rest(text.data() + at, text.size() - at);
-  // Without a branch for each: which of them comes is often chance.
-  if (const size_t size = rest[0] == 'f' ? 5 : 4; size < rest.size()) {
-    const char* const tail = rest[0] == 'f' ? "alse" : (rest[0] == 't' ? "true" : "null");
-    if (LoadAt<uint32_t>(rest.data() + size - 4) == LoadAt<uint32_t>(tail) &&
-        !IsInWord(text[at - 1]) && !IsInWord(rest[size])) [[likely]]
-      return true;
-  }
+// Whether a word starts `at`, and is `true`, `false` or `null`. Which it is, is often chance.
+[[gnu::always_inline]] inline bool IsLiteral(absl::string_view text, size_t at) {
+  const char* const word = text.data() + at;
+  const size_t size = *word == 'f' ? 5 : 4;
+  if (at == 0 || at + size >= text.size()) return false;
+  const auto tail = *word == 't' ? LoadAt<uint32_t>("true") : LoadAt<uint32_t>("null");
+  return LoadAt<uint32_t>(word + size - 4) == (*word == 'f' ? LoadAt<uint32_t>("alse") : tail) &&
+         !IsInWord(word[-1]) && !IsInWord(word[size]);
+}
+
+// Whether the byte `at` starts a good `\u`, or is in a number.
+[[gnu::noinline]] bool IsHarmless(absl::string_view text, size_t at) {
+  const absl::string_view rest = text.substr(at);
   // Outside a string, the backslash has raised a doubt of its own.
-  if (text[at - 1] == '\\')
+  if (at > 0 && text[at - 1] == '\\')
     return rest[0] == 'u' && std::ranges::all_of(rest.substr(1, 4), absl::ascii_isxdigit);
   size_t begin = at;
   while (begin > 0 && IsInWord(text[begin - 1])) --begin;
@@ -321,15 +316,16 @@ WITH_AVX512 bool AreHarmless(absl::string_view text, const uint64_t* doubts, uin
   uint16_t* end = room;
   for (size_t number = 0; 64 * number < text.size(); ++number)
     end = WriteOffsets(doubts[number], number, end);
-  return std::all_of(room, end, [&](size_t at) { return IsHarmless(text, at); });
+  for (const size_t at : std::span(room, end)) {
+    if (!IsLiteral(text, at) && !IsHarmless(text, at)) return false;
+  }
+  return true;
 }
 
 }  // namespace
 }  // namespace sluice::splitting
 
 namespace sluice {
-
-bool SplitLines::IsAvailable() { return BestInstructionSet() == InstructionSet::kAvx512; }
 
 bool SplitLines::Split(absl::string_view lines) {
   using splitting::Bitmaps;
@@ -359,5 +355,4 @@ bool SplitLines::Split(absl::string_view lines) {
 
 }  // namespace sluice
 
-#undef WITH_AVX512
 #endif

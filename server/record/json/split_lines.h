@@ -17,10 +17,8 @@ class SplitLines {
  public:
   static constexpr size_t kMostBytes = 32768;
 
-  // It needs AVX-512. With narrower vectors it would take longer than JsonScanner does.
-  static bool IsAvailable();
-
-  // `lines` ends with a line feed. False if one of those values is wrong.
+  // `lines` ends with a line feed. False if one of those values is wrong. It needs AVX-512: with
+  // narrower vectors it would take longer than JsonScanner does.
   bool Split(absl::string_view lines);
 
   // These last until the next call.

@@ -1,5 +1,6 @@
 #include "steps/support/matcher.h"
 
+#include <array>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -201,16 +202,22 @@ Column Matcher::MatchAll(RowBatch& batch, Output& out) const {
   }
   const Rows rows = batch.rows();
   size_t done = 0;
+  std::array<KeyMap::Key, kRowsAtOnce> hashed;
+  size_t hashed_end = 0;
   const Column numbers = batch.ForEach([&](Row row) {
     while (rows[done] < row) ++done;
-    if (done % kRowsAtOnce == 0 && index_->is_large()) {
-      absl::InlinedVector<uint32_t, kRowsAtOnce> hashes;
-      for (const Row next : rows.subspan(done, std::min(kRowsAtOnce, rows.size() - done)))
-        hashes.push_back(KeyMap::Key(keys[next]).short_hash());
-      index_->Prefetch(hashes, table_->rows());
+    if (done >= hashed_end) {
+      std::array<uint32_t, kRowsAtOnce> hashes;
+      const size_t count = std::min(kRowsAtOnce, rows.size() - done);
+      for (size_t i = 0; i < count; ++i) {
+        const size_t at = done + i;
+        hashes[i] = (hashed[at % kRowsAtOnce] = KeyMap::Key(keys[rows[at]])).short_hash();
+      }
+      hashed_end = done + count;
+      if (index_->is_large()) index_->Prefetch({hashes.data(), count}, table_->rows());
     }
     TableIndex::Rows matches;
-    if (are_plain) index_->Find(keys[row], matches);
+    if (are_plain) index_->Find(hashed[done % kRowsAtOnce], matches);
     if ((!are_plain && !Match({}, out, matches)) || matches.size() > 1) return Value::Error();
     if (matches.empty()) WarnOfNearMiss({}, out);
     if (matches.empty()) return Value();

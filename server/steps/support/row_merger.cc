@@ -12,6 +12,14 @@
 #include "steps/support/lost_fields.h"
 
 namespace sluice {
+namespace {
+
+bool IsAmong(Value name, std::span<const Value> names) {
+  return std::ranges::any_of(names,
+                             [&](Value other) { return SameBytes(name.text(), other.text()); });
+}
+
+}  // namespace
 
 RowMerger::RowMerger(std::string table, const std::string& into, v1::OnClash on_clash,
                      StepBuilder& builder)
@@ -29,12 +37,9 @@ Value RowMerger::Merge(Value record, Value row, Evaluator& evaluator,
   FieldList added;
   FieldList overwritten;
   for (Field field : row.fields()) {
-    if (std::ranges::any_of(left_out,
-                            [&](Value name) { return SameBytes(name.text(), field.name.text()); }))
-      continue;
-    if (on_clash_ == v1::ON_CLASH_PREFIX) {
-      field.name = Value::CopyText(absl::StrCat(table_, "_", field.name.text()), evaluator.arena());
-    }
+    if (IsAmong(field.name, left_out)) continue;
+    if (on_clash_ == v1::ON_CLASH_PREFIX)
+      field.name = Value::CopyText(NameInResults(field.name), evaluator.arena());
     const Field* mine = record.FindField(field.name.text());
     if (mine == nullptr) {
       added.push_back(field);
@@ -61,6 +66,44 @@ Value RowMerger::Merge(Value record, Value row, Evaluator& evaluator,
   // A row that stands alone is still its message.
   if (record.fields().empty() && !record.has_origin()) return row.Changed(added, evaluator.arena());
   return record.Extended(added, evaluator.arena());
+}
+
+std::string RowMerger::NameInResults(Value name) const {
+  return absl::StrCat(on_clash_ == v1::ON_CLASH_PREFIX ? table_ + "_" : "", name.text());
+}
+
+RowMerger::UsualRow RowMerger::UsualRowLike(Value row, std::span<const Value> left_out) const {
+  constexpr size_t kMostFields = 32;
+  constexpr size_t kMostNameBytes = 256;
+  UsualRow usual;
+  for (const Field& field : row.fields()) {
+    if (usual.fields.size() == kMostFields || !field.name.is_plain_text() ||
+        field.name.text().size() > kMostNameBytes)
+      return {};
+    usual.fields.emplace_back(field.name.text(), IsAmong(field.name, left_out));
+    if (!usual.fields.back().second) usual.written.push_back(NameInResults(field.name));
+  }
+  return usual;
+}
+
+void RowMerger::MergeAll(const UsualRow& usual, Column rows, RowBatch& batch) {
+  batch.FlagWhere([&](Row row) {
+    const std::span<const Field> fields = rows[row].fields();
+    bool is_usual = fields.size() == usual.fields.size() && !rows[row].has_origin() &&
+                    !rows[row].has_unknown_fields();
+    for (size_t i = 0; is_usual && i < fields.size(); ++i)
+      is_usual =
+          fields[i].name.is_plain_text() && SameBytes(fields[i].name.text(), usual.fields[i].first);
+    return !is_usual && !rows[row].is_missing();
+  });
+  auto column = batch.late_columns().begin();
+  for (size_t i = 0; i < usual.fields.size(); ++i) {
+    if (usual.fields[i].second) continue;
+    batch.FlagWhere([before = batch[*column]](Row row) { return !before[row].is_missing(); });
+    batch.Write(*column++, ForEachRow(batch.rows(), batch.evaluator(), [&](Row row) {
+      return rows[row].is_missing() ? Value() : rows[row].fields()[i].value;
+    }));
+  }
 }
 
 void RowMerger::WarnOfUnknownFields(Record record, Value row, Value merged, Output& out) const {

@@ -3,6 +3,8 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "steps/step_builder.h"
 
@@ -20,6 +22,18 @@ class RowMerger {
   Value Merge(Value record, Value row, Evaluator& evaluator,
               std::span<const Value> left_out = {}) const;
 
+  // Its kernel, if there is no `into`, for tables whose rows all have the same few fields.
+  struct UsualRow {
+    // The names of those, and whether each is left out.
+    std::vector<std::pair<std::string, bool>> fields;
+    // The others, as results name them: the step's late_fields().
+    std::vector<std::string> written;
+  };
+  // It is empty if that row won't do as a model.
+  UsualRow UsualRowLike(Value row, std::span<const Value> left_out) const;
+  // `rows` is missing where a record gets none. It flags the other kinds of row, and all clashes.
+  static void MergeAll(const UsualRow& usual, Column rows, RowBatch& batch);
+
   // Warns of the unknown fields that `merged` lacks: a row that is spread out is no message
   // anymore.
   void WarnOfLoss(Record record, Value row, Value merged, Output& out) const {
@@ -28,6 +42,7 @@ class RowMerger {
   }
 
  private:
+  std::string NameInResults(Value name) const;
   void WarnOfUnknownFields(Record record, Value row, Value merged, Output& out) const;
 
   std::string table_;

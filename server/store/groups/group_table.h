@@ -62,8 +62,10 @@ class GroupTable {
   template <typename AddGroup>
   Group FindOrAdd(absl::string_view key, size_t hash, AddGroup add) {
     const Wanted wanted{hash, key, heap_};
-    return {slots_.FindOrAdd(wanted, [&] { return Slot{wanted.own_hash, add().data()}; }).group,
-            heap_};
+    // Reading a new slot back would wait for its memory.
+    char* added = nullptr;
+    const Slot& slot = slots_.FindOrAdd(wanted, [&] { return Slot{hash, added = add().data()}; });
+    return {added != nullptr ? added : slot.group, heap_};
   }
   // A key must not start with a zero.
   Group Add(absl::string_view key, absl::string_view label, uint64_t morsel, int64_t position);

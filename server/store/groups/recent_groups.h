@@ -31,11 +31,11 @@ class RecentGroups {
         if (text.size() > 16 || value.is_container() || (text.size() > 8 && parts.size() > 1))
           return false;
         if (value.is_binary() && value.exponent() != 0) return false;
-        uint64_t first = value.is_binary() ? value.coefficient() : 0;
-        if (!text.empty()) first = LoadShort(text.substr(0, 8));
-        const uint64_t last = text.size() > 8 ? LoadAt<uint64_t>(text.end() - 8) : words_[1];
+        auto [first, last] = text.empty() ? std::array<uint64_t, 2>() : LoadTwoWords(text);
+        if (value.is_binary()) first = value.coefficient();
+        if (parts.size() > 1) last = words_[1];
         words_ = {words_[0] << 16 | text.size() << 8 | static_cast<uint64_t>(value.kind()), first,
-                  last, text.size() > 8 ? 0 : words_[2]};
+                  last, words_[2]};
       }
       return true;
     }

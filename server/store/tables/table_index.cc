@@ -38,8 +38,8 @@ class TableIndex::Builder {
         index_(index),
         rows_(std::min(table.size(), spec.is_loose ? kLooseRows : SIZE_MAX)),
         ranges_((rows_ + kRangeRows - 1) / kRangeRows) {
-    index_.partitions_ =
-        std::vector<KeyMap>(std::min<size_t>(std::bit_ceil(rows_ / kPartitionRows), 128));
+    index_.partitions_ = std::vector<KeyMap>(
+        std::min<size_t>(std::bit_ceil(rows_ / kPartitionRows), kMostPartitions));
   }
 
   absl::Status Run() {
@@ -64,6 +64,8 @@ class TableIndex::Builder {
  private:
   static constexpr size_t kRangeRows = 32768;
   static constexpr size_t kPartitionRows = 8192;
+  // Those of a large table then lie in huge pages, which matters more than the cache.
+  static constexpr size_t kMostPartitions = 32;
 
   // Each key is its row's number, its hash and its bytes.
   struct Keys {

@@ -46,8 +46,8 @@ class TableIndex {
   using Rows = absl::InlinedVector<uint32_t, 8, ChargedAllocator<uint32_t>>;
 
   // Appends the numbers of the rows with that key, in order.
-  void Find(absl::string_view key, Rows& rows) const {
-    const KeyMap::Key wanted(key);
+  void Find(absl::string_view key, Rows& rows) const { Find(KeyMap::Key(key), rows); }
+  void Find(const KeyMap::Key& wanted, Rows& rows) const {
     const uint32_t* first = PartitionOf(wanted.short_hash()).Find(wanted);
     if (first == nullptr) return;
     uint32_t link = *first;
