@@ -178,7 +178,7 @@ bool Listener::AcceptWaiting(const Socket& socket) {
     close(accepted);
     if (connection < 0) continue;
     // Unlike TCP's, this buffer doesn't grow, and a batch would wake the two sides many times.
-    if (!socket.path.empty()) SetOption(connection, SOL_SOCKET, SO_SNDBUF, 512 * 1024);
+    if (!socket.path.empty()) SetOption(connection, SOL_SOCKET, SO_SNDBUF, 1024 * 1024);
     {
       const std::lock_guard lock(mutex_);
       connections_[connection] = InodeOf(connection);

@@ -86,7 +86,7 @@ class AnnotateSoFar : public OrderedStep {
     for (size_t i = 0; i < rows.size(); ++i) {
       const Row row = rows[i];
       for (size_t input = 0; input < inputs.size(); ++input) inputs[input] = columns[input][row];
-      evaluator.totals().resize(settings_.totals.calls().size());
+      if (i == passed) evaluator.totals().resize(settings_.totals.calls().size());
       out.observations().set_position(batch.PositionOf(row));
       const bool has_totals = running_.Advance(keys[row], inputs.data(), out);
       if (has_totals && Keep(row, results, batch)) [[likely]]
@@ -118,10 +118,11 @@ class AnnotateSoFar : public OrderedStep {
       if (!(value.is_number() || value.is_null() || value.is_bool()) || !value.is_bare())
         return false;
       // Its spelling may lie in the key's group, which changes.
-      results[i][row] = value.is_number() && !value.is_binary()
-                            ? Value::Number(evaluator.arena().Copy(value.text()))
-                            : Spelled(value, evaluator.arena());
-      if (!batch.Fits(results[i][row])) return false;
+      const Value kept = value.is_number() && !value.is_binary()
+                             ? Value::Number(evaluator.arena().Copy(value.text()))
+                             : Spelled(value, evaluator.arena());
+      if (!batch.Fits(kept)) return false;
+      results[i][row] = kept;
     }
     return true;
   }

@@ -157,6 +157,85 @@ EscapeSurvey SurveyEscapes(absl::string_view text) {
   return {count, others != 0};
 }
 
+// For each byte that has a usual escape, the letter after the backslash.
+constexpr auto kLetters = [] {
+  std::array<char, 256> letters{};
+  for (const char* pair : {"\"\"", "\\\\", "\nn", "\rr", "\tt"}) letters[pair[0]] = pair[1];
+  return letters;
+}();
+
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+
+// These take a window at a time, however many escapes it has.
+
+HWY_INLINE __m512i LookUp(const char* ascii_table, __m512i bytes) {
+  return _mm512_permutex2var_epi8(_mm512_loadu_si512(ascii_table), bytes,
+                                  _mm512_loadu_si512(ascii_table + 64));
+}
+
+void CopyUnescaping(absl::string_view& escaped, const char* plain, char*& out) {
+  const absl::string_view text = escaped;
+  char* next = out;
+  size_t end = text.size();
+  uint64_t carry = 0;
+  for (size_t at = 0; at < end; at += 64) {
+    uint64_t used = Before(text.size() - at);
+    const __m512i bytes = _mm512_maskz_loadu_epi8(used, text.data() + at);
+    const uint64_t backslashes = _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8('\\'));
+    const uint64_t letters = Escaped(backslashes, carry);
+    const __m512i meant = _mm512_mask_mov_epi8(bytes, letters, LookUp(plain, bytes));
+    if (const uint64_t stops = _mm512_mask_testn_epi8_mask(letters, meant, meant); stops != 0) {
+      used = Before(std::countr_zero(stops));
+      end = at + std::countr_zero(stops) - 1;
+    }
+    const uint64_t kept = used & (letters | ~backslashes);
+    const int count = std::popcount(kept);
+    _mm512_mask_storeu_epi8(next, Before(count), _mm512_mask_compress_epi8(meant, kept, meant));
+    next += count;
+  }
+  escaped.remove_prefix(end);
+  out = next;
+}
+
+void CopyEscaping(absl::string_view& rest, size_t quote_width, char*& out) {
+  constexpr uint64_t kFirstOfTwo = 0x5555555555555555;
+  const absl::string_view text = rest;
+  char* next = out;
+  size_t end = text.size();
+  uint64_t carry = 0;
+  for (size_t at = 0; at < end; at += 64) {
+    uint64_t kept = Before(text.size() - at);
+    const __m512i bytes = _mm512_maskz_loadu_epi8(kept, text.data() + at);
+    const __m512i letters = LookUp(kLetters.data(), bytes);
+    const uint64_t escapes =
+        _mm512_mask_test_epi8_mask(~_mm512_movepi8_mask(bytes), letters, letters);
+    const uint64_t rare = _mm512_cmplt_epu8_mask(bytes, _mm512_set1_epi8(' ')) |
+                          _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8('\xED'));
+    if (const uint64_t stops = rare & ~escapes & kept; stops != 0) {
+      kept = Before(std::countr_zero(stops));
+      end = at + std::countr_zero(stops);
+    }
+    if (quote_width == 2)
+      kept &= ~Escaped(_mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8('"')), carry);
+    const __m512i spelled = _mm512_mask_mov_epi8(bytes, escapes, letters);
+    // Each byte gets a backslash before it, and then most of those go.
+    const auto write = [&](__m256i half, int shift) HWY_ATTR __attribute__((always_inline)) {
+      const __m512i pairs =
+          _mm512_slli_epi16(_mm512_cvtepu8_epi16(half), 8) | _mm512_set1_epi16('\\');
+      const uint64_t wanted = _pdep_u64((escapes & kept) >> shift, kFirstOfTwo) |
+                              _pdep_u64(kept >> shift, ~kFirstOfTwo);
+      _mm512_storeu_si512(next, _mm512_mask_compress_epi8(pairs, wanted, pairs));
+      next += std::popcount(wanted);
+    };
+    write(_mm512_castsi512_si256(spelled), 0);
+    write(_mm512_extracti64x4_epi64(spelled, 1), 32);
+  }
+  rest.remove_prefix(end);
+  out = next;
+}
+
+#else
+
 void CopyUnescaping(absl::string_view& escaped, const char* plain, char*& out) {
   const absl::string_view text = escaped;
   char* next = out;
@@ -178,11 +257,6 @@ void CopyUnescaping(absl::string_view& escaped, const char* plain, char*& out) {
 }
 
 void CopyEscaping(absl::string_view& rest, size_t quote_width, char*& out) {
-  static constexpr auto kLetters = [] {
-    std::array<char, 256> letters{};
-    for (const char* pair : {"\"\"", "\\\\", "\nn", "\rr", "\tt"}) letters[pair[0]] = pair[1];
-    return letters;
-  }();
   const absl::string_view text = rest;
   char* next = out;
   size_t at = 0;
@@ -203,6 +277,8 @@ void CopyEscaping(absl::string_view& rest, size_t quote_width, char*& out) {
   rest.remove_prefix(at);
   out = next;
 }
+
+#endif
 
 }  // namespace
 }  // namespace sluice::HWY_NAMESPACE

@@ -53,8 +53,8 @@ struct EscapeSurvey {
 EscapeSurvey SurveyEscapes(absl::string_view text);
 
 // Copies from the inside of a JSON string, and puts `plain[c]` for a backslash and `c`. It stops at
-// an escape for which that is zero, or near the end, and moves both past what it did. `out` has as
-// much room as `escaped` is long.
+// an escape for which that is zero, or at or near the end, and moves both past what it did. `out`
+// has as much room as `escaped` is long.
 void CopyUnescaping(absl::string_view& escaped, const char* plain, char*& out);
 
 // The reverse, for the escapes that SurveyEscapes() calls usual. In `text` a quote takes

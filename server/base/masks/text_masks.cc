@@ -52,7 +52,20 @@ size_t FindEach(absl::string_view text, char byte, uint16_t* offsets) {
   size_t count = 0;
   for (size_t at = 0; at < text.size(); at += 64) {
     uint64_t found = Window(text, at).Equal(byte) & Before(text.size() - at);
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+    // Without a branch for each.
+    const hn::FixedTag<uint16_t, 32> tag;
+    for (const size_t half : {0, 32}) {
+      const auto some = static_cast<uint32_t>(found >> half);
+      const __m512i places =
+          hn::Add(hn::Iota(tag, 0), hn::Set(tag, static_cast<uint16_t>(at + half))).raw;
+      _mm512_mask_storeu_epi16(offsets + count, Before(std::popcount(some)),
+                               _mm512_mask_compress_epi16(places, some, places));
+      count += std::popcount(some);
+    }
+#else
     for (; found != 0; found &= found - 1) offsets[count++] = at + std::countr_zero(found);
+#endif
   }
   return count;
 }

@@ -233,11 +233,10 @@ size_t CsvLayout::ReadShells(std::span<const CsvRow> rows, std::span<const uint3
 
 void CsvLayout::AppendQuotedJson(absl::string_view text, Buffer& out) const {
   constexpr size_t kLongestEscape = 6;
-  const SplitRow split(text, dialect_, columns_.size());
   char* const begin = out.Reserve(kLongestEscape * text.size() + json_overhead_ + kMinifySlack);
   char* next = begin;
   for (size_t i = 0; i < columns_.size(); ++i) {
-    absl::string_view cell = (*split)[i];
+    const absl::string_view cell = i + 1 < columns_.size() ? TakeCell(text, dialect_) : text;
     next = CopyBytes(columns_[i].json_prefix, next);
     if (cell.empty() || IsTyped(columns_[i].type)) {
       next = CopyBytes(cell.empty() ? Value::Null().text() : cell, next);

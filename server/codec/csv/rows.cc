@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "base/limits.h"
 
@@ -55,6 +56,12 @@ SplitRow::SplitRow(absl::string_view text, CsvScan scan, size_t most)
   bounds_[0] = kBeforeText;
   bounds_[marks.cells] = text.size();
   row_ = {text.data(), bounds_.data(), marks.cells, scan.traits};
+}
+
+absl::string_view TakeCell(absl::string_view& row, const CsvScan& dialect) {
+  const size_t size =
+      IsQuoted(row, dialect) ? row.size() - AfterQuotes(row).size() : row.find(dialect.separator);
+  return std::exchange(row, row.substr(size + 1)).substr(0, size);
 }
 
 absl::string_view Unquote(absl::string_view cell, Arena& arena) {

@@ -108,6 +108,10 @@ inline bool IsQuoted(absl::string_view cell, const CsvScan& dialect) {
   return !cell.empty() && cell.front() == '"' && dialect.has_quoting;
 }
 
+// Takes the first cell, and its separator, from a `row` that has more and has no oddities or
+// padding. For a few cells that is quicker than marking them.
+absl::string_view TakeCell(absl::string_view& row, const CsvScan& dialect);
+
 // What stands between the quotes that `cell` starts with, without doubled ones. It lies in `cell`
 // or in `arena`. The quotes must be closed.
 absl::string_view Unquote(absl::string_view cell, Arena& arena);

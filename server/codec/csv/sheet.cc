@@ -137,9 +137,8 @@ bool Sheet::CanCopy(SourceBytes source) {
 
 bool Sheet::HasOwnQuotes(absl::string_view row) const {
   const CsvScan& dialect = quoted_->layout().dialect();
-  const SplitRow split(row, dialect, fitting_width_);
   for (size_t i = 0; i < fitting_width_; ++i) {
-    absl::string_view text = (*split)[i];
+    absl::string_view text = i + 1 < fitting_width_ ? TakeCell(row, dialect) : row;
     if (text.empty()) continue;
     const bool is_quoted = IsQuoted(text, dialect);
     if (is_quoted) text = text.substr(1, text.size() - 2);
@@ -152,6 +151,12 @@ bool Sheet::HasOwnQuotes(absl::string_view row) const {
 }
 
 bool Sheet::NeedsQuotes(absl::string_view text) const {
+  constexpr size_t kLong = 32;
+  if (text.size() > kLong) {
+    return IsBlankCell(text) ||
+           std::ranges::any_of(std::array{options_.separator, '"', '\n', '\r'},
+                               [&](char byte) { return absl::StrContains(text, byte); });
+  }
   return IsBlankCell(text) || HasByte(text, options_.separator) || HasByte(text, '"') ||
          HasByte(text, '\n') || HasByte(text, '\r');
 }

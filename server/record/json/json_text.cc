@@ -142,7 +142,8 @@ size_t ReadEscape(absl::string_view text, std::string& out) {
 
 char* Unescape(absl::string_view escaped, char* out) {
   while (!escaped.empty()) {
-    if (escaped.size() > 64) CopyUnescaping(escaped, kUnescaped.data(), out);
+    // Where one `\u` follows another, it would get nowhere.
+    if (escaped.size() > 8 && escaped[1] != 'u') CopyUnescaping(escaped, kUnescaped.data(), out);
     const char* from = escaped.begin();
     while (from < escaped.end() && *from != '\\') *out++ = *from++;
     escaped.remove_prefix(from - escaped.begin());

@@ -25,10 +25,10 @@ constexpr size_t kMostLearnedBytes = kMiB;
 bool LineReader::IsWorthUsing(size_t bytes) { return bytes >= 2 * kUsualSplit && HasAvx512(); }
 
 void LineReader::Start(absl::string_view text, size_t most_bytes) {
+  if (text_.empty() || offset_ < text_.size()) block_bytes_ = kFirstSplit;
   text_ = text;
   offset_ = 0;
   most_bytes_ = std::min(most_bytes, SplitLines::kMostBytes);
-  block_bytes_ = kFirstSplit;
   skeleton_ = {};
 }
 

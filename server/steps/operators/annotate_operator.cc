@@ -44,16 +44,25 @@ struct HeldRecord {
   }
 
   static Vector<HeldRecord> ReadAll(absl::string_view block) {
-    // Each record's size leads to the next, so they would be fetched one by one.
-    for (size_t at = 0; at < block.size(); at += 64) Prefetch(block.data() + at);
     Vector<HeldRecord> all;
-    all.reserve(block.size() / 64);
+    all.reserve(block.size() / 48);
+    size_t fetched = 0;
     for (const char* at = block.begin(); at != block.end();) {
-      all.push_back({static_cast<int64_t>(ReadVarint(at)), ReadPart(at), ReadPart(at), ReadPart(at),
-                     ReadPart(at)});
+      // Each record's size leads to the next, so they would be fetched one by one.
+      for (; fetched < std::min<size_t>(at - block.begin() + 2 * kKiB, block.size()); fetched += 64)
+        Prefetch(block.data() + fetched);
+      all.emplace_back(at);
     }
     return all;
   }
+
+  // Reads one, and moves past it.
+  explicit HeldRecord(const char*& at)
+      : position(static_cast<int64_t>(ReadVarint(at))),
+        key(ReadPart(at)),
+        inputs(ReadPart(at)),
+        view(ReadPart(at)),
+        packed(ReadPart(at)) {}
 
   int64_t position;
   absl::string_view key;
@@ -98,11 +107,10 @@ class PositionalResults {
   }
 
  private:
-  absl::Status AddBlock(Vector<HeldRecord> records, const Totals& totals, RunningTotals& running,
-                        Output& out) {
+  absl::Status AddBlock(std::span<const HeldRecord> records, const Totals& totals,
+                        RunningTotals& running, Output& out) {
     Evaluator& evaluator = out.evaluator();
     evaluator.totals().resize(totals.calls().size());
-    if (is_reversed_) std::ranges::reverse(records);
     Buffer results;
     Vector<size_t> starts;
     starts.reserve(records.size());
@@ -112,7 +120,8 @@ class PositionalResults {
       if (call.is_positional()) places.push_back(inputs.size());
       inputs.resize(inputs.size() + call.inputs.size());
     }
-    for (const HeldRecord& record : records) {
+    for (size_t i = 0; i < records.size(); ++i) {
+      const HeldRecord& record = records[is_reversed_ ? records.size() - 1 - i : i];
       const Arena::Scope scope(out.arena());
       const char* at = record.inputs.data();
       for (const size_t place : places) inputs[place] = evaluator.Unpack(at);

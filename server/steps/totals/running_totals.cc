@@ -82,7 +82,10 @@ bool RunningTotals::Advance(absl::string_view key, const Value* inputs, Output& 
     evaluator.totals()[parts[i].number] = result;
     has_results = has_results && !result.failed();
   }
-  if (!frames.empty()) Measure(*group);
+  // Once they have some rows, a few more make little difference.
+  constexpr uint64_t kFewRows = 8;
+  if (!frames.empty() && (group->size() < kFewRows || group->size() % kFewRows == 0))
+    Measure(*group);
   return has_results;
 }
 
