@@ -1,12 +1,15 @@
 #include "sluice/client.h"
 
 #include <gmock/gmock.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
+#include <filesystem>
 #include <semaphore>
 #include <thread>
 
 #include "absl/strings/str_cat.h"
+#include "files/descriptor.h"
 #include "rpc/server.h"
 
 namespace sluice::client {
@@ -73,6 +76,21 @@ TEST_F(ClientTest, TransformsASmallBatch) {
   EXPECT_EQ(JsonOf(*response), "{\"n\":2}\n");
   EXPECT_EQ(JsonOf(*response, "rest"), "{\"n\":1}\n");
   EXPECT_EQ(response->report().steps(0).filtered(), 1);
+}
+
+TEST_F(ClientTest, BothEndsOfItsSocketHaveWideBuffers) {
+  const auto buffer_of = [](int socket) {
+    int bytes = 0;
+    socklen_t size = sizeof bytes;
+    getsockopt(socket, SOL_SOCKET, SO_SNDBUF, &bytes, &size);
+    return bytes;
+  };
+  ASSERT_TRUE(client_.Transform("- none", "{}").ok());
+  const FileDescriptor usual(socket(AF_UNIX, SOCK_STREAM, 0));
+  int wide = 0;
+  for (const auto& open : std::filesystem::directory_iterator("/proc/self/fd"))
+    wide += buffer_of(std::stoi(open.path().filename())) > buffer_of(usual.number()) ? 1 : 0;
+  EXPECT_GE(wide, 2);
 }
 
 TEST_F(ClientTest, TakesATypedPipelineAndTypedParameters) {

@@ -23,7 +23,8 @@ class Samples {
     const size_t odds = std::array<size_t, 3>{12, 60, 100'000}[random_.Below(3)];
     const std::string comma = random_.OneIn(3) ? ", " : ",";
     const std::string colon = random_.OneIn(5) ? " : " : ":";
-    std::string text = is_csv_ ? "i,a,b,k,s,f,at\n" : "";
+    const std::string line_end = random_.OneIn(4) ? "\r\n" : "\n";
+    std::string text = is_csv_ ? "i,a,b,k,s,f,at" + line_end : "";
     for (size_t i = 0, count = 50 + random_.Below(500); i < count; ++i) {
       std::vector<std::pair<std::string, std::string>> fields = {
           {"i", absl::StrCat(i)},
@@ -49,7 +50,7 @@ class Samples {
         parts.emplace_back(random_.OneOf({R"("n":1)", R"("a":2)", "!"}));
       if (random_.OneIn(4 * odds)) parts.clear();
       absl::StrAppend(&text, is_csv_ ? "" : "{", absl::StrJoin(parts, is_csv_ ? "," : comma),
-                      is_csv_ ? "\n" : "}\n");
+                      is_csv_ ? "" : "}", line_end);
     }
     return text;
   }
@@ -59,10 +60,12 @@ class Samples {
     for (size_t count = 1 + random_.Below(3); steps.size() < count;)
       steps.push_back(Step(steps.size()));
     if (random_.OneIn(2)) steps.push_back(LastStep());
-    return absl::StrCat(
-        random_.OneIn(8) ? "" : "on_error: reject\n",
-        is_csv_ && !random_.OneIn(3) ? "csv: {columns: {a: number, k: number}}\n" : "", "steps: [",
-        absl::StrJoin(steps, ", "), "]");
+    return absl::StrCat(random_.OneIn(8) ? "" : "on_error: reject\n",
+                        is_csv_ && !random_.OneIn(3)
+                            ? "csv: {columns: {a: number, k: number" +
+                                  random_.OneOf({"", ", f: boolean", ", s: text"}) + "}}\n"
+                            : "",
+                        "steps: [", absl::StrJoin(steps, ", "), "]");
   }
 
  private:
@@ -72,8 +75,10 @@ class Samples {
 
   std::string Odd() {
     if (random_.OneIn(3)) return random_.Number();
+    if (is_csv_ && random_.OneIn(6))
+      return "\"" + std::string(random_.Below(70), 'x') + "\"\"\"\"\\\n\x01\"\"," + "\"";
     if (is_csv_)
-      return random_.OneOf({"", " ", "7", "007", "=1", "-x", R"("a""b")", "\"1,5\"", "x"});
+      return random_.OneOf({"", " ", "TRUE", "7", "007", "=1", "-x", R"("a""b")", "\"1,5\"", "x"});
     return random_.OneOf({"", "null", "true", R"("7")", R"("")", R"("a\"\n")", R"("\ud800")", "[1]",
                           "{}", "-0", "1e2", "9223372036854775807"});
   }
@@ -121,9 +126,12 @@ class Samples {
     const std::string value = quoted(Any());
     const std::string name = random_.OneOf({"n", "m", "m", "a", "s"});
     return random_.OneOf(
-        {"none", "filter: " + where, "filter: " + where,
+        {"none",
+         "filter: " + where,
+         "filter: " + where,
          "filter: {where: " + where + ", otherwise: rest}",
-         "route: {rest: " + where + ", more: b == 0}", "validate: {good: " + where + "}",
+         "route: {rest: " + where + ", more: b == 0}",
+         "validate: {good: " + where + "}",
          "map: {set: {" + name + ": " + value + "}}",
          "map: {set: {" + name + ": " + value + ", z: " + name + "}}",
          "map: {constants: {c: 1}, keep: [s, a, b, k, c, f, i, at]}",
@@ -138,9 +146,12 @@ class Samples {
          "join: {table: t, key: k" +
              random_.OneOf({"}", ", kind: left}", ", kind: semi}", ", kind: anti}", ", into: r}",
                             ", into: n, kind: left}", ", unmatched: rest}"}),
+         "join: {table: t, key: k" + random_.OneOf({"}", ", kind: left}", ", on_clash: prefix}",
+                                                    ", on_clash: table}", ", on_clash: record}"}),
          "join_array: {array: l, value: '" + random_.OneOf({"n", "n * 2", "x"}) +
              "', into: " + name + "}",
-         "append: {table: t}", "limit: {offset: 3}"});
+         "append: {table: t}",
+         "limit: {offset: 3}"});
   }
 
   std::string LastStep() {
@@ -199,11 +210,16 @@ TEST_P(KernelTest, BatchesOfAnySizeGiveWhatTheGeneralPathDoes) {
         .limits = {.batch_rows = 0},
         .input_encoding = is_csv ? v1::ENCODING_CSV : v1::ENCODING_JSON,
         .output_encoding = random.OneIn(3) ? v1::ENCODING_CSV : v1::ENCODING_JSON};
-    if (pipeline.find("table: t") != std::string::npos)
+    if (pipeline.find("table: t") != std::string::npos) {
       conditions.tables = {
-          {"t", R"({"k":1,"v":"one"} {"k":2,"v":2,"b":1} {"k":"3"} {"k":10,"v":[1]})"}};
+          {"t", random.OneOf(
+                    {R"({"k":1,"v":"one"} {"k":2,"v":2,"b":1} {"k":"3"} {"k":10,"v":[1]})",
+                     R"({"n":1,"k":1,"v":null} {"n":2,"k":2,"v":{}} {"k":3,"n":3,"v":"\n"})"})}};
+    }
     if (random.OneIn(8)) conditions.limits.max_record = 1024 + random.Below(2048);
+    LimitInstructionSet(InstructionSet::kBaseline);
     const Outcome general = RunPipeline(pipeline, input, conditions);
+    LimitInstructionSet(GetParam());
     ASSERT_NE(general.status.code(), absl::StatusCode::kInternal) << general.status;
     for (const size_t rows : {size_t{1}, 2 + random.Below(60), size_t{1024}}) {
       conditions.limits.batch_rows = rows;

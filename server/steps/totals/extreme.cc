@@ -227,7 +227,8 @@ class Extreme : public Accumulator {
     // An enum is mere text after a way through JSON, and was in a state of version 1.
     const Value read = Orderable(rank, call_.inputs.back()->code(), out.evaluator());
     if (read.is_enum()) rank = read;
-    Consider(group, inputs.data(), rank.is_number() ? ToBinary(rank) : Value(), out);
+    if (const Value binary = rank.is_number() ? ToBinary(rank) : Value(); !Ignores(group, binary))
+      Consider(group, inputs.data(), binary, out);
     for (const Value* pair : {partial + width_, partial + width_ + 2}) {
       std::optional<FirstOfKind> first = ReadFirst(pair, out.morsel());
       if (!first || first->kind == Kind::kMissing) continue;
@@ -323,13 +324,13 @@ class Extreme : public Accumulator {
     return binary.exponent() < -kMostPlaces || is_minus_zero ? Kept::kInCell : Kept::kSpelled;
   }
 
-  // `binary` is what ToBinary() gives, if the rank is a number.
+  // `binary` is what ToBinary() gives, if the rank is a number. It isn't one that the group
+  // Ignores().
   [[gnu::noinline]] void Consider(Group group, const Value* inputs, Value binary,
                                   Output& out) const {
     State& state = StateOf(group);
     const Value rank = inputs[width_ - 1];
     const Kept kept = HowToKeep(rank, binary);
-    if (Ignores(group, binary)) return;
     if (kept == Kept::kInCell || !(state.is_binary || state.is_empty())) {
       const Evaluator::Scratch key(out.evaluator());
       AppendKey(rank, *key, {.numbers_enums = true});
