@@ -17,6 +17,8 @@ constexpr size_t kMorselsPerThread = 4;
 constexpr size_t kLargeMorsel = 8 * Chunk::kTargetBytes;
 // Decoded records may take many times their bytes, so with less memory free few are parked.
 constexpr size_t kRoomToPark = 64 * kMiB;
+// While the server has less in use, streams that wait for input keep their buffers.
+constexpr size_t kMostKeptForSpeed = 32 * kMiB;
 // A morsel that has encoded so many pieces waits until they are committed.
 constexpr size_t kMostPieceBytes = 6 * ResultWriter::kPieceBytes;
 
@@ -380,10 +382,17 @@ Lane& Scheduler::LaneAt(size_t step) {
 }
 
 void Scheduler::Shrink() {
+  if (const Quota& memory = budget_.memory();
+      memory.used() < std::min(memory.limit() / 32, kMostKeptForSpeed))
+    return;
   const Lock lock(shared_->mutex);
-  own_lane_.Shrink();
   spare_morsels_.clear();
-  for (const auto& lane : idle_lanes_) lane->Shrink();
+  const auto shrink = [](Lane& lane) {
+    lane.Shrink();
+    lane.evaluator().parser().ForgetLines();
+  };
+  shrink(own_lane_);
+  for (const auto& lane : idle_lanes_) shrink(*lane);
 }
 
 Counts Scheduler::TakeCounts() {

@@ -71,7 +71,7 @@ class Scheduler {
 
   // The driver's lane, for records that follow all so far and enter the stage that has `step`.
   Lane& LaneAt(size_t step);
-  // Frees what is kept only for speed.
+  // Frees what is kept only for speed, unless the server has little in use.
   void Shrink();
   // So far. Its observations are not concluded.
   Counts TakeCounts();

@@ -47,6 +47,8 @@ class JsonParser {
     if (lines_ == nullptr) lines_ = std::make_unique<LineReader>(scanner_);
     return *lines_;
   }
+  // Nothing that lines() has read may be in use.
+  void ForgetLines() { lines_ = nullptr; }
 
  private:
   enum class Expected : uint8_t {
