@@ -356,7 +356,7 @@ class Equality final : public Binary<Equality<Wanted>> {
     if (a.is_binary() && b.is_binary()) return Value::Bool((CompareNumbers(a, b) == 0) == Wanted);
     if (!a.is_plain_text() || !b.is_plain_text() || a.is_enum() || b.is_enum()) return {};
     if (((a.text().size() - 1) | (b.text().size() - 1)) < 16) {
-      // Without a branch, since whether they are equal is chance.
+      // Without a branch, since whether they are equal is chance. Plain text has no zero byte.
       const auto [a0, a1] = LoadTwoWords(a.text());
       const auto [b0, b1] = LoadTwoWords(b.text());
       if (((a0 | a1 | b0 | b1) & kTopBits) == 0)

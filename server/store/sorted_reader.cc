@@ -27,7 +27,7 @@ int CompareEntries(const SortEntry& a, const SortEntry& b) {
 void PrefetchRest(const char* stored) {
   constexpr size_t kMostBytes = 512;
   const size_t size = std::min(SortEntry::Load(stored).stored_size(), kMostBytes);
-  for (size_t at = 64; at < size + 63; at += 64) Prefetch(stored + at);
+  PrefetchLines(stored, /*offset=*/64, /*lines=*/static_cast<int>(size + 62) / 64);
 }
 
 }  // namespace

@@ -11,7 +11,6 @@
 #include "absl/strings/string_view.h"
 #include "base/budget.h"
 #include "base/masks/csv_masks.h"
-#include "base/masks/text_masks.h"
 #include "codec/csv/options.h"
 #include "codec/csv/rows.h"
 #include "record/arena.h"

@@ -80,10 +80,11 @@ class Lane {
   size_t Decode(const Chunks& chunks, const Lane& runner);
   // Takes over what another lane has decoded of so many bytes, in exchange for what it had.
   void Adopt(std::unique_ptr<DecodedMorsel>& morsel, size_t bytes);
-  // Takes memory to decode into, if it has none. Returns whether it did.
-  bool TakeSpare(std::unique_ptr<DecodedMorsel>& spare) {
-    if (morsel_ == nullptr) morsel_ = std::move(spare);
-    return spare == nullptr;
+  // Takes the last of those to decode into, if it has none.
+  void TakeSpare(std::vector<std::unique_ptr<DecodedMorsel>>& spares) {
+    if (morsel_ != nullptr || spares.empty()) return;
+    morsel_ = std::move(spares.back());
+    spares.pop_back();
   }
   absl::Status RunDecoded(int64_t first_position);
   // Whether `value` is the record at hand as it was decoded, and so lives as long as the result of

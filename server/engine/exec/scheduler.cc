@@ -192,7 +192,7 @@ bool Scheduler::TryStart(Morsel& morsel) {
 // Gives `lane` the morsel's records, for `runner` to run. False if it has parked them.
 bool Scheduler::Prepare(Morsel& morsel, Lane& lane, const Lane& runner, Lock& lock) {
   if (morsel.first_position != 0) return true;
-  if (!spare_morsels_.empty() && lane.TakeSpare(spare_morsels_.back())) spare_morsels_.pop_back();
+  lane.TakeSpare(spare_morsels_);
   lock.unlock();
   morsel.status = CatchOutOfMemory([&] {
     if (morsel.window) RETURN_IF_ERROR(ReadWindow(morsel));

@@ -82,10 +82,7 @@ bool RunningTotals::Advance(absl::string_view key, const Value* inputs, Output& 
     evaluator.totals()[parts[i].number] = result;
     has_results = has_results && !result.failed();
   }
-  // Once they have some rows, a few more make little difference.
-  constexpr uint64_t kFewRows = 8;
-  if (!frames.empty() && (group->size() < kFewRows || group->size() % kFewRows == 0))
-    Measure(*group);
+  if (!frames.empty()) Measure(*group);
   return has_results;
 }
 
