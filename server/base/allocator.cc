@@ -3,10 +3,13 @@
 #include <malloc.h>
 #include <sys/mman.h>
 
+#include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <new>
 #include <utility>
 
+#include "absl/base/config.h"
 #include "base/limits.h"
 
 namespace sluice {
@@ -72,3 +75,21 @@ void FreeCharged(void* memory) {
 }
 
 }  // namespace sluice
+
+// A call makes several objects that are aligned to cache lines. glibc's own way cuts each out of a
+// larger block and frees the ends, which takes a small call some microseconds.
+#if !defined(ABSL_HAVE_ADDRESS_SANITIZER) && !defined(ABSL_HAVE_THREAD_SANITIZER)
+
+void* operator new(size_t size, std::align_val_t alignment) {
+  const size_t step = std::max(static_cast<size_t>(alignment), alignof(std::max_align_t));
+  char* const block = static_cast<char*>(::operator new(size + step));
+  char* const object = block + step - std::bit_cast<uintptr_t>(block) % step;
+  reinterpret_cast<char**>(object)[-1] = block;
+  return object;
+}
+
+void operator delete(void* object, std::align_val_t /*alignment*/) noexcept {
+  if (object != nullptr) ::operator delete(static_cast<char**>(object)[-1]);
+}
+
+#endif
