@@ -30,6 +30,8 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Werror)
 # GCC 12 sees overlaps in std::string that aren't there.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# And in its own AVX-512 intrinsics.
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized>")
 # Clang blames the caller for what libstdc++ 12's stable_sort uses.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 

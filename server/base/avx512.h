@@ -7,7 +7,8 @@
 #include <immintrin.h>
 
 // Such a function may be called only if HasAvx512().
-#define WITH_AVX512                                                                        \
-  __attribute__((target("avx512bw,avx512cd,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi2," \
-                        "popcnt")))
+#define WITH_AVX512                                                             \
+  __attribute__((                                                               \
+      target("avx512bw,avx512cd,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi2," \
+             "popcnt")))
 #endif

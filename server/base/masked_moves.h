@@ -21,8 +21,6 @@ inline constexpr size_t kMostMaskedBytes = 32;
 
 inline bool HasMaskedMoves() { return HasAvx512(); }
 
-// NOLINTBEGIN(modernize-avoid-c-arrays): that is how an operand tells the memory that it covers.
-
 // Up to sixteen bytes, with zeros after them.
 [[gnu::always_inline]] inline std::array<uint64_t, 2> LoadMasked(absl::string_view bytes) {
   uint64_t low = 0;
@@ -36,6 +34,7 @@ inline bool HasMaskedMoves() { return HasAvx512(); }
   return {low, high};
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the assembly writes to it.
 [[gnu::always_inline]] inline void CopyMasked(absl::string_view bytes, char* out) {
   uint64_t mask = ~uint64_t{0};
   asm volatile(
@@ -46,8 +45,6 @@ inline bool HasMaskedMoves() { return HasAvx512(); }
                                       bytes.data()))
       : "k1", "xmm16", "cc");
 }
-
-// NOLINTEND(modernize-avoid-c-arrays)
 
 #else
 

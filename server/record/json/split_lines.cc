@@ -15,7 +15,6 @@ bool sluice::SplitLines::Split(absl::string_view /*lines*/) { return false; }
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <span>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -161,7 +160,8 @@ struct Classes {
     return found;
   }
 
-  Bits planes[kClassBits];  // NOLINT(modernize-avoid-c-arrays): std::array drops the alignment.
+  // A std::array would drop their alignment.
+  Bits planes[kClassBits];
 };
 
 struct Survey {
@@ -316,10 +316,9 @@ WITH_AVX512 bool AreHarmless(absl::string_view text, const uint64_t* doubts, uin
   uint16_t* end = room;
   for (size_t number = 0; 64 * number < text.size(); ++number)
     end = WriteOffsets(doubts[number], number, end);
-  for (const size_t at : std::span(room, end)) {
-    if (!IsLiteral(text, at) && !IsHarmless(text, at)) return false;
-  }
-  return true;
+  const uint16_t* next = room;
+  while (next != end && (IsLiteral(text, *next) || IsHarmless(text, *next))) ++next;
+  return next == end;
 }
 
 }  // namespace

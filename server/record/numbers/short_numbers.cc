@@ -57,8 +57,8 @@ WITH_AVX512 Rows ReadInVectors(Column values, Rows rows, Value* numbers, Row* ot
       const Value value = values[some[i]];
       const size_t size = value.text().size();
       sizes[i] = words[i] = 0;
-      if (size - 1 >= 8 || !((value.is_number() && !value.is_binary()) || HasDecimalPoint(value)))
-        continue;
+      const bool is_spelled = (value.is_number() && !value.is_binary()) || HasDecimalPoint(value);
+      if (size - 1 >= 8 || !is_spelled) continue;
       sizes[i] = static_cast<int64_t>(size);
       words[i] = _mm_cvtsi128_si64(_mm_maskz_loadu_epi8(_bzhi_u32(~0U, size), value.text().data()));
     }
