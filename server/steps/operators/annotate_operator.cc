@@ -112,6 +112,7 @@ class PositionalResults {
     Evaluator& evaluator = out.evaluator();
     evaluator.totals().resize(totals.calls().size());
     Buffer results;
+    results.Reserve(16 * records.size());
     Vector<size_t> starts;
     starts.reserve(records.size());
     ValueList inputs;
@@ -128,12 +129,13 @@ class PositionalResults {
       out.observations().set_position(out.InInput(record.position));
       // No positional call has a record error.
       if (!running.Advance(record.key, inputs.data(), out)) return evaluator.aborted();
-      starts.push_back(results.size());
+      if (is_reversed_) starts.push_back(results.size());
       for (const RunningPlan::Part& part : plan_.parts())
         Pack(evaluator.totals()[part.number], results);
     }
     if (!is_reversed_) return blocks_.Add(results.view());
     Buffer in_order;
+    in_order.Reserve(results.size());
     for (; !starts.empty(); starts.pop_back()) {
       in_order.Append(results.view().substr(starts.back()));
       results.Truncate(starts.back());
@@ -324,9 +326,33 @@ class AnnotateOperator final : public UnloadingOperator {
     return has_view;
   }
 
+  // The fields to add, if they read nothing but totals, and are scalars that fit the record.
+  bool ReadFlatFields(Value record, Evaluator& evaluator, FieldList& fields) const {
+    const std::span<const FieldColumn> columns = annotations_.fields.flat_columns();
+    Observations& observations = evaluator.observations();
+    observations.set_rehearsal(true);
+    size_t bytes = record.json_size();
+    for (const FieldColumn& column : columns) {
+      const Value value =
+          Spelled(annotations_.fields.FlatValue(fields.size(), evaluator), evaluator.arena());
+      if (!value.is_number() && !value.is_null() && !value.is_plain_text()) break;
+      fields.push_back({column.path.only_name(), value});
+      bytes += column.json_prefix.size() + value.json_size();
+    }
+    observations.set_rehearsal(false);
+    const bool is_usual = !columns.empty() && fields.size() == columns.size() &&
+                          !observations.is_disturbed() && bytes <= evaluator.limits().max_record;
+    observations.Calm();
+    if (!is_usual) evaluator.ForgetAbort();
+    return is_usual;
+  }
+
   // As WriteInto() for a deferred record with that view.
   Value WriteAfter(Value record, absl::string_view view, Evaluator& evaluator) const {
     FieldList fields;
+    if (ReadFlatFields(record, evaluator, fields))
+      return WithMoreFields(record, fields, evaluator.arena());
+    fields.clear();
     for (const char* at = view.data(); const FieldColumn& field : annotations_.viewed) {
       const Value name = field.path.only_name();
       const Value value = evaluator.Unpack(at, reads_.Find(name.text()));
