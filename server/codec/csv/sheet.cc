@@ -45,8 +45,10 @@ bool HasAnyOf(absl::string_view text, absl::string_view bytes) {
   return text.find_first_of(bytes) < text.size();
 }
 
-// For short texts, which a call of memchr would take longer to look through.
+// Most texts are short, and a call of memchr would take longer to look through those.
 [[gnu::always_inline]] inline bool HasByte(absl::string_view text, char byte) {
+  constexpr size_t kLong = 32;
+  if (text.size() > kLong) return absl::StrContains(text, byte);
   constexpr uint64_t kOnes = kTopBits >> 7;
   const auto zeros = [&](uint64_t word) {
     word ^= kOnes * static_cast<uint8_t>(byte);
@@ -151,12 +153,6 @@ bool Sheet::HasOwnQuotes(absl::string_view row) const {
 }
 
 bool Sheet::NeedsQuotes(absl::string_view text) const {
-  constexpr size_t kLong = 32;
-  if (text.size() > kLong) {
-    return IsBlankCell(text) ||
-           std::ranges::any_of(std::array{options_.separator, '"', '\n', '\r'},
-                               [&](char byte) { return absl::StrContains(text, byte); });
-  }
   return IsBlankCell(text) || HasByte(text, options_.separator) || HasByte(text, '"') ||
          HasByte(text, '\n') || HasByte(text, '\r');
 }

@@ -69,7 +69,8 @@ Value RowMerger::Merge(Value record, Value row, Evaluator& evaluator,
 }
 
 std::string RowMerger::NameInResults(Value name) const {
-  return absl::StrCat(on_clash_ == v1::ON_CLASH_PREFIX ? table_ + "_" : "", name.text());
+  return on_clash_ == v1::ON_CLASH_PREFIX ? absl::StrCat(table_, "_", name.text())
+                                          : std::string(name.text());
 }
 
 RowMerger::UsualRow RowMerger::UsualRowLike(Value row, std::span<const Value> left_out) const {
